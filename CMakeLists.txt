@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(prof VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(PROF_BUILD_TESTS "Build the tests and benchmarks" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/preload/CMakeLists.txt)
+  add_subdirectory(preload)
+endif()
+add_subdirectory(collector)
+if(PROF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+prof_stage(base fmt::fmt Threads::Threads)
