@@ -1,0 +1,74 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/base/address.h"
+#include "collector/base/descriptor.h"
+#include "collector/profile/profile.h"
+#include "collector/symbols/names.h"
+
+namespace prof {
+
+class ProfileWriter;
+
+// A process image that may describe its generated code in a perf map or a jitdump.
+struct JitProcess {
+  int32_t pid = 0;
+  uid_t uid = 0;              // a file that neither this user nor root owns is ignored
+  int64_t start_unix_ns = 0;  // a file last written before this was left by another process
+};
+
+// Gives out module and location ids at once, and finds their names on a thread of its own, which writes
+// every Module, Function and Location record of the profile. All methods are for one thread, the one that
+// drains the rings. Only names_of and finish wait for naming.
+class Namer {
+ public:
+  // The writer must outlive the Namer.
+  Namer(ProfileWriter& writer, SymbolOptions options);
+  Namer(const Namer&) = delete;
+  Namer& operator=(const Namer&) = delete;
+  ~Namer();
+
+  // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
+  // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
+  ModuleId add_module(std::string path, std::string build_id, Descriptor file);
+
+  // Stands for all code of one process image that lies outside ELF files. Call it when the first such frame
+  // or a jitdump is seen: the perf map is watched from then until end_jit.
+  ModuleId add_jit(const JitProcess& process);
+  // Hands over the jit-PID.dump that the process has mapped.
+  void add_jitdump(ModuleId jit, Descriptor file);
+  // The image has exited or called exec. Its files are read a last time.
+  void end_jit(ModuleId jit);
+
+  // Each costs a hash lookup after the first call. Give a return address less one.
+  LocationId locate(ModuleId module, ElfAddress address);
+  // Do not cache the result: an address gets a new location when other code takes its place.
+  // `monotonic_ns` is the sample's time on CLOCK_MONOTONIC.
+  LocationId locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns);
+  // A frame that is no code, such as "[truncated]" or "[waiting: futex]".
+  LocationId locate_synthetic(std::string_view name);
+
+  // Waits until the location is named. Never empty.
+  NamedFrames names_of(LocationId location);
+
+  // Called about ten times a second while finish waits. Returning false gives the remaining locations
+  // their names from symbol tables alone, which is quick.
+  using Progress = std::function<bool(size_t named, size_t total)>;
+
+  // Names all that is left and stops the thread. Returns lines for Summary::warnings.
+  std::vector<std::string> finish(const Progress& progress = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace prof

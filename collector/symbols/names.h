@@ -1,0 +1,33 @@
+// What is known of one address, as plain data.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace prof {
+
+struct SymbolOptions {
+  std::vector<std::string> debug_directories;  // searched before /usr/lib/debug
+  bool debuginfod = false;                     // whether the servers in DEBUGINFOD_URLS may be asked
+};
+
+struct FunctionName {
+  std::string name;       // qualified, without parameters; "module+0xstart" where there is no name
+  std::string signature;  // with parameters; empty when it equals the name
+  std::string file;       // where the function is declared
+  uint32_t line = 0;
+  bool named = true;
+};
+
+// One level of inlining: a function, and the place in it that was executing.
+struct NamedFrame {
+  FunctionName function;
+  std::string file;
+  uint32_t line = 0;
+};
+
+// The physical function first, then those inlined into it.
+using NamedFrames = std::vector<NamedFrame>;
+
+}  // namespace prof
