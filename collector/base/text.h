@@ -1,0 +1,44 @@
+// Names from a profiled program may hold any bytes. These keep them plain text wherever they are shown.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace prof {
+
+// Replaces each byte that is not part of valid UTF-8 with U+FFFD.
+std::string valid_utf8(std::string_view text);
+
+// One line of valid UTF-8: control characters, direction overrides and invalid bytes are spelled out
+// ("\n", "\x1b", "\u202e"). The functions for XML, Markdown and annotations start from this.
+std::string terminal_text(std::string_view text);
+
+// terminal_text for a line of a CI log, where text that looks like a workflow command would be obeyed.
+std::string log_line(std::string_view text);
+
+// A quoted JSON string that is also safe inside an HTML <script> element.
+std::string json_string(std::string_view text);
+
+// For the content of an XML or HTML element, or a quoted attribute.
+std::string xml_text(std::string_view text);
+
+// For Markdown prose or a table cell (not for a code span).
+std::string markdown_text(std::string_view text);
+
+// For "::warning title=PROPERTY::MESSAGE".
+std::string github_message(std::string_view text);
+std::string github_property(std::string_view text);
+
+// The columns that the result of terminal_text takes, and that text cut in the middle to fit some.
+size_t display_width(std::string_view safe_text);
+std::string fit_width(std::string_view safe_text, size_t columns);
+
+// The words joined by spaces, each quoted where a shell would need it.
+std::string shell_words(const std::vector<std::string>& words);
+
+// What follows the last slash.
+std::string_view base_name(std::string_view path);
+
+}  // namespace prof

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace prof {
+
+// Reads "10" (seconds), "1.5s", "200ms", "50us", "2m" or "1h". Throws Error for anything else.
+std::chrono::nanoseconds parse_duration(std::string_view text);
+
+std::string format_duration(int64_t ns);      // "1.52 s", "12.3 ms"
+std::string format_percent(double fraction);  // "12.3%"; "100.0%" only for the whole
+std::string format_count(uint64_t count);     // "12,345"
+std::string format_count(uint64_t count, std::string_view singular, std::string_view plural);  // "1 thread"
+
+constexpr double to_seconds(int64_t ns) { return static_cast<double>(ns) / 1e9; }
+constexpr double to_milliseconds(int64_t ns) { return static_cast<double>(ns) / 1e6; }
+
+// part / whole, or 0 of nothing.
+constexpr double share(int64_t part, int64_t whole) {
+  return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
+}
+
+}  // namespace prof

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// What `prof record` says on stderr when the program has ended: how far the profile at `path` can be
+// trusted, a warning for each unprofiled program (an annotation under GitHub Actions), the hottest
+// functions and where to look next.
+void print_summary(const Profile& profile, const std::string& path);
+
+// Only the warnings of that.
+void print_warnings(const Profile& profile);
+
+}  // namespace prof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// How far a whole recording can be trusted. Text is not yet made safe for any medium.
+struct Quality {
+  uint64_t samples = 0;  // on a CPU
+  uint64_t wait_samples = 0;
+  uint64_t lost_samples = 0;
+  int64_t cpu_ns = 0;  // the kernel's count
+  int64_t sampled_cpu_ns = 0;
+  int64_t kernel_ns = 0;  // the part of sampled_cpu_ns spent in the kernel
+  int64_t waiting_ns = 0;
+  int64_t runnable_ns = 0;
+  double rate_hz = 0;          // samples per sampled CPU second
+  double complete_stacks = 1;  // the fraction of all samples whose stack reaches its root
+  double named_frames = 1;     // the fraction of their machine frames that have a name
+  uint64_t processes = 0;      // a process that calls exec counts once
+  uint64_t threads = 0;
+
+  // A few lines that give the figures above.
+  std::vector<std::string> statement;
+  // What is missing or doubtful, a line each: a cut file, lost samples, why the profile is empty.
+  std::vector<std::string> warnings;
+  // A line for each program that ran unprofiled. Show them as warnings too.
+  std::vector<std::string> unprofiled;
+  // What would give a better profile: a flag, a debug package, another clock.
+  std::vector<std::string> hints;
+};
+
+Quality assess_quality(const Profile& profile);
+
+}  // namespace prof

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+enum class Metric : uint8_t {
+  cpu,   // time on a CPU
+  wall,  // that, and time waiting or runnable
+};
+
+Metric parse_metric(std::string_view name);  // throws Error
+const char* metric_name(Metric metric);
+
+constexpr bool counts_in(Metric metric, const Sample& sample) {
+  return metric == Metric::wall || on_cpu(sample.state);
+}
+
+// Which samples to look at. A sample must pass every filter that is set. A pattern matches any part of
+// a name, or all of it if it holds the wildcard '*' or is itself the whole of some name in the profile.
+struct Selection {
+  Metric metric = Metric::cpu;
+  std::vector<std::string> processes;  // any of these pids, or patterns for the program's name
+  std::vector<std::string> threads;    // any of these tids, or patterns for the thread's name
+  std::vector<std::string> functions;  // the stack holds a function that matches any of these
+  std::vector<std::string> labels;     // "key=value" or "key": any value given, for every key given
+  std::optional<int64_t> from_ns;
+  std::optional<int64_t> to_ns;
+  bool hide_idle = false;  // drop threads that were blocked for over 99% of their time
+
+  // Whether anything but the metric is set.
+  bool filters() const;
+};
+
+// The selected samples, in order. Waits are cut to the time range. Throws Error for the wall metric if
+// waiting was not recorded.
+std::vector<Sample> select_samples(const Profile& profile, const Selection& selection);
+
+// Keeps only the selected samples, and the spans of the selected threads and time. Assess quality first.
+void narrow(Profile& profile, const Selection& selection);
+
+// For each function, whether its name or signature matches, by the rule above.
+std::vector<bool> match_functions(const Profile& profile, std::string_view pattern);
+
+// The value of a sample's label, or null.
+const std::string* find_label(const Profile& profile, const Sample& sample, std::string_view key);
+
+}  // namespace prof

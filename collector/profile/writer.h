@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "collector/base/descriptor.h"
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// Appends a recording to a .prof file (docs/format.md). Any thread may call any method. put and append
+// only queue: they never wait for the disk or for a flush on another thread. Nothing is kept once it is
+// flushed. Times and weights are rounded to microseconds.
+class ProfileWriter {
+ public:
+  // Takes flock(LOCK_EX), which tells readers to wait, and writes the header. `file` must be empty.
+  explicit ProfileWriter(Descriptor file);
+  // Without finish(), the file reads as cut at the last flush.
+  ~ProfileWriter();
+  ProfileWriter(const ProfileWriter&) = delete;
+  ProfileWriter& operator=(const ProfileWriter&) = delete;
+
+  // Defines a row or replaces it. Count ids up from 0 in each table. A row may be referred to before it
+  // is defined; if it never is, the reader makes a placeholder.
+  void put(ModuleId id, Module module);
+  void put(FunctionId id, Function function);
+  void put(LocationId id, Location location);
+  void put(ProcessId id, Process process);
+  void put(ThreadId id, Thread thread);
+  void put(LabelSetId id, LabelSet labels);
+
+  // Nodes are numbered from 0 in the order appended. A node comes before its children and its samples.
+  StackId append(StackNode node);
+  // In any order: the reader sorts by time.
+  void append(const Sample& sample);
+  void append(Span span);
+
+  // Its `finished` is ignored.
+  void set_summary(Summary summary);
+
+  // Writes what is queued, if anything.
+  void flush();
+  // Flushes, marks the file as finished, unlocks and closes it. Later calls do nothing.
+  void finish();
+
+  // The cause of the first failed write, such as "No space left on device". Nothing is written after it.
+  std::optional<std::string> error() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Replaces `path` only if all goes well, and throws Error otherwise. Keeps summary.finished as it is.
+void write_profile(const Profile& profile, const std::string& path);
+
+}  // namespace prof

@@ -1,0 +1,170 @@
+#include "tests/profile/profile_builder.h"
+
+#include <algorithm>
+
+namespace prof {
+namespace {
+
+constexpr int64_t kBuiltSampleNs = 1'000'000;
+
+std::vector<std::string_view> split_text(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return parts;
+}
+
+SampleState state_of_leaf(const std::string& name) {
+  if (name.starts_with("[waiting")) return SampleState::waiting;
+  return name == "[runnable]" ? SampleState::runnable : SampleState::user;
+}
+
+}  // namespace
+
+ProfileBuilder::ProfileBuilder() {
+  profile_.summary = {.command = {"app"},
+                      .clock = "perf+timer",
+                      .frequency_hz = 1000,
+                      .start_unix_ns = 1'700'000'000'000'000'000,
+                      .finished = true};
+}
+
+ProfileBuilder& ProfileBuilder::thread(const std::string& name, const std::string& process) {
+  auto& processes = profile_.processes;
+  const std::string path = "/bin/" + process;
+  const auto owner =
+      static_cast<ProcessId>(std::ranges::find(processes, path, &Process::path) - processes.begin());
+  if (owner == processes.size()) {
+    processes.push_back(
+        {.pid = static_cast<int32_t>(1000 * (owner + 1)), .path = path, .arguments = {process}});
+  }
+  int32_t tid = processes[owner].pid;
+  for (thread_ = 0; thread_ < profile_.threads.size(); ++thread_) {
+    if (profile_.threads[thread_].process != owner) continue;
+    if (profile_.threads[thread_].name == name) return *this;
+    ++tid;
+  }
+  profile_.threads.push_back({.process = owner, .tid = tid, .name = name});
+  return *this;
+}
+
+ProfileBuilder& ProfileBuilder::labels(const LabelSet& labels) {
+  labels_ = labels.empty() ? kNone : static_cast<LabelSetId>(profile_.label_sets.size());
+  if (!labels.empty()) profile_.label_sets.push_back(labels);
+  return *this;
+}
+
+ProfileBuilder::Frame ProfileBuilder::parse_frame(std::string_view text) {
+  Frame frame{.inlined = text.starts_with('+')};
+  if (frame.inlined) text.remove_prefix(1);
+  if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
+    frame.module = text.substr(at + 1);
+    text = text.substr(0, at);
+  }
+  const size_t colon = text.find_last_not_of("0123456789");
+  if (colon != std::string_view::npos && text[colon] == ':' && colon + 1 < text.size()) {
+    frame.line = static_cast<uint32_t>(std::stoul(std::string(text.substr(colon + 1))));
+    text = text.substr(0, colon);
+  }
+  frame.name = text;
+  return frame;
+}
+
+ProfileBuilder& ProfileBuilder::folded(std::string_view lines) {
+  for (std::string_view line : split_text(lines, '\n')) {
+    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+    if (line.empty()) continue;
+    const size_t space = line.rfind(' ');
+    std::vector<Frame> frames;
+    for (const auto text : split_text(line.substr(0, space), ';')) frames.push_back(parse_frame(text));
+    add(frames, std::stoi(std::string(line.substr(space + 1))));
+  }
+  return *this;
+}
+
+ProfileBuilder& ProfileBuilder::stack(const std::vector<std::string>& names, int samples) {
+  std::vector<Frame> frames;
+  frames.reserve(names.size());
+  for (const auto& name : names) frames.push_back({.name = name});
+  add(frames, samples);
+  return *this;
+}
+
+void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
+  if (thread_ == kNone) thread("main");
+  StackId leaf = kNone;
+  for (size_t next = 0; next < frames.size();) {
+    Location location;
+    do {
+      const FunctionId function = function_id(frames[next]);
+      location.module = profile_.functions[function].module;
+      location.frames.push_back({function, profile_.functions[function].file, frames[next].line});
+    } while (++next < frames.size() && frames[next].inlined);
+    leaf = child(leaf, location);
+  }
+
+  const SampleState state = state_of_leaf(frames.back().name);
+  Thread& owner = profile_.threads[thread_];
+  for (int i = 0; i < samples; ++i) {
+    owner.end_ns += kBuiltSampleNs;
+    profile_.samples.push_back({owner.end_ns, kBuiltSampleNs, thread_, leaf, labels_, state});
+  }
+  Summary& summary = profile_.summary;
+  summary.wall |= !on_cpu(state);
+  summary.cpu_ns += on_cpu(state) ? samples * kBuiltSampleNs : 0;
+  summary.duration_ns = std::max(summary.duration_ns, owner.end_ns);
+  profile_.processes[owner.process].end_ns = summary.duration_ns;
+}
+
+ModuleId ProfileBuilder::module_id(const std::string& name) {
+  auto& modules = profile_.modules;
+  const std::string path = "/bin/" + name;
+  const auto id = static_cast<ModuleId>(std::ranges::find(modules, path, &Module::path) - modules.begin());
+  if (id == modules.size()) {
+    modules.push_back({path, "b01d" + std::to_string(1000 + id), ModuleKind::elf, true, true});
+  }
+  return id;
+}
+
+FunctionId ProfileBuilder::function_id(const Frame& frame) {
+  const auto [entry, added] = functions_.try_emplace({frame.name, frame.module}, profile_.functions.size());
+  if (added) {
+    Function function{.name = frame.name, .named = frame.name.find("+0x") == std::string::npos};
+    if (!frame.name.starts_with('[')) function.module = module_id(frame.module);
+    if (!frame.name.starts_with('[') && function.named) function.file = frame.module + ".c";
+    profile_.functions.push_back(function);
+  }
+  return entry->second;
+}
+
+StackId ProfileBuilder::child(StackId parent, const Location& location) {
+  std::vector<uint32_t> key;
+  for (const SourceFrame& frame : location.frames) key.insert(key.end(), {frame.function, frame.line});
+  const auto [place, new_place] = locations_.try_emplace(key, profile_.locations.size());
+  if (new_place) {
+    profile_.locations.push_back(location);
+    profile_.locations.back().address = 0x1000 + 16 * profile_.locations.size();
+  }
+  const auto [node, new_node] = stacks_.try_emplace({parent, place->second}, profile_.stacks.size());
+  if (new_node) profile_.stacks.push_back({parent, place->second});
+  return node->second;
+}
+
+std::vector<std::string> hostile_names() {
+  using namespace std::string_literals;
+  return {"</script><script>alert(1)</script>",
+          "quotes\"'`\\",
+          "semi;colon 7",
+          "new\nline\r::error::x",
+          "\x1b[31mred\x1b]0;title\x07",
+          "bad\xff\xc0\xafutf8\xed\xa0\x80",
+          "nul\0byte"s,
+          "]]>&amp;<!--|*_[x](y)",
+          "##[error]x",
+          "c1\xc2\x9b line\xe2\x80\xa8 not\xef\xbf\xbf"};
+}
+
+}  // namespace prof

@@ -1,0 +1,61 @@
+// Profiles for tests, from text. Link the library test_profile_builder.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// Makes a finished 1,000 Hz profile. Samples follow each other in time within a thread.
+class ProfileBuilder {
+ public:
+  ProfileBuilder();
+
+  // Where the following samples go; at first, thread "main" of process "app".
+  ProfileBuilder& thread(const std::string& name, const std::string& process = "app");
+  ProfileBuilder& labels(const LabelSet& labels);
+
+  // Lines such as "main;work:12;+helper;memcpy@libc.so.6 30": frames root first, then a number of 1 ms
+  // samples. "+" marks a frame inlined into the one before, ":12" gives a line of "app.c", and "@" a module
+  // other than "app". A name with "+0x" in it is unnamed. A leaf "[waiting: ...]" or "[runnable]" gives
+  // that state.
+  ProfileBuilder& folded(std::string_view lines);
+
+  // The same for one stack, whose names are taken as they are and may hold any bytes.
+  ProfileBuilder& stack(const std::vector<std::string>& names, int samples = 1);
+
+  Profile build() const { return profile_; }
+
+ private:
+  struct Frame {
+    std::string name;
+    std::string module = "app";
+    uint32_t line = 0;
+    bool inlined = false;
+  };
+
+  static Frame parse_frame(std::string_view text);
+  void add(const std::vector<Frame>& frames, int samples);
+  ModuleId module_id(const std::string& name);
+  FunctionId function_id(const Frame& frame);
+  StackId child(StackId parent, const Location& location);
+
+  Profile profile_;
+  ThreadId thread_ = kNone;
+  LabelSetId labels_ = kNone;
+  std::map<std::pair<std::string, std::string>, FunctionId> functions_;
+  std::map<std::vector<uint32_t>, LocationId> locations_;
+  std::map<std::pair<StackId, LocationId>, StackId> stacks_;
+};
+
+inline Profile profile_from_folded(std::string_view lines) { return ProfileBuilder().folded(lines).build(); }
+
+// Names that try to break out of a page, a terminal, a table or a CI log.
+std::vector<std::string> hostile_names();
+
+}  // namespace prof
