@@ -1,0 +1,22 @@
+# Inputs for tests and benchmarks. The target workload_NAME makes the program NAME in this folder's build.
+add_compile_options(-O2 -g -fomit-frame-pointer)
+add_compile_definitions(_GNU_SOURCE)
+link_libraries(Threads::Threads)
+add_custom_target(workloads)
+
+function(prof_workload name source)
+  add_executable(workload_${name} ${ARGN} ${source})
+  set_target_properties(workload_${name} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(workloads workload_${name})
+endfunction()
+
+foreach(name kernel_half many_threads periodic_loop ping_pong short_process)
+  prof_workload(${name} ${name}.c)
+endforeach()
+prof_workload(interruptions interruptions_${CMAKE_SYSTEM_PROCESSOR}.c)
+# Slow to compile, so built only when asked for.
+prof_workload(heavy_inlining heavy_inlining.cpp EXCLUDE_FROM_ALL)
+
+add_library(workload_empty_handler MODULE empty_handler.c)
+set_target_properties(workload_empty_handler PROPERTIES OUTPUT_NAME empty_handler)
+add_dependencies(workloads workload_empty_handler)
