@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "collector/base/address.h"
+
+namespace prof {
+
+// A frame holds at least a return address, so this is more than a stack of 32 MB can hold.
+inline constexpr size_t kMaxFrames = size_t{1} << 22;
+
+// The tag of a frame whose address lies in no mapping.
+inline constexpr uint32_t kUnmappedTag = UINT32_MAX;
+
+struct UnwoundFrame {
+  // An ELF address, or a run-time address outside ELF modules. Return addresses are less one.
+  uint64_t address = 0;
+  uint32_t tag = kUnmappedTag;
+
+  friend bool operator==(const UnwoundFrame&, const UnwoundFrame&) = default;
+};
+
+// Why a stack does not reach its root.
+enum class Truncation : uint8_t {
+  none,
+  unmapped_code,     // see CallStack::unmapped_address
+  no_unwind_rule,    // in an ELF module
+  no_frame_pointer,  // in generated code
+  unknown_register,
+  stack_not_copied,
+  implausible_frame,
+  too_deep,
+};
+
+// A few words for the user, such as "no unwind information".
+const char* describe(Truncation cause);
+
+// The walker's state at a frame, as far as the frames outside it depend on it.
+struct WalkCheckpoint {
+  uint64_t sp = 0;
+  uint64_t pc = 0;
+  uint64_t frame_pointer = 0;
+  uint64_t base_register = 0;
+  uint32_t flags = 0;
+};
+
+// The result of unwinding. Keep one for each thread and pass it again: it is also the memo from which
+// unchanged outer frames are reused.
+struct CallStack {
+  std::vector<UnwoundFrame> frames;  // outermost first; never empty
+  size_t reused = 0;                 // this many of the first frames are those of the previous result
+  Truncation truncation = Truncation::none;
+  RuntimeAddress unmapped_address;  // the first address met that lay in no mapping, or 0
+
+  // The unwinder's own.
+  std::vector<WalkCheckpoint> checkpoints;  // one for each frame
+  uint64_t space_version = 0;
+  uint64_t stack_end = 0;
+};
+
+}  // namespace prof
