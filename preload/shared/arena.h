@@ -1,0 +1,94 @@
+// The shared memory of one program image and of the processes forked from it: a sparse, sealed memfd that
+// the program makes after exec and hands to the collector, so that joining never waits for an answer.
+//
+//   ArenaHeader | ThreadSlot[slot_count] | for each slot: event ring, then sample ring
+//
+// The file is far larger than what is touched. Map the control part, and each slot's rings by themselves.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "preload/shared/ring.h"
+
+namespace prof::shared {
+
+inline constexpr uint32_t kMaxSlots = 8192;  // threads alive at once; each costs the program two mappings
+inline constexpr uint64_t kPageBytes = 4096;
+inline constexpr uint64_t kMaxRingBytes = 16 << 20;
+// The deepest stack that is sent whole. It leaves the largest ring room for the blocks' addresses.
+inline constexpr uint64_t kMaxStackBytes = 12 << 20;
+// How much of a stack that is not the thread's own is copied, until the collector asks for more.
+inline constexpr uint32_t kDefaultForeignBytes = 32 << 10;
+inline constexpr uint32_t kMaxForeignBytes = 4 << 20;
+
+enum class SlotState : uint32_t {
+  claimed,  // not yet filled in, or free
+  live,
+  ended,  // the thread will write no more
+};
+
+struct alignas(256) ThreadSlot {
+  // The release stores of `live` and `ended` publish the plain fields; they pair with the collector's
+  // acquire load.
+  std::atomic<SlotState> state;
+  // Processes are numbered within the arena: the image that made it is 0, and forks count up.
+  uint32_t process;
+  int32_t pid;  // in the thread's own pid namespace, as is tid
+  int32_t tid;
+  int64_t start_ns;      // all times are CLOCK_MONOTONIC
+  int64_t start_cpu_ns;  // the thread's CPU clock when sampling began: after exec, all that came before
+  int64_t end_ns;
+  int64_t end_cpu_ns;  // 0 where the clock may not be read
+  uint64_t stack_low;  // the thread's own stack
+  uint64_t stack_top;  // a multiple of kBlockBytes
+  // Addresses in the process, for reading the state of a waiting thread from outside.
+  uint64_t thread_labels;   // a LabelTable
+  uint64_t process_labels;  // a LabelTable
+  uint64_t process_paused;  // a uint32_t
+  char name[16];            // refreshed now and then, without ordering
+
+  // Counters and hints, which order nothing.
+  std::atomic<uint32_t> lost_samples;  // the ring was full
+  std::atomic<uint32_t> lost_events;
+  std::atomic<uint32_t> suspended;      // the thread must not be signalled: take its task clock away
+  std::atomic<uint32_t> task_clock;     // set by the collector while it runs a task clock on the thread
+  std::atomic<uint32_t> foreign_bytes;  // set by the collector; 0 means kDefaultForeignBytes
+
+  RingCursors samples;  // written by the signal handler
+  RingCursors events;   // written outside it
+};
+static_assert(sizeof(ThreadSlot) == 256);
+
+struct ArenaGeometry {
+  uint32_t slot_count;        // a multiple of 64, at most kMaxSlots
+  uint32_t event_ring_bytes;  // both are powers of two, from kPageBytes to kMaxRingBytes
+  uint32_t sample_ring_bytes;
+
+  constexpr uint64_t control_bytes() const { return kPageBytes + slot_count * sizeof(ThreadSlot); }
+  constexpr uint64_t slot_bytes() const { return uint64_t{event_ring_bytes} + sample_ring_bytes; }
+  constexpr uint64_t slot_offset(uint32_t slot) const { return control_bytes() + slot * slot_bytes(); }
+  constexpr uint64_t file_bytes() const { return slot_offset(slot_count); }
+};
+
+struct alignas(256) ArenaHeader {
+  // A bit for each slot in use. A thread sets one with acquire; this pairs with the collector's release
+  // when it clears the bit, having drained and zeroed the slot of a thread that is gone.
+  std::atomic<uint64_t> used[kMaxSlots / 64];
+  std::atomic<uint32_t> forks;  // the last process number given out
+
+  std::atomic<uint32_t> threads_without_ring;
+  std::atomic<uint32_t> threads_without_timer;
+  std::atomic<uint32_t> labels_cut;      // a key, value or span name was too long
+  std::atomic<uint32_t> labels_dropped;  // the table was full
+
+  // For the process that started its own collector, which waits at exit while the heartbeat is fresh.
+  std::atomic<int64_t> heartbeat_ns;
+  std::atomic<uint32_t> file_complete;  // a futex: the collector stores 1 and wakes it
+};
+static_assert(sizeof(ArenaHeader) <= kPageBytes);
+
+// The first slots share the header's page, which saves a short process a page fault.
+inline ThreadSlot* slots_of(ArenaHeader* header) { return reinterpret_cast<ThreadSlot*>(header + 1); }
+
+}  // namespace prof::shared

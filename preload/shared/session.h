@@ -1,0 +1,93 @@
+// How a process finds and joins a recording.
+//
+// The collector listens on an abstract SOCK_SEQPACKET socket. A process connects without blocking, checks
+// who listens, sends one Message with descriptors attached, and hangs up. The name is public, so each
+// message carries the secret from the environment, which only the same user can read.
+//
+// Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH`, detached, with its
+// PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector creates
+// and locks the output, writes the value of PROF_SESSION to the pipe, and closes the pipe and standard
+// error. If it writes nothing, the program runs unprofiled.
+#pragma once
+
+#include <cstdint>
+
+#include "preload/shared/arena.h"
+
+namespace prof::shared {
+
+inline constexpr int kSampleSignal = 23;  // SIGURG, which does nothing by default
+inline constexpr const char* kSessionVariable = "PROF_SESSION";
+inline constexpr uint32_t kProtocolVersion = 1;
+
+enum SessionFlags : uint64_t {
+  kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
+  kAllowReading = 2,    // name the collector to Yama, so that it can read waiting stacks
+};
+
+struct Session {
+  uint64_t name;
+  uint64_t secret[2];
+  uint64_t collector_uid;
+  uint64_t collector_pid;
+  uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
+  uint64_t flags;
+};
+
+// Writes 16 digits.
+inline void write_hex(uint64_t value, char* text) {
+  for (int i = 15; i >= 0; --i, value >>= 4) text[i] = "0123456789abcdef"[value & 15];
+}
+
+// The variable's value is the session's words in hexadecimal.
+inline constexpr int kSessionWords = sizeof(Session) / sizeof(uint64_t);
+inline constexpr int kSessionTextLength = kSessionWords * 16;
+
+inline void format_session(const Session& session, char (&text)[kSessionTextLength + 1]) {
+  uint64_t words[kSessionWords];
+  __builtin_memcpy(words, &session, sizeof words);
+  char* next = text;
+  for (const uint64_t word : words) {
+    write_hex(word, next);
+    next += 16;
+  }
+  *next = '\0';
+}
+
+inline bool parse_session(const char* text, Session& session) {
+  uint64_t words[kSessionWords] = {};
+  for (int i = 0; i < kSessionTextLength; ++i) {
+    const char c = text[i];
+    const bool decimal = c >= '0' && c <= '9';
+    if (!decimal && (c < 'a' || c > 'f')) return false;
+    words[i / 16] = words[i / 16] << 4 | static_cast<uint64_t>(decimal ? c - '0' : c - 'a' + 10);
+  }
+  __builtin_memcpy(&session, words, sizeof words);
+  return text[kSessionTextLength] == '\0';
+}
+
+// A sockaddr_un with no trailing padding: pass its size as the length.
+struct SocketAddress {
+  uint16_t family = 1;  // AF_UNIX
+  char path[22] = {'\0', 'p', 'r', 'o', 'f', '-'};
+
+  explicit SocketAddress(const Session& session) { write_hex(session.name, path + 6); }
+};
+
+enum class MessageType : uint32_t {
+  hello,    // the arena, then module files. Slot 0 is live, and holds the start and the modules
+  files,    // module files, which ModuleLoadRecords name by device and inode
+  exiting,  // the process that started the collector waits for ArenaHeader::file_complete
+};
+
+inline constexpr int kMaxDescriptors = 16;  // in one message
+
+struct Message {
+  uint32_t version;
+  MessageType type;
+  uint64_t secret[2];
+  ArenaGeometry geometry;
+  int32_t pid;  // as the sender sees it; differs from SO_PEERCRED's in another pid namespace
+};
+
+}  // namespace prof::shared
