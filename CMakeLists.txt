@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(prof VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(PROF_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(PROF_SANITIZE "Build the collector and its tests with ASan and UBSan" OFF)
+option(PROF_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -21,7 +23,24 @@ find_package(fmt REQUIRED)
 if(EXISTS ${PROJECT_SOURCE_DIR}/preload/CMakeLists.txt)
   add_subdirectory(preload)
 endif()
+
+# After preload/, which may link nothing but libc.
+if(PROF_SANITIZE OR PROF_FUZZ)
+  set(PROF_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  if(PROF_FUZZ)
+    list(APPEND PROF_SANITIZER_FLAGS -fsanitize=fuzzer-no-link)
+  endif()
+endif()
 add_subdirectory(collector)
+
+add_custom_target(product)
+foreach(folder preload collector/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+    add_dependencies(product ${targets})
+  endif()
+endforeach()
+
 if(PROF_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,114 @@
+"""Runs clang-tidy over every source file named, in batches.
+
+usage: tidy.py ROOT BUILD_FOLDER FILE...
+
+Nearly all of clang-tidy's time goes to library headers, so the C++ files of one CMake target are checked as
+one unit. A file that CMake has no compile command for (a program that a test builds itself) is checked
+with plain flags, and a header that no checked file includes is checked alone.
+"""
+import collections
+import concurrent.futures
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+# The compiler has already judged warnings; clang's differ from gcc's, as do the options that it knows.
+EXTRA_FLAGS = ["-w", "-Qunused-arguments"]
+KEPT_FLAG = re.compile(r"-(D|U|I|std=|isystem|include|m32|pthread|ffreestanding|fno-exceptions)")
+INCLUDE = re.compile(r'^\s*#\s*include "(.+)"', re.MULTILINE)
+
+
+def portable_flags(command):
+    words = shlex.split(command)
+    return [word for before, word in zip(words, words[1:])
+            if KEPT_FLAG.match(word) or before in ("-isystem", "-include")]
+
+
+def compile_commands(build):
+    """Maps each source to the name of its batch and its flags."""
+    commands = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        target = re.search(r"CMakeFiles/([^/]+)\.dir/", entry["command"]).group(1)
+        sources = INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
+        for source in sources:
+            batch = "fuzzers" if target.endswith("_fuzzer") else target
+            commands.setdefault(Path(source).resolve(), (batch, portable_flags(entry["command"])))
+    return commands
+
+
+def plain_flags(root, file):
+    is_cpp = file.suffix == ".cpp" or file.suffix == ".h" and re.search(r"\bnamespace\b", file.read_text())
+    return [f"-I{root}", f"-I{root}/preload/include", "-D_GNU_SOURCE",
+            *(["-xc++", "-std=c++20"] if is_cpp else ["-xc"])]
+
+
+def included_by(root, files):
+    seen, pending = set(), list(files)
+    while pending:
+        file = pending.pop()
+        for name in INCLUDE.findall(file.read_text(errors="replace")):
+            for header in ((file.parent / name).resolve(), root / name):
+                if header.is_file() and header not in seen:
+                    seen.add(header)
+                    pending.append(header)
+    return seen
+
+
+def write_batch(path, files):
+    # Every fuzzer defines the same entry point.
+    path.write_text("".join(f'#define LLVMFuzzerTestOneInput fuzz_{number}\n#include "{file}"\n'
+                            "#undef LLVMFuzzerTestOneInput\n" for number, file in enumerate(files)))
+    return path
+
+
+def plan(root, build, files, scratch):
+    """Returns a (file, flags) pair for each run of clang-tidy, the largest first."""
+    commands = compile_commands(build)
+    sources = [file for file in files if file.suffix != ".h"]
+    covered = included_by(root, sources)
+    batches = collections.defaultdict(list)
+    alone = [(file, plain_flags(root, file)) for file in files if file.suffix == ".h" and file not in covered]
+    for file in sources:
+        if file not in commands:
+            alone.append((file, plain_flags(root, file)))
+        elif file.suffix == ".cpp":
+            batches[commands[file][0]].append(file)
+        else:
+            alone.append((file, commands[file][1]))
+    runs = []
+    for name, members in sorted(batches.items(), key=lambda batch: -len(batch[1])):
+        flags = commands[members[0]][1]
+        flags = flags + sorted({flag for file in members for flag in commands[file][1]
+                                if flag.startswith(("-I", "-D")) and flag not in flags})
+        runs.append((write_batch(scratch / f"{name}.cpp", members), flags))
+    return runs + alone
+
+
+def tidy(root, file, flags):
+    start = time.monotonic()
+    result = subprocess.run(["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", file, "--",
+                             *flags, *EXTRA_FLAGS], capture_output=True, text=True, errors="replace")
+    if result.returncode:
+        print(result.stdout or result.stderr, flush=True)
+    if os.environ.get("PROF_LINT_TIMES"):
+        print(f"{time.monotonic() - start:6.1f} s  {file.name}", flush=True)
+    return result.returncode == 0
+
+
+def main():
+    root, build, *files = (Path(argument).resolve() for argument in sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = plan(root, build, files, Path(scratch))
+        with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return 0 if all(list(pool.map(lambda run: tidy(root, *run), runs))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
