@@ -1,0 +1,87 @@
+#include "collector/recording/clocks/sample_weigher.h"
+
+#include <algorithm>
+
+#include "preload/shared/records.h"
+
+namespace prof {
+namespace {
+
+// No system call runs for an hour, so a longer gap is a damaged record.
+constexpr int64_t kLongestGapNs = 3600'000'000'000;
+// Chance alone rarely leaves more timer steps than this unpaid. More has no kernel sample coming for it:
+// interrupts, for instance, or a system call that the tick always misses.
+constexpr int64_t kMostStepsOwed = 6;
+// Each kernel sample settles a quarter of the balance, so that no single call path takes another's time.
+constexpr int64_t kInstalments = 4;
+// A tail of more timer steps than this means that sampling had stopped, not that the last stack went on.
+constexpr int64_t kLongestTailSteps = 8;
+
+bool is_measured_gap(int64_t from_ns, int64_t to_ns) {
+  return from_ns >= 0 && to_ns > from_ns && to_ns - from_ns <= kLongestGapNs;
+}
+
+}  // namespace
+
+SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags) {
+  const bool from_task_clock = (flags & shared::kFromTaskClock) != 0;
+  const bool in_kernel = !from_task_clock && (flags & shared::kInKernel) != 0;
+  const bool measured = is_measured_gap(previous_cpu_ns, cpu_ns);
+  last_cpu_ns_ = cpu_ns;
+  last_counted_ = (flags & (shared::kPaused | shared::kBlocksOnly)) == 0;
+  only_one_tick_ = !started_ && !from_task_clock;
+  started_ = true;
+
+  int64_t weight_ns = 0;
+  if (!last_counted_) {
+    since_task_clock_ns_ = 0;
+  } else if (!measured) {
+    weight_ns = from_task_clock ? rate_.period_ns : rate_.timer_step_ns();
+  } else if (task_clock_ && from_task_clock) {
+    weight_ns = weigh_task_clock(cpu_ns - previous_cpu_ns);
+  } else if (task_clock_ && in_kernel) {
+    weight_ns = weigh_kernel_tick(cpu_ns - previous_cpu_ns);
+  } else {
+    weight_ns = cpu_ns - previous_cpu_ns;
+    since_task_clock_ns_ = 0;
+  }
+  if (!in_kernel) task_clock_ = from_task_clock;
+  if (last_counted_) last_weight_ns_ = weight_ns;
+  return {weight_ns, in_kernel};
+}
+
+int64_t SampleWeigher::weigh_task_clock(int64_t gap_ns) {
+  const int64_t elapsed_ns = since_task_clock_ns_ + gap_ns;
+  since_task_clock_ns_ = 0;
+  // The period varies a little and a signal comes late, but a skipped period doubles the gap.
+  const bool skipped = elapsed_ns > rate_.period_ns * 7 / 4;
+  const int64_t weight_ns = skipped ? rate_.period_ns : elapsed_ns;
+  debt_ns_ += gap_ns - weight_ns;
+  const int64_t unclaimed_ns =
+      std::clamp<int64_t>(debt_ns_ - kMostStepsOwed * rate_.timer_step_ns(), 0, rate_.timer_step_ns());
+  debt_ns_ -= unclaimed_ns;
+  return weight_ns + unclaimed_ns;
+}
+
+int64_t SampleWeigher::weigh_kernel_tick(int64_t gap_ns) {
+  since_task_clock_ns_ = std::min(since_task_clock_ns_ + gap_ns, kLongestGapNs);
+  // A call shorter than a step is hit in proportion to its length, so it stands for a step. A longer one is
+  // always hit, once, and fills the gap but for half a period of user code on average.
+  const int64_t expected_ns = std::max(gap_ns - rate_.period_ns / 2, rate_.timer_step_ns());
+  const int64_t weight_ns = std::max(expected_ns + debt_ns_ / kInstalments, rate_.period_ns / 100 + 1);
+  debt_ns_ += gap_ns - weight_ns;
+  return weight_ns;
+}
+
+int64_t SampleWeigher::finish(int64_t end_cpu_ns) const {
+  if (!last_counted_) return 0;
+  const int64_t step_ns = rate_.timer_step_ns();
+  int64_t tail_ns =
+      last_cpu_ns_ > 0 && is_measured_gap(last_cpu_ns_, end_cpu_ns) ? end_cpu_ns - last_cpu_ns_ : 0;
+  if (tail_ns > kLongestTailSteps * step_ns) tail_ns = step_ns;
+  // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
+  const int64_t least_ns = only_one_tick_ ? step_ns : 1;
+  return std::max(tail_ns + debt_ns_, least_ns - last_weight_ns_);
+}
+
+}  // namespace prof

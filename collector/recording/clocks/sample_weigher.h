@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "collector/recording/clocks/sampling_rate.h"
+
+namespace prof {
+
+struct SampleWeight {
+  int64_t ns = 0;  // 0 for a paused or lost sample
+  bool in_kernel = false;
+};
+
+// Shares one thread's CPU time among its samples.
+//
+// With the timer alone, a sample weighs the CPU time since the one before. The task clock fires only in user
+// code, so each of its samples weighs one period, and the periods that it skips are a debt. That is paid to
+// the timer's samples in the kernel, which know the call or the fault but come only at the tick.
+class SampleWeigher {
+ public:
+  explicit SampleWeigher(SamplingRate rate) : rate_(rate) {}
+
+  // Takes those fields of every shared::SampleRecord, paused and lost ones too, in order. Any values are
+  // safe.
+  SampleWeight weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags);
+
+  // What to add to the last sample that had a weight, when the thread ends with this CPU clock (0 if
+  // unknown). It may be negative, but leaves that weight positive.
+  int64_t finish(int64_t end_cpu_ns) const;
+
+ private:
+  int64_t weigh_task_clock(int64_t gap_ns);
+  int64_t weigh_kernel_tick(int64_t gap_ns);
+
+  SamplingRate rate_;
+  int64_t last_cpu_ns_ = 0;
+  int64_t last_weight_ns_ = 0;
+  int64_t since_task_clock_ns_ = 0;
+  int64_t debt_ns_ = 0;      // CPU time seen and not yet given to a sample; negative when paid ahead
+  bool task_clock_ = false;  // the last sample in user code came from it
+  bool last_counted_ = false;
+  bool only_one_tick_ = false;
+  bool started_ = false;
+};
+
+}  // namespace prof

@@ -1,0 +1,131 @@
+#include "collector/recording/clocks/task_clocks.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace prof {
+namespace {
+
+// At 4 us a switch, the clock costs a thread 4% at the first mean stretch and 8% at the second. The distance
+// between them keeps a thread from changing back and forth.
+constexpr int64_t kStretchToStartNs = 100'000;
+constexpr int64_t kStretchToStopNs = 50'000;
+// A wrong first choice is undone quickly; after that a review, some 10 us, is rare.
+constexpr int64_t kFirstReviewNs = 5'000'000;
+constexpr int64_t kSlowestReviewNs = 80'000'000;
+// A change of period wastes half a period on average, so 0.4% of the rate at this many samples.
+constexpr uint32_t kSamplesPerPeriodChange = 128;
+// Periods are by turns 2 to 6% longer and shorter than asked. Between two changes, the samples then drift
+// several times through a loop of the very period asked for.
+constexpr double kLeastDetuning = 0.02;
+constexpr double kMostDetuning = 0.06;
+
+}  // namespace
+
+TaskClocks::TaskClocks(SamplingRate rate, bool wanted)
+    : rate_(rate),
+      random_state_(static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count())) {
+  if (wanted) probe_.emplace();
+  // Most descriptors are left for modules and waiting threads.
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  room_ = descriptors.rlim_cur / 4;
+}
+
+std::string TaskClocks::refusal() {
+  if (!probe_) return "";
+  if (available() && denied_ && !granted_)
+    return "the kernel does not let the collector attach to the program";
+  return probe_->refusal().value_or("");
+}
+
+bool TaskClocks::available() {
+  if (!probe_ || probe_->refusal() != "") return false;
+  if (!held_) held_ = open_task_clock(gettid(), rate_.period_ns);
+  return true;
+}
+
+int64_t TaskClocks::next_period_ns(bool longer) {
+  random_state_ = random_state_ * 6364136223846793005U + 1442695040888963407U;
+  const double uniform = static_cast<double>(random_state_ >> 40) / (1 << 24);
+  const double detuning = kLeastDetuning + uniform * (kMostDetuning - kLeastDetuning);
+  const double factor = 1 + (longer ? detuning : -detuning) - 0.5 / kSamplesPerPeriodChange;
+  return static_cast<int64_t>(static_cast<double>(rate_.period_ns) * factor);
+}
+
+ThreadClock::ThreadClock(TaskClocks& clocks, shared::ThreadSlot& slot, const ThreadClaim& claim, bool at_once)
+    : clocks_(clocks),
+      slot_(slot),
+      claim_(claim),
+      review_interval_ns_(kFirstReviewNs),
+      waiting_to_start_(at_once),
+      unjudged_(at_once) {}
+
+void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
+  const bool due = (new_samples != 0 || waiting_to_start_) && now_ns >= next_review_ns_;
+  waiting_to_start_ = clocks_.starting();
+  if (waiting_to_start_ || !clocks_.available()) return;
+  if (!may_be_signalled()) return stop();
+
+  samples_at_period_ += new_samples;
+  if (event_ && samples_at_period_ >= kSamplesPerPeriodChange) {
+    samples_at_period_ = 0;
+    longer_period_ = !longer_period_;
+    set_task_clock_period(event_, clocks_.next_period_ns(longer_period_));
+  }
+  if (!due) return;
+  next_review_ns_ = now_ns + review_interval_ns_;
+  review_interval_ns_ = std::min(review_interval_ns_ * 2, kSlowestReviewNs);
+
+  if (!address_) address_ = locate_thread(claim_);
+  if (!address_) return;
+  const int64_t stretch_ns = mean_stretch_ns(*address_).value_or(kStretchToStartNs);
+  const bool unjudged = std::exchange(unjudged_, false);
+  if (event_ && stretch_ns < kStretchToStopNs) {
+    stop();
+  } else if (!event_ && (stretch_ns >= kStretchToStartNs || unjudged)) {
+    start(*address_);
+  }
+}
+
+bool ThreadClock::may_be_signalled() const {
+  return slot_.state.load(std::memory_order_acquire) == shared::SlotState::live &&
+         slot_.suspended.load(std::memory_order_relaxed) == 0;
+}
+
+// Since the last review.
+std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread) {
+  const auto counts = read_scheduler_counts(open_thread_file(thread, "schedstat"));
+  if (!counts) return std::nullopt;
+  const SchedulerCounts before = std::exchange(counts_, *counts);
+  if (counts->turns <= before.turns) return std::nullopt;
+  return (counts->running_ns - before.running_ns) / (counts->turns - before.turns);
+}
+
+void ThreadClock::start(const ThreadAddress& thread) {
+  if (clocks_.room_ == 0) return;
+  longer_period_ = false;
+  samples_at_period_ = 0;
+  Descriptor event = open_task_clock(thread.tid, clocks_.next_period_ns(longer_period_));
+  // An exec from now on removes the event. One before it, or a tid used again, shows here.
+  if (!may_be_signalled() || !thread.exists()) return;
+  if (!event || !enable_task_clock(event)) {
+    clocks_.denied_ = true;
+    return;
+  }
+  event_ = std::move(event);
+  slot_.task_clock.store(1, std::memory_order_relaxed);
+  clocks_.granted_ = true;
+  --clocks_.room_;
+}
+
+void ThreadClock::stop() {
+  if (!event_) return;
+  slot_.task_clock.store(0, std::memory_order_relaxed);
+  event_.reset();
+  ++clocks_.room_;
+}
+
+}  // namespace prof
