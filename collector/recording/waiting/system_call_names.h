@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace prof {
+
+// "futex". A call that hardly ever waits is "system call 39"; a negative number is "outside a system call".
+std::string system_call_name(long number);
+
+}  // namespace prof
