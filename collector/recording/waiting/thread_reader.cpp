@@ -8,6 +8,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "preload/shared/labels.h"
+
 namespace prof {
 namespace {
 
