@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -17,13 +15,6 @@
 namespace prof {
 
 class ProfileWriter;
-
-// A process image that may describe its generated code in a perf map or a jitdump.
-struct JitProcess {
-  int32_t pid = 0;
-  uid_t uid = 0;              // a file that neither this user nor root owns is ignored
-  int64_t start_unix_ns = 0;  // a file last written before this was left by another process
-};
 
 // Gives out module and location ids at once, and finds their names on a thread of its own, which writes
 // every Module, Function and Location record of the profile. All methods are for one thread, the one that
@@ -63,7 +54,7 @@ class Namer {
   // their names from symbol tables alone, which is quick.
   using Progress = std::function<bool(size_t named, size_t total)>;
 
-  // Names all that is left and stops the thread. Returns lines for Summary::warnings.
+  // Names all that is left. Returns lines for Summary::warnings.
   std::vector<std::string> finish(const Progress& progress = {});
 
  private:

@@ -1,5 +1,7 @@
-// What is known of one address, as plain data.
+// What naming takes and gives, as plain data.
 #pragma once
+
+#include <sys/types.h>
 
 #include <cstdint>
 #include <string>
@@ -10,6 +12,13 @@ namespace prof {
 struct SymbolOptions {
   std::vector<std::string> debug_directories;  // searched before /usr/lib/debug
   bool debuginfod = false;                     // whether the servers in DEBUGINFOD_URLS may be asked
+};
+
+// A process image that may describe its generated code in a perf map or a jitdump.
+struct JitProcess {
+  int32_t pid = 0;
+  uid_t uid = 0;              // a file that neither this user nor root owns is ignored
+  int64_t start_unix_ns = 0;  // a file last written before this was left by another process
 };
 
 struct FunctionName {

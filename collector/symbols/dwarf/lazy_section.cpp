@@ -1,0 +1,85 @@
+#include "collector/symbols/dwarf/lazy_section.h"
+
+#include <elf.h>
+#include <isa-l/igzip_lib.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "collector/symbols/byte_cursor.h"
+
+namespace prof {
+namespace {
+
+constexpr uint32_t kElfCompressZstd = 2;  // glibc 2.36 has no name for it
+// The most that deflate can achieve. DWARF stays far below it with zstd too.
+constexpr uint64_t kMaxExpansion = 1032;
+// ISA-L counts in 32 bits.
+constexpr uint64_t kMaxSectionSize = UINT32_MAX;
+// Each resumption copies a 32 KB window, so smaller steps would be mostly that.
+constexpr uint64_t kMinExpansionStep = uint64_t{128} * 1024;
+
+}  // namespace
+
+LazySection::LazySection(std::string_view stored) : zstd_(nullptr, ZSTD_freeDCtx) {
+  ByteCursor cursor(stored);
+  const auto header = cursor.read<Elf64_Chdr>();
+  input_ = cursor.rest();
+  if (header.ch_type == ELFCOMPRESS_ZLIB) {
+    // ISA-L can stop and resume, as zlib can, at more than twice the speed.
+    zlib_ = std::make_unique<inflate_state>();
+    isal_inflate_init(zlib_.get());
+    zlib_->crc_flag = ISAL_ZLIB;
+  } else if (header.ch_type == kElfCompressZstd) {
+    zstd_.reset(ZSTD_createDCtx());
+  }
+  const bool plausible = header.ch_size <= std::min(kMaxSectionSize, input_.size() * kMaxExpansion) &&
+                         input_.size() <= kMaxSectionSize;
+  void* memory = (zlib_ || zstd_) && plausible ? mmap(nullptr, header.ch_size, PROT_READ | PROT_WRITE,
+                                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                                               : MAP_FAILED;
+  damaged_ = memory == MAP_FAILED;
+  if (damaged_) return;
+  data_ = static_cast<char*>(memory);
+  size_ = header.ch_size;
+}
+
+LazySection::~LazySection() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+void LazySection::expand_to(uint64_t size) {
+  if (damaged_ || std::min(size, size_) <= expanded_) return;
+  const size_t end = std::min(size_, std::max(size, expanded_ + kMinExpansionStep));
+  damaged_ = !(zlib_ ? expand_zlib(end) : expand_zstd(end));
+  expanded_ = end;
+  if (expanded_ == size_) {
+    zlib_.reset();
+    zstd_.reset();
+  }
+}
+
+bool LazySection::expand_zlib(size_t end) {
+  zlib_->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input_.data()));
+  zlib_->avail_in = static_cast<uint32_t>(input_.size());
+  zlib_->next_out = reinterpret_cast<uint8_t*>(data_ + expanded_);
+  zlib_->avail_out = static_cast<uint32_t>(end - expanded_);
+  const int status = isal_inflate(zlib_.get());
+  input_.remove_prefix(input_.size() - zlib_->avail_in);
+  return status == ISAL_DECOMP_OK && zlib_->avail_out == 0;
+}
+
+bool LazySection::expand_zstd(size_t end) {
+  ZSTD_inBuffer in{input_.data(), input_.size(), 0};
+  ZSTD_outBuffer out{data_, end, expanded_};
+  while (out.pos < end) {
+    const size_t before = in.pos + out.pos;
+    if (ZSTD_isError(ZSTD_decompressStream(zstd_.get(), &out, &in)) != 0) return false;
+    if (in.pos + out.pos == before) return false;
+  }
+  input_.remove_prefix(in.pos);
+  return true;
+}
+
+}  // namespace prof

@@ -1,0 +1,59 @@
+#include "collector/symbols/dwarf/scope_index.h"
+
+#include <dwarf.h>
+
+#include <map>
+
+#include "collector/symbols/dwarf/entries.h"
+
+namespace prof {
+
+void ScopeIndex::index_functions(Search search) {
+  searched_ = search;
+  functions_ = {};
+  walk_entries(root_, [&](Dwarf_Die entry, size_t /*depth*/) {
+    const int tag = dwarf_tag(&entry);
+    if (tag == DW_TAG_subprogram) {
+      visit_code_ranges(entry, [&](uint64_t start, uint64_t end) { functions_.add(start, end, entry); });
+    }
+    return search == Search::everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module;
+  });
+  functions_.seal();
+}
+
+const RangeIndex<ScopeIndex::InlinedCall>& ScopeIndex::calls_in(Dwarf_Die function) {
+  const auto [found, added] = calls_.try_emplace(function.addr);
+  RangeIndex<InlinedCall>& calls = found->second;
+  if (!added) return calls;
+  walk_entries(function, [&](Dwarf_Die entry, size_t depth) {
+    const int tag = dwarf_tag(&entry);
+    if (tag != DW_TAG_inlined_subroutine) {
+      return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+    }
+    visit_code_ranges(entry, [&](uint64_t start, uint64_t end) { calls.add(start, end, {entry, depth}); });
+    return true;
+  });
+  calls.seal();
+  return calls;
+}
+
+std::vector<Dwarf_Die> ScopeIndex::find(uint64_t address) {
+  if (searched_ == Search::none) index_functions(Search::namespaces);
+  // Lambdas and nested functions can lie within other functions, and methods within their types.
+  if (searched_ == Search::namespaces && functions_.find(address) == nullptr) {
+    index_functions(Search::everywhere);
+  }
+  const auto* function = functions_.find(address);
+  if (function == nullptr) return {};
+
+  std::map<size_t, Dwarf_Die> by_depth;
+  calls_in(function->value).visit_covering(address, [&](const auto& range) {
+    by_depth.try_emplace(range.value.depth, range.value.entry);
+    return true;
+  });
+  std::vector<Dwarf_Die> scopes{function->value};
+  for (const auto& [depth, entry] : by_depth) scopes.push_back(entry);
+  return scopes;
+}
+
+}  // namespace prof

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "collector/symbols/dwarf/dwarf_file.h"
+
+namespace prof {
+
+struct SourcePosition {
+  std::string file;
+  uint32_t line = 0;
+};
+
+// Source paths and line tables.
+class SourceFiles {
+ public:
+  // `supplement` is the dwz file, or null.
+  SourceFiles(DwarfFile& file, DwarfFile* supplement) : file_(&file), supplement_(supplement) {}
+
+  // A unit in a .dwo file has its line table in its skeleton.
+  void add_split_unit(Dwarf_Die split_root, Dwarf_Die skeleton) { skeletons_[split_root.cu] = skeleton; }
+
+  SourcePosition position_at(Dwarf_Die unit_root, uint64_t address);
+  // The path that the entry's DW_AT_decl_file or DW_AT_call_file stands for; empty if unknown.
+  std::string path_in(Dwarf_Die entry, unsigned attribute_name);
+
+ private:
+  std::optional<Dwarf_Die> line_table_owner(Dwarf_Die entry);
+  std::string full_path(Dwarf_Die unit_root, const char* listed);
+
+  DwarfFile* file_;
+  DwarfFile* supplement_;
+  std::unordered_map<Dwarf_CU*, Dwarf_Die> skeletons_;
+  std::unordered_map<const char*, std::string> paths_;  // by libdw's string
+};
+
+}  // namespace prof

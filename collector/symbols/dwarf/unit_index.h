@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <unordered_set>
+
+#include "collector/symbols/dwarf/dwarf_file.h"
+#include "collector/symbols/range_index.h"
+
+namespace prof {
+
+// Finds the compilation unit of an address. .debug_aranges answers without touching any unit, but clang
+// does not write it, so the units that it leaves out are read at the first address that it misses.
+class UnitIndex {
+ public:
+  explicit UnitIndex(DwarfFile& file);
+
+  // The unit's root entry.
+  std::optional<Dwarf_Die> find(uint64_t address);
+
+ private:
+  void read_listed_units();
+  void read_unlisted_units();
+  std::optional<Dwarf_Die> root_of(uint64_t unit_offset);
+
+  DwarfFile* file_;
+  RangeIndex<uint64_t> units_;  // offsets of unit headers
+  std::unordered_set<uint64_t> listed_;
+  bool complete_ = false;
+};
+
+}  // namespace prof

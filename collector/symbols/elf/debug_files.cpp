@@ -1,0 +1,141 @@
+#include "collector/symbols/elf/debug_files.h"
+
+#include <isa-l/crc.h>
+#include <lzma.h>
+
+#include <optional>
+
+#include "collector/symbols/byte_cursor.h"
+#include "collector/symbols/elf/debuginfod.h"
+#include "collector/symbols/paths.h"
+
+namespace prof {
+namespace {
+
+constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
+// The symbols of the largest programs take tens of megabytes.
+constexpr size_t kMaxMiniDebugInfoSize = size_t{256} << 20U;
+
+uint32_t debug_link_checksum(std::string_view bytes) {
+  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+}
+
+bool has_debug_content(const ElfFile& file) {
+  return file.section(".symtab") != nullptr || file.section(".debug_info") != nullptr ||
+         file.section(".zdebug_info") != nullptr || file.section(".debug_str") != nullptr;
+}
+
+}  // namespace
+
+struct DebugFileFinder::Proof {
+  std::string build_id;
+  std::optional<uint32_t> checksum;
+
+  bool holds_for(const ElfFile& file) const {
+    if (!build_id.empty()) return file.build_id() == build_id;
+    return checksum && *checksum == debug_link_checksum(file.bytes());
+  }
+};
+
+DebugFileFinder::DebugFileFinder(const SymbolOptions& options, std::vector<std::string>& warnings)
+    : directories_(options.debug_directories), debuginfod_(options.debuginfod), warnings_(&warnings) {
+  directories_.emplace_back(kSystemDebugDirectory);
+}
+
+std::vector<std::string> DebugFileFinder::build_id_paths(const std::string& build_id) const {
+  std::vector<std::string> paths;
+  if (build_id.size() <= 2) return paths;
+  const std::string tail = "/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
+  paths.reserve(directories_.size());
+  for (const std::string& directory : directories_) paths.push_back(directory + tail);
+  return paths;
+}
+
+DebugFile DebugFileFinder::first_proven(const std::vector<std::string>& paths, const Proof& proof) {
+  if (proof.build_id.empty() && !proof.checksum) return {};
+  DebugFile without_dwarf;
+  for (const std::string& path : paths) {
+    auto file = ElfFile::open(open_regular_file(path));
+    if (!file || !has_debug_content(*file)) continue;
+    if (!proof.holds_for(*file)) {
+      warnings_->push_back("ignored the debug file " + path + ": it is from another build");
+    } else if (file->section(".debug_str") != nullptr || file->section(".debug_info") != nullptr) {
+      return {std::move(file), path};
+    } else if (!without_dwarf.file) {
+      without_dwarf = {std::move(file), path};
+    }
+  }
+  if (debuginfod_ && !proof.build_id.empty()) {
+    DownloadedDebugFile download = download_debug_file(proof.build_id, *warnings_);
+    auto file = ElfFile::open(std::move(download.file));
+    if (file && proof.holds_for(*file)) return {std::move(file), download.path};
+  }
+  return without_dwarf;
+}
+
+DebugFile DebugFileFinder::find_for_module(const ElfFile* module, const std::string& path,
+                                           const std::string& build_id) {
+  Proof proof{build_id};
+  std::vector<std::string> paths = build_id_paths(build_id);
+
+  const std::string_view link = module != nullptr ? module->section_bytes(".gnu_debuglink") : "";
+  const std::string linked(base_name_of(ByteCursor(link).read_string()));
+  if (!linked.empty()) {
+    // The checksum follows the name, at a multiple of four.
+    proof.checksum = ByteCursor(link, (link.find('\0') + 4) / 4 * 4).read<uint32_t>();
+    const std::string beside = join_path(directory_of(path), linked);
+    paths.push_back(beside);
+    paths.push_back(join_path(directory_of(path), ".debug/" + linked));
+    for (const std::string& directory : directories_) {
+      paths.push_back(directory + beside);
+      paths.push_back(join_path(directory, linked));
+    }
+  }
+  // An unstripped copy, or one made by objcopy --only-keep-debug.
+  for (const std::string& directory : directories_) {
+    const std::string copy = join_path(directory, base_name_of(path));
+    for (const std::string& candidate : {copy, copy + ".debug"}) {
+      if (base_name_of(candidate) != linked) paths.push_back(candidate);
+    }
+  }
+  return first_proven(paths, proof);
+}
+
+DebugFile DebugFileFinder::find_supplement(const ElfFile& debug, const std::string& path) {
+  ByteCursor link(debug.section_bytes(".gnu_debugaltlink"));
+  const std::string_view linked = link.read_string();
+  if (linked.empty()) return {};
+  const Proof proof{build_id_text(link.rest())};
+
+  std::vector<std::string> paths = build_id_paths(proof.build_id);
+  paths.push_back(join_path(directory_of(resolve_links(path)), linked));
+  for (const std::string& directory : directories_) {
+    const std::string_view system = kSystemDebugDirectory;
+    if (linked.starts_with(system)) paths.push_back(directory + std::string(linked.substr(system.size())));
+    paths.push_back(join_path(directory, base_name_of(linked)));
+  }
+  return first_proven(paths, proof);
+}
+
+std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module) {
+  const std::string_view packed = module.section_bytes(".gnu_debugdata");
+  if (packed.empty()) return nullptr;
+  lzma_stream stream = LZMA_STREAM_INIT;
+  const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> owner(&stream, lzma_end);
+  lzma_ret status = lzma_stream_decoder(&stream, kMaxMiniDebugInfoSize, 0);
+  stream.next_in = reinterpret_cast<const uint8_t*>(packed.data());
+  stream.avail_in = packed.size();
+  std::string bytes;
+  while (status == LZMA_OK && bytes.size() < kMaxMiniDebugInfoSize) {
+    bytes.resize(std::min(kMaxMiniDebugInfoSize, 2 * bytes.size() + 4 * packed.size()));
+    stream.next_out = reinterpret_cast<uint8_t*>(&bytes[stream.total_out]);
+    stream.avail_out = bytes.size() - stream.total_out;
+    status = lzma_code(&stream, LZMA_FINISH);
+    if (stream.avail_out != 0) break;
+  }
+  if (status != LZMA_STREAM_END) return nullptr;
+  bytes.resize(stream.total_out);
+  return ElfFile::from_bytes(std::move(bytes));
+}
+
+}  // namespace prof

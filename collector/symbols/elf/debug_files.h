@@ -1,0 +1,42 @@
+// Finds debug information that is kept apart from its module. A file is used only if it proves to belong to
+// the module, by build id or else by checksum.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "collector/symbols/elf/elf_file.h"
+#include "collector/symbols/names.h"
+
+namespace prof {
+
+struct DebugFile {
+  std::unique_ptr<ElfFile> file;  // null if none was found
+  std::string path;
+};
+
+class DebugFileFinder {
+ public:
+  // Files that are passed over are noted in `warnings`.
+  DebugFileFinder(const SymbolOptions& options, std::vector<std::string>& warnings);
+
+  // `module` may be null, if the module's own file is lost.
+  DebugFile find_for_module(const ElfFile* module, const std::string& path, const std::string& build_id);
+  // The file into which dwz moved what several debug files have in common.
+  DebugFile find_supplement(const ElfFile& debug, const std::string& path);
+
+ private:
+  struct Proof;
+  std::vector<std::string> build_id_paths(const std::string& build_id) const;
+  DebugFile first_proven(const std::vector<std::string>& paths, const Proof& proof);
+
+  std::vector<std::string> directories_;
+  bool debuginfod_;
+  std::vector<std::string>* warnings_;
+};
+
+// The symbols that some distributions keep, compressed, in the module's .gnu_debugdata. Null if absent.
+std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module);
+
+}  // namespace prof

@@ -1,0 +1,137 @@
+#include "collector/symbols/jit/jit_files.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "collector/symbols/jit/perf_map.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kJitReadSize = size_t{256} * 1024;
+// A sparse file can claim any size, and reading must end.
+constexpr uint64_t kMaxPerfMapSize = uint64_t{1} << 30U;
+// Files are dated by a clock that lags by up to a kernel tick, and processes are dated in ticks of 10 ms.
+constexpr int64_t kFileClockSlackNs = 20'000'000;
+// A few lines, whose addresses differ from run to run.
+constexpr uint64_t kFingerprintSize = 256;
+
+std::string innermost_pid_of(int32_t pid) {
+  constexpr size_t kStatusSize = 8192;
+  const std::string status =
+      read_file_range(open_regular_file(fmt::format("/proc/{}/status", pid)), 0, kStatusSize);
+  const size_t field = status.find("\nNSpid:\t");
+  const size_t end = field != std::string::npos ? status.find('\n', field + 1) : field;
+  if (end == std::string::npos) return std::to_string(pid);
+  const size_t start = status.rfind('\t', end) + 1;
+  return status.substr(start, end - start);
+}
+
+Descriptor open_directory_path(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+}  // namespace
+
+PerfMapPlace perf_map_place_of(int32_t pid) {
+  Descriptor directory = open_directory_path(fmt::format("/proc/{}/root/tmp", pid));
+  if (!directory) directory = open_directory_path("/tmp");
+  return {std::move(directory), fmt::format("perf-{}.map", innermost_pid_of(pid))};
+}
+
+bool JitFiles::has_trusted_owner(const FileStamp& stamp) const {
+  return stamp.owner == process_.uid || stamp.owner == 0;
+}
+
+void JitFiles::set_jitdump(Descriptor file) {
+  const FileStamp stamp = stamp_of(file);
+  if (!stamp.regular || !has_trusted_owner(stamp)) {
+    dump_objection_ = "it is not a regular file of the process's user";
+    return;
+  }
+  dump_ = std::move(file);
+  dump_offset_ = 0;
+  dump_parser_ = {};
+}
+
+void JitFiles::poll(int64_t now_ns) {
+  if (place_.directory) poll_perf_map();
+  if (dump_) poll_jitdump();
+  last_poll_ns_ = now_ns;
+}
+
+void JitFiles::close() {
+  place_.directory.reset();
+  dump_.reset();
+}
+
+// The first and the last bytes already read: if they differ, the file was written anew.
+std::string JitFiles::perf_map_fingerprint(const Descriptor& file) const {
+  const uint64_t size = std::min(kFingerprintSize, map_offset_);
+  return read_file_range(file, 0, size) + read_file_range(file, map_offset_ - size, size);
+}
+
+void JitFiles::poll_perf_map() {
+  // Opened each time, because a runtime may replace it. Anyone can plant a link in /tmp.
+  const Descriptor file = open_regular_file(place_.name, place_.directory.get(), O_NOFOLLOW);
+  const FileStamp stamp = stamp_of(file);
+  if (!file || stamp == map_stamp_) return;
+  map_stamp_ = stamp;
+  if (!has_trusted_owner(stamp)) {
+    map_objection_ = "it belongs to another user";
+    return;
+  }
+  if (stamp.modified_unix_ns < process_.start_unix_ns - kFileClockSlackNs) {
+    map_objection_ = "it is older than the process";
+    map_offset_ = stamp.size;  // the process may yet append to it
+  } else {
+    map_objection_ = stamp.size > kMaxPerfMapSize ? "it is longer than 1 GB" : "";
+    if (perf_map_fingerprint(file) != map_fingerprint_) map_offset_ = 0;
+    read_perf_map(file, std::min(stamp.size, kMaxPerfMapSize));
+  }
+  map_fingerprint_ = perf_map_fingerprint(file);
+}
+
+void JitFiles::read_perf_map(const Descriptor& file, uint64_t size) {
+  while (map_offset_ < size) {
+    const std::string text =
+        read_file_range(file, map_offset_, std::min<uint64_t>(kJitReadSize, size - map_offset_));
+    size_t used = parse_perf_map(text, last_poll_ns_, code_);
+    if (used == 0 && text.size() == kJitReadSize) used = text.size();  // no line is that long
+    if (used == 0) return;
+    map_offset_ += used;
+  }
+}
+
+void JitFiles::poll_jitdump() {
+  const uint64_t size = stamp_of(dump_).size;
+  while (dump_offset_ < size) {
+    const std::string bytes =
+        read_file_range(dump_, dump_offset_, std::min<uint64_t>(kJitReadSize, size - dump_offset_));
+    const uint64_t used = dump_parser_.parse(bytes, last_poll_ns_, code_);
+    if (used == 0) break;
+    dump_offset_ += used;
+  }
+  if (dump_parser_.failed()) {
+    dump_objection_ = "it is damaged";
+    dump_.reset();
+  }
+}
+
+std::vector<std::string> JitFiles::warnings() const {
+  std::vector<std::string> lines;
+  if (!map_objection_.empty()) {
+    lines.push_back(fmt::format("JIT names in /tmp/{} were ignored: {}", place_.name, map_objection_));
+  }
+  if (!dump_objection_.empty()) {
+    lines.push_back(fmt::format("JIT names in jit-{}.dump were ignored: {}", process_.pid, dump_objection_));
+  }
+  if (code_.size() >= JitCode::kMaxSymbols) {
+    lines.push_back(fmt::format("process {} has more than {} JIT symbols: the rest were ignored",
+                                process_.pid, JitCode::kMaxSymbols));
+  }
+  return lines;
+}
+
+}  // namespace prof

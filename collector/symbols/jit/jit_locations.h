@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "collector/profile/profile.h"
+#include "collector/symbols/jit/jit_code.h"
+
+namespace prof {
+
+// Keeps the locations of one process's generated code in step with what the process says of that code.
+class JitLocations {
+ public:
+  struct Sighting {
+    LocationId id = kNone;
+    uint64_t address = 0;
+    int64_t time_ns = 0;                // of its first sample
+    const JitSymbol* symbol = nullptr;  // null while it has no name
+  };
+
+  struct Changes {
+    std::vector<Sighting> named;    // to be written, for the first time or again
+    std::vector<Sighting> retired;  // other code lies there now, so later samples need a new location
+  };
+
+  // `code` must be the same in every call.
+  void add(const JitCode& code, Sighting sighting, Changes& changes);
+  // Takes in the symbols that were added to `code` since the last call.
+  void update(const JitCode& code, Changes& changes);
+
+ private:
+  std::map<uint64_t, Sighting> current_;  // by address
+  size_t symbols_seen_ = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "collector/symbols/jit/jit_code.h"
+
+namespace prof {
+
+// Adds the "START SIZE NAME" lines of a perf map, skipping any others. Returns the number of bytes used,
+// which leaves out an unfinished last line.
+size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code);
+
+}  // namespace prof

@@ -1,0 +1,81 @@
+#include "collector/symbols/jit/runtime_names.h"
+
+#include <charconv>
+#include <optional>
+
+#include "collector/symbols/paths.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+// Takes ":123" off the end of the text.
+std::optional<uint32_t> take_trailing_number(std::string_view& text) {
+  const size_t colon = text.rfind(':');
+  if (colon == kNowhere) return std::nullopt;
+  const char* last = text.data() + text.size();
+  uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data() + colon + 1, last, number);
+  if (error != std::errc() || end != last) return std::nullopt;
+  text = text.substr(0, colon);
+  return number;
+}
+
+// "JS:*fib /app/main.js:3:13", where the mark after the colon is the tier.
+std::optional<FunctionName> parse_v8_name(std::string_view text) {
+  const std::string_view kind = text.substr(0, text.find(':'));
+  if (kind != "JS" && kind != "LazyCompile" && kind != "Function" && kind != "Script" && kind != "Eval" &&
+      kind != "InterpretedFunction") {
+    return std::nullopt;
+  }
+  const auto column = take_trailing_number(text);
+  const auto line = take_trailing_number(text);
+  if (!column || text.size() <= kind.size()) return std::nullopt;
+  text.remove_prefix(kind.size() + 1);
+  if (text.find_first_of("*^~+") == 0) text.remove_prefix(1);
+  if (text.starts_with('\'')) text.remove_prefix(1);  // specialised for its context
+
+  // Both parts may hold spaces: "get size /my app/main.js".
+  size_t space = std::min(text.find(" /"), text.find(" file:"));
+  if (space == kNowhere) space = text.rfind(' ');
+  if (space == kNowhere) return std::nullopt;
+  FunctionName function{.name = std::string(text.substr(0, space)),
+                        .file = std::string(text.substr(space + 1)),
+                        .line = line.value_or(*column)};
+  if (function.name.empty()) {
+    function.name =
+        "(anonymous " + std::string(base_name_of(function.file)) + ":" + std::to_string(function.line) + ")";
+  }
+  return function;
+}
+
+// "py::Parser.feed:/app/main.py"
+std::optional<FunctionName> parse_cpython_name(std::string_view text) {
+  constexpr std::string_view kPrefix = "py::";
+  const size_t colon = text.starts_with(kPrefix) ? text.find(':', kPrefix.size()) : kNowhere;
+  if (colon == kNowhere) return std::nullopt;
+  return FunctionName{.name = std::string(text.substr(0, colon)),
+                      .file = std::string(text.substr(colon + 1))};
+}
+
+// "long app.Main.fib(int, long)"
+std::optional<FunctionName> parse_hotspot_name(std::string_view text) {
+  const size_t space = text.find(' ');
+  const size_t parameters = text.find('(');
+  if (!text.ends_with(')') || parameters == kNowhere || space > parameters) return std::nullopt;
+  const std::string_view name = text.substr(space + 1, parameters - space - 1);
+  if (name.find('.') == kNowhere || name.find(' ') != kNowhere) return std::nullopt;
+  return FunctionName{.name = std::string(name), .signature = std::string(text)};
+}
+
+}  // namespace
+
+FunctionName parse_runtime_name(std::string_view text) {
+  for (const auto parse : {parse_v8_name, parse_cpython_name, parse_hotspot_name}) {
+    if (auto function = parse(text)) return std::move(*function);
+  }
+  return {.name = std::string(text)};
+}
+
+}  // namespace prof

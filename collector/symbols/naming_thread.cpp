@@ -1,0 +1,81 @@
+#include "collector/symbols/naming_thread.h"
+
+#include <pthread.h>
+
+#include <csignal>
+
+namespace prof {
+namespace {
+
+// Requests gather for this long, since a wake-up costs more than naming an address. It is also how long
+// generated code can go by the name of the code that it replaced.
+constexpr std::chrono::milliseconds kBatchInterval{50};
+
+// Signals are for the main thread, but for those that a fault raises.
+void block_asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGBUS, SIGSEGV, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+}
+
+}  // namespace
+
+NamingThread::NamingThread(ProfileWriter& writer, SymbolOptions options)
+    : work_(writer, std::move(options)), thread_([this] { run(); }) {}
+
+NamingThread::~NamingThread() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void NamingThread::post(Task task, Urgency urgency) {
+  bool wake = urgency == Urgency::now;
+  {
+    const std::lock_guard lock(mutex_);
+    urgent_ = urgent_ || wake;
+    wake = wake || tasks_.empty();
+    tasks_.push_back(std::move(task));
+  }
+  if (wake) wake_.notify_one();
+}
+
+std::vector<NamingWork::Retired> NamingThread::take_retired() {
+  if (!has_retired_.load(std::memory_order_relaxed)) return {};
+  const std::lock_guard lock(mutex_);
+  has_retired_ = false;
+  return std::exchange(retired_, {});
+}
+
+std::deque<NamingThread::Task> NamingThread::wait_for_batch() {
+  std::unique_lock lock(mutex_);
+  for (const auto& location : work_.take_retired()) retired_.push_back(location);
+  has_retired_ = !retired_.empty();
+  if (!work_.watching()) wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+  wake_.wait_for(lock, kBatchInterval, [&] { return stopping_ || urgent_; });
+  urgent_ = false;
+  return std::exchange(tasks_, {});
+}
+
+void NamingThread::run() {
+  block_asynchronous_signals();
+  pthread_setname_np(pthread_self(), "prof-names");
+  while (!stopping_) {
+    std::deque<Task> batch = wait_for_batch();
+    batch.emplace_front([](NamingWork& work) { work.begin_batch(); });
+    for (Task& task : batch) {
+      if (stopping_) return;
+      try {
+        task(work_);
+      } catch (const std::exception& error) {
+        work_.warn(std::string("some names are missing: ") + error.what());
+      }
+    }
+  }
+}
+
+}  // namespace prof
