@@ -122,16 +122,21 @@ NamedFrames Namer::names_of(LocationId location) {
   return state_->ask([point](NamingWork& work) { return work.names_at(point, NameDetail::lines); }).get();
 }
 
-std::vector<std::string> Namer::finish(const Progress& progress) {
-  auto result = state_->ask([](NamingWork& work) { return work.finish(); });
-  while (result.wait_for(kNamingProgressInterval) != std::future_status::ready) {
+void Namer::catch_up(const Progress& progress) {
+  const auto done = state_->ask([&state = *state_](NamingWork& work) {
+    if (state.detail.exchange(NameDetail::lines) == NameDetail::symbols) {
+      work.warn("naming was cut short: some frames lack lines and inlined functions");
+    }
+  });
+  while (done.wait_for(kNamingProgressInterval) != std::future_status::ready) {
     if (progress && !progress(state_->named, state_->points.size())) state_->detail = NameDetail::symbols;
   }
-  std::vector<std::string> warnings = result.get();
-  if (state_->detail == NameDetail::symbols) {
-    warnings.emplace_back("naming was cut short: some frames lack lines and inlined functions");
-  }
-  return warnings;
+  state_->detail = NameDetail::lines;
+}
+
+std::vector<std::string> Namer::finish(const Progress& progress) {
+  catch_up(progress);
+  return state_->ask([](NamingWork& work) { return work.warnings(); }).get();
 }
 
 }  // namespace prof

@@ -18,7 +18,7 @@ class ProfileWriter;
 
 // Gives out module and location ids at once, and finds their names on a thread of its own, which writes
 // every Module, Function and Location record of the profile. All methods are for one thread, the one that
-// drains the rings. Only names_of and finish wait for naming.
+// drains the rings. Only the last three wait for naming.
 class Namer {
  public:
   // The writer must outlive the Namer.
@@ -50,11 +50,13 @@ class Namer {
   // Waits until the location is named. Never empty.
   NamedFrames names_of(LocationId location);
 
-  // Called about ten times a second while finish waits. Returning false gives the remaining locations
+  // Called about ten times a second during a wait. Returning false gives the remaining locations
   // their names from symbol tables alone, which is quick.
   using Progress = std::function<bool(size_t named, size_t total)>;
 
-  // Names all that is left. Returns lines for Summary::warnings.
+  // Waits until the JIT files are read to their ends and every location so far is named and written.
+  void catch_up(const Progress& progress = {});
+  // Catches up, and returns lines for Summary::warnings.
   std::vector<std::string> finish(const Progress& progress = {});
 
  private:

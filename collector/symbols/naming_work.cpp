@@ -124,7 +124,7 @@ void NamingWork::write_location(LocationId id, CodePoint point, NameDetail detai
   }
 }
 
-std::vector<std::string> NamingWork::finish() {
+std::vector<std::string> NamingWork::warnings() {
   for (const auto& [id, jit] : jits_) {
     for (std::string& line : jit.files.warnings()) warn(std::move(line));
   }

@@ -50,7 +50,7 @@ class NamingWork {
   // The locations whose address has passed to other code since the last call.
   std::vector<Retired> take_retired() { return std::exchange(retired_, {}); }
   void warn(std::string line) { warnings_.insert(std::move(line)); }
-  std::vector<std::string> finish();
+  std::vector<std::string> warnings();
 
  private:
   struct ElfModule {

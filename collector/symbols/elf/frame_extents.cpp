@@ -13,6 +13,10 @@ namespace {
 constexpr uint8_t kPointerFormatMask = 0x0f;
 constexpr uint8_t kPointerBaseMask = 0x70;
 
+ByteCursor cursor_between(const uint8_t* start, const uint8_t* end) {
+  return ByteCursor(std::string_view(reinterpret_cast<const char*>(start), static_cast<size_t>(end - start)));
+}
+
 // Gives 0 for the formats that no linker uses for addresses.
 uint64_t read_frame_pointer(ByteCursor& cursor, uint8_t encoding) {
   switch (encoding & kPointerFormatMask) {
@@ -31,7 +35,7 @@ uint64_t read_frame_pointer(ByteCursor& cursor, uint8_t encoding) {
 
 uint8_t address_encoding_of(const Dwarf_CIE& cie) {
   if (cie.augmentation_data == nullptr) return DW_EH_PE_absptr;
-  ByteCursor data({reinterpret_cast<const char*>(cie.augmentation_data), cie.augmentation_data_size});
+  ByteCursor data = cursor_between(cie.augmentation_data, cie.augmentation_data + cie.augmentation_data_size);
   for (const char letter : std::string_view(cie.augmentation)) {
     if (letter == 'R') return data.read<uint8_t>();
     if (letter == 'L') data.take(1);
@@ -60,8 +64,7 @@ FrameExtents read_frame_extents(const ElfFile& file) {
     }
     const auto encoding = encodings.find(entry.fde.CIE_pointer);
     if (encoding == encodings.end() || entry.fde.end < entry.fde.start) continue;
-    ByteCursor fields({reinterpret_cast<const char*>(entry.fde.start),
-                       static_cast<size_t>(entry.fde.end - entry.fde.start)});
+    ByteCursor fields = cursor_between(entry.fde.start, entry.fde.end);
     uint64_t start = read_frame_pointer(fields, encoding->second);
     const uint64_t size = read_frame_pointer(fields, encoding->second);
     if ((encoding->second & kPointerBaseMask) == DW_EH_PE_pcrel) {
