@@ -30,6 +30,7 @@ enum class Truncation : uint8_t {
   no_frame_pointer,  // in generated code
   unknown_register,
   stack_not_copied,
+  switched_stack,
   implausible_frame,
   too_deep,
 };
@@ -44,6 +45,8 @@ struct WalkCheckpoint {
   uint64_t frame_pointer = 0;
   uint64_t base_register = 0;
   uint32_t flags = 0;
+
+  friend bool operator==(const WalkCheckpoint&, const WalkCheckpoint&) = default;
 };
 
 // The result of unwinding. Keep one for each thread and pass it again: it is also the memo from which
@@ -54,8 +57,11 @@ struct CallStack {
   Truncation truncation = Truncation::none;
   RuntimeAddress unmapped_address;  // the first address met that lay in no mapping, or 0
 
+  size_t walked = 0;  // how many frames were not taken from the memo
+
   // The unwinder's own.
   std::vector<WalkCheckpoint> checkpoints;  // one for each frame
+  size_t reusable = 0;                      // the first frames, which depend on nothing further in
   uint64_t space_version = 0;
   uint64_t stack_end = 0;
 };

@@ -30,6 +30,13 @@ enum Register : uint8_t {
   kProgramCounter = kRip,
 };
 
+inline constexpr uint16_t kElfMachine = 62;  // EM_X86_64
+
+// The registers that a call preserves, beside the stack pointer.
+inline constexpr std::array<Register, 6> kCalleeSaved{kRbp, kRbx, kR12, kR13, kR14, kR15};
+inline constexpr uint32_t kKnownAfterCall =
+    1U << kRbp | 1U << kRbx | 1U << kR12 | 1U << kR13 | 1U << kR14 | 1U << kR15 | 1U << kRsp | 1U << kRip;
+
 struct Registers {
   std::array<uint64_t, kRegisterCount> values{};
   uint32_t known = 0;  // one bit a register

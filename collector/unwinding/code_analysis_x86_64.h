@@ -1,0 +1,20 @@
+// Rules for code that has no unwind information. The instructions from an address to the function's return
+// say where the return address and the saved registers are now, since they are about to fetch them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "collector/unwinding/code_view.h"
+#include "collector/unwinding/frame_rule.h"
+
+namespace prof {
+
+// Searches the paths from an address for one that returns. The rule is of kind `none` if there is none.
+FrameRule analyse_function(CodeView& code, uint64_t address, bool is_return_address);
+
+// Looks only a few instructions ahead, up to the first call, and so is cheap enough for each sample. The
+// kind is `switched_stack` if they return to an address that they push themselves.
+FrameRule analyse_next_instructions(CodeView& code, uint64_t address);
+
+}  // namespace prof

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <utility>
+
+#include "collector/unwinding/elf_image.h"
+
+namespace prof {
+
+// Machine code from a file or a process, read a block at a time.
+class CodeView {
+ public:
+  using Reader = std::function<size_t(uint64_t address, std::span<std::byte>)>;
+
+  explicit CodeView(Reader reader) : reader_(std::move(reader)) {}
+  explicit CodeView(const ElfImage& image)
+      : reader_([&image](uint64_t address, std::span<std::byte> out) {
+          return image.read(ElfAddress{address}, out);
+        }) {}
+
+  // Fewer bytes where the code ends. They are valid until the next call.
+  std::span<const uint8_t> at(uint64_t address, size_t size) {
+    if (address - start_ >= size_ || (address - start_ + size > size_ && size_ == block_.size())) {
+      // What comes just before is usually wanted too, but may not exist.
+      if (!load(address - kLookBehind) || size_ <= kLookBehind) load(address);
+    }
+    return std::span(block_).subspan(address - start_, std::min<size_t>(size, size_ - (address - start_)));
+  }
+
+ private:
+  static constexpr size_t kLookBehind = 64;
+
+  bool load(uint64_t address) {
+    start_ = address;
+    size_ = reader_(address, std::as_writable_bytes(std::span(block_)));
+    return size_ > 0;
+  }
+
+  Reader reader_;
+  uint64_t start_ = 0;
+  size_t size_ = 0;
+  std::array<uint8_t, 512> block_{};
+};
+
+}  // namespace prof

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "collector/unwinding/frame_state.h"
+
+namespace prof {
+
+// One operation, as libdw decodes it.
+struct DwarfOperation {
+  uint8_t code = 0;
+  uint64_t first = 0;
+  uint64_t second = 0;
+};
+
+using DwarfExpression = std::vector<DwarfOperation>;
+
+// A row of unwind information in its general form. Each expression yields a value; a register without one
+// keeps its value if calls preserve it.
+struct ExpressionRule {
+  DwarfExpression cfa;
+  std::array<DwarfExpression, kRegisterCount> registers;
+};
+
+// Nothing if it needs a register or memory that the state lacks, or an operation that unwind information has
+// no use for. There are no branches, so it takes time in proportion to its length.
+std::optional<uint64_t> evaluate(const DwarfExpression& expression, FrameState& state, uint64_t cfa);
+
+}  // namespace prof

@@ -1,0 +1,133 @@
+#include "collector/unwinding/frame_pointer_recovery.h"
+
+#include "collector/unwinding/frame_size_x86_64.h"
+#include "collector/unwinding/instruction_x86_64.h"
+
+namespace prof {
+namespace {
+
+// Together these keep a scan of a stack full of old return addresses to a few milliseconds.
+constexpr int kMaxScanCandidates = 256;
+constexpr int kMaxTrialFrames = 128;
+// Start-up code reaches main or a thread's function through up to this many frames, by indirect calls.
+constexpr int kStartUpFrames = 4;
+
+// The frame of a function with alloca or a variable-length array ends somewhere above the stack pointer, with
+// a return address. Its unwritten part still holds the return addresses of earlier calls, and often whole
+// chains of them that unwind to the root. So each is judged by what the instruction before it calls.
+class FrameScan {
+ public:
+  FrameScan(Stepper& stepper, const FrameState& state, const FrameSite& site, ElfRange function)
+      : stepper_(stepper), state_(state), site_(site), function_(function) {}
+
+  std::optional<uint64_t> run() {
+    int candidates = 0;
+    uint64_t word = 0;
+    for (uint64_t frame = (state_.registers.sp() + 15) & ~uint64_t{15};
+         state_.snapshot->read(frame + 8, word) && candidates < kMaxScanCandidates; frame += 16) {
+      const FrameSite caller = stepper_.locate(word, false);
+      if (caller.mapping == nullptr || !caller.rule.can_be_returned_to) continue;
+      ++candidates;
+      const Verdict verdict = judge(frame, word, caller);
+      if (verdict == Verdict::right) return frame;
+      if (verdict == Verdict::doubtful) break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  enum class Verdict : uint8_t { stale, doubtful, right };
+
+  bool is_in_function(const FrameSite& site, uint64_t return_address) const {
+    return site.mapping->module == site_.mapping->module &&
+           function_.holds(return_address - 1 - site.mapping->bias);
+  }
+
+  static std::optional<uint64_t> direct_target(const FrameSite& site, uint64_t return_address) {
+    if (!site.in_module()) return std::nullopt;
+    CodeView code(site.mapping->module->image());
+    return call_before(code, return_address - site.mapping->bias).value_or(CallSite{}).target;
+  }
+
+  bool is_our_function(const FrameSite& site, std::optional<uint64_t> target) const {
+    return site.mapping->module == site_.mapping->module && target == function_.start.value;
+  }
+
+  TailCall reaches_function(const FrameSite& caller, uint64_t return_address) const {
+    const std::optional<uint64_t> target = direct_target(caller, return_address);
+    if (!target) return TailCall::perhaps;
+    if (is_our_function(caller, target)) return TailCall::directly;
+    UnwindModule& module = *caller.mapping->module;
+    const std::optional<ElfRange> callee = module.rules().function_at(ElfAddress{*target});
+    if (!callee || callee->start.value != *target) return TailCall::perhaps;  // a PLT entry
+    CodeView code(module.image());
+    return tail_call_to(code, *callee, &module == site_.mapping->module.get() ? function_.start.value : 0);
+  }
+
+  Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
+    const TailCall reach = reaches_function(caller, return_address);
+    const bool named = reach == TailCall::directly;
+    if (reach == TailCall::never || (!named && is_in_function(caller, return_address))) return Verdict::stale;
+
+    FrameState trial = state_;
+    trial.registers.set(kFramePointer, frame);
+    if (!stepper_.step(trial, stepper_.locate(trial), true) || trial.registers.pc() != return_address) {
+      return Verdict::stale;
+    }
+    std::optional<int> first_rival;  // the first frame further out that might as well be ours
+    bool recursive = false;
+    bool callee_is_ours = true;
+    int depth = 0;
+    for (; depth < kMaxTrialFrames; ++depth) {
+      const FrameSite site = stepper_.locate(trial);
+      const uint64_t pc = trial.registers.pc();
+      if (site.mapping == nullptr || !site.rule.can_be_returned_to)
+        return named ? Verdict::doubtful : Verdict::stale;
+      if (depth > 0 && !trial.interrupted) {
+        const std::optional<uint64_t> target = direct_target(site, pc);
+        // A call of our function that seems to have led to another: the frames below it are dead.
+        if (is_our_function(site, target) && !callee_is_ours) return Verdict::stale;
+        if (!named && !first_rival && reaches_function(site, pc) != TailCall::never) first_rival = depth;
+      }
+      callee_is_ours = is_in_function(site, pc);
+      recursive |= callee_is_ours;
+      if (!stepper_.step(trial, site, true)) {
+        if (stepper_.stop_cause() == Truncation::none) break;
+        return stepper_.stop_cause() == Truncation::implausible_frame && !named ? Verdict::stale
+                                                                                : Verdict::doubtful;
+      }
+    }
+    const bool has_rival =
+        recursive || depth == kMaxTrialFrames || (first_rival && depth - *first_rival >= kStartUpFrames);
+    return named || !has_rival ? Verdict::right : Verdict::doubtful;
+  }
+
+  Stepper& stepper_;
+  const FrameState& state_;
+  const FrameSite& site_;
+  ElfRange function_;
+};
+
+}  // namespace
+
+std::optional<uint64_t> recover_frame_pointer(Stepper& stepper, const FrameState& state,
+                                              const FrameSite& site) {
+  RuleTable& rules = site.mapping->module->rules();
+  const ElfAddress pc{state.registers.pc() - site.mapping->bias};
+  if (const std::optional<int64_t> distance = rules.frame_pointer_distance(pc, state.interrupted)) {
+    const uint64_t frame = state.registers.sp() + static_cast<uint64_t>(*distance);
+    uint64_t word = 0;
+    if (state.snapshot->read(frame + 8, word) && stepper.is_return_address(word)) return frame;
+    return std::nullopt;
+  }
+  const std::optional<ElfRange> function =
+      rules.function_at(ElfAddress{state.interrupted ? pc.value : pc.value - 1});
+  // Nothing calls the cold part of a function, so no return address could be recognised as its own.
+  if (!function || site.rule.source != RuleSource::tables || site.rule.kind == RuleKind::none ||
+      !rules.at(function->start, true).is_entry_state()) {
+    return std::nullopt;
+  }
+  return FrameScan(stepper, state, site, *function).run();
+}
+
+}  // namespace prof

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/unwinding/cfi_section.h"
+#include "collector/unwinding/code_view.h"
+#include "collector/unwinding/dwarf_expression.h"
+#include "collector/unwinding/frame_rule.h"
+#include "collector/unwinding/go_table.h"
+
+namespace prof {
+
+// The rules of one ELF file, each worked out when its address is first met.
+class RuleTable {
+ public:
+  explicit RuleTable(const ElfImage& image);
+
+  // `pc` is the next instruction to run in the frame: a return address unless it was interrupted.
+  FrameRule at(ElfAddress pc, bool interrupted) {
+    const uint64_t key = key_of(pc, interrupted);
+    const Slot& slot = slot_for(key);
+    return slot.key == key ? slot.rule : add(pc, interrupted);
+  }
+
+  // Valid until the next call of at().
+  const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
+
+  std::optional<ElfRange> function_at(ElfAddress address);
+
+  // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
+  std::optional<int64_t> frame_pointer_distance(ElfAddress pc, bool interrupted);
+
+ private:
+  struct Slot {
+    uint64_t key = 0;  // 0 when free
+    FrameRule rule;
+  };
+
+  static uint64_t key_of(ElfAddress pc, bool interrupted) { return pc.value << 2 | (interrupted ? 3 : 1); }
+
+  Slot& slot_for(uint64_t key) {
+    size_t index = (key * 0x9e3779b97f4a7c15) >> shift_;
+    while (slots_[index].key != key && slots_[index].key != 0) index = (index + 1) & (slots_.size() - 1);
+    return slots_[index];
+  }
+
+  FrameRule add(ElfAddress pc, bool interrupted);
+  void make_room();
+  FrameRule work_out(ElfAddress pc, bool interrupted);
+  FrameRule from_cfi(ElfAddress address);
+  const CfiSection* eh_frame();
+
+  const ElfImage& image_;
+  std::vector<Slot> slots_;  // open addressing, at most half full
+  unsigned shift_;
+  size_t used_ = 0;
+  std::vector<ExpressionRule> expressions_;
+  std::unordered_map<uint64_t, std::optional<int64_t>> frame_pointer_distances_;
+
+  // Each is opened on first use.
+  std::optional<std::unique_ptr<CfiSection>> eh_frame_;
+  std::optional<std::unique_ptr<CfiSection>> debug_frame_;
+  std::optional<std::unique_ptr<GoTable>> go_table_;
+};
+
+}  // namespace prof

@@ -1,0 +1,211 @@
+#include "collector/unwinding/stepper.h"
+
+#include <bit>
+
+#include "collector/unwinding/code_analysis_x86_64.h"
+#include "collector/unwinding/landmarks_x86_64.h"
+
+namespace prof {
+namespace {
+
+// A large Python program has a few thousand functions on its hot paths.
+constexpr size_t kTrampolineCacheEntries = 8192;
+
+CodeView view_of_process(const CodeReader& read_code) {
+  return CodeView([&read_code](uint64_t address, std::span<std::byte> out) {
+    return read_code ? std::min(read_code(RuntimeAddress{address}, out), out.size()) : 0;
+  });
+}
+
+bool on_same_stack(const Snapshot& snapshot, uint64_t first, uint64_t second) {
+  return snapshot.stack.holds(first) == snapshot.stack.holds(second);
+}
+
+}  // namespace
+
+bool TrampolineCache::is_trampoline(uint64_t space_version, const CodeMapping& mapping,
+                                    uint64_t return_address, const CodeReader& read_code) {
+  entries_.resize(kTrampolineCacheEntries);
+  Entry& entry = entries_[(return_address ^ return_address >> 13) % entries_.size()];
+  if (entry.space_version == space_version && entry.address == return_address) return entry.is_trampoline;
+  CodeView code = view_of_process(read_code);
+  // The last samples are unwound after the process has gone. CPython's arenas hold nothing but trampolines.
+  if (code.at(return_address, 1).empty()) return mapping.end.value == last_arena_;
+  entry = {space_version, return_address, is_python_trampoline(code, return_address)};
+  if (entry.is_trampoline) last_arena_ = mapping.end.value;
+  return entry.is_trampoline;
+}
+
+bool Stepper::is_return_address(uint64_t word) {
+  const FrameSite site = locate(word, false);
+  return site.mapping != nullptr && site.rule.can_be_returned_to;
+}
+
+bool Stepper::stop_at_unreadable(const FrameState& state, uint64_t address) {
+  const Snapshot& snapshot = *state.snapshot;
+  const bool past_top = snapshot.stack_top.value != 0 && address >= snapshot.stack_top.value &&
+                        snapshot.stack.holds(state.registers.sp());
+  return stop(past_top ? Truncation::implausible_frame : Truncation::stack_not_copied);
+}
+
+bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
+  Registers& registers = state.registers;
+  const uint64_t sp = registers.sp();
+  uint64_t cfa = sp;
+  if (rule.cfa_register != kStackPointer && !state.get(rule.cfa_register, cfa)) {
+    return stop(Truncation::unknown_register);
+  }
+  cfa += static_cast<uint64_t>(rule.cfa_offset);
+  uint64_t pc = 0;
+  if (rule.return_register != FrameRule::kOnStack) {
+    if (!state.get(rule.return_register, pc)) return stop(Truncation::unknown_register);
+  } else if (!state.read(cfa - 8, pc)) {
+    return stop_at_unreadable(state, cfa - 8);
+  } else if (cfa <= sp && rule.cfa_register == kStackPointer) {
+    return stop(Truncation::implausible_frame);
+  }
+  for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
+    const int index = std::countr_zero(mask);
+    const int16_t offset = rule.saved_at[index];
+    const uint64_t slot = cfa + static_cast<uint64_t>(offset);
+    uint64_t value = 0;
+    if (offset != FrameRule::kLost && state.read(slot, value)) {
+      registers.set(kCalleeSaved[index], value);
+    } else if (offset == FrameRule::kLost || slot >= sp) {  // below, an epilogue has already popped it
+      registers.forget(kCalleeSaved[index]);
+    }
+  }
+  registers.values[kStackPointer] = cfa;
+  registers.values[kProgramCounter] = pc;
+  registers.known &= kKnownAfterCall;
+  state.interrupted = rule.interrupts_caller;
+  return true;
+}
+
+bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
+  const ExpressionRule& rule = site.mapping->module->rules().expressions_of(site.rule);
+  state.lacked_register = false;
+  const std::optional<uint64_t> cfa = evaluate(rule.cfa, state, 0);
+  const std::optional<uint64_t> pc =
+      cfa ? evaluate(rule.registers[kProgramCounter], state, *cfa) : std::nullopt;
+  if (!pc) return stop(state.lacked_register ? Truncation::unknown_register : Truncation::stack_not_copied);
+
+  Registers caller = state.registers;
+  caller.known &= kKnownAfterCall;
+  caller.set(kStackPointer, *cfa);
+  caller.set(kProgramCounter, *pc);
+  for (unsigned number = 0; number < kProgramCounter; ++number) {
+    if (rule.registers[number].empty()) continue;
+    if (const std::optional<uint64_t> value = evaluate(rule.registers[number], state, *cfa)) {
+      caller.set(number, *value);
+    } else if (number == kStackPointer) {
+      return stop(Truncation::unknown_register);
+    } else {
+      caller.forget(number);
+    }
+  }
+  state.registers = caller;
+  state.interrupted = site.rule.interrupts_caller;
+  return true;
+}
+
+bool Stepper::step_over_signal(FrameState& state) {
+  std::array<uint64_t, kRegisterCount> saved{};
+  for (size_t i = 0; i < saved.size(); ++i) {
+    const uint64_t address = state.registers.sp() + kSignalContextOffset + 8 * i;
+    if (!state.read(address, saved[i])) return stop_at_unreadable(state, address);
+  }
+  state.registers = Registers::from_signal_context(saved.data());
+  state.interrupted = true;
+  return true;
+}
+
+// Changes the registers only if the rule leads to a return address further up.
+bool Stepper::step_by_analysis(FrameState& state, const FrameRule& rule) {
+  FrameState caller = state;
+  const bool stepped = step_by_offsets(caller, rule);
+  state.self_contained = caller.self_contained;
+  if (!stepped) return false;
+  const uint64_t sp = state.registers.sp();
+  if ((caller.registers.sp() < sp && on_same_stack(*state.snapshot, sp, caller.registers.sp() - 1)) ||
+      !is_return_address(caller.registers.pc())) {
+    return stop(Truncation::implausible_frame);
+  }
+  state = caller;
+  return true;
+}
+
+bool Stepper::step_by_frame_pointer(FrameState& state, Truncation failure) {
+  uint64_t frame = 0;
+  if (!state.get(kFramePointer, frame)) return stop(Truncation::unknown_register);
+  const uint64_t sp = state.registers.sp();
+  uint64_t caller_frame = 0;
+  uint64_t pc = 0;
+  if (frame % 8 != 0 || frame < sp || !on_same_stack(*state.snapshot, sp, frame) ||
+      !state.read(frame, caller_frame) || !state.read(frame + 8, pc) || pc == 0 ||
+      !locate(pc, false).rule.can_be_returned_to) {
+    return stop(failure);
+  }
+  state.registers = Registers::from_sp_and_pc(frame + 16, pc);
+  state.registers.set(kFramePointer, caller_frame);
+  state.interrupted = false;
+  return true;
+}
+
+bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
+  if (rule.kind == RuleKind::offsets) {
+    if (step_by_analysis(state, rule)) return true;
+    // If a sure rule led to unknown code, the mappings may be out of date. The frame pointer would skip it.
+    if (rule.source == RuleSource::analysis) {
+      return stop_cause_ == Truncation::implausible_frame && rule.cfa_register == kStackPointer
+                 ? step_by_offsets(state, rule)
+                 : rule.cfa_register == kFramePointer && step_by_frame_pointer(state, stop_cause_);
+    }
+  }
+  // With a return address on top of the stack there may be no frame, and the caller would be skipped.
+  uint64_t top = 0;
+  if (state.interrupted && state.read(state.registers.sp(), top) && is_return_address(top)) {
+    return stop(Truncation::no_unwind_rule);
+  }
+  return step_by_frame_pointer(state, Truncation::no_unwind_rule);
+}
+
+bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module) {
+  const uint64_t pc = state.registers.pc();
+  if (state.interrupted) {
+    state.self_contained = false;  // the code may change
+    CodeView code = view_of_process(options_.read_code);
+    const FrameRule rule = analyse_next_instructions(code, pc);
+    if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
+    if (is_python_trampoline(code, pc + 2))
+      return step_by_offsets(state, kPythonTrampolineRule);  // at its call
+    if (is_python_trampoline(code, pc + 6)) return step_by_offsets(state, FrameRule::above_sp(8));
+  } else if (from_module && site.mapping != nullptr &&
+             trampolines_.is_trampoline(space_.version(), *site.mapping, pc, options_.read_code)) {
+    return step_by_offsets(state, kPythonTrampolineRule);
+  }
+  return step_by_frame_pointer(state, Truncation::no_frame_pointer);
+}
+
+bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from_module) {
+  if (!site.in_module()) return step_in_generated_code(state, site, from_module);
+  switch (site.rule.kind) {
+    case RuleKind::expressions:
+      return step_by_expressions(state, site);
+    case RuleKind::signal_frame:
+      return step_over_signal(state);
+    case RuleKind::root:
+      return stop(Truncation::none);
+    case RuleKind::switched_stack:
+      return stop(Truncation::switched_stack);
+    case RuleKind::after_clone: {
+      uint64_t result = 0;  // unknown in a waiting thread, and only the old one waits here
+      return state.get(kRax, result) && result == 0 ? stop(Truncation::none)
+                                                    : step_by_offsets(state, site.rule);
+    }
+    default:
+      return step_without_tables(state, site.rule);
+  }
+}
+
+}  // namespace prof

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "collector/unwinding/address_space.h"
+#include "collector/unwinding/call_stack.h"
+#include "collector/unwinding/frame_rule.h"
+#include "collector/unwinding/frame_state.h"
+#include "collector/unwinding/rule_table.h"
+#include "collector/unwinding/unwinder.h"
+
+namespace prof {
+
+// Where a frame's code is, and what is known of it.
+struct FrameSite {
+  const CodeMapping* mapping = nullptr;
+  FrameRule rule;
+
+  bool in_module() const { return mapping != nullptr && mapping->module != nullptr; }
+};
+
+// Which return addresses in generated code are CPython's trampolines, to save asking the process each time.
+class TrampolineCache {
+ public:
+  bool is_trampoline(uint64_t space_version, const CodeMapping& mapping, uint64_t return_address,
+                     const CodeReader& read_code);
+
+ private:
+  struct Entry {
+    uint64_t space_version = 0;
+    uint64_t address = 0;
+    bool is_trampoline = false;
+  };
+
+  std::vector<Entry> entries_;  // direct-mapped
+  uint64_t last_arena_ = 0;     // the end of the mapping in which one was last seen
+};
+
+// Takes a walk from one frame to its caller.
+class Stepper {
+ public:
+  Stepper(const AddressSpace& space, const UnwindOptions& options, TrampolineCache& trampolines)
+      : space_(space), options_(options), trampolines_(trampolines) {}
+
+  FrameSite locate(const FrameState& state) { return locate(state.registers.pc(), state.interrupted); }
+
+  FrameSite locate(uint64_t pc, bool interrupted) {
+    const RuntimeAddress inside{interrupted ? pc : pc - 1};
+    if (recent_ == nullptr || inside < recent_->start || inside >= recent_->end)
+      recent_ = space_.find(inside);
+    if (recent_ == nullptr || !recent_->module) return {recent_};
+    return {recent_, recent_->module->rules().at(ElfAddress{pc - recent_->bias}, interrupted)};
+  }
+
+  // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().
+  // `from_module` says whether the frame's callee was in an ELF module.
+  bool step(FrameState& state, const FrameSite& site, bool from_module) {
+    if (site.rule.kind == RuleKind::offsets && site.rule.source == RuleSource::tables) {
+      return step_by_offsets(state, site.rule);
+    }
+    return step_otherwise(state, site, from_module);
+  }
+
+  Truncation stop_cause() const { return stop_cause_; }  // `none` at a root
+
+  // Whether a call in known code may have pushed this word.
+  bool is_return_address(uint64_t word);
+
+ private:
+  bool stop(Truncation cause) {
+    stop_cause_ = cause;
+    return false;
+  }
+
+  bool step_by_offsets(FrameState& state, const FrameRule& rule);
+  bool step_otherwise(FrameState& state, const FrameSite& site, bool from_module);
+  bool step_by_expressions(FrameState& state, const FrameSite& site);
+  bool step_over_signal(FrameState& state);
+  bool step_by_analysis(FrameState& state, const FrameRule& rule);
+  bool step_by_frame_pointer(FrameState& state, Truncation failure);
+  bool step_without_tables(FrameState& state, const FrameRule& rule);
+  bool step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module);
+  bool stop_at_unreadable(const FrameState& state, uint64_t address);
+
+  const AddressSpace& space_;
+  const UnwindOptions& options_;
+  TrampolineCache& trampolines_;
+  const CodeMapping* recent_ = nullptr;
+  Truncation stop_cause_ = Truncation::none;
+};
+
+}  // namespace prof

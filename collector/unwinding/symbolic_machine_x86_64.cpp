@@ -1,0 +1,135 @@
+#include "collector/unwinding/symbolic_machine_x86_64.h"
+
+#include <utility>
+
+namespace prof {
+namespace {
+
+// Saved registers come first. Later stores are spills, and remembering all would make forks slow.
+constexpr size_t kMaxRememberedStores = 48;
+
+}  // namespace
+
+SymbolicMachine::SymbolicMachine() {
+  for (size_t number = 0; number < registers_.size(); ++number)
+    registers_[number].base = static_cast<uint16_t>(number);
+}
+
+SymbolicValue SymbolicMachine::load(SymbolicValue address) const {
+  if (!address.is_sum()) return {};
+  for (const Store& earlier : stores_) {
+    if (earlier.address == address) return earlier.value;
+  }
+  return {address.base, true, address.offset};
+}
+
+void SymbolicMachine::store(SymbolicValue address, SymbolicValue value) {
+  if (!address.is_sum()) return;
+  for (Store& earlier : stores_) {
+    if (earlier.address == address) {
+      earlier.value = value;
+      return;
+    }
+  }
+  if (stores_.size() < kMaxRememberedStores) stores_.push_back({address, value});
+}
+
+SymbolicValue SymbolicMachine::value_of(const Operand& operand) const {
+  if (operand.kind == Operand::Kind::reg) return registers_[operand.reg];
+  if (operand.kind == Operand::Kind::memory) return load(registers_[operand.reg].plus(operand.value));
+  return {};
+}
+
+void SymbolicMachine::set_register(unsigned number, SymbolicValue value) {
+  // What is pushed on a realigned stack must still be found again.
+  if (number == kStackPointer && !value.is_sum()) value = {next_base_++};
+  registers_[number] = value;
+}
+
+void SymbolicMachine::assign(const Operand& operand, SymbolicValue value) {
+  if (operand.kind == Operand::Kind::reg) set_register(operand.reg, value);
+  if (operand.kind == Operand::Kind::memory) store(registers_[operand.reg].plus(operand.value), value);
+}
+
+void SymbolicMachine::pop(const Operand& operand) {
+  const SymbolicValue value = load(sp());
+  set_register(kStackPointer, sp().plus(8));
+  assign(operand, value);
+}
+
+void SymbolicMachine::clobber(uint32_t mask) {
+  for (unsigned number = 0; number < registers_.size(); ++number) {
+    if ((mask >> number & 1) != 0) set_register(number, {});
+  }
+}
+
+void SymbolicMachine::execute(const Instruction& instruction) {
+  const Operand& first = instruction.first;
+  const Operand& second = instruction.second;
+  switch (instruction.opcode) {
+    case Opcode::move:
+      assign(first, value_of(second));
+      break;
+    case Opcode::load_address:
+      assign(first, second.kind == Operand::Kind::memory ? registers_[second.reg].plus(second.value)
+                                                         : SymbolicValue{});
+      break;
+    case Opcode::add:
+      assign(first, value_of(first).plus(second.value));
+      break;
+    case Opcode::push:
+      store(sp().plus(-8), value_of(first));
+      set_register(kStackPointer, sp().plus(-8));
+      break;
+    case Opcode::pop:
+      pop(first);
+      break;
+    case Opcode::leave:
+      set_register(kStackPointer, registers_[kFramePointer]);
+      pop({Operand::Kind::reg, kFramePointer});
+      break;
+    case Opcode::call:
+      clobber(~kKnownAfterCall);
+      break;
+    case Opcode::jump:
+    case Opcode::ret:
+      break;
+    default:
+      clobber(instruction.written);
+  }
+}
+
+std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) const {
+  const SymbolicValue cfa = sp();
+  if (cfa.base >= registers_.size() || !std::in_range<int32_t>(cfa.offset)) return std::nullopt;
+  FrameRule rule = FrameRule::above_sp(static_cast<int32_t>(cfa.offset));
+  rule.source = RuleSource::analysis;
+  rule.cfa_register = static_cast<uint8_t>(cfa.base);
+  if (target.is_sum() && target.base < registers_.size() && target.offset == 0) {
+    rule.return_register = static_cast<uint8_t>(target.base);
+  } else if (target != SymbolicValue{cfa.base, true, cfa.offset - 8}) {
+    return std::nullopt;
+  }
+  for (size_t i = 0; i < kCalleeSaved.size(); ++i) {
+    const SymbolicValue value = registers_[kCalleeSaved[i]];
+    if (value == SymbolicValue{kCalleeSaved[i]}) continue;
+    const int64_t offset = value.offset - cfa.offset;
+    const bool saved = value.loaded && value.base == cfa.base && std::in_range<int16_t>(offset);
+    rule.save(i, saved ? static_cast<int16_t>(offset) : FrameRule::kLost);
+  }
+  return rule;
+}
+
+std::optional<FrameRule> SymbolicMachine::rule_at_return() const {
+  SymbolicMachine after = *this;
+  after.pop({});
+  return after.rule_at_jump(load(sp()));
+}
+
+std::optional<FrameRule> SymbolicMachine::rule_at_new_frame() const {
+  SymbolicMachine after = *this;
+  after.pop({Operand::Kind::reg, kFramePointer});
+  return after.rule_at_return();
+}
+
+}  // namespace prof

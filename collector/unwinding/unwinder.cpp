@@ -1,0 +1,219 @@
+#include "collector/unwinding/unwinder.h"
+
+#include <algorithm>
+
+#include "collector/unwinding/frame_pointer_recovery.h"
+#include "collector/unwinding/stepper.h"
+
+namespace prof {
+namespace {
+
+// The stack pointer fails to rise only at a change of stacks. More such steps than this are a loop.
+constexpr int kMaxStackSwitches = 16;
+// No code lies in the first page or outside the user's half of the address space, the vsyscall page apart.
+constexpr uint64_t kLowestCodeAddress = 4096;
+constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
+
+enum CheckpointFlag : uint32_t {
+  kWasInterrupted = 1,
+  kHasFramePointer = 2,
+  kHasBaseRegister = 4,
+  kCalledModule = 8,
+};
+
+struct WalkedFrame {
+  UnwoundFrame frame;
+  WalkCheckpoint checkpoint;
+};
+
+// One walk through one snapshot, from the leaf until the root, a failure, or a frame of the memo.
+class StackWalk {
+ public:
+  StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
+            TrampolineCache& trampolines, std::vector<WalkedFrame>& walked, CallStack& stack)
+      : snapshot_(snapshot),
+        options_(options),
+        stepper_(space, options, trampolines),
+        state_{&snapshot, snapshot.registers},
+        walked_(walked),
+        stack_(stack),
+        space_version_(space.version()) {
+    walked_.clear();
+    if (stack.space_version == space_version_ && stack.stack_end == snapshot.stack.end()) {
+      memo_candidates_ = stack.reusable;
+    }
+  }
+
+  void run() {
+    const Truncation before = stack_.truncation;
+    stack_.unmapped_address = {};
+    stack_.truncation = walk();
+    if (stack_.truncation != Truncation::none) drop_unmapped_callers();
+    publish(before == Truncation::none && stack_.truncation == Truncation::none &&
+            stack_.space_version == space_version_);
+  }
+
+ private:
+  Truncation walk() {
+    bool from_module = false;
+    for (int switches = 0; switches <= kMaxStackSwitches && walked_.size() < kMaxFrames;) {
+      const WalkCheckpoint here = checkpoint(from_module);
+      if (here.sp >= snapshot_.unchanged_from.value && joins_memo(here)) return Truncation::none;
+      const FrameSite site = stepper_.locate(state_);
+      if (site.mapping == nullptr) {
+        if (const std::optional<Truncation> end = meet_unmapped(here)) return *end;
+      } else if (!site.rule.can_be_returned_to) {
+        return Truncation::implausible_frame;
+      }
+      record(here, site);
+
+      state_.self_contained = true;
+      const bool stepped =
+          stepper_.step(state_, site, from_module) || step_with_recovered_frame_pointer(site);
+      const bool rose = !stepped || state_.registers.sp() > here.sp;
+      if (!state_.self_contained || !rose || site.mapping == nullptr) dependent_frames_ = walked_.size();
+      if (!stepped) return stepper_.stop_cause();
+      if (!rose) ++switches;
+      from_module = site.in_module();
+      by_tables_ = from_module && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
+    }
+    return walked_.size() < kMaxFrames ? Truncation::implausible_frame : Truncation::too_deep;
+  }
+
+  WalkCheckpoint checkpoint(bool from_module) const {
+    const Registers& registers = state_.registers;
+    const bool has_frame_pointer = registers.has(kFramePointer);
+    const bool has_base = registers.has(kRbx);
+    return {registers.sp(), registers.pc(), has_frame_pointer ? registers.values[kFramePointer] : 0,
+            has_base ? registers.values[kRbx] : 0,
+            (state_.interrupted ? kWasInterrupted : 0U) | (has_frame_pointer ? kHasFramePointer : 0U) |
+                (has_base ? kHasBaseRegister : 0U) | (from_module ? kCalledModule : 0U)};
+  }
+
+  bool joins_memo(const WalkCheckpoint& here) {
+    const std::vector<WalkCheckpoint>& memo = stack_.checkpoints;
+    while (memo_candidates_ > 0 && memo[memo_candidates_ - 1].sp < here.sp) --memo_candidates_;
+    if (memo_candidates_ == 0 || memo[memo_candidates_ - 1] != here || !snapshot_.stack.holds(here.sp))
+      return false;
+    kept_ = memo_candidates_;
+    return true;
+  }
+
+  void record(const WalkCheckpoint& here, const FrameSite& site) {
+    const uint64_t address = state_.interrupted || site.rule.planted ? here.pc : here.pc - 1;
+    walked_.push_back({site.mapping != nullptr ? UnwoundFrame{address - site.mapping->bias, site.mapping->tag}
+                                               : UnwoundFrame{address},
+                       here});
+  }
+
+  // Nothing if the walk goes on.
+  std::optional<Truncation> meet_unmapped(const WalkCheckpoint& here) {
+    if (!walked_.empty()) {
+      // Coroutine libraries end a stack with a null return address, where the ABI puts a real one.
+      if (here.pc == 0 && by_tables_ && !state_.interrupted && here.sp % 16 == 0 &&
+          snapshot_.foreign_stack.holds(here.sp - 8)) {
+        dependent_frames_ = walked_.size();
+        return Truncation::none;
+      }
+      if (here.pc < kLowestCodeAddress || here.pc >= kHighestCodeAddress || snapshot_.stack.holds(here.pc)) {
+        return Truncation::implausible_frame;
+      }
+    }
+    if (stack_.unmapped_address.value == 0)
+      stack_.unmapped_address = {state_.interrupted ? here.pc : here.pc - 1};
+    if (options_.step_through_unmapped) return std::nullopt;
+    if (walked_.empty()) record(here, {});
+    return Truncation::unmapped_code;
+  }
+
+  bool step_with_recovered_frame_pointer(const FrameSite& site) {
+    if (stepper_.stop_cause() != Truncation::unknown_register || !site.in_module() ||
+        state_.registers.has(kFramePointer)) {
+      return false;
+    }
+    Stepper trial = stepper_;
+    const std::optional<uint64_t> frame_pointer = recover_frame_pointer(trial, state_, site);
+    if (!frame_pointer) return false;
+    state_.registers.set(kFramePointer, *frame_pointer);
+    return stepper_.step(state_, stepper_.locate(state_), true);
+  }
+
+  // An address in no mapping that led nowhere was probably never a return address.
+  void drop_unmapped_callers() {
+    if (walked_.back().frame.tag == kUnmappedTag) stack_.truncation = Truncation::unmapped_code;
+    while (walked_.size() > 1 && walked_.back().frame.tag == kUnmappedTag) walked_.pop_back();
+  }
+
+  void publish(bool comparable) {
+    const size_t old_size = comparable ? stack_.frames.size() : 0;
+    const size_t size = kept_ + walked_.size();
+    stack_.frames.resize(size);
+    stack_.checkpoints.resize(size);
+    size_t same = kept_;
+    for (size_t index = kept_; index < size; ++index) {
+      const WalkedFrame& walked = walked_[size - 1 - index];
+      if (same == index && index < old_size && stack_.frames[index] == walked.frame) ++same;
+      stack_.frames[index] = walked.frame;
+      stack_.checkpoints[index] = walked.checkpoint;
+    }
+    stack_.reused = same;
+    stack_.walked = walked_.size();
+    stack_.reusable = stack_.truncation == Truncation::none ? size - dependent_frames_ : 0;
+    stack_.space_version = space_version_;
+    stack_.stack_end = snapshot_.stack.end();
+  }
+
+  const Snapshot& snapshot_;
+  const UnwindOptions& options_;
+  Stepper stepper_;
+  FrameState state_;
+  std::vector<WalkedFrame>& walked_;  // innermost first
+  CallStack& stack_;
+  uint64_t space_version_;
+  size_t memo_candidates_ = 0;   // the memo's first frames, which the walk has not passed yet
+  size_t kept_ = 0;              // how many of them it joined
+  size_t dependent_frames_ = 0;  // the innermost frames, which a checkpoint does not determine
+  bool by_tables_ = false;       // how the last step was made
+};
+
+}  // namespace
+
+struct Unwinder::Workspace {
+  std::vector<WalkedFrame> walked;
+  TrampolineCache trampolines;
+};
+
+Unwinder::Unwinder() : workspace_(std::make_unique<Workspace>()) {}
+
+Unwinder::~Unwinder() = default;
+
+void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
+                      CallStack& stack) {
+  StackWalk(space, snapshot, options, workspace_->trampolines, workspace_->walked, stack).run();
+}
+
+const char* describe(Truncation cause) {
+  switch (cause) {
+    case Truncation::none:
+      return "complete";
+    case Truncation::unmapped_code:
+      return "code in no known mapping";
+    case Truncation::no_unwind_rule:
+      return "no unwind information";
+    case Truncation::no_frame_pointer:
+      return "generated code without a frame pointer";
+    case Truncation::unknown_register:
+      return "frame pointer not recoverable";
+    case Truncation::stack_not_copied:
+      return "callers outside the copied stack";
+    case Truncation::switched_stack:
+      return "callers on another stack";
+    case Truncation::implausible_frame:
+      return "no valid return address";
+    case Truncation::too_deep:
+      return "too many frames";
+  }
+  return "unknown";
+}
+
+}  // namespace prof
