@@ -44,7 +44,10 @@ struct WalkCheckpoint {
   uint64_t pc = 0;
   uint64_t frame_pointer = 0;
   uint64_t base_register = 0;
-  uint32_t flags = 0;
+  bool has_frame_pointer = false;
+  bool has_base_register = false;
+  bool interrupted = false;
+  bool called_module = false;
 
   friend bool operator==(const WalkCheckpoint&, const WalkCheckpoint&) = default;
 };

@@ -35,7 +35,7 @@ RuleTable::RuleTable(const ElfImage& image)
 
 void RuleTable::make_room() {
   const bool crowded = used_ * 2 >= slots_.size();
-  if ((crowded && slots_.size() == kMaxRuleSlots) || expressions_.size() == kMaxExpressionRules) {
+  if ((crowded && slots_.size() == kMaxRuleSlots) || expressions_.size() >= kMaxExpressionRules) {
     slots_.assign(slots_.size(), {});
     expressions_.clear();
     used_ = 0;

@@ -29,6 +29,9 @@ class RuleTable {
   // Valid until the next call of at().
   const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
 
+  // What the file's call frame information says, whether or not at() believes it. Not cached.
+  FrameRule from_cfi(ElfAddress address);
+
   std::optional<ElfRange> function_at(ElfAddress address);
 
   // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
@@ -51,7 +54,6 @@ class RuleTable {
   FrameRule add(ElfAddress pc, bool interrupted);
   void make_room();
   FrameRule work_out(ElfAddress pc, bool interrupted);
-  FrameRule from_cfi(ElfAddress address);
   const CfiSection* eh_frame();
 
   const ElfImage& image_;

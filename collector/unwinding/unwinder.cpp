@@ -14,13 +14,6 @@ constexpr int kMaxStackSwitches = 16;
 constexpr uint64_t kLowestCodeAddress = 4096;
 constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
 
-enum CheckpointFlag : uint32_t {
-  kWasInterrupted = 1,
-  kHasFramePointer = 2,
-  kHasBaseRegister = 4,
-  kCalledModule = 8,
-};
-
 struct WalkedFrame {
   UnwoundFrame frame;
   WalkCheckpoint checkpoint;
@@ -84,10 +77,14 @@ class StackWalk {
     const Registers& registers = state_.registers;
     const bool has_frame_pointer = registers.has(kFramePointer);
     const bool has_base = registers.has(kRbx);
-    return {registers.sp(), registers.pc(), has_frame_pointer ? registers.values[kFramePointer] : 0,
+    return {registers.sp(),
+            registers.pc(),
+            has_frame_pointer ? registers.values[kFramePointer] : 0,
             has_base ? registers.values[kRbx] : 0,
-            (state_.interrupted ? kWasInterrupted : 0U) | (has_frame_pointer ? kHasFramePointer : 0U) |
-                (has_base ? kHasBaseRegister : 0U) | (from_module ? kCalledModule : 0U)};
+            has_frame_pointer,
+            has_base,
+            state_.interrupted,
+            from_module};
   }
 
   bool joins_memo(const WalkCheckpoint& here) {

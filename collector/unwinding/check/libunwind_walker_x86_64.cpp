@@ -1,0 +1,139 @@
+#include <dlfcn.h>
+#include <libunwind-x86_64.h>
+
+#include <unordered_map>
+
+#include "collector/unwinding/check/reference_walker.h"
+#include "collector/unwinding/elf_image.h"
+
+namespace prof {
+namespace {
+
+// libunwind is loaded privately and not linked, or its _Unwind_* functions would displace libgcc's and
+// handle our own exceptions.
+struct Libunwind {
+  template <class Function>
+  Function* find(const char* name) {
+    void* symbol = library != nullptr ? dlsym(library, name) : nullptr;
+    complete &= symbol != nullptr;
+    return reinterpret_cast<Function*>(symbol);
+  }
+
+  using SearchTable = int(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
+
+  void* library = dlopen("libunwind-x86_64.so.8", RTLD_NOW | RTLD_LOCAL);
+  bool complete = true;
+  decltype(&unw_create_addr_space) create =
+      find<decltype(unw_create_addr_space)>("_Ux86_64_create_addr_space");
+  decltype(&unw_destroy_addr_space) destroy =
+      find<decltype(unw_destroy_addr_space)>("_Ux86_64_destroy_addr_space");
+  decltype(&unw_set_caching_policy) set_caching =
+      find<decltype(unw_set_caching_policy)>("_Ux86_64_set_caching_policy");
+  decltype(&unw_init_remote) start = find<decltype(unw_init_remote)>("_Ux86_64_init_remote");
+  decltype(&unw_step) step = find<decltype(unw_step)>("_Ux86_64_step");
+  decltype(&unw_get_reg) get_register = find<decltype(unw_get_reg)>("_Ux86_64_get_reg");
+  SearchTable* search_table = find<SearchTable>("_Ux86_64_dwarf_search_unwind_table");
+};
+
+const Libunwind& libunwind() {
+  static const Libunwind loaded;
+  return loaded;
+}
+
+class LibunwindWalker : public ReferenceWalker {
+ public:
+  explicit LibunwindWalker(AddressSpace space)
+      : space_(std::move(space)), handle_(nullptr, libunwind().destroy) {
+    unw_accessors_t accessors{
+        .find_proc_info = &find_procedure,
+        .put_unwind_info = [](unw_addr_space_t, unw_proc_info_t*, void*) {},
+        .get_dyn_info_list_addr = [](unw_addr_space_t, unw_word_t*, void*) { return -UNW_ENOINFO; },
+        .access_mem = &read_memory,
+        .access_reg = &read_register};
+    handle_.reset(libunwind().create(&accessors, 0));
+    if (handle_) libunwind().set_caching(handle_.get(), UNW_CACHE_GLOBAL);
+  }
+
+  std::vector<uint64_t> walk(const Snapshot& snapshot, size_t max_frames) override {
+    snapshot_ = &snapshot;
+    std::vector<uint64_t> frames;
+    unw_cursor_t cursor;
+    if (!handle_ || libunwind().start(&cursor, handle_.get(), this) != 0) return frames;
+    unw_word_t pc = 0;
+    while (libunwind().get_register(&cursor, UNW_REG_IP, &pc) == 0 && pc != 0) {
+      frames.push_back(pc);
+      if (frames.size() == max_frames || libunwind().step(&cursor) <= 0) break;
+    }
+    return frames;
+  }
+
+ private:
+  static constexpr uint64_t kPageBytes = 4096;
+
+  static int find_procedure(unw_addr_space_t handle, unw_word_t pc, unw_proc_info_t* procedure,
+                            int need_rules, void* self) {
+    const CodeMapping* mapping = static_cast<LibunwindWalker*>(self)->space_.find(RuntimeAddress{pc});
+    if (mapping == nullptr || !mapping->module) return -UNW_ENOINFO;
+    const ElfImage& image = mapping->module->image();
+    const Elf64_Phdr* table = image.segment_of_type(PT_GNU_EH_FRAME);
+    std::array<uint32_t, 3> header{};  // encodings, where .eh_frame is, and the count of 8-byte entries
+    if (table == nullptr || !image.read_value(ElfAddress{table->p_vaddr}, header)) return -UNW_ENOINFO;
+    unw_dyn_info_t info{.start_ip = mapping->start.value,
+                        .end_ip = mapping->end.value,
+                        .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+    info.u.rti = {.segbase = mapping->bias + table->p_vaddr,
+                  .table_len = header[2],
+                  .table_data = mapping->bias + table->p_vaddr + sizeof header};
+    return libunwind().search_table(handle, pc, &info, procedure, need_rules, self);
+  }
+
+  static int read_register(unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write, void* self) {
+    const Registers& registers = static_cast<LibunwindWalker*>(self)->snapshot_->registers;
+    if (write != 0 || !registers.has(number)) return -UNW_EBADREG;
+    *value = registers.values[number];
+    return 0;
+  }
+
+  static int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* word, int write, void* argument) {
+    auto& self = *static_cast<LibunwindWalker*>(argument);
+    if (write != 0) return -UNW_EINVAL;
+    if (self.snapshot_->read(address, *word)) return 0;
+    const std::vector<std::byte>& page = self.page_of_file(address & ~(kPageBytes - 1));
+    if (page.empty()) return -UNW_EINVAL;
+    std::memcpy(word, &page[address % kPageBytes], sizeof *word);
+    return 0;
+  }
+
+  // With the first word of the next page. Empty if no module lies there.
+  const std::vector<std::byte>& page_of_file(uint64_t start) {
+    const auto [entry, is_new] = pages_.try_emplace(start);
+    std::vector<std::byte>& page = entry->second;
+    if (!is_new) return page;
+    for (const CodeMapping& mapping : space_.mappings()) {
+      if (!mapping.module) continue;
+      for (const Elf64_Phdr& segment : mapping.module->image().segments()) {
+        const uint64_t from = std::max(start, mapping.bias + segment.p_vaddr);
+        if (segment.p_type != PT_LOAD || from >= start + kPageBytes ||
+            from >= mapping.bias + segment.p_vaddr + segment.p_filesz) {
+          continue;
+        }
+        page.resize(kPageBytes + 8);
+        mapping.module->image().read(ElfAddress{from - mapping.bias}, std::span(page).subspan(from - start));
+      }
+    }
+    return page;
+  }
+
+  AddressSpace space_;
+  std::unique_ptr<unw_addr_space, decltype(&unw_destroy_addr_space)> handle_;
+  const Snapshot* snapshot_ = nullptr;
+  std::unordered_map<uint64_t, std::vector<std::byte>> pages_;
+};
+
+}  // namespace
+
+std::unique_ptr<ReferenceWalker> make_libunwind_walker(const AddressSpace& space) {
+  return libunwind().complete ? std::make_unique<LibunwindWalker>(space) : nullptr;
+}
+
+}  // namespace prof
