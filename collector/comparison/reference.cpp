@@ -1,0 +1,110 @@
+#include "collector/comparison/reference.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+namespace prof {
+namespace {
+
+// Each round is a pass over all runs. What is left after this many is small, and the total still sees it.
+constexpr int kMostPartsSetAside = 16;
+// Less of the program than this is too little to measure the machine's speed by.
+constexpr double kSmallestReferenceShare = 0.05;
+// With enough runs, code alignment alone moves every function measurably; such moves are left in.
+constexpr double kSmallestMoveShare = 0.002;
+// In squared standard errors: the larger side is the reference unless seconds make the smaller one e
+// times as likely to be the one that stood still.
+constexpr double kPreferenceForLargerSide = 2;
+
+double both_sides(const Series& series) { return mean(series[kBase]) + mean(series[kNew]); }
+
+std::optional<size_t> clearest_move(const PartTimes& times, double program_seconds,
+                                    const Estimator& estimator) {
+  const double whole = both_sides(times.whole);
+  std::optional<size_t> clearest;
+  Difference clearest_change;
+  for (size_t i = 0; i < times.parts.size(); ++i) {
+    const Series& part = times.parts[i];
+    if (whole - both_sides(part) < program_seconds * kSmallestReferenceShare) continue;
+    const Difference change = estimator.relative(part, times.whole, means(part));
+    if (std::abs(change.value) < mean(times.whole[kBase]) * kSmallestMoveShare) continue;
+    if (change.score() > clearest_change.score()) {
+      clearest = i;
+      clearest_change = change;
+    }
+  }
+  if (!interval_of(clearest_change, estimator.design(), times.parts.size()).excludes_zero()) return {};
+  return clearest;
+}
+
+// Shares cannot tell a part that got slower from a rest that got faster; seconds can.
+bool part_stood_still(const Series& part, const Series& rest, double program_seconds,
+                      const Estimator& estimator) {
+  const BySide<double> part_seconds = means(part);
+  const BySide<double> rest_seconds = means(rest);
+  const double smallest = program_seconds / 2 * kSmallestReferenceShare;
+  if (std::ranges::min(part_seconds) < smallest) return false;
+  if (std::ranges::min(rest_seconds) <= 0) return true;
+  const double preference =
+      both_sides(part) > both_sides(rest) ? kPreferenceForLargerSide : -kPreferenceForLargerSide;
+  return std::pow(estimator.absolute(part).score(), 2) - preference <
+         std::pow(estimator.absolute(rest).score(), 2);
+}
+
+// To pass, every part must be cleared, so these intervals need no correction for their number.
+double largest_hidden_slowdown(const PartTimes& times, const Estimator& estimator) {
+  if (std::ranges::min(means(times.whole)) <= 0) return std::numeric_limits<double>::infinity();
+  double largest = 0;
+  for (const Series& part : times.parts) {
+    const double seconds = both_sides(part);
+    if (seconds == 0 || seconds > both_sides(times.whole) / 2) continue;
+    const Difference change = estimator.relative(part, minus(times.whole, part), {0, 0});
+    largest = std::max(largest, interval_of(change, estimator.design()).high);
+  }
+  return largest;
+}
+
+// A function of one side only is tested through its owner.
+PartTimes matched_times(const Tally& tally, PartTimes times) {
+  for (size_t i = 0; i < times.parts.size(); ++i) {
+    const Part part = tally.parts()[i];
+    if (!part.with_callees || tally.tree().functions[part.function].on_both_sides()) continue;
+    for (std::vector<double>& runs : times.parts[i]) std::ranges::fill(runs, 0.0);
+  }
+  return times;
+}
+
+}  // namespace
+
+double Reference::new_to_base_speed() const {
+  const BySide<double> seconds = means(times.whole);
+  return seconds[kBase] > 0 && seconds[kNew] > 0 ? seconds[kBase] / seconds[kNew] : 1;
+}
+
+Reference find_reference(const Tally& tally, const Estimator& estimator) {
+  Reference reference;
+  reference.paths = tally.everything();
+  reference.times = tally.part_times(reference.paths);
+  const double program_seconds = both_sides(reference.times.whole);
+  PartTimes tested = matched_times(tally, reference.times);
+
+  for (int round = 0; round < kMostPartsSetAside; ++round) {
+    const std::optional<size_t> moved = clearest_move(tested, program_seconds, estimator);
+    if (!moved) break;
+    const Series& part = tested.parts[*moved];
+    const bool keep_part = part_stood_still(part, minus(tested.whole, part), program_seconds, estimator);
+    const PathMask in_part = tally.paths_of(tally.parts()[*moved]);
+    for (PathId path = 0; path < in_part.size(); ++path) {
+      if (in_part[path] != keep_part) reference.paths[path] = false;
+    }
+    reference.is_everything = false;
+    reference.times = tally.part_times(reference.paths);
+    tested = matched_times(tally, reference.times);
+  }
+  reference.hidden_seconds = largest_hidden_slowdown(tested, estimator);
+  return reference;
+}
+
+}  // namespace prof

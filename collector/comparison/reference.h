@@ -1,0 +1,24 @@
+// Finds the code that did not change, to serve as each run's own measure of the machine's speed.
+#pragma once
+
+#include "collector/comparison/estimator.h"
+#include "collector/comparison/tally.h"
+
+namespace prof {
+
+struct Reference {
+  PathMask paths;
+  PartTimes times;  // within those paths
+  bool is_everything = true;
+  // The most by which one part, of up to half the reference, may have slowed down unnoticed.
+  double hidden_seconds = 0;
+
+  // Scales a time on the new side to the speed at which the base side ran.
+  double new_to_base_speed() const;
+};
+
+// Starts from the whole program and sets aside, one at a time, the part that moved most clearly against
+// the rest, until none has.
+Reference find_reference(const Tally& tally, const Estimator& estimator);
+
+}  // namespace prof

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "collector/comparison/comparison.h"
+#include "collector/comparison/reports/ci_report.h"
+
+namespace prof {
+
+// Those of the tables of functions and call paths that have any row.
+std::vector<ReportTable> change_tables(const Comparison& comparison, size_t rows);
+
+// "main > run > parse", with the middle of a long path left out.
+std::string path_text(const std::vector<std::string>& names);
+
+}  // namespace prof
