@@ -1,0 +1,86 @@
+"""Experiments on prof alone. Each runs one round, and yields (row, tool name, value)."""
+
+import os
+import re
+
+from table import Row
+from tools import Bare, Prof, execute
+
+
+def without_loss(what, command, counted, expected):
+    prof = Prof()
+    run = prof.run(command, watch_memory=True)
+    info = prof.info()
+    yield Row(f"{what}: samples lost", "", 0, worst=True), "prof", info["lost_samples"]
+    yield Row(f"{what}: {counted} recorded", "", at_least=expected, worst=True), "prof", info[counted]
+    yield Row(f"{what}: sampled CPU against true", "%"), "prof", 100 * info["sampled_cpu_seconds"] / run.program_cpu
+    yield Row(f"{what}: collector's peak memory", " MB"), "prof", run.tool.peak_mb
+
+
+def threads(_):
+    """5,000 threads at once"""
+    yield from without_loss("5,000 threads", ["./idle_threads", "5000", "0", "500000"], "threads", 5000)
+
+
+def processes(_):
+    """a parallel build of 5,000 processes"""
+    with open("Makefile", "w", encoding="ascii") as makefile:
+        makefile.write(f"all: {' '.join(f'step{i}' for i in range(5000))}\nstep%:\n\t@./short_process\n")
+    yield from without_loss("5,000 processes", ["make", "-r", "-j8"], "processes", 5000)
+
+
+def duration(_):
+    """memory and report time at ten times the duration, at ten times the usual rate"""
+    prof = Prof("-F", "9973")
+    peaks, reports = [], []
+    for seconds in "1", "10":
+        peaks.append(prof.run(["./periodic_loop", "7000", seconds], watch_memory=True).tool.peak_mb)
+        reports.append(prof.report().cpu)
+    yield Row("Ten times the duration: collector's memory", "x", 1.1), "prof", peaks[1] / peaks[0]
+    yield Row("Ten times the duration: report's CPU", "x", 10), "prof", reports[1] / reports[0]
+
+
+def build_large_binary():
+    """Links 100 copies of a unit that has over 2 MB of debug information and computes in a constructor."""
+    members = " ".join(f"long m{i};" for i in range(50))
+    with open("unit.c", "w", encoding="ascii") as unit:
+        unit.writelines(f"struct s{i} {{ {members} }};\n" for i in range(4500))
+        unit.write("static inline void step(volatile long* sum, long i) { *sum += i; }\n"
+                   "__attribute__((constructor)) static void work(void) {\n"
+                   "  volatile long sum = 0;\n  for (long i = 0; i < 20000000; i++) step(&sum, i);\n}\n"
+                   "__attribute__((weak)) int main(void) { return 0; }\n")
+    execute(["gcc", "-O2", "-g", "-fno-eliminate-unused-debug-types", "-c", "unit.c"])
+    execute(["gcc", "-o", "large_binary", *["unit.o"] * 100])
+
+
+def debug_info(_):
+    """a binary with over 200 MB of debug information"""
+    if not os.path.exists("large_binary"):
+        build_large_binary()
+    sections = execute(["size", "-A", "large_binary"]).out
+    megabytes = sum(map(int, re.findall(r"^\.debug\S*\s+(\d+)", sections, re.MULTILINE))) / 1e6
+    prof = Prof()
+    run = prof.run(["./large_binary"])
+    yield Row("Large binary: debug information", " MB", at_least=200), "prof", megabytes
+    yield Row("Large binary: samples lost", "", 0, worst=True), "prof", prof.lost_samples()
+    yield Row("Large binary: exit to a finished file", " ms"), "prof", 1000 * (run.tool.ended - run.program_ended)
+
+
+def idle(_):
+    """--wall with 1,000 idle threads"""
+    seconds = 4
+    command = ["./idle_threads", "1000", str(seconds)]
+    bare_cpu = float(Bare().run(command).out.split()[1])
+    run = Prof("--wall").run(command)
+    added_ms = 1000 * (float(run.out.split()[1]) - bare_cpu) / seconds
+    yield Row("1,000 idle threads with `--wall`: collector's share of a core", "%", 5), "prof", 100 * run.tool_cpu / run.program_seconds
+    yield Row("1,000 idle threads with `--wall`: CPU added to the program, a second", " ms", 0.1), "prof", added_ms
+
+
+def labels(_):
+    """setting a label through prof.h"""
+    yield Row("Setting a label", " ns", 20), "prof", float(Prof().run(["./label_cost"]).out)
+    yield Row("Setting a label without the preload", " ns", 2), "prof", float(Bare().run(["./label_cost"]).out)
+
+
+EXPERIMENTS = [threads, processes, duration, debug_info, idle, labels]

@@ -1,0 +1,223 @@
+"""The profilers under comparison, behind one interface."""
+
+import collections
+import ctypes.util
+import dataclasses
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+
+FREQUENCY = 997
+NOBODY = 65534
+
+
+class Failure(Exception):
+    """A tool or a workload did not do its job."""
+
+
+@dataclasses.dataclass
+class Finished:
+    out: str
+    err: str
+    cpu: float  # with the children that it waited for
+    seconds: float
+    ended: float
+    peak_mb: float  # its own, and only if asked for
+
+
+def own_peak_mb(pid):
+    with open(f"/proc/{pid}/status", encoding="utf-8") as status:
+        found = re.search(r"VmHWM:\s*(\d+)", status.read())
+    return int(found[1]) / 1024 if found else 0
+
+
+def execute(command, ordinary_user=False, watch_memory=False):
+    """Runs a command in the working folder."""
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if ordinary_user and os.geteuid() == 0 else {}
+    with open("stdout", "w+", errors="replace") as out, open("stderr", "w+", errors="replace") as err:
+        began = time.monotonic()
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, **user)
+        peak_mb = 0
+        # wait4's peak would include the children's.
+        while watch_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            peak_mb = max(peak_mb, own_peak_mb(process.pid))
+            time.sleep(0.002)
+        _, status, usage = os.wait4(process.pid, 0)
+        ended = time.monotonic()
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        done = Finished(out.read(), err.read(), usage.ru_utime + usage.ru_stime, ended - began, ended, peak_mb)
+    if process.returncode != 0:
+        raise Failure(f"{' '.join(command)} exited with {process.returncode}: {done.err.strip()[-300:]}")
+    return done
+
+
+@dataclasses.dataclass
+class Run:
+    tool: Finished
+    program_seconds: float
+    program_ended: float
+    program_cpu: float
+
+    @property
+    def out(self):
+        return self.tool.out
+
+    @property
+    def tool_cpu(self):
+        return self.tool.cpu - self.program_cpu
+
+
+class Bare:
+    """No profiler. The others put words before the stopwatch (outer) or after it (inner)."""
+
+    name = "bare"
+    file = "recording"
+    ordinary_user = True
+
+    def outer(self):
+        return []
+
+    def inner(self):
+        return []
+
+    def run(self, command, watch_memory=False):
+        for name in os.listdir():
+            if name.startswith(self.file) or name == "times":
+                os.remove(name)
+        self.executable = shutil.which(command[0])
+        words = [*self.outer(), "./stopwatch", "times", *self.inner(), *command]
+        self.last = execute(words, self.ordinary_user, watch_memory)
+        with open("times", encoding="ascii") as times:
+            began, ended, cpu = map(float, times.read().split())
+        return Run(self.last, ended - began, ended, cpu)
+
+    def file_kb(self):
+        return sum(os.path.getsize(name) for name in os.listdir() if name.startswith(self.file)) / 1000
+
+
+class EmptyHandler(Bare):
+    name = "empty handler"
+
+    def inner(self):
+        return ["env", "LD_PRELOAD=./libempty_handler.so"]
+
+
+def parse_folded(text):
+    stacks = collections.Counter()
+    for line in text.splitlines():
+        frames, _, weight = line.rpartition(" ")
+        stacks[tuple(re.sub(r"<[0-9a-f]+>$", "", frame) for frame in frames.split(";"))] += int(weight)
+    return stacks
+
+
+class Prof(Bare):
+    name = "prof"
+
+    def __init__(self, *options):
+        self.options = options
+
+    def outer(self):
+        return ["bin/prof", "record", "-q", "-o", self.file, *self.options, "--"]
+
+    def report(self, watch_memory=False):
+        return execute(["bin/prof", "report", self.file], watch_memory=watch_memory)
+
+    def info(self):
+        return json.loads(execute(["bin/prof", "info", self.file, "--json"]).out)
+
+    def stacks(self):
+        return parse_folded(execute(["bin/prof", "export", self.file, "--format", "folded"]).out)
+
+    def samples(self):
+        return self.info()["samples"]
+
+    def lost_samples(self):
+        return self.info()["lost_samples"]
+
+
+class Perf(Bare):
+    ordinary_user = False
+
+    def __init__(self, name, stack_bytes):
+        self.name = name
+        self.stack_bytes = stack_bytes
+
+    def outer(self):
+        # Without --no-bpf-event, perf idles for up to a second at exit.
+        return ["perf", "record", "-o", self.file, "-e", "task-clock", "-F", str(FREQUENCY), "--no-bpf-event",
+                "--no-buildid-cache", "--call-graph", f"dwarf,{self.stack_bytes}", "--"]
+
+    def report(self, watch_memory=False):
+        return execute(["perf", "report", "-i", self.file, "--stdio", "--no-inline"], watch_memory=watch_memory)
+
+    def stacks(self):
+        text = execute(["perf", "script", "-i", self.file, "--no-inline", "-F", "ip,sym"]).out
+        return collections.Counter(
+            tuple(line.split()[-1] for line in reversed(sample.strip().splitlines()))
+            for sample in text.split("\n\n") if sample.strip())
+
+    def count(self, event):
+        found = re.search(rf"\b{event} events:\s*(\d+)", execute(["perf", "report", "-i", self.file, "--stats"]).out)
+        return int(found[1]) if found else 0
+
+    def samples(self):
+        return self.count("SAMPLE")
+
+    def lost_samples(self):
+        text = execute(["perf", "script", "-i", self.file, "-G", "-F", "tid", "--show-lost-events"]).out
+        return sum(map(int, re.findall(r"PERF_RECORD_LOST lost (\d+)", text)))
+
+
+class Samply(Perf):
+    """samply cannot record where perf_event_paranoid is above 1, so it imports what perf recorded."""
+
+    def __init__(self):
+        super().__init__("samply import", 32000)
+
+    def report(self, watch_memory=False):
+        return execute(["samply", "import", "--save-only", "--unstable-presymbolicate", "-o", "imported.json.gz",
+                        self.file], watch_memory=watch_memory)
+
+
+class Gperftools(Bare):
+    name = "gperftools"
+    library = ctypes.util.find_library("profiler")
+
+    def inner(self):
+        return ["env", f"LD_PRELOAD={self.library}", f"CPUPROFILE={self.file}", f"CPUPROFILE_FREQUENCY={FREQUENCY}"]
+
+    def pprof(self, form, watch_memory=False):
+        # Each process writes a file of its own. Of g++'s, the compiler proper's is the one that counts.
+        file = max((name for name in os.listdir() if name.startswith(self.file)), key=os.path.getsize)
+        program = self.executable
+        if os.path.basename(program) == "g++":
+            program = execute(["g++", "-print-prog-name=cc1plus"]).out.strip()
+        return execute(["google-pprof", form, program, file], watch_memory=watch_memory)
+
+    def report(self, watch_memory=False):
+        return self.pprof("--text", watch_memory)
+
+    def stacks(self):
+        return parse_folded(self.pprof("--collapsed").out)
+
+    def samples(self):
+        return sum(map(int, re.findall(r"interrupts/evictions/bytes = (\d+)", self.last.err)))
+
+    def lost_samples(self):
+        return None
+
+
+def installed_peers():
+    peers = []
+    if shutil.which("perf"):
+        peers += [Perf("perf 8 KB", 8192), Perf("perf 64 KB", 65528)]
+    if Gperftools.library and shutil.which("google-pprof"):
+        peers.append(Gperftools())
+    if shutil.which("perf") and shutil.which("samply"):
+        peers.append(Samply())
+    return peers
