@@ -1,6 +1,7 @@
 #include "collector/recording/clocks/sample_weigher.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "preload/shared/records.h"
 
@@ -23,7 +24,7 @@ bool is_measured_gap(int64_t from_ns, int64_t to_ns) {
 
 }  // namespace
 
-SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags) {
+SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags, int64_t time_ns) {
   const bool from_task_clock = (flags & shared::kFromTaskClock) != 0;
   const bool in_kernel = !from_task_clock && (flags & shared::kInKernel) != 0;
   const bool measured = is_measured_gap(previous_cpu_ns, cpu_ns);
@@ -42,12 +43,25 @@ SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint3
   } else if (task_clock_ && in_kernel) {
     weight_ns = weigh_kernel_tick(cpu_ns - previous_cpu_ns);
   } else {
-    weight_ns = cpu_ns - previous_cpu_ns;
+    weight_ns = weigh_timer(cpu_ns - previous_cpu_ns, in_kernel, time_ns);
     since_task_clock_ns_ = 0;
   }
+  last_time_ns_ = time_ns;
   if (!in_kernel) task_clock_ = from_task_clock;
   if (last_counted_) last_weight_ns_ = weight_ns;
   return {weight_ns, in_kernel};
+}
+
+int64_t SampleWeigher::weigh_timer(int64_t gap_ns, bool in_kernel, int64_t time_ns) {
+  const int64_t tick_ns = rate_.tick_ns;
+  const int64_t elapsed_ns = std::exchange(past_tick_ns_, 0) + gap_ns;
+  if (!in_kernel || elapsed_ns < tick_ns || !is_measured_gap(last_time_ns_, time_ns)) return elapsed_ns;
+  // A signal waits for the system call to return. Were the call given that wait as well as the time before
+  // its tick, it would gain on the code around it. The wait is known if the thread missed only whole ticks.
+  const int64_t slack_ns = tick_ns / 32;
+  if ((time_ns - last_time_ns_ - gap_ns + slack_ns) % tick_ns <= 2 * slack_ns)
+    past_tick_ns_ = elapsed_ns % tick_ns;
+  return elapsed_ns - past_tick_ns_;
 }
 
 int64_t SampleWeigher::weigh_task_clock(int64_t gap_ns) {
@@ -81,7 +95,7 @@ int64_t SampleWeigher::finish(int64_t end_cpu_ns) const {
   if (tail_ns > kLongestTailSteps * step_ns) tail_ns = step_ns;
   // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
   const int64_t least_ns = only_one_tick_ ? step_ns : 1;
-  return std::max(tail_ns + debt_ns_, least_ns - last_weight_ns_);
+  return std::max(tail_ns + past_tick_ns_ + debt_ns_, least_ns - last_weight_ns_);
 }
 
 }  // namespace prof

@@ -22,18 +22,21 @@ class SampleWeigher {
 
   // Takes those fields of every shared::SampleRecord, paused and lost ones too, in order. Any values are
   // safe.
-  SampleWeight weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags);
+  SampleWeight weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags, int64_t time_ns = 0);
 
   // What to add to the last sample that had a weight, when the thread ends with this CPU clock (0 if
   // unknown). It may be negative, but leaves that weight positive.
   int64_t finish(int64_t end_cpu_ns) const;
 
  private:
+  int64_t weigh_timer(int64_t gap_ns, bool in_kernel, int64_t time_ns);
   int64_t weigh_task_clock(int64_t gap_ns);
   int64_t weigh_kernel_tick(int64_t gap_ns);
 
   SamplingRate rate_;
+  int64_t last_time_ns_ = 0;
   int64_t last_cpu_ns_ = 0;
+  int64_t past_tick_ns_ = 0;  // how long after its tick the last timer sample came
   int64_t last_weight_ns_ = 0;
   int64_t since_task_clock_ns_ = 0;
   int64_t debt_ns_ = 0;      // CPU time seen and not yet given to a sample; negative when paid ahead

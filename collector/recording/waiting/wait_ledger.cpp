@@ -30,7 +30,7 @@ int64_t WaitLedger::observe(int64_t now_ns, const SchedulerCounts& counts,
 
   if (!place) {
     // A running thread's count lags by up to a tick.
-    if (blocked_) pay(owed_ns_ - std::min(elapsed_ns, tick_ns_) / 2);
+    if (blocked_) pay(owed_ns_ - std::clamp<int64_t>(off_cpu_ns - runnable_ns, 0, tick_ns_) / 2);
   } else if (blocked_ && *place == place_) {
     pay(owed_ns_);
   } else {
