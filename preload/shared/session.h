@@ -32,6 +32,7 @@ struct Session {
   uint64_t collector_pid;
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
   uint64_t flags;
+  uint64_t waiting_pid;  // set by the process that started the collector, and kept across its execs
 };
 
 // Writes 16 digits.

@@ -1,0 +1,32 @@
+# All the handler's frames together. The kernel's signal frame comes on top.
+set(handler_stack_limit 2048)
+
+# Whatever the rest is built with, the library gets nothing that would call a runtime.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_UNITY_BUILD OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_options(-O2 -fno-lto -fno-sanitize=all -fno-exceptions -fno-rtti -fno-threadsafe-statics
+  -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-delete-null-pointer-checks -fcf-protection=none
+  -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
+  -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
+
+file(GLOB handler_sources CONFIGURE_DEPENDS handler/*.cpp)
+add_library(prof_handler OBJECT ${handler_sources})
+target_compile_options(prof_handler PRIVATE -fstack-usage)
+
+file(GLOB sources CONFIGURE_DEPENDS process/*.cpp wrappers/*.cpp)
+add_library(prof_preload SHARED ${sources} $<TARGET_OBJECTS:prof_handler>)
+# Linked as C, so without libstdc++. Each segment and start file costs every exec a mapping or a fault.
+set_target_properties(prof_preload PROPERTIES OUTPUT_NAME prof LINKER_LANGUAGE C
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${CMAKE_CURRENT_SOURCE_DIR}/check_library")
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+target_link_options(prof_preload PRIVATE -fno-sanitize=all
+  LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,-Bsymbolic-functions)
+
+add_custom_command(TARGET prof_preload POST_BUILD
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_library handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_library exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt
+          $<TARGET_FILE:prof_preload>
+  COMMAND_EXPAND_LISTS VERBATIM)

@@ -1,0 +1,103 @@
+#include "preload/handler/program_signals.h"
+
+#include <fcntl.h>
+
+#include "preload/handler/sample.h"
+#include "preload/handler/state.h"
+#include "preload/handler/timer.h"
+
+namespace prof {
+namespace {
+
+// Where the kernel would have put the signal frame but for our alternate stack, or 0 to leave it.
+uint64_t proper_stack_top(const ucontext_t& context, bool wants_alternate_stack) {
+  const ThreadState* thread = t_thread;
+  const uint64_t sp = stack_pointer(context);
+  if (thread == nullptr || !thread->signal_stack.contains(address_of(&context)) ||
+      thread->signal_stack.contains(sp)) {
+    return 0;
+  }
+  if (!wants_alternate_stack) return sp - kRedZoneBytes;
+  const uint64_t low = address_of(thread->program_signal_stack.ss_sp);
+  const AddressRange stack = {low, low + thread->program_signal_stack.ss_size};
+  if (stack.contains(sp)) return sp - kRedZoneBytes;
+  // A program with no stack of its own may have asked the kernel directly and adopted ours, as Go does.
+  return stack.size() > signal_frame_bytes(context) ? stack.high : 0;
+}
+
+struct Delivery {
+  int signal;
+  siginfo_t* info;
+  ucontext_t* context;
+  bool from_kernel;  // a sanitizer or a chain of handlers may call ours as a plain function
+};
+
+void run_program_handler(SignalHandler handler, const Delivery& delivery, bool wants_alternate_stack) {
+  if (delivery.from_kernel) {
+    enter_handler(handler, delivery.signal, delivery.info, delivery.context,
+                  proper_stack_top(*delivery.context, wants_alternate_stack));
+  }
+  handler(delivery.signal, delivery.info, delivery.context);
+}
+
+// The program has blocked the signal, so it must become pending: block it for real and send it again. Our
+// clocks stop meanwhile, or their signals would be pending too.
+void hold(const Delivery& delivery) {
+  if (ThreadState* thread = t_thread; thread != nullptr && !in_borrowed_process()) stop_sampling(*thread);
+  t_signals.holding = true;
+  mask_of(delivery.context->uc_sigmask) |= kSampleBit;
+  // Addressed by the sender's own tid, a signal may carry any siginfo.
+  const long tid = sys(SYS_gettid);
+  if (delivery.info->si_code == SI_TKILL) {
+    sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), tid, delivery.signal, delivery.info);
+  } else {
+    sys(SYS_rt_sigqueueinfo, tid, delivery.signal, delivery.info);
+  }
+}
+
+void forward(const Delivery& delivery) {
+  // During sigsuspend the context holds the mask to be restored afterwards, not the one in force.
+  const SignalMask real = t_signals.in_wait ? t_signals.wait_mask : mask_of(delivery.context->uc_sigmask);
+  t_signals.in_wait = false;
+  if ((to_program_mask(real) & kSampleBit) != 0) return hold(delivery);
+
+  ProgramAction& action = g_program_actions[shared::kSampleSignal];
+  const SignalHandler handler = action.handler.load();
+  const int flags = action.flags.load();
+  if (!is_function(handler)) return;
+  if ((flags & SA_RESETHAND) != 0) action.handler.store(nullptr);
+  const SignalMask added = action.mask.load() | ((flags & SA_NODEFER) != 0 ? 0 : kSampleBit);
+  if (delivery.from_kernel) change_real_mask(SIG_SETMASK, real | to_real_mask(added));
+  run_program_handler(handler, delivery, (flags & SA_ONSTACK) != 0);
+}
+
+}  // namespace
+
+__thread ThreadSignals t_signals;
+constinit ProgramAction g_program_actions[NSIG]{};
+
+bool is_ours(const siginfo_t& info) {
+  if (info.si_code != POLL_IN && info.si_code != POLL_HUP) return is_timer_signal(info);
+  // The task clock's descriptor is the collector's. The program's would be set to raise this signal.
+  return !is_function(g_program_actions[shared::kSampleSignal].handler.load()) ||
+         sys(SYS_fcntl, info.si_fd, F_GETSIG) != shared::kSampleSignal;
+}
+
+void on_sample_signal(int signal, siginfo_t* info, void* context) {
+  auto* interrupted = static_cast<ucontext_t*>(context);
+  const bool from_kernel = entered_by_kernel(__builtin_frame_address(0), interrupted);
+  if (!is_ours(*info)) return forward({signal, info, interrupted, from_kernel});
+  ThreadState* thread = t_thread;
+  if (from_kernel && thread != nullptr && thread->slot != nullptr) {
+    take_sample(*thread, *interrupted, info->si_code != SI_TIMER);
+  }
+}
+
+void on_alternate_stack_signal(int signal, siginfo_t* info, void* context) {
+  auto* interrupted = static_cast<ucontext_t*>(context);
+  const bool from_kernel = entered_by_kernel(__builtin_frame_address(0), interrupted);
+  const SignalHandler handler = g_program_actions[signal].handler.load();
+  if (is_function(handler)) run_program_handler(handler, {signal, info, interrupted, from_kernel}, true);
+}
+
+}  // namespace prof

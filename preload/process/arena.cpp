@@ -1,0 +1,109 @@
+#include "preload/process/arena.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "preload/process/resources.h"
+
+namespace prof {
+namespace {
+
+using shared::ArenaGeometry;
+
+// The largest that RLIMIT_AS and RLIMIT_FSIZE allow is taken. A ring's size costs address space only.
+constexpr ArenaGeometry kGeometries[] = {
+    {shared::kMaxSlots, 1 << 20, shared::kMaxRingBytes},
+    {256, 64 << 10, 256 << 10},
+    {64, 8 << 10, 32 << 10},
+};
+
+// The first mapping holds slot 0's rings too.
+uint64_t first_mapping_bytes() { return g_process.geometry.slot_offset(1); }
+
+// mremap from a length of 0 makes a second mapping of the same file, and may make it longer.
+char* map_rings(uint32_t slot) {
+  const uint64_t offset = g_process.geometry.slot_offset(slot);
+  if (slot == 0) return to_pointer(address_of(g_process.arena) + offset);
+  // After mlockall the new mapping would be locked as well, and so filled from end to end.
+  if (sys(SYS_munlock, g_process.arena, first_mapping_bytes()) < 0) return nullptr;
+  const long whole =
+      sys(SYS_mremap, g_process.arena, 0, offset + g_process.geometry.slot_bytes(), MREMAP_MAYMOVE);
+  if (whole < 0) return nullptr;
+  sys(SYS_munmap, whole, offset);
+  return to_pointer(whole + offset);
+}
+
+bool claim_bit(uint32_t& slot) {
+  for (uint32_t word = 0; word < g_process.geometry.slot_count / 64; ++word) {
+    std::atomic<uint64_t>& used = g_process.arena->used[word];
+    for (uint64_t bits = used.load(std::memory_order_relaxed); ~bits != 0;) {
+      const int index = __builtin_ctzll(~bits);
+      const uint64_t bit = uint64_t{1} << index;
+      bits = used.fetch_or(bit, std::memory_order_acquire);
+      slot = word * 64 + index;
+      if ((bits & bit) == 0) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool is_address_space_limited() {
+  return soft_limit(RLIMIT_AS) != RLIM_INFINITY || soft_limit(RLIMIT_DATA) != RLIM_INFINITY;
+}
+
+long create_arena() {
+  // Growing a file past the limit would raise SIGXFSZ.
+  const uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
+  const ArenaGeometry* geometry = kGeometries + (soft_limit(RLIMIT_AS) != RLIM_INFINITY ? 1 : 0);
+  while (geometry->file_bytes() > file_limit) {
+    if (++geometry == std::end(kGeometries)) return -EFBIG;
+  }
+  g_process.geometry = *geometry;
+
+  // `prof dump` finds the collector by this name in /proc/PID/maps.
+  char name[] = "prof-0123456789abcdef";
+  shared::write_hex(g_process.session.name, name + sizeof "prof");
+  const long fd = sys(SYS_memfd_create, +name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (fd < 0) return fd;
+  long result = sys(SYS_ftruncate, fd, geometry->file_bytes());
+  if (result == 0) result = sys(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
+  if (result == 0)
+    result = sys(SYS_mmap, 0, first_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+  if (result < 0) {
+    sys(SYS_close, fd);
+    return result;
+  }
+  sys(SYS_madvise, result, first_mapping_bytes(), MADV_DONTDUMP);
+  g_process.arena = to_pointer<shared::ArenaHeader>(result);
+  return fd;
+}
+
+void destroy_arena() {
+  sys(SYS_munmap, g_process.arena, first_mapping_bytes());
+  g_process.arena = nullptr;
+}
+
+shared::ThreadSlot* claim_slot(ThreadState& thread, char*& mapping) {
+  uint32_t index = 0;
+  if (!claim_bit(index)) return nullptr;
+  char* rings = map_rings(index);
+  if (rings == nullptr) {
+    g_process.arena->used[index / 64].fetch_and(~(uint64_t{1} << index % 64), std::memory_order_release);
+    return nullptr;
+  }
+  mapping = index == 0 ? nullptr : rings;
+  const ArenaGeometry& geometry = g_process.geometry;
+  shared::ThreadSlot* slot = shared::slots_of(g_process.arena) + index;
+  thread.events = {&slot->events, rings, geometry.event_ring_bytes};
+  thread.samples = {&slot->samples, rings + geometry.event_ring_bytes, geometry.sample_ring_bytes};
+  return slot;
+}
+
+void unmap_rings(char* mapping) {
+  if (mapping != nullptr) sys(SYS_munmap, mapping, g_process.geometry.slot_bytes());
+}
+
+}  // namespace prof

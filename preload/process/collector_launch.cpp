@@ -1,0 +1,159 @@
+#include "preload/process/collector_launch.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "preload/process/connection.h"
+#include "preload/process/environment.h"
+#include "preload/process/log.h"
+#include "preload/process/modules.h"
+#include "preload/process/resources.h"
+#include "preload/process/signals.h"
+
+namespace prof {
+namespace {
+
+constexpr int kAnswerDescriptor = 3;
+constexpr int kAnswerTimeoutMs = 10'000;  // a cold disk on a loaded machine
+constexpr int64_t kExitWaitNs = 10'000'000'000;
+// A collector that is silent for this long is dead or stopped. A reader still waits for the file's lock.
+constexpr int64_t kStaleHeartbeatNs = 1'000'000'000;
+constexpr timespec kHeartbeatPoll = {0, 50'000'000};
+
+bool find_collector(char (&path)[kPathBytes]) {
+  char library[kPathBytes];
+  const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, library_path(), O_PATH | O_CLOEXEC));
+  TextBuilder(path, sizeof path).add("/proc/self/fd/", file.get());
+  const long size = sys(SYS_readlink, +path, +library, sizeof library);  // follows links to the real tree
+  const Slice real = size > 0 ? Slice{library, static_cast<size_t>(size)} : Slice::of(library_path());
+  for (const char* relative : {"../bin/prof", "prof", "../../bin/prof"}) {
+    TextBuilder(path, sizeof path).add(real.directory(), relative);
+    if (sys(SYS_access, +path, X_OK) == 0) return true;
+  }
+  return false;
+}
+
+void close_descriptors_above(int last_kept) {
+  if (sys(SYS_close_range, last_kept + 1, ~0U, 0) == 0) return;
+  constexpr uint64_t kMostDescriptors = 1 << 20;
+  const uint64_t limit = soft_limit(RLIMIT_NOFILE);
+  for (uint64_t fd = last_kept + 1; fd < limit && fd < kMostDescriptors; ++fd) sys(SYS_close, fd);
+}
+
+[[noreturn]] void exit_now() {
+  for (;;) sys(SYS_exit_group, 0);
+}
+
+// The collector keeps none of the program's descriptors, and is out of reach of its terminal's signals.
+[[noreturn]] void become_collector(const char* path, const char* pid, int answer, const int (&pipe)[2]) {
+  sys(SYS_setsid);
+  const long kept = sys(SYS_fcntl, answer, F_DUPFD, kAnswerDescriptor + 1);
+  for (const int fd : {0, 1, pipe[0], pipe[1]}) sys(SYS_close, fd);
+  for (long fd = 0; fd >= 0 && fd < kAnswerDescriptor;) fd = sys(SYS_openat, AT_FDCWD, +"/dev/null", O_RDWR);
+  sys(SYS_dup3, kept, kAnswerDescriptor, 0);
+  close_descriptors_above(kAnswerDescriptor);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    const KernelAction by_default{};
+    exchange_kernel_action(signal, &by_default, nullptr);
+  }
+  change_real_mask(SIG_SETMASK, 0);
+
+  const char* arguments[] = {path, "collect", "--pid", pid, "--program", program_path(), nullptr};
+  if (char* storage = map_memory(edited_environment_bytes(current_environment()))) {
+    char** environment = edit_environment(current_environment(), Presence::absent, storage);
+    // The program's other preloads, such as a sanitizer or an allocator, are not meant for the collector.
+    for (char** entry = environment; *entry != nullptr; ++entry) {
+      if (after_prefix(*entry, "LD_PRELOAD=") != nullptr) (*entry)[sizeof "LD_PRELOAD"] = '\0';
+    }
+    const long error = sys(SYS_execve, path, +arguments, environment);
+    say("prof: cannot run ", path, " (errno ", -error, "); the program runs unprofiled");
+  }
+  exit_now();
+}
+
+// The first child has no exit signal, so the program gets no SIGCHLD, and its child is adopted elsewhere.
+long spawn_detached(const char* path, const int (&pipe)[2]) {
+  char pid[16];
+  TextBuilder(pid, sizeof pid).add(g_process.pid);
+  int was_subreaper = 0;
+  sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &was_subreaper);
+  if (was_subreaper != 0) sys(SYS_prctl, PR_SET_CHILD_SUBREAPER, 0);
+  SignalMask mask = 0;
+  change_real_mask(SIG_SETMASK, ~SignalMask{0}, &mask);
+
+  const long child = sys(SYS_clone, 0, 0, 0, 0, 0);
+  if (child == 0) {
+    const long collector = sys(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (collector == 0) become_collector(path, pid, pipe[1], pipe);
+    if (collector < 0)
+      say("prof: cannot start the collector (errno ", -collector, "); the program runs unprofiled");
+    exit_now();
+  }
+  if (child > 0) sys(SYS_wait4, child, nullptr, __WCLONE, nullptr);
+
+  change_real_mask(SIG_SETMASK, mask);
+  if (was_subreaper != 0) sys(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
+  return child;
+}
+
+// Reads to the end of the pipe, by when the collector has let go of standard error too.
+bool read_session(int pipe) {
+  char text[shared::kSessionTextLength + 2] = {};
+  for (size_t size = 0; size + 1 < sizeof text;) {
+    pollfd readable = {pipe, POLLIN, 0};
+    const long ready = sys(SYS_poll, &readable, 1, kAnswerTimeoutMs);
+    if (ready == -EINTR) continue;
+    if (ready <= 0) say("prof: the collector did not answer; the program runs unprofiled");
+    const long received = ready > 0 ? sys(SYS_read, pipe, text + size, sizeof text - 1 - size) : 0;
+    if (received <= 0) break;
+    size += received;
+  }
+  text[shared::kSessionTextLength] = '\0';
+  return shared::parse_session(text, g_process.session);
+}
+
+}  // namespace
+
+bool launch_collector() {
+  if (g_process.pid == 1) {
+    say("prof: process 1 would adopt its own collector, so it runs unprofiled; use `prof record`");
+    return false;
+  }
+  char path[kPathBytes];
+  if (!find_collector(path)) {
+    say("prof: no ../bin/prof beside ", library_path(), "; the program runs unprofiled");
+    return false;
+  }
+  int pipe[2];
+  long result = sys(SYS_pipe2, +pipe, O_CLOEXEC);
+  const ScopedDescriptor answer(result < 0 ? result : pipe[0]);
+  if (answer) {
+    result = spawn_detached(path, pipe);
+    sys(SYS_close, pipe[1]);
+  }
+  if (result < 0) say("prof: cannot start the collector (errno ", -result, "); the program runs unprofiled");
+  if (result < 0 || !read_session(answer.get())) return false;
+  g_process.session.waiting_pid = g_process.pid;
+  debug("started the collector, pid ", g_process.session.collector_pid);
+  return true;
+}
+
+void wait_for_complete_file() {
+  const int64_t began = now_ns();
+  if (began == 0 || DescriptorBatch().send(shared::MessageType::exiting) < 0) return;
+  shared::ArenaHeader& arena = *g_process.arena;
+  while (arena.file_complete.load(std::memory_order_relaxed) == 0) {
+    if (sys(SYS_futex, &arena.file_complete, FUTEX_WAIT, 0, &kHeartbeatPoll) == -EPERM) return;
+    const int64_t now = now_ns();
+    const int64_t heartbeat = arena.heartbeat_ns.load(std::memory_order_relaxed);
+    if (now - began > kExitWaitNs || now - (heartbeat != 0 ? heartbeat : began) > kStaleHeartbeatNs) return;
+  }
+}
+
+}  // namespace prof

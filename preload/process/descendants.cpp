@@ -1,0 +1,149 @@
+#include "preload/process/descendants.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "preload/handler/seccomp_filters.h"
+#include "preload/process/events.h"
+#include "preload/process/log.h"
+#include "preload/shared/program_file.h"
+
+namespace prof {
+namespace {
+
+using shared::Obstacle;
+
+// The new image inherits our filters, but not our copy of them.
+bool filter_would_kill() {
+  if (!has_filters()) return false;
+  // Every call that the library makes unasked, with the first argument where filters tend to look at it.
+  static constexpr long kCalls[][2] = {{SYS_clock_gettime, CLOCK_MONOTONIC},
+                                       {SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID},
+                                       {SYS_connect},
+                                       {SYS_fcntl},
+                                       {SYS_fstat},
+                                       {SYS_ftruncate},
+                                       {SYS_getcwd},
+                                       {SYS_geteuid},
+                                       {SYS_getgid},
+                                       {SYS_getpid},
+                                       {SYS_getppid},
+                                       {SYS_getsockopt},
+                                       {SYS_gettid},
+                                       {SYS_getuid},
+                                       {SYS_getxattr},
+                                       {SYS_madvise},
+                                       {SYS_memfd_create},
+                                       {SYS_mremap},
+                                       {SYS_munlock},
+                                       {SYS_prctl, PR_GET_NAME},
+                                       {SYS_prctl, PR_SET_PTRACER},
+                                       {SYS_prlimit64},
+                                       {SYS_process_vm_readv},
+                                       {SYS_readlink},
+                                       {SYS_rt_sigaction},
+                                       {SYS_rt_sigprocmask},
+                                       {SYS_rt_sigreturn},
+                                       {SYS_sendmsg},
+                                       {SYS_sigaltstack},
+                                       {SYS_socket, AF_UNIX},
+                                       {SYS_timer_create},
+                                       {SYS_timer_delete},
+                                       {SYS_timer_settime}};
+  for (const auto& call : kCalls) {
+    if (judge_call(call[0], {call[1]}) == Verdict::fatal) return true;
+  }
+  return false;
+}
+
+bool is_missing_or_denied(long result) {
+  return result == -ENOENT || result == -EACCES || result == -ENOTDIR;
+}
+
+Obstacle inspect_program(const char* path) {
+  const auto call = [](long number, long a, long b, long c, long d) { return sys(number, a, b, c, d); };
+  const Obstacle obstacle = shared::ProgramFile(call).inspect(path);
+  if (shared::needs_preload_removed(obstacle)) return obstacle;
+  if (filter_would_kill()) return Obstacle::seccomp_filter;
+  // After chroot, or as another user, the loader would complain that it cannot open us.
+  return is_missing_or_denied(sys(SYS_access, library_path(), R_OK)) ? Obstacle::library_unreadable
+                                                                     : obstacle;
+}
+
+bool is_other_session(const char* text) {
+  shared::Session session{};
+  return text != nullptr && shared::parse_session(text, session) && session.name != g_process.session.name;
+}
+
+const char* search_list() {
+  const char* list = find_variable(environ, "PATH");
+  return list != nullptr ? list : "/bin:/usr/bin";
+}
+
+bool announce(const char* path, const shared::ExecRecord& record) {
+  debug("runs ", path, record.obstacle == Obstacle::none ? "" : ", unprofiled: ",
+        record.obstacle == Obstacle::none ? "" : shared::describe(record.obstacle));
+  return write_event(shared::RecordType::exec, record, Slice::of(path));
+}
+
+}  // namespace
+
+ExecPlan plan_exec(const char* path, Environment environment) {
+  const char* session = find_variable(environment, shared::kSessionVariable);
+  if (is_other_session(session)) return {Obstacle::other_recording};
+  const bool preloaded = preloads_library(environment);
+  const Obstacle obstacle = inspect_program(path);
+  if (shared::needs_preload_removed(obstacle)) return {obstacle, preloaded, Presence::absent};
+  if (!preloaded && (g_process.session.flags & shared::kRestorePreload) == 0) {
+    return {obstacle != Obstacle::none ? obstacle : Obstacle::preload_dropped};
+  }
+  return {obstacle, !preloaded || session == nullptr, Presence::present};
+}
+
+bool is_executable(const char* path) {
+  const long result = sys(SYS_access, path, F_OK);
+  return result != -ENOENT && result != -ENOTDIR && result != -EFAULT && result != -ENAMETOOLONG;
+}
+
+size_t search_bytes(const char* name) {
+  size_t longest = 1;
+  any_part(search_list(), ':', ':', [&](Slice directory) {
+    if (directory.size > longest) longest = directory.size;
+    return false;
+  });
+  const size_t size = longest + text_length(name) + sizeof "/";
+  return size < kPathBytes ? size : kPathBytes;
+}
+
+const char* search_path(const char* name, char* buffer, size_t capacity) {
+  if (Slice::of(name).directory().size != 0) return name;
+  const bool found = any_part(search_list(), ':', ':', [&](Slice directory) {
+    TextBuilder(buffer, capacity).add(directory.size != 0 ? directory : Slice::of("."), "/", name);
+    return sys(SYS_access, buffer, X_OK) == 0;
+  });
+  return found ? buffer : name;
+}
+
+bool announce_exec(const char* path, Obstacle obstacle) {
+  const long pid = sys(SYS_getpid);
+  shared::ExecRecord record = {
+      .time_ns = now_ns(), .pid = pid > 0 ? static_cast<int32_t>(pid) : g_process.pid, .obstacle = obstacle};
+  if (record.pid == g_process.pid) {
+    record.process_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    record.thread_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  }
+  return announce(path, record);
+}
+
+void announce_failed_exec() {
+  write_event(shared::RecordType::exec_failed, shared::ExecFailedRecord{{}, now_ns()});
+}
+
+void announce_spawn(const char* path, Obstacle obstacle, int pid, int64_t time_ns) {
+  announce(path, {.time_ns = time_ns, .pid = pid, .obstacle = obstacle});
+}
+
+}  // namespace prof

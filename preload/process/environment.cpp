@@ -1,0 +1,128 @@
+#include "preload/process/environment.h"
+
+#include <unistd.h>
+
+#include "preload/handler/state.h"
+#include "preload/process/resources.h"
+
+// Where the kernel left argc, then argv and the environment.
+extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;  // NOLINT: the loader's name
+
+namespace prof {
+namespace {
+
+char g_library_path[kPathBytes];
+
+const char* value_if_named(const char* entry, const char* name) {
+  const char* rest = after_prefix(entry, name);
+  return rest != nullptr && *rest == '=' ? rest + 1 : nullptr;
+}
+
+size_t entry_count(Environment environment) {
+  size_t size = 0;
+  while (environment != nullptr && environment[size] != nullptr) ++size;
+  return size;
+}
+
+const char* preload_list(Environment environment) {
+  const char* list = find_variable(environment, kPreloadVariable);
+  return list != nullptr ? list : "";
+}
+
+bool names_library(Slice entry) { return entry.file_name() == Slice::of(g_library_path).file_name(); }
+
+// The loader splits its list at spaces and colons, and has no way to quote them.
+bool can_be_listed(const char* path) {
+  return !any_part(path, ':', ' ', [&](Slice part) { return part.data != path; });
+}
+
+constexpr size_t kAddedEntries = 3;  // two variables and the final null
+
+size_t text_bytes(Environment environment) {
+  constexpr size_t kNamesAndSeparators = 64;
+  return text_length(preload_list(environment)) + text_length(g_library_path) + shared::kSessionTextLength +
+         kNamesAndSeparators;
+}
+
+// False if the list is empty. Our entry becomes absolute, so that it survives a change of directory.
+bool write_preload(Environment environment, Presence presence, TextBuilder& text) {
+  bool listed = presence == Presence::absent;
+  bool any = false;
+  const auto add = [&](Slice entry) {
+    text.add(any ? ":" : "=", entry);
+    any = true;
+  };
+  text.add(kPreloadVariable);
+  any_part(preload_list(environment), ':', ' ', [&](Slice entry) {
+    if (!names_library(entry)) {
+      if (entry.size != 0) add(entry);
+    } else if (!listed) {
+      add(can_be_listed(g_library_path) ? Slice::of(g_library_path) : entry);
+      listed = true;
+    }
+    return false;
+  });
+  if (!listed && can_be_listed(g_library_path)) add(Slice::of(g_library_path));
+  return any;
+}
+
+}  // namespace
+
+char** initial_arguments() { return static_cast<char**>(__libc_stack_end) + 1; }
+
+Environment current_environment() {
+  if (environ != nullptr || is_active()) return environ;
+  return initial_arguments() + entry_count(initial_arguments()) + 1;
+}
+
+const char* find_variable(Environment environment, const char* name) {
+  for (size_t i = entry_count(environment); i-- > 0;) {
+    if (const char* value = value_if_named(environment[i], name)) return value;
+  }
+  return nullptr;
+}
+
+void set_library_path(const char* path) { TextBuilder(g_library_path, sizeof g_library_path).add(path); }
+
+const char* library_path() { return g_library_path; }
+
+bool preloads_library(Environment environment) {
+  return any_part(preload_list(environment), ':', ' ', names_library);
+}
+
+size_t edited_environment_bytes(Environment environment) {
+  return (entry_count(environment) + kAddedEntries) * sizeof(char*) + text_bytes(environment);
+}
+
+char** edit_environment(Environment environment, Presence presence, void* storage) {
+  const size_t size = entry_count(environment);
+  char** const edited = static_cast<char**>(storage);
+  char** next = edited;
+  for (size_t i = 0; i < size; ++i) {
+    if (value_if_named(environment[i], kPreloadVariable) == nullptr &&
+        value_if_named(environment[i], shared::kSessionVariable) == nullptr) {
+      *next++ = environment[i];
+    }
+  }
+  char* const preload = reinterpret_cast<char*>(edited + size + kAddedEntries);
+  const size_t capacity = text_bytes(environment);
+  TextBuilder text(preload, capacity);
+  if (write_preload(environment, presence, text)) *next++ = preload;
+  if (presence == Presence::present) {
+    char session[shared::kSessionTextLength + 1];
+    shared::format_session(g_process.session, session);
+    *next = preload + text.size() + 1;
+    TextBuilder(*next++, capacity - text.size() - 1).add(shared::kSessionVariable, "=", +session);
+  }
+  *next = nullptr;
+  return edited;
+}
+
+void export_session() {
+  if (environ == nullptr || find_variable(environ, shared::kSessionVariable) != nullptr) return;
+  if (char* storage = map_memory(edited_environment_bytes(environ))) {
+    environ = edit_environment(environ, Presence::present, storage);
+  }
+}
+
+}  // namespace prof

@@ -1,0 +1,33 @@
+// The environment, read and changed without libc's getenv and malloc, which the program may have replaced.
+#pragma once
+
+#include <cstddef>
+
+#include "preload/process/text.h"
+
+namespace prof {
+
+using Environment = char* const*;
+
+inline constexpr const char* kPreloadVariable = "LD_PRELOAD";
+
+char** initial_arguments();
+Environment current_environment();  // valid before libc has initialised itself
+
+// The value of the last entry with this name, which is the one that the loader takes, or null.
+const char* find_variable(Environment environment, const char* name);
+
+void set_library_path(const char* path);
+const char* library_path();  // absolute
+bool preloads_library(Environment environment);
+
+// A copy of an environment in which we are present, as LD_PRELOAD and PROF_SESSION, or absent. Other
+// preloaded libraries stay.
+enum class Presence : bool { absent, present };
+size_t edited_environment_bytes(Environment environment);
+char** edit_environment(Environment environment, Presence presence, void* storage);
+
+// Passes the session on to this process's descendants.
+void export_session();
+
+}  // namespace prof

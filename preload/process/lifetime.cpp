@@ -1,0 +1,154 @@
+#include "preload/process/lifetime.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#include <cerrno>
+
+#include "preload/handler/sample.h"
+#include "preload/process/arena.h"
+#include "preload/process/collector_launch.h"
+#include "preload/process/environment.h"
+#include "preload/process/events.h"
+#include "preload/process/labels.h"
+#include "preload/process/log.h"
+#include "preload/process/modules.h"
+#include "preload/process/next.h"
+#include "preload/process/signals.h"
+#include "preload/process/threads.h"
+
+// Unlike atexit, this is not tied to our library, so the handler runs after every library's destructors.
+extern "C" __attribute__((visibility("default"))) int __cxa_atexit(void (*)(void*), void*,
+                                                                   void*) noexcept;  // NOLINT
+
+namespace prof {
+namespace {
+
+constexpr size_t kMaxCommandBytes = 4096;  // longer command lines are cut
+
+std::atomic<bool> g_tried;
+std::atomic<bool> g_exited;
+__thread int64_t t_fork_time_ns;
+
+void write_process_start() {
+  const auto visit_texts = [](auto visit) {
+    size_t room = kMaxCommandBytes;
+    const auto take = [&](const char* text) {
+      const size_t size = text_length(text);
+      const Slice part = {text, size < room ? size : room - 1};
+      visit(part);
+      room -= part.size + 1;
+    };
+    take(program_path());
+    for (char** argument = initial_arguments(); *argument != nullptr && room > 0; ++argument) take(*argument);
+  };
+  shared::ProcessStartRecord record = {.time_ns = t_thread->slot->start_ns,
+                                       .parent_pid = static_cast<int32_t>(sys(SYS_getppid))};
+  visit_texts([&](Slice text) { record.text_bytes += text.size + 1; });
+  const EventSpace space(shared::RecordType::process_start, sizeof record + record.text_bytes);
+  char* next = space.data();
+  if (next == nullptr) return;
+  *reinterpret_cast<shared::ProcessStartRecord*>(next) = record;
+  next += sizeof record;
+  visit_texts([&](Slice text) { next += TextBuilder(next, text.size + 1).add(text).size() + 1; });
+}
+
+// Where Yama limits tracing to ancestors, this admits the collector and nobody else.
+void allow_collector_to_read() {
+  if ((g_process.session.flags & shared::kAllowReading) != 0) {
+    sys(SYS_prctl, PR_SET_PTRACER, g_process.session.collector_pid);
+  }
+}
+
+bool find_session() {
+  const char* text = find_variable(current_environment(), shared::kSessionVariable);
+  if (text == nullptr) return launch_collector();
+  if (shared::parse_session(text, g_process.session) && g_process.session.timer_interval_ns != 0) return true;
+  say("prof: ", shared::kSessionVariable, " is not valid; the program runs unprofiled");
+  return false;
+}
+
+long join_recording() {
+  const long arena = create_arena();
+  if (arena < 0) return arena;
+  DescriptorBatch descriptors;
+  descriptors.add(static_cast<int>(arena));
+  long result = -ENOMEM;
+  if (prepare_main_thread()) {
+    write_process_start();
+    publish_first_modules(descriptors);
+    allow_collector_to_read();
+    result = descriptors.send(shared::MessageType::hello);
+    if (result < 0) abandon_main_thread();
+  }
+  if (result < 0) destroy_arena();
+  return result;
+}
+
+void start() {
+  resolve_next_functions();
+  const char* debug_setting = find_variable(current_environment(), "PROF_DEBUG");
+  g_debug = debug_setting != nullptr && same_text(debug_setting, "1");
+  g_process.pid = static_cast<int>(sys(SYS_getpid));
+  if (g_process.pid < 0 || sys(SYS_gettid) != g_process.pid) return debug("not loaded by the main thread");
+  locate_own_files();
+  if (!find_session()) return;
+  if (const long error = join_recording(); error < 0) {
+    return debug("cannot join the recording (errno ", -error, "); ", program_path(), " runs unprofiled");
+  }
+  adopt_signal_actions();
+  g_process.active.store(true, std::memory_order_release);
+  pthread_atfork(before_fork, nullptr, after_fork_in_child);
+  __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
+  export_session();
+  debug("profiling ", program_path());
+  start_main_thread();
+}
+
+__attribute__((constructor)) void on_load() {
+  ensure_started();
+  // A start before libc's own initialisation could not yet change the environment.
+  if (is_active()) export_session();
+}
+
+}  // namespace
+
+void ensure_started() {
+  if (g_tried.load(std::memory_order_relaxed) || g_tried.exchange(true)) return;
+  const int saved_errno = errno;
+  start();
+  errno = saved_errno;
+}
+
+void before_fork() { t_fork_time_ns = now_ns(); }
+
+void after_fork_in_child() {
+  if (!is_active()) return;
+  const shared::ProcessStartRecord record = {.time_ns = t_fork_time_ns,
+                                             .parent_pid = static_cast<int32_t>(sys(SYS_getppid)),
+                                             .parent_process = g_process.number,
+                                             .forked = 1};
+  g_process.pid = static_cast<int>(sys(SYS_getpid));
+  g_process.number = g_process.arena->forks.fetch_add(1, std::memory_order_relaxed) + 1;
+  g_exited.store(false, std::memory_order_relaxed);
+  unlock_process_labels();
+  move_thread_to_new_process();
+  write_event(shared::RecordType::process_start, record);
+  allow_collector_to_read();
+  debug("forked");
+  start_clocks();
+  stop_holding();  // a child has no pending signals
+}
+
+void before_exit() {
+  if (!is_active() || in_borrowed_process() || g_exited.exchange(true)) return;
+  debug("exits");
+  if (t_thread != nullptr && t_thread->slot != nullptr) refresh_thread_name(*t_thread->slot);
+  write_event(
+      shared::RecordType::process_end,
+      shared::ProcessEndRecord{
+          {}, now_ns(), read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+  if (g_process.session.waiting_pid == static_cast<uint64_t>(g_process.pid)) wait_for_complete_file();
+}
+
+}  // namespace prof

@@ -1,0 +1,22 @@
+// A process's way into and out of the recording.
+#pragma once
+
+#include <sched.h>
+
+#include <cstdint>
+
+namespace prof {
+
+// Joins the recording, unless that has been tried. Callers may come before our constructor.
+void ensure_started();
+
+// Whether clone with these flags gives the child its own copy of our memory and thread-local state.
+constexpr bool is_plain_fork(uint64_t flags) { return (flags & (CLONE_VM | CLONE_SETTLS)) == 0; }
+
+// The two halves of such a fork.
+void before_fork();
+void after_fork_in_child();
+
+void before_exit();
+
+}  // namespace prof

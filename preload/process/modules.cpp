@@ -1,0 +1,228 @@
+#include "preload/process/modules.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+#include "preload/process/environment.h"
+#include "preload/process/events.h"
+#include "preload/process/log.h"
+
+namespace prof {
+namespace {
+
+using shared::kPageBytes;
+
+// The collector learns of any beyond this from /proc.
+constexpr uint32_t kMaxModules = 8192;
+
+struct KnownModule {
+  const void* headers;  // identifies it while it is loaded
+  AddressRange code;
+  bool present;
+};
+
+// The loader's lock guards all of these.
+KnownModule g_modules[kMaxModules];
+uint32_t g_module_count;
+uint32_t g_search_from;  // the loader's list keeps its order, so the next match is usually the next entry
+uint64_t g_loader_changes;
+char g_program_path[kPathBytes];
+char g_module_path[kPathBytes];  // not on the stack, which may be small
+
+template <class Visit>
+void for_each_module(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
+      &visit);
+}
+
+bool is_code(const ElfW(Phdr) & segment) {
+  return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
+}
+
+AddressRange pages_of(const dl_phdr_info& module, const ElfW(Phdr) & segment) {
+  const uint64_t start = module.dlpi_addr + segment.p_vaddr;
+  return {round_down(start, kPageBytes), round_up(start + segment.p_memsz, kPageBytes)};
+}
+
+AddressRange code_of(const dl_phdr_info& module) {
+  AddressRange code;
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    if (!is_code(module.dlpi_phdr[i])) continue;
+    const AddressRange pages = pages_of(module, module.dlpi_phdr[i]);
+    code = {code.high == 0 ? pages.low : code.low, pages.high};
+  }
+  return code;
+}
+
+bool is_loaded(const dl_phdr_info& module, const ElfW(Phdr) & part) {
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    const auto& segment = module.dlpi_phdr[i];
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_R) != 0 && part.p_vaddr >= segment.p_vaddr &&
+        part.p_vaddr + part.p_filesz <= segment.p_vaddr + segment.p_filesz) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void find_build_id(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    const auto& segment = module.dlpi_phdr[i];
+    if (segment.p_type != PT_NOTE || !is_loaded(module, segment)) continue;
+    const uint64_t alignment = segment.p_align == 8 ? 8 : 4;
+    const uint64_t end = module.dlpi_addr + segment.p_vaddr + segment.p_filesz;
+    for (uint64_t at = end - segment.p_filesz; at + sizeof(ElfW(Nhdr)) <= end;) {
+      const auto& note = *to_pointer<const ElfW(Nhdr)>(at);
+      const uint64_t value = round_up(at + sizeof note + note.n_namesz, alignment);
+      if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && value + note.n_descsz <= end &&
+          note.n_descsz <= sizeof record.build_id && same_text(to_pointer(at + sizeof note), "GNU")) {
+        record.build_id_bytes = note.n_descsz;
+        __builtin_memcpy(record.build_id, to_pointer(value), note.n_descsz);
+        return;
+      }
+      at = round_up(value + note.n_descsz, alignment);
+    }
+  }
+}
+
+bool read_link(const char* link, char (&path)[kPathBytes]) {
+  const long size = sys(SYS_readlink, link, +path, sizeof path - 1);
+  if (size > 0) path[size] = '\0';
+  return size > 0;
+}
+
+void make_absolute(const char* name, char (&path)[kPathBytes]) {
+  // Such a link would mean another file to the collector.
+  if (after_prefix(name, "/proc/") != nullptr && read_link(name, path)) return;
+  const long directory = name[0] == '/' ? 0 : sys(SYS_getcwd, +path, sizeof path - 1);
+  const size_t used = directory > 0 ? directory : 0;
+  if (used > 0) path[used - 1] = '/';
+  const char* without_dot = after_prefix(name, "./");
+  TextBuilder(path + used, sizeof path - used).add(without_dot != nullptr ? without_dot : name);
+}
+
+// When the loader is run as a command, /proc/self/exe is the loader.
+const char* program_file() { return getauxval(AT_BASE) != 0 ? "/proc/self/exe" : initial_arguments()[0]; }
+
+// A system library will still be there when the collector looks, and sending it would slow every exec.
+bool is_lasting(const char* path) {
+  return after_prefix(path, "/lib") != nullptr || after_prefix(path, "/usr/lib") != nullptr;
+}
+
+void attach_file(const char* name, DescriptorBatch& files, shared::ModuleLoadRecord& record) {
+  const long fd = sys(SYS_openat, AT_FDCWD, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0) return;
+  files.add(static_cast<int>(fd));
+  struct stat status {};
+  if (sys(SYS_fstat, fd, &status) < 0) return;
+  record.device = status.st_dev;
+  record.inode = status.st_ino;
+}
+
+void publish_module(const dl_phdr_info& module, DescriptorBatch* first_files) {
+  const AddressRange code = code_of(module);
+  if (g_module_count == kMaxModules) return;
+  g_modules[g_module_count++] = {module.dlpi_phdr, code, true};
+
+  shared::ModuleLoadRecord record = {.time_ns = now_ns()};
+  find_build_id(module, record);
+  const bool is_program = module.dlpi_name[0] == '\0';
+  const char* path = is_program ? g_program_path : g_module_path;
+  if (round_down(address_of(module.dlpi_phdr), kPageBytes) == getauxval(AT_SYSINFO_EHDR)) {
+    path = shared::kVdsoPath;
+  } else {
+    if (!is_program) make_absolute(module.dlpi_name, g_module_path);
+    const char* name = is_program ? program_file() : module.dlpi_name;
+    if (first_files == nullptr && !is_lasting(path)) {
+      DescriptorBatch file;
+      attach_file(name, file, record);
+      if (file.empty() || file.send(shared::MessageType::files) < 0) record.device = record.inode = 0;
+    } else if (!is_lasting(path) && !first_files->full()) {
+      attach_file(name, *first_files, record);
+    }
+  }
+  debug("loaded ", path);
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    const auto& segment = module.dlpi_phdr[i];
+    if (!is_code(segment)) continue;
+    const AddressRange pages = pages_of(module, segment);
+    record.start = pages.low;
+    record.end = pages.high;
+    record.file_offset = round_down(segment.p_offset, kPageBytes);
+    write_event(shared::RecordType::module_load, record, Slice::of(path));
+  }
+}
+
+KnownModule* find_known(const dl_phdr_info& module) {
+  for (uint32_t i = 0; i < g_module_count; ++i) {
+    const uint32_t index = (g_search_from + i) % g_module_count;
+    KnownModule& known = g_modules[index];
+    if (known.headers != module.dlpi_phdr || known.code.high != code_of(module).high) continue;
+    g_search_from = index + 1;
+    return &known;
+  }
+  return nullptr;
+}
+
+void publish_unloads() {
+  for (uint32_t i = 0; i < g_module_count; ++i) g_modules[i].present = false;
+  for_each_module([](const dl_phdr_info& module) {
+    if (KnownModule* known = find_known(module)) known->present = true;
+    return false;
+  });
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < g_module_count; ++i) {
+    const KnownModule known = g_modules[i];
+    if (known.present) {
+      g_modules[kept++] = known;
+    } else {
+      write_event(shared::RecordType::module_unload,
+                  shared::ModuleUnloadRecord{{}, now_ns(), known.code.low, known.code.high});
+    }
+  }
+  g_module_count = kept;
+}
+
+// The loader's lock is recursive, so the outer walk holds it over the inner ones.
+void publish_changes(DescriptorBatch* first_files) {
+  for_each_module([&](const dl_phdr_info& first) {
+    if (first.dlpi_adds + first.dlpi_subs == g_loader_changes) return true;
+    g_loader_changes = first.dlpi_adds + first.dlpi_subs;
+    if (first.dlpi_subs != 0) publish_unloads();
+    for_each_module([&](const dl_phdr_info& module) {
+      if (find_known(module) == nullptr) publish_module(module, first_files);
+      return false;
+    });
+    return true;
+  });
+}
+
+}  // namespace
+
+void locate_own_files() {
+  const char* program = program_file();
+  if (getauxval(AT_BASE) == 0) {
+    make_absolute(program, g_program_path);
+  } else if (!read_link(program, g_program_path)) {
+    make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
+  }
+  for_each_module([](const dl_phdr_info& module) {
+    if (!code_of(module).contains(address_of(&locate_own_files))) return false;
+    if (module.dlpi_name[0] != '/') make_absolute(module.dlpi_name, g_module_path);
+    set_library_path(module.dlpi_name[0] == '/' ? module.dlpi_name : g_module_path);
+    return true;
+  });
+}
+
+const char* program_path() { return g_program_path; }
+
+void publish_first_modules(DescriptorBatch& files) { publish_changes(&files); }
+
+void publish_module_changes() {
+  if (is_active() && t_thread != nullptr && t_thread->slot != nullptr) publish_changes(nullptr);
+}
+
+}  // namespace prof

@@ -1,0 +1,177 @@
+// The ways to run another program. All of this may run after vfork, so it keeps to the stack.
+#include <alloca.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+#include "preload/process/descendants.h"
+#include "preload/process/next.h"
+#include "preload/process/signals.h"
+
+namespace prof {
+namespace {
+
+// Calls `run` with the environment that the plan asks for.
+template <class Run>
+int with_environment(const ExecPlan& plan, Environment environment, Run run) {
+  if (!plan.edits_environment) return run(environment);
+  return run(edit_environment(environment, plan.presence, alloca(edited_environment_bytes(environment))));
+}
+
+template <class Exec>
+int replace_image(const char* path, Environment environment, Exec exec) {
+  if (!is_active() || !is_executable(path)) return exec(environment);
+  const ExecPlan plan = plan_exec(path, environment);
+  const bool announced = announce_exec(path, plan.obstacle);
+  const SignalsForExec signals(SignalsForExec::Kind::exec);
+  const int result = with_environment(plan, environment, exec);
+  if (announced) announce_failed_exec();
+  return result;
+}
+
+template <class Spawn>
+int spawn_program(pid_t* pid, const char* path, Environment environment, Spawn spawn) {
+  if (!is_active()) return spawn(pid, environment);
+  const ExecPlan plan = plan_exec(path, environment);
+  const int64_t time_ns = now_ns();
+  const SignalsForExec signals(SignalsForExec::Kind::spawn);
+  pid_t child = 0;
+  const int error =
+      with_environment(plan, environment, [&](Environment edited) { return spawn(&child, edited); });
+  if (error != 0) return error;
+  announce_spawn(path, plan.obstacle, child, time_ns);
+  if (pid != nullptr) *pid = child;
+  return 0;
+}
+
+// libc starts the shell without passing through our wrappers, so its environment stays as it is.
+template <class Run>
+auto run_shell(const char* command, Run run) {
+  if (!is_active() || command == nullptr) return run();
+  if (!preloads_library(environ)) announce_spawn("/bin/sh", shared::Obstacle::preload_dropped, 0, now_ns());
+  const SignalsForExec signals(SignalsForExec::Kind::spawn);
+  return run();
+}
+
+// Calls `run` with the file that a search of PATH will find.
+template <class Run>
+int with_found_file(const char* name, Run run) {
+  if (!is_active()) return run(name);
+  const size_t capacity = search_bytes(name);
+  return run(search_path(name, static_cast<char*>(alloca(capacity)), capacity));
+}
+
+template <class Exec>
+int exec_descriptor(int fd, const char* relative, Environment environment, Exec exec) {
+  if (relative[0] == '/' || fd == AT_FDCWD) return replace_image(relative, environment, exec);
+  const size_t capacity = text_length(relative) + sizeof "/proc/self/fd/2147483647/";
+  char* path = static_cast<char*>(alloca(capacity));
+  TextBuilder(path, capacity).add("/proc/self/fd/", fd, relative[0] != '\0' ? "/" : "", relative);
+  return replace_image(path, environment, exec);
+}
+
+// Gathers the arguments of the execl family. `rest` is left after their final null.
+template <class Exec>
+int with_argument_list(const char* first, va_list rest, Exec exec) {
+  va_list counting;
+  va_copy(counting, rest);
+  size_t size = 1;
+  for (const char* argument = first; argument != nullptr; argument = va_arg(counting, const char*)) ++size;
+  va_end(counting);
+  auto** arguments = static_cast<char**>(alloca(size * sizeof(char*)));
+  arguments[0] = const_cast<char*>(first);
+  for (size_t i = 1; i < size; ++i) arguments[i] = va_arg(rest, char*);
+  return exec(arguments);
+}
+
+}  // namespace
+}  // namespace prof
+
+using prof::Environment;
+
+PROF_EXPORT int execve(const char* path, char* const* arguments, Environment environment) noexcept {
+  return prof::replace_image(path, environment,
+                             [&](Environment edited) { return PROF_NEXT(execve)(path, arguments, edited); });
+}
+
+PROF_EXPORT int execvpe(const char* name, char* const* arguments, Environment environment) noexcept {
+  return prof::with_found_file(name, [&](const char* path) {
+    return prof::replace_image(
+        path, environment, [&](Environment edited) { return PROF_NEXT(execvpe)(name, arguments, edited); });
+  });
+}
+
+PROF_EXPORT int fexecve(int fd, char* const* arguments, Environment environment) noexcept {
+  return prof::exec_descriptor(fd, "", environment,
+                               [&](Environment edited) { return PROF_NEXT(fexecve)(fd, arguments, edited); });
+}
+
+PROF_EXPORT int execveat(int fd, const char* path, char* const* arguments, Environment environment,
+                         int flags) noexcept {
+  return prof::exec_descriptor(fd, path, environment, [&](Environment edited) {
+    return PROF_NEXT(execveat)(fd, path, arguments, edited, flags);
+  });
+}
+
+PROF_EXPORT int execv(const char* path, char* const* arguments) noexcept {
+  return execve(path, arguments, environ);
+}
+
+PROF_EXPORT int execvp(const char* name, char* const* arguments) noexcept {
+  return execvpe(name, arguments, environ);
+}
+
+PROF_EXPORT int execl(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = prof::with_argument_list(first, rest, [&](char** all) { return execv(path, all); });
+  va_end(rest);
+  return result;
+}
+
+PROF_EXPORT int execlp(const char* name, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = prof::with_argument_list(first, rest, [&](char** all) { return execvp(name, all); });
+  va_end(rest);
+  return result;
+}
+
+PROF_EXPORT int execle(const char* path, const char* first, ...) noexcept {
+  va_list rest;
+  va_start(rest, first);
+  const int result = prof::with_argument_list(
+      first, rest, [&](char** all) { return execve(path, all, va_arg(rest, Environment)); });
+  va_end(rest);
+  return result;
+}
+
+PROF_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
+                            const posix_spawnattr_t* attributes, char* const* arguments,
+                            Environment environment) {
+  return prof::spawn_program(pid, path, environment, [&](pid_t* child, Environment edited) {
+    return PROF_NEXT(posix_spawn)(child, path, actions, attributes, arguments, edited);
+  });
+}
+
+PROF_EXPORT int posix_spawnp(pid_t* pid, const char* name, const posix_spawn_file_actions_t* actions,
+                             const posix_spawnattr_t* attributes, char* const* arguments,
+                             Environment environment) {
+  return prof::with_found_file(name, [&](const char* path) {
+    return prof::spawn_program(pid, path, environment, [&](pid_t* child, Environment edited) {
+      return PROF_NEXT(posix_spawnp)(child, name, actions, attributes, arguments, edited);
+    });
+  });
+}
+
+PROF_EXPORT int system(const char* command) {
+  return prof::run_shell(command, [&] { return PROF_NEXT(system)(command); });
+}
+
+PROF_EXPORT FILE* popen(const char* command, const char* mode) {
+  return prof::run_shell(command, [&] { return PROF_NEXT(popen)(command, mode); });
+}

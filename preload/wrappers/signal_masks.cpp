@@ -1,0 +1,141 @@
+// Signal masks, and the calls that wait with one.
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "preload/process/next.h"
+#include "preload/process/signals.h"
+
+PROF_EXPORT int __ppoll_chk(pollfd* descriptors, nfds_t count, const timespec* timeout, const sigset_t* mask,
+                            size_t bytes);
+
+namespace prof {
+namespace {
+
+// What the proxy bit stands for, given the two bits as the program wants them.
+void set_proxy_meaning(SignalMask wanted) {
+  t_signals.not_proxied = (wanted & kBothBits) == 0 ? 0 : kBothBits & ~wanted;
+}
+
+int change_mask(int (*next)(int, const sigset_t*, sigset_t*), int how, const sigset_t* set,
+                sigset_t* previous) {
+  if (!is_active()) return next(how, set, previous);
+  t_signals.in_wait = false;  // a handler may have jumped out of the wait
+  const SignalMask not_proxied = t_signals.not_proxied;
+  const SignalMask wanted = set != nullptr ? mask_of(*set) & kBothBits : 0;
+  sigset_t real{};
+  sigset_t before{};
+  if (set != nullptr) {
+    mask_of(real) = to_real_mask(mask_of(*set));
+    // The meaning changes first: a signal that this call unblocks arrives before it returns.
+    if (how == SIG_SETMASK) set_proxy_meaning(wanted);
+    if (how == SIG_BLOCK) t_signals.not_proxied &= ~wanted;
+    if (how == SIG_UNBLOCK && wanted != 0) {
+      const SignalMask remaining = kBothBits & ~not_proxied & ~wanted;
+      if (remaining != 0) mask_of(real) &= ~kProxyBit;
+      mask_of(real) |= wanted & kSampleBit;
+      set_proxy_meaning(remaining);
+    }
+  }
+  const int result = next(how, set != nullptr ? &real : nullptr, &before);
+  if (result != 0) return result;
+
+  SignalMask old_mask = mask_of(before);
+  const bool proxied = (old_mask & kProxyBit) != 0;
+  if (proxied) old_mask = (old_mask & ~kProxyBit) | (kBothBits & ~not_proxied);
+  if (!proxied && how != SIG_SETMASK) set_proxy_meaning(how == SIG_BLOCK ? wanted : 0);
+  if (previous != nullptr) mask_of(*previous) = old_mask;
+  stop_holding();
+  return 0;
+}
+
+// A wait's mask goes to the kernel as it is: a sleeping thread gets no samples anyway.
+template <class Wait>
+int wait_with_mask(const sigset_t* mask, Wait wait) {
+  if (!is_active() || mask == nullptr) return wait();
+  t_signals.wait_mask = mask_of(*mask) & ~kBothBits;
+  t_signals.in_wait = true;
+  const int result = wait();
+  t_signals.in_wait = false;
+  stop_holding();
+  return result;
+}
+
+// One of ours can be pending only if the signal was really blocked, as it is while one is held.
+template <class Wait>
+int take_signal(siginfo_t* info, Wait wait) {
+  siginfo_t taken{};
+  int signal = 0;
+  do {
+    signal = wait(&taken);
+  } while (signal == shared::kSampleSignal && is_active() && is_ours(taken));
+  if (signal > 0 && info != nullptr) *info = taken;
+  stop_holding();
+  return signal;
+}
+
+}  // namespace
+}  // namespace prof
+
+PROF_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
+  return prof::change_mask(PROF_NEXT(sigprocmask), how, set, previous);
+}
+
+PROF_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
+  return prof::change_mask(PROF_NEXT(pthread_sigmask), how, set, previous);
+}
+
+PROF_EXPORT int sigsuspend(const sigset_t* mask) {
+  return prof::wait_with_mask(mask, [&] { return PROF_NEXT(sigsuspend)(mask); });
+}
+
+PROF_EXPORT int ppoll(pollfd* descriptors, nfds_t count, const timespec* timeout, const sigset_t* mask) {
+  return prof::wait_with_mask(mask, [&] { return PROF_NEXT(ppoll)(descriptors, count, timeout, mask); });
+}
+
+PROF_EXPORT int __ppoll_chk(pollfd* descriptors, nfds_t count, const timespec* timeout, const sigset_t* mask,
+                            size_t bytes) {
+  return prof::wait_with_mask(
+      mask, [&] { return PROF_NEXT(__ppoll_chk)(descriptors, count, timeout, mask, bytes); });
+}
+
+PROF_EXPORT int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors, const timespec* timeout,
+                        const sigset_t* mask) {
+  return prof::wait_with_mask(
+      mask, [&] { return PROF_NEXT(pselect)(count, reads, writes, errors, timeout, mask); });
+}
+
+PROF_EXPORT int epoll_pwait(int fd, epoll_event* events, int count, int timeout_ms, const sigset_t* mask) {
+  return prof::wait_with_mask(mask,
+                              [&] { return PROF_NEXT(epoll_pwait)(fd, events, count, timeout_ms, mask); });
+}
+
+PROF_EXPORT int epoll_pwait2(int fd, epoll_event* events, int count, const timespec* timeout,
+                             const sigset_t* mask) {
+  return prof::wait_with_mask(mask,
+                              [&] { return PROF_NEXT(epoll_pwait2)(fd, events, count, timeout, mask); });
+}
+
+PROF_EXPORT int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
+  return prof::take_signal(info,
+                           [&](siginfo_t* taken) { return PROF_NEXT(sigtimedwait)(set, taken, timeout); });
+}
+
+PROF_EXPORT int sigwaitinfo(const sigset_t* set, siginfo_t* info) {
+  return prof::take_signal(info, [&](siginfo_t* taken) { return PROF_NEXT(sigwaitinfo)(set, taken); });
+}
+
+PROF_EXPORT int sigwait(const sigset_t* set, int* signal) {
+  if (!prof::is_active() || (prof::mask_of(*set) & prof::kSampleBit) == 0)
+    return PROF_NEXT(sigwait)(set, signal);
+  int taken = 0;
+  do {
+    taken = sigwaitinfo(set, nullptr);
+  } while (taken < 0 && errno == EINTR);
+  if (taken < 0) return errno;
+  *signal = taken;
+  return 0;
+}

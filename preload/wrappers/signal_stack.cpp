@@ -1,0 +1,78 @@
+// The program's alternate signal stack is only noted: the kernel keeps ours, since the program's may be too
+// small for a second frame, or already unmapped. on_alternate_stack_signal moves its handlers there.
+#include <cerrno>
+#include <csignal>
+
+#include "preload/process/next.h"
+#include "preload/process/signals.h"
+
+namespace prof {
+namespace {
+
+constexpr int kAutoDisarm = static_cast<int>(1U << 31);  // SS_AUTODISARM
+constexpr size_t kKernelMinimumBytes = 2048;
+
+bool is_on_program_stack(const ThreadState& thread) {
+  const uint64_t low = address_of(thread.program_signal_stack.ss_sp);
+  return AddressRange{low, low + thread.program_signal_stack.ss_size}.contains(
+      address_of(__builtin_frame_address(0)));
+}
+
+stack_t program_view(const ThreadState& thread) {
+  stack_t stack = thread.program_signal_stack;
+  if (stack.ss_size == 0) return {nullptr, SS_DISABLE, 0};
+  if (is_on_program_stack(thread) && stack.ss_flags != kAutoDisarm) stack.ss_flags = SS_ONSTACK;
+  return stack;
+}
+
+int check_new_stack(const ThreadState& thread, const stack_t& stack) {
+  const int mode = stack.ss_flags & ~kAutoDisarm;
+  if (program_view(thread).ss_flags == SS_ONSTACK) return EPERM;
+  if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK) return EINVAL;
+  return mode != SS_DISABLE && stack.ss_size < kKernelMinimumBytes ? ENOMEM : 0;
+}
+
+void set_program_stack(ThreadState& thread, stack_t stack) {
+  if ((stack.ss_flags & SS_DISABLE) != 0) stack = {};
+  stack.ss_flags &= kAutoDisarm;
+  // Only the kernel can disarm a stack during a handler and arm it again after, so it gets this kind.
+  if (stack.ss_flags == kAutoDisarm) {
+    sys(SYS_sigaltstack, &stack, nullptr);
+  } else if (thread.program_signal_stack.ss_flags == kAutoDisarm) {
+    install_signal_stack(thread);
+  }
+  // A signal between these stores finds no stack, rather than half of each.
+  thread.program_signal_stack.ss_size = 0;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.program_signal_stack.ss_sp = stack.ss_sp;
+  thread.program_signal_stack.ss_flags = stack.ss_flags;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.program_signal_stack.ss_size = stack.ss_size;
+}
+
+}  // namespace
+}  // namespace prof
+
+PROF_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
+  prof::ThreadState* thread = prof::t_thread;
+  if (!prof::is_active() || thread == nullptr || !prof::has_signal_stack(*thread)) {
+    return PROF_NEXT(sigaltstack)(stack, previous);
+  }
+  const stack_t before = prof::program_view(*thread);
+  if (prof::in_borrowed_process()) {
+    const int result = PROF_NEXT(sigaltstack)(stack, previous);
+    if (result == 0 && previous != nullptr && prof::address_of(previous->ss_sp) == thread->signal_stack.low) {
+      *previous = before;
+    }
+    return result;
+  }
+  if (stack != nullptr) {
+    if (const int error = prof::check_new_stack(*thread, *stack); error != 0) {
+      errno = error;
+      return -1;
+    }
+    prof::set_program_stack(*thread, *stack);
+  }
+  if (previous != nullptr) *previous = before;
+  return 0;
+}
