@@ -35,6 +35,9 @@ std::string github_property(std::string_view text);
 size_t display_width(std::string_view safe_text);
 std::string fit_width(std::string_view safe_text, size_t columns);
 
+// Breaks text at spaces into lines of at most `columns`, where its words allow. 0 is no limit.
+std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns);
+
 // The words joined by spaces, each quoted where a shell would need it.
 std::string shell_words(const std::vector<std::string>& words);
 

@@ -11,7 +11,8 @@ namespace prof {
 struct ReadOptions {
   // How long to wait for a writer to finish. Naming a large program's last addresses takes seconds.
   std::chrono::milliseconds patience = std::chrono::seconds(10);
-  bool quiet = false;  // no word on stderr about waiting or damage
+  bool quiet = false;           // no word on stderr about waiting or damage
+  bool shows_warnings = false;  // the caller shows summary.warnings, so no word about damage
 };
 
 // Reads a .prof file. One that is cut, damaged or still being written is read up to its last whole chunk:

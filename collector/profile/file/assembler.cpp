@@ -1,0 +1,194 @@
+#include "collector/profile/file/assembler.h"
+
+#include <algorithm>
+#include <iterator>
+#include <type_traits>
+
+#include "collector/profile/file/schema.h"
+
+namespace prof {
+namespace {
+
+// Views work on stacks with their inline frames spelled out. Heavily inlined C++ averages under 10 a node.
+constexpr uint64_t kMostFramesPerNode = 32;
+constexpr uint64_t kFreeFrames = 4'000'000;
+
+template <class Row>
+Row placeholder_row() {
+  if constexpr (std::is_same_v<Row, Function>) return {.name = "[unknown]", .named = false};
+  return {};
+}
+
+template <class Row>
+void define_rows(std::vector<Row>& table, Definitions<Row>& definitions) {
+  for (auto& [id, row] : definitions) table[id] = std::move(row);
+}
+
+template <class Row>
+void append_rows(std::vector<Row>& table, std::vector<Row>& rows) {
+  table.insert(table.end(), std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
+}
+
+// Points references that are kNone at one row, which it adds to the table when first needed.
+template <class Row>
+class StandIn {
+ public:
+  StandIn(std::vector<Row>& table, Row row) : table_(table), row_(std::move(row)) {}
+
+  void supply(uint32_t& reference) {
+    if (reference != kNone) return;
+    if (id_ == kNone) {
+      id_ = static_cast<uint32_t>(table_.size());
+      table_.push_back(row_);
+    }
+    reference = id_;
+  }
+
+ private:
+  std::vector<Row>& table_;
+  Row row_;
+  uint32_t id_ = kNone;
+};
+
+void break_parent_cycles(std::vector<Process>& processes) {
+  std::vector<ProcessId> reached_from(processes.size(), kNone);
+  for (ProcessId start = 0; start < processes.size(); ++start) {
+    for (ProcessId id = start; id != kNone && reached_from[id] == kNone; id = processes[id].parent) {
+      reached_from[id] = start;
+      ProcessId& parent = processes[id].parent;
+      if (parent != kNone && reached_from[parent] == start) parent = kNone;
+    }
+  }
+}
+
+void order_samples_within_threads(Profile& profile) {
+  std::vector<int64_t> latest(profile.threads.size(), INT64_MIN);
+  for (const Sample& sample : profile.samples) {
+    if (std::exchange(latest[sample.thread], sample.time_ns) > sample.time_ns) {
+      std::ranges::stable_sort(profile.samples, {}, &Sample::time_ns);
+      return;
+    }
+  }
+}
+
+// In a cut file, threads and processes that were still running have no end.
+void extend_lifetimes(Profile& profile) {
+  for (const Sample& sample : profile.samples) {
+    Thread& thread = profile.threads[sample.thread];
+    for (int64_t* end :
+         {&thread.end_ns, &profile.processes[thread.process].end_ns, &profile.summary.duration_ns}) {
+      *end = std::max(*end, sample.time_ns);
+    }
+  }
+}
+
+void check_frame_count(const Profile& profile) {
+  uint64_t frames = 0;
+  for (const StackNode& node : profile.stacks) frames += profile.locations[node.location].frames.size();
+  if (frames > kFreeFrames + kMostFramesPerNode * profile.stacks.size()) {
+    throw Error("its stacks hold too many inline frames");
+  }
+}
+
+}  // namespace
+
+void ProfileAssembler::add(Chunk chunk) {
+  check_stacks_and_weights(chunk);
+  make_room_for_ids(chunk);
+
+  Summary& summary = profile_.summary;
+  if (chunk.summary) {
+    chunk.summary->command = std::move(summary.command);
+    summary = std::move(*chunk.summary);
+  }
+  if (chunk.command) summary.command = std::move(*chunk.command);
+  summary.finished = chunk.finished;
+  define_rows(profile_.modules, chunk.modules);
+  define_rows(profile_.functions, chunk.functions);
+  define_rows(profile_.locations, chunk.locations);
+  define_rows(profile_.processes, chunk.processes);
+  define_rows(profile_.threads, chunk.threads);
+  define_rows(profile_.label_sets, chunk.label_sets);
+  append_rows(profile_.stacks, chunk.stacks);
+  append_rows(profile_.samples, chunk.samples);
+  append_rows(profile_.spans, chunk.spans);
+}
+
+void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
+  if (!chunk.stacks.empty() && chunk.first_stack != profile_.stacks.size()) throw Error("stacks are missing");
+  const size_t stack_count = profile_.stacks.size() + chunk.stacks.size();
+  for (const Sample& sample : chunk.samples) {
+    if (sample.stack != kNone && sample.stack >= stack_count) throw Error("a sample's stack is not defined");
+    total_weight_ns_ += sample.weight_ns;
+    if (sample.weight_ns < 0 || total_weight_ns_ > 4 * schema::kLongestNs)
+      throw Error("a weight is out of range");
+  }
+}
+
+template <class Row>
+void ProfileAssembler::make_room(std::vector<Row>& table, uint32_t id) {
+  if (id == kNone || id < table.size()) return;
+  // Twice, for a placeholder gains a frame later, and a growing vector keeps spare room.
+  budget_.spend((id + 1 - table.size()) * 2 * sizeof(Row));
+  table.resize(id + 1, placeholder_row<Row>());
+}
+
+void ProfileAssembler::make_room_for_ids(const Chunk& chunk) {
+  const auto make_room_for_rows = [this](auto& table, const auto& definitions) {
+    for (const auto& definition : definitions) {
+      if (definition.first == kNone) throw Error("an id is out of range");
+      make_room(table, definition.first);
+    }
+  };
+  make_room_for_rows(profile_.modules, chunk.modules);
+  make_room_for_rows(profile_.functions, chunk.functions);
+  make_room_for_rows(profile_.locations, chunk.locations);
+  make_room_for_rows(profile_.processes, chunk.processes);
+  make_room_for_rows(profile_.threads, chunk.threads);
+  make_room_for_rows(profile_.label_sets, chunk.label_sets);
+
+  for (const auto& [id, function] : chunk.functions) make_room(profile_.modules, function.module);
+  for (const auto& [id, location] : chunk.locations) {
+    make_room(profile_.modules, location.module);
+    for (const SourceFrame& frame : location.frames) make_room(profile_.functions, frame.function);
+  }
+  for (const auto& [id, process] : chunk.processes) make_room(profile_.processes, process.parent);
+  for (const auto& [id, thread] : chunk.threads) make_room(profile_.processes, thread.process);
+  for (const StackNode& node : chunk.stacks) make_room(profile_.locations, node.location);
+  for (const Span& span : chunk.spans) make_room(profile_.threads, span.thread);
+  for (const Sample& sample : chunk.samples) {
+    make_room(profile_.threads, sample.thread);
+    make_room(profile_.label_sets, sample.labels);
+  }
+}
+
+// Each step may add a row with a reference that a later step supplies.
+void ProfileAssembler::supply_missing_rows() {
+  StandIn<Thread> unknown_thread(profile_.threads, {});
+  StandIn<Process> unknown_process(profile_.processes, {});
+  StandIn<StackNode> unknown_stack(profile_.stacks, {});
+  StandIn<Location> unknown_location(profile_.locations, {});
+  StandIn<Function> unknown_function(profile_.functions, placeholder_row<Function>());
+  for (Sample& sample : profile_.samples) {
+    unknown_thread.supply(sample.thread);
+    unknown_stack.supply(sample.stack);
+  }
+  for (Span& span : profile_.spans) unknown_thread.supply(span.thread);
+  for (Thread& thread : profile_.threads) unknown_process.supply(thread.process);
+  for (StackNode& node : profile_.stacks) unknown_location.supply(node.location);
+  for (Location& location : profile_.locations) {
+    if (location.frames.empty()) location.frames.emplace_back();
+    for (SourceFrame& frame : location.frames) unknown_function.supply(frame.function);
+  }
+}
+
+Profile ProfileAssembler::finish() {
+  supply_missing_rows();
+  check_frame_count(profile_);
+  break_parent_cycles(profile_.processes);
+  order_samples_within_threads(profile_);
+  if (!profile_.summary.finished) extend_lifetimes(profile_);
+  return std::move(profile_);
+}
+
+}  // namespace prof

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "collector/base/error.h"
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+template <class Row>
+using Definitions = std::vector<std::pair<uint32_t, Row>>;
+
+// What one flush adds to a profile.
+struct Chunk {
+  std::optional<Summary> summary;  // without the command, which can be long and seldom changes
+  std::optional<std::vector<std::string>> command;
+  Definitions<Module> modules;
+  Definitions<Function> functions;
+  Definitions<Location> locations;
+  Definitions<Process> processes;
+  Definitions<Thread> threads;
+  Definitions<LabelSet> label_sets;
+  StackId first_stack = 0;
+  std::vector<StackNode> stacks;
+  std::vector<Sample> samples;
+  std::vector<Span> spans;
+  bool finished = false;
+};
+
+// Stops a small file from asking for a great deal of memory.
+class MemoryBudget {
+ public:
+  explicit MemoryBudget(size_t bytes) : left_(bytes) {}
+
+  void spend(size_t bytes) {
+    if (bytes > left_) throw Error("it describes more than a file of its size can hold");
+    left_ -= bytes;
+  }
+
+ private:
+  size_t left_;
+};
+
+// Empty for a chunk that adds nothing.
+std::string encode_chunk(const Chunk& chunk);
+
+// Throws Error for a malformed message or a value out of range. Ids are not yet checked.
+Chunk decode_chunk(std::string_view message, MemoryBudget& budget);
+
+}  // namespace prof

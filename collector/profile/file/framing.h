@@ -1,0 +1,26 @@
+// The header of a .prof file, and the checksummed, compressed frame around each chunk.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace prof {
+
+inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr size_t kFileHeaderBytes = 12;
+
+std::string file_header();
+
+// Throws Error, naming the file, unless `bytes` start with a header that this version can read.
+void check_file_header(std::string_view bytes, const std::string& name);
+
+std::string frame_chunk(std::string_view message);
+
+// Takes the first frame off `bytes` and gives its message, or nothing if the frame is incomplete. Throws
+// Error if it is damaged.
+std::optional<std::string> take_framed_chunk(std::string_view& bytes);
+
+}  // namespace prof

@@ -1,0 +1,122 @@
+#include "collector/profile/reader.h"
+
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <array>
+#include <cerrno>
+#include <optional>
+#include <thread>
+
+#include "collector/base/descriptor.h"
+#include "collector/base/error.h"
+#include "collector/base/progress.h"
+#include "collector/base/terminal.h"
+#include "collector/profile/file/assembler.h"
+#include "collector/profile/file/framing.h"
+
+namespace prof {
+namespace {
+
+// Real profiles take 10 to 50 times their size in memory, and the most regular ones 200 times.
+constexpr size_t kMemoryPerFileByte = 1024;
+constexpr size_t kMemoryForAnyFile = size_t{64} << 20;
+
+constexpr std::chrono::milliseconds kLockPollInterval{2};  // small beside the time to print a report
+constexpr std::chrono::milliseconds kSilentWait{300};      // a shorter wait goes unnoticed
+
+// False if a writer still holds the file.
+bool wait_for_writer(const Descriptor& file, const std::string& path, const ReadOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  bool mentioned = options.quiet;
+  while (flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited >= options.patience) return false;
+    if (waited >= kSilentWait && !std::exchange(mentioned, true)) {
+      print_notice(fmt::format("waiting for {} to be finished", path));
+    }
+    std::this_thread::sleep_for(kLockPollInterval);
+  }
+  flock(file.get(), LOCK_UN);
+  return true;
+}
+
+// Checks the header early, so that a large file of another kind is refused at once.
+std::string read_profile_bytes(const Descriptor& file, const std::string& path) {
+  std::string bytes;
+  std::array<char, size_t{64} * 1024> block{};
+  while (const ssize_t size = TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size()))) {
+    if (size < 0) throw system_error("cannot read " + path);
+    bytes.append(block.data(), static_cast<size_t>(size));
+    if (bytes.size() >= kFileHeaderBytes) check_file_header(bytes, path);
+  }
+  return bytes;
+}
+
+struct ParsedFile {
+  Profile profile;
+  std::optional<std::string> flaw;  // also the last of the profile's warnings
+};
+
+ParsedFile parse_file(std::string_view bytes, const std::string& name, bool still_written,
+                      Progress* progress) {
+  check_file_header(bytes, name);
+  MemoryBudget budget(kMemoryForAnyFile + kMemoryPerFileByte * bytes.size());
+  ProfileAssembler assembler(budget);
+  std::string_view rest = bytes.substr(kFileHeaderBytes);
+  size_t whole_bytes = kFileHeaderBytes;
+  bool finished = false;
+  std::string problem =
+      still_written ? "is still being written" : "is incomplete: it was cut, or its recording did not finish";
+  try {
+    while (!finished) {
+      const std::optional<std::string> message = take_framed_chunk(rest);
+      if (!message) break;
+      Chunk chunk = decode_chunk(*message, budget);
+      const bool is_last = chunk.finished;
+      assembler.add(std::move(chunk));
+      finished = is_last;
+      whole_bytes = bytes.size() - rest.size();
+      if (progress != nullptr) progress->update(whole_bytes, bytes.size());
+    }
+  } catch (const Error& error) {
+    problem = fmt::format("is damaged: {}", error.what());
+  }
+
+  ParsedFile parsed;
+  try {
+    parsed.profile = assembler.finish();
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot read {}: {}", name, error.what()));
+  }
+  if (!finished) {
+    parsed.flaw = fmt::format("{} {}; read its whole chunks ({} of {} bytes)", name, problem, whole_bytes,
+                              bytes.size());
+  } else if (!rest.empty()) {
+    parsed.flaw = fmt::format("{} has {} bytes after its end, which were ignored", name, rest.size());
+  }
+  if (parsed.flaw) parsed.profile.summary.warnings.push_back(*parsed.flaw);
+  return parsed;
+}
+
+}  // namespace
+
+Profile read_profile(const std::string& path, const ReadOptions& options) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+  if (!file) throw system_error("cannot read " + path);
+  const bool still_written = !wait_for_writer(file, path, options);
+
+  std::optional<Progress> progress;
+  if (!options.quiet) progress.emplace("reading " + path);
+  ParsedFile parsed =
+      parse_file(read_profile_bytes(file, path), path, still_written, progress ? &*progress : nullptr);
+  progress.reset();
+  if (parsed.flaw && !options.quiet && !options.shows_warnings) print_notice(*parsed.flaw);
+  return std::move(parsed.profile);
+}
+
+Profile parse_profile(std::string_view bytes, const std::string& name) {
+  return parse_file(bytes, name, false, nullptr).profile;
+}
+
+}  // namespace prof

@@ -1,0 +1,197 @@
+#include "collector/profile/writer.h"
+
+#include <sys/file.h>
+
+#include <cerrno>
+#include <mutex>
+#include <system_error>
+#include <thread>
+
+#include "collector/base/error.h"
+#include "collector/base/output.h"
+#include "collector/profile/file/chunk.h"
+#include "collector/profile/file/framing.h"
+
+namespace prof {
+namespace {
+
+// A reader holds the lock only for an instant. Anyone who holds it longer must not stall a recording.
+constexpr int kLockAttempts = 50;
+constexpr std::chrono::milliseconds kLockRetryInterval{1};
+
+// Large enough to compress well, small enough that the copy of a big profile's rows stays at a few MB.
+constexpr size_t kRowsPerChunk = 100'000;
+
+void lock_for_writing(const Descriptor& file) {
+  for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
+    if (flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    std::this_thread::sleep_for(kLockRetryInterval);
+  }
+}
+
+}  // namespace
+
+struct ProfileWriter::State {
+  // Held for a whole flush, so that chunks reach the file in the order they were taken. Taken first.
+  std::mutex file_mutex;
+  Descriptor file;
+
+  // Guards the rest. Never held while encoding or writing.
+  std::mutex queue_mutex;
+  Chunk queue;
+  StackId stack_count = 0;
+  std::vector<std::string> command;
+  std::optional<std::string> error;
+
+  template <class Row>
+  void define(Definitions<Row> Chunk::*table, uint32_t id, Row row) {
+    const std::lock_guard lock(queue_mutex);
+    (queue.*table).emplace_back(id, std::move(row));
+  }
+
+  void fail(std::string cause) {
+    const std::lock_guard lock(queue_mutex);
+    error = std::move(cause);
+  }
+
+  void write(std::string_view bytes) {
+    if (!write_fully(file.get(), bytes)) fail(std::generic_category().message(errno));
+  }
+
+  void write_queue(bool last) {
+    Chunk chunk;
+    {
+      const std::lock_guard lock(queue_mutex);
+      std::swap(chunk, queue);
+      queue.first_stack = stack_count;
+      if (error || !file) return;
+    }
+    chunk.finished = last;
+    try {
+      const std::string message = encode_chunk(chunk);
+      if (!message.empty()) write(frame_chunk(message));
+    } catch (const std::exception& failure) {
+      fail(failure.what());
+    }
+  }
+
+  // Unlocks explicitly, since a duplicate of the descriptor would keep the lock.
+  void close_file() {
+    if (!file) return;
+    flock(file.get(), LOCK_UN);
+    if (close(file.release()) != 0) fail(std::generic_category().message(errno));
+  }
+};
+
+ProfileWriter::ProfileWriter(Descriptor file) : state_(std::make_unique<State>()) {
+  state_->file = std::move(file);
+  lock_for_writing(state_->file);
+  state_->write(file_header());
+}
+
+ProfileWriter::~ProfileWriter() { state_->close_file(); }
+
+void ProfileWriter::put(ModuleId id, Module module) {
+  state_->define(&Chunk::modules, id, std::move(module));
+}
+
+void ProfileWriter::put(FunctionId id, Function function) {
+  state_->define(&Chunk::functions, id, std::move(function));
+}
+
+void ProfileWriter::put(LocationId id, Location location) {
+  state_->define(&Chunk::locations, id, std::move(location));
+}
+
+void ProfileWriter::put(ProcessId id, Process process) {
+  state_->define(&Chunk::processes, id, std::move(process));
+}
+
+void ProfileWriter::put(ThreadId id, Thread thread) {
+  state_->define(&Chunk::threads, id, std::move(thread));
+}
+
+void ProfileWriter::put(LabelSetId id, LabelSet labels) {
+  state_->define(&Chunk::label_sets, id, std::move(labels));
+}
+
+StackId ProfileWriter::append(StackNode node) {
+  const std::lock_guard lock(state_->queue_mutex);
+  state_->queue.stacks.push_back(node);
+  return state_->stack_count++;
+}
+
+void ProfileWriter::append(const Sample& sample) {
+  const std::lock_guard lock(state_->queue_mutex);
+  state_->queue.samples.push_back(sample);
+}
+
+void ProfileWriter::append(Span span) {
+  const std::lock_guard lock(state_->queue_mutex);
+  state_->queue.spans.push_back(std::move(span));
+}
+
+void ProfileWriter::set_summary(Summary summary) {
+  const std::lock_guard lock(state_->queue_mutex);
+  if (summary.command != state_->command) {
+    state_->command = summary.command;
+    state_->queue.command = summary.command;
+  }
+  state_->queue.summary = std::move(summary);
+}
+
+void ProfileWriter::flush() {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->write_queue(false);
+}
+
+void ProfileWriter::finish() {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->write_queue(true);
+  state_->close_file();
+}
+
+std::optional<std::string> ProfileWriter::error() const {
+  const std::lock_guard lock(state_->queue_mutex);
+  return state_->error;
+}
+
+void write_profile(const Profile& profile, const std::string& path) {
+  OutputFile file(path);
+  ProfileWriter writer(file.descriptor().duplicate());
+  size_t rows = 0;
+  const auto count_row = [&] {
+    if (++rows % kRowsPerChunk == 0) writer.flush();
+  };
+  const auto put_all = [&](const auto& table) {
+    for (uint32_t id = 0; id < table.size(); ++id) {
+      writer.put(id, table[id]);
+      count_row();
+    }
+  };
+  const auto append_all = [&](const auto& list) {
+    for (const auto& row : list) {
+      writer.append(row);
+      count_row();
+    }
+  };
+  writer.set_summary(profile.summary);
+  put_all(profile.modules);
+  put_all(profile.functions);
+  put_all(profile.locations);
+  put_all(profile.processes);
+  put_all(profile.threads);
+  put_all(profile.label_sets);
+  append_all(profile.stacks);
+  append_all(profile.samples);
+  append_all(profile.spans);
+  if (profile.summary.finished) {
+    writer.finish();
+  } else {
+    writer.flush();
+  }
+  if (const auto error = writer.error()) throw Error(fmt::format("cannot write {}: {}", path, *error));
+  file.commit();
+}
+
+}  // namespace prof
