@@ -6,16 +6,18 @@
 #include <vector>
 
 #include "collector/profile/profile.h"
+#include "collector/profile/selection.h"
 
 namespace prof {
 
 struct PageOptions {
-  bool wall = false;          // open on wall time rather than CPU time; the page can switch
+  Selection selection;        // the page opens on its metric, and can switch to the other
   bool embed_source = false;  // copy the source of sampled functions into the page
   bool signatures = false;    // show parameter lists
 };
 
-std::string profile_page(const Profile& profile, const PageOptions& options);
+// Takes the whole recording, whose quality the page states.
+std::string profile_page(Profile profile, const PageOptions& options);
 
 // One call path of a comparison. Times are per run and include the callees'.
 struct DiffPageNode {
@@ -27,8 +29,8 @@ struct DiffPageNode {
 };
 
 struct DiffPage {
-  std::string base_title;          // a file name or a command
-  std::string new_title;           // likewise
+  std::string base_title;  // a file name or a command
+  std::string new_title;   // likewise
   std::string metric = "CPU time";
   std::string verdict;             // one line, shown first; may be empty
   std::vector<std::string> notes;  // shown below the verdict

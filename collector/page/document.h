@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/base/json_writer.h"
+
+namespace prof {
+
+// The top of a page. Its text may hold any bytes.
+struct PageHeading {
+  std::string title;
+  std::vector<std::string> statement;
+  std::vector<std::string> warnings;
+  std::vector<std::string> hints;
+};
+
+// Writes the field "heading".
+void write_page_heading(JsonWriter& json, const PageHeading& heading);
+
+struct PageParts {
+  std::string_view kind;  // the body's class
+  std::string_view script;
+  std::string_view json;
+  std::string_view columns;
+};
+
+std::string page_document(const PageParts& parts);
+
+}  // namespace prof

@@ -1,0 +1,91 @@
+// A function's colour says which module it is in.
+import { byId, element, swatch } from "./dom.js";
+import { baseName, formatShare } from "./format.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+
+// Given out by falling time, and ordered so that the first few are the easiest to tell apart.
+const MODULE_HUES = [30, 208, 135, 272, 178, 52, 330, 88, 238];
+const TRUNCATED_HUE = 0;
+const MODULES_IN_LEGEND = 6;
+
+/**
+ * @param {Profile} profile
+ * @param {Float64Array} selfTimes by function
+ * @returns {[module: number, time: number][]} longest first
+ */
+function moduleTimes({ functionModules, modules }, selfTimes) {
+  const times = new Map();
+  functionModules.forEach((module, id) => {
+    if (module >= 0 && !modules[module].synthetic)
+      times.set(module, (times.get(module) ?? 0) + selfTimes[id]);
+  });
+  return [...times].sort((a, b) => b[1] - a[1]);
+}
+
+export class Palette {
+  #profile;
+  #dark;
+  #hues;
+
+  /**
+   * @param {Profile} profile
+   * @param {Float64Array} overallSelfTimes of the whole profile, so that no filter changes a colour
+   * @param {boolean} dark
+   */
+  constructor(profile, overallSelfTimes, dark) {
+    this.#profile = profile;
+    this.#dark = dark;
+    const ranked = moduleTimes(profile, overallSelfTimes);
+    this.#hues = new Map(ranked.map(([module], rank) => [module, MODULE_HUES[rank % MODULE_HUES.length]]));
+  }
+
+  /**
+   * @param {number} id
+   * @param {boolean} [inlined]
+   */
+  ofFunction(id, inlined = false) {
+    const truncated = this.#profile.functionNames[id] === "[truncated]";
+    const hue = truncated ? TRUNCATED_HUE : this.#hues.get(this.#profile.functionModules[id]);
+    // Slight differences of shade let the eye follow one function from place to place.
+    return this.#shade(hue, inlined, ((id * 7) % 5) - 2);
+  }
+
+  /** @param {Float64Array} selfTimes by function */
+  showLegend(selfTimes) {
+    const whole = selfTimes.reduce((sum, time) => sum + time, 0);
+    const entries = moduleTimes(this.#profile, selfTimes)
+      .slice(0, MODULES_IN_LEGEND)
+      .filter(([, time]) => time > 0)
+      .map(([module, time]) => {
+        const { path } = this.#profile.modules[module];
+        const colour = swatch(this.#shade(this.#hues.get(module), false, 0));
+        return element("span", { title: path }, colour, `${baseName(path)} ${formatShare(time, whole)}`);
+      });
+    const inlined = element(
+      "span",
+      {},
+      swatch(this.#shade(MODULE_HUES[0], true, 0)),
+      element("em", {}, "inlined"),
+    );
+    byId("legend").replaceChildren(...entries, inlined);
+  }
+
+  /**
+   * @param {number | undefined} hue none for grey
+   * @param {boolean} inlined
+   * @param {number} nudge
+   */
+  #shade(hue, inlined, nudge) {
+    const [saturation, lightness, fade] = this.#dark ? [46, 36, -11] : [82, 73, 13];
+    return `hsl(${hue ?? 220} ${hue === undefined ? 8 : saturation}% ${lightness + nudge + (inlined ? fade : 0)}%)`;
+  }
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} id
+ */
+export function moduleNameOf({ modules, functionModules }, id) {
+  return baseName(modules[functionModules[id]]?.path ?? "");
+}

@@ -1,0 +1,51 @@
+import { cssVariable } from "./dom.js";
+import { baseName, formatShare, formatTimeAndShare } from "./format.js";
+import { moduleNameOf } from "./palette.js";
+import { functionOf, isInlined } from "./stack_tree.js";
+
+/**
+ * @param {import("./profile.js").Profile} profile
+ * @param {import("./details.js").Figures} figures
+ * @param {Uint8Array | null} matches
+ * @param {{wall: boolean, inverted: boolean, folded: boolean}} view
+ * @returns {import("./flame_painter.js").BoxStyle}
+ */
+export function profileBoxStyle(profile, { whole, palette }, matches, { wall, inverted, folded }) {
+  const [rootColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
+  /** @param {import("./flame_graph.js").Box} box */
+  const label = (box) => (box.parent ? profile.functionNames[functionOf(box.key)] : "all");
+
+  /**
+   * Where the caller makes this call, when that is one place.
+   * @param {import("./flame_graph.js").Box} box
+   */
+  const callSite = (box) => {
+    if (inverted || folded) return [];
+    const frames = new Set(box.members.map((node) => profile.nodeFrames[profile.tree.parents[node]]));
+    const [frame] = frames;
+    const file = profile.files[profile.frames.files[frame]];
+    return frames.size === 1 && file ? [`from ${baseName(file.path)}:${profile.frames.lines[frame]}`] : [];
+  };
+
+  return {
+    label,
+    inlined: (box) => box.parent !== null && isInlined(box.key),
+    figure: (box) => formatShare(box.weight, whole),
+    colour(box) {
+      if (!box.parent) return rootColour;
+      if (matches) return matches[functionOf(box.key)] ? matchColour : missColour;
+      return palette.ofFunction(functionOf(box.key), isInlined(box.key));
+    },
+    describe(box) {
+      const time = formatTimeAndShare(box.weight, whole);
+      if (!box.parent) return [label(box), `${time} of ${wall ? "wall" : "CPU"} time`];
+      const origin = [
+        moduleNameOf(profile, functionOf(box.key)),
+        isInlined(box.key) ? "inlined" : "",
+        ...callSite(box),
+      ];
+      const times = inverted ? time : `${time}, self ${formatTimeAndShare(box.self, whole)}`;
+      return [label(box), times, origin.filter(Boolean).join(", ")].filter(Boolean);
+    },
+  };
+}

@@ -1,0 +1,122 @@
+// The profile page's toolbar and shortcuts.
+import { byId, element, inputById } from "./dom.js";
+import { formatTime } from "./format.js";
+import { memo } from "./memo.js";
+import { SampleState } from "./profile.js";
+import { choiceButtons, connectShell, focusView } from "./shell.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+
+export const PROFILE_KEYS = /** @type {const} */ ([
+  "view",
+  "zoom",
+  "fold",
+  "search",
+  "function",
+  "sort",
+  "metric",
+  "busy",
+  "label",
+  "threads",
+  "range",
+  "period",
+  "wide",
+  "theme",
+]);
+
+/** @typedef {import("./view_state.js").ViewState<typeof PROFILE_KEYS[number]>} ProfileState */
+
+/**
+ * Fills the menu of labels, each with its time over the whole recording, longest first.
+ * @param {Profile} profile
+ * @param {boolean} wall
+ */
+function fillLabelMenu({ samples, labels, labelSets }, wall) {
+  const times = new Float64Array(labels.length);
+  for (let sample = 0; labels.length > 0 && sample < samples.nodes.length; sample++) {
+    if (!wall && samples.states[sample] > SampleState.kernel) continue;
+    for (const label of labelSets[samples.labelSets[sample]] ?? []) times[label] += samples.weightsNs[sample];
+  }
+  byId("label").replaceChildren(element("option", { value: "" }, "All labels"));
+  for (const label of [...labels.keys()].sort((a, b) => times[b] - times[a])) {
+    byId("label").append(
+      element("option", { value: `${label}` }, `${labels[label]} (${formatTime(times[label])})`),
+    );
+  }
+}
+
+/**
+ * @param {Profile} profile
+ * @param {ProfileState} state
+ * @param {() => boolean} isWall
+ * @returns {() => void} brings the controls up to date
+ */
+export function connectProfileControls(profile, state, isWall) {
+  /** @param {string} view */
+  const showView = (view) => {
+    state.go({ view, zoom: "" });
+    focusView();
+  };
+  const toggleFold = () => state.go({ fold: state.values.fold ? "" : "1", zoom: "" });
+  const reset = () => {
+    const { zoom, search, function: selected } = state.values;
+    state.go(
+      zoom || search || selected
+        ? { zoom: "", search: "", function: "" }
+        : { range: "", period: "", threads: "", label: "" },
+    );
+  };
+  const switchMetric = () => state.go({ metric: isWall() ? "cpu" : "wall" });
+  connectShell(
+    (changes) => state.adjust(changes),
+    [
+      { key: "1", does: "Flame graph", run: () => showView("") },
+      { key: "2", does: "Inverted flame graph", run: () => showView("inverted") },
+      { key: "3", does: "Function table", run: () => showView("functions") },
+      { key: "r", does: "Fold recursion", run: toggleFold },
+      { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
+      ...(profile.hasWall ? [{ key: "w", does: "Wall or CPU time", run: switchMetric }] : []),
+      { key: "Escape", does: "Clear the zoom and search; again, the filters", run: reset },
+    ],
+  );
+  const markView = choiceButtons(
+    "views",
+    [
+      ["", "Flame graph"],
+      ["inverted", "Inverted"],
+      ["functions", "Functions"],
+    ],
+    showView,
+  );
+  const markMetric = choiceButtons(
+    "metrics",
+    [
+      ["cpu", "CPU"],
+      ["wall", "Wall"],
+    ],
+    (metric) => state.go({ metric }),
+  );
+  byId("fold").addEventListener("change", toggleFold);
+  byId("busy").addEventListener("change", () => state.toggle("busy"));
+  byId("panel").addEventListener("click", () => state.toggle("wide"));
+  byId("label").addEventListener("change", () => state.go({ label: inputById("label").value }));
+  byId("metrics").hidden = !profile.hasWall;
+  byId("label").hidden = profile.labels.length === 0;
+  const fillLabels = memo(fillLabelMenu);
+
+  return () => {
+    const { view, fold, busy, label, wide } = state.values;
+    markView(view);
+    markMetric(isWall() ? "wall" : "cpu");
+    fillLabels(profile, isWall());
+    inputById("label").value = label;
+    inputById("fold").checked = Boolean(fold);
+    inputById("fold").disabled = view === "functions";
+    inputById("busy").checked = Boolean(busy);
+    byId("flame").hidden = view === "functions";
+    byId("table").hidden = view !== "functions";
+    byId("details").hidden = Boolean(wide);
+    byId("panel").setAttribute("aria-pressed", `${!wide}`);
+    document.body.classList.toggle("wall", isWall());
+  };
+}

@@ -1,0 +1,114 @@
+// The profile page: derives every view from the state, recomputing only what a change touches.
+import { showDetails } from "./details.js";
+import { byId } from "./dom.js";
+import { FlameGraph } from "./flame_graph.js";
+import { FlameView } from "./flame_view.js";
+import { formatCount, formatTime, formatTimeAndShare } from "./format.js";
+import { FunctionTable } from "./function_table.js";
+import { functionTimes } from "./function_times.js";
+import { memo } from "./memo.js";
+import { Palette } from "./palette.js";
+import { loadProfile } from "./profile.js";
+import { profileBoxStyle } from "./profile_box_style.js";
+import { connectProfileControls, PROFILE_KEYS } from "./profile_controls.js";
+import { matchNames, showSearch } from "./search.js";
+import { parseRange, sampleFilter, weigh } from "./selection.js";
+import { applyTheme, showHeading, startPage } from "./shell.js";
+import { foldRecursion, functionOf } from "./stack_tree.js";
+import { Timeline } from "./timeline.js";
+import { buildTracks, threadChooser } from "./tracks.js";
+import { parseIndex, ViewState } from "./view_state.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./selection.js").Weights} Weights */
+
+/**
+ * The calculations behind the views, each of which keeps its last result.
+ * @param {Profile} profile
+ */
+function calculations(profile) {
+  const overall = memo((/** @type {boolean} */ wall) =>
+    weigh(profile, sampleFilter(profile, wall, ""), null, () => true),
+  );
+  const overallTimes = functionTimes(profile, overall(profile.opensOnWall));
+  const folded = memo(foldRecursion);
+  return {
+    overall,
+    filter: memo(sampleFilter),
+    chooser: memo(threadChooser),
+    range: memo(parseRange),
+    weights: memo(weigh),
+    tracks: memo(buildTracks),
+    matches: memo(matchNames),
+    palette: memo((/** @type {boolean} */ dark) => new Palette(profile, overallTimes.self, dark)),
+    figures: memo((/** @type {Weights} */ weights, /** @type {Palette} */ palette) => ({
+      weights,
+      palette,
+      whole: weights.whole,
+      times: functionTimes(profile, weights),
+    })),
+    graph: memo(
+      (/** @type {Weights} */ weights, /** @type {boolean} */ inverted, /** @type {boolean} */ fold) => {
+        if (!fold) return new FlameGraph(profile.tree, weights.self, inverted);
+        const { tree, moveWeights } = folded(profile.tree);
+        return new FlameGraph(tree, moveWeights(weights.self), inverted);
+      },
+    ),
+  };
+}
+
+/** @param {Profile} profile */
+function runProfilePage(profile) {
+  showHeading(profile.heading);
+  const state = new ViewState(PROFILE_KEYS, render);
+  const isWall = () =>
+    profile.hasWall && (state.values.metric ? state.values.metric === "wall" : profile.opensOnWall);
+  /** @param {number} id */
+  const select = (id) => state.go({ function: id < 0 ? "" : `${id}` });
+  const derive = calculations(profile);
+  const updateControls = connectProfileControls(profile, state, isWall);
+  const updateDetails = memo(showDetails);
+  const updateSearch = memo(showSearch);
+  const timeline = new Timeline(profile, (changes) => state.go(changes));
+  const table = new FunctionTable(profile, (changes) => state.adjust(changes));
+  const flame = new FlameView((box, graph) => {
+    state.go({ zoom: graph.address(box), function: box.parent ? `${functionOf(box.key)}` : "" });
+  });
+
+  function render() {
+    const { values } = state;
+    const wall = isWall();
+    const dark = applyTheme(values.theme);
+    const hideIdle = wall && Boolean(values.busy);
+    const overall = derive.overall(wall);
+    const filter = derive.filter(profile, wall, values.label);
+    const isChosen = derive.chooser(profile, values.threads, hideIdle);
+    const filtered = Boolean(values.label || values.threads || values.range || hideIdle);
+    const weights = filtered
+      ? derive.weights(profile, filter, derive.range(values.range), isChosen)
+      : overall;
+    const figures = derive.figures(weights, derive.palette(dark));
+    const matches = derive.matches(profile.functionNames, values.search);
+    const selected = parseIndex(values.function, profile.functionNames.length);
+
+    updateControls();
+    const amount = filtered ? formatTimeAndShare(weights.whole, overall.whole) : formatTime(weights.whole);
+    byId("selected").textContent = `${amount} of ${wall ? "wall" : "CPU"} time${filtered ? " selected" : ""}`;
+    const tracks = derive.tracks(profile, overall.threads, hideIdle);
+    timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
+    updateSearch(values.search, matches, profile.tree, weights.self, weights.whole);
+    updateDetails(profile, figures, selected, select);
+    figures.palette.showLegend(figures.times.self);
+    if (values.view === "functions") {
+      table.show(figures, matches, values.sort, selected);
+      byId("status").textContent = formatCount(figures.times.total.filter(Boolean).length, "function");
+    } else {
+      const view = { wall, inverted: values.view === "inverted", folded: Boolean(values.fold) };
+      const graph = derive.graph(weights, view.inverted, view.folded);
+      flame.show(graph, graph.find(values.zoom), profileBoxStyle(profile, figures, matches, view));
+    }
+  }
+  render();
+}
+
+startPage(async () => runProfilePage(await loadProfile()));

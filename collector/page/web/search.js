@@ -1,0 +1,41 @@
+import { byId, inputById } from "./dom.js";
+import { formatCount, formatTimeAndShare } from "./format.js";
+
+/**
+ * Which names a query matches: a /regular expression/, or else any part of the name in either case.
+ * @param {string[]} names
+ * @param {string} query
+ * @returns {Uint8Array | null} null when there is no query
+ */
+export function matchNames(names, query) {
+  if (!query) return null;
+  const pattern = regularExpressionIn(query);
+  const part = query.toLowerCase();
+  return Uint8Array.from(names, (name) => Number(pattern?.test(name) ?? name.toLowerCase().includes(part)));
+}
+
+/** @param {string} query */
+function regularExpressionIn(query) {
+  try {
+    return /^\/.+\/$/.test(query) ? new RegExp(query.slice(1, -1)) : null;
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * @param {string} query
+ * @param {Uint8Array | null} matches
+ * @param {import("./stack_tree.js").StackTree} tree
+ * @param {Float64Array} selfWeights
+ * @param {number} whole
+ */
+export function showSearch(query, matches, tree, selfWeights, whole) {
+  if (inputById("search").value !== query) inputById("search").value = query;
+  let result = "";
+  if (matches) {
+    const count = formatCount(matches.filter(Boolean).length, "match", "matches");
+    result = `${count}: ${formatTimeAndShare(tree.matchedWeight(selfWeights, matches), whole)}`;
+  }
+  byId("matched").textContent = result;
+}

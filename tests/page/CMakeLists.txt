@@ -1,0 +1,6 @@
+add_executable(page_fixtures fixtures.cpp large_profiles.cpp)
+target_link_libraries(page_fixtures PRIVATE prof_page test_profile_builder)
+
+add_test(NAME "page: in a browser"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:page_fixtures>)
+set_tests_properties("page: in a browser" PROPERTIES LABELS page TIMEOUT 600 SKIP_RETURN_CODE 77)

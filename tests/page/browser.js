@@ -1,0 +1,161 @@
+// Opens fixture pages in the system's Chromium, and works them as a reader would.
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const FLAME_ROW_PX = 19;
+const folder = mkdtempSync(join(tmpdir(), "prof-page-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+export function launchBrowser() {
+  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-gpu"],
+    ignoreDefaultArgs: ["--hide-scrollbars"],
+  });
+}
+
+/**
+ * @param {string} name one of those in fixtures.cpp
+ * @returns {URL}
+ */
+export function fixture(name) {
+  const path = join(folder, `${name}.html`);
+  if (!existsSync(path)) execFileSync(process.env.PAGE_FIXTURES ?? "page_fixtures", [name, folder]);
+  return pathToFileURL(path);
+}
+
+/**
+ * Collects all that a page must never do: log, throw, open a dialog or request anything but itself.
+ * @param {Page} page
+ */
+export function watchForTrouble(page) {
+  /** @type {string[]} */
+  const trouble = [];
+  page.on("console", (message) => trouble.push(`console: ${message.text()}`));
+  page.on("pageerror", (error) => trouble.push(`error: ${error.stack}`));
+  page.on("dialog", (dialog) => {
+    trouble.push(`dialog: ${dialog.message()}`);
+    dialog.dismiss();
+  });
+  page.on("request", (request) => {
+    if (!request.isNavigationRequest() || !request.url().startsWith("file:"))
+      trouble.push(`request: ${request.url()}`);
+  });
+  return trouble;
+}
+
+export class Reader {
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+  }
+
+  /** @param {string | URL} url */
+  async open(url) {
+    await this.page.goto("about:blank");
+    await this.page.goto(`${url}`);
+    await this.page.locator("body[data-ready]").waitFor();
+  }
+
+  /** @param {string} selector */
+  async text(selector) {
+    return (await this.page.locator(selector).textContent()) ?? "";
+  }
+
+  /**
+   * The text of each match, with its parts separated by single spaces.
+   * @param {string} selector
+   */
+  async rows(selector) {
+    const texts = await this.page.locator(selector).allInnerTexts();
+    return texts.map((text) => text.replace(/\s+/g, " ").trim());
+  }
+
+  /** @param {string} title of a list in the side panel */
+  ranking(title) {
+    return this.rows(`section[aria-label="${title}"] .ranking > button`);
+  }
+
+  /** @param {string} name */
+  click(name) {
+    return this.page.getByRole("button", { name, exact: true }).click();
+  }
+
+  /** @param {string[]} keys */
+  async press(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  /**
+   * @param {string} selector
+   * @param {number} fraction of the width
+   * @param {number} y
+   */
+  async pointAt(selector, fraction, y) {
+    const box = await this.page.locator(selector).first().boundingBox();
+    if (!box) throw new Error(`${selector} is not shown`);
+    await this.page.mouse.move(box.x + fraction * box.width, box.y + y);
+  }
+
+  /**
+   * @param {number} row counted from the top of what is in view
+   * @param {number} fraction
+   * @returns {Promise<string[]>} the tooltip's lines; none where there is no box
+   */
+  async hoverBox(row, fraction) {
+    await this.pointAt("#flame canvas", fraction, (row + 0.5) * FLAME_ROW_PX);
+    return this.rows("#tooltip:visible > div");
+  }
+
+  /**
+   * @param {number} row
+   * @param {number} fraction
+   */
+  async clickBox(row, fraction) {
+    await this.hoverBox(row, fraction);
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+  }
+
+  /**
+   * The colour drawn near the top of a box, clear of its label.
+   * @param {number} row
+   * @param {number} fraction
+   */
+  colourAt(row, fraction) {
+    return this.page.locator("#flame canvas").evaluate(
+      (/** @type {HTMLCanvasElement} */ canvas, [across, y]) => {
+        const copy = new OffscreenCanvas(1, 1).getContext("2d");
+        copy?.drawImage(canvas, -Math.round(across * canvas.width), -y);
+        const [red, green, blue] = copy?.getImageData(0, 0, 1, 1).data ?? [];
+        return { red, green, blue };
+      },
+      [fraction, row * FLAME_ROW_PX + 2],
+    );
+  }
+
+  /**
+   * @param {number} from a fraction of the timeline's width
+   * @param {number} to
+   */
+  async dragRange(from, to) {
+    await this.pointAt("#tracks .lane", from, 10);
+    await this.page.mouse.down();
+    await this.pointAt("#tracks .lane", to, 10);
+    await this.page.mouse.up();
+  }
+
+  /** Lets scrolling and resizing take effect. */
+  settle() {
+    return this.page.evaluate(
+      () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+    );
+  }
+}
