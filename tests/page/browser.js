@@ -9,6 +9,7 @@ import { chromium } from "playwright-core";
 /** @typedef {import("playwright-core").Page} Page */
 
 const FLAME_ROW_PX = 19;
+let loads = 0;
 const folder = mkdtempSync(join(tmpdir(), "prof-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
@@ -59,9 +60,14 @@ export class Reader {
 
   /** @param {string | URL} url */
   async open(url) {
-    await this.page.goto("about:blank");
-    await this.page.goto(`${url}`);
+    // A new query makes this a fresh load even where only the fragment differs.
+    await this.page.goto(Object.assign(new URL(url), { search: `${++loads}` }).href);
     await this.page.locator("body[data-ready]").waitFor();
+  }
+
+  /** Starts afresh from nothing but the present address. */
+  async reopen() {
+    await this.open(await this.page.evaluate(() => location.href));
   }
 
   /** @param {string} selector */

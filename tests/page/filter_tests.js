@@ -25,7 +25,7 @@ pageTest("a typed range is exact, and can be magnified", "known", async (reader)
   await reader.press("Tab");
   await reader.page.locator("#to").fill("0.35");
   await reader.press("Enter");
-  await reader.open(reader.page.url());
+  await reader.reopen();
   assert.deepEqual(await reader.ranking("Most self time"), [
     "100 ms 50.0% next_token",
     "50.0 ms 25.0% memcpy",

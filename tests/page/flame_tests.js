@@ -26,7 +26,7 @@ pageTest("colour tells modules and inline frames apart", "known", async (reader)
 pageTest("a click zooms, the address keeps the zoom, and Back undoes it", "known", async (reader) => {
   await reader.clickBox(2, 0.2);
   assert.match(await reader.text("#status"), /^parse · 400 ms \(40.0%\)/);
-  await reader.open(reader.page.url());
+  await reader.reopen();
   assert.equal((await reader.hoverBox(3, 0.74))[0], "next_token");
   assert.equal((await reader.hoverBox(3, 0.76))[0], "memcpy");
   assert.equal(await reader.text("#details h2"), "parse");
@@ -60,7 +60,7 @@ pageTest("the inverted graph starts from where time is spent", "known", async (r
   await reader.click("Inverted");
   assert.deepEqual(await reader.hoverBox(1, 0.1), ["memcpy", "460 ms (46.0%)", "libc.so.6"]);
   await reader.clickBox(1, 0.1);
-  await reader.open(reader.page.url());
+  await reader.reopen();
   assert.deepEqual((await reader.hoverBox(2, 0.4)).slice(0, 2), ["visit", "200 ms (20.0%)"]);
   assert.deepEqual((await reader.hoverBox(2, 0.5)).slice(0, 2), ["work", "160 ms (16.0%)"]);
   assert.deepEqual((await reader.hoverBox(2, 0.9)).slice(0, 2), ["parse", "100 ms (10.0%)"]);
@@ -97,7 +97,7 @@ pageTest("the theme follows the system until it is chosen", "known", async (read
   await reader.page.locator("html[data-theme=dark]").waitFor();
   assert.equal(await isDark(), true);
   await reader.press("t");
-  await reader.open(reader.page.url());
+  await reader.reopen();
   assert.equal(await isDark(), false);
   await reader.page.emulateMedia({ colorScheme: "light" });
 });

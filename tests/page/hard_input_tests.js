@@ -55,7 +55,7 @@ pageTest(
     await reader.page.mouse.down();
     await reader.page.mouse.up();
     assert.ok(new URL(reader.page.url()).hash.length < 50);
-    await reader.open(reader.page.url());
+    await reader.reopen();
     assert.match(await reader.text("#status"), /^bottom · 30.0 ms \(75.0%\)/);
 
     await reader.click("Inverted");
