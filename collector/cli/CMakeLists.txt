@@ -1,13 +1,16 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(prof ${sources})
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(prof_cli STATIC ${sources})
+add_executable(prof main.cpp)
+target_link_libraries(prof PRIVATE prof_cli)
 set_target_properties(prof PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS PROF_VERSION="${PROJECT_VERSION}")
 # Optimising CLI11 takes longer than compiling the rest of this folder, and it runs once.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-target_link_libraries(prof PRIVATE prof_profile CLI11::CLI11)
+target_link_libraries(prof_cli PUBLIC prof_profile CLI11::CLI11)
 foreach(stage recording session output page comparison)
-  target_link_libraries(prof PRIVATE $<TARGET_NAME_IF_EXISTS:prof_${stage}>)
+  target_link_libraries(prof_cli PUBLIC $<TARGET_NAME_IF_EXISTS:prof_${stage}>)
 endforeach()

@@ -54,8 +54,8 @@ pageTest(
     await reader.pointAt("#flame", 0.3, height - 8);
     await reader.page.mouse.down();
     await reader.page.mouse.up();
-    assert.ok(new URL(reader.page.url()).hash.length < 50);
     await reader.reopen();
+    assert.ok(new URL(reader.page.url()).hash.length < 50);
     assert.match(await reader.text("#status"), /^bottom · 30.0 ms \(75.0%\)/);
 
     await reader.click("Inverted");
