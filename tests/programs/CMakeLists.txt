@@ -1,0 +1,65 @@
+# Programs that are hard to profile. Each checks its own behaviour, prints "ok" and exits 0, with a profiler
+# or without. Its first comment says what makes it hard, and may have these lines:
+#
+#   // flags: ...      more flags for the compiler and linker
+#   // plugins: N      also build it as N libraries, with -DPLUGIN=1..N, and pass their paths as arguments
+#   // expect: a;b;c   some stack holds these functions in this order, root first
+#   // forbid: a;b     no stack does
+
+add_subdirectory(runner)
+
+add_compile_options(-O2 -g -fomit-frame-pointer)
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
+set(CMAKE_UNITY_BUILD OFF)
+
+# Starting the collector from inside the process matters to these, so they also run under LD_PRELOAD alone.
+set(preloaded asan_build close_all_fds daemon drop_privileges errno_kept exec_chain hidden_threads
+  main_thread_exits no_traces own_allocator seccomp_allowlist seccomp_strict single_threaded tsan_build
+  wait_all_children)
+
+function(read_header_line source key result)
+  file(STRINGS ${source} line REGEX "^// ${key}: ")
+  string(REPLACE "// ${key}: " "" line "${line}")
+  separate_arguments(line)
+  set(${result} ${line} PARENT_SCOPE)
+endfunction()
+
+add_custom_target(hard_programs DEPENDS run_hard_program)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(FILTER sources EXCLUDE REGEX "_x86_64\\.c$")
+endif()
+
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  read_header_line(${source} flags flags)
+  read_header_line(${source} plugins plugin_count)
+
+  set(targets program_${name})
+  add_executable(program_${name} ${source})
+  set_target_properties(program_${name} PROPERTIES OUTPUT_NAME ${name})
+  if(plugin_count)
+    foreach(number RANGE 1 ${plugin_count})
+      add_library(program_${name}_${number} MODULE ${source})
+      target_compile_definitions(program_${name}_${number} PRIVATE PLUGIN=${number})
+      list(APPEND targets program_${name}_${number})
+    endforeach()
+  endif()
+  set(command)
+  foreach(target ${targets})
+    target_compile_options(${target} PRIVATE ${flags})
+    target_link_options(${target} PRIVATE ${flags})
+    list(APPEND command $<TARGET_FILE:${target}>)
+  endforeach()
+  add_dependencies(hard_programs ${targets})
+
+  set(modes auto timer wall)
+  if(name IN_LIST preloaded)
+    list(APPEND modes preload)
+  endif()
+  foreach(mode ${modes})
+    add_test(NAME "programs: ${name} (${mode})" COMMAND run_hard_program ${mode} ${source} ${command})
+    set_tests_properties("programs: ${name} (${mode})" PROPERTIES LABELS programs TIMEOUT 300
+      SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  endforeach()
+endforeach()

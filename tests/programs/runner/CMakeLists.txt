@@ -1,0 +1,2 @@
+add_executable(run_hard_program run_hard_program.cpp)
+target_link_libraries(run_hard_program PRIVATE test_support)

@@ -1,0 +1,15 @@
+# shellcheck shell=bash disable=SC2034
+needs=(go cc)
+expect='main\.spinUntilStopped'
+unprofiled='go_static'
+
+prepare() {
+  export GOCACHE=$PWD/cache GOPROXY=off GOTOOLCHAIN=local
+  CGO_ENABLED=1 go build -o go_cgo main.go mix_cgo.go
+  CGO_ENABLED=0 go build -o go_static main.go mix_static.go
+}
+
+run() {
+  ./go_cgo
+  ./go_static
+}

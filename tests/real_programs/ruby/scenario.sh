@@ -1,0 +1,13 @@
+# shellcheck shell=bash disable=SC2034
+needs=(ruby cc pkg-config)
+expect='rb_vm_exec'
+
+prepare() {
+  read -r -a flags < <(pkg-config --cflags ruby)
+  cc -O2 -shared -fPIC "${flags[@]}" ticker.c -o ticker.so
+}
+
+run() {
+  ruby classes.rb
+  ruby classes.rb ticker.so
+}
