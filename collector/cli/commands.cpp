@@ -9,6 +9,10 @@ std::span<const CommandEntry> all_commands() {
       // Recording
 
       // Looking at one profile
+      {"report", "Show where the time went: functions, call tree, callers, source lines",
+       make_report_command},
+      {"info", "Show what a profile holds and how far it can be trusted", make_info_command},
+      {"export", "Write a profile as a page, a flame graph or for another viewer", make_export_command},
 
       // Comparing profiles
   };

@@ -28,6 +28,16 @@ std::vector<int64_t> cumulative_weights(const Profile& profile, std::vector<int6
   return weights;
 }
 
+std::vector<bool> used_stacks(const Profile& profile, std::span<const Sample> samples) {
+  std::vector<bool> used(profile.stacks.size());
+  for (const Sample& sample : samples) {
+    for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent) {
+      used[stack] = true;
+    }
+  }
+  return used;
+}
+
 std::vector<bool> truncated_stacks(const Profile& profile) {
   std::vector<bool> truncated(profile.stacks.size());
   for (size_t stack = 0; stack < truncated.size(); ++stack) {

@@ -29,6 +29,9 @@ std::vector<int64_t> stack_weights(const Profile& profile, std::span<const Sampl
 // Turns such weights into those of each stack together with all that extend it.
 std::vector<int64_t> cumulative_weights(const Profile& profile, std::vector<int64_t> weights);
 
+// For each stack, whether it is that of one of the samples, or a part of it.
+std::vector<bool> used_stacks(const Profile& profile, std::span<const Sample> samples);
+
 // For each stack, whether it starts with kTruncatedFrame.
 std::vector<bool> truncated_stacks(const Profile& profile);
 

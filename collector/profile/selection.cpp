@@ -169,14 +169,22 @@ std::vector<Sample> select_samples(const Profile& profile, const Selection& sele
   return samples;
 }
 
-void narrow(Profile& profile, const Selection& selection) {
+std::vector<Span> select_spans(const Profile& profile, const Selection& selection) {
   const std::vector<bool> threads = selected_threads(profile, selection);
+  std::vector<Span> spans;
+  for (const Span& span : profile.spans) {
+    if (threads[span.thread] &&
+        std::max(span.start_ns, span.end_ns) >= selection.from_ns.value_or(INT64_MIN) &&
+        span.start_ns <= selection.to_ns.value_or(INT64_MAX)) {
+      spans.push_back(span);
+    }
+  }
+  return spans;
+}
+
+void narrow(Profile& profile, const Selection& selection) {
+  profile.spans = select_spans(profile, selection);  // first, since the samples say which threads are idle
   profile.samples = select_samples(profile, selection);
-  std::erase_if(profile.spans, [&](const Span& span) {
-    return !threads[span.thread] ||
-           std::max(span.start_ns, span.end_ns) < selection.from_ns.value_or(INT64_MIN) ||
-           span.start_ns > selection.to_ns.value_or(INT64_MAX);
-  });
 }
 
 std::vector<bool> match_functions(const Profile& profile, std::string_view pattern) {

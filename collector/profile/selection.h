@@ -42,7 +42,10 @@ struct Selection {
 // waiting was not recorded.
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection);
 
-// Keeps only the selected samples, and the spans of the selected threads and time. Assess quality first.
+// The spans of the selected threads that touch the time range.
+std::vector<Span> select_spans(const Profile& profile, const Selection& selection);
+
+// Keeps only the selected samples and spans. Assess quality first.
 void narrow(Profile& profile, const Selection& selection);
 
 // For each function, whether its name or signature matches, by the rule above.

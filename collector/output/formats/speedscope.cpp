@@ -1,0 +1,111 @@
+// speedscope's own file format, with a "sampled" profile for each thread.
+#include <algorithm>
+#include <map>
+
+#include "collector/base/json_writer.h"
+#include "collector/base/text.h"
+#include "collector/output/export.h"
+#include "collector/output/function_names.h"
+#include "collector/profile/frames.h"
+
+namespace prof {
+namespace {
+
+// The format spells out every sample's stack. Past this many frames, about 100 MB, a browser cannot load
+// it, so equal stacks are merged and the order in time is given up.
+constexpr uint64_t kMostFramesInTimeOrder = 20'000'000;
+
+struct StackRun {
+  CallTree::NodeId node = kNone;
+  int64_t ns = 0;
+};
+
+using ThreadRuns = std::map<ThreadId, std::vector<StackRun>>;
+
+void merge_equal_stacks(std::vector<StackRun>& runs) {
+  std::map<CallTree::NodeId, int64_t> merged;
+  for (const auto& [node, ns] : runs) merged[node] += ns;
+  runs.clear();
+  for (const auto& [node, ns] : merged) runs.push_back({node, ns});
+}
+
+// Gives whether the runs are in time order.
+bool collect_runs(const Profile& profile, const CallTree& tree, ThreadRuns& threads) {
+  std::vector<uint32_t> depths(tree.size());
+  for (CallTree::NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id)
+    depths[id] = depths[tree[id].parent] + 1;
+  uint64_t frames = 0;
+  for (const Sample& sample : profile.samples) {
+    std::vector<StackRun>& runs = threads[sample.thread];
+    const CallTree::NodeId node = tree.node_of(sample.stack);
+    if (runs.empty() || runs.back().node != node) {
+      runs.push_back({node});
+      frames += depths[node];
+    }
+    runs.back().ns += sample.weight_ns;
+  }
+  if (frames <= kMostFramesInTimeOrder) return true;
+  for (auto& [thread, runs] : threads) merge_equal_stacks(runs);
+  return false;
+}
+
+int64_t runs_total_ns(const std::vector<StackRun>& runs) {
+  int64_t total = 0;
+  for (const StackRun& run : runs) total += run.ns;
+  return total;
+}
+
+void write_speedscope_thread(JsonWriter& json, const std::string& name, const CallTree& tree,
+                             const std::vector<StackRun>& runs) {
+  json.begin_object().field("type", "sampled").field("name", name).field("unit", "microseconds");
+  json.field("startValue", 0).field("endValue", runs_total_ns(runs) / 1000).key("samples").begin_array();
+  std::vector<CallTree::Key> keys;
+  for (const StackRun& run : runs) {
+    keys.clear();
+    for (CallTree::NodeId id = run.node; id != CallTree::kRoot; id = tree[id].parent)
+      keys.push_back(tree[id].key);
+    std::reverse(keys.begin(), keys.end());
+    json.array(keys);
+  }
+  json.end_array().key("weights").array(runs, [](const StackRun& run) { return run.ns / 1000; }).end_object();
+}
+
+}  // namespace
+
+void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out) {
+  const FunctionNames names(profile, options.signatures);
+  const CallTree tree(profile, profile.samples, names.key_of());
+  ThreadRuns threads;
+  const bool in_time_order = collect_runs(profile, tree, threads);
+
+  JsonWriter json(out);
+  json.begin_object().field("$schema", "https://www.speedscope.app/file-format-schema.json");
+  json.field("exporter", "prof")
+      .field("name", shell_words(profile.summary.command))
+      .field("activeProfileIndex", 0);
+  json.key("shared").begin_object().key("frames").begin_array();
+  for (CallTree::Key key = 0; key < names.size(); ++key) {
+    const Function& function = profile.functions[names[key].function];
+    json.begin_object().field("name", names[key].name);
+    if (!function.file.empty()) json.field("file", function.file);
+    if (function.line != 0) json.field("line", function.line);
+    json.end_object();
+  }
+  json.end_array().end_object().key("profiles").begin_array();
+
+  std::multimap<int64_t, ThreadId, std::greater<>> busiest_first;
+  for (const auto& [id, runs] : threads) busiest_first.emplace(runs_total_ns(runs), id);
+  for (const auto& [ns, id] : busiest_first) {
+    const Thread& thread = profile.threads[id];
+    const std::string name = fmt::format("{} (tid {} of {}), {} time{}", thread_name(profile, thread),
+                                         thread.tid, process_name(profile.processes[thread.process]),
+                                         options.metric == Metric::cpu ? "CPU" : "wall",
+                                         in_time_order ? "" : ", not in time order");
+    write_speedscope_thread(json, name, tree, threads[id]);
+  }
+  if (threads.empty()) write_speedscope_thread(json, "no samples", tree, {});
+  json.end_array().end_object();
+  out.write("\n");
+}
+
+}  // namespace prof

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/base/output.h"
+#include "collector/base/terminal.h"
+
+namespace prof {
+
+// Columns of figures, then a name, which is cut to fit, then a dim note such as the module.
+struct Table {
+  struct Row {
+    std::vector<std::string> figures;
+    std::string name;
+    std::string note;
+    std::string indent;          // drawn before the name, and never cut
+    std::optional<Style> style;  // of the figures
+  };
+
+  Row heading;
+  std::vector<Row> rows;
+};
+
+// Lays text out for a terminal, a pipe or a CI log. All text is made safe here.
+class Printer {
+ public:
+  Printer(Output& out, Terminal terminal) : out_(out), terminal_(terminal) {}
+
+  void blank_line() { out_.write("\n"); }
+  // One line, cut to fit.
+  void heading(std::string_view text);
+  // Wrapped to fit, after a label such as "warning:".
+  void paragraph(std::string_view text, std::string_view label = "", Style label_style = Style::bold);
+  void table(const Table& table);
+
+ private:
+  struct Widths;
+  void table_row(const Table::Row& row, const Widths& widths, bool is_heading);
+
+  Output& out_;
+  Terminal terminal_;
+};
+
+// The colour, if any, for a share of the time.
+std::optional<Style> heat_style(double fraction);
+
+}  // namespace prof

@@ -1,0 +1,93 @@
+#include <map>
+
+#include "collector/base/error.h"
+#include "collector/base/units.h"
+#include "collector/output/report/views.h"
+#include "collector/profile/frames.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kFunctionsPerGroup = 3;  // enough to tell what a group does
+
+struct Grouping {
+  std::string heading;
+  std::function<std::string(const Sample&)> name_of;
+};
+
+Grouping grouping_named(const Profile& profile, const std::string& name) {
+  if (name == "process") {
+    return {"Process", [&](const Sample& sample) {
+              const Process& process = profile.processes[profile.threads[sample.thread].process];
+              return fmt::format("{} (pid {})", process_name(process), process.pid);
+            }};
+  }
+  if (name == "program") {
+    return {"Program", [&](const Sample& sample) {
+              return std::string(process_name(profile.processes[profile.threads[sample.thread].process]));
+            }};
+  }
+  if (name == "thread") {
+    return {"Thread", [&](const Sample& sample) {
+              const Thread& thread = profile.threads[sample.thread];
+              return fmt::format("{} (tid {})", thread_name(profile, thread), thread.tid);
+            }};
+  }
+  if (name == "module") {
+    return {"Module", [&](const Sample& sample) {
+              const ModuleId module = profile.locations[profile.stacks[sample.stack].location].module;
+              return std::string(module == kNone ? "(none)" : module_name(profile, module));
+            }};
+  }
+  constexpr std::string_view kLabelPrefix = "label:";
+  if (name.starts_with(kLabelPrefix) && name != kLabelPrefix) {
+    return {"Label", [&profile, key = name.substr(kLabelPrefix.size())](const Sample& sample) {
+              const std::string* value = find_label(profile, sample, key);
+              return value == nullptr ? fmt::format("(no {})", key) : fmt::format("{}={}", key, *value);
+            }};
+  }
+  throw Error(
+      fmt::format("--group-by: '{}' is not one of process, program, thread, module, label:KEY", name));
+}
+
+template <class Key>
+std::vector<std::pair<Key, int64_t>> heaviest_first(const std::map<Key, int64_t>& weights) {
+  std::vector<std::pair<Key, int64_t>> ranked(weights.begin(), weights.end());
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return ranked;
+}
+
+}  // namespace
+
+void print_groups(const ViewContext& view, const std::string& grouping) {
+  const auto [heading, name_of] = grouping_named(view.profile, grouping);
+  std::map<std::string, int64_t> totals;
+  std::map<std::string, std::map<CallTree::Key, int64_t>> self_times;
+  for (const Sample& sample : view.samples) {
+    const std::string name = name_of(sample);
+    totals[name] += sample.weight_ns;
+    self_times[name][view.tree[view.tree.node_of(sample.stack)].key] += sample.weight_ns;
+  }
+
+  Table table{.heading = {{"Share", "Time"}, heading + ", then its hottest functions", "Module"}};
+  const auto groups = heaviest_first(totals);
+  for (const auto& [name, ns] : std::span(groups).first(view.shown_rows(groups.size()))) {
+    table.rows.push_back(
+        {.figures = {view.percent(ns), format_duration(ns)}, .name = name, .style = Style::bold});
+    const auto functions = heaviest_first(self_times[name]);
+    for (const auto& [key, self_ns] :
+         std::span(functions).first(std::min(functions.size(), kFunctionsPerGroup))) {
+      table.rows.push_back({{view.percent(self_ns), format_duration(self_ns)},
+                            std::string(view.names[key].name),
+                            std::string(view.names[key].module),
+                            "    ",
+                            Style::dim});
+    }
+  }
+  view.printer.blank_line();
+  view.printer.table(table);
+  view.mention_hidden_rows(groups.size());
+}
+
+}  // namespace prof
