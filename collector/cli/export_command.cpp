@@ -68,10 +68,10 @@ class ExportCommand final : public Command {
                    "The format (default: by the output's extension, or folded)");
     options.option("-o,--output", "OUT", output_, "The file to write, or - for standard output");
     options.selection(selection_);
-    options.flag("--signatures", export_.signatures, "Keep parameter lists in function names");
+    options.flag("--signatures", signatures_, "Keep parameter lists in function names");
     options.choice("--prefix", {"process", "thread"}, prefix_,
                    "folded: start each stack with its program's name, or with that and its thread's");
-    options.flag("--embed-source", embed_source_, "html: include the source of the sampled functions");
+    options.flag("--source", embed_source_, "html: include the source of the sampled functions");
     options.footer(
         "Extensions: .folded, .pb.gz (pprof), .json (firefox), .speedscope.json, .svg and .html. A further "
         ".gz\n"
@@ -85,20 +85,20 @@ class ExportCommand final : public Command {
     const std::string path = names_output ? usual_output_name(input_, format_) : output_.value_or("-");
     if (format_.empty()) format_ = path == "-" ? "folded" : format_of_output(path);
     if (!prefix_.empty() && format_ != "folded") throw Error("--prefix is only for the folded format");
-    if (embed_source_ && format_ != "html") throw Error("--embed-source is only for the html format");
+    if (embed_source_ && format_ != "html") throw Error("--source is only for the html format");
     if (is_one_file(input_, path)) throw Error(path + " is the profile itself: name another output");
 
     Profile profile = read_profile(input_);
     OutputFile file(path);
     std::optional<Progress> progress;
     if (isatty(file.descriptor().get()) == 0) progress.emplace("writing " + format_);
-    const bool selects_nothing = select_from(profile);
+    const bool selects_nothing = select_samples(profile, selection_).empty();
     if (format_ == "pprof" || path.ends_with(".gz")) {
       GzipOutput compressed(file);
-      write(profile, compressed);
+      write(std::move(profile), compressed);
       compressed.finish();
     } else {
-      write(profile, file);
+      write(std::move(profile), file);
     }
     file.commit();
     progress.reset();
@@ -108,41 +108,27 @@ class ExportCommand final : public Command {
   }
 
  private:
-  // Narrows the profile, and notes how far the whole could be trusted. True if no sample is left.
-  bool select_from(Profile& profile) {
+  void write(Profile profile, Output& out) const {
+    if (format_ == "html") {
+      out.write(profile_page(std::move(profile), {selection_, embed_source_, signatures_}));
+      return;
+    }
+    ExportOptions options{.metric = selection_.metric, .signatures = signatures_};
+    if (prefix_ == "process") options.prefix = ExportOptions::Prefix::process;
+    if (prefix_ == "thread") options.prefix = ExportOptions::Prefix::thread;
     const Quality quality = assess_quality(profile);
     for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled}) {
-      export_.notes.insert(export_.notes.end(), lines->begin(), lines->end());
+      options.notes.insert(options.notes.end(), lines->begin(), lines->end());
     }
-    export_.metric = selection_.metric;
-    if (!prefix_.empty())
-      export_.prefix = prefix_ == "process" ? ExportOptions::Prefix::process : ExportOptions::Prefix::thread;
+    narrow(profile, selection_);
+    if (selection_.filters())
+      options.notes.push_back("Filters kept " + format_count(profile.samples.size(), "sample", "samples"));
 
-    Selection selection = selection_;
-    if (format_ == "html" && profile.summary.wall) selection.metric = Metric::wall;  // the page has both
-    narrow(profile, selection);
-    if (selection.filters()) {
-      export_.notes.push_back(fmt::format("Filters kept {} of the recording's {} samples",
-                                          format_count(profile.samples.size()),
-                                          format_count(quality.samples + quality.wait_samples)));
-      // The page assesses what it is given, and the kernel's count is for the whole.
-      profile.summary.warnings.push_back(export_.notes.back());
-      profile.summary.cpu_ns = 0;
-    }
-    return profile.samples.empty();
-  }
-
-  void write(const Profile& profile, Output& out) const {
-    if (format_ == "folded") write_folded(profile, export_, out);
-    if (format_ == "pprof") write_pprof(profile, export_, out);
-    if (format_ == "firefox") write_firefox(profile, export_, out);
-    if (format_ == "speedscope") write_speedscope(profile, export_, out);
-    if (format_ == "svg") write_svg(profile, export_, out);
-    if (format_ == "html") {
-      out.write(profile_page(profile, {.wall = export_.metric == Metric::wall,
-                                       .embed_source = embed_source_,
-                                       .signatures = export_.signatures}));
-    }
+    if (format_ == "folded") write_folded(profile, options, out);
+    if (format_ == "pprof") write_pprof(profile, options, out);
+    if (format_ == "firefox") write_firefox(profile, options, out);
+    if (format_ == "speedscope") write_speedscope(profile, options, out);
+    if (format_ == "svg") write_svg(profile, options, out);
   }
 
   std::string input_;
@@ -150,8 +136,8 @@ class ExportCommand final : public Command {
   std::string format_;
   std::string prefix_;
   bool embed_source_ = false;
+  bool signatures_ = false;
   Selection selection_;
-  ExportOptions export_;
 };
 
 }  // namespace

@@ -65,17 +65,11 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
   ProfileAssembler assembler(budget);
   std::string_view rest = bytes.substr(kFileHeaderBytes);
   size_t whole_bytes = kFileHeaderBytes;
-  bool finished = false;
-  std::string problem =
-      still_written ? "is still being written" : "is incomplete: it was cut, or its recording did not finish";
+  std::string problem = still_written ? "is still being written"
+                                      : "is incomplete: it was cut, or its recording has not finished";
   try {
-    while (!finished) {
-      const std::optional<std::string> message = take_framed_chunk(rest);
-      if (!message) break;
-      Chunk chunk = decode_chunk(*message, budget);
-      const bool is_last = chunk.finished;
-      assembler.add(std::move(chunk));
-      finished = is_last;
+    while (const std::optional<std::string> message = take_framed_chunk(rest)) {
+      assembler.add(decode_chunk(*message, budget));
       whole_bytes = bytes.size() - rest.size();
       if (progress != nullptr) progress->update(whole_bytes, bytes.size());
     }
@@ -89,13 +83,13 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
   } catch (const Error& error) {
     throw Error(fmt::format("cannot read {}: {}", name, error.what()));
   }
-  if (!finished) {
+  Summary& summary = parsed.profile.summary;
+  if (whole_bytes < bytes.size()) summary.finished = false;
+  if (!summary.finished) {
     parsed.flaw = fmt::format("{} {}; read its whole chunks ({} of {} bytes)", name, problem, whole_bytes,
                               bytes.size());
-  } else if (!rest.empty()) {
-    parsed.flaw = fmt::format("{} has {} bytes after its end, which were ignored", name, rest.size());
+    summary.warnings.push_back(*parsed.flaw);
   }
-  if (parsed.flaw) parsed.profile.summary.warnings.push_back(*parsed.flaw);
   return parsed;
 }
 

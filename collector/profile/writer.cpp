@@ -145,6 +145,12 @@ void ProfileWriter::flush() {
   state_->write_queue(false);
 }
 
+void ProfileWriter::publish() {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->write_queue(true);
+  if (state_->file) flock(state_->file.get(), LOCK_UN);
+}
+
 void ProfileWriter::finish() {
   const std::lock_guard lock(state_->file_mutex);
   state_->write_queue(true);

@@ -41,6 +41,9 @@ class ProfileWriter {
 
   // Writes what is queued, if anything.
   void flush();
+  // Flushes, marks the file as finished and unlocks it, but goes on. After the next flush that writes
+  // anything, the file reads as unfinished again, though readers no longer wait for it.
+  void publish();
   // Flushes, marks the file as finished, unlocks and closes it. Later calls do nothing.
   void finish();
 

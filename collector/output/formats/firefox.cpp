@@ -128,7 +128,7 @@ void write_firefox_lifetime(JsonWriter& json, const char* start_name, int64_t st
 }
 
 void write_firefox_thread(JsonWriter& json, const Thread& thread, const Profile& profile,
-                          const FirefoxTrack& track, const FunctionNames& names) {
+                          const FirefoxTrack& track, const FunctionKeys& names) {
   const Process& process = profile.processes[thread.process];
   json.begin_object().field("name", thread_name(profile, thread)).field("processName", process_name(process));
   json.field("pid", track.pid).field("tid", track.tid).field("isMainThread", track.is_main);
@@ -155,7 +155,7 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
     json.field("breakpadId", breakpad_id(module.build_id)).field("codeId", module.build_id).end_object();
   }
   json.end_array().key("threads").begin_array();
-  const FunctionNames names(profile, options.signatures);
+  const FunctionKeys names(profile, options.signatures);
   for (const auto& [id, track] : firefox_tracks(profile)) {
     write_firefox_thread(json, profile.threads[id], profile, track, names);
   }

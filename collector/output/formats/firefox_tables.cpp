@@ -100,21 +100,21 @@ void FirefoxTables::write_frames(JsonWriter& json) {
 }
 
 void FirefoxTables::write_functions(JsonWriter& json) {
-  const std::vector<CallTree::Key>& keys = functions_.keys;
-  const auto function_of = [&](CallTree::Key key) -> const Function& {
+  const std::vector<StackTree::Key>& keys = functions_.keys;
+  const auto function_of = [&](StackTree::Key key) -> const Function& {
     return profile_.functions[names_[key].function];
   };
   json.key("funcTable").begin_object().field("length", keys.size());
-  json.key("name").array(keys, [&](CallTree::Key key) { return strings_.row(names_[key].name); });
-  json.key("resource").array(keys, [&](CallTree::Key key) {
+  json.key("name").array(keys, [&](StackTree::Key key) { return strings_.row(names_[key].name); });
+  json.key("resource").array(keys, [&](StackTree::Key key) {
     const ModuleId module = function_of(key).module;
     return module == kNone ? -1 : int64_t{resources_.row(module)};
   });
-  write_nullable_column(json, "fileName", keys, [&](CallTree::Key key) {
+  write_nullable_column(json, "fileName", keys, [&](StackTree::Key key) {
     return function_of(key).file.empty() ? kNone : strings_.row(function_of(key).file);
   });
   write_nullable_column(json, "lineNumber", keys,
-                        [&](CallTree::Key key) { return known_line(function_of(key).line); });
+                        [&](StackTree::Key key) { return known_line(function_of(key).line); });
   for (const char* name : {"isJS", "relevantForJS"}) write_constant_column(json, name, keys.size(), "false");
   write_constant_column(json, "columnNumber", keys.size(), "null");
   json.end_object();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collector/base/json_writer.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 
 namespace prof {
 
@@ -16,7 +16,7 @@ enum class FirefoxCategory : uint8_t { other, native, jit, off_cpu };
 // The strings, functions, frames and stacks of one thread: in this version of the format each has its own.
 class FirefoxTables {
  public:
-  FirefoxTables(const Profile& profile, const FunctionNames& names) : profile_(profile), names_(names) {}
+  FirefoxTables(const Profile& profile, const FunctionKeys& names) : profile_(profile), names_(names) {}
 
   // Each gives a row, and adds it if it is new.
   uint32_t stack_row(StackId stack);
@@ -57,9 +57,9 @@ class FirefoxTables {
   void write_resources(JsonWriter& json);
 
   const Profile& profile_;
-  const FunctionNames& names_;
+  const FunctionKeys& names_;
   Rows<std::string_view> strings_;
-  Rows<CallTree::Key> functions_;
+  Rows<StackTree::Key> functions_;
   Rows<ModuleId> resources_;
   std::vector<Frame> frames_;
   std::vector<Stack> stacks_;

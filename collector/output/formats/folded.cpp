@@ -3,7 +3,7 @@
 
 #include "collector/base/text.h"
 #include "collector/output/export.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
 namespace prof {
@@ -27,24 +27,24 @@ std::string folded_prefix(const Profile& profile, const Thread& thread, ExportOp
 }  // namespace
 
 void write_folded(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionNames names(profile, options.signatures, FunctionNames::Modules::merged);
-  const CallTree tree(profile, profile.samples, names.key_of());
+  const FunctionKeys names(profile, options.signatures, FunctionKeys::Modules::merged);
+  const StackTree tree(profile, profile.samples, names.key_of());
   std::vector<std::string> frames(names.size());
-  for (CallTree::Key key = 0; key < names.size(); ++key) frames[key] = folded_frame(names[key].name);
+  for (StackTree::Key key = 0; key < names.size(); ++key) frames[key] = folded_frame(names[key].name);
   std::vector<std::string> prefixes;
   prefixes.reserve(profile.threads.size());
   for (const Thread& thread : profile.threads)
     prefixes.push_back(folded_prefix(profile, thread, options.prefix));
 
-  std::map<std::pair<CallTree::NodeId, std::string_view>, int64_t> weights;
+  std::map<std::pair<StackTree::NodeId, std::string_view>, int64_t> weights;
   for (const Sample& sample : profile.samples) {
     weights[{tree.node_of(sample.stack), prefixes[sample.thread]}] += sample.weight_ns;
   }
 
   std::string path;
   tree.walk(
-      [&](CallTree::NodeId id) {
-        if (tree[id].parent != CallTree::kRoot) path += ';';
+      [&](StackTree::NodeId id) {
+        if (tree[id].parent != StackTree::kRoot) path += ';';
         path += frames[tree[id].key];
         for (auto line = weights.lower_bound({id, ""}); line != weights.end() && line->first.first == id;
              ++line) {
@@ -53,8 +53,8 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
         }
         return true;
       },
-      [&](CallTree::NodeId id) {
-        path.resize(tree[id].parent == CallTree::kRoot ? 0 : path.size() - frames[tree[id].key].size() - 1);
+      [&](StackTree::NodeId id) {
+        path.resize(tree[id].parent == StackTree::kRoot ? 0 : path.size() - frames[tree[id].key].size() - 1);
       });
 }
 

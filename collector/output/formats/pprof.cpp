@@ -7,7 +7,7 @@
 
 #include "collector/base/text.h"
 #include "collector/output/export.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
 namespace prof {

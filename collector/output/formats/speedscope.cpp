@@ -5,7 +5,7 @@
 #include "collector/base/json_writer.h"
 #include "collector/base/text.h"
 #include "collector/output/export.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
 namespace prof {
@@ -16,28 +16,28 @@ namespace {
 constexpr uint64_t kMostFramesInTimeOrder = 20'000'000;
 
 struct StackRun {
-  CallTree::NodeId node = kNone;
+  StackTree::NodeId node = kNone;
   int64_t ns = 0;
 };
 
 using ThreadRuns = std::map<ThreadId, std::vector<StackRun>>;
 
 void merge_equal_stacks(std::vector<StackRun>& runs) {
-  std::map<CallTree::NodeId, int64_t> merged;
+  std::map<StackTree::NodeId, int64_t> merged;
   for (const auto& [node, ns] : runs) merged[node] += ns;
   runs.clear();
   for (const auto& [node, ns] : merged) runs.push_back({node, ns});
 }
 
 // Gives whether the runs are in time order.
-bool collect_runs(const Profile& profile, const CallTree& tree, ThreadRuns& threads) {
+bool collect_runs(const Profile& profile, const StackTree& tree, ThreadRuns& threads) {
   std::vector<uint32_t> depths(tree.size());
-  for (CallTree::NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id)
+  for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id)
     depths[id] = depths[tree[id].parent] + 1;
   uint64_t frames = 0;
   for (const Sample& sample : profile.samples) {
     std::vector<StackRun>& runs = threads[sample.thread];
-    const CallTree::NodeId node = tree.node_of(sample.stack);
+    const StackTree::NodeId node = tree.node_of(sample.stack);
     if (runs.empty() || runs.back().node != node) {
       runs.push_back({node});
       frames += depths[node];
@@ -55,14 +55,14 @@ int64_t runs_total_ns(const std::vector<StackRun>& runs) {
   return total;
 }
 
-void write_speedscope_thread(JsonWriter& json, const std::string& name, const CallTree& tree,
+void write_speedscope_thread(JsonWriter& json, const std::string& name, const StackTree& tree,
                              const std::vector<StackRun>& runs) {
   json.begin_object().field("type", "sampled").field("name", name).field("unit", "microseconds");
   json.field("startValue", 0).field("endValue", runs_total_ns(runs) / 1000).key("samples").begin_array();
-  std::vector<CallTree::Key> keys;
+  std::vector<StackTree::Key> keys;
   for (const StackRun& run : runs) {
     keys.clear();
-    for (CallTree::NodeId id = run.node; id != CallTree::kRoot; id = tree[id].parent)
+    for (StackTree::NodeId id = run.node; id != StackTree::kRoot; id = tree[id].parent)
       keys.push_back(tree[id].key);
     std::reverse(keys.begin(), keys.end());
     json.array(keys);
@@ -73,8 +73,8 @@ void write_speedscope_thread(JsonWriter& json, const std::string& name, const Ca
 }  // namespace
 
 void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionNames names(profile, options.signatures);
-  const CallTree tree(profile, profile.samples, names.key_of());
+  const FunctionKeys names(profile, options.signatures);
+  const StackTree tree(profile, profile.samples, names.key_of());
   ThreadRuns threads;
   const bool in_time_order = collect_runs(profile, tree, threads);
 
@@ -84,7 +84,7 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
       .field("name", shell_words(profile.summary.command))
       .field("activeProfileIndex", 0);
   json.key("shared").begin_object().key("frames").begin_array();
-  for (CallTree::Key key = 0; key < names.size(); ++key) {
+  for (StackTree::Key key = 0; key < names.size(); ++key) {
     const Function& function = profile.functions[names[key].function];
     json.begin_object().field("name", names[key].name);
     if (!function.file.empty()) json.field("file", function.file);

@@ -6,7 +6,7 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/output/export.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 
 namespace prof {
 namespace {
@@ -30,7 +30,7 @@ constexpr std::array<std::string_view, 8> kSvgModuleColours = {"#f6b26b", "#9fc5
 constexpr std::string_view kSvgMarkerColour = "#d9d9d9";
 
 struct FlameBox {
-  CallTree::NodeId node = CallTree::kRoot;
+  StackTree::NodeId node = StackTree::kRoot;
   uint32_t row = 0;
   int64_t start_ns = 0;
 };
@@ -41,11 +41,11 @@ struct FlameLayout {
   bool cut = false;
 };
 
-FlameLayout lay_out_flames(const CallTree& tree) {
+FlameLayout lay_out_flames(const StackTree& tree) {
   FlameLayout layout;
   std::vector<int64_t> next_start_ns = {0};  // for each open row
   tree.walk(
-      [&](CallTree::NodeId id) {
+      [&](StackTree::NodeId id) {
         if (share(tree[id].total_ns, tree.total_ns()) * kSvgGraphWidth < kSvgNarrowestBox) return false;
         const auto row = static_cast<uint32_t>(next_start_ns.size());
         if (row == kSvgMostRows) {
@@ -59,14 +59,14 @@ FlameLayout lay_out_flames(const CallTree& tree) {
         next_start_ns.push_back(start_ns);
         return true;
       },
-      [&](CallTree::NodeId) { next_start_ns.pop_back(); });
+      [&](StackTree::NodeId) { next_start_ns.pop_back(); });
   return layout;
 }
 
-std::map<std::string_view, std::string_view> module_colours(const CallTree& tree,
-                                                            const FunctionNames& names) {
+std::map<std::string_view, std::string_view> module_colours(const StackTree& tree,
+                                                            const FunctionKeys& names) {
   std::map<std::string_view, int64_t> self_ns;
-  for (CallTree::NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id) {
+  for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id) {
     self_ns[names[tree[id].key].module] += tree[id].self_ns;
   }
   std::multimap<int64_t, std::string_view, std::greater<>> ranked;
@@ -95,8 +95,8 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 }  // namespace
 
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionNames names(profile, options.signatures);
-  const CallTree tree(profile, profile.samples, names.key_of());
+  const FunctionKeys names(profile, options.signatures);
+  const StackTree tree(profile, profile.samples, names.key_of());
   const FlameLayout layout = lay_out_flames(tree);
   const auto colours = module_colours(tree, names);
   const std::vector<std::string> caption = svg_caption(profile, options, layout.cut);
@@ -114,9 +114,9 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
               i == 0 ? R"(font-weight="bold")" : R"(fill="#555")", xml_text(caption[i]));
   }
   for (const FlameBox& box : layout.boxes) {
-    const CallTree::Node& node = tree[box.node];
-    const bool is_root = box.node == CallTree::kRoot;
-    const FunctionNames::Entry function = is_root ? FunctionNames::Entry{"all"} : names[node.key];
+    const StackTree::Node& node = tree[box.node];
+    const bool is_root = box.node == StackTree::kRoot;
+    const FunctionKeys::Entry function = is_root ? FunctionKeys::Entry{"all"} : names[node.key];
     const bool inlined = node.inlined && !is_root;
     const double fraction = share(node.total_ns, tree.total_ns());
     const double x = kSvgMargin + kSvgGraphWidth * share(box.start_ns, tree.total_ns());

@@ -11,30 +11,30 @@ constexpr uint32_t kDefaultCallerDepth = 8;  // enough to climb out of a library
 
 // One function at one distance from the function in question, by one chain of names.
 struct CallerGroup {
-  CallTree::Key key = kNone;
+  StackTree::Key key = kNone;
   int64_t ns = 0;
-  std::map<CallTree::NodeId, int64_t> nodes;  // with the time that the function in question has below each
+  std::map<StackTree::NodeId, int64_t> nodes;  // with the time that the function in question has below each
 };
 
 // In a recursion only the outermost call counts, so that the callers' shares add up to the total.
-CallerGroup outermost_calls(const CallTree& tree, CallTree::Key key) {
+CallerGroup outermost_calls(const StackTree& tree, StackTree::Key key) {
   CallerGroup calls{.key = key};
   tree.walk(
-      [&](CallTree::NodeId id) {
+      [&](StackTree::NodeId id) {
         if (tree[id].key != key) return true;
         calls.nodes[id] = tree[id].total_ns;
         calls.ns += tree[id].total_ns;
         return false;
       },
-      [](CallTree::NodeId) {});
+      [](StackTree::NodeId) {});
   return calls;
 }
 
 // For each node, its nearest ancestor that is another function, which skips direct recursion.
-std::vector<CallTree::NodeId> distinct_callers(const CallTree& tree) {
-  std::vector<CallTree::NodeId> callers(tree.size(), kNone);
-  for (CallTree::NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id) {
-    const CallTree::NodeId parent = tree[id].parent;
+std::vector<StackTree::NodeId> distinct_callers(const StackTree& tree) {
+  std::vector<StackTree::NodeId> callers(tree.size(), kNone);
+  for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id) {
+    const StackTree::NodeId parent = tree[id].parent;
     callers[id] = tree[parent].key == tree[id].key ? callers[parent] : parent;
   }
   return callers;
@@ -42,9 +42,9 @@ std::vector<CallTree::NodeId> distinct_callers(const CallTree& tree) {
 
 class CallersView {
  public:
-  CallersView(const ViewContext& view, CallTree::Key key) : view_(view), key_(key) {}
+  CallersView(const ViewContext& view, StackTree::Key key) : view_(view), key_(key) {}
 
-  void print_calls_in(const std::vector<CallTree::NodeId>& callers) const {
+  void print_calls_in(const std::vector<StackTree::NodeId>& callers) const {
     struct Level {
       std::vector<CallerGroup> groups;
       size_t next = 0;
@@ -73,15 +73,15 @@ class CallersView {
 
   // Of a recursion, each sample counts for what the innermost call was doing.
   void print_calls_out() const {
-    const CallTree& tree = view_.tree;
-    std::vector<CallTree::Key> callee_above(tree.size(), kNone);
-    std::map<CallTree::Key, int64_t> callees;
-    for (CallTree::NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id) {
+    const StackTree& tree = view_.tree;
+    std::vector<StackTree::Key> callee_above(tree.size(), kNone);
+    std::map<StackTree::Key, int64_t> callees;
+    for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id) {
       if (tree[id].key == key_) continue;
       callee_above[id] = tree[tree[id].parent].key == key_ ? tree[id].key : callee_above[tree[id].parent];
       if (callee_above[id] != kNone) callees[callee_above[id]] += tree[id].self_ns;
     }
-    std::multimap<int64_t, CallTree::Key, std::greater<>> ranked;
+    std::multimap<int64_t, StackTree::Key, std::greater<>> ranked;
     for (const auto& [key, ns] : callees) {
       if (is_worth_showing(ns)) ranked.emplace(ns, key);
     }
@@ -103,18 +103,18 @@ class CallersView {
     return ns > 0 && 100 * share(ns, view_.times[key_].total_ns) >= view_.options.min_percent;
   }
 
-  Table::Row row(CallTree::Key key, int64_t ns) const {
+  Table::Row row(StackTree::Key key, int64_t ns) const {
     return {{view_.percent(ns), format_duration(ns)},
             std::string(view_.names[key].name),
             std::string(view_.names[key].module)};
   }
 
   std::vector<CallerGroup> callers_of(const CallerGroup& callee,
-                                      const std::vector<CallTree::NodeId>& callers) const {
-    std::map<CallTree::Key, CallerGroup> by_key;
+                                      const std::vector<StackTree::NodeId>& callers) const {
+    std::map<StackTree::Key, CallerGroup> by_key;
     for (const auto& [node, ns] : callee.nodes) {
-      const CallTree::NodeId caller = callers[node];
-      if (caller == CallTree::kRoot) continue;
+      const StackTree::NodeId caller = callers[node];
+      if (caller == StackTree::kRoot) continue;
       CallerGroup& group = by_key[view_.tree[caller].key];
       group.key = view_.tree[caller].key;
       group.ns += ns;
@@ -129,14 +129,14 @@ class CallersView {
   }
 
   const ViewContext& view_;
-  CallTree::Key key_;
+  StackTree::Key key_;
 };
 
 }  // namespace
 
 void print_callers(const ViewContext& view, const std::string& pattern) {
-  const std::vector<CallTree::NodeId> callers = distinct_callers(view.tree);
-  for (const CallTree::Key key : view.find_functions(pattern)) {
+  const std::vector<StackTree::NodeId> callers = distinct_callers(view.tree);
+  for (const StackTree::Key key : view.find_functions(pattern)) {
     const CallersView function(view, key);
     function.print_calls_in(callers);
     function.print_calls_out();

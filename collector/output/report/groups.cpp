@@ -63,7 +63,7 @@ std::vector<std::pair<Key, int64_t>> heaviest_first(const std::map<Key, int64_t>
 void print_groups(const ViewContext& view, const std::string& grouping) {
   const auto [heading, name_of] = grouping_named(view.profile, grouping);
   std::map<std::string, int64_t> totals;
-  std::map<std::string, std::map<CallTree::Key, int64_t>> self_times;
+  std::map<std::string, std::map<StackTree::Key, int64_t>> self_times;
   for (const Sample& sample : view.samples) {
     const std::string name = name_of(sample);
     totals[name] += sample.weight_ns;

@@ -25,13 +25,13 @@ bool mentions_any(std::string_view name, std::span<const std::string_view> words
                      [&](auto word) { return name.find(word) != std::string_view::npos; });
 }
 
-bool is_lock_wait(const ViewContext& view, CallTree::NodeId leaf) {
-  const auto name_at = [&](CallTree::NodeId id) -> std::string_view {
+bool is_lock_wait(const ViewContext& view, StackTree::NodeId leaf) {
+  const auto name_at = [&](StackTree::NodeId id) -> std::string_view {
     return view.profile.functions[view.names[view.tree[id].key].function].name;
   };
   if (!mentions_any(name_at(leaf), kLockingCalls)) return false;
-  CallTree::NodeId id = view.tree[leaf].parent;
-  for (size_t frame = 0; frame < kFramesThatTellAWait && id != CallTree::kRoot;
+  StackTree::NodeId id = view.tree[leaf].parent;
+  for (size_t frame = 0; frame < kFramesThatTellAWait && id != StackTree::kRoot;
        ++frame, id = view.tree[id].parent) {
     if (mentions_any(name_at(id), kEventNames)) return false;
     if (mentions_any(name_at(id), kLockNames)) return true;
@@ -50,7 +50,7 @@ void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& ta
         table.rows.push_back({.name = "...", .indent = "  "});
         return;
       }
-      const FunctionNames::Entry& function = view.names[view.names.key(frame->function)];
+      const FunctionKeys::Entry& function = view.names[view.names.key(frame->function)];
       Table::Row row{
           .name = std::string(function.name), .note = std::string(function.module), .indent = "  "};
       if (frame->line != 0) row.note = fmt::format("{}:{}", base_name(frame->file), frame->line);

@@ -14,10 +14,10 @@ constexpr size_t kLongestShownGap = 4;     // fewer lines are shown rather than 
 using LineTimes = std::map<size_t, Times>;
 
 // By file, since a function may include another file's code.
-std::map<std::string_view, LineTimes> line_times_of(const ViewContext& view, CallTree::Key function) {
-  constexpr CallTree::Key kElsewhere = 0;
-  std::map<std::pair<std::string_view, uint32_t>, CallTree::Key> keys;
-  const CallTree tree(view.profile, view.samples, [&](const SourceFrame& frame) {
+std::map<std::string_view, LineTimes> line_times_of(const ViewContext& view, StackTree::Key function) {
+  constexpr StackTree::Key kElsewhere = 0;
+  std::map<std::pair<std::string_view, uint32_t>, StackTree::Key> keys;
+  const StackTree tree(view.profile, view.samples, [&](const SourceFrame& frame) {
     if (view.names.key(frame.function) != function) return kElsewhere;
     const std::string_view file =
         frame.file.empty() ? view.profile.functions[frame.function].file : frame.file;
@@ -89,7 +89,7 @@ void print_source_file(const ViewContext& view, const std::string& path, const L
 }  // namespace
 
 void print_source(const ViewContext& view, const std::string& pattern) {
-  for (const CallTree::Key key : view.find_functions(pattern)) {
+  for (const StackTree::Key key : view.find_functions(pattern)) {
     view.printer.blank_line();
     view.printer.heading(fmt::format("{}: {} self, {} total", view.names[key].name,
                                      view.percent(view.times[key].self_ns),

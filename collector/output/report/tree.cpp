@@ -5,7 +5,7 @@
 namespace prof {
 namespace {
 
-using NodeId = CallTree::NodeId;
+using NodeId = StackTree::NodeId;
 
 // Of a longer run of calls that neither fork nor use time themselves, only this many at each end are shown.
 constexpr size_t kShownChainEnd = 20;
@@ -17,9 +17,9 @@ struct TreeLine {
 };
 
 std::vector<TreeLine> tree_lines(const ViewContext& view) {
-  const CallTree& tree = view.tree;
+  const StackTree& tree = view.tree;
   std::vector<uint32_t> shown_children(tree.size());
-  for (NodeId id = CallTree::kRoot + 1; id < tree.size(); ++id) {
+  for (NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id) {
     if (view.is_worth_showing(tree[id].total_ns)) ++shown_children[tree[id].parent];
   }
 
@@ -46,7 +46,7 @@ std::vector<TreeLine> tree_lines(const ViewContext& view) {
 }
 
 Table::Row tree_row(const ViewContext& view, const TreeLine& line) {
-  const CallTree::Node& node = view.tree[line.node];
+  const StackTree::Node& node = view.tree[line.node];
   return {.figures = {view.percent(node.total_ns), format_duration(node.total_ns),
                       node.self_ns > 0 ? view.percent(node.self_ns) : ""},
           .name = fmt::format("{}{}", view.names[node.key].name, node.inlined ? " (inlined)" : ""),

@@ -30,14 +30,14 @@ bool ViewContext::is_worth_showing(int64_t ns) const {
   return ns > 0 && 100 * share(ns, tree.total_ns()) >= options.min_percent;
 }
 
-std::vector<CallTree::Key> ViewContext::find_functions(const std::string& pattern) const {
+std::vector<StackTree::Key> ViewContext::find_functions(const std::string& pattern) const {
   const std::vector<bool> matched = match_functions(profile, pattern);
-  std::set<CallTree::Key> distinct;
+  std::set<StackTree::Key> distinct;
   for (FunctionId id = 0; id < matched.size(); ++id) {
     if (matched[id] && times[names.key(id)].total_ns > 0) distinct.insert(names.key(id));
   }
   if (distinct.empty()) throw Error(fmt::format("no sampled function matches '{}'", pattern));
-  std::vector<CallTree::Key> keys(distinct.begin(), distinct.end());
+  std::vector<StackTree::Key> keys(distinct.begin(), distinct.end());
   std::stable_sort(keys.begin(), keys.end(),
                    [&](auto a, auto b) { return times[a].total_ns > times[b].total_ns; });
   if (keys.size() > kMostMatchedFunctions && options.limit != 0) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "collector/output/call_tree.h"
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 #include "collector/output/report.h"
+#include "collector/output/stack_tree.h"
 #include "collector/profile/quality.h"
 
 namespace prof {
@@ -20,7 +20,7 @@ struct ViewContext {
   bool is_worth_showing(int64_t ns) const;
 
   // The keys of the sampled functions that match, heaviest first. Throws Error if there is none.
-  std::vector<CallTree::Key> find_functions(const std::string& pattern) const;
+  std::vector<StackTree::Key> find_functions(const std::string& pattern) const;
 
   // How many of `count` rows to print, and the line that follows them if that is not all.
   size_t shown_rows(size_t count) const {
@@ -32,8 +32,8 @@ struct ViewContext {
   const ReportOptions& options;
   Printer& printer;
   std::vector<Sample> samples;
-  FunctionNames names;
-  CallTree tree;
+  FunctionKeys names;
+  StackTree tree;
   std::vector<Times> times;  // by key
 };
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/output/call_tree.h"
+#include "collector/output/stack_tree.h"
 #include "collector/profile/profile.h"
 
 namespace prof {
@@ -14,7 +14,7 @@ std::string_view shown_name(const Function& function, bool signatures);
 
 // Gives one key to functions that a reader cannot tell apart, such as overloads without their signatures.
 // Refers to the profile's strings.
-class FunctionNames {
+class FunctionKeys {
  public:
   enum class Modules : uint8_t { apart, merged };
 
@@ -24,17 +24,17 @@ class FunctionNames {
     FunctionId function = kNone;  // the first of those that have the key
   };
 
-  FunctionNames(const Profile& profile, bool signatures, Modules modules = Modules::apart);
+  FunctionKeys(const Profile& profile, bool signatures, Modules modules = Modules::apart);
 
-  CallTree::Key key(FunctionId function) const { return keys_[function]; }
-  CallTree::KeyOf key_of() const {
+  StackTree::Key key(FunctionId function) const { return keys_[function]; }
+  StackTree::KeyOf key_of() const {
     return [this](const SourceFrame& frame) { return keys_[frame.function]; };
   }
-  const Entry& operator[](CallTree::Key key) const { return entries_[key]; }
+  const Entry& operator[](StackTree::Key key) const { return entries_[key]; }
   size_t size() const { return entries_.size(); }
 
  private:
-  std::vector<CallTree::Key> keys_;
+  std::vector<StackTree::Key> keys_;
   std::vector<Entry> entries_;
 };
 

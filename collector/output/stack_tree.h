@@ -15,7 +15,7 @@ struct Times {
 };
 
 // The samples' stacks, inline frames included, merged wherever their frames have equal keys.
-class CallTree {
+class StackTree {
  public:
   using NodeId = uint32_t;
   using Key = uint32_t;  // counted up from 0
@@ -32,7 +32,7 @@ class CallTree {
     bool inlined = true;  // in every stack that was merged
   };
 
-  CallTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of);
+  StackTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of);
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   size_t size() const { return nodes_.size(); }

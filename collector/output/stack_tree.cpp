@@ -1,4 +1,4 @@
-#include "collector/output/call_tree.h"
+#include "collector/output/stack_tree.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 
 namespace prof {
 
-CallTree::CallTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of)
+StackTree::StackTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of)
     : nodes_(1), stack_nodes_(profile.stacks.size(), kNone) {
   const std::vector<bool> used = used_stacks(profile, samples);
   std::unordered_map<uint64_t, NodeId> children;
@@ -36,7 +36,7 @@ CallTree::CallTree(const Profile& profile, std::span<const Sample> samples, cons
   link_children();
 }
 
-void CallTree::link_children() {
+void StackTree::link_children() {
   std::vector<NodeId> heaviest_first(nodes_.size() - 1);
   std::iota(heaviest_first.begin(), heaviest_first.end(), kRoot + 1);
   std::stable_sort(heaviest_first.begin(), heaviest_first.end(),
@@ -46,7 +46,7 @@ void CallTree::link_children() {
   }
 }
 
-std::vector<Times> CallTree::times_by_key(size_t key_count) const {
+std::vector<Times> StackTree::times_by_key(size_t key_count) const {
   std::vector<Times> times(key_count);
   std::vector<uint32_t> open_calls(key_count);
   walk(

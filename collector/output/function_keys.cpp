@@ -1,4 +1,4 @@
-#include "collector/output/function_names.h"
+#include "collector/output/function_keys.h"
 
 #include <map>
 
@@ -11,8 +11,8 @@ std::string_view shown_name(const Function& function, bool signatures) {
   return name.empty() ? "[unknown]" : name;
 }
 
-FunctionNames::FunctionNames(const Profile& profile, bool signatures, Modules modules) {
-  std::map<std::pair<std::string_view, std::string_view>, CallTree::Key> known;
+FunctionKeys::FunctionKeys(const Profile& profile, bool signatures, Modules modules) {
+  std::map<std::pair<std::string_view, std::string_view>, StackTree::Key> known;
   for (const Function& function : profile.functions) {
     const std::string_view name = shown_name(function, signatures);
     const std::string_view module = modules == Modules::apart ? module_name(profile, function.module) : "";
