@@ -1,5 +1,6 @@
 # All the handler's frames together. The kernel's signal frame comes on top.
-set(handler_stack_limit 2048)
+set(handler_stack_limit 4096)
+set(check_library ${PROJECT_SOURCE_DIR}/scripts/lib/check_library)
 
 # Whatever the rest is built with, the library gets nothing that would call a runtime.
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
@@ -17,16 +18,20 @@ target_compile_options(prof_handler PRIVATE -fstack-usage)
 
 file(GLOB sources CONFIGURE_DEPENDS process/*.cpp wrappers/*.cpp)
 add_library(prof_preload SHARED ${sources} $<TARGET_OBJECTS:prof_handler>)
-# Linked as C, so without libstdc++. Each segment and start file costs every exec a mapping or a fault.
+# Smaller code is fewer pages to touch at each exec. A label is the one thing here that programs call hot.
+set(cold_sources ${sources})
+list(FILTER cold_sources EXCLUDE REGEX "labels")
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
+# Linked as C, so without libstdc++. Each segment costs every exec a mapping.
 set_target_properties(prof_preload PROPERTIES OUTPUT_NAME prof LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${CMAKE_CURRENT_SOURCE_DIR}/check_library")
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${check_library}")
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_link_options(prof_preload PRIVATE -fno-sanitize=all
   LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,-Bsymbolic-functions)
 
 add_custom_command(TARGET prof_preload POST_BUILD
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_library handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_library exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt
+  COMMAND ${check_library} handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>
+  COMMAND ${check_library} exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt
           $<TARGET_FILE:prof_preload>
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -71,12 +71,13 @@ long create_arena() {
   long result = sys(SYS_ftruncate, fd, geometry->file_bytes());
   if (result == 0) result = sys(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
   if (result == 0)
-    result = sys(SYS_mmap, 0, first_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    result =
+        sys(SYS_mmap, 0, first_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
   if (result < 0) {
     sys(SYS_close, fd);
     return result;
   }
-  sys(SYS_madvise, result, first_mapping_bytes(), MADV_DONTDUMP);
+  mark_sparse(result, first_mapping_bytes());
   g_process.arena = to_pointer<shared::ArenaHeader>(result);
   return fd;
 }

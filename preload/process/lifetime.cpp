@@ -29,6 +29,7 @@ constexpr size_t kMaxCommandBytes = 4096;  // longer command lines are cut
 std::atomic<bool> g_tried;
 std::atomic<bool> g_exited;
 __thread int64_t t_fork_time_ns;
+__thread uint32_t t_child_number;
 
 void write_process_start() {
   const auto visit_texts = [](auto visit) {
@@ -120,7 +121,12 @@ void ensure_started() {
   errno = saved_errno;
 }
 
-void before_fork() { t_fork_time_ns = now_ns(); }
+// The parent numbers the child, so that the collector expects one even if the parent exits first.
+void before_fork() {
+  if (!is_active()) return;
+  t_fork_time_ns = now_ns();
+  t_child_number = g_process.arena->forks.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 void after_fork_in_child() {
   if (!is_active()) return;
@@ -129,7 +135,7 @@ void after_fork_in_child() {
                                              .parent_process = g_process.number,
                                              .forked = 1};
   g_process.pid = static_cast<int>(sys(SYS_getpid));
-  g_process.number = g_process.arena->forks.fetch_add(1, std::memory_order_relaxed) + 1;
+  g_process.number = t_child_number;
   g_exited.store(false, std::memory_order_relaxed);
   unlock_process_labels();
   move_thread_to_new_process();

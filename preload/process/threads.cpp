@@ -51,10 +51,8 @@ void* find_memory(uint64_t mirror_bytes) {
     if (area != nullptr) unmap_area(area);
   }
   const uint64_t size = mirror_bytes + kSignalStackBytes + kAreaBytes;
-  char* memory = map_memory(size);
-  if (memory == nullptr) return nullptr;
-  sys(SYS_madvise, memory, size, MADV_NOHUGEPAGE);  // one touched page must not cost 2 MB
-  return memory + size - kAreaBytes;
+  char* memory = map_sparse_memory(size);
+  return memory != nullptr ? memory + size - kAreaBytes : nullptr;
 }
 
 ThreadArea& area_of(ThreadState& thread) { return *reinterpret_cast<ThreadArea*>(&thread); }

@@ -1,7 +1,6 @@
-// System calls that change what we may do: seccomp filters, raw forks, and guards inside a stack.
+// System calls that change what we may do: seccomp filters and raw forks.
 #include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -131,18 +130,4 @@ PROF_EXPORT int prctl(int option, ...) noexcept {
   const auto call = [&] { return PROF_NEXT(prctl)(option, a[1], a[2], a[3], a[4]); };
   const sock_fprog* filter = prof::filter_of(SYS_prctl, a);
   return filter != nullptr ? static_cast<int>(prof::install_filter(filter, 0, call)) : call();
-}
-
-// Runtimes put guard pages inside a thread's stack. Below one, we may no longer read directly.
-PROF_EXPORT int mprotect(void* address, size_t size, int protection) noexcept {
-  prof::ThreadState* thread = prof::t_thread;
-  if (thread != nullptr && (protection & PROT_READ) == 0) {
-    prof::StackMirror& stack = thread->stack;
-    const uint64_t end = prof::round_up(prof::address_of(address) + size, prof::shared::kPageBytes);
-    if (prof::address_of(address) < stack.readable.high && end > stack.readable.low) {
-      stack.grows_from = 0;
-      stack.readable.low = end < stack.readable.high ? end : stack.readable.high;
-    }
-  }
-  return PROF_NEXT(mprotect)(address, size, protection);
 }
