@@ -5,7 +5,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_custom_target(benchmarks)
 add_dependencies(benchmarks workloads)
 
-foreach(name idle_threads stopwatch)
+foreach(name idle_threads label_cost stopwatch)
   add_executable(bench_${name} ${name}.c)
   target_link_libraries(bench_${name} PRIVATE Threads::Threads)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name})
