@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "preload/handler/machine.h"
+#include "preload/handler/state.h"
 
 namespace prof {
 namespace {
@@ -22,8 +23,8 @@ struct StoredFilter {
 std::atomic<uint32_t> g_unknown_filters;
 std::atomic<uint32_t> g_filter_count;
 std::atomic<uint32_t> g_instruction_count;
-StoredFilter g_filters[kMaxFilters];
-sock_filter g_instructions[kMaxInstructions];
+PROF_LARGE StoredFilter g_filters[kMaxFilters]{};
+PROF_LARGE sock_filter g_instructions[kMaxInstructions]{};
 
 uint32_t calculate(uint32_t operation, uint32_t a, uint32_t operand) {
   switch (operation) {

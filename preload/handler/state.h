@@ -10,6 +10,10 @@
 #include "preload/shared/labels.h"
 #include "preload/shared/session.h"
 
+// For a zeroed variable that is large and little used. It goes after the others, which then share one page:
+// each page touched costs every exec a fault.
+#define PROF_LARGE __attribute__((section(".bss.large"))) constinit
+
 namespace prof {
 
 struct AddressRange {

@@ -11,7 +11,7 @@ extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;  // NO
 namespace prof {
 namespace {
 
-char g_library_path[kPathBytes];
+const char* g_library_path;
 
 const char* value_if_named(const char* entry, const char* name) {
   const char* rest = after_prefix(entry, name);
@@ -82,7 +82,7 @@ const char* find_variable(Environment environment, const char* name) {
   return nullptr;
 }
 
-void set_library_path(const char* path) { TextBuilder(g_library_path, sizeof g_library_path).add(path); }
+void set_library_path(const char* path) { g_library_path = path; }
 
 const char* library_path() { return g_library_path; }
 

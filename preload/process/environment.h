@@ -17,8 +17,8 @@ Environment current_environment();  // valid before libc has initialised itself
 // The value of the last entry with this name, which is the one that the loader takes, or null.
 const char* find_variable(Environment environment, const char* name);
 
-void set_library_path(const char* path);
-const char* library_path();  // absolute
+void set_library_path(const char* path);  // keeps the pointer
+const char* library_path();               // absolute
 bool preloads_library(Environment environment);
 
 // A copy of an environment in which we are present, as LD_PRELOAD and PROF_SESSION, or absent. Other

@@ -24,12 +24,14 @@ struct KnownModule {
 };
 
 // The loader's lock guards all of these.
-KnownModule g_modules[kMaxModules];
+PROF_LARGE KnownModule g_modules[kMaxModules]{};
 uint32_t g_module_count;
 uint32_t g_search_from;  // the loader's list keeps its order, so the next match is usually the next entry
 uint64_t g_loader_changes;
-char g_program_path[kPathBytes];
-char g_module_path[kPathBytes];  // not on the stack, which may be small
+const char* g_program;
+PROF_LARGE char g_program_path[kPathBytes]{};
+PROF_LARGE char g_own_path[kPathBytes]{};
+PROF_LARGE char g_module_path[kPathBytes]{};  // not on the stack, which may be small
 
 template <class Visit>
 void for_each_module(Visit visit) {
@@ -94,14 +96,17 @@ bool read_link(const char* link, char (&path)[kPathBytes]) {
   return size > 0;
 }
 
-void make_absolute(const char* name, char (&path)[kPathBytes]) {
+// Gives `name` itself, or `path`.
+const char* make_absolute(const char* name, char (&path)[kPathBytes]) {
   // Such a link would mean another file to the collector.
-  if (after_prefix(name, "/proc/") != nullptr && read_link(name, path)) return;
-  const long directory = name[0] == '/' ? 0 : sys(SYS_getcwd, +path, sizeof path - 1);
+  if (after_prefix(name, "/proc/") != nullptr && read_link(name, path)) return path;
+  if (name[0] == '/') return name;
+  const long directory = sys(SYS_getcwd, +path, sizeof path - 1);
   const size_t used = directory > 0 ? directory : 0;
   if (used > 0) path[used - 1] = '/';
   const char* without_dot = after_prefix(name, "./");
   TextBuilder(path + used, sizeof path - used).add(without_dot != nullptr ? without_dot : name);
+  return path;
 }
 
 // When the loader is run as a command, /proc/self/exe is the loader.
@@ -130,11 +135,11 @@ void publish_module(const dl_phdr_info& module, DescriptorBatch* first_files) {
   shared::ModuleLoadRecord record = {.time_ns = now_ns()};
   find_build_id(module, record);
   const bool is_program = module.dlpi_name[0] == '\0';
-  const char* path = is_program ? g_program_path : g_module_path;
+  const char* path = g_program;
   if (round_down(address_of(module.dlpi_phdr), kPageBytes) == getauxval(AT_SYSINFO_EHDR)) {
     path = shared::kVdsoPath;
   } else {
-    if (!is_program) make_absolute(module.dlpi_name, g_module_path);
+    if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
     const char* name = is_program ? program_file() : module.dlpi_name;
     if (first_files == nullptr && !is_lasting(path)) {
       DescriptorBatch file;
@@ -203,21 +208,18 @@ void publish_changes(DescriptorBatch* first_files) {
 }  // namespace
 
 void locate_own_files() {
-  const char* program = program_file();
-  if (getauxval(AT_BASE) == 0) {
-    make_absolute(program, g_program_path);
-  } else if (!read_link(program, g_program_path)) {
-    make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
-  }
+  g_program = make_absolute(program_file(), g_program_path);
+  // Without /proc, the name that exec was given has to do.
+  if (g_program == program_file())
+    g_program = make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
   for_each_module([](const dl_phdr_info& module) {
     if (!code_of(module).contains(address_of(&locate_own_files))) return false;
-    if (module.dlpi_name[0] != '/') make_absolute(module.dlpi_name, g_module_path);
-    set_library_path(module.dlpi_name[0] == '/' ? module.dlpi_name : g_module_path);
+    set_library_path(make_absolute(module.dlpi_name, g_own_path));
     return true;
   });
 }
 
-const char* program_path() { return g_program_path; }
+const char* program_path() { return g_program; }
 
 void publish_first_modules(DescriptorBatch& files) { publish_changes(&files); }
 
