@@ -2,7 +2,7 @@
 # or without. Its first comment says what makes it hard, and may have these lines:
 #
 #   // flags: ...      more flags for the compiler and linker
-#   // plugins: N      also build it as N libraries, with -DPLUGIN=1..N, and pass their paths as arguments
+#   // plugins: N      also build it as N libraries, with -DPLUGIN=1..N, in its RUNPATH, and pass their paths
 #   // expect: a;b;c   some stack holds these functions in this order, root first
 #   // forbid: a;b     no stack does
 
@@ -39,6 +39,7 @@ foreach(source ${sources})
   add_executable(program_${name} ${source})
   set_target_properties(program_${name} PROPERTIES OUTPUT_NAME ${name})
   if(plugin_count)
+    set_target_properties(program_${name} PROPERTIES BUILD_RPATH $ORIGIN)
     foreach(number RANGE 1 ${plugin_count})
       add_library(program_${name}_${number} MODULE ${source})
       target_compile_definitions(program_${name}_${number} PRIVATE PLUGIN=${number})

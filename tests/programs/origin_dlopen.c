@@ -1,5 +1,5 @@
 // Loads libraries by names that the loader resolves from the caller of dlopen: $ORIGIN, and its RUNPATH.
-// flags: -Wl,--enable-new-dtags,-rpath,$ORIGIN
+// flags: -Wl,--enable-new-dtags
 // plugins: 2
 // expect: main;by_origin;burn
 // expect: main;by_runpath;burn
