@@ -7,6 +7,8 @@ namespace prof {
 std::span<const CommandEntry> all_commands() {
   static const std::vector<CommandEntry> commands = {
       // Recording
+      {"record", "Run a command and record its profile", make_record_command},
+      {"collect", "", make_collect_command},
 
       // Looking at one profile
       {"report", "Show where the time went: functions, call tree, callers, source lines",

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+#include "collector/base/descriptor.h"
+#include "collector/recording/shared_mapping.h"
+#include "preload/shared/arena.h"
+
+namespace prof {
+
+// The collector's view of one program image's shared memory. No access through it can fault.
+class Arena {
+ public:
+  // Nothing unless the geometry is within the limits, and `file` is a memfd of that size that cannot shrink.
+  static std::optional<Arena> open(Descriptor file, const shared::ArenaGeometry& geometry);
+
+  const shared::ArenaGeometry& geometry() const { return geometry_; }
+  uint64_t inode() const { return inode_; }
+  shared::ArenaHeader& header() const { return *reinterpret_cast<shared::ArenaHeader*>(control_.get()); }
+  shared::ThreadSlot& slot(uint32_t index) const { return shared::slots_of(&header())[index]; }
+
+  // Calls visit(index) for each slot that was claimed since it was last passed to `know` or freed.
+  template <class Visit>
+  void for_each_unknown_slot(Visit visit) {
+    for (uint32_t word = 0; word < geometry_.slot_count / 64; ++word) {
+      uint64_t bits = header().used[word].load(std::memory_order_relaxed) & ~known_[word];
+      for (; bits != 0; bits &= bits - 1) visit(word * 64 + static_cast<uint32_t>(std::countr_zero(bits)));
+    }
+  }
+  void know(uint32_t index) { known_[index / 64] |= uint64_t{1} << index % 64; }
+
+  // The slot's event ring, then its sample ring. Null on failure.
+  SharedMapping map_rings(uint32_t index) const;
+
+  // Lets another thread claim the slot. `release_memory` also gives the rings' pages back to the system.
+  void free_slot(uint32_t index, bool release_memory);
+
+  // Whether any process still maps the arena, and so may write more. Nothing if that cannot be told.
+  std::optional<bool> in_use() const;
+
+  void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
+  void announce_complete_file() const;
+
+ private:
+  Arena() = default;
+
+  Descriptor file_;
+  shared::ArenaGeometry geometry_{};
+  uint64_t inode_ = 0;
+  bool tracks_mappers_ = false;
+  SharedMapping control_;
+  uint64_t known_[shared::kMaxSlots / 64] = {};
+};
+
+}  // namespace prof

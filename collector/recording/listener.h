@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "collector/base/descriptor.h"
+#include "preload/shared/session.h"
+
+namespace prof {
+
+// A message that carried the right secret and version.
+struct Delivery {
+  shared::Message message{};
+  pid_t pid = 0;  // the kernel's word for the sender, in our namespaces
+  uid_t uid = 0;
+  std::vector<Descriptor> descriptors;
+};
+
+// The socket through which processes join. It never blocks.
+class Listener {
+ public:
+  // Chooses a name and a secret, and listens. Throws Error.
+  Listener();
+
+  // Without the timer's interval and the flags, which are the caller's to fill in.
+  const shared::Session& session() const { return session_; }
+  // Readable when someone has connected.
+  const Descriptor& socket() const { return socket_; }
+
+  // Everything that was sent before the call.
+  std::vector<Delivery> receive();
+
+  uint64_t refused() const { return refused_; }
+  uint64_t of_other_version() const { return of_other_version_; }
+
+ private:
+  struct Connection {
+    Descriptor socket;
+    pid_t pid = 0;
+    uid_t uid = 0;
+  };
+
+  // False if the peer has yet to speak.
+  bool read_message(const Connection& connection, std::vector<Delivery>& deliveries);
+  void read_silent_connections(std::vector<Delivery>& deliveries);
+  void keep_silent_connection(Connection connection);
+
+  shared::Session session_{};
+  Descriptor socket_;
+  std::deque<Connection> silent_;  // oldest first
+  uint64_t refused_ = 0;
+  uint64_t of_other_version_ = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,85 @@
+// Turns a ring's records into checked values. The bytes may be anything, and may change while they are read.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "collector/profile/profile.h"
+#include "preload/shared/records.h"
+
+namespace prof {
+
+// The spans point into the ring, and last until the record is consumed.
+struct ParsedSample {
+  shared::SampleRecord record{};
+  std::span<const std::byte> labels;
+  std::span<const std::byte> foreign_stack;
+  std::span<const std::byte> blocks;
+};
+
+struct ProcessStarted {
+  int32_t parent_pid = 0;
+  std::optional<uint32_t> forked_from;  // a process number of the same arena
+  std::string path;
+  std::vector<std::string> arguments;
+};
+
+struct ProcessEnded {
+  int64_t process_cpu_ns = 0;
+  int64_t thread_cpu_ns = 0;
+};
+
+struct ModuleLoaded {
+  uint64_t start = 0;
+  uint64_t end = 0;
+  uint64_t file_offset = 0;
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  std::string build_id;  // hex
+  std::string path;
+};
+
+struct ModuleUnloaded {
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
+struct ExecAttempted {
+  int64_t process_cpu_ns = 0;
+  int64_t thread_cpu_ns = 0;
+  int32_t pid = 0;
+  shared::Obstacle obstacle = shared::Obstacle::none;
+  std::string path;
+};
+
+struct ExecFailed {};
+
+struct SpanEdge {
+  shared::SpanPhase phase = shared::SpanPhase::mark;
+  uint32_t depth = 0;
+  std::string name;
+};
+
+struct Event {
+  int64_t time_ns = 0;
+  std::variant<ProcessStarted, ProcessEnded, ModuleLoaded, ModuleUnloaded, ExecAttempted, ExecFailed,
+               SpanEdge>
+      what;
+};
+
+// Nothing for a record that is malformed or of another type. Every time in a result is plausible.
+std::optional<ParsedSample> parse_sample(const shared::RingReader::Record& record);
+std::optional<Event> parse_event(const shared::RingReader::Record& record);
+
+// Of an array of shared::Label. Where a key is repeated, the last one counts.
+LabelSet parse_labels(std::span<const std::byte> labels);
+
+// Nine years is more than any clock of a process shows, and leaves room to add and subtract.
+constexpr bool is_plausible_time(int64_t ns) { return ns >= 0 && ns < int64_t{1} << 58; }
+
+}  // namespace prof

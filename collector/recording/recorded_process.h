@@ -1,0 +1,54 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+#include "collector/recording/process_watch.h"
+
+namespace prof {
+
+class ArenaReader;
+
+// Whatever the observer keeps for a process or a thread.
+struct ObserverState {
+  virtual ~ObserverState() = default;
+};
+
+// One program image in one process. Times are CLOCK_MONOTONIC.
+struct RecordedProcess {
+  ArenaReader* arena = nullptr;
+  uint32_t number = 0;  // within the arena
+  pid_t pid = 0;        // as the process sees it
+  pid_t outer_pid = 0;  // as we see it; 0 for a fork in another pid namespace
+  uid_t uid = 0;
+
+  ProcessId id = kNone;  // until it has started
+  ProcessId parent = kNone;
+  std::string path;
+  std::vector<std::string> arguments;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;  // 0 until known
+
+  int64_t earlier_cpu_ns = 0;   // of the process's CPU clock, what earlier images used
+  int64_t clock_cpu_ns = 0;     // the latest reading of that clock
+  int64_t threads_cpu_ns = 0;   // what its threads' records add up to
+  int64_t start_up_cpu_ns = 0;  // used before sampling began
+
+  bool in_exec = false;  // it has called exec, and the call has not failed
+  bool gone = false;     // it will write no more
+  bool closed = false;   // and its threads are all known
+  bool retired = false;  // and all that it wrote has been read
+  std::optional<ProcessWatch> watch;
+  std::unique_ptr<ObserverState> state;
+
+  int64_t cpu_ns() const { return std::max(clock_cpu_ns - earlier_cpu_ns, threads_cpu_ns); }
+};
+
+}  // namespace prof

@@ -1,0 +1,39 @@
+// Finding the program and the library, and the environment that joins the two.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/base/error.h"
+#include "preload/shared/records.h"
+
+namespace prof {
+
+// The program cannot be started.
+class LaunchError : public Error {
+ public:
+  // `cause` is an errno value.
+  LaunchError(const std::string& program, int cause);
+  // A shell's: 127 if it was not found, otherwise 126.
+  int exit_code() const { return exit_code_; }
+
+ private:
+  int exit_code_;
+};
+
+// Searches PATH as execvp does. Throws LaunchError.
+std::string find_program(const std::string& name);
+
+shared::Obstacle obstacle_of(const std::string& path);
+
+// An absolute path of libprof.so that LD_PRELOAD can hold. Throws Error.
+std::string find_preload_library();
+
+// `library` after the entries of `existing`, less any other libprof.so. `library` may be empty.
+std::string preload_list(std::string_view existing, const std::string& library);
+
+// Our environment, with LD_PRELOAD and PROF_SESSION set.
+std::vector<std::string> program_environment(const std::string& library, const std::string& session);
+
+}  // namespace prof

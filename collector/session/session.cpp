@@ -1,0 +1,180 @@
+#include "collector/session/session.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <array>
+
+#include "collector/base/error.h"
+#include "collector/recording/system_clocks.h"
+
+namespace prof {
+namespace {
+
+// What a killed collector loses, against a chunk's overhead in the file.
+constexpr int64_t kFlushIntervalNs = kSecondNs;
+// While the first thread waits for its task clock.
+constexpr int64_t kClockStartPollNs = 2 * kMillisecondNs;
+
+RecordingWindow window_from_now(const RecordSettings& settings) {
+  const auto capped = [](std::chrono::nanoseconds time) { return std::min(time.count(), int64_t{1} << 58); };
+  RecordingWindow window{.origin_ns = monotonic_now_ns()};
+  // The first process may have been sampled before the collector was ready.
+  if (settings.delay.count() > 0) window.from_ns = window.origin_ns + capped(settings.delay);
+  if (settings.duration)
+    window.until_ns = std::max(window.from_ns, window.origin_ns) + capped(*settings.duration);
+  return window;
+}
+
+}  // namespace
+
+std::string session_variable(const Listener& listener, const RecordSettings& settings) {
+  shared::Session session = listener.session();
+  session.timer_interval_ns = SamplingRate::on_this_machine(settings.frequency_hz).timer_interval_ns();
+  session.flags = shared::kAllowReading;
+  if (settings.restore_preload) session.flags |= shared::kRestorePreload;
+  char text[shared::kSessionTextLength + 1];
+  shared::format_session(session, text);
+  return text;
+}
+
+Session::Session(Listener listener, const RecordSettings& settings, Destination& destination,
+                 FirstProcess first)
+    : settings_(settings),
+      destination_(destination),
+      command_(std::move(first.command)),
+      window_(window_from_now(settings)),
+      start_unix_ns_(read_clock_ns(CLOCK_REALTIME)),
+      writer_(destination.take_file()),
+      namer_(writer_, settings.symbols),
+      stacks_(writer_, namer_, modules_, settings.check_unwinding,
+              [this](RecordedProcess& process) { recorder_.catch_up(process); }),
+      transcriber_(writer_, namer_, modules_, stacks_, window_),
+      recorder_(std::move(listener), SamplingRate::on_this_machine(settings.frequency_hz),
+                settings.task_clock, transcriber_),
+      pace_(settings.frequency_hz),
+      drained_ns_(window_.origin_ns),
+      next_flush_ns_(window_.origin_ns + kFlushIntervalNs) {
+  if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
+  recorder_.expect_program(first.pid, std::move(first.path), first.obstacle);
+  writer_.set_summary(summarize());
+  writer_.flush();
+  if (const auto cause = writer_.error())
+    throw Error(fmt::format("cannot write {}: {}", settings.output, *cause));
+}
+
+void Session::wait(int first_fd, int second_fd) {
+  const int64_t now_ns = monotonic_now_ns();
+  int64_t due_ns = drained_ns_ + (recorder_.clocks().starting() ? kClockStartPollNs : pace_.interval_ns());
+  due_ns = std::min(due_ns, cpu_before_window_ns_ ? window_.until_ns : window_.from_ns);
+  const int socket = pace_.wakes_for_connections(now_ns) ? recorder_.listener().socket().get() : -1;
+  std::array<pollfd, 3> sources{{{socket, POLLIN, 0}, {first_fd, POLLIN, 0}, {second_fd, POLLIN, 0}}};
+  const timespec timeout{0, std::max<int64_t>(0, due_ns - now_ns)};
+  ppoll(sources.data(), sources.size(), &timeout, nullptr);
+  if (sources[0].revents != 0) pace_.note_connection_wake(now_ns);
+}
+
+void Session::drain() {
+  drained_ns_ = monotonic_now_ns();
+  pace_.note_drain(drained_ns_, recorder_.drain());
+  transcriber_.drained_until(drained_ns_);
+  recorder_.beat();
+  if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns)
+    cpu_before_window_ns_ = recorder_.measure_cpu_ns();
+  if (drained_ns_ >= window_.until_ns) over_ = true;
+  if (drained_ns_ >= next_flush_ns_) flush();
+}
+
+void Session::flush() {
+  next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
+  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+  for (RecordedProcess* process : recorder_.processes()) stacks_.look_for_jitdump(*process);
+  modules_.close_unused();
+  writer_.set_summary(summarize());
+  writer_.flush();
+  if (writer_.error()) over_ = true;
+}
+
+Namer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
+  return [&](size_t named, size_t total) {
+    recorder_.beat();
+    display.update(named, total);
+    return !impatient();
+  };
+}
+
+void Session::publish(const Impatience& impatient) {
+  recorder_.for_each_thread(
+      [this](RecordedThread& thread) { transcriber_.write_so_far(thread, drained_ns_); });
+  Progress display("naming");
+  namer_.catch_up(naming_progress(impatient, display));
+  writer_.set_summary(summarize());
+  writer_.publish();
+  if (!writer_.error()) destination_.commit();
+  recorder_.announce_complete_file();
+  next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
+}
+
+std::optional<std::string> Session::finish(const Impatience& impatient) {
+  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+  drained_ns_ = monotonic_now_ns();
+  recorder_.finish();
+  {
+    Progress display("naming");
+    for (std::string& line : namer_.finish(naming_progress(impatient, display))) warn(std::move(line));
+  }
+  writer_.set_summary(summarize());
+  writer_.finish();
+  std::optional<std::string> failure;
+  if (const auto cause = writer_.error()) {
+    failure = fmt::format("cannot write {}: {}; what was written is in {}", settings_.output, *cause,
+                          destination_.salvage());
+  } else {
+    destination_.commit();
+  }
+  recorder_.announce_complete_file();
+  return failure;
+}
+
+int64_t Session::recorded_cpu_ns() {
+  const int64_t measured_ns = recorder_.measure_cpu_ns();
+  if (!cpu_before_window_ns_) return 0;
+  // Only wait4 knows what a process used in dying, or before it was killed, or without our library.
+  const int64_t reaped_ns = window_.from_ns == 0 ? reaped_cpu_ns_ - recorder_.paused_cpu_ns() : 0;
+  return std::max({measured_ns - *cpu_before_window_ns_, reaped_ns, int64_t{0}});
+}
+
+Summary Session::summarize() {
+  Losses losses = recorder_.losses();
+  losses.count("milliseconds of CPU time while paused",
+               static_cast<uint64_t>(recorder_.paused_cpu_ns() / kMillisecondNs));
+  Summary summary{.command = command_.empty() ? transcriber_.first_command() : command_,
+                  .clock = recorder_.clocks().name(),
+                  .frequency_hz = settings_.frequency_hz,
+                  .wall = settings_.wall,
+                  .start_unix_ns = start_unix_ns_,
+                  .duration_ns = window_.profile_time(drained_ns_),
+                  .cpu_ns = recorded_cpu_ns(),
+                  .collector_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                  .lost = std::move(losses.samples),
+                  .truncated = transcriber_.truncated(),
+                  .counters = std::move(losses.others),
+                  .unprofiled = recorder_.unprofiled(),
+                  .warnings = warnings_};
+  if (const std::string refusal = recorder_.clocks().refusal(); !refusal.empty()) {
+    summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
+  }
+  if (!cpu_before_window_ns_)
+    summary.warnings.emplace_back("the recording ended before its delay had passed");
+  if (const UnwindChecker* checker = stacks_.checker()) {
+    summary.counters["stacks checked against other unwinders"] = checker->report().samples;
+    summary.counters["stacks that the check found suspect"] = checker->report().suspect;
+  }
+  return summary;
+}
+
+std::vector<std::string> Session::unwind_check_lines() const {
+  return stacks_.checker() != nullptr ? stacks_.checker()->report().lines() : std::vector<std::string>();
+}
+
+}  // namespace prof

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/base/progress.h"
+#include "collector/recording/recorder.h"
+#include "collector/session/destination.h"
+#include "collector/session/drain_pace.h"
+#include "collector/session/settings.h"
+#include "collector/session/transcriber.h"
+
+namespace prof {
+
+struct FirstProcess {
+  pid_t pid = 0;
+  std::string path;
+  shared::Obstacle obstacle = shared::Obstacle::none;
+  std::vector<std::string> command;  // empty to take it from the process
+};
+
+// The value of PROF_SESSION for processes that are to join through this listener.
+std::string session_variable(const Listener& listener, const RecordSettings& settings);
+
+// One recording, from the rings to the file. Its clock starts when it is made.
+class Session {
+ public:
+  // Asked while names are awaited. True settles for those of symbol tables, which are quick.
+  using Impatience = std::function<bool()>;
+
+  Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first);
+
+  // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
+  void wait(int first_fd, int second_fd = -1);
+  // Reads the rings, and about once a second writes to the file.
+  void drain();
+
+  // The duration has passed or the file cannot be written, so there is no point in going on.
+  bool is_over() const { return over_; }
+  Recorder& recorder() { return recorder_; }
+  void warn(std::string line) { warnings_.push_back(std::move(line)); }
+  // What wait4 gave for the first process and those that were waited for below it.
+  void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
+
+  // Makes the file complete and readable, and goes on recording.
+  void publish(const Impatience& impatient);
+  // Returns what went wrong with the file, if anything, as a line for the user.
+  std::optional<std::string> finish(const Impatience& impatient);
+
+  // Empty without RecordSettings::check_unwinding.
+  std::vector<std::string> unwind_check_lines() const;
+
+ private:
+  void flush();
+  Summary summarize();
+  int64_t recorded_cpu_ns();
+  Namer::Progress naming_progress(const Impatience& impatient, Progress& display);
+
+  RecordSettings settings_;
+  Destination& destination_;
+  std::vector<std::string> command_;
+  RecordingWindow window_;
+  int64_t start_unix_ns_;
+  ProfileWriter writer_;
+  Namer namer_;
+  ModuleCatalog modules_;
+  StackBuilder stacks_;
+  Transcriber transcriber_;
+  Recorder recorder_;
+  DrainPace pace_;
+
+  std::vector<std::string> warnings_;
+  int64_t drained_ns_ = 0;
+  int64_t next_flush_ns_ = 0;
+  std::optional<int64_t> cpu_before_window_ns_;
+  int64_t reaped_cpu_ns_ = 0;
+  bool over_ = false;
+};
+
+}  // namespace prof

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "collector/symbols/names.h"
+
+namespace prof {
+
+// A prime, so that sampling is in step with few loops.
+inline constexpr uint32_t kDefaultFrequencyHz = 997;
+// Here the signals alone take about a tenth of a thread's time.
+inline constexpr uint32_t kMaxFrequencyHz = 10'000;
+
+struct RecordSettings {
+  std::string output;  // empty for default_output_name
+  uint32_t frequency_hz = kDefaultFrequencyHz;
+  bool task_clock = true;
+  bool wall = false;
+  bool restore_preload = false;
+  bool check_unwinding = false;
+  std::chrono::nanoseconds delay{};
+  std::optional<std::chrono::nanoseconds> duration;
+  SymbolOptions symbols;
+};
+
+// "app.1234.prof"
+std::string default_output_name(std::string_view program, pid_t pid);
+
+// These throw Error.
+uint32_t parse_frequency(std::string_view text);
+std::chrono::nanoseconds parse_positive_duration(std::string_view text);
+
+// From the PROF_* variables. A bad one gets a line on stderr, and its default.
+RecordSettings settings_from_environment();
+
+}  // namespace prof
