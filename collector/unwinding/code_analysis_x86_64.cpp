@@ -13,6 +13,9 @@ constexpr int kFunctionBudget = 6000;
 // Longer than any prologue or epilogue, and than the end of swapcontext.
 constexpr int kGlanceBudget = 20;
 
+// An indirect jump, and perhaps the move that loads its target.
+constexpr uint64_t kJumpBytes = 8;
+
 struct CodePath {
   uint64_t address = 0;
   SymbolicMachine machine;
@@ -27,7 +30,7 @@ struct CodePath {
 bool follows_epilogue(CodeView& code, uint64_t address) {
   const std::span<const uint8_t> bytes = code.at(address - 4, 4);
   return bytes.size() == 4 && ((bytes[3] & 0xf8) == 0x58 || bytes[3] == 0xc9 ||
-                               (bytes[0] == 0x48 && bytes[1] == 0x83 && bytes[2] == 0xc4));
+                               (bytes[0] == 0x48 && bytes[1] == 0x83 && bytes[2] == 0xc4 && bytes[3] < 0x80));
 }
 
 class ReturnSearch {
@@ -38,7 +41,8 @@ class ReturnSearch {
   FrameRule run(uint64_t address, bool is_return_address) {
     CodePath first{.address = address, .just_called = is_return_address};
     if (is_return_address) first.sp_at_call = first.machine.sp();
-    first.just_popped = !is_return_address && follows_epilogue(code_, address);
+    start_ = address;
+    starts_after_epilogue_ = !is_return_address && follows_epilogue(code_, address);
     paths_.push_back(std::move(first));
     while (!returned_ && budget_ > 0 && !(paths_.empty() && jump_tables_.empty())) {
       if (paths_.empty()) paths_.swap(jump_tables_);
@@ -127,7 +131,9 @@ class ReturnSearch {
         if (by_tail_call_) by_tail_call_->source = RuleSource::tail_call;
       }
       // The cases of a jump table follow the jump, and share its stack.
-      if (!path.just_popped && !glance_) {
+      const bool after_epilogue =
+          path.just_popped || (starts_after_epilogue_ && path.address - start_ <= kJumpBytes);
+      if (!after_epilogue && !glance_) {
         path.past_jump_table = true;
         jump_tables_.push_back(std::move(path));
       }
@@ -158,6 +164,8 @@ class ReturnSearch {
   CodeView& code_;
   bool glance_;
   int budget_;
+  uint64_t start_ = 0;
+  bool starts_after_epilogue_ = false;
   std::deque<CodePath> paths_;
   std::deque<CodePath> jump_tables_;
   std::unordered_set<uint64_t> visited_;

@@ -10,7 +10,7 @@ namespace {
 constexpr int kMaxScanCandidates = 256;
 constexpr int kMaxTrialFrames = 128;
 // Start-up code reaches main or a thread's function through up to this many frames, by indirect calls.
-constexpr int kStartUpFrames = 4;
+constexpr int kStartUpFrames = 3;
 
 // The frame of a function with alloca or a variable-length array ends somewhere above the stack pointer, with
 // a return address. Its unwritten part still holds the return addresses of earlier calls, and often whole
@@ -43,29 +43,37 @@ class FrameScan {
            function_.holds(return_address - 1 - site.mapping->bias);
   }
 
-  static std::optional<uint64_t> direct_target(const FrameSite& site, uint64_t return_address) {
+  uint64_t function_start() const { return function_.start.value + site_.mapping->bias; }
+
+  // The run-time address that the call before a return address went to. Calls between modules are followed
+  // through the process's own GOT.
+  std::optional<uint64_t> call_target(const FrameSite& site, uint64_t return_address) const {
     if (!site.in_module()) return std::nullopt;
+    const uint64_t bias = site.mapping->bias;
     CodeView code(site.mapping->module->image());
-    return call_before(code, return_address - site.mapping->bias).value_or(CallSite{}).target;
+    const CallSite call = call_before(code, return_address - bias).value_or(CallSite{});
+    const std::optional<uint64_t> slot = call.target ? slot_of_plt_entry(code, *call.target) : call.slot;
+    if (!slot) return call.target ? std::optional(*call.target + bias) : std::nullopt;
+    uint64_t target = 0;
+    const CodeReader& read = stepper_.options().read_code;
+    if (!read || read({*slot + bias}, std::as_writable_bytes(std::span(&target, 1))) != sizeof target)
+      return std::nullopt;
+    return target;
   }
 
-  bool is_our_function(const FrameSite& site, std::optional<uint64_t> target) const {
-    return site.mapping->module == site_.mapping->module && target == function_.start.value;
-  }
-
-  TailCall reaches_function(const FrameSite& caller, uint64_t return_address) const {
-    const std::optional<uint64_t> target = direct_target(caller, return_address);
-    if (!target) return TailCall::perhaps;
-    if (is_our_function(caller, target)) return TailCall::directly;
-    UnwindModule& module = *caller.mapping->module;
-    const std::optional<ElfRange> callee = module.rules().function_at(ElfAddress{*target});
-    if (!callee || callee->start.value != *target) return TailCall::perhaps;  // a PLT entry
-    CodeView code(module.image());
-    return tail_call_to(code, *callee, &module == site_.mapping->module.get() ? function_.start.value : 0);
+  TailCall reaches_function(std::optional<uint64_t> target) const {
+    if (target == function_start()) return TailCall::directly;
+    const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
+    if (mapping == nullptr || !mapping->module) return TailCall::perhaps;
+    const ElfAddress start{*target - mapping->bias};
+    const std::optional<ElfRange> callee = mapping->module->rules().function_at(start);
+    if (!callee || callee->start != start) return TailCall::perhaps;
+    CodeView code(mapping->module->image());
+    return tail_call_to(code, *callee, function_start() - mapping->bias);
   }
 
   Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
-    const TailCall reach = reaches_function(caller, return_address);
+    const TailCall reach = reaches_function(call_target(caller, return_address));
     const bool named = reach == TailCall::directly;
     if (reach == TailCall::never || (!named && is_in_function(caller, return_address))) return Verdict::stale;
 
@@ -84,10 +92,10 @@ class FrameScan {
       if (site.mapping == nullptr || !site.rule.can_be_returned_to)
         return named ? Verdict::doubtful : Verdict::stale;
       if (depth > 0 && !trial.interrupted) {
-        const std::optional<uint64_t> target = direct_target(site, pc);
+        const std::optional<uint64_t> target = call_target(site, pc);
         // A call of our function that seems to have led to another: the frames below it are dead.
-        if (is_our_function(site, target) && !callee_is_ours) return Verdict::stale;
-        if (!named && !first_rival && reaches_function(site, pc) != TailCall::never) first_rival = depth;
+        if (target == function_start() && !callee_is_ours) return Verdict::stale;
+        if (!named && !first_rival && reaches_function(target) != TailCall::never) first_rival = depth;
       }
       callee_is_ours = is_in_function(site, pc);
       recursive |= callee_is_ours;

@@ -16,7 +16,8 @@ struct FrameState {
   bool lacked_register = false;
 
   bool get(unsigned number, uint64_t& value) {
-    constexpr uint32_t kInCheckpoint = 1U << kRsp | 1U << kRip | 1U << kRbp | 1U << kRbx;
+    constexpr uint32_t kInCheckpoint =
+        1U << kStackPointer | 1U << kProgramCounter | 1U << kFramePointer | 1U << kBaseRegister;
     if (number >= kRegisterCount || (kInCheckpoint >> number & 1) == 0) self_contained = false;
     if (!registers.has(number)) {
       lacked_register = true;

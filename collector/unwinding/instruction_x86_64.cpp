@@ -26,7 +26,10 @@ Operand simplify_operand(const ZydisDecodedOperand& operand, uint64_t next_addre
   }
   if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && operand.mem.index == ZYDIS_REGISTER_NONE &&
       operand.mem.segment != ZYDIS_REGISTER_FS && operand.mem.segment != ZYDIS_REGISTER_GS) {
-    if (operand.mem.base == ZYDIS_REGISTER_RIP) return {Operand::Kind::global};
+    if (operand.mem.base == ZYDIS_REGISTER_RIP) {
+      return {Operand::Kind::global, 0,
+              static_cast<int64_t>(next_address + static_cast<uint64_t>(operand.mem.disp.value))};
+    }
     if (const auto base = dwarf_number_of(operand.mem.base)) {
       return {Operand::Kind::memory, *base, operand.mem.disp.value};
     }
@@ -122,6 +125,15 @@ std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) 
   return instruction;
 }
 
+std::optional<uint64_t> slot_of_plt_entry(CodeView& code, uint64_t address) {
+  std::optional<Instruction> instruction = decode_instruction(code, address);
+  if (instruction && instruction->opcode == Opcode::landing_pad)
+    instruction = decode_instruction(code, address + instruction->length);
+  if (!instruction || instruction->opcode != Opcode::jump || instruction->first.kind != Operand::Kind::global)
+    return std::nullopt;
+  return instruction->first.value;
+}
+
 std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
   constexpr size_t kLongestCall = 7;  // prefixes apart
   std::array<uint8_t, kLongestCall + 1> bytes{};
@@ -131,11 +143,11 @@ std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
   if (available < 2) return std::nullopt;
   std::ranges::copy(code.at(return_address - available, available), &bytes[kLongestCall - available]);
 
-  if (bytes[kLongestCall - 5] == 0xe8) {
-    int32_t displacement = 0;
-    std::memcpy(&displacement, &bytes[kLongestCall - 4], sizeof displacement);
-    return CallSite{return_address + static_cast<uint64_t>(displacement)};
-  }
+  int32_t displacement = 0;
+  std::memcpy(&displacement, &bytes[kLongestCall - 4], sizeof displacement);
+  const uint64_t operand = return_address + static_cast<uint64_t>(displacement);
+  if (bytes[kLongestCall - 5] == 0xe8) return CallSite{.target = operand};
+  if (bytes[kLongestCall - 6] == 0xff && bytes[kLongestCall - 5] == 0x15) return CallSite{.slot = operand};
   for (size_t length = 2; length <= kLongestCall; ++length) {
     const uint8_t* call = &bytes[kLongestCall - length];
     if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 && indirect_call_length(call[1], call[2]) == length) {

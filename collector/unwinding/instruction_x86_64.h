@@ -13,7 +13,7 @@ struct Operand {
 
   Kind kind = Kind::other;
   uint8_t reg = 0;    // or the base of `memory`
-  int64_t value = 0;  // the displacement, the constant, or a branch's target
+  int64_t value = 0;  // the displacement, the constant, or the address of a global or a branch's target
 
   bool is_register(unsigned number) const { return kind == Kind::reg && reg == number; }
 };
@@ -45,9 +45,13 @@ struct Instruction {
 
 std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address);
 
+// The global through which the code at the address jumps at once, if it does.
+std::optional<uint64_t> slot_of_plt_entry(CodeView& code, uint64_t address);
+
 // The call that ends at a return address.
 struct CallSite {
   std::optional<uint64_t> target;  // nothing for an indirect call
+  std::optional<uint64_t> slot;    // the global that holds the target, as with -fno-plt
 };
 
 std::optional<CallSite> call_before(CodeView& code, uint64_t return_address);

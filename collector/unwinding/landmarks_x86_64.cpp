@@ -33,6 +33,11 @@ constexpr FrameRule kAfterCloneRule{.kind = RuleKind::after_clone, .cfa_offset =
 // Boost.Context's jump_fcontext and ontop_fcontext: lea -0x38(%rsp),%rsp; stmxcsr (%rsp); fnstcw 4(%rsp)
 constexpr std::string_view kBoostSwitch = "\x48\x8d\x64\x24\xc8\x0f\xae\x1c\x24\xd9\x7c\x24\x04";
 
+constexpr FrameRule kBoostResumeRule{.kind = RuleKind::offsets,
+                                     .saved_mask = 0x3f,
+                                     .cfa_offset = 0x40,
+                                     .saved_at = {-0x10, -0x18, -0x38, -0x30, -0x28, -0x20}};
+
 constexpr std::array kLandmarks{
     // Signal restorers: mov $15,%rax; syscall
     Landmark{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05"sv, 0, 7, kSignalRule},
@@ -50,6 +55,8 @@ constexpr std::array kLandmarks{
     // Until the switch, which would lead the analysis into the other context.
     Landmark{kBoostSwitch, 0, 0, FrameRule::above_sp(8)},
     Landmark{kBoostSwitch, 5, 46, FrameRule::above_sp(0x40)},
+    // After the switch: mov 0x38(%rsp),%r8; ldmxcsr (%rsp)
+    Landmark{"\x4c\x8b\x44\x24\x38\x0f\xae\x14\x24", 0, 43, kBoostResumeRule},
     // Its last instructions: lea 0x40(%rsp),%rsp; then mov %rsi,%rdx; mov %rax,%rdi; jmp *%r8
     Landmark{"\x48\x8d\x64\x24\x40\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0",
              5,

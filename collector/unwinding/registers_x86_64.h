@@ -28,6 +28,8 @@ enum Register : uint8_t {
   kStackPointer = kRsp,
   kFramePointer = kRbp,
   kProgramCounter = kRip,
+  kBaseRegister = kRbx,  // the other one from which frames are commonly found
+  kResultRegister = kRax,
 };
 
 inline constexpr uint16_t kElfMachine = 62;  // EM_X86_64

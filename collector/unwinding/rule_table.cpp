@@ -50,9 +50,21 @@ void RuleTable::make_room() {
 
 FrameRule RuleTable::add(ElfAddress pc, bool interrupted) {
   make_room();
-  const uint64_t key = key_of(pc, interrupted);
+  return remember(key_of(pc, interrupted), work_out(pc, interrupted));
+}
+
+FrameRule RuleTable::remember(uint64_t key, const FrameRule& rule) {
   ++used_;
-  return (slot_for(key) = {key, work_out(pc, interrupted)}).rule;
+  slot_for(key) = {key, rule};
+  return rule;
+}
+
+FrameRule RuleTable::from_instructions(ElfAddress pc) {
+  const uint64_t key = key_of(pc, true) - 1;  // one that at() does not use
+  if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
+  make_room();
+  CodeView code(image_);
+  return remember(key, analyse_function(code, pc.value, false));
 }
 
 const CfiSection* RuleTable::eh_frame() {

@@ -32,6 +32,9 @@ class RuleTable {
   // What the file's call frame information says, whether or not at() believes it. Not cached.
   FrameRule from_cfi(ElfAddress address);
 
+  // What the instructions say of an interrupted frame, whatever the call frame information does.
+  FrameRule from_instructions(ElfAddress pc);
+
   std::optional<ElfRange> function_at(ElfAddress address);
 
   // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
@@ -52,6 +55,7 @@ class RuleTable {
   }
 
   FrameRule add(ElfAddress pc, bool interrupted);
+  FrameRule remember(uint64_t key, const FrameRule& rule);
   void make_room();
   FrameRule work_out(ElfAddress pc, bool interrupted);
   const CfiSection* eh_frame();

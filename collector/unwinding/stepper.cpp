@@ -1,5 +1,7 @@
 #include "collector/unwinding/stepper.h"
 
+#include <dwarf.h>
+
 #include <bit>
 
 #include "collector/unwinding/code_analysis_x86_64.h"
@@ -15,6 +17,10 @@ CodeView view_of_process(const CodeReader& read_code) {
   return CodeView([&read_code](uint64_t address, std::span<std::byte> out) {
     return read_code ? std::min(read_code(RuntimeAddress{address}, out), out.size()) : 0;
   });
+}
+
+bool uses_frame_pointer(const DwarfExpression& expression) {
+  return std::ranges::count(expression, DW_OP_breg0 + int{kFramePointer}, &DwarfOperation::code) > 0;
 }
 
 bool on_same_stack(const Snapshot& snapshot, uint64_t first, uint64_t second) {
@@ -94,8 +100,14 @@ bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
   caller.known &= kKnownAfterCall;
   caller.set(kStackPointer, *cfa);
   caller.set(kProgramCounter, *pc);
+  // In the epilogue of a realigned frame, gcc leaves the rules that use the frame pointer in force after it
+  // has been restored.
+  const uint64_t frame = state.registers.values[kFramePointer];
+  const bool frame_released = state.registers.has(kFramePointer) && *cfa > state.registers.sp() &&
+                              (frame < state.registers.sp() || frame >= *cfa);
   for (unsigned number = 0; number < kProgramCounter; ++number) {
     if (rule.registers[number].empty()) continue;
+    if (frame_released && uses_frame_pointer(rule.registers[number])) continue;
     if (const std::optional<uint64_t> value = evaluate(rule.registers[number], state, *cfa)) {
       caller.set(number, *value);
     } else if (number == kStackPointer) {
@@ -170,6 +182,17 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
   return step_by_frame_pointer(state, Truncation::no_unwind_rule);
 }
 
+// Unwind information that still claims the entry state may just not have been kept up.
+bool Stepper::step_from_leaf(FrameState& state, const FrameSite& site) {
+  uint64_t top = 0;
+  if (site.rule.is_entry_state() && state.read(state.registers.sp(), top) && !is_return_address(top)) {
+    const FrameRule rule =
+        site.mapping->module->rules().from_instructions({state.registers.pc() - site.mapping->bias});
+    if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
+  }
+  return step_by_offsets(state, site.rule);
+}
+
 bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module) {
   const uint64_t pc = state.registers.pc();
   if (state.interrupted) {
@@ -190,6 +213,9 @@ bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, b
 bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from_module) {
   if (!site.in_module()) return step_in_generated_code(state, site, from_module);
   switch (site.rule.kind) {
+    case RuleKind::offsets:
+      return site.rule.source == RuleSource::tables ? step_from_leaf(state, site)
+                                                    : step_without_tables(state, site.rule);
     case RuleKind::expressions:
       return step_by_expressions(state, site);
     case RuleKind::signal_frame:
@@ -200,8 +226,8 @@ bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from
       return stop(Truncation::switched_stack);
     case RuleKind::after_clone: {
       uint64_t result = 0;  // unknown in a waiting thread, and only the old one waits here
-      return state.get(kRax, result) && result == 0 ? stop(Truncation::none)
-                                                    : step_by_offsets(state, site.rule);
+      return state.get(kResultRegister, result) && result == 0 ? stop(Truncation::none)
+                                                               : step_by_offsets(state, site.rule);
     }
     default:
       return step_without_tables(state, site.rule);

@@ -56,13 +56,16 @@ class Stepper {
   // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().
   // `from_module` says whether the frame's callee was in an ELF module.
   bool step(FrameState& state, const FrameSite& site, bool from_module) {
-    if (site.rule.kind == RuleKind::offsets && site.rule.source == RuleSource::tables) {
+    if (site.rule.kind == RuleKind::offsets && site.rule.source == RuleSource::tables && !state.interrupted) {
       return step_by_offsets(state, site.rule);
     }
     return step_otherwise(state, site, from_module);
   }
 
   Truncation stop_cause() const { return stop_cause_; }  // `none` at a root
+
+  const AddressSpace& space() const { return space_; }
+  const UnwindOptions& options() const { return options_; }
 
   // Whether a call in known code may have pushed this word.
   bool is_return_address(uint64_t word);
@@ -76,6 +79,7 @@ class Stepper {
   bool step_by_offsets(FrameState& state, const FrameRule& rule);
   bool step_otherwise(FrameState& state, const FrameSite& site, bool from_module);
   bool step_by_expressions(FrameState& state, const FrameSite& site);
+  bool step_from_leaf(FrameState& state, const FrameSite& site);
   bool step_over_signal(FrameState& state);
   bool step_by_analysis(FrameState& state, const FrameRule& rule);
   bool step_by_frame_pointer(FrameState& state, Truncation failure);

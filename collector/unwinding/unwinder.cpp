@@ -50,20 +50,20 @@ class StackWalk {
   Truncation walk() {
     bool from_module = false;
     for (int switches = 0; switches <= kMaxStackSwitches && walked_.size() < kMaxFrames;) {
-      const WalkCheckpoint here = checkpoint(from_module);
-      if (here.sp >= snapshot_.unchanged_from.value && joins_memo(here)) return Truncation::none;
+      const uint64_t sp = state_.registers.sp();
+      if (sp >= snapshot_.unchanged_from.value && joins_memo(from_module)) return Truncation::none;
       const FrameSite site = stepper_.locate(state_);
       if (site.mapping == nullptr) {
-        if (const std::optional<Truncation> end = meet_unmapped(here)) return *end;
+        if (const std::optional<Truncation> end = meet_unmapped()) return *end;
       } else if (!site.rule.can_be_returned_to) {
         return Truncation::implausible_frame;
       }
-      record(here, site);
+      record(site, from_module);
 
       state_.self_contained = true;
       const bool stepped =
           stepper_.step(state_, site, from_module) || step_with_recovered_frame_pointer(site);
-      const bool rose = !stepped || state_.registers.sp() > here.sp;
+      const bool rose = !stepped || state_.registers.sp() > sp;
       if (!state_.self_contained || !rose || site.mapping == nullptr) dependent_frames_ = walked_.size();
       if (!stepped) return stepper_.stop_cause();
       if (!rose) ++switches;
@@ -73,21 +73,23 @@ class StackWalk {
     return walked_.size() < kMaxFrames ? Truncation::implausible_frame : Truncation::too_deep;
   }
 
-  WalkCheckpoint checkpoint(bool from_module) const {
+  // In place, because copying a struct that was just filled field by field is slow.
+  void fill(WalkCheckpoint& checkpoint, bool from_module) const {
     const Registers& registers = state_.registers;
-    const bool has_frame_pointer = registers.has(kFramePointer);
-    const bool has_base = registers.has(kRbx);
-    return {registers.sp(),
-            registers.pc(),
-            has_frame_pointer ? registers.values[kFramePointer] : 0,
-            has_base ? registers.values[kRbx] : 0,
-            has_frame_pointer,
-            has_base,
-            state_.interrupted,
-            from_module};
+    checkpoint.sp = registers.sp();
+    checkpoint.pc = registers.pc();
+    checkpoint.has_frame_pointer = registers.has(kFramePointer);
+    checkpoint.has_base_register = registers.has(kBaseRegister);
+    checkpoint.frame_pointer = registers.has(kFramePointer) ? registers.values[kFramePointer] : 0;
+    checkpoint.base_register = registers.has(kBaseRegister) ? registers.values[kBaseRegister] : 0;
+    checkpoint.interrupted = state_.interrupted;
+    checkpoint.called_module = from_module;
   }
 
-  bool joins_memo(const WalkCheckpoint& here) {
+  bool joins_memo(bool from_module) {
+    if (memo_candidates_ == 0) return false;
+    WalkCheckpoint here;
+    fill(here, from_module);
     const std::vector<WalkCheckpoint>& memo = stack_.checkpoints;
     while (memo_candidates_ > 0 && memo[memo_candidates_ - 1].sp < here.sp) --memo_candidates_;
     if (memo_candidates_ == 0 || memo[memo_candidates_ - 1] != here || !snapshot_.stack.holds(here.sp))
@@ -96,30 +98,35 @@ class StackWalk {
     return true;
   }
 
-  void record(const WalkCheckpoint& here, const FrameSite& site) {
-    const uint64_t address = state_.interrupted || site.rule.planted ? here.pc : here.pc - 1;
-    walked_.push_back({site.mapping != nullptr ? UnwoundFrame{address - site.mapping->bias, site.mapping->tag}
-                                               : UnwoundFrame{address},
-                       here});
+  void record(const FrameSite& site, bool from_module) {
+    WalkedFrame& walked = walked_.emplace_back();
+    fill(walked.checkpoint, from_module);
+    const uint64_t pc = state_.registers.pc();
+    walked.frame.address = state_.interrupted || site.rule.planted ? pc : pc - 1;
+    if (site.mapping != nullptr) {
+      walked.frame.address -= site.mapping->bias;
+      walked.frame.tag = site.mapping->tag;
+    }
   }
 
   // Nothing if the walk goes on.
-  std::optional<Truncation> meet_unmapped(const WalkCheckpoint& here) {
+  std::optional<Truncation> meet_unmapped() {
+    const uint64_t sp = state_.registers.sp();
+    const uint64_t pc = state_.registers.pc();
     if (!walked_.empty()) {
       // Coroutine libraries end a stack with a null return address, where the ABI puts a real one.
-      if (here.pc == 0 && by_tables_ && !state_.interrupted && here.sp % 16 == 0 &&
-          snapshot_.foreign_stack.holds(here.sp - 8)) {
+      if (pc == 0 && by_tables_ && !state_.interrupted && sp % 16 == 0 &&
+          snapshot_.foreign_stack.holds(sp - 8)) {
         dependent_frames_ = walked_.size();
         return Truncation::none;
       }
-      if (here.pc < kLowestCodeAddress || here.pc >= kHighestCodeAddress || snapshot_.stack.holds(here.pc)) {
+      if (pc < kLowestCodeAddress || pc >= kHighestCodeAddress || snapshot_.stack.holds(pc)) {
         return Truncation::implausible_frame;
       }
     }
-    if (stack_.unmapped_address.value == 0)
-      stack_.unmapped_address = {state_.interrupted ? here.pc : here.pc - 1};
+    if (stack_.unmapped_address.value == 0) stack_.unmapped_address = {state_.interrupted ? pc : pc - 1};
     if (options_.step_through_unmapped) return std::nullopt;
-    if (walked_.empty()) record(here, {});
+    if (walked_.empty()) record({}, false);
     return Truncation::unmapped_code;
   }
 

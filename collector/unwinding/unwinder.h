@@ -18,8 +18,8 @@ struct UnwindOptions {
   // Whether to take an address in no mapping for generated code and try its frame pointer. When false, the
   // walk stops there with Truncation::unmapped_code, so that the caller can refresh the mappings and retry.
   bool step_through_unmapped = false;
-  // Used only for generated code: to recognise CPython's trampolines, and a leaf whose frame is not built
-  // yet. It may be empty and it may fail; more of those stacks are then truncated.
+  // Used for generated code, to recognise CPython's trampolines and a leaf whose frame is not built yet, and
+  // for GOT entries while a frame pointer is recovered. It may be empty and it may fail.
   CodeReader read_code;
 };
 

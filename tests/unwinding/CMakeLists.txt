@@ -1,0 +1,12 @@
+add_library(unwinding_support STATIC process_image.cpp tracee_x86_64.cpp single_stepper_x86_64.cpp)
+target_compile_options(unwinding_support PRIVATE -O1)
+target_link_libraries(unwinding_support PUBLIC prof_unwinding test_support)
+
+prof_tests(unwinding unwinding_support)
+if(TARGET prof)
+  add_dependencies(test_unwinding prof)
+endif()
+
+add_executable(bench_unwind bench_unwind.cpp)
+target_compile_options(bench_unwind PRIVATE -O2)
+target_link_libraries(bench_unwind PRIVATE unwinding_support)

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <span>
+#include <vector>
+
+#include "collector/unwinding/elf_image.h"
+#include "collector/unwinding/unwinder.h"
+
+namespace prof::test {
+
+// Takes any bytes for an ELF file and for generated code, and unwinds made-up stacks through them. Returns
+// how many frames that gave, and aborts if the memo changes a result.
+inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
+  Descriptor file(memfd_create("module", MFD_CLOEXEC));
+  if (write(file.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) return 0;
+  constexpr uint64_t kModule = 0x10000000;
+  constexpr uint64_t kGenerated = 0x20000000;
+  constexpr uint64_t kStack = 0x30000000;
+  constexpr size_t kWords = 64;
+  uint64_t code_start = kModule;
+  uint64_t code_size = bytes.size() + 1;
+
+  AddressSpace space;
+  space.add({.start = {kGenerated}, .end = {kGenerated + bytes.size() + 1}});
+  if (const std::shared_ptr<UnwindModule> module = UnwindModule::open(std::move(file))) {
+    const RuntimeAddress end{kModule + bytes.size()};
+    const uint64_t bias = module->load_bias({kModule}, end, {0}).value_or(0);
+    space.add({{kModule}, end, module, bias, 1});
+    if (const Elf64_Shdr* text = module->image().section(".text")) {
+      code_start = text->sh_addr + bias;
+      code_size = text->sh_size | 1;
+    }
+  }
+  const UnwindOptions options{
+      .step_through_unmapped = true, .read_code = [bytes](RuntimeAddress address, std::span<std::byte> out) {
+        const auto rest = bytes.subspan(std::min<uint64_t>(address.value - kGenerated, bytes.size()));
+        const size_t count = std::min(rest.size(), out.size());
+        std::copy_n(rest.begin(), count, out.begin());
+        return count;
+      }};
+
+  std::mt19937_64 random(bytes.size());
+  const auto some_word = [&]() -> uint64_t {
+    switch (random() % 8) {
+      case 0:
+        return random();
+      case 1:
+        return kGenerated + random() % (bytes.size() + 1);
+      case 2:
+      case 3:
+        return kStack + random() % kWords * 8;
+      default:
+        return code_start + random() % code_size;
+    }
+  };
+  std::vector<uint64_t> words(kWords);
+  std::ranges::generate(words, some_word);
+  Unwinder unwinder;
+  CallStack remembered;
+  size_t frames = 0;
+  for (int round = 0; round < 24; ++round) {
+    const size_t changed = random() % 16;
+    std::generate_n(words.begin(), changed, some_word);
+    Snapshot snapshot{.registers = Registers::from_sp_and_pc(kStack + random() % 8 * 8, some_word()),
+                      .stack = {{kStack}, std::as_bytes(std::span(words))},
+                      .unchanged_from = {kStack + changed * 8}};
+    for (const Register number : kCalleeSaved) {
+      if (round % 3 != 0) snapshot.registers.set(number, some_word());
+    }
+    CallStack fresh;
+    unwinder.unwind(space, snapshot, options, remembered);
+    unwinder.unwind(space, snapshot, options, fresh);
+    if (fresh.frames.empty() || fresh.frames != remembered.frames ||
+        fresh.truncation != remembered.truncation)
+      std::abort();
+    frames += fresh.frames.size();
+  }
+  return frames;
+}
+
+}  // namespace prof::test

@@ -1,0 +1,94 @@
+#include "tests/unwinding/process_image.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "collector/base/error.h"
+
+namespace prof::test {
+
+Descriptor file_of(std::span<const std::byte> bytes) {
+  Descriptor file(memfd_create("module", MFD_CLOEXEC));
+  if (write(file.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))
+    throw system_error("write");
+  return file;
+}
+
+std::vector<uint64_t> addresses_of(const CallStack& stack) {
+  std::vector<uint64_t> addresses;
+  for (size_t index = stack.checkpoints.size(); index-- > 0;)
+    addresses.push_back(stack.checkpoints[index].pc);
+  return addresses;
+}
+
+uint32_t ProcessImage::tag_for(const std::string& path, MemoryRegion region) {
+  const auto tag = static_cast<uint32_t>(std::ranges::find(paths_, path) - paths_.begin());
+  if (tag == paths_.size()) {
+    paths_.push_back(path);
+    modules_.push_back(UnwindModule::open(path == "[vdso]"
+                                              ? file_of(copy(region.start, region.end))
+                                              : Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))));
+  }
+  return tag;
+}
+
+void ProcessImage::refresh() {
+  regions_.clear();
+  std::ifstream maps(fmt::format("/proc/{}/maps", pid_));
+  for (std::string line; std::getline(maps, line);) {
+    MemoryRegion region;
+    char dash = 0;
+    uint64_t offset = 0;
+    std::string permissions;
+    std::string ignored;
+    std::string path;
+    std::istringstream(line) >> std::hex >> region.start >> dash >> region.end >> permissions >> offset >>
+        ignored >> ignored >> path;
+    regions_.push_back(region);
+    if (permissions[2] != 'x') continue;
+    CodeMapping mapping{.start = {region.start}, .end = {region.end}, .tag = tag_for(path, region)};
+    mapping.module = modules_[mapping.tag];
+    if (mapping.module)
+      mapping.bias = mapping.module->load_bias(mapping.start, mapping.end, {offset}).value_or(0);
+    space_.add(mapping);
+  }
+}
+
+MemoryRegion ProcessImage::region_at(uint64_t address) const {
+  for (const MemoryRegion& region : regions_) {
+    if (region.holds(address)) return region;
+  }
+  return {};
+}
+
+size_t ProcessImage::read(uint64_t address, std::span<std::byte> buffer) const {
+  const iovec local{buffer.data(), buffer.size()};
+  const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
+  return static_cast<size_t>(std::max<ssize_t>(0, process_vm_readv(pid_, &local, 1, &remote, 1, 0)));
+}
+
+std::vector<std::byte> ProcessImage::copy(uint64_t start, uint64_t end) const {
+  std::vector<std::byte> bytes(end - start);
+  if (read(start, bytes) != bytes.size()) throw Error(fmt::format("cannot read {:#x} to {:#x}", start, end));
+  return bytes;
+}
+
+UnwindOptions ProcessImage::options() const {
+  return {.read_code = [this](RuntimeAddress address, std::span<std::byte> out) {
+    return read(address.value, out);
+  }};
+}
+
+std::string ProcessImage::describe(uint64_t address) const {
+  const CodeMapping* mapping = space_.find({address});
+  if (mapping == nullptr) return fmt::format("{:#x}", address);
+  const std::string& path = paths_[mapping->tag];
+  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), address - mapping->bias);
+}
+
+}  // namespace prof::test

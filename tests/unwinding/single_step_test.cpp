@@ -1,0 +1,146 @@
+#include <catch2/catch.hpp>
+
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+#include "tests/support/skip.h"
+#include "tests/unwinding/single_stepper_x86_64.h"
+
+namespace prof::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Steps from the entry point to the exit, and requires that no stack is wrong. Nothing if it cannot be done.
+std::optional<StepResult> step_through(const std::string& source, const Words& flags,
+                                       const std::string& way = "", const StepOptions& options = {}) {
+  if (!Tracee::allowed()) {
+    skip("ptrace is forbidden");
+    return std::nullopt;
+  }
+  const TempFolder folder;
+  Tracee tracee({build_target(folder, source, flags), way});
+  tracee.run_to_entry_point();
+  StepResult result = single_step(tracee, options);
+  INFO(result);
+  CHECK(result.steps > 300);
+  CHECK(result.running.wrong.empty());
+  CHECK(result.waiting.wrong.empty());
+  return result;
+}
+
+void check_all_complete(const std::optional<StepResult>& result) {
+  if (!result) return;
+  INFO(*result);
+  CHECK(result->running.truncated.empty());
+}
+
+void check_truncated_at_most(const std::optional<StepResult>& result, size_t steps) {
+  if (!result) return;
+  INFO(*result);
+  CHECK(result->running.truncated_steps() <= steps);
+}
+
+TEST_CASE("every instruction of lazy binding, the vDSO, a handler, start-up and exit has the right stack") {
+  const auto result = step_through("ordinary.c", {"-Wl,-z,lazy"});
+  if (!result) return;
+  check_all_complete(result);
+  CHECK(result->handlers == 1);
+  CHECK(result->modules.contains("[vdso]"));
+  CHECK(result->modules.contains("ld-linux-x86-64.so.2"));
+  CHECK(result->frames_walked < result->frames / 2);
+}
+
+TEST_CASE("every instruction has the right stack in lld's layout, whose PLT has no unwind information") {
+  if (!is_installed("ld.lld")) return skip("lld is not installed");
+  check_all_complete(step_through("ordinary.c", {"-fuse-ld=lld", "-Wl,-z,lazy"}));
+}
+
+TEST_CASE("every instruction has the right stack in gold's layout, without PIE") {
+  if (!is_installed("ld.gold")) return skip("gold is not installed");
+  check_all_complete(step_through("ordinary.c", {"-fuse-ld=gold", "-no-pie", "-Wl,-z,now"}));
+}
+
+TEST_CASE("every instruction has the right stack with only a compressed .debug_frame") {
+  check_all_complete(
+      step_through("ordinary.c", {"-g", "-gz", "-fno-asynchronous-unwind-tables", "-Wl,-z,now"}));
+}
+
+TEST_CASE("compiled code without any unwind information is followed by its instructions") {
+  const auto result = step_through("ordinary.c", {"-fno-asynchronous-unwind-tables", "-Wl,-z,now"});
+  // Nothing leads out of main, which never returns and keeps no frame pointer.
+  if (!result) return;
+  INFO(*result);
+  CHECK(result->frames > 3 * result->steps);
+}
+
+TEST_CASE("the frame pointer of a waiting thread is recovered") {
+  const char* optimisation = GENERATE("-O0", "-O2");
+  const auto result = step_through("ordinary.c", {optimisation, "-fno-omit-frame-pointer", "-Wl,-z,now"});
+  if (!result) return;
+  check_all_complete(result);
+  INFO(*result);
+  size_t truncated = 0;
+  for (const auto& [place, count] : result->waiting.truncated)
+    truncated += place.starts_with("target") ? count : 0;
+  // Those that remain are in a realigning prologue and epilogue, where no thread waits.
+  CHECK(truncated < 20);
+}
+
+TEST_CASE("assembly, generated code and CPython's trampoline have the right stack at every instruction") {
+  check_all_complete(step_through("assembly_x86_64.c", {"-Wl,-z,now"}));
+}
+
+TEST_CASE("GMP's assembly has the right stack at every instruction") {
+  const auto result = step_through("big_numbers.c", {"-lgmp", "-Wl,-z,now"});
+  check_all_complete(result);
+}
+
+TEST_CASE("a scratch stack is followed back to main") {
+  check_all_complete(step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "scratch"));
+}
+
+TEST_CASE("a handler on an alternate stack is followed back to main") {
+  const auto result = step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "signal");
+  check_all_complete(result);
+  if (result) CHECK(result->handlers == 1);
+}
+
+TEST_CASE("a ucontext coroutine ends at its own root") {
+  // In each of four switches, about ten instructions run between two stacks.
+  check_truncated_at_most(
+      step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "ucontext", {.coroutines = true}), 48);
+}
+
+TEST_CASE("a Boost.Context coroutine ends at its own root") {
+  check_all_complete(step_through("other_stacks_x86_64.c",
+                                  {"-DBOOST_CONTEXT", "-lboost_context", "-Wl,-z,now"}, "",
+                                  {.coroutines = true}));
+}
+
+TEST_CASE("both threads have the right stack just after clone") {
+  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  const TempFolder folder;
+  Tracee tracee({build_target(folder, "other_stacks_x86_64.c", {"-pthread", "-Wl,-z,now"}), "thread"});
+  tracee.run_to_entry_point();
+  const StepResult parent = single_step(tracee, {.until_new_thread = true});
+  REQUIRE(tracee.has_new_thread());
+  tracee.switch_to_new_thread();
+  const StepResult child = single_step(tracee, {.limit = 100});
+  for (const StepResult& result : {parent, child}) {
+    INFO(result);
+    CHECK(result.running.wrong.empty());
+    CHECK(result.running.truncated.empty());
+  }
+}
+
+TEST_CASE("the loader's start-up code is a root") {
+  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  Tracee tracee({"/bin/true"});
+  const StepResult result = single_step(tracee, {.limit = 2000});
+  INFO(result);
+  CHECK(result.running.wrong.empty());
+  CHECK(result.running.truncated.empty());
+}
+
+}  // namespace
+}  // namespace prof::test
