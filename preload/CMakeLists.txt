@@ -28,7 +28,8 @@ set_target_properties(prof_preload PROPERTIES OUTPUT_NAME prof LINKER_LANGUAGE C
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${check_library}")
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_link_options(prof_preload PRIVATE -fno-sanitize=all
-  LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,--sort-section=name,-Bsymbolic-functions)
+  LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,--sort-section=name,-Bsymbolic-functions
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 
 add_custom_command(TARGET prof_preload POST_BUILD
   COMMAND ${check_library} handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "preload/handler/directed_signals.h"
 #include "preload/handler/sample.h"
 #include "preload/handler/state.h"
 #include "preload/handler/timer.h"
@@ -10,7 +11,7 @@ namespace prof {
 namespace {
 
 // Where the kernel would have put the signal frame but for our alternate stack, or 0 to leave it.
-uint64_t proper_stack_top(const ucontext_t& context, bool wants_alternate_stack) {
+uint64_t proper_stack_top(int signal, const ucontext_t& context, bool wants_alternate_stack) {
   const ThreadState* thread = t_thread;
   const uint64_t sp = stack_pointer(context);
   if (thread == nullptr || !thread->signal_stack.contains(address_of(&context)) ||
@@ -21,8 +22,11 @@ uint64_t proper_stack_top(const ucontext_t& context, bool wants_alternate_stack)
   const uint64_t low = address_of(thread->program_signal_stack.ss_sp);
   const AddressRange stack = {low, low + thread->program_signal_stack.ss_size};
   if (stack.contains(sp)) return sp - kRedZoneBytes;
-  // A program with no stack of its own may have asked the kernel directly and adopted ours, as Go does.
-  return stack.size() > signal_frame_bytes(context) ? stack.high : 0;
+  if (stack.size() != 0) return stack.size() > signal_frame_bytes(context) ? stack.high : 0;
+  // Go asks the kernel directly and adopts our stack. It needs it on a goroutine's small stack, and for its
+  // own handlers, which block everything.
+  const bool blocks_everything = (g_program_actions[signal].mask.load() & bit_of(SIGSEGV)) != 0;
+  return thread->stack.readable.contains(sp) && !blocks_everything ? sp - kRedZoneBytes : 0;
 }
 
 struct Delivery {
@@ -35,27 +39,42 @@ struct Delivery {
 void run_program_handler(SignalHandler handler, const Delivery& delivery, bool wants_alternate_stack) {
   if (delivery.from_kernel) {
     enter_handler(handler, delivery.signal, delivery.info, delivery.context,
-                  proper_stack_top(*delivery.context, wants_alternate_stack));
+                  proper_stack_top(delivery.signal, *delivery.context, wants_alternate_stack));
   }
   handler(delivery.signal, delivery.info, delivery.context);
 }
 
+// Addressed by the sender's own tid, a signal may carry any siginfo.
+void send_again(const siginfo_t& info) {
+  const long tid = sys(SYS_gettid);
+  if (info.si_code == SI_TKILL) {
+    sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), tid, shared::kSampleSignal, &info);
+  } else {
+    sys(SYS_rt_sigqueueinfo, tid, shared::kSampleSignal, &info);
+  }
+}
+
 // The program has blocked the signal, so it must become pending: block it for real and send it again. Our
-// clocks stop meanwhile, or their signals would be pending too.
+// clocks stop meanwhile, or their signals would be pending too, and swallow it.
 void hold(const Delivery& delivery) {
   if (ThreadState* thread = t_thread; thread != nullptr && !in_borrowed_process()) stop_sampling(*thread);
   t_signals.holding = true;
   mask_of(delivery.context->uc_sigmask) |= kSampleBit;
-  // Addressed by the sender's own tid, a signal may carry any siginfo.
-  const long tid = sys(SYS_gettid);
-  if (delivery.info->si_code == SI_TKILL) {
-    sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), tid, delivery.signal, delivery.info);
-  } else {
-    sys(SYS_rt_sigqueueinfo, tid, delivery.signal, delivery.info);
+  discard_pending_samples();
+  send_again(*delivery.info);
+}
+
+void resend_swallowed_signal(const ThreadState& thread) {
+  SignalMask pending = 0;
+  if (!DirectedSignal(thread.descriptor).is_owed()) return;
+  if (sys(SYS_rt_sigpending, &pending, sizeof pending) == 0 && (pending & kSampleBit) == 0) {
+    sys(SYS_tgkill, g_process.pid, sys(SYS_gettid), shared::kSampleSignal);
   }
 }
 
 void forward(const Delivery& delivery) {
+  if (t_thread != nullptr && delivery.info->si_code == SI_TKILL)
+    DirectedSignal(t_thread->descriptor).settle();
   // During sigsuspend the context holds the mask to be restored afterwards, not the one in force.
   const SignalMask real = t_signals.in_wait ? t_signals.wait_mask : mask_of(delivery.context->uc_sigmask);
   t_signals.in_wait = false;
@@ -83,6 +102,14 @@ bool is_ours(const siginfo_t& info) {
          sys(SYS_fcntl, info.si_fd, F_GETSIG) != shared::kSampleSignal;
 }
 
+void discard_pending_samples() {
+  const timespec no_wait = {};
+  siginfo_t info{};
+  while (sys(SYS_rt_sigtimedwait, &kSampleBit, &info, &no_wait, sizeof kSampleBit) > 0) {
+    if (!is_ours(info)) return send_again(info);
+  }
+}
+
 void on_sample_signal(int signal, siginfo_t* info, void* context) {
   auto* interrupted = static_cast<ucontext_t*>(context);
   const bool from_kernel = entered_by_kernel(__builtin_frame_address(0), interrupted);
@@ -90,6 +117,7 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) {
   ThreadState* thread = t_thread;
   if (from_kernel && thread != nullptr && thread->slot != nullptr) {
     take_sample(*thread, *interrupted, info->si_code != SI_TIMER);
+    resend_swallowed_signal(*thread);
   }
 }
 

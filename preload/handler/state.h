@@ -41,6 +41,7 @@ struct ThreadState {
   StackMirror stack;
   AddressRange signal_stack;          // ours, which the kernel knows
   stack_t program_signal_stack = {};  // the program's, which it does not; ss_size is 0 for none
+  uint64_t descriptor = 0;            // pthread_self
   int timer = -1;
   int64_t previous_cpu_ns = 0;
   int64_t kernel_ticks_ns = 0;

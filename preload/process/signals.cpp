@@ -1,5 +1,7 @@
 #include "preload/process/signals.h"
 
+#include <sys/single_threaded.h>
+
 #include "preload/handler/timer.h"
 
 namespace prof {
@@ -26,17 +28,6 @@ void adopt_alternate_stack_handlers() {
     remember(signal, action);
     action.handler = on_alternate_stack_signal;
     exchange_kernel_action(signal, &action, nullptr);
-  }
-}
-
-// One of ours may have become pending as the signal was blocked. The program's are put back.
-void discard_pending_sample() {
-  const timespec no_wait = {};
-  siginfo_t info{};
-  while (sys(SYS_rt_sigtimedwait, &kSampleBit, &info, &no_wait, sizeof kSampleBit) > 0) {
-    if (is_ours(info)) continue;
-    sys(SYS_rt_sigqueueinfo, sys(SYS_gettid), kSampleSignal, &info);
-    return;
   }
 }
 
@@ -106,14 +97,15 @@ SignalsForExec::SignalsForExec(Kind kind) {
   const SignalMask wanted = to_program_mask(real_mask_);
   mask_changed_ = wanted != real_mask_;
   if (mask_changed_) change_real_mask(SIG_SETMASK, wanted);
-  if (kind == Kind::spawn) return;
 
   // The kernel deletes the clocks at exec, but not a signal of theirs that is blocked and pending.
-  if (t_thread != nullptr && !in_borrowed_process()) {
+  if (kind == Kind::exec && t_thread != nullptr && !in_borrowed_process()) {
     stopped_ = !t_signals.holding;
     stop_sampling(*t_thread);
-    if ((wanted & kSampleBit) != 0) discard_pending_sample();
+    if ((wanted & kSampleBit) != 0) discard_pending_samples();
   }
+  // Ignoring the signal stops the sampling of all threads, which is too much for as long as system() takes.
+  if (kind == Kind::shell && __libc_single_threaded == 0) return;
   KernelAction action{};
   if (address_of(g_program_actions[kSampleSignal].handler.load()) == address_of(SIG_IGN) &&
       exchange_kernel_action(kSampleSignal, nullptr, &action) == 0 && action.handler == on_sample_signal) {

@@ -40,7 +40,7 @@ bool remove_signal_stack(ThreadState& thread);
 // Gives the kernel the program's own view while another program is started, which inherits it.
 class SignalsForExec {
  public:
-  enum class Kind : bool { spawn, exec };
+  enum class Kind : uint8_t { exec, spawn, shell };
   explicit SignalsForExec(Kind kind);
   SignalsForExec(const SignalsForExec&) = delete;
   SignalsForExec& operator=(const SignalsForExec&) = delete;

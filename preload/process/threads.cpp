@@ -5,6 +5,7 @@
 
 #include <new>
 
+#include "preload/handler/directed_signals.h"
 #include "preload/handler/sample.h"
 #include "preload/handler/seccomp_filters.h"
 #include "preload/handler/stack_copy.h"
@@ -126,6 +127,7 @@ void create_exit_key() {
 }
 
 void begin_sampling(ThreadArea& area) {
+  area.state.descriptor = pthread_self();
   if (g_has_exit_key) pthread_setspecific(g_exit_key, &area);
   install_signal_stack(area.state);
   start_clocks();
@@ -189,6 +191,7 @@ void start_this_thread(ThreadArea& area, const void* frame) {
   const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
   const uint64_t top = round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes);
   describe_stack(area, {round_up(descriptor + kPageBytes - area.stack_bytes, kPageBytes), top});
+  DirectedSignal(descriptor).settle();  // a note for an earlier thread on this stack
   t_signals.not_proxied = area.not_proxied;
   if (!g_has_exit_key || !join_arena(area, 0)) return release_area(&area);
   debug("thread starts");
@@ -203,6 +206,7 @@ void move_thread_to_new_process() {
   if (thread->slot != nullptr && !thread->writing_event) unmap_rings(area.rings);
   thread->slot = nullptr;
   thread->timer = -1;
+  DirectedSignal(thread->descriptor).settle();
   thread->kernel_ticks_ns = 0;
   thread->sample_count = 0;
   thread->open_spans = 0;

@@ -53,7 +53,7 @@ template <class Run>
 auto run_shell(const char* command, Run run) {
   if (!is_active() || command == nullptr) return run();
   if (!preloads_library(environ)) announce_spawn("/bin/sh", shared::Obstacle::preload_dropped, 0, now_ns());
-  const SignalsForExec signals(SignalsForExec::Kind::spawn);
+  const SignalsForExec signals(SignalsForExec::Kind::shell);
   return run();
 }
 

@@ -1,11 +1,13 @@
-// Signal masks, and the calls that wait with one.
+// Signal masks, and the calls that wait with one or send past one.
 #include <poll.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
 
 #include <cerrno>
 #include <csignal>
 
+#include "preload/handler/directed_signals.h"
 #include "preload/process/next.h"
 #include "preload/process/signals.h"
 
@@ -72,9 +74,23 @@ int take_signal(siginfo_t* info, Wait wait) {
   do {
     signal = wait(&taken);
   } while (signal == shared::kSampleSignal && is_active() && is_ours(taken));
+  if (signal == shared::kSampleSignal) DirectedSignal(pthread_self()).settle();
   if (signal > 0 && info != nullptr) *info = taken;
   stop_holding();
   return signal;
+}
+
+// The older calls, which inside libc would not pass through our sigprocmask.
+int change_one_signal(int how, int signal) {
+  sigset_t set{};
+  return sigaddset(&set, signal) == 0 ? sigprocmask(how, &set, nullptr) : -1;
+}
+
+int change_first_signals(int how, int bits) {
+  sigset_t set{};
+  sigset_t previous{};
+  mask_of(set) = static_cast<unsigned>(bits);
+  return sigprocmask(how, &set, &previous) == 0 ? static_cast<int>(mask_of(previous)) : -1;
 }
 
 }  // namespace
@@ -86,6 +102,22 @@ PROF_EXPORT int sigprocmask(int how, const sigset_t* set, sigset_t* previous) no
 
 PROF_EXPORT int pthread_sigmask(int how, const sigset_t* set, sigset_t* previous) noexcept {
   return prof::change_mask(PROF_NEXT(pthread_sigmask), how, set, previous);
+}
+
+PROF_EXPORT int sighold(int signal) noexcept { return prof::change_one_signal(SIG_BLOCK, signal); }
+PROF_EXPORT int sigrelse(int signal) noexcept { return prof::change_one_signal(SIG_UNBLOCK, signal); }
+PROF_EXPORT int sigblock(int bits) noexcept { return prof::change_first_signals(SIG_BLOCK, bits); }
+PROF_EXPORT int sigsetmask(int bits) noexcept { return prof::change_first_signals(SIG_SETMASK, bits); }
+PROF_EXPORT int siggetmask() noexcept { return prof::change_first_signals(SIG_BLOCK, 0); }
+
+PROF_EXPORT int pthread_kill(pthread_t thread, int signal) noexcept {
+  if (signal != prof::shared::kSampleSignal || !prof::is_active())
+    return PROF_NEXT(pthread_kill)(thread, signal);
+  const prof::DirectedSignal note(thread);
+  note.begin_sending();
+  const int error = PROF_NEXT(pthread_kill)(thread, signal);
+  note.end_sending(error == 0);
+  return error;
 }
 
 PROF_EXPORT int sigsuspend(const sigset_t* mask) {
