@@ -9,6 +9,7 @@ std::span<const CommandEntry> all_commands() {
       // Recording
       {"record", "Run a command and record its profile", make_record_command},
       {"collect", "", make_collect_command},
+      {"dump", "Print the present stack of every thread in a recording", make_dump_command},
 
       // Looking at one profile
       {"report", "Show where the time went: functions, call tree, callers, source lines",

@@ -172,7 +172,8 @@ void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
 
 void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {
   const shared::SampleRecord& record = sample.record;
-  const SampleWeight weight = thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags);
+  const SampleWeight weight =
+      thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
   if ((record.flags & shared::kPaused) != 0 && record.cpu_ns > record.previous_cpu_ns) {
     paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);
   }

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "collector/base/output.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -62,6 +63,7 @@ class Supervisor {
       const std::string line =
           fmt::format("the program was ended after {}", format_duration(timeout_->count()));
       print_notice("timeout: " + line);
+      if (recording_) write_fully(STDERR_FILENO, session_.dump());
       session_.warn(line);
       signal_all(SIGTERM);
       signal_all(SIGCONT);

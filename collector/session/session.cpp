@@ -7,6 +7,7 @@
 
 #include "collector/base/error.h"
 #include "collector/recording/system_clocks.h"
+#include "collector/session/dump.h"
 
 namespace prof {
 namespace {
@@ -53,9 +54,12 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
       recorder_(std::move(listener), SamplingRate::on_this_machine(settings.frequency_hz),
                 settings.task_clock, transcriber_),
       pace_(settings.frequency_hz),
+      dumps_(recorder_.listener().session().name),
       drained_ns_(window_.origin_ns),
       next_flush_ns_(window_.origin_ns + kFlushIntervalNs) {
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
+  if (settings.wall)
+    waits_.emplace(writer_, stacks_, transcriber_, SamplingRate::on_this_machine(settings.frequency_hz));
   recorder_.expect_program(first.pid, std::move(first.path), first.obstacle);
   writer_.set_summary(summarize());
   writer_.flush();
@@ -68,9 +72,14 @@ void Session::wait(int first_fd, int second_fd) {
   int64_t due_ns = drained_ns_ + (recorder_.clocks().starting() ? kClockStartPollNs : pace_.interval_ns());
   due_ns = std::min(due_ns, cpu_before_window_ns_ ? window_.until_ns : window_.from_ns);
   const int socket = pace_.wakes_for_connections(now_ns) ? recorder_.listener().socket().get() : -1;
-  std::array<pollfd, 3> sources{{{socket, POLLIN, 0}, {first_fd, POLLIN, 0}, {second_fd, POLLIN, 0}}};
-  const timespec timeout{0, std::max<int64_t>(0, due_ns - now_ns)};
-  ppoll(sources.data(), sources.size(), &timeout, nullptr);
+  std::array<pollfd, 4> sources{
+      {{socket, POLLIN, 0}, {first_fd, POLLIN, 0}, {second_fd, POLLIN, 0}, {dumps_.descriptor(), POLLIN, 0}}};
+  for (int64_t wake_ns = INT64_MIN; wake_ns < due_ns;) {
+    wake_ns = waits_ ? std::min(waits_->glance(monotonic_now_ns()), due_ns) : due_ns;
+    const timespec timeout{0, std::max<int64_t>(0, wake_ns - monotonic_now_ns())};
+    if (ppoll(sources.data(), sources.size(), &timeout, nullptr) != 0) break;
+  }
+  dump_requested_ = sources.back().revents != 0;
   if (sources[0].revents != 0) pace_.note_connection_wake(now_ns);
 }
 
@@ -83,7 +92,11 @@ void Session::drain() {
     cpu_before_window_ns_ = recorder_.measure_cpu_ns();
   if (drained_ns_ >= window_.until_ns) over_ = true;
   if (drained_ns_ >= next_flush_ns_) flush();
+  if (waits_) waits_->follow(recorder_);
+  if (std::exchange(dump_requested_, false)) dumps_.serve([this] { return dump(); });
 }
+
+std::string Session::dump() { return dump_threads(recorder_, stacks_, namer_, transcriber_); }
 
 void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
@@ -164,6 +177,7 @@ Summary Session::summarize() {
   if (const std::string refusal = recorder_.clocks().refusal(); !refusal.empty()) {
     summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
   }
+  if (waits_) waits_->add_to(summary);
   if (!cpu_before_window_ns_)
     summary.warnings.emplace_back("the recording ended before its delay had passed");
   if (const UnwindChecker* checker = stacks_.checker()) {

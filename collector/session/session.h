@@ -10,10 +10,12 @@
 
 #include "collector/base/progress.h"
 #include "collector/recording/recorder.h"
+#include "collector/recording/waiting/dump_channel.h"
 #include "collector/session/destination.h"
 #include "collector/session/drain_pace.h"
 #include "collector/session/settings.h"
 #include "collector/session/transcriber.h"
+#include "collector/session/wait_watcher.h"
 
 namespace prof {
 
@@ -39,6 +41,8 @@ class Session {
   void wait(int first_fd, int second_fd = -1);
   // Reads the rings, and about once a second writes to the file.
   void drain();
+  // The present stack of every thread that the last drain knew.
+  std::string dump();
 
   // The duration has passed or the file cannot be written, so there is no point in going on.
   bool is_over() const { return over_; }
@@ -73,6 +77,8 @@ class Session {
   Transcriber transcriber_;
   Recorder recorder_;
   DrainPace pace_;
+  DumpListener dumps_;
+  std::optional<WaitWatcher> waits_;
 
   std::vector<std::string> warnings_;
   int64_t drained_ns_ = 0;
@@ -80,6 +86,7 @@ class Session {
   std::optional<int64_t> cpu_before_window_ns_;
   int64_t reaped_cpu_ns_ = 0;
   bool over_ = false;
+  bool dump_requested_ = false;
 };
 
 }  // namespace prof

@@ -9,6 +9,7 @@
 
 #include "collector/recording/recorded_thread.h"
 #include "collector/session/mapping_history.h"
+#include "collector/session/thread_waits.h"
 #include "collector/unwinding/call_stack.h"
 
 namespace prof {
@@ -37,6 +38,8 @@ struct ThreadState final : ObserverState {
   std::string name;
   std::string slot_name;
   bool may_be_renamed = true;
+  StackId latest_stack = kNone;
+  std::unique_ptr<ThreadWaits> waits;  // with --wall
 };
 
 inline ProcessState& state_of(const RecordedProcess& process) {

@@ -28,6 +28,8 @@ class StackBuilder {
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, std::string_view synthetic_name);
 
+  StackNode node(StackId stack) const { return table_.node(stack); }
+
   // Looks for a jitdump, in a process that has run generated code.
   void look_for_jitdump(RecordedProcess& process);
 

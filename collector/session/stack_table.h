@@ -26,6 +26,8 @@ class StackTable {
     return {id, true};
   }
 
+  StackNode node(StackId id) const { return nodes_[id]; }
+
  private:
   StackId& bucket_for(StackNode node) {
     const uint64_t hash = (uint64_t{node.parent} << 32 | node.location) * 0x9e3779b97f4a7c15U;

@@ -91,6 +91,7 @@ void Transcriber::on_thread_end(RecordedThread& thread) {
 }
 
 void Transcriber::write_so_far(RecordedThread& thread, int64_t now_ns) {
+  if (const auto& waits = state_of(thread).waits) waits->settle(now_ns, thread.end_cpu_ns);
   if (const auto sample = std::exchange(state_of(thread).last_sample, {})) writer_.append(*sample);
   take_slot_name(thread);
   put_thread(thread, now_ns);
@@ -177,6 +178,7 @@ void Transcriber::on_sample(RecordedThread& thread, const ParsedSample& sample, 
                              labels_of(state, sample.labels),
                              weight.in_kernel ? SampleState::kernel : SampleState::user};
   state.may_be_renamed = true;
+  state.latest_stack = stack;
 }
 
 LabelSetId Transcriber::labels_of(ThreadState& state, std::span<const std::byte> labels) {

@@ -11,6 +11,9 @@ struct GlanceSchedule {
   int64_t threads = 0;       // being watched
   int64_t busy_threads = 0;  // that had run when last looked at
 
+  // The least time between two wake-ups of the collector. A crowd of sleepers is in no hurry.
+  int64_t round_spacing_ns() const { return busy_threads == 0 && threads > 64 ? 4'000'000 : 500'000; }
+
   // For a thread that has not run for `still_ns`, which is 0 if it has just done so.
   int64_t interval_ns(int64_t still_ns) const {
     // Waking more often than this costs the collector over 2% of a core.

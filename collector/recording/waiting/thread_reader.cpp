@@ -90,7 +90,7 @@ ThreadReader::Status ThreadReader::read_blocked(const SchedulerCounts& before, s
   if (const Status status = read_position(blocked.at); status != Status::blocked) return status;
   if (!read_stack(buffer, blocked)) return status_of_failed_read();
   blocked.labels = read_labels(thread_labels_);
-  return counts() == before ? Status::blocked : Status::running;
+  return counts().value_or(SchedulerCounts{}) == before ? Status::blocked : Status::running;
 }
 
 ThreadReader::Status ThreadReader::read_position(BlockedAt& at) {

@@ -55,7 +55,9 @@ int64_t WaitLedger::observe(int64_t now_ns, const SchedulerCounts& counts,
 void WaitLedger::finish(int64_t end_ns, int64_t end_cpu_ns) {
   if (blocked_) {
     const int64_t ran_ns = std::max<int64_t>(end_cpu_ns - counts_.running_ns, 0);
-    pay(owed_ns_ + end_ns - seen_ns_ - ran_ns);
+    owed_ns_ += end_ns - std::exchange(seen_ns_, end_ns) - ran_ns;
+    counts_.running_ns += ran_ns;
+    pay(owed_ns_);
   }
   blocked_ = false;
   flush();

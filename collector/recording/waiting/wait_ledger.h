@@ -28,7 +28,7 @@ class WaitLedger {
   // `place` is empty for a thread that is not blocked. Returns the time spent runnable since the last glance.
   int64_t observe(int64_t now_ns, const SchedulerCounts& counts, const std::optional<WaitPlace>& place);
 
-  // `end_cpu_ns` is 0 if unknown.
+  // `end_cpu_ns` is 0 if unknown. More glances may follow.
   void finish(int64_t end_ns, int64_t end_cpu_ns);
 
  private:

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "collector/recording/recorder.h"
+#include "collector/session/transcriber.h"
+
+namespace prof {
+
+// The present stack of every recorded thread, as lines that are safe to print. It waits for their names.
+std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Namer& namer, Transcriber& transcriber);
+
+}  // namespace prof
