@@ -23,6 +23,7 @@ struct Parameter {
   bool repeats = false;
   bool is_required = false;
   bool is_hidden = false;
+  bool takes_list = false;  // an option that takes every word up to the next option
 
   Parameter& required(bool value = true) {
     is_required = value;

@@ -18,6 +18,10 @@ std::span<const CommandEntry> all_commands() {
       {"export", "Write a profile as a page, a flame graph or for another viewer", make_export_command},
 
       // Comparing profiles
+      {"diff", "Show what got slower and faster between profiles", make_diff_command},
+      {"compare", "Run two commands in turn, and fail if the new one is slower", make_compare_command},
+      {"check", "Fail if a profile breaks a budget", make_check_command},
+      {"merge", "Join the profiles of repeated runs or of shards", make_merge_command},
   };
   return commands;
 }

@@ -30,7 +30,8 @@ void declare_to_cli11(CLI::App& app, const Parameter& parameter) {
   option->multi_option_policy(parameter.repeats ? CLI::MultiOptionPolicy::TakeAll
                                                 : CLI::MultiOptionPolicy::TakeLast);
   if (parameter.kind == Kind::flag) option->expected(0)->disable_flag_override();
-  if (parameter.kind == Kind::positional && parameter.repeats) option->expected(1, -1)->allow_extra_args();
+  if (parameter.takes_list || (parameter.kind == Kind::positional && parameter.repeats))
+    option->expected(1, -1)->allow_extra_args();
 }
 
 bool is_option_word(const std::string& word) { return word.size() > 1 && word.front() == '-'; }

@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kMostCulprits = 5;
 // A wrapper and the function it calls explain a slowdown equally well, but for a stray sample.
 constexpr double kTiedFit = 0.97;
+// A caller that is little more than the true culprit fits about this well, and noise may put it first.
+constexpr double kRivalFit = 0.7;
 // One function or path stands for a slowdown when it holds this much of it.
 constexpr double kBulkOfGrowth = 0.8;
 
@@ -60,18 +62,17 @@ PathId descend_into_new_code(const ChangeMeter& meter, PathId path, const std::v
 }
 
 std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& times,
-                                    const PartTimes& in_reference) {
+                                    const PartTimes& in_reference, size_t tests) {
   const std::vector<Part>& parts = meter.tally.parts();
   std::vector<Suspect> suspects;
   for (size_t self = 0; self < parts.size(); self += 2) {
     const size_t total = self + 1;
     const bool is_matched = meter.tally.tree().functions[parts[self].function].on_both_sides();
     const TimeChange with_callees =
-        meter.against_reference(times.parts[total], in_reference.parts[total], parts.size());
+        meter.against_reference(times.parts[total], in_reference.parts[total], tests);
     for (const size_t part : {self, total}) {
       if (part == total && !is_matched) continue;
-      const TimeChange time =
-          meter.against_reference(times.parts[part], in_reference.parts[part], parts.size());
+      const TimeChange time = meter.against_reference(times.parts[part], in_reference.parts[part], tests);
       // Time that only moved up from a callee, as inlining does it, is no slowdown.
       const double gained = std::min(time.change.estimate, with_callees.change.estimate);
       if (time.trend != Trend::slower || gained <= 0) continue;
@@ -142,12 +143,18 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
   PathMask unblamed_reference = meter.reference.paths;
   while (!meter.reference.is_everything && culprits.size() < kMostCulprits) {
     const PartTimes times = meter.tally.part_times(unblamed);
-    std::vector<Suspect> suspects = suspects_among(meter, times, meter.tally.part_times(unblamed_reference));
-    if (suspects.empty()) break;
+    const PartTimes in_reference = meter.tally.part_times(unblamed_reference);
+    if (suspects_among(meter, times, in_reference, times.parts.size()).empty()) break;
+    // That something slowed down is now settled. The best name for it need not be the first to prove it.
+    const std::vector<Suspect> suspects = suspects_among(meter, times, in_reference, 1);
     const std::vector<double> growth = path_growth(meter, unblamed);
-    const Suspect suspect = best_suspect(meter, std::move(suspects), growth);
+    const Suspect suspect = best_suspect(meter, suspects, growth);
     const PathId path = descend_into_new_code(meter, suspect.path, growth);
     culprits.push_back(culprit_at(meter, path, suspect.time, times.parts[suspect.part]));
+    culprits.back().has_rival = std::ranges::any_of(suspects, [&](const Suspect& other) {
+      return meter.tally.parts()[other.part].function != meter.tally.parts()[suspect.part].function &&
+             other.fit > suspect.fit * kRivalFit && other.fit < suspect.fit * kTiedFit;
+    });
 
     const PathMask blamed = meter.tally.paths_of(meter.tally.parts()[suspect.part]);
     for (PathId id = 0; id < blamed.size(); ++id) {

@@ -23,6 +23,9 @@ Evidence evidence_from(const ChangeMeter& meter) {
     evidence.relative = meter.against_reference(meter.times.whole, meter.reference.times.whole, 1).change;
   }
   evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
+  evidence.spread_out =
+      meter.reference.is_everything &&
+      meter.reference.blameable_seconds * meter.share_per_second() < evidence.total.estimate / 2;
   evidence.culprits = find_culprits(meter);
   return evidence;
 }

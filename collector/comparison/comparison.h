@@ -38,12 +38,14 @@ struct Culprit {
   std::vector<std::string> path;  // the call path that grew most, outermost first
   TimeChange time;
   bool slower_in_seconds = false;  // and not only against other code, which may have got faster
+  bool has_rival = false;          // another function explains the slowdown nearly as well
 };
 
 struct Evidence {
   Interval total;                    // from the runs' totals
   std::optional<Interval> relative;  // from the parts that moved against the rest, if any did
   double hidden = 0;                 // the most that one more part may have added unnoticed
+  bool spread_out = false;           // nothing moved, and no one part can hold half of the total's change
   std::vector<Culprit> culprits;     // worst first
 };
 

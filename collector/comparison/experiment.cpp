@@ -10,8 +10,10 @@ namespace {
 constexpr size_t kFirstLookPairs = 6;
 // A look costs time in proportion to the runs so far, so looks thin out: each after a tenth more pairs.
 constexpr size_t kLookSpacingDivisor = 10;
-// Once the total shows a regression, go on for up to this many times as long to find its culprit.
-constexpr size_t kBlameEffort = 4;
+// Once a regression shows, go on for up to this many times as long to find a culprit, or to choose
+// between rivals.
+constexpr size_t kEffortToFindCulprit = 10;
+constexpr size_t kEffortToChooseCulprit = 2;
 
 }  // namespace
 
@@ -40,9 +42,11 @@ Experiment run_experiment(const ExperimentPlan& plan, const Subject& subject) {
     if (pairs >= plan.max_pairs || (pairs >= plan.min_pairs && !another_pair_fits())) break;
     if (pairs < next_look) continue;
     next_look = pairs + 1 + pairs / kLookSpacingDivisor;
-    const Decision decision = decide(weigh_evidence(runs.matched(), Design::interim_look()), plan.threshold);
+    const Evidence evidence = weigh_evidence(runs.matched(), Design::interim_look());
+    const Decision decision = decide(evidence, plan.threshold);
+    const size_t effort = evidence.culprits.empty() ? kEffortToFindCulprit : kEffortToChooseCulprit;
     const bool regressed = decision.verdict == Verdict::regression;
-    if (regressed) give_up_blame_at = std::min(give_up_blame_at, pairs * kBlameEffort);
+    if (regressed) give_up_blame_at = std::min(give_up_blame_at, pairs * effort);
     if (decision.settled || (regressed && pairs >= give_up_blame_at)) {
       design = Design::interim_look();
       break;

@@ -17,6 +17,10 @@ constexpr double kSmallestMoveShare = 0.002;
 // In squared standard errors: the larger side is the reference unless seconds make the smaller one e
 // times as likely to be the one that stood still.
 constexpr double kPreferenceForLargerSide = 2;
+// 5% at the upper end, as is usual for showing that two things are equivalent.
+constexpr double kClearingErrorRate = 0.1;
+// Above this share, a function with its callees is as good as the whole program.
+constexpr double kLargestBlameableCaller = 0.85;
 
 double both_sides(const Series& series) { return mean(series[kBase]) + mean(series[kNew]); }
 
@@ -54,16 +58,22 @@ bool part_stood_still(const Series& part, const Series& rest, double program_sec
 }
 
 // To pass, every part must be cleared, so these intervals need no correction for their number.
-double largest_hidden_slowdown(const PartTimes& times, const Estimator& estimator) {
-  if (std::ranges::min(means(times.whole)) <= 0) return std::numeric_limits<double>::infinity();
-  double largest = 0;
-  for (const Series& part : times.parts) {
-    const double seconds = both_sides(part);
-    if (seconds == 0 || seconds > both_sides(times.whole) / 2) continue;
-    const Difference change = estimator.relative(part, minus(times.whole, part), {0, 0});
-    largest = std::max(largest, interval_of(change, estimator.design()).high);
+void bound_unnoticed_slowdowns(const Tally& tally, const PartTimes& times, const Estimator& estimator,
+                               Reference& reference) {
+  if (std::ranges::min(means(times.whole)) <= 0) {
+    reference.hidden_seconds = reference.blameable_seconds = std::numeric_limits<double>::infinity();
+    return;
   }
-  return largest;
+  Design design = estimator.design();
+  design.error_rate = kClearingErrorRate;
+  for (size_t i = 0; i < times.parts.size(); ++i) {
+    const Series& part = times.parts[i];
+    const double share = both_sides(part) / both_sides(times.whole);
+    if (share == 0 || (share > kLargestBlameableCaller && tally.parts()[i].with_callees)) continue;
+    const double most = interval_of(estimator.relative(part, minus(times.whole, part), {0, 0}), design).high;
+    reference.blameable_seconds = std::max(reference.blameable_seconds, most);
+    if (share <= 0.5) reference.hidden_seconds = std::max(reference.hidden_seconds, most);
+  }
 }
 
 // A function of one side only is tested through its owner.
@@ -103,7 +113,7 @@ Reference find_reference(const Tally& tally, const Estimator& estimator) {
     reference.times = tally.part_times(reference.paths);
     tested = matched_times(tally, reference.times);
   }
-  reference.hidden_seconds = largest_hidden_slowdown(tested, estimator);
+  bound_unnoticed_slowdowns(tally, tested, estimator, reference);
   return reference;
 }
 

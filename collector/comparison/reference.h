@@ -12,6 +12,8 @@ struct Reference {
   bool is_everything = true;
   // The most by which one part, of up to half the reference, may have slowed down unnoticed.
   double hidden_seconds = 0;
+  // The same for any part that blame could single out, however large.
+  double blameable_seconds = 0;
 
   // Scales a time on the new side to the speed at which the base side ran.
   double new_to_base_speed() const;

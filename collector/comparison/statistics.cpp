@@ -108,7 +108,10 @@ double critical_value(const Design& design, double degrees_of_freedom, size_t te
   if (!(degrees_of_freedom >= 1)) return kUnbounded;
   const double error_rate = design.error_rate / static_cast<double>(std::max<size_t>(tests, 1));
   if (design.sequential) return sequential_critical_value(degrees_of_freedom, error_rate);
-  return quantile(complement(boost::math::students_t(degrees_of_freedom), error_rate / 2));
+  // By default Boost works in long double, many times slower.
+  using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  const boost::math::students_t_distribution<double, InDouble> student(degrees_of_freedom);
+  return quantile(complement(student, error_rate / 2));
 }
 
 Interval interval_of(const Difference& difference, const Design& design, size_t tests) {

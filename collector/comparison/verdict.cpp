@@ -27,13 +27,12 @@ bool no_code_regressed(const Evidence& evidence, double threshold) {
 
 Decision decide(const Evidence& evidence, double threshold) {
   const Interval& total = evidence.total;
-  if (total.low > threshold) {
-    const bool is_spread_out = evidence.hidden < total.estimate / 2;
-    return {Verdict::regression, Basis::total, total, !evidence.culprits.empty() || is_spread_out};
-  }
+  const bool blame_is_clear =
+      evidence.culprits.empty() ? evidence.spread_out : !evidence.culprits.front().has_rival;
+  if (total.low > threshold) return {Verdict::regression, Basis::total, total, blame_is_clear};
   if (total.high < threshold) return {Verdict::pass, Basis::total, total, true};
   if (evidence.relative && some_code_regressed(evidence, *evidence.relative, threshold)) {
-    return {Verdict::regression, Basis::relative, *evidence.relative, true};
+    return {Verdict::regression, Basis::relative, *evidence.relative, blame_is_clear};
   }
   if (no_code_regressed(evidence, threshold)) {
     return {Verdict::pass, Basis::relative, total, total.high < threshold * kUniformBoundToStop};

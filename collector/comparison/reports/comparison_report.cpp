@@ -73,7 +73,8 @@ std::string unexplained_regression(const Comparison& comparison) {
   if (comparison.sampled_seconds[kNew] - comparison.sampled_seconds[kBase] < gained / 2) {
     return "blame: time outside the samples, such as start-up or a program that could not be profiled";
   }
-  return "blame: no function stands out; the slowdown is spread over the program";
+  return comparison.evidence.spread_out ? "blame: no one function; the slowdown is spread over the program"
+                                        : "blame: no function stood out in these runs";
 }
 
 void add_gate(const Comparison& comparison, const Gate& gate, ReportSection& section) {
