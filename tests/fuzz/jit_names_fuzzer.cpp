@@ -1,0 +1,22 @@
+#include <cstdlib>
+
+#include "collector/symbols/jit/jit_locations.h"
+#include "collector/symbols/jit/jitdump.h"
+#include "collector/symbols/jit/perf_map.h"
+#include "collector/symbols/jit/runtime_names.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  prof::JitCode code;
+  prof::JitLocations locations;
+  prof::JitLocations::Changes changes;
+  locations.add(code, {0, 0x1008, 1}, changes);
+  if (prof::parse_perf_map(bytes, 0, code) > size) std::abort();
+  prof::JitdumpParser().parse(bytes, 0, code);
+  locations.update(code, changes);
+  for (size_t i = 0; i < code.size(); ++i) {
+    if (code.find(code[i].start + code[i].size - 1, INT64_MAX) == nullptr) std::abort();
+    if (prof::parse_runtime_name(code[i].name).name.empty()) std::abort();
+  }
+  return 0;
+}

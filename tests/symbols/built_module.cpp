@@ -1,0 +1,57 @@
+#include "tests/symbols/built_module.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "collector/symbols/paths.h"
+#include "tests/support/process.h"
+#include "tests/support/skip.h"
+
+namespace prof::test {
+
+std::string run_script(const TempFolder& folder, const std::string& script) {
+  return output_of({.arguments = {"sh", "-ec", script},
+                    .environment = {{"SOURCES", source_path("tests/symbols/sources")}},
+                    .directory = folder.path()});
+}
+
+bool skipped_without(const std::vector<std::string>& programs) {
+  const auto missing = std::find_if_not(programs.begin(), programs.end(), is_installed);
+  if (missing != programs.end()) skip(*missing + " is not installed");
+  return missing != programs.end();
+}
+
+std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const SymbolOptions& options) {
+  return std::make_unique<ModuleSymbols>(open_regular_file(path), path, "", options);
+}
+
+uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, const std::string& symbol) {
+  const std::string script = fmt::format("nm {} | awk '$3 == \"{}\" {{ print $1 }}'", file, symbol);
+  return std::stoull(run_script(folder, script), nullptr, 16);
+}
+
+std::string describe(const NamedFrames& frames) {
+  std::string text;
+  for (const NamedFrame& frame : frames) {
+    if (!text.empty()) text += "; ";
+    text += frame.function.name;
+    if (!frame.file.empty()) text += fmt::format(" {}:{}", base_name_of(frame.file), frame.line);
+  }
+  return text;
+}
+
+uint32_t inlined_source_line(const std::string& comment) {
+  const std::string text = read_text(source_path("tests/symbols/sources/inlined.cpp"));
+  const std::string before = text.substr(0, text.find("// " + comment));
+  return static_cast<uint32_t>(std::count(before.begin(), before.end(), '\n')) + 1;
+}
+
+std::string inlined_chain() {
+  return fmt::format(
+      "shapes::total inlined.cpp:{}; shapes::measure inlined.cpp:{}; shapes::Square<long>::area "
+      "inlined.cpp:{}",
+      inlined_source_line("in total"), inlined_source_line("in measure"), inlined_source_line("in area"));
+}
+
+}  // namespace prof::test

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "collector/symbols/demangle.h"
+#include "tests/support/strings.h"
+#include "tests/symbols/built_module.h"
+
+namespace prof::test {
+namespace {
+
+void build_neighbours(const TempFolder& folder, const std::string& flags = "") {
+  run_script(folder, "gcc -O1 -fPIC -shared \"$SOURCES/neighbours.c\" -o lib.so " + flags);
+}
+
+}  // namespace
+
+TEST_CASE("symbols are demangled with and without parameters") {
+  const FunctionName method = demangle("_ZNK3geo5Shape4nameB5cxx11Ei");
+  CHECK(method.name == "geo::Shape::name");
+  CHECK(method.signature == "geo::Shape::name[abi:cxx11](int) const");
+  CHECK(demangle("_Z3maxIiET_S0_S0_").name == "max<int>");
+  CHECK(demangle("_ZN4core3fmt5write17h0123456789abcdefE").name == "core::fmt::write");
+  CHECK(demangle("_RNvNtCs1234_4core3fmt5write").name == "core::fmt::write");
+  CHECK(demangle("_Znonsense").name == "_Znonsense");
+  CHECK(demangle("main").signature.empty());
+  const std::string long_name(2000, 'x');
+  CHECK(demangle("_Z2000" + long_name + "v").name == long_name);
+}
+
+TEST_CASE("a symbol that would demangle to gigabytes stays as it is") {
+  std::string symbol = "_Z1fI1pIiiE";
+  for (const char previous : std::string("123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    symbol += fmt::format("S0_IS{0}_S{0}_E", previous);
+  }
+  symbol += "Evv";
+  CHECK(demangle(symbol).name == symbol);
+}
+
+TEST_CASE("clones fold into their function") {
+  for (const char* clone : {"work.cold", "work.cold.12", "work.constprop.0.isra.0", "work.part.3.cold",
+                            "work.lto_priv.0", "work.llvm.1234567"}) {
+    CHECK(without_clone_suffix(clone) == "work");
+  }
+  for (const char* whole : {"main.init.0", "main._omp_fn.0", ".cold", "work.", ""}) {
+    CHECK(without_clone_suffix(whole) == whole);
+  }
+}
+
+TEST_CASE("of several aliases the plain one is chosen, for a clone too") {
+  const TempFolder folder;
+  build_neighbours(folder, "-g");
+  const auto symbols = open_symbols(folder / "lib.so");
+  for (const char* alias : {"__fetch", "__GI___library_fetch.cold"}) {
+    CHECK(symbols->frames_at({address_of_symbol(folder, "lib.so", alias)}).front().function.name == "fetch");
+  }
+}
+
+TEST_CASE("a function without a symbol goes by its start, never by its neighbour") {
+  const TempFolder folder;
+  build_neighbours(folder);
+  const uint64_t hidden = address_of_symbol(folder, "lib.so", "hidden");
+  const uint64_t exported = address_of_symbol(folder, "lib.so", "exported");
+  REQUIRE(exported < hidden);
+  run_script(folder, "strip lib.so");
+  const auto symbols = open_symbols(folder / "lib.so");
+  CHECK_FALSE(symbols->has_symbols());
+  CHECK(describe(symbols->frames_at({exported + 1})) == "exported");
+  for (const uint64_t offset : {0, 1, 9}) {
+    const FunctionName function = symbols->frames_at({hidden + offset}).front().function;
+    CHECK(function.name == fmt::format("lib.so+{:#x}", hidden));
+    CHECK_FALSE(function.named);
+  }
+}
+
+TEST_CASE("PLT stubs are named after their targets") {
+  if (skipped_without({"ld.gold", "ld.lld"})) return;
+  const std::string flags =
+      GENERATE("", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=lld");
+  CAPTURE(flags);
+  const TempFolder folder;
+  build_neighbours(folder, flags + " -s");
+  const auto symbols = open_symbols(folder / "lib.so");
+  const auto stubs = split_at(run_script(folder, "objdump -d lib.so | grep '@plt>:$' | tr -d '<>:'"), '\n');
+  REQUIRE(stubs.size() >= 2);
+  for (const std::string& stub : stubs) {
+    const uint64_t address = std::stoull(stub, nullptr, 16);
+    CHECK(describe(symbols->frames_at({address})) == split_at(stub, ' ')[1]);
+    CHECK(describe(symbols->frames_at({address + 6})) == split_at(stub, ' ')[1]);
+  }
+}
+
+TEST_CASE("a file that is cut short while open keeps its symbols") {
+  const bool noticed_first = GENERATE(true, false);
+  const TempFolder folder;
+  build_neighbours(folder, "-g");
+  const ElfAddress hidden{address_of_symbol(folder, "lib.so", "hidden")};
+  const auto symbols = open_symbols(folder / "lib.so");
+  REQUIRE(symbols->has_lines());
+  REQUIRE(truncate((folder / "lib.so").c_str(), 0) == 0);
+  if (noticed_first) symbols->check_files();
+  CHECK(describe(symbols->frames_at(hidden)) == "hidden");
+  REQUIRE(symbols->warnings().size() == 1);
+  CHECK_THAT(symbols->warnings()[0], Catch::Contains("changed on disk"));
+}
+
+TEST_CASE("damaged ELF files still give a frame for every address") {
+  const std::string flags = GENERATE("-g", "-g -gz", "-s");
+  const TempFolder folder;
+  build_neighbours(folder, flags + " -Wl,-z,noseparate-code");
+  const std::string whole = read_text(folder / "lib.so");
+  std::mt19937 random(7);
+  for (int round = 0; round < 300; ++round) {
+    CAPTURE(flags, round);
+    std::string bytes = whole;
+    for (int i = 0; i < 30; ++i) bytes[random() % bytes.size()] = static_cast<char>(random());
+    if (round % 10 == 0) bytes.resize(random() % bytes.size());
+    const auto symbols = open_symbols(folder.write("damaged.so", bytes));
+    bool all_have_names = true;
+    for (uint64_t address = 0x400; address < 0x900; address += 11) {
+      const NamedFrames frames = symbols->frames_at({address});
+      all_have_names = all_have_names && !frames.empty() && !frames.back().function.name.empty();
+    }
+    REQUIRE(all_have_names);
+  }
+}
+
+}  // namespace prof::test
