@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
-#include <stdexcept>
+
+#include "collector/symbols/bounded_demangler.h"
 
 // Without this, libiberty declares a basename that conflicts with glibc's.
 #define HAVE_DECL_BASENAME 1
@@ -15,30 +15,10 @@ namespace {
 // libiberty's own limit is 1,024 characters, which real templates exceed. It needs up to 300 bytes of
 // stack a character, and a thread may have as little as 2 MB.
 constexpr size_t kMaxMangledSize = 4096;
-// Back-references let a short symbol stand for gigabytes of text.
-constexpr size_t kMaxDemangledSize = size_t{64} * 1024;
 
 constexpr std::array<std::string_view, 14> kCloneMarks = {
     "cold", "constprop", "isra",   "part",    "lto_priv",    "localalias", "clone",
     "llvm", "__uniq",    "__part", "argelim", "specialized", "argprom",    "cfi"};
-
-using Demangler = int (*)(const char*, int, demangle_callbackref, void*);
-
-std::optional<std::string> run_demangler(Demangler demangler, const std::string& symbol, int options) {
-  const auto append = [](const char* piece, size_t size, void* context) {
-    auto& text = *static_cast<std::string*>(context);
-    // The callback interface has no other way to stop, and keeps its state on the stack.
-    if (text.size() + size > kMaxDemangledSize) throw std::length_error("demangled name");
-    text.append(piece, size);
-  };
-  std::string text;
-  try {
-    if (demangler(symbol.c_str(), options, append, &text) == 0 || text.empty()) return std::nullopt;
-  } catch (const std::length_error&) {
-    return std::nullopt;
-  }
-  return text;
-}
 
 void erase_abi_tags(std::string& name) {
   for (size_t start = name.find("[abi:"); start != std::string::npos; start = name.find("[abi:", start)) {

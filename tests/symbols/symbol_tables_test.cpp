@@ -39,6 +39,19 @@ TEST_CASE("a symbol that would demangle to gigabytes stays as it is") {
   CHECK(demangle(symbol).name == symbol);
 }
 
+TEST_CASE("a symbol that would take hours to demangle stays as it is") {
+  std::string opening = "_Z1fDp1pI";
+  std::string closing = "iiE";
+  for (const char previous : std::string("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")) {
+    opening += "S_I";
+    closing += fmt::format("S{}_E", previous);
+  }
+  CHECK(demangle(opening + closing).signature.empty());
+  const std::string rust = "_RNvMINtC1a1gFGZZZZZZZZ_EuEu1f";
+  CHECK(demangle(rust).name == rust);
+  CHECK(demangle("_Z5afterv").name == "after");
+}
+
 TEST_CASE("clones fold into their function") {
   for (const char* clone : {"work.cold", "work.cold.12", "work.constprop.0.isra.0", "work.part.3.cold",
                             "work.lto_priv.0", "work.llvm.1234567"}) {

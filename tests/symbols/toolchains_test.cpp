@@ -71,6 +71,21 @@ TEST_CASE("compressed sections and separate debug files give them too") {
                                  kSplitOff + "objcopy --compress-debug-sections app.dbg; " + kFileByBuildId);
 }
 
+TEST_CASE("code that the linker dropped lends its lines to no other") {
+  const TempFolder folder;
+  std::string source = "int main(void) { return 0; }\nvolatile int sink;\nvoid dropped(void) {\n";
+  for (int i = 0; i < 800; ++i) source += "sink = 1;\n";
+  folder.write("app.c", source + "}\n");
+  run_script(folder, "gcc -g -pie -fPIE -ffunction-sections -Wl,--gc-sections app.c -o app");
+  const uint64_t main_start = address_of_symbol(folder, "app", "main");
+  const auto symbols = open_symbols(folder / "app");
+  for (uint64_t offset = 0; offset < 11; ++offset) {
+    const NamedFrames frames = symbols->frames_at({main_start + offset});
+    CHECK(frames.front().function.name == "main");
+    CHECK(frames.front().line <= 1);
+  }
+}
+
 TEST_CASE("MiniDebugInfo names the physical function") {
   if (skipped_without({"g++", "xz"})) return;
   const TempFolder folder;

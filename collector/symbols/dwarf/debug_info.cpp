@@ -31,7 +31,8 @@ class LibdwDebugInfo final : public DebugInfo {
     const auto unit = units_.find(address);
     if (!unit) return {};
     NamedFrames frames;
-    for (const Dwarf_Die& scope : scopes_of(*unit).find(address)) {
+    ScopeIndex& scopes = scopes_of(*unit);
+    for (const Dwarf_Die& scope : scopes.find(address)) {
       // An inlined call records where its caller was.
       if (!frames.empty()) {
         frames.back().file = sources_.path_in(scope, DW_AT_call_file);
@@ -40,6 +41,8 @@ class LibdwDebugInfo final : public DebugInfo {
       frames.push_back({names_.of(scope)});
     }
     if (frames.empty()) frames.emplace_back();
+    // libdw mixes the rows of dropped code with the true ones, and cannot say which are which.
+    if (scopes.is_within_discarded_code(address)) return frames;
     SourcePosition position = sources_.position_at(*unit, address);
     frames.back().file = std::move(position.file);
     frames.back().line = position.line;

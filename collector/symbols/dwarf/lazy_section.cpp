@@ -65,9 +65,10 @@ bool LazySection::expand_zlib(size_t end) {
   zlib_->avail_in = static_cast<uint32_t>(input_.size());
   zlib_->next_out = reinterpret_cast<uint8_t*>(data_ + expanded_);
   zlib_->avail_out = static_cast<uint32_t>(end - expanded_);
-  const int status = isal_inflate(zlib_.get());
+  // After an error, its counts mean nothing.
+  if (isal_inflate(zlib_.get()) != ISAL_DECOMP_OK) return false;
   input_.remove_prefix(input_.size() - zlib_->avail_in);
-  return status == ISAL_DECOMP_OK && zlib_->avail_out == 0;
+  return zlib_->avail_out == 0;
 }
 
 bool LazySection::expand_zstd(size_t end) {

@@ -7,6 +7,16 @@
 #include "collector/symbols/dwarf/entries.h"
 
 namespace prof {
+namespace {
+
+uint64_t end_if_discarded(Dwarf_Die function) {
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  const bool discarded = dwarf_lowpc(&function, &start) == 0 && is_discarded_address(start);
+  return discarded && dwarf_highpc(&function, &end) == 0 ? end : 0;
+}
+
+}  // namespace
 
 void ScopeIndex::index_functions(Search search) {
   searched_ = search;
@@ -15,6 +25,7 @@ void ScopeIndex::index_functions(Search search) {
     const int tag = dwarf_tag(&entry);
     if (tag == DW_TAG_subprogram) {
       visit_code_ranges(entry, [&](uint64_t start, uint64_t end) { functions_.add(start, end, entry); });
+      discarded_end_ = std::max(discarded_end_, end_if_discarded(entry));
     }
     return search == Search::everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module;
   });

@@ -18,6 +18,10 @@ class ScopeIndex {
   // The function's entry, then those of the calls inlined into it, outermost first. Empty if there is none.
   std::vector<Dwarf_Die> find(uint64_t address);
 
+  // Whether the address is so low that a function that the linker dropped, and placed at 0, reaches it.
+  // Call it after find.
+  bool is_within_discarded_code(uint64_t address) const { return address < discarded_end_; }
+
  private:
   enum class Search { none, namespaces, everywhere };
   struct InlinedCall {
@@ -30,6 +34,7 @@ class ScopeIndex {
 
   Dwarf_Die root_;
   Search searched_ = Search::none;
+  uint64_t discarded_end_ = 0;
   RangeIndex<Dwarf_Die> functions_;
   std::unordered_map<const void*, RangeIndex<InlinedCall>> calls_;  // by the function's entry
 };
