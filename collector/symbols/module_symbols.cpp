@@ -118,9 +118,8 @@ NamedFrames ModuleSymbols::look_up(uint64_t address, NameDetail detail) {
   if (symbol && (physical.name.empty() || !is_mangled(symbol->name))) {
     physical.name = std::move(symbol->name);
     physical.signature = std::move(symbol->signature);
-  } else if (physical.name.empty()) {
-    physical = placeholder_name(address);
   }
+  if (physical.name.empty()) physical = placeholder_name(address);
 
   // Lines within a function that has no name would be taken for its caller's.
   const auto nameless = std::find_if(frames.begin(), frames.end(),
