@@ -36,6 +36,7 @@ void add_sample(Profile& profile, ThreadId thread, StackId stack, int64_t pause_
   now_ns += pause_ns + kSampleNs;
   profile.samples.push_back({now_ns, kSampleNs, thread, stack});
   profile.summary.cpu_ns += kSampleNs;
+  profile.summary.duration_ns = now_ns;
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ import { cssVariable } from "./dom.js";
 export const FLAME_ROW_PX = 19;
 const NARROWEST_BOX_PX = 2;
 const LABEL_INSET_PX = 4;
-const SHORTEST_LABEL = 3;
+const SHORTEST_LABEL = 4;
 // Rows examined below the screen: enough to size the scroll bar exactly for all but deep recursion.
 const LOOKAHEAD_ROWS = 100;
 
@@ -78,7 +78,7 @@ export function shortenName(name, room) {
     if (character === "<" && !/operator<*$/.test(nesting === 0 ? short : "") && nesting++ === 0) short += "…";
   }
   while (short.length > room && /^[^(]*?::./.test(short)) short = short.replace(/^[^(]*?::/, "…");
-  return short.length <= room ? short : `${short.slice(0, room - 1)}…`;
+  return short.length <= room ? short : `${short.replace(/^…/, "").slice(0, room - 1)}…`;
 }
 
 export class FlamePainter {

@@ -4,9 +4,10 @@ import { baseName, formatShare } from "./format.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
-// Given out by falling time, and ordered so that the first few are the easiest to tell apart.
-const MODULE_HUES = [30, 208, 135, 272, 178, 52, 330, 88, 238];
-const TRUNCATED_HUE = 0;
+// In OKLCH, where all hues look equally bright. Given out by falling time, and ordered so that
+// the first few are the easiest to tell apart.
+const MODULE_HUES = [65, 245, 150, 305, 195, 100, 350, 125, 275];
+const TRUNCATED_HUE = 22;
 const MODULES_IN_LEGEND = 6;
 
 /**
@@ -77,8 +78,9 @@ export class Palette {
    * @param {number} nudge
    */
   #shade(hue, inlined, nudge) {
-    const [saturation, lightness, fade] = this.#dark ? [46, 36, -11] : [82, 73, 13];
-    return `hsl(${hue ?? 220} ${hue === undefined ? 8 : saturation}% ${lightness + nudge + (inlined ? fade : 0)}%)`;
+    const [lightness, chroma, fade] = this.#dark ? [48, 0.085, -11] : [81, 0.11, 9];
+    const strength = hue === undefined ? 0.01 : inlined ? chroma / 2 : chroma;
+    return `oklch(${lightness + nudge + (inlined ? fade : 0)}% ${strength} ${hue ?? 260})`;
   }
 }
 

@@ -19,6 +19,7 @@ import { Timeline } from "./timeline.js";
 import { buildTracks, threadChooser } from "./tracks.js";
 import { parseIndex, ViewState } from "./view_state.js";
 
+/** @typedef {import("./details.js").Figures} Figures */
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./selection.js").Weights} Weights */
 
@@ -68,6 +69,7 @@ function runProfilePage(profile) {
   const derive = calculations(profile);
   const updateControls = connectProfileControls(profile, state, isWall);
   const updateDetails = memo(showDetails);
+  const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times.self));
   const updateSearch = memo(showSearch);
   const timeline = new Timeline(profile, (changes) => state.go(changes));
   const table = new FunctionTable(profile, (changes) => state.adjust(changes));
@@ -98,7 +100,7 @@ function runProfilePage(profile) {
     timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
     updateSearch(values.search, matches, profile.tree, weights.self, weights.whole);
     updateDetails(profile, figures, selected, select);
-    figures.palette.showLegend(figures.times.self);
+    updateLegend(figures);
     if (values.view === "functions") {
       table.show(figures, matches, values.sort, selected);
       byId("status").textContent = formatCount(figures.times.total.filter(Boolean).length, "function");

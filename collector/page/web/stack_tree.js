@@ -2,6 +2,8 @@
 
 // Bounds the search for a repeated function, which would be quadratic in a stack of distinct ones.
 const LONGEST_FOLDED_CYCLE = 256;
+// 2^32 divided by the golden ratio, which spreads consecutive numbers evenly.
+const HASH_MULTIPLIER = 0x9e3779b1;
 
 /**
  * A key tells boxes of a flame graph apart: it is a function, and whether it was inlined there.
@@ -90,9 +92,8 @@ export function foldRecursion(tree) {
   const parents = [-1];
   const keys = [-1];
   const places = new Int32Array(tree.size);
-  const keyCount = tree.keys.reduce((most, key) => Math.max(most, key), 0) + 1;
-  /** @type {Map<number, number>} */
-  const calls = new Map();
+  // The first node to make each call, hashed by folded caller and key. A Map takes several times as long.
+  const firsts = new Int32Array(2 * tree.size);
 
   /** @type {(parent: number, key: number) => number} */
   const placeCall = (parent, key) => {
@@ -105,10 +106,16 @@ export function foldRecursion(tree) {
 
   for (let node = 1; node < tree.size; node++) {
     const parent = places[tree.parents[node]];
-    const call = parent * keyCount + tree.keys[node];
-    const place = calls.get(call) ?? placeCall(parent, tree.keys[node]);
-    calls.set(call, place);
-    places[node] = place;
+    const key = tree.keys[node];
+    let slot = (Math.imul(parent ^ Math.imul(key, HASH_MULTIPLIER), HASH_MULTIPLIER) >>> 1) % firsts.length;
+    while (
+      firsts[slot] &&
+      (tree.keys[firsts[slot]] !== key || places[tree.parents[firsts[slot]]] !== parent)
+    ) {
+      slot = (slot + 1) % firsts.length;
+    }
+    places[node] = firsts[slot] ? places[firsts[slot]] : placeCall(parent, key);
+    firsts[slot] ||= node;
   }
   return {
     tree: new StackTree(Int32Array.from(parents), Int32Array.from(keys)),
