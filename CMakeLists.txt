@@ -41,6 +41,8 @@ foreach(folder preload collector/cli)
   endif()
 endforeach()
 
+include(collector/install/install.cmake)
+
 if(PROF_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
