@@ -29,6 +29,7 @@ struct Module {
   ModuleKind kind = ModuleKind::elf;
   bool has_symbols = false;  // a full symbol table or a JIT map, not only exported names
   bool has_lines = false;
+  bool operator==(const Module&) const = default;
 };
 
 struct Function {
@@ -38,6 +39,7 @@ struct Function {
   uint32_t line = 0;
   ModuleId module = kNone;
   bool named = true;
+  bool operator==(const Function&) const = default;
 };
 
 // One level of inlining at an address.
@@ -45,12 +47,14 @@ struct SourceFrame {
   FunctionId function = kNone;
   std::string file;
   uint32_t line = 0;
+  bool operator==(const SourceFrame&) const = default;
 };
 
 struct Location {
   ModuleId module = kNone;
   uint64_t address = 0;             // ELF address (run-time for JIT code); return addresses less one
   std::vector<SourceFrame> frames;  // the physical function first, then those inlined into it
+  bool operator==(const Location&) const = default;
 };
 
 // A stack is its leaf's node. A parent's id is lower than its child's. The root node of a stack that was
@@ -58,6 +62,7 @@ struct Location {
 struct StackNode {
   StackId parent = kNone;
   LocationId location = kNone;
+  bool operator==(const StackNode&) const = default;
 };
 
 // One program image: a process that calls exec appears twice, with one pid.
@@ -68,6 +73,7 @@ struct Process {
   std::vector<std::string> arguments;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
+  bool operator==(const Process&) const = default;
 };
 
 struct Thread {
@@ -76,6 +82,7 @@ struct Thread {
   std::string name;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
+  bool operator==(const Thread&) const = default;
 };
 
 using LabelSet = std::vector<std::pair<std::string, std::string>>;  // sorted by key
@@ -99,6 +106,7 @@ struct Sample {
   StackId stack = kNone;
   LabelSetId labels = kNone;
   SampleState state = SampleState::user;
+  bool operator==(const Sample&) const = default;
 };
 
 // A named interval from prof.h; an instant mark has no duration.
@@ -108,12 +116,14 @@ struct Span {
   int64_t start_ns = 0;
   int64_t end_ns = 0;
   bool instant = false;
+  bool operator==(const Span&) const = default;
 };
 
 struct Unprofiled {
   std::string path;
   std::string reason;
   uint64_t count = 1;
+  bool operator==(const Unprofiled&) const = default;
 };
 
 // What the collector knows of the recording as a whole. Each flush replaces the previous one.
@@ -133,6 +143,7 @@ struct Summary {
   std::vector<std::string> warnings;
   uint32_t runs = 1;      // more after a merge
   bool finished = false;  // false when the file was cut or the collector died
+  bool operator==(const Summary&) const = default;
 };
 
 // After reading, every id is in range and every location has at least one frame.
@@ -147,6 +158,7 @@ struct Profile {
   std::vector<LabelSet> label_sets;
   std::vector<Sample> samples;  // in time order within a thread
   std::vector<Span> spans;
+  bool operator==(const Profile&) const = default;
 };
 
 }  // namespace prof

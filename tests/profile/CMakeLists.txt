@@ -1,2 +1,4 @@
 add_library(test_profile_builder STATIC profile_builder.cpp)
 target_link_libraries(test_profile_builder PUBLIC prof_profile)
+
+prof_tests(profile test_profile_builder)

@@ -1,0 +1,1 @@
+prof_tests(base)
