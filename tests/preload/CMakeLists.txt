@@ -1,0 +1,17 @@
+prof_tests(preload prof_profile)
+target_sources(test_preload PRIVATE ${PROJECT_SOURCE_DIR}/preload/handler/seccomp_filters.cpp)
+
+# prof.h must work in strict C without PIE, and in C++.
+add_executable(uses_api_in_c programs/uses_api_in_c.c)
+set_target_properties(uses_api_in_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(uses_api_in_c PRIVATE -pedantic -fno-pie)
+target_link_options(uses_api_in_c PRIVATE -no-pie)
+add_executable(uses_api programs/uses_api.cpp)
+add_executable(locks_memory programs/locks_memory.c)
+foreach(program uses_api_in_c uses_api locks_memory)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${program} PRIVATE -O2 -g)
+  target_link_libraries(${program} PRIVATE Threads::Threads)
+  add_dependencies(test_preload ${program})
+endforeach()
+add_dependencies(test_preload prof prof_preload)

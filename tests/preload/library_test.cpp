@@ -1,0 +1,66 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/support/product.h"
+#include "tests/support/skip.h"
+
+namespace prof::test {
+namespace {
+
+Outcome check_handler_code(const std::string& code) {
+  const TempFolder folder;
+  output_of({.arguments = {"cc", "-O1", "-fno-stack-protector", "-fstack-usage", "-c",
+                           folder.write("handler.c", code)},
+             .directory = folder.path()});
+  return run(
+      {.arguments = {source_path("scripts/lib/check_library"), "handler", "1024", folder / "handler.o"}});
+}
+
+Outcome check_library_code(const std::string& code) {
+  const TempFolder folder;
+  output_of({.arguments = {"cc", "-shared", "-fPIC", folder.write("library.c", code), "-o",
+                           folder / "library.so", "-Wl,--as-needed", "-lm"}});
+  return run({.arguments = {source_path("scripts/lib/check_library"), "exports",
+                            folder.write("list", "listed\n"), folder / "library.so"}});
+}
+
+void check_refusal(const Outcome& outcome, const std::string& reason) {
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, Catch::Contains(reason));
+}
+
+}  // namespace
+
+TEST_CASE("the build refuses a handler that calls out or uses too much stack") {
+  CHECK(check_handler_code("int handle(int n) { return n + 1; }").status == 0);
+  check_refusal(check_handler_code("int getpid(void); int handle(void) { return getpid(); }"), "getpid");
+  check_refusal(check_handler_code("int handle(int n) { volatile char b[2000]; return b[n]; }"),
+                "limit is 1024");
+  check_refusal(check_handler_code("int handle(int n) { volatile char b[n]; return b[0]; }"), "unbounded");
+}
+
+TEST_CASE("the build refuses a library with another dependency, export or initialiser") {
+  CHECK(check_library_code("void listed(void) {}").status == 0);
+  check_refusal(check_library_code("void listed(void) {} void stray(void) {}"), "stray");
+  check_refusal(check_library_code("double cos(double); double listed(double x) { return cos(x); }"), "libm");
+  check_refusal(
+      check_library_code("void listed(void) {} __attribute__((used)) static void _GLOBAL__sub_I_x(void) {}"),
+      "run time");
+}
+
+TEST_CASE("mlockall locks the program's memory and not ours") {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur < (8 << 20)) {
+    return skip("RLIMIT_MEMLOCK is too low for any program to lock itself");
+  }
+  const Recording recording;
+  const Outcome outcome = run(recording.record(
+      {.arguments = {build_path("tests/preload/locks_memory")}, .ordinary_user = GENERATE(false, true)}));
+  INFO(outcome);
+  CHECK(outcome.out == "ok\n");
+  CHECK(recording.folded().has("locked_work;burn"));
+}
+
+}  // namespace prof::test
