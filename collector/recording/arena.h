@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -25,7 +26,11 @@ class Arena {
   template <class Visit>
   void for_each_unknown_slot(Visit visit) {
     for (uint32_t word = 0; word < geometry_.slot_count / 64; ++word) {
-      uint64_t bits = header().used[word].load(std::memory_order_relaxed) & ~known_[word];
+      const uint64_t used = header().used[word].load(std::memory_order_relaxed);
+      // Threads take the lowest free slot, so nothing lies beyond a word that has never been used.
+      if (used == 0 && word >= words_used_) return;
+      words_used_ = std::max(words_used_, word + 1);
+      uint64_t bits = used & ~known_[word];
       for (; bits != 0; bits &= bits - 1) visit(word * 64 + static_cast<uint32_t>(std::countr_zero(bits)));
     }
   }
@@ -51,6 +56,7 @@ class Arena {
   uint64_t inode_ = 0;
   bool tracks_mappers_ = false;
   SharedMapping control_;
+  uint32_t words_used_ = 0;
   uint64_t known_[shared::kMaxSlots / 64] = {};
 };
 

@@ -108,7 +108,12 @@ void ArenaReader::release_ending_threads(Losses& losses) {
     thread->clock.reset();
     thread->state.reset();
     const uint64_t touched = thread->rings.samples.touched_bytes() + thread->rings.events.touched_bytes();
-    if (!last_drain_) arena_.free_slot(thread->slot_index, touched > kRingBytesWorthKeeping);
+    if (last_drain_) {
+      thread->rings.samples.shut();
+      thread->rings.events.shut();
+    } else {
+      arena_.free_slot(thread->slot_index, touched > kRingBytesWorthKeeping);
+    }
     return true;
   });
 }

@@ -69,6 +69,11 @@ std::vector<Delivery> Listener::receive() {
   return deliveries;
 }
 
+void Listener::close() {
+  socket_.reset();
+  silent_.clear();
+}
+
 bool Listener::read_message(const Connection& connection, std::vector<Delivery>& deliveries) {
   Delivery delivery{.pid = connection.pid, .uid = connection.uid};
   iovec body{&delivery.message, sizeof delivery.message};

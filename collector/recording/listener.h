@@ -33,6 +33,9 @@ class Listener {
   // Everything that was sent before the call.
   std::vector<Delivery> receive();
 
+  // Turns away everyone from now on. Descriptors that wait in a socket count against their sender's limit.
+  void close();
+
   uint64_t refused() const { return refused_; }
   uint64_t of_other_version() const { return of_other_version_; }
 

@@ -45,6 +45,7 @@ void ProcessTree::start(RecordedThread& thread, int64_t time_ns, ProcessStarted 
     }
   }
   process.threads_cpu_ns = process.start_up_cpu_ns;
+  process.proc_id = process.outer_pid;
   latest_by_pid_[process.pid] = process.id;
   if (process.outer_pid != 0) live_by_outer_pid_[process.outer_pid] = &process;
   live_.insert(&process);
@@ -140,6 +141,7 @@ void ProcessTree::retire(RecordedProcess& process) {
   live_.erase(&process);
   without_pidfd_.erase(&process);
   std::erase(new_, &process);
+  if (latest_by_pid_[process.pid] <= process.id) latest_by_pid_.erase(process.pid);
   const auto entry = live_by_outer_pid_.find(process.outer_pid);
   if (entry != live_by_outer_pid_.end() && entry->second == &process) live_by_outer_pid_.erase(entry);
 }

@@ -27,6 +27,7 @@ struct RecordedProcess {
   uint32_t number = 0;  // within the arena
   pid_t pid = 0;        // as the process sees it
   pid_t outer_pid = 0;  // as we see it; 0 for a fork in another pid namespace
+  pid_t proc_id = 0;    // for /proc, which shows nothing under a pid whose main thread has ended
   uid_t uid = 0;
 
   ProcessId id = kNone;  // until it has started

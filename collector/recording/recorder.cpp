@@ -178,6 +178,9 @@ void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {
     paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);
   }
   advance_thread_cpu(thread, record.cpu_ns);
+  RecordedProcess& process = thread.process;
+  if (process.proc_id == 0 && process.outer_pid == process.pid && !thread.ending)
+    process.proc_id = thread.claim.tid;
   thread.latest_ns = std::max(thread.latest_ns, record.time_ns);
   if ((record.flags & (shared::kPaused | shared::kBlocksOnly)) == 0)
     observer_.on_sample(thread, sample, weight);
@@ -189,6 +192,7 @@ void Recorder::retire_ended(ArenaReader& arena, int64_t now_ns) {
     if (thread->end_ns == 0) thread->end_ns = thread->process.end_ns != 0 ? thread->process.end_ns : now_ns;
     thread->end_ns = std::max(thread->end_ns, thread->latest_ns);
     advance_thread_cpu(*thread, thread->end_cpu_ns);
+    if (thread->process.proc_id == thread->claim.tid) thread->process.proc_id = 0;
     observer_.on_thread_end(*thread);
   }
   arena.release_ending_threads(losses_);

@@ -23,6 +23,8 @@ void Recorder::finish() {
   processes_.measure_cpu_ns();
   finishing_ = true;
   drain();
+  listener_.close();
+  arrivals_.clear();
   const int64_t now_ns = monotonic_now_ns();
   for (RecordedProcess* process : processes_.live()) {
     if (process->end_ns == 0) process->end_ns = now_ns;

@@ -33,6 +33,8 @@ class BoundedReader {
     }
   }
 
+  // Makes the ring look full for ever, so that a writer that goes on touches no more of its pages.
+  void shut() { cursors_->tail.store(UINT64_MAX, std::memory_order_relaxed); }
   void give_up() { damaged_ = true; }
   bool damaged() const { return damaged_; }
   uint64_t touched_bytes() const { return touched_bytes_; }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <csignal>
 
@@ -23,6 +24,13 @@ constexpr int64_t kChildrenGraceNs = 2 * kSecondNs;
 constexpr int64_t kTerminationGraceNs = 2 * kSecondNs;
 // How late the timeout may be once the recording is over.
 constexpr int kUnrecordedPollMs = 50;
+
+bool is_same_file(const std::string& path, const std::string& other_path) {
+  struct stat one {};
+  struct stat other {};
+  return stat(path.c_str(), &one) == 0 && stat(other_path.c_str(), &other) == 0 &&
+         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
 
 // Sees a started program and its recording to their ends.
 class Supervisor {
@@ -121,6 +129,8 @@ RecordOutcome record_program(const std::vector<std::string>& command, RecordSett
   const std::string path = find_program(command.front());
   const std::string library = find_preload_library();
   const shared::Obstacle obstacle = obstacle_of(path);
+  if (is_same_file(path, settings.output))
+    throw Error(fmt::format("cannot write {}: it is the program", settings.output));
   Listener listener;
   ChildProgram program(path, command,
                        program_environment(shared::needs_preload_removed(obstacle) ? "" : library,

@@ -23,8 +23,8 @@ constexpr int64_t kWitnessPatienceNs = 20 * kMillisecondNs;
 constexpr int kWitnessAnswerMs = 1000;
 
 std::vector<int> signals_to_relay() {
-  std::vector<int> signals{SIGCHLD, SIGHUP,  SIGINT,    SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
-                           SIGALRM, SIGPROF, SIGVTALRM, SIGPWR,  SIGIO,   SIGWINCH};
+  std::vector<int> signals{SIGCHLD, SIGABRT, SIGHUP,  SIGINT,    SIGQUIT, SIGTERM, SIGUSR1,
+                           SIGUSR2, SIGALRM, SIGPROF, SIGVTALRM, SIGPWR,  SIGIO,   SIGWINCH};
   for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) signals.push_back(signal);
   return signals;
 }

@@ -15,10 +15,10 @@ namespace {
 constexpr int64_t kFruitlessReadingShare = 200;
 
 ProcessMaps read_maps_of(const RecordedProcess& process) {
-  return parse_process_maps(read_process_file(process.outer_pid, "maps"), process.arena->arena().inode());
+  return parse_process_maps(read_process_file(process.proc_id, "maps"), process.arena->arena().inode());
 }
 
-bool can_read_maps_of(const RecordedProcess& process) { return process.outer_pid != 0 && !process.gone; }
+bool can_read_maps_of(const RecordedProcess& process) { return process.proc_id != 0 && !process.gone; }
 
 }  // namespace
 
@@ -39,7 +39,7 @@ StackBuilder::StackBuilder(ProfileWriter& writer, Namer& namer, ModuleCatalog& m
 StackId StackBuilder::build(RecordedProcess& process, const Snapshot& snapshot, int64_t time_ns,
                             StackMemo& memo) {
   const MappingHistory& mappings = state_of(process).mappings;
-  unwound_pid_ = process.gone ? 0 : process.outer_pid;
+  unwound_pid_ = process.gone ? 0 : process.proc_id;
   options_.step_through_unmapped = false;
   unwinder_.unwind(mappings.at(time_ns), snapshot, options_, memo.calls);
   size_t reused = memo.calls.reused;
@@ -75,7 +75,7 @@ void StackBuilder::apply_maps(RecordedProcess& process, const ProcessMaps& maps,
   for (const MapsEntry& entry : maps.code) {
     if (entry.is_jitdump()) {
       if (!state.jitdump_inodes.insert(entry.inode).second) continue;
-      if (Descriptor file = open_mapped_file(process.outer_pid, entry)) {
+      if (Descriptor file = open_mapped_file(process.proc_id, entry)) {
         namer_.add_jitdump(jit_of(process), std::move(file));
       }
       continue;
@@ -83,7 +83,7 @@ void StackBuilder::apply_maps(RecordedProcess& process, const ProcessMaps& maps,
     const CodeMapping* known = state.mappings.latest().find({entry.start});
     if (known != nullptr && (known->module || known->end.value >= entry.end)) continue;
     if (state.mappings.unloaded_since(read_ns, {entry.start}, {entry.end})) continue;
-    state.mappings.load(modules_.map(process.outer_pid, entry));
+    state.mappings.load(modules_.map(process.proc_id, entry));
   }
 }
 

@@ -120,7 +120,7 @@ void Transcriber::refresh_name(RecordedThread& thread) {
 
 void Transcriber::on_module_load(RecordedProcess& process, const ModuleLoaded& module) {
   MappingHistory& mappings = state_of(process).mappings;
-  const CodeMapping mapping = modules_.map(process.outer_pid, module);
+  const CodeMapping mapping = modules_.map(process.proc_id, module);
   // The file may have been opened through /proc before it was deleted.
   const CodeMapping* known = mappings.latest().find(mapping.start);
   if (!mapping.module && known != nullptr && known->module && known->module->build_id() == module.build_id)
