@@ -16,7 +16,7 @@ struct GlanceSchedule {
 
   // For a thread that has not run for `still_ns`, which is 0 if it has just done so.
   int64_t interval_ns(int64_t still_ns) const {
-    // Waking more often than this costs the collector over 2% of a core.
+    // Waking this often costs the collector 2 to 4% of a core.
     constexpr int64_t kShortestNs = 1'000'000;
     // Reading and unwinding a thread takes about 25 us, and a glance at a sleeper about 3 us. These keep the
     // busy threads to a tenth of a core, and the sleepers to a fiftieth.

@@ -1,0 +1,177 @@
+// The weigher and the ledger, fed by simulated threads whose true shares are known.
+#include <catch2/catch.hpp>
+
+#include <map>
+#include <random>
+#include <vector>
+
+#include "collector/recording/clocks/sample_weigher.h"
+#include "collector/recording/waiting/glance_schedule.h"
+#include "collector/recording/waiting/wait_ledger.h"
+#include "preload/shared/records.h"
+
+namespace prof {
+namespace {
+
+constexpr int64_t kUs = 1000;
+constexpr int64_t kMs = 1000 * kUs;
+constexpr SamplingRate kRate{.period_ns = 1003 * kUs, .tick_ns = 4 * kMs};
+
+struct Phase {
+  int64_t mean_ns;
+  bool in_kernel;
+};
+
+// Each phase's share of the weight, after 100 s of a loop over them in which lengths vary by half.
+std::vector<double> weighed_shares(const std::vector<Phase>& phases, bool task_clock) {
+  std::mt19937_64 random(1);
+  SampleWeigher weigher(kRate);
+  std::vector<double> shares(phases.size());
+  int64_t now = 0;
+  int64_t previous = 0;
+  int64_t next_tick = kRate.tick_ns;
+  int64_t next_period = kRate.period_ns;
+  const auto sample = [&](size_t phase, int64_t time, uint32_t flags) {
+    shares[phase] += static_cast<double>(weigher.weigh(time, previous, flags, time).ns);
+    previous = time;
+  };
+  for (size_t i = 0; now < 100'000 * kMs; i = (i + 1) % phases.size()) {
+    const Phase& phase = phases[i];
+    now += std::uniform_int_distribution<int64_t>(phase.mean_ns / 2, phase.mean_ns * 3 / 2)(random);
+    if (phase.in_kernel && next_tick < now) sample(i, now, shared::kInKernel);
+    for (; next_tick < now; next_tick += kRate.tick_ns) {
+      if (!phase.in_kernel && !task_clock) sample(i, next_tick, 0);
+    }
+    for (; next_period < now; next_period += kRate.period_ns) {
+      if (!phase.in_kernel && task_clock) sample(i, next_period, shared::kFromTaskClock);
+    }
+  }
+  for (double& share : shares) share /= static_cast<double>(now);
+  return shares;
+}
+
+TEST_CASE("weights give user and kernel phases their true shares") {
+  const auto phases =
+      GENERATE(std::vector<Phase>{{300 * kUs, false}, {300 * kUs, true}},
+               std::vector<Phase>{{20 * kUs, false}, {180 * kUs, true}},
+               std::vector<Phase>{{30 * kMs, false}, {200 * kMs, true}},
+               std::vector<Phase>{{9 * kMs, false}, {100 * kUs, true}},
+               std::vector<Phase>{{5 * kMs, false}, {1 * kMs, true}, {2 * kMs, false}, {12 * kMs, true}});
+  const bool task_clock = GENERATE(false, true);
+  const std::vector<double> shares = weighed_shares(phases, task_clock);
+  double cycle_ns = 0;
+  for (const Phase& phase : phases) cycle_ns += static_cast<double>(phase.mean_ns);
+  for (size_t i = 0; i < phases.size(); ++i) {
+    CAPTURE(task_clock, i, phases[i].mean_ns);
+    CHECK(shares[i] == Approx(static_cast<double>(phases[i].mean_ns) / cycle_ns).margin(0.02));
+  }
+}
+
+TEST_CASE("short threads weigh their true time on average") {
+  const int64_t life_ns = GENERATE(500 * kUs, 3 * kMs, 5 * kMs, 13 * kMs);
+  constexpr int kThreads = 1000;
+  int64_t total_ns = 0;
+  for (int thread = 1; thread <= kThreads; ++thread) {
+    SampleWeigher weigher(kRate);
+    int64_t previous = 0;
+    for (int64_t tick = kRate.tick_ns * thread / kThreads; tick <= life_ns; tick += kRate.tick_ns) {
+      total_ns += weigher.weigh(tick, previous, 0).ns;
+      previous = tick;
+    }
+    total_ns += weigher.finish(life_ns);
+  }
+  CHECK(total_ns / kThreads == Approx(life_ns).epsilon(0.01));
+}
+
+TEST_CASE("paused and lost time weighs nothing") {
+  SampleWeigher weigher(kRate);
+  CHECK(weigher.weigh(4 * kMs, 0, 0).ns == 4 * kMs);
+  CHECK(weigher.weigh(8 * kMs, 4 * kMs, shared::kBlocksOnly).ns == 0);
+  CHECK(weigher.weigh(100 * kMs, 96 * kMs, 0).ns == 4 * kMs);
+  CHECK(weigher.weigh(104 * kMs, 100 * kMs, shared::kPaused).ns == 0);
+  CHECK(weigher.finish(107 * kMs) == 0);
+}
+
+TEST_CASE("a sample without a believable clock has its nominal weight") {
+  SampleWeigher weigher(kRate);
+  CHECK(weigher.weigh(0, 0, 0).ns == kRate.tick_ns);
+  CHECK(weigher.weigh(0, 0, shared::kFromTaskClock).ns == kRate.period_ns);
+  CHECK(weigher.weigh(INT64_MAX, INT64_MIN, shared::kInKernel).ns == kRate.tick_ns);
+  CHECK(weigher.weigh(INT64_MAX, 1, 0).ns == kRate.tick_ns);
+  CHECK(weigher.finish(INT64_MIN) == 0);
+}
+
+TEST_CASE("skipped periods that no kernel sample claims do not pile up on the last sample") {
+  SampleWeigher weigher(kRate);
+  int64_t now = 0;
+  int64_t total_ns = 0;
+  for (int i = 0; i < 10'000; ++i) {
+    const int64_t gap = kRate.period_ns * (i % 10 == 0 ? 2 : 1);
+    total_ns += weigher.weigh(now + gap, now, shared::kFromTaskClock).ns;
+    now += gap;
+  }
+  CHECK(weigher.finish(now) < 30 * kMs);
+  CHECK(total_ns + weigher.finish(now) == now);
+}
+
+// A thread that waits at place 1 for 30% of a cycle and at place 2 for 40%, then is runnable for 10% and runs
+// for 20%. As in the kernel, its counts change only when it gets a CPU, at a tick, and when it blocks.
+struct CyclingThread {
+  int64_t cycle_ns;
+
+  std::optional<WaitPlace> place(int64_t now) const {
+    const int64_t tenth = now % cycle_ns * 10 / cycle_ns;
+    return tenth < 7 ? std::optional(WaitPlace{.stack = tenth < 3 ? 1U : 2U}) : std::nullopt;
+  }
+  SchedulerCounts counts(int64_t now) const {
+    const int64_t cycles = now / cycle_ns;
+    const int64_t running_for = now % cycle_ns - cycle_ns * 8 / 10;
+    const int64_t turns = cycles + (running_for >= 0 ? 1 : 0);
+    return {cycles * cycle_ns / 5 + std::max<int64_t>(running_for - now % kRate.tick_ns, 0),
+            turns * cycle_ns / 10, turns + 1};
+  }
+};
+
+TEST_CASE("the ledger splits waits truly, however glances and cycles compare") {
+  const CyclingThread thread{GENERATE(200 * kUs, 10 * kMs, 100 * kMs, 20'000 * kMs)};
+  const int64_t longest_gap_ns = GENERATE(2 * kMs, 30 * kMs);
+  constexpr int64_t kEndNs = 200'000 * kMs;
+  std::map<StackId, double> shares;
+  WaitLedger ledger(0, 0, kRate.tick_ns, [&](const WaitPlace& place, int64_t, int64_t length_ns) {
+    shares[place.stack] += static_cast<double>(length_ns) / kEndNs;
+  });
+  std::mt19937_64 random(2);
+  int64_t runnable_ns = 0;
+  for (int64_t now = 0; now < kEndNs;
+       now += std::uniform_int_distribution<int64_t>(kMs, longest_gap_ns)(random)) {
+    runnable_ns += ledger.observe(now, thread.counts(now), thread.place(now));
+  }
+  ledger.finish(kEndNs, thread.counts(kEndNs).running_ns);
+  CAPTURE(thread.cycle_ns, longest_gap_ns);
+  CHECK(shares[1] == Approx(0.3).margin(0.02));
+  CHECK(shares[2] == Approx(0.4).margin(0.02));
+  CHECK(static_cast<double>(runnable_ns) / kEndNs == Approx(0.1).margin(0.001));
+}
+
+TEST_CASE("a sleeper of an hour is looked at and written down seldom, and in full") {
+  constexpr int64_t kHourNs = 3'600'000 * kMs;
+  const GlanceSchedule schedule{.period_ns = kRate.period_ns, .threads = 1000};
+  int pieces = 0;
+  int glances = 0;
+  int64_t written_until_ns = 0;
+  WaitLedger ledger(0, 0, kRate.tick_ns, [&](const WaitPlace&, int64_t end_ns, int64_t length_ns) {
+    CHECK(end_ns - length_ns == written_until_ns);
+    written_until_ns = end_ns;
+    ++pieces;
+  });
+  for (int64_t now = 0; now < kHourNs; now += schedule.interval_ns(now), ++glances) {
+    ledger.observe(now, {.turns = 1}, WaitPlace{.stack = 1});
+  }
+  ledger.finish(kHourNs, 0);
+  CHECK(written_until_ns == kHourNs);
+  CHECK(pieces < 200);
+  CHECK(glances < 3600 * 6);
+}
+
+}  // namespace
+}  // namespace prof
