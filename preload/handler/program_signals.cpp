@@ -79,6 +79,8 @@ void forward(const Delivery& delivery) {
   const SignalMask real = t_signals.in_wait ? t_signals.wait_mask : mask_of(delivery.context->uc_sigmask);
   t_signals.in_wait = false;
   if ((to_program_mask(real) & kSampleBit) != 0) return hold(delivery);
+  // Outside a wait, the signal is no longer really blocked, as when a handler that blocked it has returned.
+  if ((mask_of(delivery.context->uc_sigmask) & kSampleBit) == 0) resume_after_hold();
 
   ProgramAction& action = g_program_actions[shared::kSampleSignal];
   const SignalHandler handler = action.handler.load();
@@ -100,6 +102,13 @@ bool is_ours(const siginfo_t& info) {
   // The task clock's descriptor is the collector's. The program's would be set to raise this signal.
   return !is_function(g_program_actions[shared::kSampleSignal].handler.load()) ||
          sys(SYS_fcntl, info.si_fd, F_GETSIG) != shared::kSampleSignal;
+}
+
+bool resume_after_hold() {
+  if (!t_signals.holding || in_borrowed_process()) return false;
+  t_signals.holding = false;
+  if (ThreadState* thread = t_thread) start_sampling(*thread);
+  return true;
 }
 
 void discard_pending_samples() {

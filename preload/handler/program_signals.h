@@ -58,6 +58,9 @@ inline long change_real_mask(int how, SignalMask mask, SignalMask* previous = nu
 // Whether a sample signal came from one of our clocks.
 bool is_ours(const siginfo_t& info);
 
+// Starts the clocks again. False if no signal was held.
+bool resume_after_hold();
+
 // Removes those of ours that are pending for the thread, which must have the signal really blocked.
 void discard_pending_samples();
 

@@ -103,6 +103,8 @@ void refresh_thread_name(shared::ThreadSlot& slot) { sys(SYS_prctl, PR_GET_NAME,
 
 void take_sample(ThreadState& thread, const ucontext_t& context, bool from_task_clock) {
   shared::ThreadSlot& slot = *thread.slot;
+  if (g_process.timer_only.load(std::memory_order_relaxed))
+    slot.suspended.store(1, std::memory_order_relaxed);
   uint32_t flags = shared::kFromTaskClock;
   if (!from_task_clock) {
     flags = tick_fell_in_kernel(thread, context) ? shared::kInKernel : 0U;
@@ -114,6 +116,7 @@ void take_sample(ThreadState& thread, const ucontext_t& context, bool from_task_
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (!write_sample(thread, context, flags, cpu_ns)) count(slot.lost_samples);
   thread.previous_cpu_ns = cpu_ns;
+  if (thread.stopped_cpu_ns != 0) thread.stopped_cpu_ns = cpu_ns;  // the task clock stops late
 }
 
 }  // namespace prof

@@ -44,6 +44,7 @@ struct ThreadState {
   uint64_t descriptor = 0;            // pthread_self
   int timer = -1;
   int64_t previous_cpu_ns = 0;
+  int64_t stopped_cpu_ns = 0;  // 0 while the clocks run
   int64_t kernel_ticks_ns = 0;
   uint32_t sample_count = 0;
   uint32_t open_spans = 0;
@@ -55,6 +56,7 @@ struct ProcessState {
   // The release store at start-up publishes the rest to the wrappers' acquire loads.
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
+  std::atomic<bool> timer_only;  // no thread may have a task clock
   int pid;
   uint32_t number;  // within the arena
   shared::Session session;

@@ -36,13 +36,19 @@ void start_sampling(ThreadState& thread) {
   if (thread.slot == nullptr || thread.timer < 0) return;
   const itimerspec setting = {to_timespec(g_process.session.timer_interval_ns),
                               to_timespec(random_phase_ns(thread))};
-  thread.slot->suspended.store(0, std::memory_order_relaxed);
+  // The time since the clocks stopped belongs to no sample.
+  if (thread.stopped_cpu_ns != 0)
+    thread.previous_cpu_ns += read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - thread.stopped_cpu_ns;
+  thread.stopped_cpu_ns = 0;
+  thread.slot->suspended.store(g_process.timer_only.load(std::memory_order_relaxed) ? 1 : 0,
+                               std::memory_order_relaxed);
   sys(SYS_timer_settime, thread.timer, 0, &setting, nullptr);
 }
 
 void stop_sampling(ThreadState& thread) {
   if (thread.slot == nullptr || thread.timer < 0) return;
   const itimerspec off = {};
+  if (thread.stopped_cpu_ns == 0) thread.stopped_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   thread.slot->suspended.store(1, std::memory_order_relaxed);
   sys(SYS_timer_settime, thread.timer, 0, &off, nullptr);
 }

@@ -64,13 +64,7 @@ void adopt_signal_mask() {
 }
 
 void stop_holding() {
-  if (!t_signals.holding || in_borrowed_process()) return;
-  t_signals.holding = false;
-  if (ThreadState* thread = t_thread) {
-    thread->previous_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    start_sampling(*thread);
-  }
-  change_real_mask(SIG_UNBLOCK, kSampleBit);
+  if (resume_after_hold()) change_real_mask(SIG_UNBLOCK, kSampleBit);
 }
 
 void install_signal_stack(ThreadState& thread) {

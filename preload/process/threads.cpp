@@ -207,6 +207,7 @@ void move_thread_to_new_process() {
   thread->slot = nullptr;
   thread->timer = -1;
   DirectedSignal(thread->descriptor).settle();
+  thread->stopped_cpu_ns = 0;
   thread->kernel_ticks_ns = 0;
   thread->sample_count = 0;
   thread->open_spans = 0;

@@ -51,7 +51,7 @@ struct alignas(256) ThreadSlot {
   // Counters and hints, which order nothing.
   std::atomic<uint32_t> lost_samples;  // the ring was full
   std::atomic<uint32_t> lost_events;
-  std::atomic<uint32_t> suspended;      // the thread must not be signalled: take its task clock away
+  std::atomic<uint32_t> suspended;      // the thread must have no task clock
   std::atomic<uint32_t> task_clock;     // set by the collector while it runs a task clock on the thread
   std::atomic<uint32_t> foreign_bytes;  // set by the collector; 0 means kDefaultForeignBytes
 

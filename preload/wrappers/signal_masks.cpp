@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
+#include <sys/signalfd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -80,6 +81,19 @@ int take_signal(siginfo_t* info, Wait wait) {
   return signal;
 }
 
+// While a signal is held, only the collector can stop the task clock, and too late for a signalfd not to see
+// it. So a process that reads the sample signal that way does without.
+void give_up_task_clocks() {
+  if (g_process.timer_only.exchange(true) || t_thread == nullptr || t_thread->slot == nullptr) return;
+  shared::ThreadSlot& slot = *t_thread->slot;
+  slot.suspended.store(1, std::memory_order_relaxed);
+  constexpr timespec kStep = {0, 2'000'000};
+  constexpr int kMostSteps = 150;  // the collector takes one drain interval, unless it is stopped or dead
+  for (int step = 0; step < kMostSteps && slot.task_clock.load(std::memory_order_relaxed) != 0; ++step) {
+    sys(SYS_nanosleep, &kStep, nullptr);
+  }
+}
+
 // The older calls, which inside libc would not pass through our sigprocmask.
 int change_one_signal(int how, int signal) {
   sigset_t set{};
@@ -149,6 +163,13 @@ PROF_EXPORT int epoll_pwait2(int fd, epoll_event* events, int count, const times
                              const sigset_t* mask) {
   return prof::wait_with_mask(mask,
                               [&] { return PROF_NEXT(epoll_pwait2)(fd, events, count, timeout, mask); });
+}
+
+PROF_EXPORT int signalfd(int fd, const sigset_t* set, int flags) noexcept {
+  const int result = PROF_NEXT(signalfd)(fd, set, flags);
+  if (result >= 0 && prof::is_active() && (prof::mask_of(*set) & prof::kSampleBit) != 0)
+    prof::give_up_task_clocks();
+  return result;
 }
 
 PROF_EXPORT int sigtimedwait(const sigset_t* set, siginfo_t* info, const timespec* timeout) {
