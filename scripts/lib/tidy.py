@@ -15,7 +15,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 # The compiler has already judged warnings; clang's differ from gcc's, as do the options that it knows.
@@ -92,14 +91,15 @@ def plan(root, build, files, scratch):
 
 
 def tidy(root, file, flags):
-    start = time.monotonic()
-    result = subprocess.run(["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", file, "--",
-                             *flags, *EXTRA_FLAGS], capture_output=True, text=True, errors="replace")
-    if result.returncode:
-        print(result.stdout or result.stderr, flush=True)
+    command = ["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", file, "--", *flags, *EXTRA_FLAGS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        print(output, flush=True)
     if os.environ.get("PROF_LINT_TIMES"):
-        print(f"{time.monotonic() - start:6.1f} s  {file.name}", flush=True)
-    return result.returncode == 0
+        print(f"{usage.ru_utime + usage.ru_stime:6.1f} s of CPU  {file.name}", flush=True)
+    return status == 0
 
 
 def main():
