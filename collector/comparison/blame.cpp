@@ -32,7 +32,7 @@ bool is_system_code(const TreeFunction& function) {
 // What each path gained, callees included, among the paths in `mask`.
 std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask) {
   BySide<std::vector<double>> seconds = meter.tally.mean_path_times(mask);
-  const double scale = meter.reference.is_everything ? 1 : meter.reference.new_to_base_speed();
+  const double scale = meter.reference.moved ? meter.reference.new_to_base_speed() : 1;
   for (size_t path = 0; path < mask.size(); ++path) {
     seconds[kNew][path] = seconds[kNew][path] * scale - seconds[kBase][path];
   }
@@ -141,7 +141,7 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
   std::vector<Culprit> culprits;
   PathMask unblamed = meter.tally.everything();
   PathMask unblamed_reference = meter.reference.paths;
-  while (!meter.reference.is_everything && culprits.size() < kMostCulprits) {
+  while (meter.reference.moved && culprits.size() < kMostCulprits) {
     const PartTimes times = meter.tally.part_times(unblamed);
     const PartTimes in_reference = meter.tally.part_times(unblamed_reference);
     if (suspects_among(meter, times, in_reference, times.parts.size()).empty()) break;

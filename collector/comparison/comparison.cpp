@@ -13,18 +13,18 @@ namespace {
 constexpr double kSmallestPathShare = 0.001;
 // Bounds memory and the page's size when stacks are very deep.
 constexpr size_t kMostComparedPaths = 20000;
-// A caller is not listed when one callee holds this much of its change.
-constexpr double kExplainedByCallee = 0.7;
+// A caller is not listed when changed callees hold this much of its change.
+constexpr double kExplainedByCallees = 0.7;
 
 Evidence evidence_from(const ChangeMeter& meter) {
   Evidence evidence;
   evidence.total = meter.estimator.total();
-  if (!meter.reference.is_everything) {
-    evidence.relative = meter.against_reference(meter.times.whole, meter.reference.times.whole, 1).change;
+  if (meter.reference.moved) {
+    evidence.relative = meter.against_reference(*meter.reference.moved, {}, 1).change;
   }
   evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
   evidence.spread_out =
-      meter.reference.is_everything &&
+      !meter.reference.moved &&
       meter.reference.blameable_seconds * meter.share_per_second() < evidence.total.estimate / 2;
   evidence.culprits = find_culprits(meter);
   return evidence;
@@ -82,6 +82,17 @@ std::vector<PathId> largest_paths(const ChangeMeter& meter) {
   return paths;
 }
 
+void mark_sources(std::vector<PathChange>& paths) {
+  // What the changed paths below each one account for.
+  std::vector<double> explained(paths.size());
+  for (size_t i = paths.size(); i-- > 0;) {
+    const double change = paths[i].total.change.estimate;
+    const bool changed = paths[i].total.trend != Trend::within_noise;
+    paths[i].is_source = changed && explained[i] / change < kExplainedByCallees;
+    if (paths[i].parent != kNone) explained[paths[i].parent] += changed ? change : explained[i];
+  }
+}
+
 std::vector<PathChange> path_changes(const ChangeMeter& meter) {
   const CallTree& tree = meter.tally.tree();
   const std::vector<PathId> paths = largest_paths(meter);
@@ -95,20 +106,15 @@ std::vector<PathChange> path_changes(const ChangeMeter& meter) {
                    .function = tree.functions[node.function].name,
                    .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
     if (row.parent != kNone) {
-      PathChange& caller = changes[row.parent];
+      const PathChange& caller = changes[row.parent];
       // A path of one side only, under a caller that did not change with it, is code that moved.
       const bool one_sided = std::ranges::min(row.total.seconds) == 0;
       if (one_sided && caller.total.trend != row.total.trend) row.total.trend = Trend::within_noise;
-      if (row.total.trend == caller.total.trend &&
-          std::abs(row.total.change.estimate) >=
-              std::abs(caller.total.change.estimate) * kExplainedByCallee) {
-        caller.is_source = false;
-      }
     }
-    row.is_source = row.total.trend != Trend::within_noise;
     index_of[paths[i]] = static_cast<uint32_t>(i);
     changes.push_back(std::move(row));
   }
+  mark_sources(changes);
   return changes;
 }
 

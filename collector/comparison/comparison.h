@@ -29,7 +29,7 @@ struct PathChange {
   uint32_t parent = kNone;  // an index into Comparison::paths, lower than this one's
   std::string function;
   TimeChange total;
-  bool is_source = false;  // it changed, and no single callee accounts for that
+  bool is_source = false;  // it changed, and its callees do not account for that
 };
 
 struct Culprit {

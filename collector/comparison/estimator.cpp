@@ -16,6 +16,9 @@ constexpr double kPairedPriorWeight = 0.25;
 constexpr double kUnpairedPriorWeight = 4;
 constexpr double kUnpairedTotalPriorWeight = 1;
 
+// With fewer samples in a run, trimming would cut off the very runs that have any.
+constexpr double kFewestSamplesToTrim = 5;
+
 constexpr Difference kNoEvidence = {0, std::numeric_limits<double>::infinity(), 0};
 
 }  // namespace
@@ -37,6 +40,21 @@ double Estimator::sampling_variance(size_t side, double seconds) const {
 VariancePrior Estimator::prior(double sampling, double assumed) const {
   if (design_.paired) return {sampling, kPairedPriorWeight};
   return {sampling + assumed, kUnpairedPriorWeight};
+}
+
+bool Estimator::is_dense(const Series& part) const {
+  return std::ranges::max(means(part)) >= kFewestSamplesToTrim * std::ranges::max(sample_seconds_);
+}
+
+double Estimator::unsteadiness(const Series& part) const {
+  // Each side is scaled by its own mean, so that a real change does not count as noise.
+  Series scaled = part;
+  for (std::vector<double>& runs : scaled) {
+    const double seconds = mean(runs);
+    if (seconds <= 0) return std::numeric_limits<double>::infinity();
+    for (double& run : runs) run /= seconds;
+  }
+  return mean_difference(scaled, design_.paired, {}).standard_error;
 }
 
 Interval Estimator::total() const {
@@ -70,7 +88,8 @@ Difference Estimator::absolute(const Series& part) const {
     sampling += sampling_variance(side, seconds);
     assumed += std::pow(kAssumedMachineNoise * seconds, 2) / static_cast<double>(part[side].size());
   }
-  return trimmed_difference(part, design_.paired, prior(sampling, assumed));
+  return (is_dense(part) ? trimmed_difference : mean_difference)(part, design_.paired,
+                                                                 prior(sampling, assumed));
 }
 
 Difference Estimator::relative(const Series& part, const Series& reference, BySide<double> overlap) const {
@@ -95,7 +114,8 @@ Difference Estimator::relative(const Series& part, const Series& reference, BySi
     const double free_to_move = (seconds - ratio * overlap[side]) * to_base_speed;
     assumed += std::pow(kAssumedFunctionNoise * free_to_move, 2) / static_cast<double>(part[side].size());
   }
-  Difference difference = mean_difference(values, design_.paired, prior(sampling, assumed));
+  Difference difference = (is_dense(part) ? trimmed_difference : mean_difference)(values, design_.paired,
+                                                                                  prior(sampling, assumed));
   // Rounding must not pass for a change where the part is the reference and the variance is zero.
   constexpr double kRoundingError = 1e-9;
   difference.standard_error = std::max(difference.standard_error, kRoundingError * reference_seconds[kBase]);

@@ -28,7 +28,11 @@ class Estimator {
   // both alike cancels. `overlap` is the mean time that belongs to both.
   Difference relative(const Series& part, const Series& reference, BySide<double> overlap) const;
 
+  // How much `part` varies from run to run, as a fraction of its time.
+  double unsteadiness(const Series& part) const;
+
  private:
+  bool is_dense(const Series& part) const;
   double sampling_variance(size_t side, double seconds) const;
   VariancePrior prior(double sampling, double assumed) const;
 

@@ -1,6 +1,8 @@
 // Finds the code that did not change, to serve as each run's own measure of the machine's speed.
 #pragma once
 
+#include <optional>
+
 #include "collector/comparison/estimator.h"
 #include "collector/comparison/tally.h"
 
@@ -9,7 +11,8 @@ namespace prof {
 struct Reference {
   PathMask paths;
   PartTimes times;  // within those paths
-  bool is_everything = true;
+  // The time of the parts that moved against it, if any did. Parts that are merely erratic are in neither.
+  std::optional<Series> moved;
   // The most by which one part, of up to half the reference, may have slowed down unnoticed.
   double hidden_seconds = 0;
   // The same for any part that blame could single out, however large.
@@ -20,7 +23,7 @@ struct Reference {
 };
 
 // Starts from the whole program and sets aside, one at a time, the part that moved most clearly against
-// the rest, until none has.
+// the rest, or else one too erratic to tell the time by, until there is neither.
 Reference find_reference(const Tally& tally, const Estimator& estimator);
 
 }  // namespace prof

@@ -12,7 +12,7 @@ constexpr double kUniformBoundToPass = 5;
 
 bool some_code_regressed(const Evidence& evidence, const Interval& relative, double threshold) {
   // A speed-up elsewhere looks the same in shares, so the seconds must agree.
-  const bool total_agrees = evidence.total.estimate > threshold && evidence.total.high > relative.low;
+  const bool total_agrees = evidence.total.estimate > threshold / 2 && evidence.total.high > relative.low;
   return relative.low > threshold && total_agrees && !evidence.culprits.empty() &&
          evidence.culprits.front().slower_in_seconds;
 }

@@ -68,10 +68,16 @@ void count_frames(const Profile& profile, Quality& quality) {
 }
 
 void count_tasks(const Profile& profile, Quality& quality) {
-  std::set<int32_t> pids;
-  std::set<int32_t> tids;
-  for (const Process& process : profile.processes) pids.insert(process.pid);
-  for (const Thread& thread : profile.threads) tids.insert(thread.tid);
+  // A merged profile holds several process trees, whose numbers may coincide.
+  std::vector<ProcessId> roots;
+  std::set<std::pair<ProcessId, int32_t>> pids;
+  std::set<std::pair<ProcessId, int32_t>> tids;
+  for (const Process& process : profile.processes) {
+    const auto id = static_cast<ProcessId>(roots.size());
+    roots.push_back(process.parent < id ? roots[process.parent] : id);
+    pids.emplace(roots.back(), process.pid);
+  }
+  for (const Thread& thread : profile.threads) tids.emplace(roots[thread.process], thread.tid);
   quality.processes = pids.size();
   quality.threads = tids.size();
 }

@@ -43,8 +43,8 @@ void SimulatedMachine::run(const SimulatedProgram& program, size_t side, RunSet*
   std::vector<Sample> samples;
   for (const SimulatedPath& path : program) {
     const double load = loaded_ ? 1 + noise_.load_slowdown * path.load_sensitivity : 1;
-    const double milliseconds =
-        path.milliseconds * slowness * load * std::exp(noise_.per_function * normal(random_));
+    const double milliseconds = path.milliseconds * slowness * load *
+                                std::exp((noise_.per_function + path.own_noise) * normal(random_));
     profile.summary.cpu_ns += std::llround(milliseconds * 1e6);
     const int64_t count = std::poisson_distribution<int64_t>(milliseconds)(random_);
     if (count == 0) continue;

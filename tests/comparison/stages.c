@@ -62,10 +62,10 @@ int main(int argc, char** argv) {
   const long scale = argc > 1 ? strtol(argv[1], NULL, 10) : 100;
   uint64_t x = 1;
   for (int round = 0; round < kRounds; round++) {
-    x = parse(x, scale * PARSE * 50);
-    x = lookup(x, scale * LOOKUP * 80);
+    x = parse(x, scale * PARSE * 70);
+    x = lookup(x, scale * LOOKUP * 30);
     x = score(x, scale * SCORE * 130);
-    x = render(x, scale * RENDER * 200);
+    x = render(x, scale * RENDER * 170);
   }
   printf("%llu\n", (unsigned long long)x);
   return 0;

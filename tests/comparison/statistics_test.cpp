@@ -127,6 +127,16 @@ TEST_CASE("five percent more time inside one function is caught and blamed on it
   CHECK(simulate(40, kQuietMachine, program, slower, "parse").blamed >= 36);
 }
 
+TEST_CASE("one erratic function neither hides a slowdown nor escapes blame") {
+  const SimulatedProgram program = {
+      {"main;parse", 100}, {"main;lookup", 100, 1.5, 0.5}, {"main;score", 100}, {"main;render", 100}};
+  const VerdictCounts beside = simulate(40, kSharedMachine, program, scaled(program, "parse", 1.25), "parse");
+  CHECK(beside.blamed >= 34);
+  CHECK(simulate(100, kSharedMachine, program, program).regressions <= 1);
+  CHECK(simulate(20, kSharedMachine, program, scaled(program, "lookup", 2), "lookup").blamed >= 18);
+  CHECK(simulate(40, kSharedMachine, program, scaled(program, "lookup", 1.25)).passes <= 2);
+}
+
 TEST_CASE("a slowdown of everything is caught and blamed on no function") {
   const SimulatedProgram program = typical_program();
   const VerdictCounts counts = simulate(50, kSharedMachine, program, scaled(program, "main", 1.2));
