@@ -139,7 +139,7 @@ ModuleId StackBuilder::jit_of(RecordedProcess& process) {
   ModuleId& jit = state_of(process).jit;
   if (jit == kNone) {
     const int64_t start_unix_ns = read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns);
-    jit = namer_.add_jit({process.pid, process.uid, start_unix_ns});
+    jit = namer_.add_jit({process.pid, process.uid, start_unix_ns, process.outer_pid});
   }
   return jit;
 }

@@ -16,9 +16,10 @@ struct SymbolOptions {
 
 // A process image that may describe its generated code in a perf map or a jitdump.
 struct JitProcess {
-  int32_t pid = 0;
+  int32_t pid = 0;            // as the process itself knows it
   uid_t uid = 0;              // a file that neither this user nor root owns is ignored
   int64_t start_unix_ns = 0;  // a file last written before this was left by another process
+  int32_t outer_pid = 0;      // in our own pid namespace; 0 if unknown
 };
 
 struct FunctionName {

@@ -33,7 +33,7 @@ void NamingWork::add_jit(ModuleId id, const JitProcess& process) {
   Module record{.path = "[jit]", .kind = ModuleKind::jit};
   records_.put_module(id, record);
   const auto added =
-      jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_place_of(process.pid)}});
+      jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_place_of(process)}});
   poll(id, added.first->second);
 }
 

@@ -17,27 +17,16 @@ constexpr int64_t kFileClockSlackNs = 20'000'000;
 // A few lines, whose addresses differ from run to run.
 constexpr uint64_t kFingerprintSize = 256;
 
-std::string innermost_pid_of(int32_t pid) {
-  constexpr size_t kStatusSize = 8192;
-  const std::string status =
-      read_file_range(open_regular_file(fmt::format("/proc/{}/status", pid)), 0, kStatusSize);
-  const size_t field = status.find("\nNSpid:\t");
-  const size_t end = field != std::string::npos ? status.find('\n', field + 1) : field;
-  if (end == std::string::npos) return std::to_string(pid);
-  const size_t start = status.rfind('\t', end) + 1;
-  return status.substr(start, end - start);
-}
-
 Descriptor open_directory_path(const std::string& path) {
   return Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 }  // namespace
 
-PerfMapPlace perf_map_place_of(int32_t pid) {
-  Descriptor directory = open_directory_path(fmt::format("/proc/{}/root/tmp", pid));
+PerfMapPlace perf_map_place_of(const JitProcess& process) {
+  Descriptor directory = open_directory_path(fmt::format("/proc/{}/root/tmp", process.outer_pid));
   if (!directory) directory = open_directory_path("/tmp");
-  return {std::move(directory), fmt::format("perf-{}.map", innermost_pid_of(pid))};
+  return {std::move(directory), fmt::format("perf-{}.map", process.pid)};
 }
 
 bool JitFiles::has_trusted_owner(const FileStamp& stamp) const {

@@ -17,8 +17,8 @@ struct PerfMapPlace {
   std::string name;
 };
 
-// /tmp/perf-PID.map, with the /tmp and the pid that the process itself sees, if /proc still tells them.
-PerfMapPlace perf_map_place_of(int32_t pid);
+// /tmp/perf-PID.map, in the /tmp that the process itself sees, if /proc still leads there.
+PerfMapPlace perf_map_place_of(const JitProcess& process);
 
 // Follows the perf map and the jitdump of one process as they grow.
 class JitFiles {
