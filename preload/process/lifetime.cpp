@@ -28,6 +28,7 @@ constexpr size_t kMaxCommandBytes = 4096;  // longer command lines are cut
 
 std::atomic<bool> g_tried;
 std::atomic<bool> g_exited;
+bool g_exports_session;
 __thread int64_t t_fork_time_ns;
 __thread uint32_t t_child_number;
 
@@ -61,12 +62,18 @@ void allow_collector_to_read() {
   }
 }
 
+// Where no collector can be started, descendants inherit a session of zeros, and do not try and say so again.
 bool find_session() {
   const char* text = find_variable(current_environment(), shared::kSessionVariable);
-  if (text == nullptr) return launch_collector();
-  if (shared::parse_session(text, g_process.session) && g_process.session.timer_interval_ns != 0) return true;
-  say("prof: ", shared::kSessionVariable, " is not valid; the program runs unprofiled");
-  return false;
+  if (text == nullptr) {
+    if (!launch_collector()) g_process.session = {};
+    g_exports_session = true;
+    export_session();
+  } else if (!shared::parse_session(text, g_process.session)) {
+    say("prof: ", shared::kSessionVariable, " is not valid; the program runs unprofiled");
+    return false;
+  }
+  return g_process.session.timer_interval_ns != 0;
 }
 
 long join_recording() {
@@ -101,7 +108,6 @@ void start() {
   g_process.active.store(true, std::memory_order_release);
   pthread_atfork(before_fork, nullptr, after_fork_in_child);
   __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
-  export_session();
   debug("profiling ", program_path());
   start_main_thread();
 }
@@ -109,7 +115,7 @@ void start() {
 __attribute__((constructor)) void on_load() {
   ensure_started();
   // A start before libc's own initialisation could not yet change the environment.
-  if (is_active()) export_session();
+  if (g_exports_session) export_session();
 }
 
 }  // namespace
