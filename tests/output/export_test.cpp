@@ -100,8 +100,8 @@ TEST_CASE("the Firefox Profiler reads totals, threads, CPU use and spans") {
   const SavedProfile saved(exported_profile());
   // The viewer ignores the CPU time of a thread's first sample.
   CHECK(viewer_says("firefox", saved.export_to("x.json.gz", {"--metric", "wall"})) ==
-        "main: [waiting: poll] 60, less 50, sort 10; CPU 59; markers loading, ready\n"
-        "worker: copy 40; CPU 39; markers \n");
+        "main: [waiting: poll] 60, app!less 50, app!sort 10; CPU 59; markers loading, ready\n"
+        "worker: libc!copy 40; CPU 39; markers \n");
   const SavedProfile hostile(hostile_profile());
   CHECK_THAT(viewer_says("firefox", hostile.export_to("x.json", {"--thread", "script"})),
              Contains(hostile_names()[0] + " 1;"));

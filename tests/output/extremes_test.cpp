@@ -23,7 +23,7 @@ TEST_CASE("every output copes with 150,000 frames") {
 TEST_CASE("every output copes with a profile of nothing") {
   StringOutput out;
   test::write_every_output({}, out);
-  CHECK_THAT(out.text(), Catch::Contains("no samples") && !Catch::Contains("nan"));
+  CHECK_THAT(out.text(), Catch::Contains("warning: no samples") && Catch::Contains("all (0 us, 0.0%)"));
 }
 
 TEST_CASE("every output copes with a chunk whose bytes were changed at random") {

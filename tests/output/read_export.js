@@ -6,6 +6,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 import Ajv from "ajv";
@@ -46,14 +47,35 @@ function checkFirefoxTables(thread) {
   assert(thread.stackTable.prefix.every((prefix, row) => prefix === null || prefix < row));
 }
 
-function readFirefox(file) {
+// `load` gives its daemon half a second to start. On a busy machine it gives up, and the daemon goes on.
+async function loadPatiently(run, file) {
+  const deadline = Date.now() + 90_000;
+  try {
+    run("load", file);
+    return;
+  } catch (error) {
+    if (!error.stderr.includes("did not become ready")) throw error;
+  }
+  for (;;) {
+    try {
+      run("thread", "list");
+      return;
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await setTimeout(500);
+    }
+  }
+}
+
+async function readFirefox(file) {
   readJson(file).threads.forEach(checkFirefoxTables);
   const state = mkdtempSync(join(tmpdir(), "pq"));
   const env = { ...process.env, PROFILER_CLI_NO_SYMBOLICATE: "1", PROFILER_CLI_SESSION_DIR: state };
-  const run = (...words) => execFileSync(packagePath(".bin/profiler-cli"), words, { env, encoding: "utf8" });
+  const run = (...words) =>
+    execFileSync(packagePath(".bin/profiler-cli"), [...words, "--session", "test"], { env, encoding: "utf8", stdio: "pipe" });
   const ask = (...words) => JSON.parse(run(...words, "--json"));
-  run("load", file);
   try {
+    await loadPatiently(run, file);
     for (const { threadHandle, name, cpuMs } of ask("thread", "list").threads) {
       const { topFunctionsBySelf } = ask("thread", "samples", "--include-idle", "--thread", threadHandle);
       const times = topFunctionsBySelf.filter((f) => f.selfSamples > 0).map((f) => `${f.name} ${f.selfSamples}`);
@@ -67,4 +89,4 @@ function readFirefox(file) {
 }
 
 const [format, file] = process.argv.slice(2);
-({ firefox: readFirefox, speedscope: readSpeedscope })[format](file);
+await ({ firefox: readFirefox, speedscope: readSpeedscope })[format](file);

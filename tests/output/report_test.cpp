@@ -44,7 +44,7 @@ TEST_CASE("a recursive function counts once in its total") {
 }
 
 TEST_CASE("the tree indents only where it forks") {
-  CHECK_THAT(report_of(sorting_profile(), {.tree = true}), Catch::EndsWith(R"(
+  CHECK_THAT(report_of(sorting_profile(), {.tree = true}), Contains(R"(
  Total     Time   Self  Call tree           Module
 100.0%   100 ms         main                app
  70.0%  70.0 ms         ├ sort              app

@@ -61,18 +61,33 @@ void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& ta
   }
 }
 
+struct PathWait {
+  StackId stack = kNone;  // one of those that have the path
+  int64_t ns = 0;
+};
+
+// Stacks that differ only in addresses within a line would look alike, so they are merged.
+std::vector<PathWait> waits_by_path(const ViewContext& view) {
+  std::map<std::pair<StackTree::Key, uint32_t>, StackTree::Key> places;
+  const StackTree paths(view.profile, view.samples, [&](const SourceFrame& frame) {
+    return places.try_emplace({view.names.key(frame.function), frame.line}, places.size()).first->second;
+  });
+  std::vector<PathWait> waits(paths.size());
+  for (const Sample& sample : view.samples) {
+    PathWait& wait = waits[paths.node_of(sample.stack)];
+    if (sample.state == SampleState::waiting) wait = {sample.stack, wait.ns + sample.weight_ns};
+  }
+  std::erase_if(waits, [](const PathWait& wait) { return wait.ns == 0; });
+  return waits;
+}
+
 }  // namespace
 
 void print_locks(const ViewContext& view) {
-  // Equal paths in different processes share their stack, as addresses are relative to the module.
-  std::map<StackId, int64_t> waits;
-  for (const Sample& sample : view.samples) {
-    if (sample.state == SampleState::waiting) waits[sample.stack] += sample.weight_ns;
-  }
   std::multimap<int64_t, StackId, std::greater<>> ranked;
   int64_t lock_ns = 0;
   int64_t other_ns = 0;
-  for (const auto& [stack, ns] : waits) {
+  for (const auto& [stack, ns] : waits_by_path(view)) {
     const bool is_lock = is_lock_wait(view, view.tree.node_of(stack));
     (is_lock ? lock_ns : other_ns) += ns;
     if (is_lock) ranked.emplace(ns, stack);

@@ -74,10 +74,11 @@ void print_tree(const ViewContext& view) {
   }
   view.printer.blank_line();
   view.printer.table(table);
+  std::string legend = "An only callee stands directly under its caller.";
   if (lines.size() + 1 < view.tree.size() && view.options.min_percent > 0) {
-    view.printer.paragraph(
-        fmt::format("Calls under {}% are left out (--min-percent).", view.options.min_percent));
+    legend += fmt::format(" Calls under {}% are left out (--min-percent).", view.options.min_percent);
   }
+  view.printer.paragraph(legend);
 }
 
 }  // namespace prof
