@@ -72,6 +72,7 @@ class ExportCommand final : public Command {
     options.choice("--prefix", {"process", "thread"}, prefix_,
                    "folded: start each stack with its program's name, or with that and its thread's");
     options.flag("--source", embed_source_, "html: include the source of the sampled functions");
+    options.option("--source-dir", "DIR", source_dirs_, "html: look for source files here first");
     options.footer(
         "Extensions: .folded, .pb.gz (pprof), .json (firefox), .speedscope.json, .svg and .html. A further "
         ".gz\n"
@@ -110,7 +111,7 @@ class ExportCommand final : public Command {
  private:
   void write(Profile profile, Output& out) const {
     if (format_ == "html") {
-      out.write(profile_page(std::move(profile), {selection_, embed_source_, signatures_}));
+      out.write(profile_page(std::move(profile), {selection_, embed_source_, signatures_, source_dirs_}));
       return;
     }
     ExportOptions options{.metric = selection_.metric, .signatures = signatures_};
@@ -135,6 +136,7 @@ class ExportCommand final : public Command {
   std::optional<std::string> output_;
   std::string format_;
   std::string prefix_;
+  std::vector<std::string> source_dirs_;
   bool embed_source_ = false;
   bool signatures_ = false;
   Selection selection_;

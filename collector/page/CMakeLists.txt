@@ -8,5 +8,5 @@ add_custom_command(OUTPUT ${assets}
   DEPENDS embed.cmake ${web_files}
   COMMENT "Embedding the page's script and style" VERBATIM)
 
-prof_stage(page prof_profile ZLIB::ZLIB)
+prof_stage(page prof_output ZLIB::ZLIB)
 target_sources(prof_page PRIVATE ${assets})

@@ -11,9 +11,10 @@
 namespace prof {
 
 struct PageOptions {
-  Selection selection;        // the page opens on its metric, and can switch to the other
-  bool embed_source = false;  // copy the source of sampled functions into the page
-  bool signatures = false;    // show parameter lists
+  Selection selection;                   // the page opens on its metric, and can switch to the other
+  bool embed_source = false;             // copy the source of sampled functions into the page
+  bool signatures = false;               // show parameter lists
+  std::vector<std::string> source_dirs;  // searched before the paths in the profile
 };
 
 // Takes the whole recording, whose quality the page states.

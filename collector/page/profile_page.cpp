@@ -46,7 +46,8 @@ int64_t page_duration_ns(const Profile& profile) {
   return end_ns;
 }
 
-void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& tree, bool embed_source) {
+void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& tree,
+                     const PageOptions& options) {
   json.key("modules").begin_array();
   for (const Module& module : profile.modules) {
     json.begin_object().field("path", terminal_text(module.path));
@@ -55,11 +56,15 @@ void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& 
   json.end_array();
   json.key("functionNames").array(tree.functions, [](const auto& each) { return terminal_text(each.name); });
 
-  const auto excerpts = embed_source ? source_excerpts(tree) : std::vector<SourceExcerpt>(tree.files.size());
-  json.field("hasSource", embed_source).key("files").begin_array();
+  const auto excerpts = options.embed_source ? source_excerpts(tree, options.source_dirs)
+                                             : std::vector<SourceExcerpt>(tree.files.size());
+  json.field("hasSource", options.embed_source).key("files").begin_array();
   for (size_t file = 0; file < tree.files.size(); ++file) {
-    json.begin_object().field("path", terminal_text(tree.files[file])).key("lines").begin_object();
-    for (const auto& [line, text] : excerpts[file]) json.field(std::to_string(line), text);
+    json.begin_object().field("path", terminal_text(tree.files[file]));
+    json.field("isNewer", excerpts[file].modified_unix_ns > profile.summary.start_unix_ns)
+        .key("lines")
+        .begin_object();
+    for (const auto& [line, text] : excerpts[file].lines) json.field(std::to_string(line), text);
     json.end_object().end_object();
   }
   json.end_array();
@@ -154,7 +159,7 @@ std::string profile_page(Profile profile, const PageOptions& options) {
   write_page_heading(json, heading);
   json.field("durationNs", page_duration_ns(profile)).field("hasWall", profile.summary.wall);
   json.field("opensOnWall", options.selection.metric == Metric::wall);
-  write_page_code(json, profile, tree, options.embed_source);
+  write_page_code(json, profile, tree, options);
   write_page_threads(json, profile, idle);
   write_page_labels(json, profile);
   write_tree_columns(columns, tree);

@@ -9,10 +9,13 @@
 
 namespace prof {
 
-// Lines of one file by number, fit to show.
-using SourceExcerpt = std::map<uint32_t, std::string>;
+struct SourceExcerpt {
+  std::map<size_t, std::string> lines;  // by number, fit to show
+  int64_t modified_unix_ns = 0;
+};
 
-// For each of the tree's files, the lines that were sampled and a few around them. None if it cannot be read.
-std::vector<SourceExcerpt> source_excerpts(const FrameTree& tree);
+// For each of the tree's files, the lines that were sampled and a few around them; none if it cannot be
+// read. The folders are searched first.
+std::vector<SourceExcerpt> source_excerpts(const FrameTree& tree, const std::vector<std::string>& folders);
 
 }  // namespace prof

@@ -52,6 +52,12 @@ pageTest("processes and threads can be chosen", "known", async (reader) => {
   assert.equal(await reader.text("#selected"), "850 ms (85.0%) of CPU time selected");
 });
 
+pageTest("the busiest threads can come first", "waiting", async (reader) => {
+  await reader.page.getByLabel("Busiest first").check();
+  const names = (await trackLabels(reader)).map((label) => label.split(" ")[0]);
+  assert.deepEqual(names.slice(0, 3), ["app", "worker", "main"]);
+});
+
 pageTest("labels show their time and filter", "known", async (reader) => {
   const options = await reader.page.locator("#label option").allTextContents();
   assert.deepEqual(options, ["All labels", "phase=load (160 ms)", "phase=save (90.0 ms)"]);

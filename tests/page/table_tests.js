@@ -41,6 +41,7 @@ pageTest("source shows time by line, and only nearby lines are embedded", "known
     "100 ms 13 statement_13(a < b);",
   ]);
   assert.equal((await reader.rows(".source tr")).at(-1), "17 statement_17(a < b);");
+  assert.match(await reader.text("#details"), /newer than the recording/);
   assert.doesNotMatch(readFileSync(fixture("known"), "utf8"), /statement_80/);
 });
 

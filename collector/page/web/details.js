@@ -4,6 +4,7 @@ import { formatShare, formatTime, formatTimeAndShare } from "./format.js";
 import { functionBreakdown } from "./function_times.js";
 import { moduleNameOf } from "./palette.js";
 import { ranking } from "./ranking.js";
+import { shortenName } from "./short_name.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./function_times.js").Tally} Tally */
@@ -18,6 +19,8 @@ import { ranking } from "./ranking.js";
 
 const HOTTEST_SHOWN = 30;
 const NEIGHBOURS_SHOWN = 6;
+// Two lines of the panel.
+const HEADING_NAME_LENGTH = 80;
 // Matches kContextLines in collector/page/source_excerpts.cpp, which embeds no more.
 const SOURCE_CONTEXT_LINES = 4;
 
@@ -47,7 +50,8 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
   const hadFocus = panel.contains(document.activeElement);
   if (selected < 0) {
     const hottest = [...times.self.entries()].filter(([, time]) => time > 0);
-    panel.replaceChildren(rank("Most self time", hottest, HOTTEST_SHOWN, whole));
+    const longest = times.self.reduce((most, time) => Math.max(most, time), 0);
+    panel.replaceChildren(rank("Most self time", hottest, HOTTEST_SHOWN, longest));
   } else {
     const total = times.total[selected];
     const { callers, callees, linesByFile } = functionBreakdown(profile, weights, selected);
@@ -58,7 +62,7 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
     const summary = `Total ${formatTimeAndShare(total, whole)} · self ${formatTimeAndShare(times.self[selected], whole)}`;
     panel.replaceChildren(
       close,
-      element("h2", {}, profile.functionNames[selected]),
+      nameHeading(profile.functionNames[selected]),
       element("p", { class: "muted" }, swatch(palette.ofFunction(selected)), moduleNameOf(profile, selected)),
       element("p", { id: "function-times" }, summary),
       rank("Callers", totalsOf(callers), NEIGHBOURS_SHOWN, total),
@@ -68,6 +72,15 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
   }
   panel.scrollTop = 0;
   if (hadFocus) panel.focus();
+}
+
+/** @param {string} name */
+function nameHeading(name) {
+  const short = shortenName(name, HEADING_NAME_LENGTH);
+  const heading = element("h2", {}, short);
+  if (short === name) return heading;
+  const full = element("details", { class: "muted" }, element("summary", {}, "Full name"), name);
+  return element("div", {}, heading, full);
 }
 
 /**
@@ -80,9 +93,10 @@ function linesSection(profile, linesByFile, total) {
   /** @param {string} text */
   const note = (text) => section.append(element("p", { class: "muted" }, text));
   for (const [file, tallies] of linesByFile) {
-    const { path, lines } = profile.files[file];
+    const { path, isNewer, lines } = profile.files[file];
     note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (could not be read)` : path);
-    section.append(element("div", { class: "source", tabindex: "0" }, linesTable(lines, tallies, total)));
+    if (isNewer) note("This file is newer than the recording, so its lines may have moved.");
+    section.append(element("div", { class: "source" }, linesTable(lines, tallies, total)));
   }
   if (linesByFile.size === 0) note("No line information.");
   else if (!profile.hasSource) note("Export with --source to see the code here.");

@@ -1,5 +1,6 @@
 // Chooses the boxes that are wide enough to see, and draws them.
 import { cssVariable } from "./dom.js";
+import { shortenName } from "./short_name.js";
 
 /** @typedef {import("./flame_graph.js").Box} Box */
 /** @typedef {import("./flame_graph.js").FlameGraph} FlameGraph */
@@ -60,25 +61,6 @@ export function layOutFlame(graph, extent, width, firstRow, lastRow) {
     }
   }
   return { rows, rowCount: depth };
-}
-
-/**
- * Shortens a name to a number of characters. The end of a qualified name says the most, so template
- * arguments go first, then the outer scopes.
- * @param {string} name
- * @param {number} room
- */
-export function shortenName(name, room) {
-  if (name.length <= room) return name;
-  let short = "";
-  let nesting = 0;
-  for (const character of name) {
-    if (character === ">" && nesting > 0) nesting--;
-    if (nesting === 0) short += character;
-    if (character === "<" && !/operator<*$/.test(nesting === 0 ? short : "") && nesting++ === 0) short += "…";
-  }
-  while (short.length > room && /^[^(]*?::./.test(short)) short = short.replace(/^[^(]*?::/, "…");
-  return short.length <= room ? short : `${short.replace(/^…/, "").slice(0, room - 1)}…`;
 }
 
 export class FlamePainter {

@@ -2,12 +2,15 @@ import { barStyle, byId, element, swatch } from "./dom.js";
 import { formatShare, formatTime } from "./format.js";
 import { memo } from "./memo.js";
 import { moduleNameOf } from "./palette.js";
+import { shortenName } from "./short_name.js";
 import { VirtualList } from "./virtual_list.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./function_times.js").FunctionTimes} FunctionTimes */
 
 const TABLE_ROW_PX = 24;
+// Of the usual monospaced fonts at 12 px, rounded up.
+const NAME_CHARACTER_PX = 7.3;
 const TABLE_COLUMNS = {
   self: "Self",
   total: "Total",
@@ -108,6 +111,7 @@ export class FunctionTable {
           element("span", {}, text),
         ),
       );
+    const room = Math.floor(byId("column-name").clientWidth / NAME_CHARACTER_PX);
     this.#list.show(ids.length, (index) => {
       const id = ids[index];
       const name = this.#profile.functionNames[id];
@@ -117,7 +121,7 @@ export class FunctionTable {
         timeCell(times.self[id]),
         timeCell(times.total[id]),
         timeCell(times.kernel[id]),
-        element("div", { role: "cell", class: "name", title: name }, name),
+        element("div", { role: "cell", class: "name", title: name }, shortenName(name, room)),
         element("div", { role: "cell" }, swatch(palette.ofFunction(id)), moduleNameOf(this.#profile, id)),
       );
       row.addEventListener("click", () => this.#adjust({ function: `${id}` }));

@@ -9,6 +9,8 @@ import { baseName, formatShare } from "./format.js";
 const MODULE_HUES = [65, 245, 150, 305, 195, 100, 350, 125, 275];
 const TRUNCATED_HUE = 22;
 const MODULES_IN_LEGEND = 6;
+// A narrower box is too small for its colour to raise a question.
+const LEGEND_SHARE = 0.01;
 
 /**
  * @param {Profile} profile
@@ -52,16 +54,25 @@ export class Palette {
     return this.#shade(hue, inlined, ((id * 7) % 5) - 2);
   }
 
-  /** @param {Float64Array} selfTimes by function */
-  showLegend(selfTimes) {
-    const whole = selfTimes.reduce((sum, time) => sum + time, 0);
-    const entries = moduleTimes(this.#profile, selfTimes)
+  /**
+   * Lists the modules that have a wide box, each with its share of self time.
+   * @param {import("./function_times.js").FunctionTimes} times
+   */
+  showLegend({ self, total }) {
+    const whole = self.reduce((sum, time) => sum + time, 0);
+    const wide = new Set(this.#profile.functionModules.filter((_, id) => total[id] > whole * LEGEND_SHARE));
+    const entries = moduleTimes(this.#profile, self)
+      .filter(([module, time]) => wide.has(module) || time > whole * LEGEND_SHARE)
       .slice(0, MODULES_IN_LEGEND)
-      .filter(([, time]) => time > 0)
       .map(([module, time]) => {
         const { path } = this.#profile.modules[module];
         const colour = swatch(this.#shade(this.#hues.get(module), false, 0));
-        return element("span", { title: path }, colour, `${baseName(path)} ${formatShare(time, whole)}`);
+        return element(
+          "span",
+          { title: `Self time in ${path}` },
+          colour,
+          `${baseName(path)} ${formatShare(time, whole)}`,
+        );
       });
     const inlined = element(
       "span",

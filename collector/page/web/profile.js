@@ -14,7 +14,7 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3 };
  * @property {boolean} hasSource
  * @property {{path: string, synthetic: boolean}[]} modules
  * @property {string[]} functionNames
- * @property {{path: string, lines: Record<number, string>}[]} files
+ * @property {{path: string, isNewer: boolean, lines: Record<number, string>}[]} files
  * @property {{pid: number, name: string, command: string}[]} processes
  * @property {Thread[]} threads
  * @property {string[]} labels each "key=value"

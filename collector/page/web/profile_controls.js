@@ -4,6 +4,7 @@ import { formatTime } from "./format.js";
 import { memo } from "./memo.js";
 import { SampleState } from "./profile.js";
 import { choiceButtons, connectShell, focusView } from "./shell.js";
+import { isBusiestFirst } from "./tracks.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -20,6 +21,7 @@ export const PROFILE_KEYS = /** @type {const} */ ([
   "threads",
   "range",
   "period",
+  "order",
   "wide",
   "theme",
 ]);
@@ -98,6 +100,10 @@ export function connectProfileControls(profile, state, isWall) {
   );
   byId("fold").addEventListener("change", toggleFold);
   byId("busy").addEventListener("change", () => state.toggle("busy"));
+  byId("busiest").addEventListener("change", () =>
+    state.go({ order: inputById("busiest").checked ? "busiest" : "start" }),
+  );
+  byId("order").hidden = profile.threads.length < 2;
   byId("panel").addEventListener("click", () => state.toggle("wide"));
   byId("label").addEventListener("change", () => state.go({ label: inputById("label").value }));
   byId("metrics").hidden = !profile.hasWall;
@@ -105,7 +111,7 @@ export function connectProfileControls(profile, state, isWall) {
   const fillLabels = memo(fillLabelMenu);
 
   return () => {
-    const { view, fold, busy, label, wide } = state.values;
+    const { view, fold, busy, order, label, wide } = state.values;
     markView(view);
     markMetric(isWall() ? "wall" : "cpu");
     fillLabels(profile, isWall());
@@ -113,6 +119,7 @@ export function connectProfileControls(profile, state, isWall) {
     inputById("fold").checked = Boolean(fold);
     inputById("fold").disabled = view === "functions";
     inputById("busy").checked = Boolean(busy);
+    inputById("busiest").checked = isBusiestFirst(profile, order);
     byId("flame").hidden = view === "functions";
     byId("table").hidden = view !== "functions";
     byId("details").hidden = Boolean(wide);

@@ -16,7 +16,7 @@ import { parseRange, sampleFilter, weigh } from "./selection.js";
 import { applyTheme, showHeading, startPage } from "./shell.js";
 import { foldRecursion, functionOf } from "./stack_tree.js";
 import { Timeline } from "./timeline.js";
-import { buildTracks, threadChooser } from "./tracks.js";
+import { buildTracks, isBusiestFirst, threadChooser } from "./tracks.js";
 import { parseIndex, ViewState } from "./view_state.js";
 
 /** @typedef {import("./details.js").Figures} Figures */
@@ -69,7 +69,7 @@ function runProfilePage(profile) {
   const derive = calculations(profile);
   const updateControls = connectProfileControls(profile, state, isWall);
   const updateDetails = memo(showDetails);
-  const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times.self));
+  const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times));
   const updateSearch = memo(showSearch);
   const timeline = new Timeline(profile, (changes) => state.go(changes));
   const table = new FunctionTable(profile, (changes) => state.adjust(changes));
@@ -96,7 +96,7 @@ function runProfilePage(profile) {
     updateControls();
     const amount = filtered ? formatTimeAndShare(weights.whole, overall.whole) : formatTime(weights.whole);
     byId("selected").textContent = `${amount} of ${wall ? "wall" : "CPU"} time${filtered ? " selected" : ""}`;
-    const tracks = derive.tracks(profile, overall.threads, hideIdle);
+    const tracks = derive.tracks(profile, overall.threads, hideIdle, isBusiestFirst(profile, values.order));
     timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
     updateSearch(values.search, matches, profile.tree, weights.self, weights.whole);
     updateDetails(profile, figures, selected, select);

@@ -1,5 +1,5 @@
 import { barStyle, element, swatch } from "./dom.js";
-import { shortenName } from "./flame_painter.js";
+import { shortenName } from "./short_name.js";
 
 /**
  * @typedef {object} RankingEntry
@@ -11,7 +11,7 @@ import { shortenName } from "./flame_painter.js";
  */
 
 // Names longer than about this would be cut by the panel's edge, at their more telling end.
-const RANKING_NAME_LENGTH = 38;
+const RANKING_NAME_LENGTH = 30;
 
 /**
  * A titled list of functions for the side panel, which grows on request.

@@ -1,7 +1,7 @@
 // Draws the timeline's axis, activity and spans across one period of time.
 import { blankCanvas, cssVariable, element } from "./dom.js";
-import { shortenName } from "./flame_painter.js";
 import { SampleState } from "./profile.js";
+import { shortenName } from "./short_name.js";
 import { activity, STATE_COUNT } from "./tracks.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -88,8 +88,10 @@ export class TrackPainter {
     for (const state of STACKING_ORDER) {
       context.fillStyle = cssVariable(`--${state}`);
       for (let slice = 0; slice < slices; slice++) {
-        const rise = Math.min(tops[slice] - 2, levels[slice * STATE_COUNT + SampleState[state]] * scale);
-        if (rise <= 0) continue;
+        const level = levels[slice * STATE_COUNT + SampleState[state]];
+        if (level <= 0) continue;
+        // At least a pixel, so that a lone sample can be seen.
+        const rise = Math.min(tops[slice] - 2, Math.max(tops[slice] === height ? 1 : 0, level * scale));
         tops[slice] -= rise;
         context.fillRect(slice * SLICE_PX, tops[slice], SLICE_PX, rise);
       }

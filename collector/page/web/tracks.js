@@ -16,6 +16,8 @@ import { passesFilter } from "./selection.js";
 
 // Spans nested deeper share the last row, so that recursion cannot bury the other threads.
 const MOST_SPAN_ROWS = 8;
+// About two screens of the timeline; with more, the threads that matter would be lost among the rest.
+const MOST_THREADS_IN_START_ORDER = 16;
 export const STATE_COUNT = 4;
 
 /**
@@ -40,14 +42,23 @@ function spanRows({ spans, threads }) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {string} order "busiest", "start", or empty to let the number of threads decide
+ */
+export function isBusiestFirst(profile, order) {
+  return order ? order === "busiest" : profile.threads.length > MOST_THREADS_IN_START_ORDER;
+}
+
+/**
  * A row for each process, then for each of its threads if it has several. Threads with neither
  * time nor spans are left out.
  * @param {Profile} profile
  * @param {Float64Array} threadTimes over the whole recording
  * @param {boolean} hideIdle
+ * @param {boolean} busiestFirst or else in order of starting
  * @returns {Track[]}
  */
-export function buildTracks(profile, threadTimes, hideIdle) {
+export function buildTracks(profile, threadTimes, hideIdle, busiestFirst) {
   const spans = spanRows(profile);
   /** @type {number[][]} */
   const threadsByProcess = profile.processes.map(() => []);
@@ -55,7 +66,16 @@ export function buildTracks(profile, threadTimes, hideIdle) {
     const hasContent = threadTimes[thread] > 0 || spans[thread].length > 0;
     if (hasContent && !(hideIdle && idle)) threadsByProcess[process].push(thread);
   });
-  return profile.processes.flatMap(({ pid, name, command }, process) => {
+  const processes = [...profile.processes.keys()];
+  if (busiestFirst) {
+    const times = threadsByProcess.map((threads) =>
+      threads.reduce((sum, thread) => sum + threadTimes[thread], 0),
+    );
+    processes.sort((a, b) => times[b] - times[a]);
+    for (const threads of threadsByProcess) threads.sort((a, b) => threadTimes[b] - threadTimes[a]);
+  }
+  return processes.flatMap((process) => {
+    const { pid, name, command } = profile.processes[process];
     const threads = threadsByProcess[process];
     if (threads.length === 0) return [];
     /** @type {Track[]} */
