@@ -26,14 +26,16 @@ struct Namer::State {
   }
 
   LocationId locate(CodePoint point) {
-    const auto [found, added] =
-        by_address.at(point.module).try_emplace(point.address, static_cast<LocationId>(points.size()));
+    auto& known = by_address.at(point.module);
+    const auto [found, added] = known.try_emplace(point.address, static_cast<LocationId>(points.size()));
     if (added) {
       points.push_back(point);
-      thread.post([this, point, id = found->second](NamingWork& work) {
+      const auto name = [this, point, id = found->second](NamingWork& work) {
         work.write_location(id, point, detail);
         named = id + 1;
-      });
+      };
+      // Opening a module is the slow part, and is best done before the file changes or the program ends.
+      thread.post(name, known.size() == 1 ? NamingThread::Urgency::now : NamingThread::Urgency::batched);
     }
     return found->second;
   }

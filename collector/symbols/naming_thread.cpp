@@ -7,9 +7,11 @@
 namespace prof {
 namespace {
 
-// Requests gather for this long, since a wake-up costs more than naming an address. It is also how long
-// generated code can go by the name of the code that it replaced.
-constexpr std::chrono::milliseconds kBatchInterval{50};
+// Requests gather for this long: a wake-up, with its cold caches, costs as much as naming a hundred
+// addresses. Much longer, and the file's flushes would hold many locations that have no name yet.
+constexpr std::chrono::milliseconds kBatchInterval{300};
+// How long generated code can go by the name of the code that it replaced.
+constexpr std::chrono::milliseconds kJitPollInterval{50};
 
 // Signals are for the main thread, but for those that a fault raises.
 void block_asynchronous_signals() {
@@ -38,7 +40,7 @@ void NamingThread::post(Task task, Urgency urgency) {
   {
     const std::lock_guard lock(mutex_);
     urgent_ = urgent_ || wake;
-    wake = wake || tasks_.empty();
+    wake = wake || std::exchange(idle_, false);
     tasks_.push_back(std::move(task));
   }
   if (wake) wake_.notify_one();
@@ -55,8 +57,17 @@ std::deque<NamingThread::Task> NamingThread::wait_for_batch() {
   std::unique_lock lock(mutex_);
   for (const auto& location : work_.take_retired()) retired_.push_back(location);
   has_retired_ = !retired_.empty();
-  if (!work_.watching()) wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
-  wake_.wait_for(lock, kBatchInterval, [&] { return stopping_ || urgent_; });
+  const auto gather = [&] {
+    wake_.wait_for(lock, work_.watching() ? kJitPollInterval : kBatchInterval,
+                   [&] { return stopping_ || urgent_; });
+  };
+  gather();
+  if (tasks_.empty() && !work_.watching()) {
+    idle_ = true;
+    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    idle_ = false;
+    gather();
+  }
   urgent_ = false;
   return std::exchange(tasks_, {});
 }

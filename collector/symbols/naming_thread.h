@@ -38,6 +38,7 @@ class NamingThread {
   std::condition_variable wake_;
   std::deque<Task> tasks_;
   bool urgent_ = false;
+  bool idle_ = false;  // waiting without a time limit
   std::vector<NamingWork::Retired> retired_;
   std::atomic<bool> has_retired_ = false;  // a hint: the mutex orders retired_ itself
   std::atomic<bool> stopping_ = false;
