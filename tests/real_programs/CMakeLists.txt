@@ -1,5 +1,5 @@
 # The quick scenarios. scripts/real-programs runs them all.
-foreach(name absl_mutex make_parallel node python_multiprocessing redis ruby shell_pipeline)
+foreach(name absl_mutex go make_parallel node python_multiprocessing redis ruby shell_pipeline)
   add_test(NAME "real_programs: ${name}"
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${PROJECT_BINARY_DIR}/bin/prof ${name})
   set_tests_properties("real_programs: ${name}" PROPERTIES LABELS real_programs TIMEOUT 500
