@@ -40,7 +40,8 @@ CiReport budget_report(const CheckResult& result) {
                                message,
                                {{message, budget.file, budget.line}}});
   }
-  std::ranges::stable_partition(table.rows, [](const auto& row) { return row.front() != "ok"; });
+  std::stable_partition(table.rows.begin(), table.rows.end(),
+                        [](const auto& row) { return row.front() != "ok"; });
 
   const size_t broken = result.broken();
   const std::string all = format_count(result.budgets.size(), "budget", "budgets");
