@@ -24,6 +24,7 @@ pageTest(
 );
 
 pageTest("a comparison lists where changes arise, and zooms to them", "comparison", async (reader) => {
+  assert.ok((await reader.colourAt(3, 0.1)).green < (await reader.colourAt(2, 0.1)).green - 50);
   assert.deepEqual(await reader.ranking("Slower"), ["+200 ms +200.0% scan"]);
   assert.deepEqual(await reader.ranking("Faster"), ["−110 ms gone <img src=x>"]);
   await reader.page.locator("#details button", { hasText: "scan" }).click();

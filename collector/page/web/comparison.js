@@ -21,6 +21,24 @@ import { functionOf, keyOf, StackTree } from "./stack_tree.js";
 
 // A change of this fraction of the larger time gets the strongest colour.
 const STRONGEST_CHANGE = 0.5;
+// A caller is an origin only if its changed callees leave this much of its own change unexplained.
+const UNEXPLAINED_FRACTION = 0.5;
+
+/**
+ * The call paths where changes beyond noise arise, as opposed to the callers that inherit them.
+ * @param {ComparisonText} comparison
+ */
+function originsOfChange({ parents, baseNs, newNs, withinNoise }) {
+  const explained = new Float64Array(parents.length);
+  const origins = [];
+  for (let node = parents.length - 1; node > 0; node--) {
+    const delta = newNs[node] - baseNs[node];
+    explained[parents[node]] += withinNoise[node] ? explained[node] : delta;
+    if (withinNoise[node] || delta === 0 || 1 - explained[node] / delta < UNEXPLAINED_FRACTION) continue;
+    origins.push({ node, delta, before: baseNs[node], after: newNs[node], withinNoise: false });
+  }
+  return origins.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+}
 
 export function loadComparison() {
   /** @type {ComparisonText} */
@@ -33,7 +51,13 @@ export function loadComparison() {
     for (let node = 1; node < tree.size; node++) self[tree.parents[node]] -= totals[node];
     return self.map((time) => Math.max(0, time));
   };
-  return { ...text, tree, baseSelfNs: selfOf(text.baseNs), newSelfNs: selfOf(text.newNs) };
+  return {
+    ...text,
+    tree,
+    origins: originsOfChange(text),
+    baseSelfNs: selfOf(text.baseNs),
+    newSelfNs: selfOf(text.newNs),
+  };
 }
 
 /** @param {number} ns */
@@ -52,9 +76,11 @@ export function formatRelativeChange({ before, after }) {
  * Red for slower and blue for faster, which most people with colour blindness can tell apart.
  * @param {Change} change
  * @param {boolean} dark
+ * @param {boolean} [inherited] from callees; pale, so that the origin stands out
  */
-export function changeColour({ before, after }, dark) {
-  const strength = Math.min(1, Math.abs(after - before) / Math.max(before, after, 1) / STRONGEST_CHANGE);
+export function changeColour({ before, after }, dark, inherited = false) {
+  const size = Math.min(1, Math.abs(after - before) / Math.max(before, after, 1) / STRONGEST_CHANGE);
+  const strength = inherited ? 0 : (1 + size) / 2;
   const [saturation, lightness] = dark ? [38 + 25 * strength, 27 + 15 * strength] : [88, 88 - 22 * strength];
   return `hsl(${after > before ? 6 : 212} ${saturation}% ${lightness}%)`;
 }
@@ -67,6 +93,7 @@ export function changeColour({ before, after }, dark) {
  */
 export function comparisonBoxStyle(comparison, matches, dark) {
   const [neutralColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
+  const originNodes = new Set(comparison.origins.map(({ node }) => node));
   /** @param {import("./flame_graph.js").Box} box */
   const label = (box) => (box.parent ? comparison.functionNames[functionOf(box.key)] : "all");
   /** @param {import("./flame_graph.js").Box} box */
@@ -81,7 +108,8 @@ export function comparisonBoxStyle(comparison, matches, dark) {
     figure: (box) => (box.parent && changeOf(box).withinNoise ? "" : formatRelativeChange(changeOf(box))),
     colour(box) {
       if (matches) return matches[functionOf(box.key)] ? matchColour : missColour;
-      return changeOf(box).withinNoise ? neutralColour : changeColour(changeOf(box), dark);
+      if (changeOf(box).withinNoise) return neutralColour;
+      return changeColour(changeOf(box), dark, !box.members.some((node) => originNodes.has(node)));
     },
     describe(box) {
       const change = changeOf(box);

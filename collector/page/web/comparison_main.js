@@ -18,24 +18,6 @@ import { ViewState } from "./view_state.js";
 /** @typedef {import("./comparison.js").Comparison} Comparison */
 
 const CHANGES_SHOWN = 12;
-// A caller is listed only if its changed callees leave this much of its own change unexplained.
-const UNEXPLAINED_FRACTION = 0.5;
-
-/**
- * The call paths where changes beyond noise arise, as opposed to the callers that inherit them.
- * @param {Comparison} comparison
- */
-function originsOfChange({ tree, baseNs, newNs, withinNoise }) {
-  const explained = new Float64Array(tree.size);
-  const origins = [];
-  for (let node = tree.size - 1; node > 0; node--) {
-    const delta = newNs[node] - baseNs[node];
-    explained[tree.parents[node]] += withinNoise[node] ? explained[node] : delta;
-    if (withinNoise[node] || delta === 0 || 1 - explained[node] / delta < UNEXPLAINED_FRACTION) continue;
-    origins.push({ node, delta, before: baseNs[node], after: newNs[node], withinNoise: false });
-  }
-  return origins.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
-}
 
 /**
  * @param {Comparison} comparison
@@ -43,7 +25,7 @@ function originsOfChange({ tree, baseNs, newNs, withinNoise }) {
  * @param {(node: number) => void} zoomTo
  */
 function showChanges(comparison, dark, zoomTo) {
-  const origins = originsOfChange(comparison);
+  const { origins } = comparison;
   /** @type {(title: string, sign: number) => HTMLElement} */
   const section = (title, sign) =>
     ranking(
