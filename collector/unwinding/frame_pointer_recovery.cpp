@@ -61,48 +61,65 @@ class FrameScan {
     return target;
   }
 
-  TailCall reaches_function(std::optional<uint64_t> target) const {
-    if (target == function_start()) return TailCall::directly;
+  TailCall reaches(std::optional<uint64_t> target, uint64_t function) const {
+    if (target == function) return TailCall::directly;
     const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
     if (mapping == nullptr || !mapping->module) return TailCall::perhaps;
     const ElfAddress start{*target - mapping->bias};
     const std::optional<ElfRange> callee = mapping->module->rules().function_at(start);
     if (!callee || callee->start != start) return TailCall::perhaps;
     CodeView code(mapping->module->image());
-    return tail_call_to(code, *callee, function_start() - mapping->bias);
+    return tail_call_to(code, *callee, function - mapping->bias);
+  }
+
+  // Where the function that holds a return address starts, if that is known and is where calls go.
+  static std::optional<uint64_t> start_of_function(const FrameSite& site, uint64_t return_address) {
+    if (!site.in_module() || site.rule.source != RuleSource::tables ||
+        (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions))
+      return std::nullopt;
+    RuleTable& rules = site.mapping->module->rules();
+    const std::optional<ElfRange> function = rules.function_at({return_address - 1 - site.mapping->bias});
+    if (!function || !rules.at(function->start, true).is_entry_state()) return std::nullopt;
+    return function->start.value + site.mapping->bias;
   }
 
   Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
-    const TailCall reach = reaches_function(call_target(caller, return_address));
+    const TailCall reach = reaches(call_target(caller, return_address), function_start());
     const bool named = reach == TailCall::directly;
     if (reach == TailCall::never || (!named && is_in_function(caller, return_address))) return Verdict::stale;
-
     FrameState trial = state_;
     trial.registers.set(kFramePointer, frame);
-    if (!stepper_.step(trial, stepper_.locate(trial), true) || trial.registers.pc() != return_address) {
+    if (!stepper_.step(trial, stepper_.locate(trial), true) || trial.registers.pc() != return_address)
       return Verdict::stale;
-    }
+    return judge_callers(trial, named);
+  }
+
+  // `named` says that the candidate's call is known to have led to our function, not only that it may have.
+  Verdict judge_callers(FrameState& trial, bool named) {
+    const Verdict if_broken = named ? Verdict::doubtful : Verdict::stale;
     std::optional<int> first_rival;  // the first frame further out that might as well be ours
+    std::optional<uint64_t> callee;
     bool recursive = false;
-    bool callee_is_ours = true;
     int depth = 0;
     for (; depth < kMaxTrialFrames; ++depth) {
       const FrameSite site = stepper_.locate(trial);
       const uint64_t pc = trial.registers.pc();
-      if (site.mapping == nullptr || !site.rule.can_be_returned_to)
-        return named ? Verdict::doubtful : Verdict::stale;
+      if (site.mapping == nullptr || !site.rule.can_be_returned_to) return if_broken;
       if (depth > 0 && !trial.interrupted) {
         const std::optional<uint64_t> target = call_target(site, pc);
-        // A call of our function that seems to have led to another: the frames below it are dead.
-        if (target == function_start() && !callee_is_ours) return Verdict::stale;
-        if (!named && !first_rival && reaches_function(target) != TailCall::never) first_rival = depth;
+        if (target == function_start() && !callee) return Verdict::doubtful;
+        // A call that cannot have led to the frame below it: that frame is dead.
+        if (target == function_start() ? callee != target
+                                       : !named && callee && reaches(target, *callee) == TailCall::never)
+          return Verdict::stale;
+        if (!named && !first_rival && reaches(target, function_start()) != TailCall::never)
+          first_rival = depth;
       }
-      callee_is_ours = is_in_function(site, pc);
-      recursive |= callee_is_ours;
+      callee = start_of_function(site, pc);
+      recursive |= is_in_function(site, pc);
       if (!stepper_.step(trial, site, true)) {
         if (stepper_.stop_cause() == Truncation::none) break;
-        return stepper_.stop_cause() == Truncation::implausible_frame && !named ? Verdict::stale
-                                                                                : Verdict::doubtful;
+        return stepper_.stop_cause() == Truncation::implausible_frame ? if_broken : Verdict::doubtful;
       }
     }
     const bool has_rival =
