@@ -100,7 +100,7 @@ void SymbolicMachine::execute(const Instruction& instruction) {
 }
 
 std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) const {
-  const SymbolicValue cfa = sp();
+  SymbolicValue cfa = sp();
   if (cfa.base >= registers_.size() || !std::in_range<int32_t>(cfa.offset)) return std::nullopt;
   FrameRule rule = FrameRule::above_sp(static_cast<int32_t>(cfa.offset));
   rule.source = RuleSource::analysis;
@@ -109,6 +109,13 @@ std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) con
     rule.return_register = static_cast<uint8_t>(target.base);
   } else if (target != SymbolicValue{cfa.base, true, cfa.offset - 8}) {
     return std::nullopt;
+  }
+  // V8's bytecode handlers reload the frame pointer through itself, yet release their frame by addition.
+  const bool framed = registers_[kFramePointer] == SymbolicValue{kFramePointer, true, 0};
+  if (framed && cfa.base == kStackPointer && rule.return_register == FrameRule::kOnStack) {
+    rule.cfa_register = kFramePointer;
+    rule.cfa_offset = 16;
+    cfa = {kFramePointer, false, 16};
   }
   for (size_t i = 0; i < kCalleeSaved.size(); ++i) {
     const SymbolicValue value = registers_[kCalleeSaved[i]];

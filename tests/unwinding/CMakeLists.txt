@@ -3,9 +3,7 @@ target_compile_options(unwinding_support PRIVATE -O1)
 target_link_libraries(unwinding_support PUBLIC prof_unwinding test_support)
 
 prof_tests(unwinding unwinding_support)
-if(TARGET prof)
-  add_dependencies(test_unwinding prof)
-endif()
+add_dependencies(test_unwinding prof prof_preload)
 
 add_executable(bench_unwind bench_unwind.cpp)
 target_compile_options(bench_unwind PRIVATE -O2)

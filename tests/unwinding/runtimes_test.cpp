@@ -1,0 +1,98 @@
+// Stacks of real programs and language runtimes, under `prof record`.
+#include <catch2/catch.hpp>
+
+#include "tests/support/product.h"
+#include "tests/support/skip.h"
+
+namespace prof::test {
+namespace {
+
+// Lower than what they reach, since a short run on the timer clock has only a hundred samples.
+constexpr double kLeastComplete = 0.95;
+
+std::string runtime_source(const std::string& name) {
+  return source_path("tests/unwinding/runtimes/" + name);
+}
+
+FoldedStacks record_complete_stacks(const Recording& recording, const std::vector<std::string>& command) {
+  output_of(recording.record({.arguments = command}));
+  const ProfileInfo info = recording.info();
+  INFO(info.json);
+  CHECK(info.complete_stacks >= kLeastComplete);
+  return recording.folded();
+}
+
+void check_against_other_walkers(const Recording& recording, const std::vector<std::string>& command) {
+  const Outcome outcome = run(recording.record({.arguments = command}, {"--check-unwind"}));
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  CHECK_THAT(outcome.err, Catch::Contains(" 0 suspect") && !Catch::Contains(" 0 same in all"));
+  CHECK(recording.info().complete_stacks >= kLeastComplete);
+}
+
+TEST_CASE("the threads of xz have stacks that the other walkers confirm") {
+  if (!is_installed("xz")) return skip("xz is not installed");
+  const Recording recording;
+  const std::string input = recording.folder().write("input", read_text(prof_path()).substr(0, 1 << 20));
+  check_against_other_walkers(recording, {"xz", "-T2", "--block-size=256k", input});
+}
+
+TEST_CASE("Ruby, with its fibers and GMP, has stacks that the other walkers confirm") {
+  if (!is_installed("ruby")) return skip("ruby is not installed");
+  check_against_other_walkers(Recording(), {"ruby", runtime_source("busy.rb"), "0.5"});
+}
+
+TEST_CASE("a Rust program has stacks that the other walkers confirm") {
+  if (!is_installed("rustc")) return skip("rustc is not installed");
+  const Recording recording;
+  const std::string program = recording.folder() / "busy";
+  output_of({.arguments = {"rustc", "-Copt-level=1", "-o", program, runtime_source("busy.rs")}});
+  check_against_other_walkers(recording, {program, "40"});
+  CHECK(recording.folded().share("busy::count_words") > 0.5);
+}
+
+TEST_CASE("node's stacks pass through its generated code and builtins") {
+  if (!is_installed("node")) return skip("node is not installed");
+  const FoldedStacks folded =
+      record_complete_stacks(Recording(), {"node", "--perf-basic-prof", runtime_source("busy.js"), "0.8"});
+  INFO(folded);
+  CHECK(folded.has("_start;node::Start;fibonacci;fibonacci"));
+}
+
+TEST_CASE("Java's stacks pass through its interpreter and compiled methods") {
+  if (!is_installed("javac")) return skip("no JDK is installed");
+  const Recording recording;
+  output_of({.arguments = {"javac", "-d", recording.folder().path(), runtime_source("Busy.java")}});
+  const FoldedStacks folded = record_complete_stacks(
+      recording, {"java", "-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
+                  "-XX:+DumpPerfMapAtExit", "Busy", "80"});
+  INFO(folded);
+  CHECK(folded.has("JavaMain;Interpreter;Busy.fibonacci;Busy.fibonacci"));
+}
+
+TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left their stack") {
+  if (!is_installed("go")) return skip("Go is not installed");
+  const Recording recording;
+  const std::string program = recording.folder() / "busy";
+  output_of({.arguments = {"go", "build", "-o", program, runtime_source("busy.go")},
+             .environment = {{"GOCACHE", recording.folder() / "cache"}}});
+  output_of(recording.record({.arguments = {program, "80"}}));
+  const FoldedStacks folded = recording.folded();
+  INFO(folded);
+  CHECK(folded.seconds("runtime.goexit;runtime.main;main.main;main.fibonacci") >
+        0.9 * folded.seconds("main.fibonacci"));
+  CHECK(folded.seconds("[truncated];spin_in_c") == folded.seconds("spin_in_c"));
+}
+
+TEST_CASE("CPython's stacks pass through its trampolines") {
+  if (!is_installed("python3.12") || run({.arguments = {"python3.12", "-X", "perf", "-c", ""}}).status != 0) {
+    return skip("CPython 3.12 is not installed");
+  }
+  const FoldedStacks folded =
+      record_complete_stacks(Recording(), {"python3.12", "-X", "perf", runtime_source("busy.py"), "0.6"});
+  INFO(folded);
+  CHECK(folded.has("_start;py::outer_loop;py::fibonacci;py::fibonacci"));
+}
+
+}  // namespace
+}  // namespace prof::test
