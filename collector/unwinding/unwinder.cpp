@@ -6,6 +6,12 @@
 #include "collector/unwinding/stepper.h"
 
 namespace prof {
+
+struct WalkedFrame {
+  UnwoundFrame frame;
+  WalkCheckpoint checkpoint;
+};
+
 namespace {
 
 // The stack pointer fails to rise only at a change of stacks. More such steps than this are a loop.
@@ -13,11 +19,6 @@ constexpr int kMaxStackSwitches = 16;
 // No code lies in the first page or outside the user's half of the address space, the vsyscall page apart.
 constexpr uint64_t kLowestCodeAddress = 4096;
 constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
-
-struct WalkedFrame {
-  UnwoundFrame frame;
-  WalkCheckpoint checkpoint;
-};
 
 // One walk through one snapshot, from the leaf until the root, a failure, or a frame of the memo.
 class StackWalk {
