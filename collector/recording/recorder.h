@@ -31,6 +31,7 @@ class Recorder {
   void catch_up(RecordedProcess& process);
   // Reads what is left, and ends every thread and process.
   void finish();
+  void stop_listening();
 
   // Whether a recorded process runs, or one may yet join. Leaves out `except_pid`.
   bool has_processes(pid_t except_pid = 0);
@@ -46,8 +47,9 @@ class Recorder {
   template <class Visit>
   void for_each_thread(Visit visit) {
     for (const auto& arena : arenas_) {
-      for (const auto& thread : arena->threads()) {
-        if (thread->id != kNone) visit(*thread);
+      // The visitor may catch up, which appends threads.
+      for (size_t i = 0; i < arena->threads().size(); ++i) {
+        if (RecordedThread& thread = *arena->threads()[i]; thread.id != kNone) visit(thread);
       }
     }
   }

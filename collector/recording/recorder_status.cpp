@@ -23,13 +23,16 @@ void Recorder::finish() {
   processes_.measure_cpu_ns();
   finishing_ = true;
   drain();
-  listener_.close();
-  arrivals_.clear();
   const int64_t now_ns = monotonic_now_ns();
   for (RecordedProcess* process : processes_.live()) {
     if (process->end_ns == 0) process->end_ns = now_ns;
     observer_.on_process_end(*process);
   }
+}
+
+void Recorder::stop_listening() {
+  listener_.close();
+  arrivals_.clear();
 }
 
 bool Recorder::has_processes(pid_t except_pid) {

@@ -68,11 +68,10 @@ class Supervisor {
     const int64_t overdue_ns = monotonic_now_ns() - start_ns_ - timeout_->count();
     if (overdue_ns >= 0 && !outcome_.timed_out) {
       outcome_.timed_out = true;
-      const std::string line =
-          fmt::format("the program was ended after {}", format_duration(timeout_->count()));
-      print_notice("timeout: " + line);
+      const std::string limit = format_duration(timeout_->count());
+      print_notice(fmt::format("timeout: the program still runs after {}; ending it", limit));
       if (recording_) write_fully(STDERR_FILENO, session_.dump());
-      session_.warn(line);
+      session_.warn("the program was ended by the timeout, after " + limit);
       signal_all(SIGTERM);
       signal_all(SIGCONT);
     }

@@ -84,8 +84,21 @@ void Session::wait(int first_fd, int second_fd) {
 }
 
 void Session::drain() {
+  if (broken_) return;
+  try {
+    read_rings();
+  } catch (const std::exception& failure) {
+    // Running out of memory, say, must cost neither what was recorded nor the program's exit status.
+    warn(fmt::format("the recording stopped early: {}", failure.what()));
+    broken_ = over_ = true;
+  }
+}
+
+void Session::read_rings() {
   drained_ns_ = monotonic_now_ns();
-  pace_.note_drain(drained_ns_, recorder_.drain());
+  const DrainActivity activity = recorder_.drain();
+  pace_.note_drain(drained_ns_, activity);
+  if (activity.samples != 0 || activity.events != 0 || waits_) changed_ = true;
   transcriber_.drained_until(drained_ns_);
   recorder_.beat();
   if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns)
@@ -103,8 +116,14 @@ void Session::flush() {
   recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
   for (RecordedProcess* process : recorder_.processes()) stacks_.look_for_jitdump(*process);
   modules_.close_unused();
-  writer_.set_summary(summarize());
-  writer_.flush();
+  // The file of an idle daemon does not grow.
+  const bool changed = std::exchange(changed_, false);
+  if (!published_) {
+    if (changed) writer_.set_summary(summarize());
+    writer_.flush();
+  } else if (changed) {
+    publish([] { return false; });
+  }
   if (writer_.error()) over_ = true;
 }
 
@@ -124,14 +143,17 @@ void Session::publish(const Impatience& impatient) {
   writer_.set_summary(summarize());
   writer_.publish();
   if (!writer_.error()) destination_.commit();
-  recorder_.announce_complete_file();
+  if (!std::exchange(published_, true)) recorder_.announce_complete_file();
   next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
 }
 
 std::optional<std::string> Session::finish(const Impatience& impatient) {
-  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
   drained_ns_ = monotonic_now_ns();
-  recorder_.finish();
+  if (!broken_) {
+    recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+    recorder_.finish();
+  }
+  recorder_.stop_listening();
   {
     Progress display("naming");
     for (std::string& line : namer_.finish(naming_progress(impatient, display))) warn(std::move(line));

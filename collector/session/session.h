@@ -51,7 +51,7 @@ class Session {
   // What wait4 gave for the first process and those that were waited for below it.
   void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
 
-  // Makes the file complete and readable, and goes on recording.
+  // Makes the file complete and readable, now and at each later flush, and goes on recording.
   void publish(const Impatience& impatient);
   // Returns what went wrong with the file, if anything, as a line for the user.
   std::optional<std::string> finish(const Impatience& impatient);
@@ -60,6 +60,7 @@ class Session {
   std::vector<std::string> unwind_check_lines() const;
 
  private:
+  void read_rings();
   void flush();
   Summary summarize();
   int64_t recorded_cpu_ns();
@@ -85,6 +86,9 @@ class Session {
   int64_t next_flush_ns_ = 0;
   std::optional<int64_t> cpu_before_window_ns_;
   int64_t reaped_cpu_ns_ = 0;
+  bool changed_ = false;  // since the last flush
+  bool published_ = false;
+  bool broken_ = false;  // a drain was cut short, so the recorder's state cannot be trusted
   bool over_ = false;
   bool dump_requested_ = false;
 };
