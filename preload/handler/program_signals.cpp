@@ -92,6 +92,17 @@ void forward(const Delivery& delivery) {
   run_program_handler(handler, delivery, (flags & SA_ONSTACK) != 0);
 }
 
+// Go preempts a goroutine with a raw tgkill, and sends no other until that one has been handled. If a sample
+// swallowed it, the garbage collector would wait for ever. Go's handler tolerates spare calls.
+void offer_preemption(const Delivery& delivery) {
+  if (!g_process.handler_is_go.load(std::memory_order_relaxed) ||
+      (to_program_mask(mask_of(delivery.context->uc_sigmask)) & kSampleBit) != 0) {
+    return;
+  }
+  delivery.info->si_code = SI_TKILL;
+  forward(delivery);
+}
+
 }  // namespace
 
 __thread ThreadSignals t_signals;
@@ -127,6 +138,7 @@ void on_sample_signal(int signal, siginfo_t* info, void* context) {
   if (from_kernel && thread != nullptr && thread->slot != nullptr) {
     take_sample(*thread, *interrupted, info->si_code != SI_TIMER);
     resend_swallowed_signal(*thread);
+    if (info->si_code == SI_TIMER) offer_preemption({signal, info, interrupted, from_kernel});
   }
 }
 

@@ -56,7 +56,8 @@ struct ProcessState {
   // The release store at start-up publishes the rest to the wrappers' acquire loads.
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
-  std::atomic<bool> timer_only;  // no thread may have a task clock
+  std::atomic<bool> handler_is_go;  // the program's handler of the sample signal is the Go runtime's
+  std::atomic<bool> timer_only;     // no thread may have a task clock
   int pid;
   uint32_t number;  // within the arena
   shared::Session session;

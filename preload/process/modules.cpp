@@ -23,6 +23,8 @@ struct KnownModule {
   bool present;
 };
 
+std::atomic<bool> g_has_go;
+
 // The loader's lock guards all of these.
 PROF_LARGE KnownModule g_modules[kMaxModules]{};
 uint32_t g_module_count;
@@ -70,7 +72,7 @@ bool is_loaded(const dl_phdr_info& module, const ElfW(Phdr) & part) {
   return false;
 }
 
-void find_build_id(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
+void read_notes(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
   for (int i = 0; i < module.dlpi_phnum; ++i) {
     const auto& segment = module.dlpi_phdr[i];
     if (segment.p_type != PT_NOTE || !is_loaded(module, segment)) continue;
@@ -83,8 +85,9 @@ void find_build_id(const dl_phdr_info& module, shared::ModuleLoadRecord& record)
           note.n_descsz <= sizeof record.build_id && same_text(to_pointer(at + sizeof note), "GNU")) {
         record.build_id_bytes = note.n_descsz;
         __builtin_memcpy(record.build_id, to_pointer(value), note.n_descsz);
-        return;
       }
+      if (note.n_namesz == 4 && value <= end && same_text(to_pointer(at + sizeof note), "Go"))
+        g_has_go.store(true);
       at = round_up(value + note.n_descsz, alignment);
     }
   }
@@ -133,7 +136,7 @@ void publish_module(const dl_phdr_info& module, DescriptorBatch* first_files) {
   g_modules[g_module_count++] = {module.dlpi_phdr, code, true};
 
   shared::ModuleLoadRecord record = {.time_ns = now_ns()};
-  find_build_id(module, record);
+  read_notes(module, record);
   const bool is_program = module.dlpi_name[0] == '\0';
   const char* path = g_program;
   if (round_down(address_of(module.dlpi_phdr), kPageBytes) == getauxval(AT_SYSINFO_EHDR)) {
@@ -218,6 +221,8 @@ void locate_own_files() {
     return true;
   });
 }
+
+bool has_go_module() { return g_has_go.load(); }
 
 const char* program_path() { return g_program; }
 

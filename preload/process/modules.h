@@ -9,6 +9,8 @@ namespace prof {
 void locate_own_files();
 const char* program_path();
 
+bool has_go_module();
+
 // Writes the modules present at start-up, and adds their files to the batch while it has room.
 void publish_first_modules(DescriptorBatch& files);
 

@@ -1,7 +1,10 @@
 // sigaction and its older relatives.
+#include <dlfcn.h>
+
 #include <cerrno>
 #include <csignal>
 
+#include "preload/process/modules.h"
 #include "preload/process/next.h"
 #include "preload/process/signals.h"
 
@@ -32,10 +35,26 @@ bool is_our_handler(uint64_t handler) {
   return handler == address_of(on_sample_signal) || handler == address_of(on_alternate_stack_signal);
 }
 
+bool is_go_action(const struct sigaction& action) {
+  constexpr int kGoFlags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  if ((action.sa_flags & kGoFlags) != kGoFlags || !is_function(action.sa_sigaction) ||
+      action.sa_sigaction != g_program_actions[SIGSEGV].handler.load()) {
+    return false;
+  }
+  // A build may leave out Go's note. dlsym is not safe in a signal handler, but this is start-up code.
+  if (has_go_module() || dlsym(RTLD_DEFAULT, "_cgo_topofstack") != nullptr) return true;
+  dlerror();
+  return false;
+}
+
 int exchange_sample_action(const struct sigaction* action, struct sigaction* previous) {
   const struct sigaction stored = load_program_action(kSampleSignal);
   if (action != nullptr) {
-    if (!is_our_handler(address_of(action->sa_sigaction))) store_program_action(kSampleSignal, *action);
+    if (!is_our_handler(address_of(action->sa_sigaction))) {
+      g_process.handler_is_go.store(false);
+      store_program_action(kSampleSignal, *action);
+      g_process.handler_is_go.store(is_go_action(*action));
+    }
     install_sample_handler();
   }
   if (previous != nullptr) *previous = stored;
