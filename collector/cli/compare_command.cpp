@@ -15,6 +15,9 @@ namespace prof {
 namespace {
 
 constexpr BySide<const char*> kRoles = {"base", "new"};
+// Three times record's rate: both sides pay for sampling alike, and the functions' intervals narrow with
+// the number of samples.
+constexpr uint32_t kComparisonFrequency = 2999;
 
 class CompareCommand final : public Command {
  public:
@@ -31,7 +34,7 @@ class CompareCommand final : public Command {
     options.option("--min-runs", "N", min_runs_, "Runs of each to make, even past the budget (default: 2)");
     options.option("--max-runs", "N", plan_.max_pairs, "Runs of each to stop at (default: 5000)");
     options.option("--seed", "N", seed_, "Fixes the order of the runs (default: random)");
-    options.option("-F,--frequency", "HZ", frequency_, "As for prof record");
+    options.option("-F,--frequency", "HZ", frequency_, "Samples per CPU second (default: 2999)");
     options.choice("--clock", {"auto", "timer"}, clock_, "As for prof record");
     options.option("--timeout", "TIME", timeout_, "End a run that takes longer, which is an error");
     options.option("--keep", "FOLDER", keep_, "Keep the profiles, in FOLDER/base and FOLDER/new");
@@ -83,8 +86,7 @@ class CompareCommand final : public Command {
   }
 
   std::vector<std::string> record_options() const {
-    std::vector<std::string> words;
-    if (frequency_) words.insert(words.end(), {"-F", std::to_string(*frequency_)});
+    std::vector<std::string> words = {"-F", std::to_string(frequency_)};
     if (!clock_.empty()) words.insert(words.end(), {"--clock", clock_});
     if (timeout_) words.insert(words.end(), {"--timeout", fmt::format("{}us", timeout_->count() / 1000)});
     if (selection_.metric == Metric::wall) words.emplace_back("--wall");
@@ -123,7 +125,7 @@ class CompareCommand final : public Command {
   bool strict_ = false;
   std::optional<uint64_t> min_runs_;
   std::optional<uint64_t> seed_;
-  std::optional<uint32_t> frequency_;
+  uint32_t frequency_ = kComparisonFrequency;
   std::string clock_;
   std::optional<std::chrono::nanoseconds> timeout_;
   std::string keep_;

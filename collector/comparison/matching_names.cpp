@@ -45,6 +45,22 @@ std::string without_clone_suffixes(std::string_view name) {
   }
 }
 
+std::string without_template_arguments(std::string_view name, std::string_view stand_in) {
+  std::string plain;
+  size_t depth = 0;
+  for (const char character : name) {
+    const bool in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
+    if (character == '<' && (depth > 0 || !in_operator)) {
+      if (depth++ == 0) plain += stand_in;
+    } else if (depth == 0) {
+      plain += character;
+    } else if (character == '>') {
+      --depth;
+    }
+  }
+  return plain;
+}
+
 std::string unnamed_code_name(const Module& module) {
   if (module.kind != ModuleKind::elf) return "[unnamed code]";
   const std::string file = module.path.substr(module.path.rfind('/') + 1);

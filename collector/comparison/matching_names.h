@@ -12,6 +12,9 @@ namespace prof {
 // ".llvm.1234", a Rust hash.
 std::string without_clone_suffixes(std::string_view name);
 
+// Puts `stand_in` for each outermost list of template arguments.
+std::string without_template_arguments(std::string_view name, std::string_view stand_in = "");
+
 // The one name for all of a module's unnamed code, whose offsets mean nothing in another build. It leaves
 // out a program's file name and a library's version, which often differ between the builds.
 std::string unnamed_code_name(const Module& module);

@@ -15,22 +15,6 @@ constexpr size_t kMostSuggestions = 3;
 // Edit distance is quadratic, and a name this long is not typed by hand.
 constexpr size_t kLongestComparedName = 120;
 
-std::string without_template_arguments(std::string_view name) {
-  std::string plain;
-  size_t depth = 0;
-  for (const char character : name) {
-    const bool in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
-    if (character == '<' && (depth > 0 || !in_operator)) {
-      ++depth;
-    } else if (depth == 0) {
-      plain += character;
-    } else if (character == '>') {
-      --depth;
-    }
-  }
-  return plain;
-}
-
 std::string comparable_form(std::string_view name) {
   std::string plain = without_template_arguments(name).substr(0, kLongestComparedName);
   std::erase(plain, '*');

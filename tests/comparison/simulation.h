@@ -13,7 +13,7 @@ struct SimulatedPath {
   std::string stack;  // "main;parse"
   double milliseconds = 0;
   double load_sensitivity = 1;  // code that waits for memory suffers more from a neighbour
-  double own_noise = 0;  // beyond the machine's per_function
+  double own_noise = 0;         // beyond the machine's per_function
 };
 
 using SimulatedProgram = std::vector<SimulatedPath>;

@@ -41,10 +41,10 @@ std::string diff_headline(const Comparison& comparison, Metric metric) {
 
 std::string culprit_text(const Culprit& culprit) {
   std::string text =
-      fmt::format("{} went from {} to {} and adds {} to the total ({})", culprit.function.name,
+      fmt::format("{} went from {} to {} and adds {} to the total ({})", short_name(culprit.function.name),
                   seconds_text(culprit.time.seconds[kBase]), seconds_text(culprit.time.seconds[kNew]),
                   change_text(culprit.time.change.estimate), range_text(culprit.time.change));
-  if (culprit.site.name != culprit.function.name) text += ", under " + culprit.site.name;
+  if (culprit.site.name != culprit.function.name) text += ", under " + short_name(culprit.site.name);
   return text;
 }
 

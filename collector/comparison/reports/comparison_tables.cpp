@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "collector/base/units.h"
+#include "collector/comparison/matching_names.h"
 #include "collector/comparison/reports/comparison_report.h"
 #include "collector/comparison/reports/figures.h"
 
@@ -90,6 +91,11 @@ std::vector<ReportTable> change_tables(const Comparison& comparison, size_t rows
   return tables;
 }
 
+std::string short_name(const std::string& name) {
+  constexpr size_t kLongestReadable = 60;
+  return name.size() <= kLongestReadable ? name : without_template_arguments(name, "<...>");
+}
+
 std::string path_text(const std::vector<std::string>& names) {
   constexpr size_t kInnermostShown = 8;
   // What comes before main is the same in every path.
@@ -97,7 +103,7 @@ std::string path_text(const std::vector<std::string>& names) {
   if (first == names.size()) first = 0;
   std::string text;
   for (size_t i = first; i < names.size(); ++i) {
-    text += (i == first ? "" : " > ") + names[i];
+    text += (i == first ? "" : " > ") + short_name(names[i]);
     if (i == first && names.size() > first + kInnermostShown + 2) {
       i = names.size() - kInnermostShown - 1;
       text += fmt::format(" > ({} more)", i - first);
