@@ -15,6 +15,10 @@ constexpr uint8_t kGoWritesSp = 2;
 // A function has two entries for each return. This bounds the work on a damaged table.
 constexpr int kMaxFrameSizeEntries = 20000;
 
+// The table follows the program's type descriptions. This much is searched in some 20 ms.
+constexpr uint64_t kMaxGoSearchBytes = 64 << 20;
+constexpr uint64_t kGoSearchBlockBytes = 64 << 10;
+
 struct GoIndexEntry {
   uint32_t text_offset;
   uint32_t function;
@@ -42,18 +46,42 @@ std::optional<uint32_t> read_go_varint(CodeView& bytes, uint64_t& at) {
 
 }  // namespace
 
+bool GoTable::is_valid(const Header& header) {
+  return (header.magic == kGo118Magic || header.magic == kGo120Magic) && header.padding == 0 &&
+         header.instruction_unit == 1 && header.pointer_size == 8 && header.function_count <= UINT32_MAX;
+}
+
+std::optional<uint64_t> GoTable::find_table(const ElfImage& image) {
+  for (const char* name : {".gopclntab", ".data.rel.ro.gopclntab"}) {
+    if (const Elf64_Shdr* section = image.section(name)) return section->sh_offset;
+  }
+  // The system's linker merges it into this section, in position-independent programs and libraries.
+  const Elf64_Shdr* section = image.section(".data.rel.ro");
+  if (section == nullptr || image.section(".go.buildinfo") == nullptr) return std::nullopt;
+  std::vector<uint64_t> words(kGoSearchBlockBytes / 8);
+  for (uint64_t done = 0; done < std::min(section->sh_size, kMaxGoSearchBytes); done += kGoSearchBlockBytes) {
+    const size_t count =
+        image.read(FileOffset{section->sh_offset + done}, std::as_writable_bytes(std::span(words))) / 8;
+    for (size_t i = 0; i < count; ++i) {
+      const auto magic = static_cast<uint32_t>(words[i]);
+      const uint64_t offset = section->sh_offset + done + i * 8;
+      Header header{};
+      if ((magic == kGo118Magic || magic == kGo120Magic) && words[i] >> 56 == 8 &&
+          image.read_value(FileOffset{offset}, header) && is_valid(header))
+        return offset;
+    }
+  }
+  return std::nullopt;
+}
+
 std::unique_ptr<GoTable> GoTable::open(const ElfImage& image) {
-  const Elf64_Shdr* section = image.section(".gopclntab");
-  if (section == nullptr) section = image.section(".data.rel.ro.gopclntab");
-  if (section == nullptr) return nullptr;
+  const std::optional<uint64_t> start = find_table(image);
+  if (!start) return nullptr;
   auto table = std::make_unique<GoTable>();
   table->image_ = &image;
-  table->start_ = section->sh_offset;
+  table->start_ = *start;
   Header& header = table->header_;
-  if (!image.read_value(FileOffset{section->sh_offset}, header) ||
-      (header.magic != kGo118Magic && header.magic != kGo120Magic) || header.function_count > UINT32_MAX) {
-    return nullptr;
-  }
+  if (!image.read_value(FileOffset{*start}, header) || !is_valid(header)) return nullptr;
   // Where the loader fills it in, Go code comes first only if Go's own linker made the file.
   const Elf64_Shdr* text = image.section(".text");
   if (header.text_start == 0 && text != nullptr && image.section(".eh_frame") == nullptr) {

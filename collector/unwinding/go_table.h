@@ -36,6 +36,8 @@ class GoTable {
     uint64_t functions;
   };
 
+  static bool is_valid(const Header& header);
+  static std::optional<uint64_t> find_table(const ElfImage& image);  // its file offset
   std::optional<uint64_t> find_function(uint64_t text_offset) const;
   std::optional<int32_t> frame_size(uint32_t table, uint64_t offset_in_function) const;
   std::string name_at(uint32_t offset) const;

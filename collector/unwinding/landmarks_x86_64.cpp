@@ -49,6 +49,8 @@ constexpr std::array kLandmarks{
     Landmark{"\x31\xed\x5f\x41\xff\xd1\x89\xc7", 0, 12, kRootRule},
     // glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi
     Landmark{"\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff", 0, 25, kRootRule},
+    // Go's runtime.goexit, for a program whose table cannot be read: nop; call goexit1; nop; int3
+    Landmark{"\x90\xe8****\x90\xcc", 1, 1, kRootRule},
     // Boost.Context's make_fcontext: push %rbp; jmp *%rbx; then xor %rdi,%rdi; call _exit; hlt
     Landmark{"\x55\xff\xe3\x48\x31\xff\xe8****\xf4", 0, 11, kRootRule},
     Landmark{"\xf3\x0f\x1e\xfa\x48\x31\xff\xe8****\xf4", 0, 12, kRootRule},
