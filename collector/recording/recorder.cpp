@@ -52,6 +52,7 @@ DrainActivity Recorder::drain() {
     retire_ended(*arena, now_ns);
   }
   for (RecordedProcess* process : gone) {
+    ++(process->end_ns == 0 ? endings_.abrupt : endings_.announced);
     if (process->end_ns == 0) process->end_ns = now_ns;
     observer_.on_process_end(*process);
     processes_.retire(*process);
@@ -143,6 +144,7 @@ void Recorder::start_thread(RecordedThread& thread) {
   const bool at_once = thread.process.outer_pid == first_pid_ && thread.claim.tid == thread.claim.pid;
   thread.clock = std::make_unique<ThreadClock>(clocks_, thread.slot, thread.claim, at_once);
   observer_.on_thread_start(thread);
+  activity_.unsettled = true;
 }
 
 void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
@@ -167,7 +169,8 @@ void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
   });
   activity_.samples += count;
   if (thread.ending || thread.process.in_exec) return;
-  thread.clock->tend(now_ns, count);
+  thread.clock->tend(now_ns, count, thread.latest_cpu_ns - thread.start_cpu_ns);
+  if (count != 0) thread.weigher.set_period(thread.clock->period_ns());
 }
 
 void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {

@@ -18,6 +18,11 @@ struct DrainActivity {
   bool unsettled = false;  // something was seen that the next drain will complete
 };
 
+struct ProcessEndings {
+  uint64_t announced = 0;  // by exit or exec, with a last reading of the CPU clock
+  uint64_t abrupt = 0;
+};
+
 // Admits processes, and reads their rings for an observer. It never waits, and trusts nothing that it reads.
 class Recorder {
  public:
@@ -62,6 +67,7 @@ class Recorder {
   // The kernel's count for the recorded processes, less what they used while paused.
   int64_t measure_cpu_ns() { return processes_.measure_cpu_ns() - paused_cpu_ns_; }
   int64_t paused_cpu_ns() const { return paused_cpu_ns_; }
+  const ProcessEndings& endings() const { return endings_; }
   Losses losses() const;
   std::vector<Unprofiled> unprofiled();
 
@@ -85,6 +91,7 @@ class Recorder {
   std::vector<std::unique_ptr<ArenaReader>> arenas_;
   std::vector<Delivery> arrivals_;  // for the next drain
   Losses losses_;
+  ProcessEndings endings_;
   DrainActivity activity_;
   ThreadId next_thread_id_ = 0;
   bool finishing_ = false;

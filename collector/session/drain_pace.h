@@ -34,8 +34,8 @@ class DrainPace {
   static constexpr int64_t kBriskNs = 10 * kMillisecondNs;
   static constexpr int64_t kBriskSpellNs = 100 * kMillisecondNs;
   // A ring keeps as many pages resident as it fills between two drains.
-  static constexpr int64_t kSamplesPerDrain = 32;
-  static constexpr int64_t kSteadyNs = 20 * kMillisecondNs;
+  static constexpr int64_t kSamplesPerDrain = 48;
+  static constexpr int64_t kSteadyNs = 40 * kMillisecondNs;
   static constexpr int64_t kIdleNs = 40 * kMillisecondNs;
   static constexpr int64_t kConnectionWakesPerSecond = 8;
 

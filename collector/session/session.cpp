@@ -152,6 +152,7 @@ std::optional<std::string> Session::finish(const Impatience& impatient) {
   if (!broken_) {
     recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
     recorder_.finish();
+    write_exit_time();
   }
   recorder_.stop_listening();
   {
@@ -169,6 +170,18 @@ std::optional<std::string> Session::finish(const Impatience& impatient) {
   }
   recorder_.announce_complete_file();
   return failure;
+}
+
+// The kernel takes a process apart after its last record, which is a sixth of one that runs for 4 ms. wait4
+// gives the sum, if nothing else is missing. It goes to the first thread, since no more is known.
+void Session::write_exit_time() {
+  constexpr uint64_t kExitsThatMatter = 10;
+  const ProcessEndings& endings = recorder_.endings();
+  if (endings.announced < kExitsThatMatter || endings.abrupt != 0 || !recorder_.unprofiled().empty()) return;
+  const int64_t exits_ns = recorded_cpu_ns() - recorder_.measure_cpu_ns();
+  if (exits_ns <= 0 || window_.from_ns != 0) return;
+  writer_.append(Sample{window_.profile_time(drained_ns_), exits_ns, 0,
+                        stacks_.extend(kNone, "[process exits]"), kNone, SampleState::kernel});
 }
 
 int64_t Session::recorded_cpu_ns() {

@@ -64,6 +64,7 @@ class Session {
   void flush();
   Summary summarize();
   int64_t recorded_cpu_ns();
+  void write_exit_time();
   Namer::Progress naming_progress(const Impatience& impatient, Progress& display);
 
   RecordSettings settings_;

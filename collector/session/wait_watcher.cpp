@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "collector/recording/system_clocks.h"
 
@@ -12,6 +13,9 @@ namespace {
 // Copying a deep stack takes about a tenth of this, which then has to pass before the next copy.
 constexpr int64_t kRestNsPerStackByte = 2;
 
+// Threads that fall due close together share a round.
+constexpr int64_t kRoundSpacingNs = 500'000;
+
 // Two descriptors each, from a half of what we may open.
 size_t most_threads_with_open_files() {
   rlimit descriptors{};
@@ -19,10 +23,12 @@ size_t most_threads_with_open_files() {
   return descriptors.rlim_cur / 4;
 }
 
-// From 0.75 to 1.25 times the interval, so that glances stay in step with no loop.
-int64_t scatter_interval(int64_t interval_ns, int64_t now_ns) {
+// After about the interval, so that glances stay in step with no loop. Waking up costs more than a glance, so
+// long intervals end at round times, which sleepers share.
+int64_t time_of_next_glance(int64_t interval_ns, int64_t now_ns) {
   const auto random = static_cast<int64_t>(static_cast<uint64_t>(now_ns) * 0x9e3779b97f4a7c15U >> 56);
-  return interval_ns * (384 + random) / 512;
+  const auto grain_ns = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(interval_ns / 4)));
+  return (now_ns + interval_ns * (448 + random) / 512) / grain_ns * grain_ns;
 }
 
 }  // namespace
@@ -75,8 +81,7 @@ int64_t WaitWatcher::glance(int64_t now_ns) {
     }
     earliest_ns = std::min(earliest_ns, due_ns_[i]);
   }
-  // Waking up costs more than a glance, so threads that fall due close together share a round.
-  next_round_ns_ = std::max(earliest_ns, now_ns + schedule_.round_spacing_ns());
+  next_round_ns_ = std::max(earliest_ns, now_ns + kRoundSpacingNs);
   return next_round_ns_;
 }
 
@@ -105,7 +110,7 @@ void WaitWatcher::glance_at(RecordedThread& thread, ThreadWaits& waits) {
   const ThreadState& state = state_of(thread);
   waits.observe(now_ns, place, {state.latest_stack, state.labels}, marks.paused);
   const int64_t interval_ns = std::max(schedule_.interval_ns(now_ns - waits.still_since_ns), waits.rest_ns);
-  waits.due_ns = now_ns + scatter_interval(interval_ns, now_ns);
+  waits.due_ns = time_of_next_glance(interval_ns, now_ns);
 }
 
 bool WaitWatcher::find_wait(RecordedThread& thread, ThreadWaits& waits, const SchedulerCounts& counts) {

@@ -11,10 +11,9 @@ import tempfile
 import comparisons
 import scale
 from table import Table
-from tools import NOBODY, Failure, Prof, installed_peers
+from tools import FOLDERS, NOBODY, Failure, Prof, installed_peers
 
 EXPERIMENTS = {run.__name__: run for run in comparisons.EXPERIMENTS + scale.EXPERIMENTS}
-SOURCE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
 
 def parse_arguments():
@@ -24,7 +23,7 @@ def parse_arguments():
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default")
     parser.add_argument("--rounds", type=int, help="default: 3, and 1 for the experiments on scale")
     parser.add_argument("--no-peers", action="store_true", help="measure prof alone")
-    parser.add_argument("--build", default=os.path.join(SOURCE, "build"), help=argparse.SUPPRESS)
+    parser.add_argument("--build", default=os.path.join(FOLDERS.source, "build"), help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for name in arguments.experiments:
         if name not in EXPERIMENTS:
@@ -40,7 +39,7 @@ def furnish(folder, build):
     room = os.path.join(folder, "room")
     for name in "bin", "lib":
         shutil.copytree(os.path.join(build, name), os.path.join(room, name))
-    for root in SOURCE, build:
+    for root in FOLDERS.source, build:
         for name in "tests/workloads", "tests/bench":
             for entry in os.scandir(os.path.join(root, name)):
                 if entry.is_file():
@@ -79,12 +78,13 @@ def measure(arguments, tools, table):
 
 def main():
     arguments = parse_arguments()
+    FOLDERS.build = os.path.abspath(arguments.build)
     tools = [Prof()] + ([] if arguments.no_peers else installed_peers())
     table = Table([tool.name for tool in tools])
     load_before = os.getloadavg()[0]
     os.environ["DEBUGINFOD_URLS"] = ""  # perf would fetch debug files
     with tempfile.TemporaryDirectory(prefix="prof-bench-") as folder:
-        os.chdir(furnish(folder, os.path.abspath(arguments.build)))
+        os.chdir(furnish(folder, FOLDERS.build))
         all_ran = measure(arguments, tools, table)
     print(describe_machine(load_before), table.markdown(), sep="\n\n")
     return 2 if not all_ran else 1 if table.missed() else 0

@@ -20,9 +20,9 @@ def repeated(count, program):
 
 def rate(tools):
     """samples per CPU second"""
-    row = Row(f"Samples per CPU second, {FREQUENCY} asked", "", FREQUENCY * 1.03, FREQUENCY * 0.97)
+    row = Row(f"Samples per CPU second in sqlite, {FREQUENCY} asked", "", FREQUENCY * 1.03, FREQUENCY * 0.97)
     for tool in recorders(tools):
-        run = tool.run(["./periodic_loop", "7000", "2"])
+        run = tool.run(SQLITE)
         yield row, tool.name, tool.samples() / run.program_cpu
 
 

@@ -4,7 +4,7 @@ import os
 import re
 
 from table import Row
-from tools import Bare, Prof, execute
+from tools import FOLDERS, Bare, Failure, Prof, execute
 
 
 def without_loss(what, command, counted, expected):
@@ -68,7 +68,7 @@ def debug_info(_):
 
 def idle(_):
     """--wall with 1,000 idle threads"""
-    seconds = 4
+    seconds = 10
     command = ["./idle_threads", "1000", str(seconds)]
     bare_cpu = float(Bare().run(command).out.split()[1])
     run = Prof("--wall").run(command)
@@ -83,4 +83,26 @@ def labels(_):
     yield Row("Setting a label without the preload", " ns", 2), "prof", float(Bare().run(["./label_cost"]).out)
 
 
-EXPERIMENTS = [threads, processes, duration, debug_info, idle, labels]
+def unwinding(_):
+    """the unwinder beside libdwfl's and libunwind's, on one stack"""
+    figures = dict(map(str.split, execute([f"{FOLDERS.build}/tests/unwinding/bench_unwind"]).out.splitlines()))
+    for key, title in (("prof_ns_per_frame", "Unwinding a frame"),
+                       ("prof_ns_per_frame_with_10_changed", "The same when only the innermost 10 have changed"),
+                       ("libdwfl_ns_per_frame", "The same stack through libdwfl"),
+                       ("libunwind_ns_per_frame", "The same stack through libunwind")):
+        if key in figures:
+            yield Row(title, " ns"), "prof", float(figures[key])
+
+
+def page(_):
+    """the HTML page of a million samples, in Chromium"""
+    # It exits with 1 after a missed target, which the table shows.
+    text = execute(["node", f"{FOLDERS.source}/tests/page/bench.js", FOLDERS.build], may_fail=True).out
+    rows = re.findall(r"^  (\S.*?) +(\d+) ms +\d+ ms(?:  target (\d+))?", text, re.MULTILINE)
+    if not rows:
+        raise Failure("the page's benchmark did not run; `scripts/build --tests` installs what it needs")
+    for name, ms, target in rows:
+        yield Row(f"Page of a million samples: {name}", " ms", float(target or "inf")), "prof", float(ms)
+
+
+EXPERIMENTS = [threads, processes, duration, debug_info, idle, labels, unwinding, page]

@@ -9,9 +9,11 @@ import re
 import shutil
 import subprocess
 import time
+import types
 
 FREQUENCY = 997
 NOBODY = 65534
+FOLDERS = types.SimpleNamespace(source=os.path.abspath(os.path.join(__file__, "../../..")), build=None)
 
 
 class Failure(Exception):
@@ -34,7 +36,7 @@ def own_peak_mb(pid):
     return int(found[1]) / 1024 if found else 0
 
 
-def execute(command, ordinary_user=False, watch_memory=False):
+def execute(command, ordinary_user=False, watch_memory=False, may_fail=False):
     """Runs a command in the working folder."""
     user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if ordinary_user and os.geteuid() == 0 else {}
     with open("stdout", "w+", errors="replace") as out, open("stderr", "w+", errors="replace") as err:
@@ -51,7 +53,7 @@ def execute(command, ordinary_user=False, watch_memory=False):
         out.seek(0)
         err.seek(0)
         done = Finished(out.read(), err.read(), usage.ru_utime + usage.ru_stime, ended - began, ended, peak_mb)
-    if process.returncode != 0:
+    if process.returncode != 0 and not may_fail:
         raise Failure(f"{' '.join(command)} exited with {process.returncode}: {done.err.strip()[-300:]}")
     return done
 

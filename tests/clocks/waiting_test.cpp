@@ -74,6 +74,19 @@ TEST_CASE("time without a CPU is runnable, not waiting") {
   CHECK(run.wall.seconds("compute;[waiting*") < 0.05 * run.true_total);
 }
 
+TEST_CASE("waits carry labels, and those in a pause are left out") {
+  const Recording recording;
+  const WallRun run = record_wall(recording, recording.record(waits("labels"), {"--wall"}));
+  const FoldedStacks fetch = recording.folded({"--metric", "wall", "--label", "step=fetch"});
+  const FoldedStacks other = recording.folded({"--metric", "wall", "--label", "step=other"});
+  CAPTURE(run.wall, fetch, other);
+  CHECK(run.wall.seconds("poll_under_array") == Approx(run.true_total).margin(0.25));
+  CHECK(fetch.seconds("poll_under_array") > 0.35);
+  CHECK(other.seconds("nap") > 0.2);
+  CHECK(!fetch.has("nap;[waiting*"));
+  CHECK(!other.has("poll_under_array;[waiting*"));
+}
+
 TEST_CASE("a process that may not be read keeps its CPU profile, and the refusal is explained") {
   const Recording recording;
   output_of(recording.record(waits("hidden"), {"--wall"}));

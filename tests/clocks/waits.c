@@ -1,5 +1,5 @@
 // Waits in known ways. Where it ends by itself, it prints each function's name and true wall seconds.
-// usage: waits mix|locks|contend|deadlock|hidden
+// usage: waits mix|locks|contend|deadlock|hidden|labels
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "preload/prof.h"
 #include "tests/workloads/workload.h"
 
 #define TIMED(total, call)                        \
@@ -139,6 +140,18 @@ NOINLINE static void hidden(void) {
   nap(500);
 }
 
+NOINLINE static void labels(void) {
+  long labelled = 0;
+  prof_set_process_label("step", "other");
+  nap(400);
+  prof_set_label("step", "fetch");
+  TIMED(labelled, poll_under_array(1, 600));
+  prof_pause();
+  poll_under_array(1, 600);
+  prof_resume();
+  printf("poll_under_array %f\n", to_seconds(labelled));
+}
+
 int main(int argc, char** argv) {
   require(argc == 2);
   pthread_barrier_init(&both, NULL, 2);
@@ -147,5 +160,6 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "contend") == 0) contend();
   if (strcmp(argv[1], "deadlock") == 0) deadlock();
   if (strcmp(argv[1], "hidden") == 0) hidden();
+  if (strcmp(argv[1], "labels") == 0) labels();
   return 0;
 }

@@ -37,7 +37,7 @@ SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint3
   if (!last_counted_) {
     since_task_clock_ns_ = 0;
   } else if (!measured) {
-    weight_ns = from_task_clock ? rate_.period_ns : rate_.timer_step_ns();
+    weight_ns = from_task_clock ? rate_.period_ns : step_ns_;
   } else if (task_clock_ && from_task_clock) {
     weight_ns = weigh_task_clock(cpu_ns - previous_cpu_ns);
   } else if (task_clock_ && in_kernel) {
@@ -71,8 +71,7 @@ int64_t SampleWeigher::weigh_task_clock(int64_t gap_ns) {
   const bool skipped = elapsed_ns > rate_.period_ns * 7 / 4;
   const int64_t weight_ns = skipped ? rate_.period_ns : elapsed_ns;
   debt_ns_ += gap_ns - weight_ns;
-  const int64_t unclaimed_ns =
-      std::clamp<int64_t>(debt_ns_ - kMostStepsOwed * rate_.timer_step_ns(), 0, rate_.timer_step_ns());
+  const int64_t unclaimed_ns = std::clamp<int64_t>(debt_ns_ - kMostStepsOwed * step_ns_, 0, step_ns_);
   debt_ns_ -= unclaimed_ns;
   return weight_ns + unclaimed_ns;
 }
@@ -81,7 +80,7 @@ int64_t SampleWeigher::weigh_kernel_tick(int64_t gap_ns) {
   since_task_clock_ns_ = std::min(since_task_clock_ns_ + gap_ns, kLongestGapNs);
   // A call shorter than a step is hit in proportion to its length, so it stands for a step. A longer one is
   // always hit, once, and fills the gap but for half a period of user code on average.
-  const int64_t expected_ns = std::max(gap_ns - rate_.period_ns / 2, rate_.timer_step_ns());
+  const int64_t expected_ns = std::max(gap_ns - rate_.period_ns / 2, step_ns_);
   const int64_t weight_ns = std::max(expected_ns + debt_ns_ / kInstalments, rate_.period_ns / 100 + 1);
   debt_ns_ += gap_ns - weight_ns;
   return weight_ns;
@@ -89,12 +88,11 @@ int64_t SampleWeigher::weigh_kernel_tick(int64_t gap_ns) {
 
 int64_t SampleWeigher::finish(int64_t end_cpu_ns) const {
   if (!last_counted_) return 0;
-  const int64_t step_ns = rate_.timer_step_ns();
   int64_t tail_ns =
       last_cpu_ns_ > 0 && is_measured_gap(last_cpu_ns_, end_cpu_ns) ? end_cpu_ns - last_cpu_ns_ : 0;
-  if (tail_ns > kLongestTailSteps * step_ns) tail_ns = step_ns;
+  if (tail_ns > kLongestTailSteps * step_ns_) tail_ns = step_ns_;
   // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
-  const int64_t least_ns = only_one_tick_ ? step_ns : 1;
+  const int64_t least_ns = only_one_tick_ ? step_ns_ : 1;
   return std::max(tail_ns + past_tick_ns_ + debt_ns_, least_ns - last_weight_ns_);
 }
 

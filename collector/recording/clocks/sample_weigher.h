@@ -18,11 +18,14 @@ struct SampleWeight {
 // the timer's samples in the kernel, which know the call or the fault but come only at the tick.
 class SampleWeigher {
  public:
-  explicit SampleWeigher(SamplingRate rate) : rate_(rate) {}
+  explicit SampleWeigher(SamplingRate rate) : rate_(rate), step_ns_(rate.timer_step_ns()) {}
 
   // Takes those fields of every shared::SampleRecord, paused and lost ones too, in order. Any values are
   // safe.
   SampleWeight weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags, int64_t time_ns = 0);
+
+  // The task clock's period from now on, which strays from the one asked for.
+  void set_period(int64_t period_ns) { rate_.period_ns = period_ns; }
 
   // What to add to the last sample that had a weight, when the thread ends with this CPU clock (0 if
   // unknown). It may be negative, but leaves that weight positive.
@@ -34,6 +37,7 @@ class SampleWeigher {
   int64_t weigh_kernel_tick(int64_t gap_ns);
 
   SamplingRate rate_;
+  int64_t step_ns_;
   int64_t last_time_ns_ = 0;
   int64_t last_cpu_ns_ = 0;
   int64_t past_tick_ns_ = 0;  // how long after its tick the last timer sample came

@@ -15,12 +15,16 @@ constexpr int64_t kStretchToStopNs = 50'000;
 // A wrong first choice is undone quickly; after that a review, some 10 us, is rare.
 constexpr int64_t kFirstReviewNs = 5'000'000;
 constexpr int64_t kSlowestReviewNs = 80'000'000;
-// A change of period wastes half a period on average, so 0.4% of the rate at this many samples.
+// A change of period wastes half a period on average, so it is rare.
 constexpr uint32_t kSamplesPerPeriodChange = 128;
 // Periods are by turns 2 to 6% longer and shorter than asked. Between two changes, the samples then drift
 // several times through a loop of the very period asked for.
 constexpr double kLeastDetuning = 0.02;
 constexpr double kMostDetuning = 0.06;
+// Samples missed in the kernel, or before the clock started, are made up by a shorter period, within these
+// limits.
+constexpr int64_t kMostSamplesBehind = kSamplesPerPeriodChange / 2;
+constexpr int64_t kMostSamplesAhead = kSamplesPerPeriodChange / 16;
 
 }  // namespace
 
@@ -47,11 +51,12 @@ bool TaskClocks::available() {
   return true;
 }
 
-int64_t TaskClocks::next_period_ns(bool longer) {
+int64_t TaskClocks::next_period_ns(bool longer, int64_t samples_behind) {
   random_state_ = random_state_ * 6364136223846793005U + 1442695040888963407U;
   const double uniform = static_cast<double>(random_state_ >> 40) / (1 << 24);
   const double detuning = kLeastDetuning + uniform * (kMostDetuning - kLeastDetuning);
-  const double factor = 1 + (longer ? detuning : -detuning) - 0.5 / kSamplesPerPeriodChange;
+  const double factor = (1 + (longer ? detuning : -detuning)) /
+                        (1 + 0.5 * static_cast<double>(samples_behind) / kSamplesPerPeriodChange);
   return static_cast<int64_t>(static_cast<double>(rate_.period_ns) * factor);
 }
 
@@ -60,6 +65,7 @@ ThreadClock::ThreadClock(TaskClocks& clocks, shared::ThreadSlot& slot, const Thr
       slot_(slot),
       claim_(claim),
       review_interval_ns_(kFirstReviewNs),
+      period_ns_(clocks.rate_.period_ns),
       waiting_to_start_(at_once),
       unjudged_(at_once) {}
 
@@ -71,9 +77,7 @@ void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
 
   samples_at_period_ += new_samples;
   if (event_ && samples_at_period_ >= kSamplesPerPeriodChange) {
-    samples_at_period_ = 0;
-    longer_period_ = !longer_period_;
-    set_task_clock_period(event_, clocks_.next_period_ns(longer_period_));
+    set_task_clock_period(event_, change_period(!longer_period_));
   }
   if (!due) return;
   next_review_ns_ = now_ns + review_interval_ns_;
@@ -88,6 +92,19 @@ void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
   } else if (!event_ && (stretch_ns >= kStretchToStartNs || unjudged)) {
     start(*address_);
   }
+}
+
+void ThreadClock::keep_score(uint32_t new_samples, int64_t cpu_ns) {
+  const int64_t periods = cpu_ns / clocks_.rate_.period_ns;
+  samples_behind_ += periods - std::exchange(periods_scored_, periods) - new_samples;
+  samples_behind_ = std::clamp(samples_behind_, -kMostSamplesAhead, kMostSamplesBehind);
+}
+
+int64_t ThreadClock::change_period(bool longer) {
+  longer_period_ = longer;
+  samples_at_period_ = 0;
+  period_ns_ = clocks_.next_period_ns(longer, samples_behind_);
+  return period_ns_;
 }
 
 bool ThreadClock::may_be_signalled() const {
@@ -106,9 +123,7 @@ std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread)
 
 void ThreadClock::start(const ThreadAddress& thread) {
   if (clocks_.room_ == 0) return;
-  longer_period_ = false;
-  samples_at_period_ = 0;
-  Descriptor event = open_task_clock(thread.tid, clocks_.next_period_ns(longer_period_));
+  Descriptor event = open_task_clock(thread.tid, change_period(false));
   // An exec from now on removes the event. One before it, or a tid used again, shows here.
   if (!may_be_signalled() || !thread.exists()) return;
   if (!event || !enable_task_clock(event)) {

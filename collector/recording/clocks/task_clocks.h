@@ -33,7 +33,7 @@ class TaskClocks {
   friend class ThreadClock;
 
   bool available();
-  int64_t next_period_ns(bool longer);
+  int64_t next_period_ns(bool longer, int64_t samples_behind);
 
   SamplingRate rate_;
   std::optional<PerfProbe> probe_;
@@ -54,14 +54,19 @@ class ThreadClock {
   ThreadClock& operator=(const ThreadClock&) = delete;
   ~ThreadClock() { stop(); }
 
-  // Call after each drain of the thread's ring, with the number of sample records in it. For a thread that
-  // has neither new samples nor a clock it costs a comparison.
-  void tend(int64_t now_ns, uint32_t new_samples) {
+  // Call after each drain of the thread's ring, with the number of sample records in it and the CPU time that
+  // all so far have covered. For a thread that has neither new samples nor a clock it costs a comparison.
+  void tend(int64_t now_ns, uint32_t new_samples, int64_t cpu_ns) {
+    if (new_samples != 0) keep_score(new_samples, cpu_ns);
     if (new_samples != 0 || event_ || waiting_to_start_) review(now_ns, new_samples);
   }
 
+  int64_t period_ns() const { return period_ns_; }
+
  private:
   void review(int64_t now_ns, uint32_t new_samples);
+  void keep_score(uint32_t new_samples, int64_t cpu_ns);
+  int64_t change_period(bool longer);
   bool may_be_signalled() const;
   std::optional<int64_t> mean_stretch_ns(const ThreadAddress& thread);
   void start(const ThreadAddress& thread);
@@ -75,6 +80,9 @@ class ThreadClock {
   SchedulerCounts counts_;
   int64_t next_review_ns_ = 0;
   int64_t review_interval_ns_;
+  int64_t period_ns_;
+  int64_t periods_scored_ = 0;
+  int64_t samples_behind_ = 0;  // of the rate asked for
   uint32_t samples_at_period_ = 0;
   bool longer_period_ = false;
   bool waiting_to_start_;

@@ -11,17 +11,14 @@ struct GlanceSchedule {
   int64_t threads = 0;       // being watched
   int64_t busy_threads = 0;  // that had run when last looked at
 
-  // The least time between two wake-ups of the collector. A crowd of sleepers is in no hurry.
-  int64_t round_spacing_ns() const { return busy_threads == 0 && threads > 64 ? 4'000'000 : 500'000; }
-
   // For a thread that has not run for `still_ns`, which is 0 if it has just done so.
   int64_t interval_ns(int64_t still_ns) const {
     // Waking this often costs the collector 2 to 4% of a core.
     constexpr int64_t kShortestNs = 1'000'000;
-    // Reading and unwinding a thread takes about 25 us, and a glance at a sleeper about 3 us. These keep the
+    // Reading and unwinding a thread takes about 25 us, and a glance at a sleeper up to 8 us. These keep the
     // busy threads to a tenth of a core, and the sleepers to a fiftieth.
     constexpr int64_t kNsPerBusyThread = 250'000;
-    constexpr int64_t kNsPerSleeper = 200'000;
+    constexpr int64_t kNsPerSleeper = 400'000;
     // The end of a wait is placed to within a sixteenth of its length, or this; in a crowd, less exactly.
     constexpr int64_t kLongestNs = 100'000'000;
     constexpr int64_t kThreadsPerSixteenth = 32;
