@@ -18,7 +18,10 @@ using Kind = Parameter::Kind;
 void declare_to_cli11(CLI::App& app, const Parameter& parameter) {
   const auto store = [&parameter](const CLI::results_t& values) {
     try {
-      for (const std::string& value : values) parameter.store(value);
+      for (const std::string& value : values) {
+        if (parameter.kind == Kind::flag && value != "true") throw Error("takes no value");
+        parameter.store(value);
+      }
     } catch (const Error& error) {
       throw Error(
           fmt::format("{}: {}", parameter.names.substr(parameter.names.rfind(',') + 1), error.what()));
@@ -29,7 +32,7 @@ void declare_to_cli11(CLI::App& app, const Parameter& parameter) {
   option->required(parameter.is_required);
   option->multi_option_policy(parameter.repeats ? CLI::MultiOptionPolicy::TakeAll
                                                 : CLI::MultiOptionPolicy::TakeLast);
-  if (parameter.kind == Kind::flag) option->expected(0)->disable_flag_override();
+  if (parameter.kind == Kind::flag) option->expected(0);
   if (parameter.takes_list || (parameter.kind == Kind::positional && parameter.repeats))
     option->expected(1, -1)->allow_extra_args();
 }
@@ -91,6 +94,9 @@ bool parse_arguments(const Options& options, std::vector<std::string> arguments)
     app.parse(arguments);
   } catch (const CLI::CallForHelp&) {
     return false;
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view message = error.what();  // "--output: 1 required missing"
+    throw Error(fmt::format("{}: needs a value", message.substr(0, message.find(':'))));
   } catch (const CLI::ParseError& error) {
     refuse_extras(app);
     throw Error(error.what());

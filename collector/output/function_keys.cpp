@@ -15,7 +15,10 @@ FunctionKeys::FunctionKeys(const Profile& profile, bool signatures, Modules modu
   std::map<std::pair<std::string_view, std::string_view>, StackTree::Key> known;
   for (const Function& function : profile.functions) {
     const std::string_view name = shown_name(function, signatures);
-    const std::string_view module = modules == Modules::apart ? module_name(profile, function.module) : "";
+    const bool is_marker =
+        function.module != kNone && profile.modules[function.module].kind == ModuleKind::synthetic;
+    const std::string_view module =
+        modules == Modules::merged || is_marker ? "" : module_name(profile, function.module);
     const auto [entry, is_new] = known.try_emplace({name, module}, entries_.size());
     if (is_new) entries_.push_back({name, module, static_cast<FunctionId>(keys_.size())});
     keys_.push_back(entry->second);

@@ -11,12 +11,13 @@ namespace {
 
 constexpr size_t kGzipBlockBytes = size_t{64} * 1024;  // zlib is slow on the few bytes of one JSON token
 constexpr int kGzipWindowBits = MAX_WBITS + 16;        // zlib's way to ask for a gzip header
-constexpr int kGzipMemoryLevel = 8;                    // zlib's default
+constexpr int kGzipLevel = 3;        // the last of zlib's fast levels: exports can be hundreds of MB
+constexpr int kGzipMemoryLevel = 8;  // zlib's default
 
 }  // namespace
 
 GzipOutput::GzipOutput(Output& target) : target_(target), stream_(std::make_unique<z_stream>()) {
-  if (deflateInit2(stream_.get(), Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, kGzipMemoryLevel,
+  if (deflateInit2(stream_.get(), kGzipLevel, Z_DEFLATED, kGzipWindowBits, kGzipMemoryLevel,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw Error("cannot start zlib");
   }

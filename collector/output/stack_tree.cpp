@@ -21,7 +21,7 @@ StackTree::StackTree(const Profile& profile, std::span<const Sample> samples, co
     for (const SourceFrame& frame : frames) {
       const Key key = key_of(frame);
       const auto [child, is_new] = children.try_emplace(uint64_t{node} << 32 | key, nodes_.size());
-      if (is_new) nodes_.push_back({{}, key, node});
+      if (is_new) nodes_.push_back({{}, key, node, nodes_[node].depth + 1});
       node = child->second;
       if (&frame == &frames.front()) nodes_[node].inlined = false;
     }

@@ -26,7 +26,8 @@ class StackTree {
 
   struct Node : Times {
     Key key = kNone;
-    NodeId parent = kNone;       // lower than the node's own id
+    NodeId parent = kNone;  // lower than the node's own id
+    uint32_t depth = 0;
     NodeId first_child = kNone;  // children are linked from the heaviest down
     NodeId next_sibling = kNone;
     bool inlined = true;  // in every stack that was merged

@@ -40,7 +40,7 @@ void print_summary(const Profile& profile, const std::string& path) {
     printer.table(function_table(view));
     printer.blank_line();
     printer.paragraph(fmt::format("prof report {0}{1}, or prof export {0} -o profile.html",
-                                  shell_words({path}), wall ? " --metric wall" : ""),
+                                  shell_words({path}), wall ? " --metric wall --tree" : ""),
                       "More:");
   }
   // A closed or full stderr must not change the exit status, which is the program's.

@@ -14,6 +14,7 @@ namespace prof {
 namespace {
 
 constexpr uint64_t kFewSamples = 100;          // a share of 50% is then uncertain by 10 points
+constexpr uint64_t kSamplesForARate = 10;      // fewer are mostly start-up, which is not sampled by a clock
 constexpr double kNotableShortfall = 0.1;      // of CPU time or rate; healthy recordings stay within 5%
 constexpr int64_t kNotableCpuNs = 50'000'000;  // below this, start-up and rounding to ticks explain any gap
 constexpr double kNotableTruncation = 0.01;
@@ -175,7 +176,8 @@ std::vector<std::string> hints_of(const Profile& profile, const Quality& quality
   const Summary& summary = profile.summary;
   std::vector<std::string> lines = naming_hints(profile);
   if (quality.samples == 0) return lines;
-  if (summary.clock == "timer" && quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
+  if (summary.clock == "timer" && quality.samples >= kSamplesForARate &&
+      quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
     lines.push_back(
         fmt::format("the timer clock fires only on the kernel's tick, so the rate was {:.0f} Hz, not {}. "
                     "Totals hold, but "

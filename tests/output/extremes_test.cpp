@@ -20,6 +20,16 @@ TEST_CASE("every output copes with 150,000 frames") {
   }
 }
 
+TEST_CASE("formats that spell out every stack refuse a billion frames") {
+  Profile profile = ProfileBuilder().stack(std::vector<std::string>(50'000, "f")).build();
+  for (StackId stack = 0; stack < profile.stacks.size(); ++stack)
+    profile.samples.push_back({0, 1'000, 0, stack});
+  StringOutput out;
+  for (const auto write : {write_folded, write_pprof, write_speedscope}) {
+    CHECK_THROWS_WITH(write(profile, {}, out), Catch::Contains("1,250,025,000 frames"));
+  }
+}
+
 TEST_CASE("every output copes with a profile of nothing") {
   StringOutput out;
   test::write_every_output({}, out);

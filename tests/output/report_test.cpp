@@ -120,6 +120,22 @@ TEST_CASE("time is grouped by label, and spans by name") {
   CHECK_THAT(report_of(profile, {.spans = true}), Contains("4.0 ms      2  2.0 ms   3.0 ms  load"));
 }
 
+TEST_CASE("time is grouped by process, program, thread and module") {
+  Profile profile = ProfileBuilder()
+                        .folded("f 1")
+                        .thread("worker")
+                        .folded("g@lib 3")
+                        .thread("main", "tool")
+                        .folded("f 4")
+                        .build();
+  profile.processes[1].path = "/usr/bin/app";
+  CHECK_THAT(report_of(profile, {.group_by = "process"}), Contains("50.0%  4.0 ms  app (pid 2000)"));
+  CHECK_THAT(report_of(profile, {.group_by = "program"}),
+             Contains("100.0%  8.0 ms  app\n 62.5%  5.0 ms      f"));
+  CHECK_THAT(report_of(profile, {.group_by = "thread"}), Contains("37.5%  3.0 ms  worker (tid 1001)"));
+  CHECK_THAT(report_of(profile, {.group_by = "module"}), Contains("37.5%  3.0 ms  lib\n"));
+}
+
 TEST_CASE("a report fits its terminal") {
   const Profile profile = ProfileBuilder()
                               .stack({"main", std::string(300, 'x')})

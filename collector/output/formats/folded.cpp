@@ -3,6 +3,7 @@
 
 #include "collector/base/text.h"
 #include "collector/output/export.h"
+#include "collector/output/formats/limits.h"
 #include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
@@ -40,6 +41,10 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
   for (const Sample& sample : profile.samples) {
     weights[{tree.node_of(sample.stack), prefixes[sample.thread]}] += sample.weight_ns;
   }
+
+  uint64_t frame_count = 0;
+  for (const auto& [line, ns] : weights) frame_count += tree[line.first].depth;
+  check_spelled_out_frames(frame_count);
 
   std::string path;
   tree.walk(

@@ -7,6 +7,7 @@
 
 #include "collector/base/text.h"
 #include "collector/output/export.h"
+#include "collector/output/formats/limits.h"
 #include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
@@ -131,6 +132,14 @@ class PprofWriter {
       ++count;
       ns += sample.weight_ns;
     }
+    std::vector<uint32_t> depths;
+    depths.reserve(profile_.stacks.size());
+    for (const StackNode& node : profile_.stacks)
+      depths.push_back(node.parent == kNone ? 1 : depths[node.parent] + 1);
+    uint64_t frames = 0;
+    for (const auto& [origin, values] : merged) frames += depths[origin.stack];
+    check_spelled_out_frames(frames);
+
     std::vector<uint64_t> locations;
     for (const auto& entry : merged) {
       const Origin& origin = entry.first;

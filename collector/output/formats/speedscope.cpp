@@ -5,6 +5,7 @@
 #include "collector/base/json_writer.h"
 #include "collector/base/text.h"
 #include "collector/output/export.h"
+#include "collector/output/formats/limits.h"
 #include "collector/output/function_keys.h"
 #include "collector/profile/frames.h"
 
@@ -29,24 +30,23 @@ void merge_equal_stacks(std::vector<StackRun>& runs) {
   for (const auto& [node, ns] : merged) runs.push_back({node, ns});
 }
 
-// Gives whether the runs are in time order.
-bool collect_runs(const Profile& profile, const StackTree& tree, ThreadRuns& threads) {
-  std::vector<uint32_t> depths(tree.size());
-  for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id)
-    depths[id] = depths[tree[id].parent] + 1;
-  uint64_t frames = 0;
+ThreadRuns runs_in_time_order(const Profile& profile, const StackTree& tree) {
+  ThreadRuns threads;
   for (const Sample& sample : profile.samples) {
     std::vector<StackRun>& runs = threads[sample.thread];
     const StackTree::NodeId node = tree.node_of(sample.stack);
-    if (runs.empty() || runs.back().node != node) {
-      runs.push_back({node});
-      frames += depths[node];
-    }
+    if (runs.empty() || runs.back().node != node) runs.push_back({node});
     runs.back().ns += sample.weight_ns;
   }
-  if (frames <= kMostFramesInTimeOrder) return true;
-  for (auto& [thread, runs] : threads) merge_equal_stacks(runs);
-  return false;
+  return threads;
+}
+
+uint64_t frames_in_runs(const ThreadRuns& threads, const StackTree& tree) {
+  uint64_t frames = 0;
+  for (const auto& [thread, runs] : threads) {
+    for (const StackRun& run : runs) frames += tree[run.node].depth;
+  }
+  return frames;
 }
 
 int64_t runs_total_ns(const std::vector<StackRun>& runs) {
@@ -75,8 +75,12 @@ void write_speedscope_thread(JsonWriter& json, const std::string& name, const St
 void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out) {
   const FunctionKeys names(profile, options.signatures);
   const StackTree tree(profile, profile.samples, names.key_of());
-  ThreadRuns threads;
-  const bool in_time_order = collect_runs(profile, tree, threads);
+  ThreadRuns threads = runs_in_time_order(profile, tree);
+  const bool in_time_order = frames_in_runs(threads, tree) <= kMostFramesInTimeOrder;
+  if (!in_time_order) {
+    for (auto& [thread, runs] : threads) merge_equal_stacks(runs);
+    check_spelled_out_frames(frames_in_runs(threads, tree));
+  }
 
   JsonWriter json(out);
   json.begin_object().field("$schema", "https://www.speedscope.app/file-format-schema.json");
