@@ -134,7 +134,6 @@ void Recorder::start_process(RecordedThread& thread, int64_t time_ns, ProcessSta
   }
   processes_.start(thread, time_ns, std::move(started), forked_from);
   observer_.on_process_start(process, forked_from);
-  activity_.unsettled = true;
 }
 
 void Recorder::start_thread(RecordedThread& thread) {
@@ -168,7 +167,7 @@ void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
     return true;
   });
   activity_.samples += count;
-  if (thread.ending || thread.process.in_exec) return;
+  if (thread.ending || thread.process.in_exec || (count == 0 && thread.process.end_ns != 0)) return;
   thread.clock->tend(now_ns, count, thread.latest_cpu_ns - thread.start_cpu_ns);
   if (count != 0) thread.weigher.set_period(thread.clock->period_ns());
 }

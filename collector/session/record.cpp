@@ -40,7 +40,8 @@ class Supervisor {
       : program_(program), signals_(signals), session_(session), timeout_(timeout) {}
 
   RecordOutcome run() {
-    while (!program_.poll_end()) step();
+    // The program's end comes with a signal.
+    for (bool ended = program_.poll_end().has_value(); !ended;) ended = step() && program_.poll_end();
     outcome_.status = program_.poll_end()->status;
     if (recording_) {
       session_.note_reaped_cpu(program_.poll_end()->cpu_ns);
@@ -51,17 +52,20 @@ class Supervisor {
   }
 
  private:
-  void step() {
+  // True if a signal may have come.
+  bool step() {
+    bool signalled = true;
     if (recording_) {
-      session_.wait(signals_.fd());
+      signalled = session_.wait(signals_.fd());
       session_.drain();
       if (session_.is_over()) finish_recording();
     } else {
       pollfd source{signals_.fd(), POLLIN, 0};
       poll(&source, 1, timeout_ ? kUnrecordedPollMs : -1);
     }
-    signals_.relay();
+    if (signalled) signals_.relay();
     if (timeout_ && !program_.poll_end()) enforce_timeout();
+    return signalled || !recording_;
   }
 
   void enforce_timeout() {

@@ -67,7 +67,7 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
     throw Error(fmt::format("cannot write {}: {}", settings.output, *cause));
 }
 
-void Session::wait(int first_fd, int second_fd) {
+bool Session::wait(int first_fd, int second_fd) {
   const int64_t now_ns = monotonic_now_ns();
   int64_t due_ns = drained_ns_ + (recorder_.clocks().starting() ? kClockStartPollNs : pace_.interval_ns());
   due_ns = std::min(due_ns, cpu_before_window_ns_ ? window_.until_ns : window_.from_ns);
@@ -81,6 +81,7 @@ void Session::wait(int first_fd, int second_fd) {
   }
   dump_requested_ = sources.back().revents != 0;
   if (sources[0].revents != 0) pace_.note_connection_wake(now_ns);
+  return sources[1].revents != 0;
 }
 
 void Session::drain() {

@@ -38,7 +38,8 @@ class Session {
   Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first);
 
   // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
-  void wait(int first_fd, int second_fd = -1);
+  // True if the first is readable.
+  bool wait(int first_fd, int second_fd = -1);
   // Reads the rings, and about once a second writes to the file.
   void drain();
   // The present stack of every thread that the last drain knew.

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 
 namespace prof {
@@ -124,8 +125,9 @@ std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread)
 void ThreadClock::start(const ThreadAddress& thread) {
   if (clocks_.room_ == 0) return;
   Descriptor event = open_task_clock(thread.tid, change_period(false));
+  const bool exiting = !event && errno == ESRCH;
   // An exec from now on removes the event. One before it, or a tid used again, shows here.
-  if (!may_be_signalled() || !thread.exists()) return;
+  if (exiting || !may_be_signalled() || !thread.exists()) return;
   if (!event || !enable_task_clock(event)) {
     clocks_.denied_ = true;
     return;
