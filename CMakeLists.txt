@@ -20,9 +20,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/preload/CMakeLists.txt)
-  add_subdirectory(preload)
-endif()
+add_subdirectory(preload)
 
 # After preload/, which may link nothing but libc.
 if(PROF_SANITIZE OR PROF_FUZZ)
@@ -35,10 +33,8 @@ add_subdirectory(collector)
 
 add_custom_target(product)
 foreach(folder preload collector/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
-    add_dependencies(product ${targets})
-  endif()
+  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  add_dependencies(product ${targets})
 endforeach()
 
 include(collector/install/install.cmake)

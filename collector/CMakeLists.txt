@@ -10,7 +10,5 @@ endfunction()
 
 # In order of dependence: a stage uses only those before it.
 foreach(stage base profile recording unwinding symbols session output page comparison cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${stage}/CMakeLists.txt)
-    add_subdirectory(${stage})
-  endif()
+  add_subdirectory(${stage})
 endforeach()

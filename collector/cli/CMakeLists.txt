@@ -10,7 +10,4 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS PROF_VERSION
 # Optimising CLI11 takes longer than compiling the rest of this folder, and it runs once.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-target_link_libraries(prof_cli PUBLIC prof_profile CLI11::CLI11)
-foreach(stage recording session output page comparison)
-  target_link_libraries(prof_cli PUBLIC $<TARGET_NAME_IF_EXISTS:prof_${stage}>)
-endforeach()
+target_link_libraries(prof_cli PUBLIC prof_session prof_output prof_page prof_comparison CLI11::CLI11)

@@ -1,5 +1,6 @@
 """Experiments on prof alone. Each runs one round, and yields (row, tool name, value)."""
 
+import math
 import os
 import re
 
@@ -91,7 +92,7 @@ def unwinding(_):
                        ("libdwfl_ns_per_frame", "The same stack through libdwfl"),
                        ("libunwind_ns_per_frame", "The same stack through libunwind")):
         if key in figures:
-            yield Row(title, " ns"), "prof", float(figures[key])
+            yield Row(title, " ns", 25 if key == "prof_ns_per_frame" else math.inf), "prof", float(figures[key])
 
 
 def page(_):
