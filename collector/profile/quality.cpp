@@ -150,7 +150,7 @@ std::vector<std::string> warnings_of(const Profile& profile, const Quality& qual
       share(missed_ns, quality.cpu_ns) > kNotableShortfall) {
     lines.push_back(fmt::format(
         "{} of the CPU time used is in no sample: it went to process start and exit, unprofiled programs, "
-        "lost samples, or time when recording was off",
+        "lost samples, threads that no clock tick met, or time when recording was off",
         format_percent(share(missed_ns, quality.cpu_ns))));
   }
   return lines;

@@ -1,6 +1,6 @@
 // The kernel merges a signal into one of the same number that is pending for the thread, so a sample can
-// swallow a SIGURG that another thread directs at it. pthread_kill leaves a note, by which the handler makes
-// up for that. The notes are not thread-local because the receiver may be gone before the sender is done.
+// swallow a SIGURG that is directed at it. pthread_kill and raise leave a note, by which the handler makes up
+// for that. The notes are not thread-local because the receiver may be gone before the sender is done.
 #pragma once
 
 #include <atomic>

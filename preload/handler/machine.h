@@ -21,6 +21,15 @@ long raw_system_call(long number, const CallArguments& arguments);
 uint64_t stack_pointer(const ucontext_t& context);
 void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRegisterCount]);
 bool returns_from_system_call(const ucontext_t& context);
+long system_call_result(const ucontext_t& context);
+
+struct RewoundCall {
+  long number;  // -1 unless the context stands before a call that is to be restarted
+  long second_argument;
+};
+RewoundCall rewound_call(const ucontext_t& context);
+void finish_rewound_call(ucontext_t& context, long result);
+
 // May also be true in the middle of a string instruction.
 bool may_return_from_fault(const ucontext_t& context);
 

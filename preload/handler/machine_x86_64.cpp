@@ -68,6 +68,14 @@ memset:
 namespace prof {
 namespace {
 
+constexpr uint64_t kSyscallInstructionBytes = 2;
+
+// The syscall instruction leaves its return address in rcx. A call about to be restarted stands before it.
+uint64_t distance_to_call_return(const ucontext_t& context) {
+  return static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RCX]) -
+         static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP]);
+}
+
 uint64_t signal_frame_start(const ucontext_t* context) { return address_of(context) - sizeof(void*); }
 
 }  // namespace
@@ -94,12 +102,24 @@ void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRe
   for (int i = 0; i < shared::kRegisterCount; ++i) registers[i] = context.uc_mcontext.gregs[kInDwarfOrder[i]];
 }
 
-// The syscall instruction leaves its return address in rcx. A call about to be restarted stands before it.
 bool returns_from_system_call(const ucontext_t& context) {
-  constexpr uint64_t kInstructionBytes = 2;
-  const uint64_t ahead = static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RCX]) -
-                         static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP]);
-  return ahead == 0 || ahead == kInstructionBytes;
+  const uint64_t ahead = distance_to_call_return(context);
+  return ahead == 0 || ahead == kSyscallInstructionBytes;
+}
+
+long system_call_result(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
+
+RewoundCall rewound_call(const ucontext_t& context) {
+  const greg_t* registers = context.uc_mcontext.gregs;
+  // It also leaves the flags in r11, which tells it from code that merely points rcx just ahead.
+  const bool rewound = distance_to_call_return(context) == kSyscallInstructionBytes &&
+                       registers[REG_R11] == registers[REG_EFL];
+  return {rewound ? registers[REG_RAX] : -1, registers[REG_RSI]};
+}
+
+void finish_rewound_call(ucontext_t& context, long result) {
+  context.uc_mcontext.gregs[REG_RAX] = result;
+  context.uc_mcontext.gregs[REG_RIP] += kSyscallInstructionBytes;
 }
 
 // The processor sets the resume flag in the state that it saves for a fault.

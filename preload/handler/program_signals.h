@@ -27,8 +27,12 @@ inline SignalMask mask_of(const sigset_t& set) { return set.__val[0]; }
 struct ThreadSignals {
   SignalMask not_proxied;  // which of kBothBits the proxy bit does not stand for; usually it means both
   SignalMask wait_mask;    // what sigsuspend or the like is waiting with
-  bool in_wait;
-  bool holding;  // one of the program's own is pending, so the sample signal is really blocked
+  bool in_wait;            // and that mask admits the sample signal
+  bool wait_was_sampled;   // which puts the old mask back before the signal that ended the wait is delivered
+  bool holding;            // one of the program's own is pending, so the sample signal is really blocked
+  bool sent_again;  // it was directed at this thread by the sender below, and no signal was taken since
+  pid_t sender_pid;
+  uid_t sender_uid;
 };
 extern __thread ThreadSignals t_signals;
 
@@ -55,8 +59,21 @@ inline long change_real_mask(int how, SignalMask mask, SignalMask* previous = nu
   return sys(SYS_rt_sigprocmask, how, &mask, previous, sizeof mask);
 }
 
-// Whether a sample signal came from one of our clocks.
-bool is_ours(const siginfo_t& info);
+// The argument of the raw system call, which gets past any sanitizer.
+struct KernelAction {
+  SignalHandler handler;
+  unsigned long flags;
+  void (*restorer)();
+  SignalMask mask;
+};
+
+inline long exchange_kernel_action(int signal, const KernelAction* action, KernelAction* previous) {
+  return sys(SYS_rt_sigaction, signal, action, previous, sizeof(SignalMask));
+}
+
+// Whether a sample signal, just taken from the kernel, came from one of our clocks. If it swallowed a held
+// signal of the program's, it is turned into that.
+bool claim_as_ours(siginfo_t& info);
 
 // Starts the clocks again. False if no signal was held.
 bool resume_after_hold();

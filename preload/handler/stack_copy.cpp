@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <sys/uio.h>
 
+#include <cerrno>
+
 #include "preload/handler/machine.h"
 
 namespace prof {
@@ -21,7 +23,9 @@ constexpr uint64_t kWayBackReachBytes = 1 << 20;
 long read_own_memory(uint64_t address, uint64_t size, char* out) {
   const iovec to = {out, size};
   const iovec from = {to_pointer(address), size};
-  return sys(SYS_process_vm_readv, g_process.pid, &to, 1, &from, 1, 0);
+  const long result = sys(SYS_process_vm_readv, g_process.pid, &to, 1, &from, 1, 0);
+  // A main thread that has ended has no memory.
+  return result != -ESRCH ? result : sys(SYS_process_vm_readv, sys(SYS_gettid), &to, 1, &from, 1, 0);
 }
 
 bool covers(const StackMirror& stack, uint64_t sp) {

@@ -8,11 +8,12 @@
 
 // clang-format off
 #define PROF_NEXT_FUNCTIONS(X)                                                                              \
-  X(_Fork) X(__ppoll_chk) X(__sysv_signal) X(_exit) X(clone) X(dlclose) X(epoll_pwait) X(epoll_pwait2)      \
-  X(execve) X(execveat) X(execvpe) X(fexecve) X(mlockall) X(mprotect) X(mq_notify) X(popen) X(posix_spawn)  \
-  X(posix_spawnp) X(ppoll) X(prctl) X(pselect) X(pthread_create) X(pthread_kill) X(pthread_sigmask)         \
-  X(sigaction) X(sigaltstack) X(siginterrupt) X(signal) X(signalfd) X(sigprocmask) X(sigset) X(sigsuspend)  \
-  X(sigtimedwait) X(sigwait) X(sigwaitinfo) X(syscall) X(system) X(thrd_create) X(timer_create)
+  X(_Fork) X(__longjmp_chk) X(__ppoll_chk) X(__sysv_signal) X(_exit) X(clone) X(dlclose) X(epoll_pwait)     \
+  X(epoll_pwait2) X(execve) X(execveat) X(execvpe) X(fexecve) X(mlockall) X(mprotect) X(mq_notify)          \
+  X(popen) X(posix_spawn) X(posix_spawnp) X(ppoll) X(prctl) X(pselect) X(pthread_create) X(pthread_kill)    \
+  X(pthread_sigmask) X(raise) X(sigaction) X(sigaltstack) X(siginterrupt) X(siglongjmp) X(signal)           \
+  X(signalfd) X(sigprocmask) X(sigset) X(sigsuspend) X(sigtimedwait) X(sigwait) X(sigwaitinfo) X(syscall)   \
+  X(system) X(thrd_create) X(timer_create)
 // clang-format on
 
 namespace prof {

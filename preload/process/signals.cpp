@@ -82,7 +82,11 @@ bool has_signal_stack(const ThreadState& thread) { return thread.signal_stack.si
 bool remove_signal_stack(ThreadState& thread) {
   if (!has_signal_stack(thread)) return true;
   stack_t stack = thread.program_signal_stack;
-  if (stack.ss_size == 0) stack.ss_flags = SS_DISABLE;
+  if (stack.ss_size == 0) {
+    stack.ss_flags = SS_DISABLE;
+  } else {
+    change_real_mask(SIG_BLOCK, kSampleBit);  // the task clock stops late, and that stack may be gone
+  }
   return sys(SYS_sigaltstack, &stack, nullptr) == 0;
 }
 

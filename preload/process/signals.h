@@ -8,18 +8,6 @@
 
 namespace prof {
 
-// The argument of the raw system call, which gets past any sanitizer.
-struct KernelAction {
-  SignalHandler handler;
-  unsigned long flags;
-  void (*restorer)();
-  SignalMask mask;
-};
-
-inline long exchange_kernel_action(int signal, const KernelAction* action, KernelAction* previous) {
-  return sys(SYS_rt_sigaction, signal, action, previous, sizeof(SignalMask));
-}
-
 // Installs our handler, restarting system calls unless the program's own handler would not.
 void install_sample_handler();
 

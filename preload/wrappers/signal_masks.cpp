@@ -60,8 +60,14 @@ template <class Wait>
 int wait_with_mask(const sigset_t* mask, Wait wait) {
   if (!is_active() || mask == nullptr) return wait();
   t_signals.wait_mask = mask_of(*mask) & ~kBothBits;
-  t_signals.in_wait = true;
+  t_signals.wait_was_sampled = false;
+  t_signals.in_wait = (mask_of(*mask) & kSampleBit) == 0;
   const int result = wait();
+  while (t_signals.wait_was_sampled) {  // lets in the signal that ended the wait
+    t_signals.wait_was_sampled = false;
+    timespec no_time = {};
+    sys(SYS_ppoll, nullptr, 0, &no_time, mask, sizeof(SignalMask));
+  }
   t_signals.in_wait = false;
   stop_holding();
   return result;
@@ -74,7 +80,7 @@ int take_signal(siginfo_t* info, Wait wait) {
   int signal = 0;
   do {
     signal = wait(&taken);
-  } while (signal == shared::kSampleSignal && is_active() && is_ours(taken));
+  } while (signal == shared::kSampleSignal && is_active() && claim_as_ours(taken));
   if (signal == shared::kSampleSignal) DirectedSignal(pthread_self()).settle();
   if (signal > 0 && info != nullptr) *info = taken;
   stop_holding();
@@ -92,6 +98,17 @@ void give_up_task_clocks() {
   for (int step = 0; step < kMostSteps && slot.task_clock.load(std::memory_order_relaxed) != 0; ++step) {
     sys(SYS_nanosleep, &kStep, nullptr);
   }
+}
+
+// `send` gives 0 on success.
+template <class Send>
+int send_to_thread(pthread_t thread, int signal, Send send) {
+  if (signal != shared::kSampleSignal || !is_active()) return send();
+  const DirectedSignal note(thread);
+  note.begin_sending();
+  const int result = send();
+  note.end_sending(result == 0);
+  return result;
 }
 
 // The older calls, which inside libc would not pass through our sigprocmask.
@@ -125,13 +142,11 @@ PROF_EXPORT int sigsetmask(int bits) noexcept { return prof::change_first_signal
 PROF_EXPORT int siggetmask() noexcept { return prof::change_first_signals(SIG_BLOCK, 0); }
 
 PROF_EXPORT int pthread_kill(pthread_t thread, int signal) noexcept {
-  if (signal != prof::shared::kSampleSignal || !prof::is_active())
-    return PROF_NEXT(pthread_kill)(thread, signal);
-  const prof::DirectedSignal note(thread);
-  note.begin_sending();
-  const int error = PROF_NEXT(pthread_kill)(thread, signal);
-  note.end_sending(error == 0);
-  return error;
+  return prof::send_to_thread(thread, signal, [&] { return PROF_NEXT(pthread_kill)(thread, signal); });
+}
+
+PROF_EXPORT int raise(int signal) noexcept {
+  return prof::send_to_thread(pthread_self(), signal, [&] { return PROF_NEXT(raise)(signal); });
 }
 
 PROF_EXPORT int sigsuspend(const sigset_t* mask) {

@@ -1,6 +1,7 @@
 // The program's alternate signal stack is only noted: the kernel keeps ours, since the program's may be too
 // small for a second frame, or already unmapped. on_alternate_stack_signal moves its handlers there.
 #include <cerrno>
+#include <csetjmp>
 #include <csignal>
 
 #include "preload/process/next.h"
@@ -75,4 +76,12 @@ PROF_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
   }
   if (previous != nullptr) *previous = before;
   return 0;
+}
+
+// libc's would ask the kernel whether an alternate stack is in use, and abort on hearing that none is.
+PROF_EXPORT void __longjmp_chk(sigjmp_buf target, int value) noexcept {
+  const prof::ThreadState* thread = prof::t_thread;
+  if (thread != nullptr && prof::is_on_program_stack(*thread)) PROF_NEXT(siglongjmp)(target, value);
+  PROF_NEXT(__longjmp_chk)(target, value);
+  __builtin_unreachable();
 }

@@ -32,7 +32,7 @@ bool is_readable(const void* address) {
   char byte = 0;
   const iovec to = {&byte, 1};
   const iovec from = {const_cast<void*>(address), 1};
-  return address != nullptr && sys(SYS_process_vm_readv, sys(SYS_getpid), &to, 1, &from, 1, 0) != -EFAULT;
+  return address != nullptr && sys(SYS_process_vm_readv, sys(SYS_gettid), &to, 1, &from, 1, 0) != -EFAULT;
 }
 
 // A thread that may not return from a handler must never enter ours again.

@@ -1,7 +1,8 @@
 // Ends its main thread with pthread_exit, which empties /proc/PID/maps, and only then loads a library in
-// the thread that is left. The process ends when that thread returns.
+// the thread that is left, and runs a coroutine there. The process ends when that thread returns.
 // plugins: 1
 // expect: survivor;late_work;burn
+// expect: late_fiber;burn
 #include "common.h"
 
 #ifdef PLUGIN
@@ -10,11 +11,29 @@ NOINLINE void late_work(void) {
   KEEP();
 }
 #else
+#include <ucontext.h>
+
+enum { STACK = 64 << 10 };
 static pthread_t main_thread;
+
+NOINLINE static void late_fiber(void) {
+  burn(80);
+  KEEP();
+}
+
+static void run_fiber(void) {
+  ucontext_t here, fiber;
+  getcontext(&fiber);
+  fiber.uc_stack = (stack_t){.ss_sp = guarded(STACK), .ss_size = STACK};
+  fiber.uc_link = &here;
+  makecontext(&fiber, late_fiber, 0);
+  CHECK(swapcontext(&here, &fiber) == 0);
+}
 
 NOINLINE static void* survivor(void* library) {
   CHECK(pthread_join(main_thread, NULL) == 0);
   call(load(library), "late_work");
+  run_fiber();
   ok();
   return NULL;
 }

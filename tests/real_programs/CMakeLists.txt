@@ -6,7 +6,8 @@ foreach(name absl_mutex go make_parallel node python_multiprocessing redis ruby 
     SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endforeach()
 
-# Never built from here: this tells the linter where the extension's headers are.
+# Never built from here: these tell the linter how the files are compiled.
 pkg_check_modules(RUBY QUIET ruby)
 add_library(ruby_ticker MODULE EXCLUDE_FROM_ALL ruby/ticker.c)
 target_include_directories(ruby_ticker SYSTEM PRIVATE ${RUBY_INCLUDE_DIRS})
+add_library(go_host OBJECT EXCLUDE_FROM_ALL go/host.c)
