@@ -23,20 +23,25 @@ class FrameScan {
   std::optional<uint64_t> run() {
     int candidates = 0;
     uint64_t word = 0;
+    std::optional<uint64_t> possible;  // its call may have led here, and all its callers agree
     for (uint64_t frame = (state_.registers.sp() + 15) & ~uint64_t{15};
          state_.snapshot->read(frame + 8, word) && candidates < kMaxScanCandidates; frame += 16) {
       const FrameSite caller = stepper_.locate(word, false);
       if (caller.mapping == nullptr || !caller.rule.can_be_returned_to) continue;
       ++candidates;
+      // A dead chain can rejoin the live one beyond the true caller, and so not meet it as a rival.
+      if (possible && call_target(caller, word) != function_start()) continue;
       const Verdict verdict = judge(frame, word, caller);
+      if (verdict == Verdict::stale) continue;
+      if (possible || verdict == Verdict::doubtful) return std::nullopt;
       if (verdict == Verdict::right) return frame;
-      if (verdict == Verdict::doubtful) break;
+      possible = frame;
     }
-    return std::nullopt;
+    return possible;
   }
 
  private:
-  enum class Verdict : uint8_t { stale, doubtful, right };
+  enum class Verdict : uint8_t { stale, doubtful, possible, right };
 
   bool is_in_function(const FrameSite& site, uint64_t return_address) const {
     return site.mapping->module == site_.mapping->module &&
@@ -83,6 +88,16 @@ class FrameScan {
     return function->start.value + site.mapping->bias;
   }
 
+  // `callee` is where the function of the frame `below` starts. Where that is unknown it may be the cold part
+  // of the target, but only in the target's own module.
+  bool cannot_lead_to(std::optional<uint64_t> target, std::optional<uint64_t> callee,
+                      const FrameSite& below) const {
+    if (callee) return reaches(target, *callee) == TailCall::never;
+    const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
+    return mapping != nullptr && below.in_module() && mapping->module != below.mapping->module &&
+           reaches(target, 0) == TailCall::never;
+  }
+
   Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
     const TailCall reach = reaches(call_target(caller, return_address), function_start());
     const bool named = reach == TailCall::directly;
@@ -99,6 +114,7 @@ class FrameScan {
     const Verdict if_broken = named ? Verdict::doubtful : Verdict::stale;
     std::optional<int> first_rival;  // the first frame further out that might as well be ours
     std::optional<uint64_t> callee;
+    FrameSite below;
     bool recursive = false;
     int depth = 0;
     for (; depth < kMaxTrialFrames; ++depth) {
@@ -109,13 +125,13 @@ class FrameScan {
         const std::optional<uint64_t> target = call_target(site, pc);
         if (target == function_start() && !callee) return Verdict::doubtful;
         // A call that cannot have led to the frame below it: that frame is dead.
-        if (target == function_start() ? callee != target
-                                       : !named && callee && reaches(target, *callee) == TailCall::never)
+        if (target == function_start() ? callee != target : !named && cannot_lead_to(target, callee, below))
           return Verdict::stale;
         if (!named && !first_rival && reaches(target, function_start()) != TailCall::never)
           first_rival = depth;
       }
       callee = start_of_function(site, pc);
+      below = site;
       recursive |= is_in_function(site, pc);
       if (!stepper_.step(trial, site, true)) {
         if (stepper_.stop_cause() == Truncation::none) break;
@@ -124,7 +140,8 @@ class FrameScan {
     }
     const bool has_rival =
         recursive || depth == kMaxTrialFrames || (first_rival && depth - *first_rival >= kStartUpFrames);
-    return named || !has_rival ? Verdict::right : Verdict::doubtful;
+    if (named) return Verdict::right;
+    return has_rival ? Verdict::doubtful : Verdict::possible;
   }
 
   Stepper& stepper_;

@@ -100,7 +100,7 @@ bool shows_the_deadlock(const std::string& dump) {
          occurrences(dump, "idle_in_pool") == 1 && occurrences(dump, "[truncated]") == 0;
 }
 
-TEST_CASE("--timeout shows both threads of a deadlock, and keeps the profile") {
+TEST_CASE("a timeout shows both threads of a deadlock, and keeps the profile") {
   const Recording recording;
   const Outcome outcome = run(recording.record(waits("deadlock"), {"--timeout", "2s"}));
   CAPTURE(outcome);

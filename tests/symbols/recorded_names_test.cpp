@@ -33,7 +33,7 @@ TEST_CASE("deleted, replaced and memfd libraries keep their names") {
   }
 }
 
-TEST_CASE("--debug-dir names a stripped program") {
+TEST_CASE("a debug folder names a stripped program") {
   const Recording recording;
   run_script(recording.folder(), R"(mkdir debug
     gcc -O1 -g -DSPIN=spin -Dwork=main "$SOURCES/plugin.c" -o debug/app; strip debug/app -o app)");
