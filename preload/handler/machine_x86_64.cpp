@@ -137,9 +137,10 @@ uint64_t find_changed_block(uint64_t low, uint64_t high, uint64_t distance) {
     __m128i even = {};
     __m128i odd = {};
 #pragma GCC unroll 16
-    for (int i = 0; i < kVectors; i += 2) {
-      even |= block[i] ^ copy[i];
+    for (int i = kVectors - 2; i >= 0; i -= 2) {
       odd |= block[i + 1] ^ copy[i + 1];
+      even |= block[i] ^ copy[i];
+      asm volatile("" : "+x"(even), "+x"(odd) : : "memory");  // steadily downwards, which prefetchers follow
     }
     even |= odd;
     if ((even[0] | even[1]) != 0) return high;

@@ -1,6 +1,7 @@
 """Experiments that the peers take part in. Each runs one round, and yields (row, tool name, value)."""
 
 import math
+import statistics
 
 from table import Row
 from tools import FREQUENCY, Bare, EmptyHandler, Prof, Samply
@@ -8,6 +9,7 @@ from tools import FREQUENCY, Bare, EmptyHandler, Prof, Samply
 SQLITE = ["sqlite3", ":memory:", ".read sort_query.sql"]
 PYTHON = ["/usr/bin/python3", "deep_interpreter.py"]
 COMPILER = ["g++", "-O2", "-c", "heavy_templates.cpp", "-o", "/dev/null"]
+INTRUSION_RUNS = 11
 
 
 def recorders(tools):
@@ -26,17 +28,18 @@ def rate(tools):
         yield row, tool.name, tool.samples() / run.program_cpu
 
 
-def percent_lost(tool, depth):
-    return float(tool.run(["./interruptions", str(depth)]).out)
+def percent_taken(tools, depth):
+    """By each tool. The host's own interruptions vary as much as this, so it is a median of interleaved runs."""
+    tools = [Bare(), *tools]
+    runs = [[float(tool.run(["./interruptions", str(depth)]).out) for tool in tools] for _ in range(INTRUSION_RUNS)]
+    return [statistics.median(run[index] - run[0] for run in runs) for index in range(1, len(tools))]
 
 
 def intrusion(tools):
     """time taken from the sampled thread"""
     for depth, target in (30, 1.25), (1000, 1.75):
-        bare = percent_lost(Bare(), depth)
-        floor = percent_lost(EmptyHandler(), depth) - bare
-        for tool in recorders(tools):
-            taken = percent_lost(tool, depth) - bare
+        floor, *shares = percent_taken([EmptyHandler(), *recorders(tools)], depth)
+        for tool, taken in zip(recorders(tools), shares):
             yield Row(f"Time taken from the thread, depth {depth}", "%"), tool.name, taken
             yield Row(f"The same against an empty handler, depth {depth}", "x", target), tool.name, taken / floor
 
@@ -44,8 +47,7 @@ def intrusion(tools):
 def timer(_):
     """the same with --clock timer"""
     for depth in 30, 1000:
-        bare = percent_lost(Bare(), depth)
-        taken = percent_lost(Prof("--clock", "timer"), depth) - bare
+        [taken] = percent_taken([Prof("--clock", "timer")], depth)
         yield Row(f"Time taken with `--clock timer`, depth {depth}", "%", 0.3), "prof", taken
 
 

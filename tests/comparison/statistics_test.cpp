@@ -100,7 +100,7 @@ TEST_CASE("sequential intervals hold at every look, where fixed ones do not") {
   CHECK(misses_under(Design::last_look()) > 0.25);
 }
 
-TEST_CASE("equal builds raise at most one false alarm in a hundred") {
+TEST_CASE("simulated: equal builds raise at most one false alarm in a hundred") {
   const SimulatedProgram program = typical_program();
   const VerdictCounts shared = simulate(200, kSharedMachine, program, program);
   CHECK(shared.regressions <= 2);
@@ -112,12 +112,12 @@ TEST_CASE("equal builds raise at most one false alarm in a hundred") {
   CHECK(quiet.mean_pairs < 12);
 }
 
-TEST_CASE("a slowdown just under the threshold is rarely failed") {
+TEST_CASE("simulated: a slowdown just under the threshold is rarely failed") {
   const SimulatedProgram program = typical_program();
   CHECK(simulate(100, kSharedMachine, program, scaled(program, "parse", 1.07)).regressions <= 3);
 }
 
-TEST_CASE("five percent more time inside one function is caught and blamed on it") {
+TEST_CASE("simulated: five percent more time inside one function is caught and blamed on it") {
   const SimulatedProgram program = typical_program();
   const SimulatedProgram slower = scaled(program, "parse", 1.2);
   const VerdictCounts shared = simulate(100, kSharedMachine, program, slower, "parse");
@@ -127,7 +127,7 @@ TEST_CASE("five percent more time inside one function is caught and blamed on it
   CHECK(simulate(40, kQuietMachine, program, slower, "parse").blamed >= 36);
 }
 
-TEST_CASE("one erratic function neither hides a slowdown nor escapes blame") {
+TEST_CASE("simulated: one erratic function neither hides a slowdown nor escapes blame") {
   const SimulatedProgram program = {
       {"main;parse", 100}, {"main;lookup", 100, 1.5, 0.5}, {"main;score", 100}, {"main;render", 100}};
   const VerdictCounts beside = simulate(40, kSharedMachine, program, scaled(program, "parse", 1.25), "parse");
@@ -144,7 +144,7 @@ TEST_CASE("a slowdown of everything is caught and blamed on no function") {
   CHECK(counts.blamed >= 48);
 }
 
-TEST_CASE("a speed-up does not make its neighbours look guilty") {
+TEST_CASE("simulated: a speed-up does not make its neighbours look guilty") {
   const SimulatedProgram program = typical_program();
   const auto noise = GENERATE(kSharedMachine, kWildMachine);
   CHECK(simulate(20, noise, program, scaled(program, "parse", 0.7)).regressions == 0);
@@ -154,13 +154,13 @@ TEST_CASE("a speed-up does not make its neighbours look guilty") {
         0);
 }
 
-TEST_CASE("a slowdown that a larger speed-up pays for passes") {
+TEST_CASE("simulated: a slowdown that a larger speed-up pays for passes") {
   const SimulatedProgram program = typical_program();
   const SimulatedProgram traded = scaled(scaled(program, "parse", 1.2), "score", 0.5);
   CHECK(simulate(30, kSharedMachine, program, traded).regressions == 0);
 }
 
-TEST_CASE("a function that is most or all of the program is blamed too") {
+TEST_CASE("simulated: a function that is most or all of the program is blamed too") {
   const SimulatedProgram most = {{"main;solve", 320}, {"main;load", 80}};
   CHECK(simulate(30, kSharedMachine, most, scaled(most, "solve", 1.2), "solve").blamed >= 27);
   const SimulatedProgram all = {{"main;solve", 400}};

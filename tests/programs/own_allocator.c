@@ -4,6 +4,8 @@
 // expect: worker;burn
 #include "common.h"
 
+#include <stdatomic.h>
+
 enum { ALIGNMENT = 16 };
 static _Alignas(ALIGNMENT) char heap[1 << 20];
 static _Atomic size_t used;
@@ -12,7 +14,7 @@ static int ready, early_calls, lookups;
 void* malloc(size_t size) {
   early_calls += !ready;
   size = (size / ALIGNMENT + 1) * ALIGNMENT;
-  const size_t end = used += size;
+  const size_t end = atomic_fetch_add(&used, size) + size;
   return end <= sizeof heap ? heap + end - size : NULL;
 }
 

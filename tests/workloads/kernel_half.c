@@ -24,7 +24,9 @@ NOINLINE static void take_page_faults(char* region) {
   for (int offset = 0; offset < REGION; offset += PAGE) ((volatile char*)region)[offset] = 1;
 }
 
-NOINLINE static void release_pages(char* region) { madvise(region, REGION, MADV_DONTNEED); }
+NOINLINE static void release_pages(char* region) {
+  if (madvise(region, REGION, MADV_DONTNEED) != 0) exit(1);  // a tail call would leave no frame
+}
 
 static long lap_ns(void) {
   static long last;
