@@ -13,22 +13,28 @@ namespace prof {
 namespace {
 
 constexpr size_t kMaxDemangledSize = size_t{64} * 1024;
-// Of CPU time. The longest honest names take under a millisecond.
-constexpr long kMaxDemanglingNs = 20'000'000;
+// Of CPU time. A name is abandoned at its second tick; the longest honest ones take under a millisecond.
+constexpr timespec kDemanglingTick = {.tv_nsec = 20'000'000};
 constexpr int kDemanglingTimeoutSignal = SIGVTALRM;
 
 thread_local sigjmp_buf* volatile demangling_exit = nullptr;
+thread_local volatile bool demangling_saw_tick = false;
 
-void abandon_demangling(int /*signal*/ = 0) {
+void abandon_demangling() {
   if (demangling_exit != nullptr) siglongjmp(*demangling_exit, 1);
 }
 
-// Calls abandon_demangling on the thread that made it.
+void on_demangling_tick(int /*signal*/) {
+  if (demangling_saw_tick) abandon_demangling();
+  demangling_saw_tick = true;
+}
+
+// Ticks on the thread that made it, and all the time: setting it for each name would cost more than the name.
 class DemanglingTimer {
  public:
   DemanglingTimer() {
     struct sigaction action = {};
-    action.sa_handler = abandon_demangling;
+    action.sa_handler = on_demangling_tick;
     action.sa_flags = SA_NODEFER | SA_RESTART;
     sigaction(kDemanglingTimeoutSignal, &action, nullptr);
     sigset_t signals;
@@ -41,17 +47,13 @@ class DemanglingTimer {
     event.sigev_signo = kDemanglingTimeoutSignal;
     event._sigev_un._tid = gettid();
     created_ = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) == 0;
+    const itimerspec ticks{kDemanglingTick, kDemanglingTick};
+    if (created_) timer_settime(timer_, 0, &ticks, nullptr);
   }
   DemanglingTimer(const DemanglingTimer&) = delete;
   DemanglingTimer& operator=(const DemanglingTimer&) = delete;
   ~DemanglingTimer() {
     if (created_) timer_delete(timer_);
-  }
-
-  // Zero stops it.
-  void expire_after(long ns) {
-    const itimerspec time{.it_value = {.tv_nsec = ns}};
-    if (created_) timer_settime(timer_, 0, &time, nullptr);
   }
 
  private:
@@ -71,6 +73,7 @@ bool demangle_into(std::string& text, Demangler demangler, const char* symbol, i
     demangling_exit = nullptr;
     return false;
   }
+  demangling_saw_tick = false;
   demangling_exit = &exit;
   const int result = demangler(symbol, options, append_demangled, &text);
   demangling_exit = nullptr;
@@ -80,13 +83,11 @@ bool demangle_into(std::string& text, Demangler demangler, const char* symbol, i
 }  // namespace
 
 std::optional<std::string> run_demangler(Demangler demangler, const std::string& symbol, int options) {
-  thread_local DemanglingTimer timer;
+  thread_local const DemanglingTimer timer;
   thread_local std::string text;
   text.clear();
   text.reserve(kMaxDemangledSize);  // so that the jump never leaves from within malloc
-  timer.expire_after(kMaxDemanglingNs);
   const bool done = demangle_into(text, demangler, symbol.c_str(), options);
-  timer.expire_after(0);
   return done && !text.empty() ? std::optional(text) : std::nullopt;
 }
 

@@ -23,7 +23,7 @@ constexpr size_t kFrameHeaderBytes = 3 * kWordBytes;
 constexpr size_t kMostExpansion = 32;
 
 // Higher levels gain under 3% on these columns. The window keeps the compressor's memory under 2 MB.
-constexpr int kCompressionLevel = 3;
+constexpr int kCompressionLevel = 1;
 constexpr int kCompressionWindowLog = 17;
 
 std::string little_endian_word(size_t value) {
