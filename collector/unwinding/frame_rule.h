@@ -36,7 +36,8 @@ struct FrameRule {
   uint8_t return_register = kOnStack;  // on the stack it lies just below the CFA
   uint8_t saved_mask = 0;              // which of kCalleeSaved have an entry in saved_at
   bool can_be_returned_to = true;      // false when no call comes before a supposed return address
-  bool planted = false;                // a return address that no call pushed: it names itself
+  bool planted : 1 = false;            // a return address that no call pushed: it names itself
+  bool plain : 1 = false;              // is_plain(), noted when the rule is cached
   bool interrupts_caller = false;      // the caller's address is exact, not a return address
   int32_t cfa_offset = 0;              // for `expressions`, the index of the ExpressionRule
   std::array<int16_t, kCalleeSaved.size()> saved_at{};  // from the CFA, or kLost
@@ -49,6 +50,18 @@ struct FrameRule {
   constexpr void save(size_t index, int16_t offset) {
     saved_mask |= static_cast<uint8_t>(1U << index);
     saved_at[index] = offset;
+  }
+
+  // Whether all that the rule reads lies between the stack pointer and the CFA.
+  bool is_plain() const {
+    const auto inside = [this](int offset) {
+      return offset <= -8 && offset != kLost && -offset <= cfa_offset;
+    };
+    for (size_t index = 0; index < saved_at.size(); ++index) {
+      if ((saved_mask >> index & 1) != 0 && !inside(saved_at[index])) return false;
+    }
+    return kind == RuleKind::offsets && cfa_register == kStackPointer && return_register == kOnStack &&
+           !interrupts_caller && inside(-8);
   }
 
   // What holds on entry to any function, and what unwind information says if its author wrote none.

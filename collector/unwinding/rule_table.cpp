@@ -53,7 +53,8 @@ FrameRule RuleTable::add(ElfAddress pc, bool interrupted) {
   return remember(key_of(pc, interrupted), work_out(pc, interrupted));
 }
 
-FrameRule RuleTable::remember(uint64_t key, const FrameRule& rule) {
+FrameRule RuleTable::remember(uint64_t key, FrameRule rule) {
+  rule.plain = rule.is_plain();
   ++used_;
   slot_for(key) = {key, rule};
   return rule;

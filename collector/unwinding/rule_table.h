@@ -55,7 +55,7 @@ class RuleTable {
   }
 
   FrameRule add(ElfAddress pc, bool interrupted);
-  FrameRule remember(uint64_t key, const FrameRule& rule);
+  FrameRule remember(uint64_t key, FrameRule rule);
   void make_room();
   FrameRule work_out(ElfAddress pc, bool interrupted);
   const CfiSection* eh_frame();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "collector/unwinding/address_space.h"
@@ -43,9 +45,11 @@ class Stepper {
   Stepper(const AddressSpace& space, const UnwindOptions& options, TrampolineCache& trampolines)
       : space_(space), options_(options), trampolines_(trampolines) {}
 
-  FrameSite locate(const FrameState& state) { return locate(state.registers.pc(), state.interrupted); }
+  [[gnu::always_inline]] FrameSite locate(const FrameState& state) {
+    return locate(state.registers.pc(), state.interrupted);
+  }
 
-  FrameSite locate(uint64_t pc, bool interrupted) {
+  [[gnu::always_inline]] FrameSite locate(uint64_t pc, bool interrupted) {
     const RuntimeAddress inside{interrupted ? pc : pc - 1};
     if (recent_ == nullptr || inside < recent_->start || inside >= recent_->end)
       recent_ = space_.find(inside);
@@ -55,9 +59,9 @@ class Stepper {
 
   // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().
   // `from_module` says whether the frame's callee was in an ELF module.
-  bool step(FrameState& state, const FrameSite& site, bool from_module) {
+  [[gnu::always_inline]] bool step(FrameState& state, const FrameSite& site, bool from_module) {
     if (site.rule.kind == RuleKind::offsets && site.rule.source == RuleSource::tables && !state.interrupted) {
-      return step_by_offsets(state, site.rule);
+      return step_over_plain_frame(state, site.rule) || step_by_offsets(state, site.rule);
     }
     return step_otherwise(state, site, from_module);
   }
@@ -74,6 +78,26 @@ class Stepper {
   bool stop(Truncation cause) {
     stop_cause_ = cause;
     return false;
+  }
+
+  // Nearly every step: one check of bounds covers all that it reads. Changes nothing if it returns false.
+  [[gnu::always_inline]] static bool step_over_plain_frame(FrameState& state, const FrameRule& rule) {
+    Registers& registers = state.registers;
+    const MemorySpan& stack = state.snapshot->stack;
+    const uint64_t sp = registers.sp();
+    const auto size = static_cast<uint64_t>(rule.cfa_offset);
+    if (!rule.plain || !stack.holds(sp, size)) return false;
+    const std::byte* cfa = stack.bytes.data() + (sp - stack.start.value) + size;
+    uint32_t known = registers.known;
+    for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
+      const int index = std::countr_zero(mask);
+      std::memcpy(&registers.values[kCalleeSaved[index]], cfa + rule.saved_at[index], sizeof(uint64_t));
+      known |= 1U << kCalleeSaved[index];
+    }
+    std::memcpy(&registers.values[kProgramCounter], cfa - sizeof(uint64_t), sizeof(uint64_t));
+    registers.values[kStackPointer] = sp + size;
+    registers.known = known & kKnownAfterCall;
+    return true;
   }
 
   bool step_by_offsets(FrameState& state, const FrameRule& rule);

@@ -24,14 +24,18 @@ const Label& current(const LabelEntry& entry) {
 constexpr size_t kWordBytes = sizeof(uint64_t);
 constexpr size_t kKeyWords = sizeof(Label::key) / kWordBytes;
 
+[[gnu::noinline, gnu::cold]] uint64_t read_word_by_bytes(const char* text) {
+  uint64_t word = 0;
+  for (size_t i = 0; i < kWordBytes && text[i] != '\0'; ++i)
+    word |= uint64_t{static_cast<uint8_t>(text[i])} << 8 * i;
+  return word;
+}
+
 // The next word of a string, with zeros after its end. Reading past the end is safe within a page.
 uint64_t read_word(const char* text) {
+  if (address_of(text) % shared::kPageBytes > shared::kPageBytes - kWordBytes)
+    return read_word_by_bytes(text);
   uint64_t word = 0;
-  if (address_of(text) % shared::kPageBytes > shared::kPageBytes - kWordBytes) {
-    for (size_t i = 0; i < kWordBytes && text[i] != '\0'; ++i)
-      word |= uint64_t{static_cast<uint8_t>(text[i])} << 8 * i;
-    return word;
-  }
   __builtin_memcpy(&word, text, sizeof word);
   const uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
   return word & (zeros ^ (zeros - 1));
@@ -41,6 +45,7 @@ uint64_t read_word(const char* text) {
 template <size_t kSize>
 bool copy_text(char (&out)[kSize], const char* text) {
   static_assert(std::endian::native == std::endian::little);
+#pragma GCC unroll 4
   for (size_t at = 0; at < kSize; at += kWordBytes) {
     const uint64_t word = read_word(text + at);
     const bool last = word >> 56 == 0;
@@ -52,10 +57,12 @@ bool copy_text(char (&out)[kSize], const char* text) {
 }
 
 struct Key {
+  Key() = default;  // that of a free entry
   explicit Key(const char* key) : whole(copy_text(text, key)) {}
 
   bool matches(const Label& label) const {
     uint64_t difference = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < kKeyWords; ++i) {
       difference |=
           reinterpret_cast<const uint64_t*>(text)[i] ^ reinterpret_cast<const uint64_t*>(label.key)[i];
@@ -64,7 +71,7 @@ struct Key {
   }
 
   alignas(uint64_t) char text[sizeof(Label::key)] = {};
-  bool whole;
+  bool whole = true;
 };
 
 LabelEntry* find_entry(LabelTable& table, const Key& key) {
@@ -75,8 +82,8 @@ LabelEntry* find_entry(LabelTable& table, const Key& key) {
   return nullptr;
 }
 
-LabelEntry* find_free_entry(LabelTable& table) {
-  if (LabelEntry* entry = find_entry(table, Key(""))) return entry;
+[[gnu::noinline]] LabelEntry* find_free_entry(LabelTable& table) {
+  if (LabelEntry* entry = find_entry(table, Key())) return entry;
   const uint32_t size = table.size.load(std::memory_order_relaxed);
   if (size == shared::kMaxLabels) return nullptr;
   table.size.store(size + 1, std::memory_order_release);
@@ -96,17 +103,19 @@ void set_label(LabelTable& table, const char* name, const char* value) {
   // Pairs with the reader's fence: whoever sees these writes also sees the previous update's version.
   std::atomic_thread_fence(std::memory_order_release);
   Label& idle = entry->buffers[version & 1];
+#pragma GCC unroll 4
   for (size_t i = 0; i < kKeyWords; ++i) {
     reinterpret_cast<uint64_t*>(idle.key)[i] = removing ? 0 : reinterpret_cast<const uint64_t*>(key.text)[i];
   }
-  const bool whole_value = copy_text(idle.value, removing ? "" : value);
+  idle.value[0] = '\0';
+  const bool whole_value = removing || copy_text(idle.value, value);
   entry->version.store(version, std::memory_order_release);
   if (!key.whole || !whole_value) count(g_process.arena->labels_cut);
 }
 
 }  // namespace
 
-void set_thread_label(const char* key, const char* value) {
+[[gnu::flatten]] void set_thread_label(const char* key, const char* value) {
   if (ThreadState* thread = t_thread) set_label(thread->labels, key, value);
 }
 
