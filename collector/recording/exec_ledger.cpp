@@ -13,6 +13,8 @@ using shared::Obstacle;
 
 // Loading the largest programs takes a second or two. Nothing waits longer than this for one.
 constexpr int64_t kJoinPatienceNs = 5 * kSecondNs;
+// For a pid of another namespace, where we cannot tell whether it still runs.
+constexpr int64_t kBlindPatienceNs = kSecondNs;
 // An exec and a join further apart than this are taken for two processes that had the same pid.
 constexpr int64_t kSameProcessNs = 30 * kSecondNs;
 // These two bound the memory that a program can make us use.
@@ -28,8 +30,10 @@ bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& jo
 }
 
 bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecLedger::IsRunning& is_running) {
-  return expected.exec.obstacle == Obstacle::none && now_ns - expected.time_ns < kJoinPatienceNs &&
-         is_running(expected.exec.pid);
+  if (expected.exec.obstacle != Obstacle::none) return false;
+  const int64_t waited_ns = now_ns - expected.time_ns;
+  if (expected.in_other_pid_namespace) return waited_ns < kBlindPatienceNs;
+  return waited_ns < kJoinPatienceNs && is_running(expected.exec.pid);
 }
 
 }  // namespace

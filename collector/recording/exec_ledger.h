@@ -20,6 +20,7 @@ struct ExpectedExec {
   ExecAttempted exec;
   int64_t time_ns = 0;
   ProcessId caller = kNone;
+  bool in_other_pid_namespace = false;
 };
 
 // Matches the programs that were started with those that joined. The rest ran unprofiled.

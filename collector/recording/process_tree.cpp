@@ -84,7 +84,8 @@ void ProcessTree::note_exec(RecordedThread& thread, int64_t time_ns, ExecAttempt
     note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns});
     process.in_exec = true;
   }
-  thread.exec_key = execs_.expect({std::move(exec), time_ns, process.id}, spawned);
+  thread.exec_key =
+      execs_.expect({std::move(exec), time_ns, process.id, process.outer_pid != process.pid}, spawned);
 }
 
 void ProcessTree::note_failed_exec(RecordedThread& thread) {

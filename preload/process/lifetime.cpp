@@ -93,12 +93,21 @@ long join_recording() {
   return result;
 }
 
+// It would report our reads of unused stack as the program's errors, and the profile would show only itself.
+bool runs_under_valgrind() {
+  const char* preloads = find_variable(current_environment(), kPreloadVariable);
+  return preloads != nullptr && any_part(preloads, ':', ' ', [](Slice path) {
+           return after_prefix(path.file_name().data, "vgpreload_core") != nullptr;
+         });
+}
+
 void start() {
   resolve_next_functions();
   const char* debug_setting = find_variable(current_environment(), "PROF_DEBUG");
   g_debug = debug_setting != nullptr && same_text(debug_setting, "1");
   g_process.pid = static_cast<int>(sys(SYS_getpid));
   if (g_process.pid < 0 || sys(SYS_gettid) != g_process.pid) return debug("not loaded by the main thread");
+  if (runs_under_valgrind()) return debug("Valgrind runs this program, so it is not profiled");
   locate_own_files();
   if (!find_session()) return;
   if (const long error = join_recording(); error < 0) {

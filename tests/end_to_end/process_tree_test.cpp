@@ -117,6 +117,23 @@ TEST_CASE("a script whose interpreter cannot take the preload runs and is listed
   CHECK(recording.info().unprofiled.size() == 1);
 }
 
+TEST_CASE("a descendant in other network and pid namespaces runs and is listed") {
+  const Recording recording;
+  const Invocation program = shell(R"(unshare -Urnpf "$1" compute 40)");
+  if (run(program).status != 0) return skip("namespaces are forbidden");
+  output_of(recording.record(program));
+  CHECK_THAT(reason_for(recording.info(), "subject"), Catch::StartsWith("did not join"));
+}
+
+TEST_CASE("a program under Valgrind has no errors of ours, and is listed") {
+  if (!is_installed("valgrind")) return skip("Valgrind is not installed");
+  const Recording recording;
+  const Outcome outcome = run(recording.record(shell(R"(valgrind -q --error-exitcode=9 "$1" compute 100)")));
+  CAPTURE(outcome);
+  CHECK(outcome.status == 0);
+  CHECK(recording.info().unprofiled.size() == 1);
+}
+
 TEST_CASE("an empty profile explains itself") {
   const Recording recording;
   if (!build_greeter(recording.folder(), {"cc", "-static"})) return;
