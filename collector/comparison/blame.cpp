@@ -103,6 +103,13 @@ Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
   });
 }
 
+bool has_rival(const ChangeMeter& meter, const Suspect& suspect, const std::vector<Suspect>& suspects) {
+  return std::ranges::any_of(suspects, [&](const Suspect& other) {
+    return meter.tally.parts()[other.part].function != meter.tally.parts()[suspect.part].function &&
+           other.fit > suspect.fit * kRivalFit && other.fit < suspect.fit * kTiedFit;
+  });
+}
+
 Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time, const Series& seconds) {
   const CallTree& tree = meter.tally.tree();
   Culprit culprit;
@@ -116,6 +123,36 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
   culprit.time = time;
   culprit.slower_in_seconds =
       interval_of(meter.estimator.absolute(seconds), meter.estimator.design()).low > 0;
+  return culprit;
+}
+
+// On a steady machine whose functions vary each in its own way, seconds are better evidence than shares. A
+// culprit must then hold most of the growth, and clearly more than a slowdown of everything would give it.
+std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter) {
+  const double total_growth = meter.estimator.total().estimate;
+  const std::vector<Part>& parts = meter.tally.parts();
+  std::vector<Suspect> suspects;
+  bool proven = false;
+  for (size_t part = 0; part < parts.size() && total_growth > 0; ++part) {
+    const Series& seconds = meter.times.parts[part];
+    const bool is_matched = meter.tally.tree().functions[parts[part].function].on_both_sides();
+    if (parts[part].with_callees && !is_matched) continue;
+    const TimeChange time = meter.in_seconds(seconds, 1);
+    const double share = time.seconds[kBase] * meter.share_per_second();
+    const double gained =
+        std::min(time.change.estimate, meter.in_seconds(meter.times.parts[part | 1], 1).change.estimate);
+    if (gained < total_growth / 2 || time.trend != Trend::slower) continue;
+    // As with shares, the best name for a slowdown need not be the one that proves it.
+    proven = proven || (time.change.low > share * total_growth &&
+                        meter.in_seconds(seconds, parts.size()).trend == Trend::slower);
+    suspects.push_back({part, time, gained * gained / (share + time.change.estimate)});
+  }
+  if (!proven) return {};
+  const std::vector<double> growth = path_growth(meter, meter.tally.everything());
+  const Suspect suspect = best_suspect(meter, suspects, growth);
+  Culprit culprit = culprit_at(meter, descend_into_new_code(meter, suspect.path, growth), suspect.time,
+                               meter.times.parts[suspect.part]);
+  culprit.has_rival = has_rival(meter, suspect, suspects);
   return culprit;
 }
 
@@ -151,10 +188,7 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
     const Suspect suspect = best_suspect(meter, suspects, growth);
     const PathId path = descend_into_new_code(meter, suspect.path, growth);
     culprits.push_back(culprit_at(meter, path, suspect.time, times.parts[suspect.part]));
-    culprits.back().has_rival = std::ranges::any_of(suspects, [&](const Suspect& other) {
-      return meter.tally.parts()[other.part].function != meter.tally.parts()[suspect.part].function &&
-             other.fit > suspect.fit * kRivalFit && other.fit < suspect.fit * kTiedFit;
-    });
+    culprits.back().has_rival = has_rival(meter, suspect, suspects);
 
     const PathMask blamed = meter.tally.paths_of(meter.tally.parts()[suspect.part]);
     for (PathId id = 0; id < blamed.size(); ++id) {
@@ -163,7 +197,9 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
   }
   std::ranges::stable_sort(culprits, std::greater(), [](const Culprit& c) { return c.time.change.estimate; });
   if (culprits.empty()) {
-    if (std::optional<Culprit> dominant = dominant_culprit(meter)) culprits.push_back(std::move(*dominant));
+    std::optional<Culprit> culprit = dominant_culprit(meter);
+    if (!culprit) culprit = culprit_by_seconds(meter);
+    if (culprit) culprits.push_back(std::move(*culprit));
   }
   return culprits;
 }

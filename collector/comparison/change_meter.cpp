@@ -31,11 +31,15 @@ TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_r
   return time_change_of(part, interval_of(change, estimator.design(), tests).times(share_per_second()));
 }
 
+TimeChange ChangeMeter::in_seconds(const Series& part, size_t tests) const {
+  return time_change_of(
+      part, interval_of(estimator.absolute(part), estimator.design(), tests).times(share_per_second()));
+}
+
 TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_reference,
                                            size_t tests) const {
   const TimeChange relative = against_reference(part, in_reference, 2 * tests);
-  const TimeChange absolute = time_change_of(
-      part, interval_of(estimator.absolute(part), estimator.design(), 2 * tests).times(share_per_second()));
+  const TimeChange absolute = in_seconds(part, 2 * tests);
   const bool has_reference = std::ranges::min(means(reference.times.whole)) > 0;
   if (!has_reference) return absolute;
   if (absolute.trend == Trend::within_noise) return relative;

@@ -14,6 +14,7 @@ struct ChangeMeter {
   // One of `tests` measurements whose intervals hold together. `in_reference` is the part's time within
   // the reference.
   TimeChange against_reference(const Series& part, const Series& in_reference, size_t tests) const;
+  TimeChange in_seconds(const Series& part, size_t tests) const;
 
   // The same, but where that shows nothing, a change in seconds counts too: all code may have changed.
   TimeChange by_either_evidence(const Series& part, const Series& in_reference, size_t tests) const;

@@ -12,7 +12,7 @@ constexpr size_t kFirstLookPairs = 6;
 constexpr size_t kLookSpacingDivisor = 10;
 // Once a regression shows, go on for up to this many times as long to find a culprit, or to choose
 // between rivals.
-constexpr size_t kEffortToFindCulprit = 10;
+constexpr size_t kEffortToFindCulprit = 40;
 constexpr size_t kEffortToChooseCulprit = 2;
 
 }  // namespace

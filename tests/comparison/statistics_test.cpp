@@ -127,6 +127,14 @@ TEST_CASE("simulated: five percent more time inside one function is caught and b
   CHECK(simulate(40, kQuietMachine, program, slower, "parse").blamed >= 36);
 }
 
+TEST_CASE("simulated: seconds name the culprit where short runs leave shares in doubt") {
+  const SimulatedProgram program = {
+      {"main;parse", 11}, {"main;lookup", 8}, {"main;score", 11}, {"main;render", 10}};
+  const MachineNoise steady = {0.005, 0.03, 0, 0};
+  CHECK(simulate(100, steady, program, scaled(program, "parse", 1.25), "parse").blamed >= 95);
+  CHECK(simulate(100, steady, program, scaled(program, "main", 1.07)).blamed >= 95);
+}
+
 TEST_CASE("simulated: one erratic function neither hides a slowdown nor escapes blame") {
   const SimulatedProgram program = {
       {"main;parse", 100}, {"main;lookup", 100, 1.5, 0.5}, {"main;score", 100}, {"main;render", 100}};
