@@ -30,7 +30,8 @@ int main(void) {
       FAIL("descriptor %d was closed or replaced", fd[i]);
     long at = lseek(fd[i], 0, SEEK_CUR);
     if (at != 0) FAIL("descriptor %d was read or written: offset %ld", fd[i], at);
-    if (read(fd[i], text, 15) != 7 || strcmp(text, "payload") != 0) FAIL("descriptor %d changed contents", fd[i]);
+    if (read(fd[i], text, 15) != 7 || strcmp(text, "payload") != 0)
+      FAIL("descriptor %d changed contents", fd[i]);
   }
   return ok();
 }
