@@ -102,15 +102,16 @@ TEST_CASE("a sample without a believable clock has its nominal weight") {
 }
 
 TEST_CASE("skipped periods that no kernel sample claims do not pile up on the last sample") {
+  const auto [skip_every, most_ns] = GENERATE(std::pair{10, 30 * kMs}, std::pair{200, 2 * kMs});
   SampleWeigher weigher(kRate);
   int64_t now = 0;
   int64_t total_ns = 0;
   for (int i = 0; i < 10'000; ++i) {
-    const int64_t gap = kRate.period_ns * (i % 10 == 0 ? 2 : 1);
+    const int64_t gap = kRate.period_ns * (i % skip_every == 0 ? 2 : 1);
     total_ns += weigher.weigh(now + gap, now, shared::kFromTaskClock).ns;
     now += gap;
   }
-  CHECK(weigher.finish(now) < 30 * kMs);
+  CHECK(weigher.finish(now) < most_ns);
   CHECK(total_ns + weigher.finish(now) == now);
 }
 

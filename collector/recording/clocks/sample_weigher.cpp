@@ -15,6 +15,9 @@ constexpr int64_t kLongestGapNs = 3600'000'000'000;
 constexpr int64_t kMostStepsOwed = 6;
 // Each kernel sample settles a quarter of the balance, so that no single call path takes another's time.
 constexpr int64_t kInstalments = 4;
+// The balance fades into the samples of user code over this much CPU time, or the thread's last sample would
+// take all that interrupts had left. Both signs fade alike, so the kernel's share keeps its mean.
+constexpr int64_t kFadingNs = 256'000'000;
 // A tail of more timer steps than this means that sampling had stopped, not that the last stack went on.
 constexpr int64_t kLongestTailSteps = 8;
 
@@ -72,8 +75,10 @@ int64_t SampleWeigher::weigh_task_clock(int64_t gap_ns) {
   const int64_t weight_ns = skipped ? rate_.period_ns : elapsed_ns;
   debt_ns_ += gap_ns - weight_ns;
   const int64_t unclaimed_ns = std::clamp<int64_t>(debt_ns_ - kMostStepsOwed * step_ns_, 0, step_ns_);
-  debt_ns_ -= unclaimed_ns;
-  return weight_ns + unclaimed_ns;
+  const int64_t faded_ns =
+      std::clamp(debt_ns_, -kFadingNs / 4, kFadingNs / 4) * std::min(weight_ns, kFadingNs) / kFadingNs;
+  debt_ns_ -= unclaimed_ns + faded_ns;
+  return weight_ns + unclaimed_ns + faded_ns;
 }
 
 int64_t SampleWeigher::weigh_kernel_tick(int64_t gap_ns) {
