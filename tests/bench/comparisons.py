@@ -4,7 +4,7 @@ import math
 import statistics
 
 from table import Row
-from tools import FREQUENCY, Bare, EmptyHandler, Prof, Samply
+from tools import FREQUENCY, Bare, EmptyHandler, Gperftools, Prof, Samply
 
 SQLITE = ["sqlite3", ":memory:", ".read sort_query.sql"]
 PYTHON = ["/usr/bin/python3", "deep_interpreter.py"]
@@ -115,7 +115,9 @@ def switches(tools):
     command = ["taskset", "-c", "0", "./ping_pong"]
     bare = Bare().run(command).program_cpu
     for tool in recorders(tools):
-        yield Row("Pipe round trips, CPU against bare", "x", 1.2), tool.name, tool.run(command).program_cpu / bare
+        # gperftools' timer outlives taskset's exec, and can kill the program.
+        if not isinstance(tool, Gperftools):
+            yield Row("Pipe round trips, CPU against bare", "x", 1.2), tool.name, tool.run(command).program_cpu / bare
 
 
 def short(tools):
