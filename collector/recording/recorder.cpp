@@ -167,6 +167,7 @@ void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
     return true;
   });
   activity_.samples += count;
+  if (thread.rings.samples.is_drifting()) activity_.drifting = true;
   if (thread.ending || thread.process.in_exec || (count == 0 && thread.process.end_ns != 0)) return;
   thread.clock->tend(now_ns, count, thread.latest_cpu_ns - thread.start_cpu_ns);
   if (count != 0) thread.weigher.set_period(thread.clock->period_ns());

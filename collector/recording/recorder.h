@@ -16,6 +16,7 @@ struct DrainActivity {
   uint64_t samples = 0;
   uint64_t events = 0;
   bool unsettled = false;  // something was seen that the next drain will complete
+  bool drifting = false;   // see BoundedReader::is_drifting
 };
 
 struct ProcessEndings {

@@ -28,9 +28,18 @@ class BoundedReader {
       const shared::RingReader::Status status = reader_.peek(record);
       if (status == shared::RingReader::Status::damaged) damaged_ = true;
       if (status != shared::RingReader::Status::record || !take(record)) return;
-      touched_bytes_ = std::max(touched_bytes_, static_cast<uint64_t>(record.data - data_) + record.size);
+      offset_ = static_cast<uint64_t>(record.data - data_) + record.size;
+      touched_bytes_ = std::max(touched_bytes_, offset_);
       reader_.consume(record);
     }
+  }
+
+  // A ring starts again only when it is empty. One that is written to during every drain would walk through
+  // all its pages, and the program would pay for each with a fault and with resident memory.
+  bool is_drifting() const {
+    constexpr uint64_t kNearStartBytes = 128 << 10;
+    return !damaged_ && offset_ > kNearStartBytes &&
+           cursors_->head.load(std::memory_order_relaxed) != marked_head_;
   }
 
   // Makes the ring look full for ever, so that a writer that goes on touches no more of its pages.
@@ -49,6 +58,7 @@ class BoundedReader {
   uint64_t capacity_;
   shared::RingReader reader_;
   uint64_t marked_head_ = 0;
+  uint64_t offset_ = 0;  // the end of the last record read
   uint64_t touched_bytes_ = 0;
   bool damaged_ = false;
 };

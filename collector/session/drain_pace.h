@@ -18,8 +18,10 @@ class DrainPace {
     if (activity.events != 0 || activity.unsettled) brisk_until_ns_ = now_ns + kBriskSpellNs;
     interval_ns_ = activity.samples != 0 ? steady_ns_ : std::min(2 * interval_ns_, kIdleNs);
     if (now_ns < brisk_until_ns_) interval_ns_ = kBriskNs;
+    // A drain that follows at once has little to read, so it is likely to leave the rings empty.
+    follow_ups_ = activity.drifting && follow_ups_ < kMostFollowUps ? follow_ups_ + 1 : 0;
   }
-  int64_t interval_ns() const { return interval_ns_; }
+  int64_t interval_ns() const { return follow_ups_ != 0 ? 0 : interval_ns_; }
 
   // Whether a connection may end the wait. Waking us costs the process that connects, so when many do, they
   // wait for the next drain.
@@ -38,11 +40,13 @@ class DrainPace {
   static constexpr int64_t kSteadyNs = 40 * kMillisecondNs;
   static constexpr int64_t kIdleNs = 40 * kMillisecondNs;
   static constexpr int64_t kConnectionWakesPerSecond = 8;
+  static constexpr int kMostFollowUps = 2;
 
   int64_t steady_ns_;
   int64_t interval_ns_ = kBriskNs;
   int64_t brisk_until_ns_ = 0;
   int64_t connections_paid_ns_ = 0;
+  int follow_ups_ = 0;
 };
 
 }  // namespace prof

@@ -2,6 +2,7 @@
 #include <random>
 #include <thread>
 
+#include "collector/session/drain_pace.h"
 #include "tests/recording/exercises.h"
 #include "tests/recording/mock_program.h"
 
@@ -60,6 +61,41 @@ TEST_CASE("a ring's ends agree while they run at once") {
   }
   CHECK(intact);
   CHECK(expected == kRecords);
+}
+
+TEST_CASE("a ring that is written to during every paced drain keeps to its first pages") {
+  constexpr uint64_t kRecordBytes = 1024;
+  std::vector<uint64_t> words(1 << 19);
+  shared::RingCursors cursors{};
+  char* data = reinterpret_cast<char*>(words.data());
+  shared::RingWriter writer(&cursors, data, words.size() * 8);
+  BoundedReader reader(cursors, data, words.size() * 8);
+  const auto write = [&](int count) {
+    for (int i = 0; i < count; ++i) {
+      REQUIRE(writer.reserve(kRecordBytes).size >= kRecordBytes);
+      writer.commit(1, kRecordBytes);
+    }
+  };
+  DrainPace pace(10'000);
+  for (int drain = 0; drain < 200; ++drain) {
+    const bool paced = pace.interval_ns() != 0;
+    write(paced ? 50 : 0);
+    reader.mark();
+    write(paced ? 2 : 0);
+    reader.read([](const BoundedReader::Record&) { return true; });
+    pace.note_drain(drain, {.samples = 1, .drifting = reader.is_drifting()});
+  }
+  CHECK(reader.touched_bytes() < 256 * kRecordBytes);
+}
+
+TEST_CASE("rings that never empty cannot keep the collector from resting") {
+  DrainPace pace(10'000);
+  int rests = 0;
+  for (int drain = 0; drain < 30; ++drain) {
+    pace.note_drain(drain, {.samples = 1, .drifting = true});
+    if (pace.interval_ns() != 0) ++rests;
+  }
+  CHECK(rests >= 10);
 }
 
 TEST_CASE("any bytes are survived as a record") {
