@@ -26,6 +26,12 @@ class RuleTable {
     return slot.key == key ? slot.rule : add(pc, interrupted);
   }
 
+  // The same if it has been worked out, or null. Valid until the next call of at().
+  const FrameRule* known_at(ElfAddress pc, bool interrupted) {
+    const Slot& slot = slot_for(key_of(pc, interrupted));
+    return slot.key != 0 ? &slot.rule : nullptr;
+  }
+
   // Valid until the next call of at().
   const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
 

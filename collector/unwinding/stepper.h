@@ -66,20 +66,6 @@ class Stepper {
     return step_otherwise(state, site, from_module);
   }
 
-  Truncation stop_cause() const { return stop_cause_; }  // `none` at a root
-
-  const AddressSpace& space() const { return space_; }
-  const UnwindOptions& options() const { return options_; }
-
-  // Whether a call in known code may have pushed this word.
-  bool is_return_address(uint64_t word);
-
- private:
-  bool stop(Truncation cause) {
-    stop_cause_ = cause;
-    return false;
-  }
-
   // Nearly every step: one check of bounds covers all that it reads. Changes nothing if it returns false.
   [[gnu::always_inline]] static bool step_over_plain_frame(FrameState& state, const FrameRule& rule) {
     Registers& registers = state.registers;
@@ -98,6 +84,20 @@ class Stepper {
     registers.values[kStackPointer] = sp + size;
     registers.known = known & kKnownAfterCall;
     return true;
+  }
+
+  Truncation stop_cause() const { return stop_cause_; }  // `none` at a root
+
+  const AddressSpace& space() const { return space_; }
+  const UnwindOptions& options() const { return options_; }
+
+  // Whether a call in known code may have pushed this word.
+  bool is_return_address(uint64_t word);
+
+ private:
+  bool stop(Truncation cause) {
+    stop_cause_ = cause;
+    return false;
   }
 
   bool step_by_offsets(FrameState& state, const FrameRule& rule);

@@ -70,8 +70,28 @@ class StackWalk {
       if (!rose) ++switches;
       from_module = site.in_module();
       by_tables_ = from_module && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
+      if (by_tables_ && !state_.interrupted) walk_plain_frames(*site.mapping);
     }
     return walked_.size() < kMaxFrames ? Truncation::implausible_frame : Truncation::too_deep;
+  }
+
+  // Nearly every frame is plain and lies in its callee's module. This stops before the first that is not, or
+  // that may join the memo, and leaves it to walk().
+  [[gnu::noinline]] void walk_plain_frames(const CodeMapping& mapping) {
+    RuleTable& rules = mapping.module->rules();
+    const uint64_t memo_from = memo_candidates_ != 0 ? snapshot_.unchanged_from.value : UINT64_MAX;
+    for (size_t room = kMaxFrames - walked_.size(); room != 0; --room) {
+      const uint64_t sp = state_.registers.sp();
+      const uint64_t pc = state_.registers.pc();
+      if (sp >= memo_from || pc <= mapping.start.value || pc > mapping.end.value) return;
+      const FrameRule* rule = rules.known_at(ElfAddress{pc - mapping.bias}, false);
+      if (rule == nullptr || rule->source != RuleSource::tables || !rule->can_be_returned_to || rule->planted)
+        return;
+      WalkedFrame& walked = walked_.emplace_back();
+      walked.frame = {pc - 1 - mapping.bias, mapping.tag};
+      fill(walked.checkpoint, true);
+      if (!Stepper::step_over_plain_frame(state_, *rule)) return walked_.pop_back();
+    }
   }
 
   // In place, because copying a struct that was just filled field by field is slow.
