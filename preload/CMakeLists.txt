@@ -22,8 +22,6 @@ add_library(prof_preload SHARED ${sources} $<TARGET_OBJECTS:prof_handler>)
 set(cold_sources ${sources})
 list(FILTER cold_sources EXCLUDE REGEX "labels")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
-# A vector load of words just stored one by one would stall.
-set_source_files_properties(process/labels.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 # Linked as C, so without libstdc++. Each segment costs every exec a mapping.
 set_target_properties(prof_preload PROPERTIES OUTPUT_NAME prof LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib

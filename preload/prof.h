@@ -26,17 +26,16 @@ struct prof_api {
 };
 
 static inline const struct prof_api* prof_find_api(void) {
-  static const struct prof_api* api;
-  static int searched;
-  if (__builtin_expect(!__atomic_load_n(&searched, __ATOMIC_ACQUIRE), 0)) {
+  static struct prof_api not_searched_yet;
+  static const struct prof_api* api = &not_searched_yet;
+  const struct prof_api* found = __atomic_load_n(&api, __ATOMIC_RELAXED);
+  if (found && __builtin_expect(found == &not_searched_yet, 0)) {
     void* symbol = dlsym(NULL /* RTLD_DEFAULT, which needs _GNU_SOURCE */, "prof_api_v1");
-    const struct prof_api* found;
     if (!symbol) dlerror();
     __builtin_memcpy(&found, &symbol, sizeof symbol);
     __atomic_store_n(&api, found, __ATOMIC_RELAXED);
-    __atomic_store_n(&searched, 1, __ATOMIC_RELEASE);
   }
-  return __atomic_load_n(&api, __ATOMIC_RELAXED);
+  return found;
 }
 
 /* Labels the calling thread's samples from now on. A null or empty value removes the label. */

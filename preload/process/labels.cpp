@@ -1,10 +1,10 @@
 #include "preload/process/labels.h"
 
-#include <bit>
 #include <cstddef>
 
 #include "preload/handler/state.h"
 #include "preload/handler/system_call.h"
+#include "preload/process/text_chunk_x86_64.h"
 
 namespace prof {
 namespace {
@@ -20,57 +20,40 @@ const Label& current(const LabelEntry& entry) {
   return entry.buffers[entry.version.load(std::memory_order_relaxed) & 1];
 }
 
-// A label's text, padded with zeros to whole words, so that it is copied and compared a word at a time.
-constexpr size_t kWordBytes = sizeof(uint64_t);
-constexpr size_t kKeyWords = sizeof(Label::key) / kWordBytes;
-
-[[gnu::noinline, gnu::cold]] uint64_t read_word_by_bytes(const char* text) {
-  uint64_t word = 0;
-  for (size_t i = 0; i < kWordBytes && text[i] != '\0'; ++i)
-    word |= uint64_t{static_cast<uint8_t>(text[i])} << 8 * i;
-  return word;
-}
-
-// The next word of a string, with zeros after its end. Reading past the end is safe within a page.
-uint64_t read_word(const char* text) {
-  if (address_of(text) % shared::kPageBytes > shared::kPageBytes - kWordBytes)
-    return read_word_by_bytes(text);
-  uint64_t word = 0;
-  __builtin_memcpy(&word, text, sizeof word);
-  const uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
-  return word & (zeros ^ (zeros - 1));
-}
-
 // False if the text was cut.
 template <size_t kSize>
 bool copy_text(char (&out)[kSize], const char* text) {
-  static_assert(std::endian::native == std::endian::little);
-#pragma GCC unroll 4
-  for (size_t at = 0; at < kSize; at += kWordBytes) {
-    const uint64_t word = read_word(text + at);
-    const bool last = word >> 56 == 0;
-    const uint64_t kept = at + kWordBytes < kSize ? word : word << 8 >> 8;
-    __builtin_memcpy(out + at, &kept, sizeof kept);
-    if (last) return true;
+  static_assert(kSize % TextChunk::kBytes == 0);
+  for (size_t at = 0; at < kSize; at += TextChunk::kBytes) {
+    const TextChunk chunk = TextChunk::of_string(text + at);
+    chunk.store(out + at);
+    if (chunk.holds_end()) return true;
   }
+  out[kSize - 1] = '\0';
   return false;
 }
 
 struct Key {
-  Key() = default;  // that of a free entry
-  explicit Key(const char* key) : whole(copy_text(text, key)) {}
+  static_assert(sizeof(Label::key) == 2 * TextChunk::kBytes);
 
-  bool matches(const Label& label) const {
-    uint64_t difference = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < kKeyWords; ++i) {
-      difference |=
-          reinterpret_cast<const uint64_t*>(text)[i] ^ reinterpret_cast<const uint64_t*>(label.key)[i];
-    }
-    return difference == 0;
+  Key() = default;  // that of a free entry
+  explicit Key(const char* key) : head(TextChunk::of_string(key)) {
+    if (head.holds_end()) return;
+    tail = TextChunk::of_string(key + TextChunk::kBytes);
+    whole = tail.holds_end();
+    tail = tail.first(TextChunk::kBytes - 1);
   }
 
-  alignas(uint64_t) char text[sizeof(Label::key)] = {};
+  bool matches(const Label& label) const {
+    return head == TextChunk::load(label.key) && tail == TextChunk::load(label.key + TextChunk::kBytes);
+  }
+  void store(Label& label) const {
+    head.store(label.key);
+    tail.store(label.key + TextChunk::kBytes);
+  }
+
+  TextChunk head;
+  TextChunk tail;
   bool whole = true;
 };
 
@@ -103,12 +86,8 @@ void set_label(LabelTable& table, const char* name, const char* value) {
   // Pairs with the reader's fence: whoever sees these writes also sees the previous update's version.
   std::atomic_thread_fence(std::memory_order_release);
   Label& idle = entry->buffers[version & 1];
-#pragma GCC unroll 4
-  for (size_t i = 0; i < kKeyWords; ++i) {
-    reinterpret_cast<uint64_t*>(idle.key)[i] = removing ? 0 : reinterpret_cast<const uint64_t*>(key.text)[i];
-  }
-  idle.value[0] = '\0';
-  const bool whole_value = removing || copy_text(idle.value, value);
+  (removing ? Key() : key).store(idle);
+  const bool whole_value = copy_text(idle.value, removing ? "" : value);
   entry->version.store(version, std::memory_order_release);
   if (!key.whole || !whole_value) count(g_process.arena->labels_cut);
 }

@@ -103,6 +103,12 @@ TEST_CASE("paused time is in no sample, not even the next one") {
   CHECK(total_weight(profile.samples) < 250'000'000);
 }
 
+TEST_CASE("labels of any length are read whole, up to the edge of memory") {
+  const Recording recording;
+  CHECK(output_of(recording.record({.arguments = {build_path("tests/preload/uses_api"), "lengths"}})) ==
+        "ok\n");
+}
+
 TEST_CASE("labels past the limits are cut or dropped, and counted") {
   const Profile profile = profile_of_api_use("limits");
   const LabelSets sets = labels_under(profile, "in_outer");

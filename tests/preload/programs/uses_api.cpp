@@ -1,4 +1,6 @@
 // Uses prof.h in the way that its argument names.
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cstdio>
 #include <string>
@@ -117,6 +119,27 @@ void past_the_limits() {
   in_outer();
 }
 
+// Texts of every length, followed by other bytes or by a page that cannot be read.
+bool texts_come_back_whole() {
+  constexpr size_t kPage = 4096;
+  auto* page = static_cast<char*>(
+      mmap(nullptr, 2 * kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(page + kPage, kPage, PROT_NONE);
+  for (size_t length = 1; length < 2 * kLongestValue; ++length) {
+    for (size_t gap = 0; gap < 20; ++gap) {
+      for (size_t i = 0; i < kPage; ++i) page[i] = static_cast<char>('a' + (i + gap) % 26);
+      char* text = page + kPage - gap - length - 1;
+      text[length] = '\0';
+      prof_set_label(text, text);
+      const std::string key = std::string(text).substr(0, PROF_MAX_KEY_LENGTH);
+      if (prof_find_api()->get_label(key.c_str()) != std::string(text).substr(0, kLongestValue)) return false;
+      if (*prof_find_api()->get_label(key.substr(0, key.size() - 1).c_str()) != '\0') return false;
+      prof_set_label(text, nullptr);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -126,5 +149,6 @@ int main(int argc, char** argv) {
   if (mode == "spans") spans();
   if (mode == "pause") pause_and_resume();
   if (mode == "limits") past_the_limits();
+  if (mode == "lengths" && !texts_come_back_whole()) return 1;
   return ok();
 }
