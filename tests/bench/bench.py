@@ -21,14 +21,14 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="experiments:\n" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default")
-    parser.add_argument("--rounds", type=int, help="default: 3, and 1 for the experiments on scale")
+    parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--no-peers", action="store_true", help="measure prof alone")
     parser.add_argument("--build", default=os.path.join(FOLDERS.source, "build"), help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for name in arguments.experiments:
         if name not in EXPERIMENTS:
             parser.error(f"no experiment is called {name}")
-    if arguments.rounds is not None and arguments.rounds < 1:
+    if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     return arguments
 
@@ -62,9 +62,8 @@ def measure(arguments, tools, table):
     all_ran = True
     for name in arguments.experiments or EXPERIMENTS:
         experiment = EXPERIMENTS[name]
-        rounds = arguments.rounds or (1 if experiment in scale.EXPERIMENTS else 3)
-        for index in range(rounds):
-            print(f"{name}: round {index + 1} of {rounds}", file=sys.stderr)
+        for index in range(arguments.rounds):
+            print(f"{name}: round {index + 1} of {arguments.rounds}", file=sys.stderr)
             first = index % len(tools)  # so that no tool always follows the same one
             try:
                 for measurement in experiment(tools[first:] + tools[:first]):
