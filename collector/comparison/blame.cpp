@@ -61,6 +61,12 @@ PathId descend_into_new_code(const ChangeMeter& meter, PathId path, const std::v
   return path;
 }
 
+// Of all that contain a slowdown, the smallest fits best: `main` gains as much, but barely grows.
+double fit_of(const ChangeMeter& meter, const TimeChange& time, double gained) {
+  const double size = time.seconds[kBase] * meter.share_per_second() + time.change.estimate;
+  return gained * gained / size;
+}
+
 std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& times,
                                     const PartTimes& in_reference, size_t tests) {
   const std::vector<Part>& parts = meter.tally.parts();
@@ -76,9 +82,7 @@ std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& t
       // Time that only moved up from a callee, as inlining does it, is no slowdown.
       const double gained = std::min(time.change.estimate, with_callees.change.estimate);
       if (time.trend != Trend::slower || gained <= 0) continue;
-      // Of all that contain a slowdown, the smallest fits best: `main` gains as much, but barely grows.
-      const double size = time.seconds[kBase] * meter.share_per_second() + time.change.estimate;
-      suspects.push_back({part, time, gained * gained / size});
+      suspects.push_back({part, time, fit_of(meter, time, gained)});
     }
   }
   return suspects;
@@ -139,13 +143,13 @@ std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter) {
     if (parts[part].with_callees && !is_matched) continue;
     const TimeChange time = meter.in_seconds(seconds, 1);
     const double share = time.seconds[kBase] * meter.share_per_second();
-    const double gained =
-        std::min(time.change.estimate, meter.in_seconds(meter.times.parts[part | 1], 1).change.estimate);
+    const TimeChange with_callees = meter.in_seconds(meter.times.parts[part | 1], 1);
+    const double gained = std::min(time.change.estimate, with_callees.change.estimate);
     if (gained < total_growth / 2 || time.trend != Trend::slower) continue;
     // As with shares, the best name for a slowdown need not be the one that proves it.
     proven = proven || (time.change.low > share * total_growth &&
                         meter.in_seconds(seconds, parts.size()).trend == Trend::slower);
-    suspects.push_back({part, time, gained * gained / (share + time.change.estimate)});
+    suspects.push_back({part, time, fit_of(meter, time, gained)});
   }
   if (!proven) return {};
   const std::vector<double> growth = path_growth(meter, meter.tally.everything());
