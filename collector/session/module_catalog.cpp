@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "collector/base/output.h"
@@ -15,6 +17,21 @@
 
 namespace prof {
 namespace {
+
+// A file that is still on disk stays open a little, because a build runs the same compiler again and again.
+constexpr int64_t kReuseWaitNs = 2 * kSecondNs;
+// Such files may take about half of our descriptors: each needs up to four, with its debug files.
+constexpr size_t kDescriptorsForEachSpareFile = 8;
+
+int64_t file_time_ns(const timespec& time) {
+  return time.tv_sec % (int64_t{1} << 32) * kSecondNs + time.tv_nsec;
+}
+
+size_t most_spare_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur / kDescriptorsForEachSpareFile;
+}
 
 // Every 64-bit process of one kernel has the same vDSO.
 Descriptor copy_own_vdso() {
@@ -32,22 +49,27 @@ CodeMapping generated_code(uint64_t start, uint64_t end) {
 
 }  // namespace
 
-void ModuleCatalog::offer(Descriptor file) { open_once(file); }
+void ModuleCatalog::offer(Descriptor file) {
+  if (const auto module = open_once(file)) open_[module.get()].awaits_mapping = true;
+}
 
 std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-  const int64_t modified_ns = status.st_mtim.tv_sec % (int64_t{1} << 32) * kSecondNs + status.st_mtim.tv_nsec;
+  const int64_t modified_ns = file_time_ns(status.st_mtim);
   KnownFile& known = files_[{status.st_dev, status.st_ino}];
-  known.idle = false;
-  if (known.file && known.size == status.st_size && known.modified_ns == modified_ns) return known.file;
+  std::shared_ptr<UnwindModule> module = known.file.lock();
+  if (module && known.size == status.st_size && known.modified_ns == modified_ns) return module;
 
   // The sender's own open file may be O_PATH, or hold a lock. Where we may not open the file, it has to do.
   Descriptor own = reopen(file, O_RDONLY);
   if (!own && errno == EACCES) own = file.duplicate();
-  known = {status.st_size, modified_ns, own ? UnwindModule::open(std::move(own)) : nullptr};
-  if (known.file && !known.file->build_id().empty()) by_build_id_[known.file->build_id()] = known.file;
-  return known.file;
+  module = own ? UnwindModule::open(std::move(own)) : nullptr;
+  known = {status.st_size, modified_ns, module};
+  if (!module) return nullptr;
+  open_[module.get()].file = module;
+  if (!module->build_id().empty()) by_build_id_[module->build_id()] = module;
+  return module;
 }
 
 const std::shared_ptr<UnwindModule>& ModuleCatalog::vdso() {
@@ -61,7 +83,7 @@ std::shared_ptr<UnwindModule> ModuleCatalog::find_file(pid_t pid, const ModuleLo
     return file && (loaded.build_id.empty() || file->build_id() == loaded.build_id);
   };
   const auto sent = files_.find({loaded.device, loaded.inode});
-  if (sent != files_.end() && is_right(sent->second.file)) return sent->second.file;
+  if (auto file = sent != files_.end() ? sent->second.file.lock() : nullptr; is_right(file)) return file;
   if (const auto same = by_build_id_.find(loaded.build_id); same != by_build_id_.end()) {
     if (auto file = same->second.lock()) return file;
   }
@@ -97,39 +119,80 @@ CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const 
   const std::string name(base_name(loaded.path));
   CatalogModule module{
       .path = loaded.path, .build_id = loaded.build_id, .is_profiler = name.starts_with("libprof.so")};
-  const auto next_tag = static_cast<uint32_t>(modules_.size());
   if (bias) {
     mapping.bias = *bias;
-    mapping.module = module.file = std::move(file);
-    module.build_id = module.file->build_id();
-    mapping.tag = tags_.try_emplace(module.file.get(), next_tag).first->second;
+    mapping.tag = tag_of(file, std::move(module));
+    mapping.module = std::move(file);
   } else {
     module.bias = loaded.start - loaded.file_offset;
-    mapping.tag = unopened_tags_.try_emplace({loaded.path, module.bias}, next_tag).first->second;
+    const auto [entry, is_new] = unopened_tags_.try_emplace({loaded.path, module.bias}, modules_.size());
+    if (is_new) modules_.push_back(std::move(module));
+    mapping.tag = entry->second;
   }
-  if (mapping.tag == next_tag) modules_.push_back(std::move(module));
   return mapping;
+}
+
+uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module) {
+  OpenFile& open = open_[file.get()];
+  open = {.file = file, .tag = open.tag, .version = open.version};
+  if (open.tag) return *open.tag;
+  open.version = version_on_disk(file->file());
+  const auto closed =
+      open.version ? closed_tags_.extract(*open.version) : decltype(closed_tags_)::node_type();
+  if (closed && modules_[closed.mapped()].build_id == file->build_id()) {
+    open.tag = closed.mapped();
+  } else {
+    module.build_id = file->build_id();
+    modules_.push_back(std::move(module));
+    open.tag = modules_.size() - 1;
+  }
+  modules_[*open.tag].file = file.get();
+  return *open.tag;
+}
+
+// Nothing for a deleted file. The time is that of the inode, which no copy of another file can have.
+std::optional<ModuleCatalog::FileVersion> ModuleCatalog::version_on_disk(const Descriptor& file) {
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0 || status.st_nlink == 0) return std::nullopt;
+  return FileVersion{{status.st_dev, status.st_ino}, status.st_size, file_time_ns(status.st_ctim)};
 }
 
 std::string ModuleCatalog::name_of(uint32_t tag) const {
   return tag < modules_.size() ? std::string(base_name(modules_[tag].path)) : "[generated code]";
 }
 
-void ModuleCatalog::close_unused() {
-  for (auto entry = files_.begin(); entry != files_.end();) {
-    KnownFile& known = entry->second;
-    const auto tag = tags_.find(known.file.get());
-    const bool tagged = tag != tags_.end();
-    const bool has_frames = tagged && modules_[tag->second].id != kNone;
-    const bool idle = !has_frames && known.file.use_count() <= (tagged ? 2 : 1);
-    const bool was_idle = std::exchange(known.idle, idle);
-    if (idle && was_idle && tagged) {
-      modules_[tag->second] = {};
-      tags_.erase(tag);
+std::vector<ModuleId> ModuleCatalog::close_unused(int64_t now_ns) {
+  std::vector<ModuleId> named;
+  std::vector<std::pair<int64_t, const UnwindModule*>> spare;  // by when they were last used
+  std::vector<const UnwindModule*> unwanted;
+  for (auto& [module, open] : open_) {
+    if (open.file.use_count() > 1) continue;
+    const int64_t since_ns = open.unused_since_ns.value_or(now_ns);
+    open.unused_since_ns = since_ns;
+    if (now_ns - since_ns < kReuseWaitNs && (open.awaits_mapping || version_on_disk(module->file()))) {
+      spare.emplace_back(since_ns, module);
+    } else {
+      unwanted.push_back(module);
     }
-    entry = idle && was_idle ? files_.erase(entry) : std::next(entry);
   }
+  if (const size_t most = spare.empty() ? 0 : most_spare_files(); spare.size() > most) {
+    std::ranges::sort(spare, std::greater());
+    for (size_t i = most; i < spare.size(); ++i) unwanted.push_back(spare[i].second);
+  }
+  if (unwanted.empty()) return named;
+  for (const UnwindModule* module : unwanted) close(open_.extract(module).mapped(), named);
+  std::erase_if(files_, [](const auto& entry) { return entry.second.file.expired(); });
   std::erase_if(by_build_id_, [](const auto& entry) { return entry.second.expired(); });
+  return named;
+}
+
+void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
+  if (!open.tag) return;
+  CatalogModule& module = modules_[*open.tag];
+  module.file = nullptr;
+  if (std::exchange(module.is_with_namer, false)) named.push_back(module.id);
+  if (const auto version = version_on_disk(open.file->file()); version && version == open.version)
+    closed_tags_[*version] = *open.tag;
 }
 
 }  // namespace prof

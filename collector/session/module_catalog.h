@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23,13 +25,15 @@ inline constexpr uint32_t kGeneratedCodeTag = kUnmappedTag - 1;
 struct CatalogModule {
   std::string path;
   std::string build_id;
-  std::shared_ptr<UnwindModule> file;  // null if it could not be opened
-  uint64_t bias = 0;                   // then: a frame's address less its offset in the file
+  const UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
+  uint64_t bias = 0;                   // if it could not be opened: a frame's address less its file offset
   bool is_profiler = false;
-  ModuleId id = kNone;  // given on its first frame
+  ModuleId id = kNone;         // given on its first frame
+  bool is_with_namer = false;  // the Namer has had the file since it was last opened
 };
 
-// Opens each file that processes map, once, and keeps it: it may be deleted or replaced at any time.
+// Opens each file that processes map, once, and keeps it while they do: it may be deleted or replaced at any
+// time. A file that is closed and mapped again has the tag that it had.
 class ModuleCatalog {
  public:
   // A file that a process sent, for a ModuleLoaded to name.
@@ -42,18 +46,28 @@ class ModuleCatalog {
   CatalogModule& module(uint32_t tag) { return modules_[tag]; }
   std::string name_of(uint32_t tag) const;
 
-  // Closes the files that nobody has mapped since the last call and that no frame lies in.
-  void close_unused();
+  // Closes the files that no address space holds any more. Returns those that the Namer must close too.
+  std::vector<ModuleId> close_unused(int64_t now_ns);
 
  private:
-  using FileKey = std::pair<uint64_t, uint64_t>;  // device and inode
+  using FileKey = std::pair<uint64_t, uint64_t>;              // device and inode
+  using FileVersion = std::tuple<FileKey, int64_t, int64_t>;  // with size and time of last change
   struct KnownFile {
     int64_t size = 0;
     int64_t modified_ns = 0;
+    std::weak_ptr<UnwindModule> file;
+  };
+  struct OpenFile {
     std::shared_ptr<UnwindModule> file;
-    bool idle = false;
+    std::optional<uint32_t> tag;         // given when it is first mapped
+    std::optional<FileVersion> version;  // at that time
+    std::optional<int64_t> unused_since_ns;
+    bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
   };
 
+  static std::optional<FileVersion> version_on_disk(const Descriptor& file);
+  uint32_t tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module);
+  void close(const OpenFile& open, std::vector<ModuleId>& named);
   std::shared_ptr<UnwindModule> open_once(const Descriptor& file);
   std::shared_ptr<UnwindModule> find_file(pid_t pid, const ModuleLoaded& loaded);
   const std::shared_ptr<UnwindModule>& vdso();
@@ -61,7 +75,8 @@ class ModuleCatalog {
 
   std::map<FileKey, KnownFile> files_;
   std::map<std::string, std::weak_ptr<UnwindModule>> by_build_id_;
-  std::map<const UnwindModule*, uint32_t> tags_;
+  std::map<const UnwindModule*, OpenFile> open_;
+  std::map<FileVersion, uint32_t> closed_tags_;
   std::map<std::pair<std::string, uint64_t>, uint32_t> unopened_tags_;  // by path and bias
   std::vector<CatalogModule> modules_;
   std::shared_ptr<UnwindModule> vdso_;

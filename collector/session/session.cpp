@@ -14,6 +14,8 @@ namespace {
 
 // What a killed collector loses, against a chunk's overhead in the file.
 constexpr int64_t kFlushIntervalNs = kSecondNs;
+// A program that loads and deletes libraries in a loop has those of two such intervals held open.
+constexpr int64_t kSweepIntervalNs = 30 * kMillisecondNs;
 // While the first thread waits for its task clock.
 constexpr int64_t kClockStartPollNs = 2 * kMillisecondNs;
 
@@ -56,6 +58,7 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
       pace_(settings.frequency_hz),
       dumps_(recorder_.listener().session().name),
       drained_ns_(window_.origin_ns),
+      swept_ns_(window_.origin_ns),
       next_flush_ns_(window_.origin_ns + kFlushIntervalNs) {
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
   if (settings.wall)
@@ -106,6 +109,9 @@ void Session::read_rings() {
     cpu_before_window_ns_ = recorder_.measure_cpu_ns();
   if (drained_ns_ >= window_.until_ns) over_ = true;
   if (drained_ns_ >= next_flush_ns_) flush();
+  if (drained_ns_ - swept_ns_ >= kSweepIntervalNs) {
+    stacks_.close_unmapped_files(recorder_, std::exchange(swept_ns_, drained_ns_));
+  }
   if (waits_) waits_->follow(recorder_);
   if (std::exchange(dump_requested_, false)) dumps_.serve([this] { return dump(); });
 }
@@ -116,7 +122,6 @@ void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
   recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
   for (RecordedProcess* process : recorder_.processes()) stacks_.look_for_jitdump(*process);
-  modules_.close_unused();
   // The file of an idle daemon does not grow.
   const bool changed = std::exchange(changed_, false);
   if (!published_) {

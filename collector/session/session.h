@@ -85,6 +85,7 @@ class Session {
 
   std::vector<std::string> warnings_;
   int64_t drained_ns_ = 0;
+  int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;
   std::optional<int64_t> cpu_before_window_ns_;
   int64_t reaped_cpu_ns_ = 0;

@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <set>
 
 #include "collector/recording/arena_reader.h"
 #include "collector/recording/process_files.h"
@@ -13,12 +14,26 @@ namespace {
 
 // Readings of /proc/PID/maps that explain nothing take at most this fraction of the time.
 constexpr int64_t kFruitlessReadingShare = 200;
+// A forked child asks for its parent's mappings when it first runs, which may be a while after the fork.
+constexpr int64_t kForkDelayNs = kSecondNs;
 
 ProcessMaps read_maps_of(const RecordedProcess& process) {
   return parse_process_maps(read_process_file(process.proc_id, "maps"), process.arena->arena().inode());
 }
 
 bool can_read_maps_of(const RecordedProcess& process) { return process.proc_id != 0 && !process.gone; }
+
+// Only a fork that is yet to be seen needs the mappings of a time that has been drained.
+void forget_old_mappings(ArenaReader& arena, int64_t drained_ns) {
+  const auto is_starting = [](const auto& entry) { return !entry.second.state; };
+  const bool forking = arena.expects_fork() || std::ranges::any_of(arena.processes(), is_starting);
+  for (const auto& [number, process] : arena.processes()) {
+    if (!process.state) continue;
+    MappingHistory& mappings = state_of(process).mappings;
+    mappings.forget_before(forking ? drained_ns - kForkDelayNs : drained_ns);
+    if (process.retired && !forking) mappings = MappingHistory();
+  }
+}
 
 }  // namespace
 
@@ -114,15 +129,29 @@ StackId StackBuilder::intern(RecordedProcess& process, int64_t time_ns, size_t r
       memorable = false;
       stack = extend(stack, namer_.locate_jit(jit_of(process), {frame.address}, time_ns));
     } else if (CatalogModule& module = modules_.module(frame.tag); !module.is_profiler) {
-      if (module.id == kNone) {
-        module.id = namer_.add_module(module.path, module.build_id,
-                                      module.file ? module.file->file().duplicate() : Descriptor());
-      }
+      if (!module.is_with_namer) hand_to_namer(module);
       stack = extend(stack, namer_.locate(module.id, {frame.address - module.bias}));
     }
     if (memorable) memo.nodes.push_back(stack);
   }
   return stack != kNone ? stack : extend(kNone, "[profiler]");
+}
+
+void StackBuilder::hand_to_namer(CatalogModule& module) {
+  Descriptor file = module.file != nullptr ? module.file->file().duplicate() : Descriptor();
+  if (module.id == kNone) {
+    module.id = namer_.add_module(module.path, module.build_id, std::move(file));
+  } else {
+    namer_.reopen_module(module.id, std::move(file));
+  }
+  module.is_with_namer = true;
+}
+
+void StackBuilder::close_unmapped_files(const Recorder& recorder, int64_t drained_ns) {
+  std::set<ArenaReader*> arenas;
+  for (const RecordedProcess* process : recorder.processes()) arenas.insert(process->arena);
+  for (ArenaReader* arena : arenas) forget_old_mappings(*arena, drained_ns);
+  for (const ModuleId module : modules_.close_unused(drained_ns)) namer_.close_module(module);
 }
 
 StackId StackBuilder::extend(StackId parent, std::string_view synthetic_name) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "collector/profile/writer.h"
+#include "collector/recording/recorder.h"
 #include "collector/session/module_catalog.h"
 #include "collector/session/session_state.h"
 #include "collector/session/stack_table.h"
@@ -33,6 +34,9 @@ class StackBuilder {
   // Looks for a jitdump, in a process that has run generated code.
   void look_for_jitdump(RecordedProcess& process);
 
+  // Lets go of the files that no process has mapped since `drained_ns`, up to which all samples are built.
+  void close_unmapped_files(const Recorder& recorder, int64_t drained_ns);
+
   // Null without `check_unwinding`.
   const UnwindChecker* checker() const { return checker_.get(); }
 
@@ -41,6 +45,7 @@ class StackBuilder {
   void apply_maps(RecordedProcess& process, const ProcessMaps& maps, int64_t read_ns);
   StackId intern(RecordedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
   StackId extend(StackId parent, LocationId location);
+  void hand_to_namer(CatalogModule& module);
   ModuleId jit_of(RecordedProcess& process);
 
   ProfileWriter& writer_;

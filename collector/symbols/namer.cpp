@@ -66,12 +66,22 @@ Namer::~Namer() = default;
 
 ModuleId Namer::add_module(std::string path, std::string build_id, Descriptor file) {
   const ModuleId id = state_->new_module();
-  const FileStamp stamp = stamp_of(file);
-  state_->thread.post([id, stamp, module = Module{std::move(path), std::move(build_id)},
-                       held = shared_descriptor(std::move(file))](NamingWork& work) {
-    work.add_module(id, module, std::move(*held), stamp);
+  state_->thread.post([id, module = Module{std::move(path), std::move(build_id)}](NamingWork& work) {
+    work.add_module(id, module);
   });
+  reopen_module(id, std::move(file));
   return id;
+}
+
+void Namer::reopen_module(ModuleId module, Descriptor file) {
+  const FileStamp stamp = stamp_of(file);
+  state_->thread.post([module, stamp, held = shared_descriptor(std::move(file))](NamingWork& work) {
+    work.open_module(module, std::move(*held), stamp);
+  });
+}
+
+void Namer::close_module(ModuleId module) {
+  state_->thread.post([module](NamingWork& work) { work.close_module(module); }, NamingThread::Urgency::now);
 }
 
 ModuleId Namer::add_jit(const JitProcess& process) {

@@ -30,6 +30,10 @@ class Namer {
   // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
   // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
   ModuleId add_module(std::string path, std::string build_id, Descriptor file);
+  // Closes the module's files and frees what was read from them, once its locations so far are named. Reopen
+  // it, with the same file, before locating more.
+  void close_module(ModuleId module);
+  void reopen_module(ModuleId module, Descriptor file);
 
   // Stands for all code of one process image that lies outside ELF files. Call it when the first such frame
   // or a jitdump is seen: the perf map is watched from then until end_jit.
@@ -47,7 +51,7 @@ class Namer {
   // A frame that is no code, such as "[truncated]" or "[waiting: futex]".
   LocationId locate_synthetic(std::string_view name);
 
-  // Waits until the location is named. Never empty.
+  // Waits until the location is named. Never empty. In a closed module it gives only the module's name.
   NamedFrames names_of(LocationId location);
 
   // Called about ten times a second during a wait. Returning false gives the remaining locations

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "collector/symbols/jit/runtime_names.h"
+#include "collector/symbols/paths.h"
 
 namespace prof {
 namespace {
@@ -24,9 +25,20 @@ NamedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
 
 }  // namespace
 
-void NamingWork::add_module(ModuleId id, Module module, Descriptor file, FileStamp stamp) {
+void NamingWork::add_module(ModuleId id, Module module) {
   records_.put_module(id, module);
-  modules_.try_emplace(id, ElfModule{std::move(module), std::move(file), stamp});
+  modules_.try_emplace(id, ElfModule{std::move(module)});
+}
+
+void NamingWork::open_module(ModuleId id, Descriptor file, FileStamp stamp) {
+  ElfModule& module = modules_.at(id);
+  module = {.record = std::move(module.record), .file = std::move(file), .stamp = stamp, .open = true};
+}
+
+void NamingWork::close_module(ModuleId id) {
+  ElfModule& module = modules_.at(id);
+  const ElfModule closed = std::exchange(module, {.record = module.record});
+  if (closed.symbols) warnings_.insert(closed.symbols->warnings().begin(), closed.symbols->warnings().end());
 }
 
 void NamingWork::add_jit(ModuleId id, const JitProcess& process) {
@@ -107,6 +119,10 @@ ModuleSymbols& NamingWork::symbols_of(ModuleId id, ElfModule& module) {
 
 NamedFrames NamingWork::names_at(CodePoint point, NameDetail detail) {
   if (const auto module = modules_.find(point.module); module != modules_.end()) {
+    if (!module->second.open) {
+      return {
+          {{.name = fmt::format("[unloaded {}]", base_name_of(module->second.record.path)), .named = false}}};
+    }
     return symbols_of(point.module, module->second).frames_at(ElfAddress{point.address}, detail);
   }
   const auto jit = jits_.find(point.module);

@@ -32,8 +32,10 @@ class NamingWork {
 
   NamingWork(ProfileWriter& writer, SymbolOptions options) : records_(writer), options_(std::move(options)) {}
 
+  void add_module(ModuleId id, Module module);
   // `stamp` is the file's when the module was seen.
-  void add_module(ModuleId id, Module module, Descriptor file, FileStamp stamp);
+  void open_module(ModuleId id, Descriptor file, FileStamp stamp);
+  void close_module(ModuleId id);
   void add_jit(ModuleId id, const JitProcess& process);
   void add_jitdump(ModuleId id, Descriptor file);
   void end_jit(ModuleId id);
@@ -59,6 +61,7 @@ class NamingWork {
     FileStamp stamp;
     std::unique_ptr<ModuleSymbols> symbols;  // opened at the first request
     uint64_t checked_batch = 0;
+    bool open = false;
   };
   struct JitModule {
     Module record;
