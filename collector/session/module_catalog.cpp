@@ -27,6 +27,12 @@ int64_t file_time_ns(const timespec& time) {
   return time.tv_sec % (int64_t{1} << 32) * kSecondNs + time.tv_nsec;
 }
 
+struct stat status_of(const UnwindModule& module) {
+  struct stat status {};
+  fstat(module.file().get(), &status);
+  return status;
+}
+
 size_t most_spare_files() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
@@ -134,11 +140,11 @@ CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const 
 
 uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module) {
   OpenFile& open = open_[file.get()];
-  open = {.file = file, .tag = open.tag, .version = open.version};
+  open = {.file = file, .tag = open.tag, .modified_ns = open.modified_ns};
   if (open.tag) return *open.tag;
-  open.version = version_on_disk(file->file());
-  const auto closed =
-      open.version ? closed_tags_.extract(*open.version) : decltype(closed_tags_)::node_type();
+  const struct stat status = status_of(*file);
+  open.modified_ns = file_time_ns(status.st_mtim);
+  const auto closed = closed_tags_.extract({{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)});
   if (closed && modules_[closed.mapped()].build_id == file->build_id()) {
     open.tag = closed.mapped();
   } else {
@@ -150,18 +156,12 @@ uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, Catalo
   return *open.tag;
 }
 
-// Nothing for a deleted file. The time is that of the inode, which no copy of another file can have.
-std::optional<ModuleCatalog::FileVersion> ModuleCatalog::version_on_disk(const Descriptor& file) {
-  struct stat status {};
-  if (fstat(file.get(), &status) != 0 || status.st_nlink == 0) return std::nullopt;
-  return FileVersion{{status.st_dev, status.st_ino}, status.st_size, file_time_ns(status.st_ctim)};
-}
-
 std::string ModuleCatalog::name_of(uint32_t tag) const {
   return tag < modules_.size() ? std::string(base_name(modules_[tag].path)) : "[generated code]";
 }
 
-std::vector<ModuleId> ModuleCatalog::close_unused(int64_t now_ns) {
+std::vector<ModuleId> ModuleCatalog::close_unused() {
+  const int64_t now_ns = monotonic_now_ns();
   std::vector<ModuleId> named;
   std::vector<std::pair<int64_t, const UnwindModule*>> spare;  // by when they were last used
   std::vector<const UnwindModule*> unwanted;
@@ -169,7 +169,7 @@ std::vector<ModuleId> ModuleCatalog::close_unused(int64_t now_ns) {
     if (open.file.use_count() > 1) continue;
     const int64_t since_ns = open.unused_since_ns.value_or(now_ns);
     open.unused_since_ns = since_ns;
-    if (now_ns - since_ns < kReuseWaitNs && (open.awaits_mapping || version_on_disk(module->file()))) {
+    if (now_ns - since_ns < kReuseWaitNs && is_worth_keeping(open)) {
       spare.emplace_back(since_ns, module);
     } else {
       unwanted.push_back(module);
@@ -186,13 +186,23 @@ std::vector<ModuleId> ModuleCatalog::close_unused(int64_t now_ns) {
   return named;
 }
 
+// Only a file with frames has had its unwind rules and DWARF read. A deleted one takes up the program's disk.
+bool ModuleCatalog::is_worth_keeping(const OpenFile& open) const {
+  if (open.awaits_mapping) return true;
+  if (!open.tag) return false;
+  const CatalogModule& module = modules_[*open.tag];
+  return (module.id != kNone || module.is_profiler) && status_of(*open.file).st_nlink != 0;
+}
+
 void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
   if (!open.tag) return;
   CatalogModule& module = modules_[*open.tag];
   module.file = nullptr;
   if (std::exchange(module.is_with_namer, false)) named.push_back(module.id);
-  if (const auto version = version_on_disk(open.file->file()); version && version == open.version)
-    closed_tags_[*version] = *open.tag;
+  const struct stat status = status_of(*open.file);
+  // A file that was written to while it was open is no longer the one that was named.
+  if (file_time_ns(status.st_mtim) != open.modified_ns) return;
+  closed_tags_[{{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)}] = *open.tag;
 }
 
 }  // namespace prof

@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -47,11 +46,12 @@ class ModuleCatalog {
   std::string name_of(uint32_t tag) const;
 
   // Closes the files that no address space holds any more. Returns those that the Namer must close too.
-  std::vector<ModuleId> close_unused(int64_t now_ns);
+  std::vector<ModuleId> close_unused();
 
  private:
-  using FileKey = std::pair<uint64_t, uint64_t>;              // device and inode
-  using FileVersion = std::tuple<FileKey, int64_t, int64_t>;  // with size and time of last change
+  using FileKey = std::pair<uint64_t, uint64_t>;  // device and inode
+  // With the time of the inode's last change, which tells it from a later file that has its number.
+  using FileVersion = std::pair<FileKey, int64_t>;
   struct KnownFile {
     int64_t size = 0;
     int64_t modified_ns = 0;
@@ -59,14 +59,14 @@ class ModuleCatalog {
   };
   struct OpenFile {
     std::shared_ptr<UnwindModule> file;
-    std::optional<uint32_t> tag;         // given when it is first mapped
-    std::optional<FileVersion> version;  // at that time
+    std::optional<uint32_t> tag;  // given when it is first mapped
+    int64_t modified_ns = 0;
     std::optional<int64_t> unused_since_ns;
     bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
   };
 
-  static std::optional<FileVersion> version_on_disk(const Descriptor& file);
   uint32_t tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module);
+  bool is_worth_keeping(const OpenFile& open) const;
   void close(const OpenFile& open, std::vector<ModuleId>& named);
   std::shared_ptr<UnwindModule> open_once(const Descriptor& file);
   std::shared_ptr<UnwindModule> find_file(pid_t pid, const ModuleLoaded& loaded);

@@ -151,7 +151,7 @@ void StackBuilder::close_unmapped_files(const Recorder& recorder, int64_t draine
   std::set<ArenaReader*> arenas;
   for (const RecordedProcess* process : recorder.processes()) arenas.insert(process->arena);
   for (ArenaReader* arena : arenas) forget_old_mappings(*arena, drained_ns);
-  for (const ModuleId module : modules_.close_unused(drained_ns)) namer_.close_module(module);
+  for (const ModuleId module : modules_.close_unused()) namer_.close_module(module);
 }
 
 StackId StackBuilder::extend(StackId parent, std::string_view synthetic_name) {
