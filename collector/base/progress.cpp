@@ -15,7 +15,12 @@ constexpr std::chrono::milliseconds kProgressInterval{200};  // lively, yet legi
 }  // namespace
 
 Progress::Progress(std::string activity) : activity_(std::move(activity)) {
-  if (isatty(STDERR_FILENO) != 0) thread_ = std::thread(&Progress::show_until_stopped, this);
+  if (isatty(STDERR_FILENO) == 0) return;
+  try {
+    thread_ = std::thread(&Progress::show_until_stopped, this);
+  } catch (const std::exception&) {
+    // The work matters more than its display.
+  }
 }
 
 Progress::~Progress() {
@@ -28,7 +33,7 @@ Progress::~Progress() {
   thread_.join();
 }
 
-void Progress::show_until_stopped() {
+void Progress::show_until_stopped() try {
   const auto start = std::chrono::steady_clock::now();
   const auto stopped = [this] { return stopped_; };
   std::unique_lock lock(mutex_);
@@ -46,6 +51,8 @@ void Progress::show_until_stopped() {
     write_fully(STDERR_FILENO, fmt::format("\r{:{}}", line, width));
   } while (!stop_.wait_for(lock, kProgressInterval, stopped));
   write_fully(STDERR_FILENO, fmt::format("\r{:{}}\r", "", width));
+} catch (const std::bad_alloc&) {
+  // As above.
 }
 
 }  // namespace prof

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include <new>
-
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/shortage.h"
 #include "collector/base/terminal.h"
+#include "collector/base/thread.h"
 #include "collector/cli/commands.h"
 #include "collector/cli/help.h"
 #include "collector/cli/parser.h"
@@ -49,17 +49,22 @@ int dispatch(std::vector<std::string> arguments, int& error_exit_code) {
   return should_run ? command->run() : print_and_succeed(command_help(entry, options));
 }
 
+int run_command_line(int argc, char** argv) {
+  int error_exit_code = kUsageExitCode;
+  try {
+    return dispatch({argv + std::min(argc, 1), argv + argc}, error_exit_code);
+  } catch (const std::exception& error) {
+    print_notice(cause_of(error));
+    return error_exit_code;
+  }
+}
+
 }  // namespace
 }  // namespace prof
 
-int main(int argc, char** argv) {
-  int error_exit_code = prof::kUsageExitCode;
-  try {
-    return prof::dispatch({argv + std::min(argc, 1), argv + argc}, error_exit_code);
-  } catch (const std::bad_alloc&) {
-    prof::print_notice("out of memory");
-  } catch (const std::exception& error) {
-    prof::print_notice(error.what());
-  }
-  return error_exit_code;
+int main(int argc, char** argv) try {
+  return prof::run_with_usual_stack([&] { return prof::run_command_line(argc, argv); });
+} catch (const std::exception& error) {
+  prof::print_notice(prof::cause_of(error));
+  return prof::kUsageExitCode;
 }

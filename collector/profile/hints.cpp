@@ -8,6 +8,7 @@
 #include <span>
 #include <string_view>
 
+#include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/profile/frames.h"
@@ -77,6 +78,9 @@ std::string remedy_for(const UnnamedCode& code) {
 }  // namespace
 
 std::vector<std::string> naming_hints(const Profile& profile) {
+  // Then no flag or package would have helped, and a warning says what would.
+  if (profile.summary.counters.contains(kShortageCounter)) return {};
+
   // Generated code mostly calls into its runtime, so it is blamed wherever it is on the stack.
   std::vector<bool> has_unnamed_jit(profile.stacks.size());
   std::vector<ModuleId> unnamed_leaf(profile.stacks.size(), kNone);

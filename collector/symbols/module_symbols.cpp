@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "collector/base/shortage.h"
 #include "collector/symbols/demangle.h"
 #include "collector/symbols/elf/debug_files.h"
 #include "collector/symbols/elf/go_functions.h"
@@ -24,12 +25,28 @@ bool holds_dwarf(const ElfFile* file) {
 
 }  // namespace
 
+// Memory that runs out costs the DWARF, which takes most. What is amiss during a shortage is not the files'
+// fault.
+template <class Step>
+void ModuleSymbols::within_means(Step step) {
+  const uint64_t shortages = shortage_count();
+  const size_t earlier_warnings = warnings_.size();
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    note_if_shortage(ENOMEM);
+    debug_info_.reset();
+  }
+  if (shortage_count() != shortages) warnings_.resize(earlier_warnings);
+}
+
 ModuleSymbols::ModuleSymbols(Descriptor file, const std::string& path, const std::string& build_id,
                              const SymbolOptions& options)
     : path_(without_deleted_mark(path)) {
   const TruncationGuard guard;
-  open_files(std::move(file), build_id, options);
-  read_symbols();
+  within_means([&] { open_files(std::move(file), build_id, options); });
+  within_means([&] { read_symbols(); });
+  symbols_.seal();
   if (guard.tripped()) {
     symbols_ = {};
     has_symbols_ = false;
@@ -75,7 +92,6 @@ void ModuleSymbols::read_symbols() {
     }
     is_go_ = file_->section(".go.buildinfo") != nullptr;
   }
-  symbols_.seal();
 }
 
 void ModuleSymbols::check_files() {
@@ -94,13 +110,15 @@ void ModuleSymbols::abandon_files() {
 
 NamedFrames ModuleSymbols::frames_at(ElfAddress address, NameDetail detail) {
   const TruncationGuard guard;
-  NamedFrames frames = look_up(address.value, detail);
+  NamedFrames frames;
+  within_means([&] { frames = look_up(address.value, detail); });
   if (guard.tripped()) {
     abandon_files();
   } else if (debug_info_ && debug_info_->damaged()) {
     debug_info_.reset();
-    warnings_.push_back("the debug information of " + path_ + " is damaged: lines are missing");
-  } else {
+    if (shortage_count() == 0)
+      warnings_.push_back("the debug information of " + path_ + " is damaged: lines are missing");
+  } else if (!frames.empty()) {
     return frames;
   }
   return look_up(address.value, detail);

@@ -44,6 +44,8 @@ class ModuleSymbols {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  template <class Step>
+  void within_means(Step step);
   void open_files(Descriptor file, const std::string& build_id, const SymbolOptions& options);
   void read_symbols();
   void abandon_files();

@@ -2,7 +2,11 @@
 
 #include <pthread.h>
 
+#include <cerrno>
 #include <csignal>
+
+#include "collector/base/shortage.h"
+#include "collector/base/thread.h"
 
 namespace prof {
 namespace {
@@ -24,7 +28,7 @@ void block_asynchronous_signals() {
 }  // namespace
 
 NamingThread::NamingThread(ProfileWriter& writer, SymbolOptions options)
-    : work_(writer, std::move(options)), thread_([this] { run(); }) {}
+    : work_(writer, std::move(options)), thread_(start_thread([this] { run(); })) {}
 
 NamingThread::~NamingThread() {
   {
@@ -53,9 +57,11 @@ std::vector<NamingWork::Retired> NamingThread::take_retired() {
   return std::exchange(retired_, {});
 }
 
-std::deque<NamingThread::Task> NamingThread::wait_for_batch() {
+std::vector<NamingThread::Task> NamingThread::wait_for_batch() {
   std::unique_lock lock(mutex_);
-  for (const auto& location : work_.take_retired()) retired_.push_back(location);
+  attempt([this](NamingWork& work) {
+    for (const auto& location : work.take_retired()) retired_.push_back(location);
+  });
   has_retired_ = !retired_.empty();
   const auto gather = [&] {
     wake_.wait_for(lock, work_.watching() ? kJitPollInterval : kBatchInterval,
@@ -76,17 +82,26 @@ void NamingThread::run() {
   block_asynchronous_signals();
   pthread_setname_np(pthread_self(), "prof-names");
   while (!stopping_) {
-    std::deque<Task> batch = wait_for_batch();
-    batch.emplace_front([](NamingWork& work) { work.begin_batch(); });
-    for (Task& task : batch) {
+    const std::vector<Task> batch = wait_for_batch();
+    attempt([](NamingWork& work) { work.begin_batch(); });
+    for (const Task& task : batch) {
       if (stopping_) return;
-      try {
-        task(work_);
-      } catch (const std::exception& error) {
-        work_.warn(std::string("some names are missing: ") + error.what());
-      }
+      attempt(task);
     }
   }
+}
+
+// An exception that left the thread would end the collector.
+void NamingThread::attempt(const Task& task) noexcept try {
+  try {
+    task(work_);
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    work_.warn(std::string("some names are missing: ") + error.what());
+  }
+} catch (const std::bad_alloc&) {
+  note_if_shortage(ENOMEM);
 }
 
 }  // namespace prof

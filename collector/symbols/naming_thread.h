@@ -3,10 +3,10 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "collector/symbols/naming_work.h"
 
@@ -31,12 +31,13 @@ class NamingThread {
 
  private:
   void run();
-  std::deque<Task> wait_for_batch();
+  void attempt(const Task& task) noexcept;
+  std::vector<Task> wait_for_batch();
 
   NamingWork work_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::deque<Task> tasks_;
+  std::vector<Task> tasks_;
   bool urgent_ = false;
   bool idle_ = false;  // waiting without a time limit
   std::vector<NamingWork::Retired> retired_;

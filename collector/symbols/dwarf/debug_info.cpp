@@ -3,6 +3,9 @@
 #include <dwarf.h>
 #include <sys/stat.h>
 
+#include <cerrno>
+
+#include "collector/base/shortage.h"
 #include "collector/symbols/dwarf/entries.h"
 #include "collector/symbols/dwarf/function_names.h"
 #include "collector/symbols/dwarf/scope_index.h"
@@ -67,14 +70,17 @@ class LibdwDebugInfo final : public DebugInfo {
     const char* built_in = string_attribute(skeleton, DW_AT_comp_dir);
     const std::string as_built = join_path(join_path(directory_, built_in != nullptr ? built_in : ""), name);
     Dwarf_Die root = {};
+    errno = 0;
     if (!is_special_file(join_path(directory_, name)) && !is_special_file(as_built)) {
       dwarf_cu_info(skeleton.cu, nullptr, nullptr, nullptr, &root, nullptr, nullptr, nullptr);
     }
     if (root.cu == nullptr) {
+      note_if_shortage(errno);
       warnings_->push_back("inlined functions are missing: " + as_built +
                            " is absent, unreadable or from another build");
       return std::nullopt;
     }
+    throw_when_out_of_memory(dwarf_cu_getdwarf(root.cu));
     sources_.add_split_unit(root, skeleton);
     return root;
   }

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <new>
 
+#include "collector/base/shortage.h"
 #include "collector/symbols/byte_cursor.h"
 
 namespace prof {
@@ -27,7 +30,11 @@ void hide_from_libdw(const ElfSection& section) {
   gelf_update_shdr(section.handle, &header);
 }
 
+__attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
+
 }  // namespace
+
+void throw_when_out_of_memory(Dwarf* dwarf) { dwarf_new_oom_handler(dwarf, throw_bad_alloc); }
 
 DwarfFile::DwarfFile(const ElfFile& file) {
   for (const ElfSection& section : file.sections()) {
@@ -39,7 +46,13 @@ DwarfFile::DwarfFile(const ElfFile& file) {
       hide_from_libdw(section);
     }
   }
+  errno = 0;
   dwarf_.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
+  if (dwarf_) {
+    throw_when_out_of_memory(handle());
+  } else {
+    note_if_shortage(errno);
+  }
 }
 
 std::string_view DwarfFile::show_expanded(const ElfSection& section) {

@@ -11,6 +11,9 @@
 
 namespace prof {
 
+// Left alone, libdw ends the process. After the exception, the handle is fit only to be closed.
+void throw_when_out_of_memory(Dwarf* dwarf);
+
 // A libdw handle on an ELF file. Left alone, libdw inflates every section whole, knows no zstd, and opens
 // whatever path the file names. So it is shown only the sections that naming needs, expanded by us. Units and
 // line programs, which are most of the bytes, must be asked for before libdw is led to them.

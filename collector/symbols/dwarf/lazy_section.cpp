@@ -6,7 +6,9 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <cerrno>
 
+#include "collector/base/shortage.h"
 #include "collector/symbols/byte_cursor.h"
 
 namespace prof {
@@ -26,6 +28,7 @@ LazySection::LazySection(std::string_view stored) : zstd_(nullptr, ZSTD_freeDCtx
   ByteCursor cursor(stored);
   const auto header = cursor.read<Elf64_Chdr>();
   input_ = cursor.rest();
+  errno = 0;
   if (header.ch_type == ELFCOMPRESS_ZLIB) {
     // ISA-L can stop and resume, as zlib can, at more than twice the speed.
     zlib_ = std::make_unique<inflate_state>();
@@ -40,7 +43,10 @@ LazySection::LazySection(std::string_view stored) : zstd_(nullptr, ZSTD_freeDCtx
                                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                                                : MAP_FAILED;
   damaged_ = memory == MAP_FAILED;
-  if (damaged_) return;
+  if (damaged_) {
+    note_if_shortage(errno);
+    return;
+  }
   data_ = static_cast<char*>(memory);
   size_ = header.ch_size;
 }

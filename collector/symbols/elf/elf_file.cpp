@@ -4,8 +4,10 @@
 #include <gelf.h>
 
 #include <bit>
+#include <cerrno>
 #include <cstring>
 
+#include "collector/base/shortage.h"
 #include "collector/symbols/byte_cursor.h"
 
 namespace prof {
@@ -24,8 +26,11 @@ std::unique_ptr<ElfFile> ElfFile::open(Descriptor file) {
   result->stamp_ = stamp_of(file);
   if (!result->stamp_.regular) return nullptr;
   result->file_ = std::move(file);
+  errno = 0;
   result->elf_.reset(elf_begin(result->file_.get(), ELF_C_READ_MMAP, nullptr));
-  return result->read_headers() ? std::move(result) : nullptr;
+  if (result->read_headers()) return result;
+  note_if_shortage(errno);
+  return nullptr;
 }
 
 std::unique_ptr<ElfFile> ElfFile::from_bytes(std::string bytes) {

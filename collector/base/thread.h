@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+namespace prof {
+
+// Throws Error, which says that threads ran out, where std::thread would say only "Resource temporarily
+// unavailable".
+std::thread start_thread(std::function<void()> work);
+
+// Gives every thread the usual 8 MB of stack, and `work` too, whatever RLIMIT_STACK is. The limit stays as it
+// is, for the programs that we start. Returns the result of `work`, which must not throw.
+int run_with_usual_stack(const std::function<int()>& work);
+
+}  // namespace prof
