@@ -29,12 +29,12 @@ void CiOutputs::declare(Options& options, bool with_page) {
   if (with_page) formats.emplace_back("html");
   options.choice("--format", formats, format_,
                  "The form of the main output (default: text, or by -o's extension)");
-  options.option("-o,--output", "FILE", output_, "Write the main output here instead of to stdout");
-  options.option("--json", "FILE", extra_paths_["json"], "Also write JSON; - for stdout");
-  options.option("--markdown", "FILE", extra_paths_["markdown"], "Also write Markdown");
-  options.option("--junit", "FILE", extra_paths_["junit"], "Also write JUnit XML");
+  options.output("-o,--output", "FILE", output_, "Write the main output here instead of to stdout");
+  options.output("--json", "FILE", extra_paths_["json"], "Also write JSON; - for stdout");
+  options.output("--markdown", "FILE", extra_paths_["markdown"], "Also write Markdown");
+  options.output("--junit", "FILE", extra_paths_["junit"], "Also write JUnit XML");
   if (with_page) {
-    options.option("--html", "FILE", extra_paths_["html"], "Also write a differential flame graph");
+    options.output("--html", "FILE", extra_paths_["html"], "Also write a differential flame graph");
     options.option("--top", "N", rows_, "Rows in each table (default: 15)");
   }
   options.flag("--github", github_, "Write annotations and a step summary (default under GitHub Actions)");

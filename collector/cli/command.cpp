@@ -49,6 +49,14 @@ void parse_value(const std::string& text, Metric& value) { value = parse_metric(
 
 Parameter& Options::add(Parameter parameter) { return parameters_.emplace_back(std::move(parameter)); }
 
+// "-" is standard output, and "-old.prof" a file. scripts/profile has the same rule.
+const std::string& Options::checked_output_name(const std::string& text) {
+  const bool has_dot_or_slash = text.find_first_of("./") < text.find('=');
+  if (text.size() < 2 || text.front() != '-' || has_dot_or_slash) return text;
+  throw Error(
+      fmt::format("needs a file name, and '{0}' is an option; for a file of that name, write ./{0}", text));
+}
+
 Parameter& Options::flag(std::string names, bool& value, std::string help) {
   return add({Parameter::Kind::flag, std::move(names), "", std::move(help),
               [&value](const std::string&) { value = true; }});

@@ -65,6 +65,13 @@ class Options {
                 storing(value), kRepeats<Value>});
   }
 
+  // The name of a file to write. A word that is plainly an option is refused: the name was left out.
+  template <class Value>
+  Parameter& output(std::string names, std::string value_name, Value& value, std::string help) {
+    return add({Parameter::Kind::option, std::move(names), std::move(value_name), std::move(help),
+                [&value](const std::string& text) { value = checked_output_name(text); }});
+  }
+
   // One of a few words.
   Parameter& choice(std::string names, const std::vector<std::string>& words, std::string& value,
                     std::string help);
@@ -94,6 +101,8 @@ class Options {
   static constexpr bool kRepeats = requires(Value values) {
     values.emplace_back();
   };
+
+  static const std::string& checked_output_name(const std::string& text);
 
   template <class Value>
   static auto storing(Value& value) {

@@ -66,7 +66,7 @@ class ExportCommand final : public Command {
     options.positional("FILE", input_, "The profile");
     options.choice("-f,--format", {"folded", "pprof", "firefox", "speedscope", "svg", "html"}, format_,
                    "The format (default: by the output's extension, or folded)");
-    options.option("-o,--output", "OUT", output_, "The file to write, or - for standard output");
+    options.output("-o,--output", "OUT", output_, "The file to write, or - for standard output");
     options.selection(selection_);
     options.flag("--signatures", signatures_, "Keep parameter lists in function names");
     options.choice("--prefix", {"process", "thread"}, prefix_,

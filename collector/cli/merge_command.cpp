@@ -10,7 +10,7 @@ class MergeCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.positional("FILE", files_, "The profiles to join");
-    options.option("-o,--output", "FILE", output_, "Where to write the result").required();
+    options.output("-o,--output", "FILE", output_, "Where to write the result").required();
     options.flag("--shards", shards_, "The profiles are parts of one job, not repeats of it");
     options.footer(
         "Reports show the sum of the profiles. diff and check take the mean of repeats, and the sum of "
