@@ -41,6 +41,9 @@ std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns);
 // The words joined by spaces, each quoted where a shell would need it.
 std::string shell_words(const std::vector<std::string>& words);
 
+// How many characters must be inserted, deleted or replaced. The cost is the product of the lengths.
+size_t edit_distance(std::string_view from, std::string_view to);
+
 // What follows the last slash.
 std::string_view base_name(std::string_view path);
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 #include <set>
 
+#include "collector/base/text.h"
 #include "collector/comparison/matching_names.h"
 #include "collector/profile/selection.h"
 
@@ -21,20 +21,6 @@ std::string comparable_form(std::string_view name) {
   for (char& character : plain)
     character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
   return plain;
-}
-
-size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char character : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (character == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
-  }
-  return row.back();
 }
 
 }  // namespace

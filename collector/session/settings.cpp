@@ -1,14 +1,18 @@
 #include "collector/session/settings.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cctype>
 #include <charconv>
-#include <cstdlib>
 
 #include "collector/base/error.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
+#include "preload/shared/session.h"
 
 namespace prof {
 namespace {
@@ -26,15 +30,85 @@ bool parse_wants_task_clock(std::string_view text) {
   return text == "auto";
 }
 
-template <class Value, class Parse>
-void read_setting(const char* variable, Value& value, Parse parse) {
-  const char* text = std::getenv(variable);
-  if (text == nullptr || *text == '\0') return;
-  try {
-    value = parse(text);
-  } catch (const Error& error) {
-    print_notice(fmt::format("ignoring {}: {}", variable, error.what()));
+struct Variable {
+  std::string_view name;
+  std::string_view option;                     // of `prof record`; empty if the variable works there too
+  void (*read)(RecordSettings&, const char*);  // null if there is only the option
+};
+
+constexpr std::string_view kVariablePrefix = "PROF_";
+
+const std::array<Variable, 13> kVariables = {{
+    {"PROF_OUTPUT", "-o", [](auto& to, const char* text) { to.output = text; }},
+    {"PROF_FREQUENCY", "-F", [](auto& to, const char* text) { to.frequency_hz = parse_frequency(text); }},
+    {"PROF_CLOCK", "--clock",
+     [](auto& to, const char* text) { to.task_clock = parse_wants_task_clock(text); }},
+    {"PROF_WALL", "--wall", [](auto& to, const char* text) { to.wall = parse_switch(text); }},
+    {"PROF_RESTORE_PRELOAD", "--restore-preload",
+     [](auto& to, const char* text) { to.restore_preload = parse_switch(text); }},
+    {"PROF_DELAY", "--delay", [](auto& to, const char* text) { to.delay = parse_duration(text); }},
+    {"PROF_DURATION", "--duration",
+     [](auto& to, const char* text) { to.duration = parse_positive_duration(text); }},
+    {"PROF_DEBUG", "", [](auto&, const char* text) { parse_switch(text); }},  // the library's own
+    {"PROF_TIMEOUT", "--timeout", nullptr},
+    {"PROF_QUIET", "-q", nullptr},
+    {"PROF_DEBUG_DIR", "--debug-dir", nullptr},
+    {"PROF_DEBUGINFOD", "--debuginfod", nullptr},
+    {"PROF_CHECK_UNWIND", "--check-unwind", nullptr},
+}};
+
+// The library's, the scripts' and the build's.
+constexpr std::array<std::string_view, 6> kOtherVariables = {shared::kSessionVariable, "PROF_BUILD_DIR",
+                                                             "PROF_BUILD_TESTS",       "PROF_FUZZ",
+                                                             "PROF_LINT_TIMES",        "PROF_SANITIZE"};
+
+// Null if none is near. A name that was cut short or drawn out, as PROF_FREQ or PROF_OUTPUT_FILE, is near.
+const Variable* nearest_variable(std::string_view name) {
+  constexpr size_t kMostEdits = 2;
+  constexpr size_t kShortestAbbreviation = kVariablePrefix.size() + 3;
+  std::string capitals(name);
+  for (char& letter : capitals) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const auto distance = [&](const Variable& variable) {
+    const bool shortened = name.size() >= kShortestAbbreviation && variable.name.starts_with(capitals);
+    const size_t edits = edit_distance(capitals, variable.name);
+    return shortened || capitals.starts_with(variable.name) ? std::min(edits, kMostEdits) : edits;
+  };
+  const Variable& nearest = *std::ranges::min_element(kVariables, {}, distance);
+  return distance(nearest) <= kMostEdits ? &nearest : nullptr;
+}
+
+void read_variable(std::string_view name, const char* text, bool under_record, RecordSettings& settings) {
+  const Variable* variable = nearest_variable(name);
+  if (variable == nullptr) throw Error("there is no such setting");
+  const bool works = variable->read != nullptr && (!under_record || variable->option.empty());
+  const std::string remedy =
+      works ? std::string(variable->name) : fmt::format("prof record {}", variable->option);
+  if (variable->name != name) {
+    throw Error(works || variable->read == nullptr
+                    ? fmt::format("there is no such setting; did you mean {}?", remedy)
+                    : fmt::format("there is no such setting; did you mean {}, which here is {}?",
+                                  variable->name, variable->option));
   }
+  if (variable->read == nullptr) throw Error("there is no such setting; use " + remedy);
+  if (!works) throw Error("it has an effect only under LD_PRELOAD alone; use " + remedy);
+  variable->read(settings, text);
+}
+
+RecordSettings read_variables(bool under_record) {
+  RecordSettings settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string_view name = text.substr(0, text.find('='));
+    const bool has_value = text.size() > name.size() + 1;
+    if (!has_value || !name.starts_with(kVariablePrefix) || std::ranges::count(kOtherVariables, name) != 0)
+      continue;
+    try {
+      read_variable(name, *entry + name.size() + 1, under_record, settings);
+    } catch (const Error& error) {
+      print_notice(fmt::format("ignoring {}: {}", name, error.what()));
+    }
+  }
+  return settings;
 }
 
 }  // namespace
@@ -59,18 +133,8 @@ std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
   return duration;
 }
 
-RecordSettings settings_from_environment() {
-  RecordSettings settings;
-  read_setting("PROF_OUTPUT", settings.output, [](const char* text) { return text; });
-  read_setting("PROF_FREQUENCY", settings.frequency_hz, parse_frequency);
-  read_setting("PROF_CLOCK", settings.task_clock, parse_wants_task_clock);
-  read_setting("PROF_WALL", settings.wall, parse_switch);
-  read_setting("PROF_RESTORE_PRELOAD", settings.restore_preload, parse_switch);
-  read_setting("PROF_DELAY", settings.delay, parse_duration);
-  read_setting("PROF_DURATION", settings.duration, parse_positive_duration);
-  bool debug = false;  // the library's own; only checked here
-  read_setting("PROF_DEBUG", debug, parse_switch);
-  return settings;
-}
+RecordSettings settings_from_environment() { return read_variables(false); }
+
+void warn_of_variables_under_record() { read_variables(true); }
 
 }  // namespace prof

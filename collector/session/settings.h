@@ -36,7 +36,10 @@ std::string default_output_name(std::string_view program, pid_t pid);
 uint32_t parse_frequency(std::string_view text);
 std::chrono::nanoseconds parse_positive_duration(std::string_view text);
 
-// From the PROF_* variables. A bad one gets a line on stderr, and its default.
+// From the PROF_* variables, under LD_PRELOAD alone. One that is bad or unknown gets a line on stderr.
 RecordSettings settings_from_environment();
+
+// `prof record` takes its settings from options. Gives a line to each PROF_* variable that it ignores.
+void warn_of_variables_under_record();
 
 }  // namespace prof
