@@ -34,9 +34,11 @@ std::string Terminal::paint(Style style, std::string_view safe_text) const {
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(style)), safe_text);
 }
 
-void print_notice(std::string_view message) {
-  write_fully(STDERR_FILENO, fmt::format("prof: {}\n", terminal_text(message)));
+std::string notice_line(std::string_view message) {
+  return fmt::format("prof: {}\n", terminal_text(message));
 }
+
+void print_notice(std::string_view message) { write_fully(STDERR_FILENO, notice_line(message)); }
 
 bool under_github_actions() { return environment_value("GITHUB_ACTIONS") == "true"; }
 

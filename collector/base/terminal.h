@@ -20,7 +20,9 @@ struct Terminal {
   std::string paint(Style style, std::string_view safe_text) const;
 };
 
-// Writes "prof: MESSAGE" as one safe line on stderr.
+// "prof: MESSAGE" as one safe line.
+std::string notice_line(std::string_view message);
+// Writes that on stderr.
 void print_notice(std::string_view message);
 
 bool under_github_actions();

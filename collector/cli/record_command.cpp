@@ -1,4 +1,5 @@
 #include "collector/base/error.h"
+#include "collector/base/shortage.h"
 #include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
 #include "collector/output/summary.h"
@@ -15,7 +16,7 @@ constexpr int kTimedOutExitCode = 124;  // as timeout(1)
 class RecordCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.option("-o,--output", "FILE", settings_.output,
+    options.output("-o,--output", "FILE", settings_.output,
                    "Where to write the profile (default: PROGRAM.PID.prof)");
     options.add(
         {.names = "-F,--frequency",
@@ -49,10 +50,10 @@ class RecordCommand final : public Command {
   int run() override {
     if (command_.empty()) throw Error("no command to record; try prof record -- COMMAND");
     settings_.task_clock = clock_ == "auto";
+    warn_of_variables_under_record();
     try {
       const RecordOutcome outcome = record_program(command_, settings_, timeout_);
-      if (outcome.readable && !quiet_) summarize(outcome.output);
-      for (const std::string& line : outcome.unwind_check) print_notice(line);
+      if (!outcome.stderr_stalled) summarize(outcome);
       return outcome.timed_out ? kTimedOutExitCode : pass_on_status(outcome.status);
     } catch (const LaunchError& error) {
       print_notice(error.what());
@@ -69,12 +70,13 @@ class RecordCommand final : public Command {
          }});
   }
 
-  // The program may have removed the file, which does not change its exit status.
-  static void summarize(const std::string& path) {
+  // The program may have removed the file, or memory may run out. Neither changes its exit status.
+  void summarize(const RecordOutcome& outcome) const {
     try {
-      print_summary(read_profile(path), path);
-    } catch (const Error& error) {
-      print_notice(error.what());
+      if (outcome.readable && !quiet_) print_summary(read_profile(outcome.output), outcome.output);
+      for (const std::string& line : outcome.unwind_check) print_notice(line);
+    } catch (const std::exception& error) {
+      print_notice(cause_of(error));
     }
   }
 

@@ -1,14 +1,17 @@
 #include "collector/profile/writer.h"
 
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <mutex>
 #include <system_error>
 #include <thread>
 
+#include "collector/base/background_writer.h"
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/shortage.h"
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
 
@@ -21,6 +24,11 @@ constexpr std::chrono::milliseconds kLockRetryInterval{1};
 
 // Large enough to compress well, small enough that the copy of a big profile's rows stays at a few MB.
 constexpr size_t kRowsPerChunk = 100'000;
+
+constexpr std::chrono::milliseconds kHeaderPatience{100};
+// Hours of a usual recording.
+constexpr size_t kMostBacklogBytes = size_t{64} << 20;
+constexpr const char* kStalledReader = "its reader has stopped reading";
 
 void lock_for_writing(const Descriptor& file) {
   for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
@@ -35,6 +43,7 @@ struct ProfileWriter::State {
   // Held for a whole flush, so that chunks reach the file in the order they were taken. Taken first.
   std::mutex file_mutex;
   Descriptor file;
+  std::optional<BackgroundWriter> stream;
 
   // Guards the rest. Never held while encoding or writing.
   std::mutex queue_mutex;
@@ -51,11 +60,21 @@ struct ProfileWriter::State {
 
   void fail(std::string cause) {
     const std::lock_guard lock(queue_mutex);
-    error = std::move(cause);
+    if (!error) error = std::move(cause);
   }
 
   void write(std::string_view bytes) {
-    if (!write_fully(file.get(), bytes)) fail(std::generic_category().message(errno));
+    if (stream) {
+      stream->write(bytes);
+      check_stream(stream->backlog_bytes() <= kMostBacklogBytes);
+    } else if (!write_fully(file.get(), bytes)) {
+      fail(std::generic_category().message(errno));
+    }
+  }
+
+  void check_stream(bool keeps_up) {
+    if (const int cause = stream->error()) fail(std::generic_category().message(cause));
+    if (!keeps_up) fail(kStalledReader);
   }
 
   void write_queue(bool last) {
@@ -71,22 +90,30 @@ struct ProfileWriter::State {
       const std::string message = encode_chunk(chunk);
       if (!message.empty()) write(frame_chunk(message));
     } catch (const std::exception& failure) {
-      fail(failure.what());
+      fail(cause_of(failure));
     }
   }
 
   // Unlocks explicitly, since a duplicate of the descriptor would keep the lock.
   void close_file() {
+    stream.reset();
     if (!file) return;
     flock(file.get(), LOCK_UN);
     if (close(file.release()) != 0) fail(std::generic_category().message(errno));
   }
 };
 
-ProfileWriter::ProfileWriter(Descriptor file) : state_(std::make_unique<State>()) {
+ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader) : state_(std::make_unique<State>()) {
   state_->file = std::move(file);
+  struct stat status {};
+  if (slow_reader == SlowReader::buffer && fstat(state_->file.get(), &status) == 0 &&
+      !S_ISREG(status.st_mode)) {
+    state_->stream.emplace(state_->file.duplicate());
+  }
   lock_for_writing(state_->file);
   state_->write(file_header());
+  // So that a device that takes nothing is known at once.
+  if (state_->stream && state_->stream->wait_for(kHeaderPatience)) state_->check_stream(true);
 }
 
 ProfileWriter::~ProfileWriter() { state_->close_file(); }
@@ -151,9 +178,10 @@ void ProfileWriter::publish() {
   if (state_->file) flock(state_->file.get(), LOCK_UN);
 }
 
-void ProfileWriter::finish() {
+void ProfileWriter::finish(const std::function<bool()>& hurried) {
   const std::lock_guard lock(state_->file_mutex);
   state_->write_queue(true);
+  if (state_->stream) state_->check_stream(state_->stream->wait_for_reader(hurried));
   state_->close_file();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,8 +15,11 @@ namespace prof {
 // flushed. Times and weights are rounded to microseconds.
 class ProfileWriter {
  public:
+  // What a flush does when the file is a pipe or a device that is not ready.
+  enum class SlowReader { wait, buffer };
+
   // Takes flock(LOCK_EX), which tells readers to wait, and writes the header. `file` must be empty.
-  explicit ProfileWriter(Descriptor file);
+  explicit ProfileWriter(Descriptor file, SlowReader slow_reader = SlowReader::wait);
   // Without finish(), the file reads as cut at the last flush.
   ~ProfileWriter();
   ProfileWriter(const ProfileWriter&) = delete;
@@ -44,8 +48,9 @@ class ProfileWriter {
   // Flushes, marks the file as finished and unlocks it, but goes on. After the next flush that writes
   // anything, the file reads as unfinished again, though readers no longer wait for it.
   void publish();
-  // Flushes, marks the file as finished, unlocks and closes it. Later calls do nothing.
-  void finish();
+  // Flushes, marks the file as finished, unlocks and closes it. Later calls do nothing. What is buffered is
+  // awaited as by BackgroundWriter::wait_for_reader.
+  void finish(const std::function<bool()>& hurried = {});
 
   // The cause of the first failed write, such as "No space left on device". Nothing is written after it.
   std::optional<std::string> error() const;

@@ -73,7 +73,8 @@ std::optional<bool> Arena::in_use() const {
   return flock(file_.get(), LOCK_EX | LOCK_NB) != 0;
 }
 
-void Arena::announce_complete_file() const {
+void Arena::announce_complete_file(std::string_view failure) const {
+  failure.copy(header().failure, sizeof header().failure - 1);
   header().file_complete.store(1, std::memory_order_release);
   syscall(SYS_futex, &header().file_complete, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }

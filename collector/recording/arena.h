@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "collector/base/descriptor.h"
 #include "collector/recording/shared_mapping.h"
@@ -46,7 +47,7 @@ class Arena {
   std::optional<bool> in_use() const;
 
   void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
-  void announce_complete_file() const;
+  void announce_complete_file(std::string_view failure) const;
 
  private:
   Arena() = default;

@@ -48,7 +48,7 @@ class Recorder {
   pid_t exiting_pid() const { return exiting_pid_; }
   // Both are for that process.
   void beat() const;
-  void announce_complete_file() const;
+  void announce_complete_file(std::string_view failure = {}) const;  // it prints a failure when it exits
 
   template <class Visit>
   void for_each_thread(Visit visit) {

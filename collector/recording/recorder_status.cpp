@@ -76,9 +76,9 @@ void Recorder::beat() const {
   }
 }
 
-void Recorder::announce_complete_file() const {
+void Recorder::announce_complete_file(std::string_view failure) const {
   for (const auto& arena : arenas_) {
-    if (arena->joined_pid() == first_pid_) arena->arena().announce_complete_file();
+    if (arena->joined_pid() == first_pid_) arena->arena().announce_complete_file(failure);
   }
 }
 

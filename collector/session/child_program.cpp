@@ -69,8 +69,8 @@ void ChildProgram::release() {
 const std::optional<ProgramEnd>& ChildProgram::poll_end() {
   int status = 0;
   rusage usage{};
-  if (!end_ && wait4(pid_, &status, WNOHANG, &usage) == pid_) {
-    end_ = {status, timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime)};
+  for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+    if (ended == pid_ && !end_) end_ = {status, timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime)};
   }
   return end_;
 }

@@ -32,7 +32,7 @@ class ChildProgram {
   // Lets it exec. Throws LaunchError.
   void release();
 
-  // Never waits.
+  // Never waits. It reaps every other child too: as process 1 of a container, we inherit all orphans.
   const std::optional<ProgramEnd>& poll_end();
   // Does nothing once the program has ended.
   void send_signal(int signal) const;

@@ -1,10 +1,16 @@
 #include "collector/session/collect.h"
 
+#include <poll.h>
+
+#include <array>
 #include <csignal>
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/shortage.h"
+#include "collector/base/terminal.h"
 #include "collector/session/collector_process.h"
+#include "collector/session/first_stderr.h"
 #include "collector/session/session.h"
 
 namespace prof {
@@ -18,11 +24,17 @@ Session::Impatience impatient_at_exit() {
   return [deadline_ns = monotonic_now_ns() + kExitPatienceNs] { return monotonic_now_ns() > deadline_ns; };
 }
 
-void record_until_all_have_ended(Session& session, pid_t pid, const SignalQueue& signals) {
+// Leaves the signal in the queue, so that it ends every later wait too.
+bool has_signal(const SignalQueue& signals) {
+  pollfd queue{signals.fd(), POLLIN, 0};
+  return poll(&queue, 1, 0) > 0;
+}
+
+void record_until_all_have_ended(Session& session, pid_t pid, const ProcessWatch& first,
+                                 const SignalQueue& signals) {
   Recorder& recorder = session.recorder();
-  const ProcessWatch first(pid);
   bool published = false;
-  while (!session.is_over() && !signals.next()) {
+  while (!session.is_over() && !has_signal(signals)) {
     session.wait(signals.fd(), published ? -1 : first.pidfd().get());
     const bool first_ended = first.ended();
     session.drain();
@@ -32,6 +44,21 @@ void record_until_all_have_ended(Session& session, pid_t pid, const SignalQueue&
     if (!recorder.has_processes(first_ended ? 0 : pid)) return;
     if (!std::exchange(published, true)) session.publish(impatient_at_exit());
   }
+}
+
+// The program may outlast its recording, and read the file that the profile is to replace.
+void install_when_ended(Destination& destination, Recorder& recorder, const ProcessWatch& first,
+                        const SignalQueue& signals) {
+  constexpr int kPollMs = 100;  // for a kernel without pidfds
+  std::array<pollfd, 2> sources{{{first.pidfd().get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+  while (destination.awaits_install() && recorder.exiting_pid() == 0 && !first.ended()) {
+    if (has_signal(signals)) {
+      throw Error("the collector was stopped before the program ended; the profile is in " +
+                  destination.salvage());
+    }
+    poll(sources.data(), sources.size(), kPollMs);
+  }
+  destination.install();
 }
 
 }  // namespace
@@ -52,13 +79,29 @@ void collect_for(pid_t pid, const std::string& program) {
   const std::string variable = session_variable(listener, settings);
   Destination destination(settings.output);
   Session session(std::move(listener), settings, destination, {pid, program});
+  const ProcessWatch first(pid);
+  const FirstStderr first_stderr;
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
   // A daemon's collector should not keep a file system busy.
   if (chdir("/") != 0 || !write_fully(handshake.get(), variable)) return;
   handshake.reset();
+  destination.begin();
 
-  record_until_all_have_ended(session, pid, signals);
-  session.finish(impatient_at_exit());
+  try {
+    record_until_all_have_ended(session, pid, first, signals);
+  } catch (const std::exception& error) {
+    session.fail(error);
+  }
+  std::optional<std::string> failure;
+  try {
+    failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
+    install_when_ended(destination, session.recorder(), first, signals);
+  } catch (const std::exception& error) {
+    failure = cause_of(error);
+  }
+  // Where we cannot say it, the program does when it exits.
+  const bool untold = failure && !first_stderr.write(notice_line(*failure));
+  session.recorder().announce_complete_file(untold ? *failure : "");
 }
 
 }  // namespace prof

@@ -3,16 +3,18 @@
 #include <string>
 
 #include "collector/base/descriptor.h"
+#include "collector/base/error.h"
 
 namespace prof {
 
 // Where a recording goes. It is written under its own name from the start, so that it can be read while it
-// grows and after a crash. A file that was there is set aside as NAME.old until the recording has succeeded.
+// grows and after a crash. An earlier profile is set aside as NAME.old until the recording has succeeded. Any
+// other file may be the program's input, so it stays in place, and the recording is NAME.new until the end.
 class Destination {
  public:
   // Creates and locks the file. Throws Error, also if another recording is writing it.
   explicit Destination(const std::string& path);
-  // Without commit or salvage, leaves everything as it was found.
+  // Installs what was committed, salvages what was begun, and otherwise leaves everything as it was found.
   ~Destination();
   Destination(const Destination&) = delete;
   Destination& operator=(const Destination&) = delete;
@@ -21,17 +23,32 @@ class Destination {
   // False for a device or a pipe.
   bool is_regular_file() const { return regular_; }
 
-  // The recording is good: drops the earlier file.
+  // The program runs: from now on the recording is never deleted.
+  void begin() { stage_ = Stage::begun; }
+  // The recording is good: drops an earlier profile.
   void commit();
-  // The recording is cut: keeps it, as NAME.partial if an earlier file must come back. Returns its path.
+  // Whether a committed recording has yet to take the place of a file that is not a profile.
+  bool awaits_install() const { return stage_ == Stage::committed && written_path_ != path_; }
+  // The program has ended, so it may. Throws Error.
+  void install();
+  // The recording is cut: keeps it, as NAME.partial if an earlier file has the name. Returns its path.
   std::string salvage();
 
  private:
-  void replace_earlier_file(mode_t permissions, const std::string& failure);
+  enum class Stage { prepared, begun, committed, salvaged };
 
+  void set_earlier_profile_aside(mode_t permissions);
+  void write_beside(mode_t permissions);
+  Error failure() const;  // by errno
+  Error in_use() const;
+  void refuse_if_written(const Descriptor& file) const;
+
+  std::string name_;          // as the user gave it
   std::string path_;          // absolute, with symbolic links followed
+  std::string written_path_;  // where the recording is now
   std::string earlier_path_;  // empty if nothing is set aside
   Descriptor file_;
+  Stage stage_ = Stage::prepared;
   bool regular_ = true;
   bool created_ = false;
 };

@@ -13,7 +13,8 @@ struct RecordOutcome {
   int status = 0;  // the program's, as from wait
   bool timed_out = false;
   std::string output;
-  bool readable = false;  // the output is a file, and was written whole
+  bool readable = false;        // the output is a file, and was written whole
+  bool stderr_stalled = false;  // and a timeout or a signal forbids waiting for it
   std::vector<std::string> unwind_check;
 };
 

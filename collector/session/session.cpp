@@ -6,6 +6,7 @@
 #include <array>
 
 #include "collector/base/error.h"
+#include "collector/base/shortage.h"
 #include "collector/recording/system_clocks.h"
 #include "collector/session/dump.h"
 
@@ -48,7 +49,7 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
       command_(std::move(first.command)),
       window_(window_from_now(settings)),
       start_unix_ns_(read_clock_ns(CLOCK_REALTIME)),
-      writer_(destination.take_file()),
+      writer_(destination.take_file(), ProfileWriter::SlowReader::buffer),
       namer_(writer_, settings.symbols),
       stacks_(writer_, namer_, modules_, settings.check_unwinding,
               [this](RecordedProcess& process) { recorder_.catch_up(process); }),
@@ -70,7 +71,30 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
     throw Error(fmt::format("cannot write {}: {}", settings.output, *cause));
 }
 
+void Session::fail(const std::exception& failure) noexcept {
+  over_ = true;
+  if (std::exchange(broken_, true)) return;
+  spare_memory_.reset();
+  std::string_view(cause_of(failure)).copy(break_cause_.data(), break_cause_.size() - 1);
+}
+
+// Running out of memory, say, must cost neither what was recorded nor the program's exit status.
+template <class Step>
+void Session::attempt(Step step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& failure) {
+    fail(failure);
+  }
+}
+
 bool Session::wait(int first_fd, int second_fd) {
+  bool readable = true;
+  if (!broken_) attempt([&] { readable = sleep_until_due(first_fd, second_fd); });
+  return readable;
+}
+
+bool Session::sleep_until_due(int first_fd, int second_fd) {
   const int64_t now_ns = monotonic_now_ns();
   int64_t due_ns = drained_ns_ + (recorder_.clocks().starting() ? kClockStartPollNs : pace_.interval_ns());
   due_ns = std::min(due_ns, cpu_before_window_ns_ ? window_.until_ns : window_.from_ns);
@@ -88,14 +112,7 @@ bool Session::wait(int first_fd, int second_fd) {
 }
 
 void Session::drain() {
-  if (broken_) return;
-  try {
-    read_rings();
-  } catch (const std::exception& failure) {
-    // Running out of memory, say, must cost neither what was recorded nor the program's exit status.
-    warn(fmt::format("the recording stopped early: {}", failure.what()));
-    broken_ = over_ = true;
-  }
+  if (!broken_) attempt([this] { read_rings(); });
 }
 
 void Session::read_rings() {
@@ -113,10 +130,15 @@ void Session::read_rings() {
     stacks_.close_unmapped_files(recorder_, std::exchange(swept_ns_, drained_ns_));
   }
   if (waits_) waits_->follow(recorder_);
-  if (std::exchange(dump_requested_, false)) dumps_.serve([this] { return dump(); });
+  if (std::exchange(dump_requested_, false))
+    dumps_.serve([this] { return dump_threads(recorder_, stacks_, namer_, transcriber_); });
 }
 
-std::string Session::dump() { return dump_threads(recorder_, stacks_, namer_, transcriber_); }
+std::string Session::dump() {
+  std::string text;
+  if (!broken_) attempt([&] { text = dump_threads(recorder_, stacks_, namer_, transcriber_); });
+  return text;
+}
 
 void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
@@ -128,7 +150,7 @@ void Session::flush() {
     if (changed) writer_.set_summary(summarize());
     writer_.flush();
   } else if (changed) {
-    publish([] { return false; });
+    complete_file([] { return false; });
   }
   if (writer_.error()) over_ = true;
 }
@@ -142,40 +164,57 @@ Namer::Progress Session::naming_progress(const Impatience& impatient, Progress& 
 }
 
 void Session::publish(const Impatience& impatient) {
+  if (!broken_) attempt([&] { complete_file(impatient); });
+}
+
+void Session::complete_file(const Impatience& impatient) {
   recorder_.for_each_thread(
       [this](RecordedThread& thread) { transcriber_.write_so_far(thread, drained_ns_); });
   Progress display("naming");
   namer_.catch_up(naming_progress(impatient, display));
   writer_.set_summary(summarize());
   writer_.publish();
-  if (!writer_.error()) destination_.commit();
-  if (!std::exchange(published_, true)) recorder_.announce_complete_file();
   next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
+  if (writer_.error()) {
+    over_ = true;
+    return;
+  }
+  destination_.commit();
+  destination_.install();
+  if (!std::exchange(published_, true)) recorder_.announce_complete_file();
 }
 
-std::optional<std::string> Session::finish(const Impatience& impatient) {
+std::optional<std::string> Session::finish(const Impatience& impatient, const Impatience& hurried) {
   drained_ns_ = monotonic_now_ns();
-  if (!broken_) {
-    recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
-    recorder_.finish();
-    write_exit_time();
-  }
+  spare_memory_.reset();
+  // Each step is worth trying, whatever became of those before it.
+  if (!broken_) attempt([this] { end_threads(); });
   recorder_.stop_listening();
-  {
+  attempt([&] {
     Progress display("naming");
     for (std::string& line : namer_.finish(naming_progress(impatient, display))) warn(std::move(line));
-  }
-  writer_.set_summary(summarize());
-  writer_.finish();
-  std::optional<std::string> failure;
+  });
+  attempt([this] { writer_.set_summary(summarize()); });
+  attempt([&] { writer_.finish(hurried); });
+
+  std::string failure;
   if (const auto cause = writer_.error()) {
-    failure = fmt::format("cannot write {}: {}; what was written is in {}", settings_.output, *cause,
-                          destination_.salvage());
+    failure = fmt::format("cannot write {}: {}", settings_.output, *cause);
+  } else if (broken_) {
+    failure = fmt::format("the recording stopped early: {}", break_cause_.data());
   } else {
     destination_.commit();
+    return std::nullopt;
   }
-  recorder_.announce_complete_file();
-  return failure;
+  const std::string kept = destination_.salvage();
+  return destination_.is_regular_file() ? fmt::format("{}; what was written is in {}", failure, kept)
+                                        : failure;
+}
+
+void Session::end_threads() {
+  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+  recorder_.finish();
+  write_exit_time();
 }
 
 // The kernel takes a process apart after its last record, which is a sixth of one that runs for 4 ms. wait4
@@ -218,6 +257,10 @@ Summary Session::summarize() {
   if (const std::string refusal = recorder_.clocks().refusal(); !refusal.empty()) {
     summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
   }
+  if (broken_)
+    summary.warnings.push_back(fmt::format("the recording stopped early: {}", break_cause_.data()));
+  for (std::string& line : shortage_warnings()) summary.warnings.push_back(std::move(line));
+  if (const uint64_t count = shortage_count()) summary.counters[kShortageCounter] = count;
   if (waits_) waits_->add_to(summary);
   if (!cpu_before_window_ns_)
     summary.warnings.emplace_back("the recording ended before its delay had passed");

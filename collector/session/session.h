@@ -2,8 +2,11 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
+#include <exception>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,7 +32,8 @@ struct FirstProcess {
 // The value of PROF_SESSION for processes that are to join through this listener.
 std::string session_variable(const Listener& listener, const RecordSettings& settings);
 
-// One recording, from the rings to the file. Its clock starts when it is made.
+// One recording, from the rings to the file. Its clock starts when it is made. An exception in any of its
+// steps ends the recording early, and finish() tells of it.
 class Session {
  public:
   // Asked while names are awaited. True settles for those of symbol tables, which are quick.
@@ -45,7 +49,10 @@ class Session {
   // The present stack of every thread that the last drain knew.
   std::string dump();
 
-  // The duration has passed or the file cannot be written, so there is no point in going on.
+  // Ends the recording as if one of its own steps had thrown this.
+  void fail(const std::exception& failure) noexcept;
+
+  // The duration has passed or the recording has failed, so there is no point in going on.
   bool is_over() const { return over_; }
   Recorder& recorder() { return recorder_; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
@@ -54,15 +61,25 @@ class Session {
 
   // Makes the file complete and readable, now and at each later flush, and goes on recording.
   void publish(const Impatience& impatient);
-  // Returns what went wrong with the file, if anything, as a line for the user.
-  std::optional<std::string> finish(const Impatience& impatient);
+  // Returns what went wrong, if anything, as a line for the user. `hurried` is asked while a pipe's reader is
+  // awaited; true gives up on one that has stalled.
+  std::optional<std::string> finish(const Impatience& impatient, const Impatience& hurried = {});
 
   // Empty without RecordSettings::check_unwinding.
   std::vector<std::string> unwind_check_lines() const;
 
  private:
+  // Given back at a failure or the end, so that the file can be finished when memory has run out. It is never
+  // touched.
+  using SpareMemory = std::array<char, size_t{4} << 20>;
+
+  template <class Step>
+  void attempt(Step step) noexcept;
+  bool sleep_until_due(int first_fd, int second_fd);
   void read_rings();
   void flush();
+  void complete_file(const Impatience& impatient);
+  void end_threads();
   Summary summarize();
   int64_t recorded_cpu_ns();
   void write_exit_time();
@@ -91,7 +108,9 @@ class Session {
   int64_t reaped_cpu_ns_ = 0;
   bool changed_ = false;  // since the last flush
   bool published_ = false;
-  bool broken_ = false;  // a drain was cut short, so the recorder's state cannot be trusted
+  bool broken_ = false;  // a step was cut short, so the recorder's state cannot be trusted
+  std::array<char, 256> break_cause_{};
+  std::unique_ptr<SpareMemory> spare_memory_ = std::make_unique_for_overwrite<SpareMemory>();
   bool over_ = false;
   bool dump_requested_ = false;
 };

@@ -66,7 +66,8 @@ SignalRelay::SignalRelay(const ChildProgram& program) : program_(program), queue
 }
 
 SignalRelay::~SignalRelay() {
-  if (witness_ <= 0) return;
+  // One that has died may have been reaped, and its pid given to another.
+  if (witness_ <= 0 || waitpid(witness_, nullptr, WNOHANG) != 0) return;
   kill(witness_, SIGKILL);
   waitpid(witness_, nullptr, 0);
 }

@@ -85,6 +85,9 @@ struct alignas(256) ArenaHeader {
   // For the process that started its own collector, which waits at exit while the heartbeat is fresh.
   std::atomic<int64_t> heartbeat_ns;
   std::atomic<uint32_t> file_complete;  // a futex: the collector stores 1 and wakes it
+  // What that process is to say, if anything. The release store of file_complete publishes it; this pairs
+  // with the acquire load at exit.
+  char failure[200];
 };
 static_assert(sizeof(ArenaHeader) <= kPageBytes);
 
