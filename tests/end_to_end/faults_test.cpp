@@ -14,16 +14,6 @@
 namespace prof::test {
 namespace {
 
-Invocation profiled(const Recording& recording, const Invocation& program, bool preloaded) {
-  return preloaded ? recording.preload(program) : recording.record(program);
-}
-
-pid_t collector_of(const Recording& recording) {
-  std::vector<pid_t> holders;
-  REQUIRE(eventually([&] { return (holders = processes_holding(recording.file())).size() == 1; }));
-  return holders[0];
-}
-
 void pause_at_random(int round) {
   std::mt19937 random(round);
   usleep(std::uniform_int_distribution<useconds_t>(0, 300'000)(random));

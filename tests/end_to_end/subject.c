@@ -5,7 +5,8 @@
 //   signals               computes until SIGINT or SIGTERM and a little longer, then prints how many came
 //   crash                 computes, then faults
 //   secret TEXT           computes with TEXT reversed all over its stack
-//   outlive FILE          exits, leaving a child that sleeps until FILE exists
+//   reload LIBRARY        runs the library's `work`, unloads it, and does so again once the file `again`
+//   exists outlive FILE          exits, leaving a child that sleeps until FILE exists
 #include "tests/programs/common.h"
 
 static volatile sig_atomic_t signals;
@@ -32,6 +33,14 @@ NOINLINE static void keep_secret(const char* text) {
   USE(copies);
   burn(60);
   USE(copies);
+}
+
+static void run_library(const char* path) {
+  void* library = load(path);
+  for (int i = 0; i < 10; i++) call(library, "work");
+  CHECK(dlclose(library) == 0);
+  puts("unloaded");
+  fflush(stdout);
 }
 
 static void leave_child(const char* file) {
@@ -63,6 +72,10 @@ int main(int argc, char** argv) {
     *(volatile char*)(guarded(1) - 1) = 0;
   } else if (strcmp(mode, "secret") == 0) {
     keep_secret(argument);
+  } else if (strcmp(mode, "reload") == 0) {
+    run_library(argument);
+    while (access("again", F_OK) != 0) usleep(10000);
+    run_library(argument);
   } else if (strcmp(mode, "outlive") == 0) {
     leave_child(argument);
   } else {

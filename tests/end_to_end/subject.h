@@ -1,8 +1,10 @@
 #pragma once
 
+#include <catch2/catch.hpp>
 #include <string>
 #include <vector>
 
+#include "tests/support/leftovers.h"
 #include "tests/support/product.h"
 
 namespace prof::test {
@@ -22,6 +24,16 @@ inline pid_t wait_until_ready(const RunningProgram& program) {
 
 inline Invocation shell(const std::string& script) {
   return {.arguments = {"sh", "-c", script, "sh", subject_path()}};  // the subject is $1
+}
+
+inline Invocation profiled(const Recording& recording, const Invocation& program, bool preloaded) {
+  return preloaded ? recording.preload(program) : recording.record(program);
+}
+
+inline pid_t collector_of(const Recording& recording) {
+  std::vector<pid_t> holders;
+  REQUIRE(eventually([&] { return (holders = processes_holding(recording.file())).size() == 1; }));
+  return holders[0];
 }
 
 }  // namespace prof::test

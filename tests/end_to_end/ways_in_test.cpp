@@ -82,6 +82,10 @@ TEST_CASE("a bad option is refused in one line before the program starts") {
       {{"--clock", "sundial"}, "sundial"},
       {{"-o", "/no/such/folder/out.prof"}, "/no/such/folder"},
       {{"-o", "/tmp"}, "/tmp"},
+      {{"-o", "--wall"}, "--wall"},
+      {{"-o", "--delay=1.5"}, "--delay"},
+      {{"-o", "-q"}, "-q"},
+      {{"-o"}, "--output"},
   }));
   const TempFolder folder;
   Invocation invocation{.arguments = options, .directory = folder.path()};
@@ -92,6 +96,57 @@ TEST_CASE("a bad option is refused in one line before the program starts") {
   CHECK(outcome.status != 0);
   check_one_line_naming(outcome.err, culprit);
   CHECK(names_in(folder.path()).empty());
+}
+
+TEST_CASE("no command takes an option for the name of its output") {
+  const TempFolder folder;
+  const std::string script = read_only_checkout(folder);
+  const std::string word = GENERATE("--", "-q", "--wall");
+  for (const std::vector<std::string>& arguments :
+       std::vector<std::vector<std::string>>{{prof_path(), "export", "a.prof", "-o", word},
+                                             {prof_path(), "merge", "a.prof", "b.prof", "-o", word},
+                                             {prof_path(), "diff", "a.prof", "b.prof", "-o", word},
+                                             {prof_path(), "check", "a.prof", "--json", word},
+                                             {script, "-o", word, "--", "true"}}) {
+    const Outcome outcome = run({.arguments = arguments, .directory = folder.path()});
+    CAPTURE(arguments, outcome);
+    CHECK(outcome.status == 2);
+    check_one_line_naming(outcome.err, "needs a");
+  }
+  chmod((folder / "checkout/build").c_str(), 0755);
+}
+
+TEST_CASE("a file that is not a profile is replaced only after the program has read it") {
+  const bool preloaded = GENERATE(false, true);
+  const bool outlasts_recording = GENERATE(false, true);
+  const Recording recording;
+  recording.folder().write("recording.prof", "input\n");
+  Invocation program = shell("sleep 0.2; cat recording.prof; true");
+  const std::string duration = outlasts_recording ? "0.01" : "100";
+  if (preloaded) program.environment["PROF_DURATION"] = duration;
+  CAPTURE(preloaded, outlasts_recording);
+  CHECK(output_of(preloaded ? recording.preload(program)
+                            : recording.record(program, {"--duration", duration})) == "input\n");
+  if (preloaded && outlasts_recording)
+    eventually([&] { return names_in(recording.folder().path()).size() == 1; });
+  CHECK(names_in(recording.folder().path()) == std::vector<std::string>{"recording.prof"});
+  CHECK(recording.info().processes > 0);
+}
+
+TEST_CASE("record gives one line to each variable that it ignores") {
+  const auto [name, remedy] = GENERATE(table<std::string, std::string>({
+      {"PROF_FREQUENCY", "-F"},
+      {"PROF_OUTPUT", "-o"},
+      {"PROF_WAL", "PROF_WALL"},
+      {"PROF_DEBUGG", "PROF_DEBUG?"},
+  }));
+  const Recording recording;
+  Invocation program = shell("/bin/true; /bin/true");
+  program.environment = {{name, "1"}, {"PROF_BUILD_DIR", "build"}, {"PROF_DEBUG", "0"}, {"PROF_DELAY", ""}};
+  const Outcome outcome = run(recording.record(program, {"-q"}));
+  CHECK(outcome.status == 0);
+  check_one_line_naming(outcome.err, name);
+  CHECK_THAT(outcome.err, Catch::Contains(remedy));
 }
 
 TEST_CASE("a command that cannot run is refused in one line, and an earlier profile is kept") {
@@ -111,6 +166,10 @@ TEST_CASE("under LD_PRELOAD a bad setting costs one line, and the program and it
       {"PROF_FREQUENCY", "fast", "PROF_FREQUENCY"},
       {"PROF_FREQUENCY", "-5", "PROF_FREQUENCY"},
       {"PROF_CLOCK", "sundial", "PROF_CLOCK"},
+      {"PROF_FREQUENCEY", "50", "did you mean PROF_FREQUENCY?"},
+      {"PROF_OUT", "a.prof", "did you mean PROF_OUTPUT?"},
+      {"PROF_TIMEOUT", "1", "prof record --timeout"},
+      {"PROF_COLOUR", "1", "PROF_COLOUR"},
       {"PROF_OUTPUT", "/no/such/folder/out.prof", "/no/such/folder"},
   }));
   const Recording recording;
