@@ -1,5 +1,6 @@
 #include "collector/base/background_writer.h"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>

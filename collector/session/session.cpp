@@ -7,6 +7,8 @@
 
 #include "collector/base/error.h"
 #include "collector/base/shortage.h"
+#include "collector/base/text.h"
+#include "collector/recording/process_files.h"
 #include "collector/recording/system_clocks.h"
 #include "collector/session/dump.h"
 
@@ -128,10 +130,27 @@ void Session::read_rings() {
   if (drained_ns_ >= next_flush_ns_) flush();
   if (drained_ns_ - swept_ns_ >= kSweepIntervalNs) {
     stacks_.close_unmapped_files(recorder_, std::exchange(swept_ns_, drained_ns_));
+    look_for_late_variables();
   }
   if (waits_) waits_->follow(recorder_);
   if (std::exchange(dump_requested_, false))
     dumps_.serve([this] { return dump_threads(recorder_, stacks_, namer_, transcriber_); });
+}
+
+// Only programs that live until a sweep are looked at, so short ones cost nothing.
+void Session::look_for_late_variables() {
+  const ProcessId first_new = next_unread_environment_;
+  for (const RecordedProcess* process : recorder_.processes()) {
+    if (process->id == kNone || process->id < first_new) continue;
+    next_unread_environment_ = std::max(next_unread_environment_, process->id + 1);
+    const bool is_fork = process->number != 0;
+    if (is_fork || process->proc_id == 0 || process->gone) continue;
+    for (const std::string& name : variables_set_later(read_process_file(process->proc_id, "environ"))) {
+      if (!late_variables_.insert(name).second) continue;
+      warn(fmt::format("{} had no effect: it was set for {}, inside a recording that had already started",
+                       name, base_name(process->path)));
+    }
+  }
 }
 
 std::string Session::dump() {

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,7 @@ class Session {
   void attempt(Step step) noexcept;
   bool sleep_until_due(int first_fd, int second_fd);
   void read_rings();
+  void look_for_late_variables();
   void flush();
   void complete_file(const Impatience& impatient);
   void end_threads();
@@ -101,6 +103,8 @@ class Session {
   std::optional<WaitWatcher> waits_;
 
   std::vector<std::string> warnings_;
+  std::set<std::string> late_variables_;
+  ProcessId next_unread_environment_ = 0;
   int64_t drained_ns_ = 0;
   int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <charconv>
+#include <cstdlib>
 
 #include "collector/base/error.h"
 #include "collector/base/terminal.h"
@@ -62,6 +63,13 @@ constexpr std::array<std::string_view, 6> kOtherVariables = {shared::kSessionVar
                                                              "PROF_BUILD_TESTS",       "PROF_FUZZ",
                                                              "PROF_LINT_TIMES",        "PROF_SANITIZE"};
 
+// The name in "NAME=VALUE", if that has a value and may be meant for a recording; otherwise empty.
+std::string_view name_if_setting(std::string_view entry) {
+  if (!entry.starts_with(kVariablePrefix)) return {};
+  const std::string_view name = entry.substr(0, entry.find('='));
+  return entry.size() > name.size() + 1 && std::ranges::count(kOtherVariables, name) == 0 ? name : "";
+}
+
 // Null if none is near. A name that was cut short or drawn out, as PROF_FREQ or PROF_OUTPUT_FILE, is near.
 const Variable* nearest_variable(std::string_view name) {
   constexpr size_t kMostEdits = 2;
@@ -97,11 +105,8 @@ void read_variable(std::string_view name, const char* text, bool under_record, R
 RecordSettings read_variables(bool under_record) {
   RecordSettings settings;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::string_view name = text.substr(0, text.find('='));
-    const bool has_value = text.size() > name.size() + 1;
-    if (!has_value || !name.starts_with(kVariablePrefix) || std::ranges::count(kOtherVariables, name) != 0)
-      continue;
+    const std::string_view name = name_if_setting(*entry);
+    if (name.empty()) continue;
     try {
       read_variable(name, *entry + name.size() + 1, under_record, settings);
     } catch (const Error& error) {
@@ -136,5 +141,19 @@ std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
 RecordSettings settings_from_environment() { return read_variables(false); }
 
 void warn_of_variables_under_record() { read_variables(true); }
+
+std::vector<std::string> variables_set_later(std::string_view environment) {
+  std::vector<std::string> names;
+  while (!environment.empty()) {
+    const std::string_view entry = environment.substr(0, environment.find('\0'));
+    environment.remove_prefix(std::min(entry.size() + 1, environment.size()));
+    const std::string name(name_if_setting(entry));
+    const Variable* variable = name.empty() ? nullptr : nearest_variable(name);
+    if (variable == nullptr || variable->option.empty()) continue;
+    const char* own = std::getenv(name.c_str());
+    if (own == nullptr || entry.substr(name.size() + 1) != own) names.push_back(name);
+  }
+  return names;
+}
 
 }  // namespace prof

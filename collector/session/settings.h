@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "collector/symbols/names.h"
 
@@ -41,5 +42,9 @@ RecordSettings settings_from_environment();
 
 // `prof record` takes its settings from options. Gives a line to each PROF_* variable that it ignores.
 void warn_of_variables_under_record();
+
+// The settings in a descendant's environment, given as in /proc/PID/environ, that differ from our own. They
+// came too late to have an effect.
+std::vector<std::string> variables_set_later(std::string_view environment);
 
 }  // namespace prof

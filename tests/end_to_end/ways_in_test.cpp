@@ -149,6 +149,16 @@ TEST_CASE("record gives one line to each variable that it ignores") {
   CHECK_THAT(outcome.err, Catch::Contains(remedy));
 }
 
+TEST_CASE("a variable that is set inside a recording gets one warning") {
+  const bool preloaded = GENERATE(false, true);
+  const Recording recording;
+  output_of(profiled(recording, shell(R"(export PROF_FREQUENCY=50; "$1" compute 100; "$1" compute 100)"),
+                     preloaded));
+  const std::string report = run_prof({"report", recording.file()}).out;
+  CHECK(occurrences(report, "had no effect") == 1);
+  CHECK_THAT(report, Catch::Contains("PROF_FREQUENCY had no effect"));
+}
+
 TEST_CASE("a command that cannot run is refused in one line, and an earlier profile is kept") {
   const Recording recording;
   recording.folder().write("recording.prof", "earlier");
