@@ -14,4 +14,6 @@ total = 0
   end
 end
 puts total
+# On a busy machine, a short run can miss every tick of the kernel.
+nil while ARGV[0] && Ticker.count.zero? && Process.times.utime < 10
 puts "ticks arrived: #{Ticker.stop.positive?}" if ARGV[0]

@@ -24,14 +24,19 @@ static VALUE start(VALUE self) {
   return self;
 }
 
-static VALUE stop(VALUE self) {
+static VALUE count(VALUE self) {
   (void)self;
-  setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
   return LONG2NUM(ticks);
+}
+
+static VALUE stop(VALUE self) {
+  setitimer(ITIMER_PROF, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
+  return count(self);
 }
 
 void Init_ticker(void) {
   VALUE ticker = rb_define_module("Ticker");
   rb_define_module_function(ticker, "start", start, 0);
+  rb_define_module_function(ticker, "count", count, 0);
   rb_define_module_function(ticker, "stop", stop, 0);
 }
