@@ -30,6 +30,26 @@ quietly() {
   return 1
 }
 
+# Runs an installation, for which it needs root. Debian starts a server when it is installed and at every boot,
+# and the tests start their own, so this prevents both. A server that was already installed stays as it is.
+without_services() (
+  policy=/usr/sbin/policy-rc.d new_units=()
+  for unit in epmd.service epmd.socket nginx.service postgresql.service redis-server.service; do
+    [[ -e /lib/systemd/system/$unit ]] || new_units+=("$unit")
+  done
+  if [[ ! -e $policy ]]; then
+    trap 'rm -f "$policy"' EXIT
+    printf '#!/bin/sh\nexit 101\n' >"$policy"
+    chmod +x "$policy"
+  fi
+  status=0
+  "$@" || status=$?
+  for unit in "${new_units[@]}"; do
+    if [[ -e /lib/systemd/system/$unit ]] && command -v systemctl >/dev/null; then systemctl disable "$unit"; fi
+  done
+  exit "$status"
+)
+
 # Installs those of the named Debian packages that are missing.
 install_missing() {
   local package missing=() as_root=()
@@ -48,9 +68,10 @@ install_missing() {
     as_root=(sudo)
   fi
   say "installing${as_root[*]:+ with sudo}: ${missing[*]}"
-  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
-  quietly "${apt[@]}" update || say "apt-get update failed; trying the lists that are here"
-  quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+  quietly "${as_root[@]}" "${apt[@]}" update || say "apt-get update failed; trying the lists that are here"
+  quietly "${as_root[@]}" bash -c "$(declare -f without_services)"'; without_services "$@"' bash \
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
 }
 
 # Installs what is missing from the named lists in scripts/packages.
@@ -89,4 +110,27 @@ build_product() {
   is_configured "$build_dir" || configure "$build_dir" -DPROF_BUILD_TESTS=OFF
   [[ -x $build_dir/bin/prof ]] || say "building prof in $build_dir; this takes a minute or two, once"
   quietly flock "$build_dir" cmake --build "$build_dir" -j "$jobs" --target product || die "the build failed"
+}
+
+# choose_cases FOLDER [NAME...] [-- RECORD OPTIONS]: sets `cases` to the subfolders named, or to all of them, and
+# `record_options` to the rest.
+choose_cases() {
+  cases_folder=$1 cases=()
+  shift
+  while (($#)) && [[ $1 != -- ]]; do
+    [[ -f $cases_folder/$1/scenario.sh ]] || die "there is no $1 in ${cases_folder#"$root"/}"
+    cases+=("$1")
+    shift
+  done
+  record_options=("${@:2}")
+  ((${#cases[@]})) || mapfile -t cases < <(dirname "$cases_folder"/*/scenario.sh | sed 's|.*/||')
+}
+
+# Gives each case that choose_cases chose to its folder's check.sh.
+check_cases() {
+  local name failed=()
+  for name in "${cases[@]}"; do
+    "$cases_folder/check.sh" "$build_dir/bin/prof" "$name" "${record_options[@]}" || failed+=("$name")
+  done
+  ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
 }

@@ -2,50 +2,51 @@
 # usage: check.sh PROF NAME [RECORD OPTIONS]
 #
 # Runs the scenario in the folder NAME alone and then under PROF at the highest rate, and requires the same
-# output and status, and a profile. NAME/scenario.sh sets `needs` (programs) and `expect` (a pattern that
-# some folded stack matches), perhaps `unprofiled` (a program that must be listed as such), and defines `run`
-# and perhaps `prepare`. Both work in a temporary copy of the folder.
+# output, success, and a profile. Besides what harness.sh lists, NAME/scenario.sh may set:
+#
+#   unprofiled       a program that must be listed as such
+#   expect_waiting   a pattern that some stack must match in a further run, with --wall
+#   refuses_root     non-empty if root must run it as another user
+#   load() PID       a server's clients, which also stop it. PID lasts as long as `run`. They are not profiled,
+#                    so that their time cannot make up for gaps in the server's.
 set -euo pipefail
 
-prof=$(realpath "$1") name=$2
-shift 2
-highest_rate=10000
-time_limit=200
+unprofiled='' expect_waiting='' refuses_root=''
+# shellcheck source=tests/real_programs/harness.sh
+source "$(dirname "$0")/harness.sh" "$@"
+if [[ $refuses_root ]]; then use_ordinary_user; fi
+prepare_scenario
 
-fail() {
-  echo "$name: $*"
-  tail -n 20 ./*.err 2>/dev/null
-  exit 1
+# play LABEL [PREFIX...]: runs the scenario once, into LABEL.out.
+play() {
+  local label=$1 limited=(timeout -k 5 200 "${as_user[@]}") program
+  shift
+  "${limited[@]}" "$@" "${scenario[@]}" run >"$label.out" 2>"$label.err" </dev/null &
+  program=$!
+  : >load.out
+  if declare -F load >/dev/null; then
+    "${limited[@]}" "${scenario[@]}" load $program >load.out 2>load.err </dev/null &
+    wait $! || fail "the clients exit with $? in the run '$label'"
+  fi
+  wait $program || fail "exits with $? in the run '$label'"
+  cat load.out >>"$label.out"
 }
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cp "$(dirname "$0")/$name"/* "$work"
-cd "$work"
+# play_profiled LABEL [RECORD OPTIONS]
+play_profiled() {
+  play "$1" "$prof" record "${record_options[@]}" "${@:2}" -o "$1.prof" --
+  diff alone.out "$1.out" || fail "prints something else in the run '$1'"
+  check_profile "$1.prof"
+}
 
-needs=() expect='' unprofiled=''
-prepare() { :; }
-# shellcheck source=/dev/null
-source ./scenario.sh
-for program in "${needs[@]}"; do
-  if ! command -v "$program" >/dev/null; then
-    echo "$name: SKIPPED: $program is not installed"
-    exit 0
-  fi
-done
-prepare
-
-scenario=(bash -c 'set -euo pipefail; source ./scenario.sh; run')
-timeout -k 5 $time_limit "${scenario[@]}" >alone.out 2>alone.err </dev/null || fail "fails without the profiler"
+play alone
 [[ -s alone.out ]] || fail "prints nothing to compare"
-timeout -k 5 $time_limit "$prof" record -q -F $highest_rate -o run.prof "$@" -- "${scenario[@]}" \
-  >profiled.out 2>profiled.err </dev/null || fail "exits with $? under the profiler"
-diff alone.out profiled.out || fail "prints something else under the profiler"
-
-"$prof" info run.prof --json >info.json
-"$prof" export run.prof --format folded >run.folded
-grep -q -E "${expect:?}" run.folded || fail "no stack matches $expect: $(cat info.json)"
+play_profiled profiled
 if [[ $unprofiled ]]; then
   grep -q "\"path\".*$unprofiled" info.json || fail "$unprofiled is not listed as unprofiled: $(cat info.json)"
 fi
-echo "$name: ok, $(grep -o -E '"(samples|lost_samples|processes|complete_stacks)": ?[0-9.]+' info.json | xargs)"
+if [[ $expect_waiting ]]; then
+  play_profiled wall --wall
+  require_stack wall.prof "$expect_waiting" --metric wall
+fi
+echo "$name: ok, $summary"

@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 needs=(chromium)
 expect='chromium\+0x'
+# Much of the time goes to starting short processes.
+least_sampled=70
 
 run() {
   local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking

@@ -2,6 +2,8 @@
 needs=(go cc)
 expect='main\.spinUntilStopped'
 unprofiled='go_static'
+# That program spins for as long as the scheduler lets it, and none of that time is sampled.
+least_sampled=10
 
 prepare() {
   export GOCACHE=$PWD/cache GOPROXY=off GOTOOLCHAIN=local

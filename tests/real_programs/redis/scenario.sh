@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 needs=(redis-server redis-cli redis-benchmark python3)
 expect='aeMain;.*processCommand'
+# Much of the time goes to starting short processes.
+least_sampled=70
 
 run() {
   port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')

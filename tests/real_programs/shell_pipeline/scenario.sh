@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 needs=(gzip awk)
 expect='__libc_start_main'
+# Much of the time goes to starting short processes.
+least_sampled=70
 
 run() {
   seq 150000 | sort -r | gzip | gzip -d | awk '{ print $1 * 3 }' | sha256sum
