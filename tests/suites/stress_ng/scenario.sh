@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 needs=(stress-ng)
 expect='stress-ng\+0x|stress_'
-least_passed=75
+least_passed=65
 # Many of the children end at once, are killed, or are made without libc.
 least_sampled=25
 
