@@ -3,7 +3,7 @@ needs=(stress-ng)
 expect='stress-ng\+0x|stress_'
 least_passed=65
 # Many of the children end at once, are killed, or are made without libc.
-least_sampled=25
+least_sampled=50
 
 # Those that use up memory or pids on purpose (bigheap, brk, forkheavy, mmapfork, oom-pipe, resources, stack,
 # vforkmany) are left out, as are mlockmany, which stress-ng says may hang the machine, those that make random
