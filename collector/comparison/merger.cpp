@@ -144,6 +144,17 @@ void ProfileMerger::add_summary(const Summary& summary, const std::string& name)
       add_checked(known->count, program.count);
     }
   }
+  for (const Unsampled& gap : summary.unsampled) {
+    const auto known = std::ranges::find_if(sum.unsampled, [&](const Unsampled& other) {
+      return other.cause == gap.cause && other.program == gap.program && other.thread == gap.thread;
+    });
+    if (known == sum.unsampled.end()) {
+      sum.unsampled.push_back(gap);
+    } else {
+      add_checked(known->threads, gap.threads);
+      add_checked(known->cpu_ns, gap.cpu_ns);
+    }
+  }
   for (const std::string& warning : summary.warnings) warn(warning);
   sum.finished = sum.finished && summary.finished;
 }

@@ -139,6 +139,8 @@ void print_info(const Profile& profile, Printer& printer) {
   print_quality(profile, quality, printer);
   for (const std::string& line : unprofiled) printer.paragraph(line, "warning:", Style::yellow);
 
+  for (const std::string& line : quality.minor_gaps) printer.paragraph(line, "note:");
+
   print_counts(printer, "Lost samples, by cause", summary.lost);
   print_counts(printer, "Truncated stacks, by cause", summary.truncated);
   print_counts(printer, "Other events", summary.counters);
@@ -196,6 +198,14 @@ void write_info_json(const Profile& profile, Output& out) {
         .field("path", program.path)
         .field("reason", program.reason)
         .field("count", program.count)
+        .end_object();
+  }
+  json.end_array().key("unsampled").begin_array();
+  for (const Unsampled& gap : summary.unsampled) {
+    json.begin_object().field("cause", gap.cause).field("program", gap.program).field("thread", gap.thread);
+    json.field("tid", gap.tid)
+        .field("threads", gap.threads)
+        .field("cpu_seconds", to_seconds(gap.cpu_ns))
         .end_object();
   }
   json.end_array();

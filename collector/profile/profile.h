@@ -126,6 +126,17 @@ struct Unprofiled {
   bool operator==(const Unprofiled&) const = default;
 };
 
+// CPU time that is in no sample, of the threads that share a program and a name.
+struct Unsampled {
+  std::string cause;    // with the remedy
+  std::string program;  // empty where the threads are too many to name
+  std::string thread;
+  int32_t tid = 0;  // of the first
+  uint64_t threads = 1;
+  int64_t cpu_ns = 0;
+  bool operator==(const Unsampled&) const = default;
+};
+
 // What the collector knows of the recording as a whole. Each flush replaces the previous one.
 struct Summary {
   std::vector<std::string> command;
@@ -140,6 +151,7 @@ struct Summary {
   std::map<std::string, uint64_t> truncated;  // samples, by cause
   std::map<std::string, uint64_t> counters;   // anything else worth counting, by description
   std::vector<Unprofiled> unprofiled;
+  std::vector<Unsampled> unsampled;
   std::vector<std::string> warnings;
   uint32_t runs = 1;      // more after a merge
   bool finished = false;  // false when the file was cut or the collector died

@@ -8,6 +8,7 @@
 
 #include "collector/base/units.h"
 #include "collector/profile/frames.h"
+#include "collector/profile/gap_lines.h"
 #include "collector/profile/hints.h"
 
 namespace prof {
@@ -15,7 +16,7 @@ namespace {
 
 constexpr uint64_t kFewSamples = 100;          // a share of 50% is then uncertain by 10 points
 constexpr uint64_t kSamplesForARate = 10;      // fewer are mostly start-up, which is not sampled by a clock
-constexpr double kNotableShortfall = 0.1;      // of CPU time or rate; healthy recordings stay within 5%
+constexpr double kNotableShortfall = 0.1;      // of the rate; healthy recordings stay within 5%
 constexpr int64_t kNotableCpuNs = 50'000'000;  // below this, start-up and rounding to ticks explain any gap
 constexpr double kNotableTruncation = 0.01;
 
@@ -122,6 +123,8 @@ std::string why_empty(const Profile& profile, const Quality& quality) {
   if (!profile.summary.unprofiled.empty() && (profile.processes.empty() || quality.cpu_ns < kNotableCpuNs)) {
     return "the work was done by programs that could not be profiled, or was too short";
   }
+  if (quality.cpu_ns >= kNotableCpuNs && !profile.summary.unsampled.empty())
+    return "no thread that ran could be sampled";
   if (quality.cpu_ns >= kNotableCpuNs) {
     return fmt::format("{} of CPU time was used, but in unprofiled programs or while recording was off",
                        format_duration(quality.cpu_ns));
@@ -131,7 +134,7 @@ std::string why_empty(const Profile& profile, const Quality& quality) {
                      profile.summary.wall ? "" : ", or record with --wall to see where it waits");
 }
 
-std::vector<std::string> warnings_of(const Profile& profile, const Quality& quality) {
+std::vector<std::string> warnings_of(const Profile& profile, const Quality& quality, const GapLines& gaps) {
   const Summary& summary = profile.summary;
   std::vector<std::string> lines = summary.warnings;
   if (!summary.finished && lines.empty()) lines.emplace_back("the recording did not finish");
@@ -145,14 +148,7 @@ std::vector<std::string> warnings_of(const Profile& profile, const Quality& qual
                                 format_percent(1 - quality.complete_stacks), kTruncatedFrame,
                                 causes_text(summary.truncated)));
   }
-  const int64_t missed_ns = quality.cpu_ns - quality.sampled_cpu_ns;
-  if (quality.samples > 0 && missed_ns > kNotableCpuNs &&
-      share(missed_ns, quality.cpu_ns) > kNotableShortfall) {
-    lines.push_back(fmt::format(
-        "{} of the CPU time used is in no sample: it went to process start and exit, unprofiled programs, "
-        "lost samples, threads that no clock tick met, or time when recording was off",
-        format_percent(share(missed_ns, quality.cpu_ns))));
-  }
+  lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());
   return lines;
 }
 
@@ -178,13 +174,12 @@ std::vector<std::string> hints_of(const Profile& profile, const Quality& quality
   if (quality.samples == 0) return lines;
   if (summary.clock == "timer" && quality.samples >= kSamplesForARate &&
       quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
-    lines.push_back(
-        fmt::format("the timer clock fires only on the kernel's tick, so the rate was {:.0f} Hz, not {}. "
-                    "Totals hold, but "
-                    "work that repeats in step with the tick can be misattributed. The full rate needs "
-                    "--clock auto and perf "
-                    "events (kernel.perf_event_paranoid of 2 or less, and no seccomp filter against them)",
-                    quality.rate_hz, summary.frequency_hz));
+    lines.push_back(fmt::format(
+        "the timer clock fires only on the kernel's tick, so the rate was {:.0f} Hz, not {}. Totals hold, "
+        "but work that repeats in step with the tick can be misattributed. The full rate needs --clock "
+        "auto and perf events, which this allows: sudo sysctl kernel.perf_event_paranoid=2 (in Docker, "
+        "run with --cap-add PERFMON)",
+        quality.rate_hz, summary.frequency_hz));
   }
   if (quality.samples < kFewSamples) {
     // Two standard errors of a share of one half.
@@ -203,7 +198,9 @@ Quality assess_quality(const Profile& profile) {
   count_frames(profile, quality);
   count_tasks(profile, quality);
   quality.statement = statement_of(profile.summary, quality);
-  quality.warnings = warnings_of(profile, quality);
+  const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
+  quality.warnings = warnings_of(profile, quality, gaps);
+  quality.minor_gaps = gaps.minor;
   quality.unprofiled = unprofiled_of(profile.summary);
   quality.hints = hints_of(profile, quality);
   return quality;

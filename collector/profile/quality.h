@@ -28,6 +28,8 @@ struct Quality {
   std::vector<std::string> statement;
   // What is missing or doubtful, a line each: a cut file, lost samples, why the profile is empty.
   std::vector<std::string> warnings;
+  // A line for each cause of unsampled time that is too small for a warning.
+  std::vector<std::string> minor_gaps;
   // A line for each program that ran unprofiled. Show them as warnings too.
   std::vector<std::string> unprofiled;
   // What would give a better profile: a flag, a debug package, another clock.

@@ -57,6 +57,20 @@ SharedMapping Arena::map_rings(uint32_t index) const {
   return map_shared(file_, geometry_.slot_offset(index), geometry_.slot_bytes(), PROT_READ);
 }
 
+void Arena::publish_outline(uint32_t index, uint32_t generation,
+                            std::span<const shared::OutlineWord> words) const {
+  words = words.first(std::min<size_t>(words.size(), geometry_.outline_capacity()));
+  slot(index).outline.store({}, std::memory_order_relaxed);
+  // Pairs with the handler's fence: whoever sees one of the new words also sees that the old ones are
+  // withdrawn.
+  std::atomic_thread_fence(std::memory_order_release);
+  const auto offset = static_cast<off_t>(geometry_.slot_offset(index) + geometry_.outline_offset());
+  const bool written =
+      pwrite(file_.get(), words.data(), words.size_bytes(), offset) == std::ssize(std::as_bytes(words));
+  slot(index).outline.store({generation, written ? static_cast<uint32_t>(words.size()) : 0},
+                            std::memory_order_release);
+}
+
 void Arena::free_slot(uint32_t index, bool release_memory) {
   if (release_memory) {
     fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "collector/base/descriptor.h"
@@ -39,6 +40,9 @@ class Arena {
 
   // The slot's event ring, then its sample ring. Null on failure.
   SharedMapping map_rings(uint32_t index) const;
+
+  // Replaces the slot's outline, with no words if they cannot be written. `generation` is not 0.
+  void publish_outline(uint32_t index, uint32_t generation, std::span<const shared::OutlineWord> words) const;
 
   // Lets another thread claim the slot. `release_memory` also gives the rings' pages back to the system.
   void free_slot(uint32_t index, bool release_memory);

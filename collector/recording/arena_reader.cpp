@@ -107,7 +107,9 @@ void ArenaReader::release_ending_threads(Losses& losses) {
     add_thread_losses(*thread, losses);
     thread->clock.reset();
     thread->state.reset();
-    const uint64_t touched = thread->rings.samples.touched_bytes() + thread->rings.events.touched_bytes();
+    const uint64_t touched =
+        thread->rings.samples.touched_bytes() + thread->rings.events.touched_bytes() +
+        thread->slot.outline.load(std::memory_order_relaxed).word_count * sizeof(shared::OutlineWord);
     if (last_drain_) {
       thread->rings.samples.shut();
       thread->rings.events.shut();

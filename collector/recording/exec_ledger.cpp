@@ -93,6 +93,16 @@ std::vector<Unprofiled> ExecLedger::unprofiled(int64_t now_ns, const IsRunning& 
   return programs;
 }
 
+std::vector<UnrecordedProcess> ExecLedger::running(const IsRunning& is_running) const {
+  std::vector<UnrecordedProcess> processes;
+  for (const auto& [key, expected] : pending_) {
+    const ExecAttempted& exec = expected.exec;
+    if (key > 0 && !expected.in_other_pid_namespace && is_running(exec.pid))
+      processes.push_back({exec.pid, exec.path, shared::describe(exec.obstacle)});
+  }
+  return processes;
+}
+
 void ExecLedger::forget_old_joins(int64_t now_ns) {
   std::erase_if(recent_joins_,
                 [&](const auto& entry) { return now_ns - entry.second.time_ns > kJoinPatienceNs; });

@@ -23,6 +23,12 @@ struct ExpectedExec {
   bool in_other_pid_namespace = false;
 };
 
+struct UnrecordedProcess {
+  pid_t pid = 0;
+  std::string name;
+  std::string reason;
+};
+
 // Matches the programs that were started with those that joined. The rest ran unprofiled.
 class ExecLedger {
  public:
@@ -37,6 +43,10 @@ class ExecLedger {
   std::optional<ExpectedExec> join(pid_t pid, const std::string& path, int64_t time_ns);
   // A fork has this pid, so whatever had it before has ended.
   void reuse(pid_t pid);
+
+  bool expects(pid_t pid) const { return pending_.contains(pid); }
+  // Those that were started, have not joined, and still run.
+  std::vector<UnrecordedProcess> running(const IsRunning& is_running) const;
 
   // Whether a program that was just started may yet join.
   bool awaits_any(int64_t now_ns, const IsRunning& is_running) const;

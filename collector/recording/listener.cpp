@@ -14,22 +14,32 @@
 namespace prof {
 namespace {
 
-// The kernel's usual ceiling. It also bounds one call of receive under a flood of connections.
-constexpr int kListenBacklog = 4096;
+// A waiting connection holds a descriptor in flight. The kernel counts those for the whole user, and refuses
+// to pass any more once they exceed the sender's limit, often 1,024. These leave the user's programs half of
+// that.
+constexpr int kProcessBacklog = 400;
+constexpr int kFileBacklog = 100;
 // A real process is silent only while it is preempted between connect and sendmsg.
 constexpr size_t kMaxSilentConnections = 256;
 
-std::vector<Descriptor> attached_descriptors(msghdr& header) {
-  std::vector<Descriptor> descriptors;
-  for (cmsghdr* part = CMSG_FIRSTHDR(&header); part != nullptr; part = CMSG_NXTHDR(&header, part)) {
-    if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) continue;
-    for (size_t at = 0; CMSG_LEN(at + sizeof(int)) <= part->cmsg_len; at += sizeof(int)) {
-      int fd = -1;
-      std::memcpy(&fd, CMSG_DATA(part) + at, sizeof fd);
-      descriptors.emplace_back(fd);
-    }
+Descriptor listen_for(const shared::Session& session, shared::MessageType type, int backlog) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  const shared::SocketAddress address(session, type);
+  if (!socket || bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      listen(socket.get(), backlog) != 0) {
+    throw system_error("cannot open the recording's socket");
   }
-  return descriptors;
+  return socket;
+}
+
+Descriptor attached_descriptor(const msghdr& header) {
+  const cmsghdr* part = CMSG_FIRSTHDR(&header);
+  int fd = -1;
+  if (part != nullptr && part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS &&
+      part->cmsg_len == CMSG_LEN(sizeof fd)) {
+    std::memcpy(&fd, CMSG_DATA(part), sizeof fd);
+  }
+  return Descriptor(fd);
 }
 
 bool knows_secret(const shared::Message& message, const shared::Session& session) {
@@ -38,27 +48,31 @@ bool knows_secret(const shared::Message& message, const shared::Session& session
 
 }  // namespace
 
-Listener::Listener() : socket_(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {
+Listener::Listener() {
   std::array<uint64_t, 3> random{};
   if (getrandom(random.data(), sizeof random, 0) != sizeof random) throw system_error("cannot make a secret");
   session_ = {.name = random[0],
               .secret = {random[1], random[2]},
               .collector_uid = geteuid(),
               .collector_pid = static_cast<uint64_t>(getpid())};
-  const shared::SocketAddress address(session_);
-  if (!socket_ || bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(socket_.get(), kListenBacklog) != 0) {
-    throw system_error("cannot open the recording's socket");
-  }
+  socket_ = listen_for(session_, shared::MessageType::hello, kProcessBacklog);
+  file_socket_ = listen_for(session_, shared::MessageType::file, kFileBacklog);
 }
 
 std::vector<Delivery> Listener::receive() {
   std::vector<Delivery> deliveries;
   read_silent_connections(deliveries);
-  pollfd waiting{socket_.get(), POLLIN, 0};
+  if (accept_all(socket_, deliveries) > kProcessBacklog) ++overflows_;
+  accept_all(file_socket_, deliveries);
+  return deliveries;
+}
+
+int Listener::accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries) {
+  pollfd waiting{socket.get(), POLLIN, 0};
+  int count = 0;
   // An accept that finds nobody still builds and destroys a socket, so ask first.
-  for (int count = 0; count <= kListenBacklog && poll(&waiting, 1, 0) > 0; ++count) {
-    Descriptor accepted(accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  for (; count <= kProcessBacklog && poll(&waiting, 1, 0) > 0; ++count) {
+    Descriptor accepted(accept4(socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (!accepted) break;
     ucred peer{};
     socklen_t size = sizeof peer;
@@ -66,11 +80,12 @@ std::vector<Delivery> Listener::receive() {
     Connection connection{std::move(accepted), peer.pid, peer.uid};
     if (!read_message(connection, deliveries)) keep_silent_connection(std::move(connection));
   }
-  return deliveries;
+  return count;
 }
 
 void Listener::close() {
   socket_.reset();
+  file_socket_.reset();
   silent_.clear();
 }
 
@@ -87,11 +102,11 @@ bool Listener::read_message(const Connection& connection, std::vector<Delivery>&
   } else if (delivery.message.version != shared::kProtocolVersion || size != sizeof delivery.message) {
     ++of_other_version_;
   } else {
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(shared::kMaxDescriptors * sizeof(int))> control{};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
     header.msg_control = control.data();
-    header.msg_controllen = control.size();
+    header.msg_controllen = CMSG_LEN(sizeof(int));  // the kernel closes any further descriptors
     if (recvmsg(connection.socket.get(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != size) return true;
-    delivery.descriptors = attached_descriptors(header);
+    delivery.descriptor = attached_descriptor(header);
     deliveries.push_back(std::move(delivery));
   }
   return true;

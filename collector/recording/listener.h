@@ -16,10 +16,10 @@ struct Delivery {
   shared::Message message{};
   pid_t pid = 0;  // the kernel's word for the sender, in our namespaces
   uid_t uid = 0;
-  std::vector<Descriptor> descriptors;
+  Descriptor descriptor;
 };
 
-// The socket through which processes join. It never blocks.
+// The sockets through which processes join and send their files. It never blocks.
 class Listener {
  public:
   // Chooses a name and a secret, and listens. Throws Error.
@@ -27,16 +27,17 @@ class Listener {
 
   // Without the timer's interval and the flags, which are the caller's to fill in.
   const shared::Session& session() const { return session_; }
-  // Readable when someone has connected.
+  // Readable when a process has connected.
   const Descriptor& socket() const { return socket_; }
 
   // Everything that was sent before the call.
   std::vector<Delivery> receive();
 
-  // Turns away everyone from now on. Descriptors that wait in a socket count against their sender's limit.
+  // Turns away everyone from now on.
   void close();
 
   uint64_t refused() const { return refused_; }
+  uint64_t overflows() const { return overflows_; }
   uint64_t of_other_version() const { return of_other_version_; }
 
  private:
@@ -46,6 +47,8 @@ class Listener {
     uid_t uid = 0;
   };
 
+  // Gives the number of connections that were waiting.
+  int accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries);
   // False if the peer has yet to speak.
   bool read_message(const Connection& connection, std::vector<Delivery>& deliveries);
   void read_silent_connections(std::vector<Delivery>& deliveries);
@@ -53,8 +56,10 @@ class Listener {
 
   shared::Session session_{};
   Descriptor socket_;
+  Descriptor file_socket_;
   std::deque<Connection> silent_;  // oldest first
   uint64_t refused_ = 0;
+  uint64_t overflows_ = 0;
   uint64_t of_other_version_ = 0;
 };
 

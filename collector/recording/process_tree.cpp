@@ -150,9 +150,7 @@ void ProcessTree::retire(RecordedProcess& process) {
 int64_t ProcessTree::measure_cpu_ns() {
   int64_t total_ns = retired_cpu_ns_;
   for (RecordedProcess* process : live_) {
-    if (process->outer_pid != 0 && !process->in_exec && !process->gone) {
-      process->clock_cpu_ns = std::max(process->clock_cpu_ns, process_cpu_time_ns(process->outer_pid));
-    }
+    process->read_cpu_clock();
     total_ns = add_cpu_time(total_ns, process->cpu_ns());
   }
   return total_ns;

@@ -32,6 +32,8 @@ class ProcessTree {
   // Readable when a process has died.
   const Descriptor& deaths() const { return deaths_; }
   const std::unordered_set<RecordedProcess*>& live() const { return live_; }
+  // Whether a pid of our namespace is recorded, or has been announced.
+  bool knows(pid_t pid) const { return live_by_outer_pid_.contains(pid) || execs_.expects(pid); }
   ExecLedger& execs() { return execs_; }
 
   // Of all processes so far, by the kernel's clocks.
@@ -51,10 +53,5 @@ class ProcessTree {
   ProcessId next_id_ = 0;
   int64_t retired_cpu_ns_ = 0;
 };
-
-// A sum of CPU times that stays plausible whatever a program claims.
-constexpr int64_t add_cpu_time(int64_t sum_ns, int64_t more_ns) {
-  return is_plausible_time(sum_ns + more_ns) ? sum_ns + more_ns : sum_ns;
-}
 
 }  // namespace prof

@@ -107,7 +107,7 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   if (static_cast<shared::RecordType>(record.type) != shared::RecordType::sample ||
       !copy_fixed_part(record, sample.record) || !is_plausible_time(fixed.cpu_ns) ||
       !is_plausible_time(fixed.previous_cpu_ns) || fixed.label_count > 2 * shared::kMaxLabels ||
-      fixed.foreign_start > UINT64_MAX - fixed.foreign_bytes) {
+      fixed.cost_class >= shared::kCostClasses || fixed.foreign_start > UINT64_MAX - fixed.foreign_bytes) {
     return std::nullopt;
   }
   const uint64_t label_bytes = fixed.label_count * sizeof(shared::Label);

@@ -82,4 +82,9 @@ LabelSet parse_labels(std::span<const std::byte> labels);
 // Nine years is more than any clock of a process shows, and leaves room to add and subtract.
 constexpr bool is_plausible_time(int64_t ns) { return ns >= 0 && ns < int64_t{1} << 58; }
 
+// A sum of CPU times that stays plausible whatever a program claims.
+constexpr int64_t add_cpu_time(int64_t sum_ns, int64_t more_ns) {
+  return is_plausible_time(sum_ns + more_ns) ? sum_ns + more_ns : sum_ns;
+}
+
 }  // namespace prof

@@ -7,14 +7,18 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "collector/profile/profile.h"
+#include "collector/recording/coverage/thread_account.h"
 #include "collector/recording/process_watch.h"
+#include "collector/recording/system_clocks.h"
 
 namespace prof {
 
 class ArenaReader;
+struct RecordedThread;
 
 // Whatever the observer keeps for a process or a thread.
 struct ObserverState {
@@ -47,9 +51,17 @@ struct RecordedProcess {
   bool closed = false;   // and its threads are all known
   bool retired = false;  // and all that it wrote has been read
   std::optional<ProcessWatch> watch;
+  std::unordered_set<RecordedThread*> threads;  // that have started and not ended
+  ProcessCensus census;
   std::unique_ptr<ObserverState> state;
 
-  int64_t cpu_ns() const { return std::max(clock_cpu_ns - earlier_cpu_ns, threads_cpu_ns); }
+  void read_cpu_clock() {
+    if (outer_pid != 0 && !in_exec && !gone)
+      clock_cpu_ns = std::max(clock_cpu_ns, process_cpu_time_ns(outer_pid));
+  }
+  int64_t cpu_ns() const {
+    return std::max(clock_cpu_ns - earlier_cpu_ns, threads_cpu_ns + census.strangers_cpu_ns);
+  }
 };
 
 }  // namespace prof

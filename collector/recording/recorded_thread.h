@@ -34,8 +34,15 @@ struct RecordedThread {
   int64_t exec_key = 0;    // its last entry in the ExecLedger
   bool ending = false;     // this drain is its last
 
+  ThreadAccount account;
   std::unique_ptr<ThreadClock> clock;
   std::unique_ptr<ObserverState> state;
+
+  void advance_cpu(int64_t cpu_ns) {
+    if (cpu_ns <= latest_cpu_ns) return;
+    process.threads_cpu_ns = add_cpu_time(process.threads_cpu_ns, cpu_ns - latest_cpu_ns);
+    latest_cpu_ns = cpu_ns;
+  }
 };
 
 }  // namespace prof

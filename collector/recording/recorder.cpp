@@ -15,16 +15,14 @@ struct EventCases : Cases... {
 template <class... Cases>
 EventCases(Cases...) -> EventCases<Cases...>;
 
-void advance_thread_cpu(RecordedThread& thread, int64_t cpu_ns) {
-  if (cpu_ns <= thread.latest_cpu_ns) return;
-  thread.process.threads_cpu_ns = add_cpu_time(thread.process.threads_cpu_ns, cpu_ns - thread.latest_cpu_ns);
-  thread.latest_cpu_ns = cpu_ns;
-}
-
 }  // namespace
 
 Recorder::Recorder(Listener listener, SamplingRate rate, bool task_clock, RecordingObserver& observer)
-    : listener_(std::move(listener)), rate_(rate), clocks_(rate, task_clock), observer_(observer) {}
+    : listener_(std::move(listener)),
+      rate_(rate),
+      clocks_(rate, task_clock),
+      observer_(observer),
+      reconciler_(rate, [this](pid_t pid) { return processes_.knows(pid); }) {}
 
 DrainActivity Recorder::drain() {
   activity_ = {};
@@ -54,9 +52,11 @@ DrainActivity Recorder::drain() {
   for (RecordedProcess* process : gone) {
     ++(process->end_ns == 0 ? endings_.abrupt : endings_.announced);
     if (process->end_ns == 0) process->end_ns = now_ns;
+    reconciler_.close_census(*process);
     observer_.on_process_end(*process);
     processes_.retire(*process);
   }
+  if (!finishing_) reconciler_.review(process_list(), now_ns, false);
   release_unused_arenas(now_ns);
   if (!arrivals_.empty()) activity_.unsettled = true;
   return activity_;
@@ -70,8 +70,8 @@ void Recorder::catch_up(RecordedProcess& process) {
 
 void Recorder::receive_messages() {
   for (Delivery& delivery : listener_.receive()) {
-    if (delivery.message.type == shared::MessageType::files) {
-      for (Descriptor& file : delivery.descriptors) observer_.on_module_file(std::move(file));
+    if (delivery.message.type == shared::MessageType::file) {
+      observer_.on_module_file(std::move(delivery.descriptor));
     } else {
       arrivals_.push_back(std::move(delivery));
     }
@@ -84,15 +84,12 @@ void Recorder::admit(Delivery delivery) {
     return;
   }
   std::optional<Arena> arena;
-  if (delivery.message.type == shared::MessageType::hello && !delivery.descriptors.empty()) {
-    arena = Arena::open(std::move(delivery.descriptors.front()), delivery.message.geometry);
+  if (delivery.message.type == shared::MessageType::hello && delivery.descriptor) {
+    arena = Arena::open(std::move(delivery.descriptor), delivery.message.geometry);
   }
   if (!arena) return losses_.count("processes whose shared memory could not be used");
   arena->beat(monotonic_now_ns());
   arenas_.push_back(std::make_unique<ArenaReader>(std::move(*arena), delivery.pid, delivery.uid, rate_));
-  for (size_t i = 1; i < delivery.descriptors.size(); ++i) {
-    observer_.on_module_file(std::move(delivery.descriptors[i]));
-  }
 }
 
 void Recorder::apply_events(std::vector<ThreadEvent>& events) {
@@ -142,6 +139,8 @@ void Recorder::start_thread(RecordedThread& thread) {
   thread.id = next_thread_id_++;
   const bool at_once = thread.process.outer_pid == first_pid_ && thread.claim.tid == thread.claim.pid;
   thread.clock = std::make_unique<ThreadClock>(clocks_, thread.slot, thread.claim, at_once);
+  thread.process.threads.insert(&thread);
+  reconciler_.note_start(thread);
   observer_.on_thread_start(thread);
   activity_.unsettled = true;
 }
@@ -177,10 +176,14 @@ void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {
   const shared::SampleRecord& record = sample.record;
   const SampleWeight weight =
       thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
+  ThreadAccount& account = thread.account;
   if ((record.flags & shared::kPaused) != 0 && record.cpu_ns > record.previous_cpu_ns) {
     paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);
+    account.paused_ns = add_cpu_time(account.paused_ns, record.cpu_ns - record.previous_cpu_ns);
   }
-  advance_thread_cpu(thread, record.cpu_ns);
+  account.sampled_ns = add_cpu_time(account.sampled_ns, weight.ns);
+  account.last_record_cpu_ns = record.cpu_ns;
+  thread.advance_cpu(record.cpu_ns);
   RecordedProcess& process = thread.process;
   if (process.proc_id == 0 && process.outer_pid == process.pid && !thread.ending)
     process.proc_id = thread.claim.tid;
@@ -194,9 +197,9 @@ void Recorder::retire_ended(ArenaReader& arena, int64_t now_ns) {
     if (!thread->ending) continue;
     if (thread->end_ns == 0) thread->end_ns = thread->process.end_ns != 0 ? thread->process.end_ns : now_ns;
     thread->end_ns = std::max(thread->end_ns, thread->latest_ns);
-    advance_thread_cpu(*thread, thread->end_cpu_ns);
     if (thread->process.proc_id == thread->claim.tid) thread->process.proc_id = 0;
-    observer_.on_thread_end(*thread);
+    observer_.on_thread_end(*thread, reconciler_.close_account(*thread));
+    thread->process.threads.erase(thread.get());
   }
   arena.release_ending_threads(losses_);
 }

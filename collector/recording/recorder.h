@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/recording/arena_reader.h"
+#include "collector/recording/coverage/reconciler.h"
 #include "collector/recording/listener.h"
 #include "collector/recording/observer.h"
 #include "collector/recording/process_tree.h"
@@ -66,13 +67,24 @@ class Recorder {
   TaskClocks& clocks() { return clocks_; }
 
   // The kernel's count for the recorded processes, less what they used while paused.
-  int64_t measure_cpu_ns() { return processes_.measure_cpu_ns() - paused_cpu_ns_; }
+  int64_t measure_cpu_ns() {
+    return processes_.measure_cpu_ns() + reconciler_.children_cpu_ns() - paused_cpu_ns_;
+  }
   int64_t paused_cpu_ns() const { return paused_cpu_ns_; }
   const ProcessEndings& endings() const { return endings_; }
   Losses losses() const;
   std::vector<Unprofiled> unprofiled();
+  UnsampledTime unsampled() const { return reconciler_.unsampled(process_list()); }
+  Reconciler::StrangerCount count_strangers() const { return reconciler_.count_strangers(process_list()); }
+  bool has_met_foreign_children() const { return reconciler_.children_cpu_ns() != 0; }
+
+  // Brings each process's census up to date.
+  void take_census() { reconciler_.review(process_list(), monotonic_now_ns(), true); }
+  // The processes that run now and are not recorded.
+  std::vector<UnrecordedProcess> unrecorded_processes();
 
  private:
+  std::vector<RecordedProcess*> process_list() const { return {processes().begin(), processes().end()}; }
   void receive_messages();
   void admit(Delivery delivery);
   void apply_events(std::vector<ThreadEvent>& events);
@@ -89,6 +101,7 @@ class Recorder {
   TaskClocks clocks_;
   RecordingObserver& observer_;
   ProcessTree processes_;
+  Reconciler reconciler_;
   std::vector<std::unique_ptr<ArenaReader>> arenas_;
   std::vector<Delivery> arrivals_;  // for the next drain
   Losses losses_;

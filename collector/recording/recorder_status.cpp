@@ -21,6 +21,7 @@ void Recorder::expect_program(pid_t pid, std::string path, shared::Obstacle obst
 
 void Recorder::finish() {
   processes_.measure_cpu_ns();
+  take_census();
   finishing_ = true;
   drain();
   const int64_t now_ns = monotonic_now_ns();
@@ -88,6 +89,13 @@ Losses Recorder::losses() const {
   losses.count("connections refused", listener_.refused());
   losses.count("processes with another version of libprof.so", listener_.of_other_version());
   return losses;
+}
+
+std::vector<UnrecordedProcess> Recorder::unrecorded_processes() {
+  std::vector<UnrecordedProcess> processes = processes_.execs().running(pid_is_running);
+  for (const auto& [pid, child] : reconciler_.children())
+    processes.push_back({pid, child.place.thread, describe(child.cause)});
+  return processes;
 }
 
 std::vector<Unprofiled> Recorder::unprofiled() {

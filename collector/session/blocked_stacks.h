@@ -9,7 +9,7 @@
 
 namespace prof {
 
-// False while the thread's memory may be another program's, or its last moments are being spent on us.
+// False while the thread's memory may be another program's, or it is waiting for the collector at exit.
 bool runs_recorded_image(const RecordedThread& thread);
 
 struct BlockedStack {
@@ -27,7 +27,7 @@ class BlockedStacks {
   explicit BlockedStacks(StackBuilder& stacks) : stacks_(stacks) {}
 
   // Takes counts read just before. It may add threads to the recorder.
-  BlockedStack read(RecordedThread& thread, ThreadReader& reader, const SchedulerCounts& counts);
+  BlockedStack read(RecordedProcess& process, ThreadReader& reader, const SchedulerCounts& counts);
 
  private:
   StackBuilder& stacks_;

@@ -7,7 +7,8 @@
 
 namespace prof {
 
-// The present stack of every recorded thread, as lines that are safe to print. It waits for their names.
+// The present stack of every thread of the recorded processes, as lines that are safe to print. It waits for
+// their names.
 std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Namer& namer, Transcriber& transcriber);
 
 }  // namespace prof

@@ -67,9 +67,8 @@ std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
   std::shared_ptr<UnwindModule> module = known.file.lock();
   if (module && known.size == status.st_size && known.modified_ns == modified_ns) return module;
 
-  // The sender's own open file may be O_PATH, or hold a lock. Where we may not open the file, it has to do.
+  // The sender's own open file is O_PATH.
   Descriptor own = reopen(file, O_RDONLY);
-  if (!own && errno == EACCES) own = file.duplicate();
   module = own ? UnwindModule::open(std::move(own)) : nullptr;
   known = {status.st_size, modified_ns, module};
   if (!module) return nullptr;

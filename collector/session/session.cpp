@@ -36,7 +36,10 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
 
 std::string session_variable(const Listener& listener, const RecordSettings& settings) {
   shared::Session session = listener.session();
-  session.timer_interval_ns = SamplingRate::on_this_machine(settings.frequency_hz).timer_interval_ns();
+  const SamplingRate rate = SamplingRate::on_this_machine(settings.frequency_hz);
+  session.timer_interval_ns = rate.timer_interval_ns();
+  session.period_ns = static_cast<uint64_t>(rate.period_ns);
+  session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
   session.flags = shared::kAllowReading;
   if (settings.restore_preload) session.flags |= shared::kRestorePreload;
   char text[shared::kSessionTextLength + 1];
@@ -124,8 +127,10 @@ void Session::read_rings() {
   if (activity.samples != 0 || activity.events != 0 || waits_) changed_ = true;
   transcriber_.drained_until(drained_ns_);
   recorder_.beat();
-  if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns)
+  if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns) {
     cpu_before_window_ns_ = recorder_.measure_cpu_ns();
+    unsampled_before_window_ = recorder_.unsampled();
+  }
   if (drained_ns_ >= window_.until_ns) over_ = true;
   if (drained_ns_ >= next_flush_ns_) flush();
   if (drained_ns_ - swept_ns_ >= kSweepIntervalNs) {
@@ -241,7 +246,9 @@ void Session::end_threads() {
 void Session::write_exit_time() {
   constexpr uint64_t kExitsThatMatter = 10;
   const ProcessEndings& endings = recorder_.endings();
-  if (endings.announced < kExitsThatMatter || endings.abrupt != 0 || !recorder_.unprofiled().empty()) return;
+  if (endings.announced < kExitsThatMatter || endings.abrupt != 0 || !recorder_.unprofiled().empty() ||
+      recorder_.has_met_foreign_children())
+    return;
   const int64_t exits_ns = recorded_cpu_ns() - recorder_.measure_cpu_ns();
   if (exits_ns <= 0 || window_.from_ns != 0) return;
   writer_.append(Sample{window_.profile_time(drained_ns_), exits_ns, 0,
@@ -260,6 +267,8 @@ Summary Session::summarize() {
   Losses losses = recorder_.losses();
   losses.count("milliseconds of CPU time while paused",
                static_cast<uint64_t>(recorder_.paused_cpu_ns() / kMillisecondNs));
+  UnsampledTime unsampled = cpu_before_window_ns_ ? recorder_.unsampled() : UnsampledTime();
+  unsampled.subtract(unsampled_before_window_);
   Summary summary{.command = command_.empty() ? transcriber_.first_command() : command_,
                   .clock = recorder_.clocks().name(),
                   .frequency_hz = settings_.frequency_hz,
@@ -272,7 +281,14 @@ Summary Session::summarize() {
                   .truncated = transcriber_.truncated(),
                   .counters = std::move(losses.others),
                   .unprofiled = recorder_.unprofiled(),
+                  .unsampled = unsampled.entries(),
                   .warnings = warnings_};
+  if (std::string line = warn_of_interrupting_timers(); !line.empty())
+    summary.warnings.push_back(std::move(line));
+  if (recorder_.listener().overflows() != 0)
+    summary.warnings.emplace_back(
+        "the collector was stopped or fell behind, and programs that started meanwhile could not join");
+  transcriber_.add_to(summary);
   if (const std::string refusal = recorder_.clocks().refusal(); !refusal.empty()) {
     summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
   }
@@ -280,7 +296,7 @@ Summary Session::summarize() {
     summary.warnings.push_back(fmt::format("the recording stopped early: {}", break_cause_.data()));
   for (std::string& line : shortage_warnings()) summary.warnings.push_back(std::move(line));
   if (const uint64_t count = shortage_count()) summary.counters[kShortageCounter] = count;
-  if (waits_) waits_->add_to(summary);
+  if (waits_) waits_->add_to(summary, recorder_);
   if (!cpu_before_window_ns_)
     summary.warnings.emplace_back("the recording ended before its delay had passed");
   if (const UnwindChecker* checker = stacks_.checker()) {

@@ -109,6 +109,7 @@ class Session {
   int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;
   std::optional<int64_t> cpu_before_window_ns_;
+  UnsampledTime unsampled_before_window_;
   int64_t reaped_cpu_ns_ = 0;
   bool changed_ = false;  // since the last flush
   bool published_ = false;

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "collector/recording/recorded_thread.h"
+#include "collector/session/held_samples.h"
 #include "collector/session/mapping_history.h"
+#include "collector/session/outline_tracker.h"
 #include "collector/session/thread_waits.h"
 #include "collector/unwinding/call_stack.h"
 
@@ -31,9 +33,10 @@ struct StackMemo {
 
 struct ThreadState final : ObserverState {
   StackMemo memo;
-  std::optional<Sample> last_sample;  // held back, to take the thread's last moments
-  std::vector<Span> open_spans;       // by depth; one whose beginning was lost has no thread
-  std::string label_bytes;            // of the last sample, and their id
+  OutlineTracker outline;
+  HeldSamples held;
+  std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
+  std::string label_bytes;       // of the last sample, and their id
   LabelSetId labels = kNone;
   std::string name;
   std::string slot_name;

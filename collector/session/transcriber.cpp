@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "collector/base/text.h"
+#include "collector/base/units.h"
+#include "collector/recording/arena_reader.h"
 #include "collector/recording/process_files.h"
 #include "collector/recording/system_clocks.h"
 
@@ -26,6 +29,7 @@ Snapshot snapshot_of(RecordedThread& thread, const ParsedSample& sample) {
   snapshot.foreign_stack = {{sample.record.foreign_start}, sample.foreign_stack};
   snapshot.stack_top = {thread.stack.top()};
   snapshot.unchanged_from = {thread.stack.take_unchanged_from()};
+  state_of(thread).outline.apply(sample.record, snapshot);
   return snapshot;
 }
 
@@ -81,10 +85,13 @@ void Transcriber::on_thread_start(RecordedThread& thread) {
   }
 }
 
-void Transcriber::on_thread_end(RecordedThread& thread) {
+void Transcriber::on_thread_end(RecordedThread& thread, int64_t last_weight_ns) {
   ThreadState& state = state_of(thread);
-  if (state.last_sample && window_.holds(thread.end_ns)) {
-    state.last_sample->weight_ns += thread.weigher.finish(thread.end_cpu_ns);
+  if (window_.holds(thread.end_ns) || last_weight_ns < 0) state.held.adjust(last_weight_ns);
+  if (window_.holds(thread.end_ns) && (!state.waits || state.waits->counts.turns == 0)) {
+    ++unwatched_threads_;
+    const int64_t off_cpu_ns = thread.end_ns - thread.start_ns - (thread.latest_cpu_ns - thread.start_cpu_ns);
+    unwatched_ns_ = add_cpu_time(unwatched_ns_, std::max<int64_t>(off_cpu_ns, 0));
   }
   for (Span& span : state.open_spans) write_span(std::move(span), thread.end_ns);
   write_so_far(thread, thread.end_ns);
@@ -92,7 +99,7 @@ void Transcriber::on_thread_end(RecordedThread& thread) {
 
 void Transcriber::write_so_far(RecordedThread& thread, int64_t now_ns) {
   if (const auto& waits = state_of(thread).waits) waits->settle(now_ns, thread.end_cpu_ns);
-  if (const auto sample = std::exchange(state_of(thread).last_sample, {})) writer_.append(*sample);
+  state_of(thread).held.write_all(writer_);
   take_slot_name(thread);
   put_thread(thread, now_ns);
   if (!thread.ending && thread.claim.tid == thread.claim.pid) put_process(thread.process, now_ns);
@@ -158,11 +165,20 @@ void Transcriber::write_span(Span span, int64_t end_ns) {
 
 void Transcriber::on_sample(RecordedThread& thread, const ParsedSample& sample, SampleWeight weight) {
   ThreadState& state = state_of(thread);
-  if (const auto previous = std::exchange(state.last_sample, {})) writer_.append(*previous);
   const int64_t time_ns = sample.record.time_ns;
   if (!window_.holds(time_ns)) return;
+  if (window_.from_ns != 0) weight.ns = std::min(weight.ns, time_ns - window_.from_ns);
+  const uint32_t cost_class = sample.record.cost_class;
+  if ((sample.record.flags & shared::kThinned) != 0) {
+    ++thinned_;
+    thinned_thread_ = fmt::format("{} of {}", state.name, base_name(thread.process.path));
+    return state.held.add_thinned(cost_class, window_.profile_time(time_ns), weight.ns);
+  }
 
-  const StackId stack = stacks_.build(thread.process, snapshot_of(thread, sample), time_ns, state.memo);
+  ++samples_;
+  const Snapshot snapshot = snapshot_of(thread, sample);
+  const StackId stack = stacks_.build(thread.process, snapshot, time_ns, state.memo);
+  offer_outline(thread, snapshot, time_ns);
   const Truncation truncation = state.memo.calls.truncation;
   if (truncation != Truncation::none) {
     const bool too_deep = (sample.record.flags & shared::kTooDeep) != 0;
@@ -171,14 +187,41 @@ void Transcriber::on_sample(RecordedThread& thread, const ParsedSample& sample, 
       ask_for_more_foreign_stack(thread.slot, sample.foreign_stack.size());
     }
   }
-  state.last_sample = Sample{window_.profile_time(time_ns),
-                             weight.ns,
-                             thread.id,
-                             stack,
-                             labels_of(state, sample.labels),
-                             weight.in_kernel ? SampleState::kernel : SampleState::user};
+  state.held.add(cost_class, Sample{window_.profile_time(time_ns), weight.ns, thread.id, stack,
+                                    labels_of(state, sample.labels),
+                                    weight.in_kernel ? SampleState::kernel : SampleState::user});
+  state.held.write_settled(writer_, thread.weigher.paid_ahead_ns());
   state.may_be_renamed = true;
   state.latest_stack = stack;
+}
+
+void Transcriber::offer_outline(RecordedThread& thread, const Snapshot& snapshot, int64_t time_ns) {
+  // Other unwinders read other words.
+  if (stacks_.checker() != nullptr || thread.ending) return;
+  OutlineTracker& outline = state_of(thread).outline;
+  const AddressSpace& space = state_of(thread.process).mappings.at(time_ns);
+  if (outline.review(outline_unwinder_, space, snapshot, state_of(thread).memo.calls, time_ns))
+    thread.process.arena->arena().publish_outline(thread.slot_index, outline.generation(), outline.words());
+}
+
+void Transcriber::add_to(Summary& summary) const {
+  constexpr uint64_t kSamplesPerNotablyThinned = 20;
+  constexpr int64_t kNotableUnwatchedNs = 50 * kMillisecondNs;
+  if (thinned_ != 0) summary.counters["samples left out because the stack was costly to copy"] = thinned_;
+  if (thinned_ * kSamplesPerNotablyThinned > samples_) {
+    summary.warnings.push_back(
+        fmt::format("deep stacks got fewer samples, to keep copying under 5% of a thread's time: {} of {} "
+                    "were left out, the last "
+                    "in thread {}, and their weight went to the others of that depth",
+                    format_count(thinned_), format_count(thinned_ + samples_), thinned_thread_));
+  }
+  if (!summary.wall || unwatched_threads_ == 0) return;
+  summary.counters["threads that ended before their waits were looked at"] = unwatched_threads_;
+  if (unwatched_ns_ >= kNotableUnwatchedNs) {
+    summary.warnings.push_back(
+        fmt::format("{} of waiting time is missing, of {} that ended before the collector looked",
+                    format_duration(unwatched_ns_), format_count(unwatched_threads_, "thread", "threads")));
+  }
 }
 
 LabelSetId Transcriber::labels_of(ThreadState& state, std::span<const std::byte> labels) {

@@ -31,7 +31,7 @@ class Transcriber final : public RecordingObserver {
   void on_process_start(RecordedProcess& process, const RecordedProcess* forked_from) override;
   void on_process_end(RecordedProcess& process) override;
   void on_thread_start(RecordedThread& thread) override;
-  void on_thread_end(RecordedThread& thread) override;
+  void on_thread_end(RecordedThread& thread, int64_t last_weight_ns) override;
   void on_module_file(Descriptor file) override { modules_.offer(std::move(file)); }
   void on_module_load(RecordedProcess& process, const ModuleLoaded& module) override;
   void on_module_unload(RecordedProcess& process, int64_t time_ns, const ModuleUnloaded& range) override;
@@ -51,11 +51,14 @@ class Transcriber final : public RecordingObserver {
 
   const RecordingWindow& window() const { return window_; }
   const std::map<std::string, uint64_t>& truncated() const { return truncated_; }
+  // Adds what thinning, and threads that ended before their waits were looked at, have left out.
+  void add_to(Summary& summary) const;
   const std::vector<std::string>& first_command() const { return first_command_; }
 
  private:
   void put_process(const RecordedProcess& process, int64_t end_ns);
   void put_thread(const RecordedThread& thread, int64_t end_ns);
+  void offer_outline(RecordedThread& thread, const Snapshot& snapshot, int64_t time_ns);
   void write_span(Span span, int64_t end_ns);
   LabelSetId labels_of(ThreadState& state, std::span<const std::byte> labels);
 
@@ -64,7 +67,13 @@ class Transcriber final : public RecordingObserver {
   ModuleCatalog& modules_;
   StackBuilder& stacks_;
   RecordingWindow window_;
+  Unwinder outline_unwinder_;
   int64_t drained_ns_ = 0;
+  uint64_t samples_ = 0;
+  uint64_t thinned_ = 0;
+  std::string thinned_thread_;  // the last
+  uint64_t unwatched_threads_ = 0;
+  int64_t unwatched_ns_ = 0;  // their time off the CPU
   LabelSetId next_label_set_ = 0;
   std::map<LabelSet, LabelSetId> label_sets_;
   std::map<std::string, uint64_t> truncated_;

@@ -1,10 +1,13 @@
 #include "collector/session/wait_watcher.h"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <bit>
 
+#include "collector/base/text.h"
+#include "collector/base/units.h"
 #include "collector/recording/system_clocks.h"
 
 namespace prof {
@@ -114,7 +117,7 @@ void WaitWatcher::glance_at(RecordedThread& thread, ThreadWaits& waits) {
 }
 
 bool WaitWatcher::find_wait(RecordedThread& thread, ThreadWaits& waits, const SchedulerCounts& counts) {
-  BlockedStack found = blocked_stacks_.read(thread, *waits.reader, counts);
+  BlockedStack found = blocked_stacks_.read(thread.process, *waits.reader, counts);
   waits.blocked = found.status == ThreadReader::Status::blocked;
   if (waits.blocked) {
     waits.caller_stack = found.stack;
@@ -135,10 +138,18 @@ const ProcessMarks& WaitWatcher::marks_of(const RecordedThread& thread, const Th
   return entry->second;
 }
 
-void WaitWatcher::add_to(Summary& summary) const {
+void WaitWatcher::add_to(Summary& summary, const Recorder& recorder) const {
   if (truncated_ != 0) summary.counters["waiting stacks that were truncated"] = truncated_;
-  if (unreachable_ != 0)
+  if (unreachable_ != 0) {
     summary.counters["threads whose waits were hidden by a pid namespace"] = unreachable_;
+    summary.warnings.push_back(fmt::format("waiting time is missing for {} forked into another pid namespace",
+                                           format_count(unreachable_, "thread", "threads")));
+  }
+  if (const auto [example, count] = recorder.count_strangers(); count != 0) {
+    summary.warnings.push_back(fmt::format(
+        "waiting time is missing for {} that did not start through libc, such as {} ({}) of {}",
+        format_count(count, "thread", "threads"), example.thread, example.tid, base_name(example.program)));
+  }
   if (!refusal_.empty()) summary.warnings.push_back("waiting time is missing for " + refusal_);
   if (access("/proc/self/schedstat", R_OK) != 0) {
     summary.warnings.emplace_back(

@@ -23,7 +23,7 @@ class WaitWatcher {
   // Looks at the threads that are due, and returns when to call again.
   int64_t glance(int64_t now_ns);
 
-  void add_to(Summary& summary) const;
+  void add_to(Summary& summary, const Recorder& recorder) const;
 
  private:
   void start_watching(RecordedThread& thread);

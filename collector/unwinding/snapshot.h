@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <span>
 
 #include "collector/base/address.h"
@@ -35,7 +36,17 @@ struct Snapshot {
   // same CallStack. The default promises nothing.
   RuntimeAddress unchanged_from{UINT64_MAX};
 
+  // From here up, `stack` may be out of date. `read_outer` gives those of its words that are known.
+  RuntimeAddress exact_until{UINT64_MAX};
+  std::function<bool(uint64_t address, uint64_t& word)> read_outer;
+
+  bool holds_exactly(uint64_t address, uint64_t size) const {
+    return stack.holds(address, size) && address + size <= exact_until.value;
+  }
+
   bool read(uint64_t address, uint64_t& word) const {
+    if (stack.holds(address, sizeof word) && !holds_exactly(address, sizeof word))
+      return read_outer(address, word);
     const MemorySpan& span = stack.holds(address, sizeof word) ? stack : foreign_stack;
     if (!span.holds(address, sizeof word)) return false;
     std::memcpy(&word, span.bytes.data() + (address - span.start.value), sizeof word);

@@ -72,7 +72,7 @@ class Stepper {
     const MemorySpan& stack = state.snapshot->stack;
     const uint64_t sp = registers.sp();
     const auto size = static_cast<uint64_t>(rule.cfa_offset);
-    if (!rule.plain || !stack.holds(sp, size)) return false;
+    if (!rule.plain || !state.snapshot->holds_exactly(sp, size)) return false;
     const std::byte* cfa = stack.bytes.data() + (sp - stack.start.value) + size;
     uint32_t known = registers.known;
     for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {

@@ -4,16 +4,16 @@
 
 #include <cerrno>
 
-#include "preload/handler/program_signals.h"
+#include "preload/handler/signal_state.h"
 
 namespace prof {
 namespace {
 
 // The calls that SA_RESTART governs. Others, such as fork, are restarted whatever the handler's flags.
-bool obeys_restart_flag(const RewoundCall& call) {
-  switch (call.number) {
+bool obeys_restart_flag(const ucontext_t& context) {
+  switch (call_register(context)) {
     case SYS_futex: {
-      const long operation = call.second_argument & FUTEX_CMD_MASK;
+      const long operation = call_argument(context, 1) & FUTEX_CMD_MASK;
       return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
     }
       // clang-format off
@@ -48,13 +48,7 @@ bool next_handler_interrupts(const ucontext_t& context) {
 }  // namespace
 
 void undo_restart(ucontext_t& context) {
-  if (obeys_restart_flag(rewound_call(context)) && next_handler_interrupts(context)) {
-    finish_rewound_call(context, -EINTR);
-  }
-}
-
-bool returns_interrupted(const ucontext_t& context) {
-  return returns_from_system_call(context) && system_call_result(context) == -EINTR;
+  if (obeys_restart_flag(context) && next_handler_interrupts(context)) finish_rewound_call(context, -EINTR);
 }
 
 }  // namespace prof

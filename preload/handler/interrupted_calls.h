@@ -1,14 +1,12 @@
-// When a signal of the program's interrupts a system call, a sample may be delivered just before it. The
-// kernel settles the call's fate by the first signal, so these put right what the program's would have done.
+// When a signal of the program's interrupts a system call, a sample may be delivered just before it, and the
+// kernel settles the call's fate by the first signal.
 #pragma once
 
 #include <ucontext.h>
 
 namespace prof {
 
-// Fails the call with EINTR if our SA_RESTART rewound it and the next handler does not restart calls.
+// For a call that our SA_RESTART has rewound: fails it with EINTR if the next handler does not restart calls.
 void undo_restart(ucontext_t& context);
-
-bool returns_interrupted(const ucontext_t& context);
 
 }  // namespace prof

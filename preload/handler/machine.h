@@ -3,6 +3,7 @@
 
 #include <ucontext.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdint>
 
@@ -16,34 +17,42 @@ using SignalHandler = void (*)(int, siginfo_t*, void*);
 extern const uint32_t kAuditArchitecture;
 inline constexpr uint64_t kRedZoneBytes = 128;  // the most that any architecture has
 
-long raw_system_call(long number, const CallArguments& arguments);
+// For a function that the kernel calls. Some emulators enter it with a misaligned stack.
+#define PROF_SIGNAL_ENTRY __attribute__((force_align_arg_pointer))
+
+// All our system calls, the return from a handler too, are made by one instruction: the gate.
+extern "C" long prof_system_call(long number, const CallArguments& arguments);
+extern "C" void prof_return_from_signal();
+extern "C" std::atomic<uint64_t> prof_gate;
+inline constexpr uint64_t kCallInstructionBytes = 2;
+// A call instruction with a return after it near the start of this function, or 0.
+uint64_t find_gate(uint64_t function);
 
 uint64_t stack_pointer(const ucontext_t& context);
+uint64_t program_counter(const ucontext_t& context);
 void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRegisterCount]);
-bool returns_from_system_call(const ucontext_t& context);
-long system_call_result(const ucontext_t& context);
 
-struct RewoundCall {
-  long number;  // -1 unless the context stands before a call that is to be restarted
-  long second_argument;
-};
-RewoundCall rewound_call(const ucontext_t& context);
+// Whether the context stands at a system call instruction. A call that is to be restarted stands before it.
+enum class CallSite : uint8_t { none, before, after };
+CallSite call_site(const ucontext_t& context);
+
+// The result after the instruction, the call's number before it.
+long call_register(const ucontext_t& context);
+long call_argument(const ucontext_t& context, int index);
 void finish_rewound_call(ucontext_t& context, long result);
 
 // May also be true in the middle of a string instruction.
 bool may_return_from_fault(const ucontext_t& context);
 
-// The address of the highest block in [low, high) that differs from its copy `distance` bytes away, or 0.
-uint64_t find_changed_block(uint64_t low, uint64_t high, uint64_t distance);
+// Both are aligned.
+bool blocks_differ(const char* block, const char* copy);
 
-// Whether the function with this frame address was entered by the kernel to deliver `context`.
-bool entered_by_kernel(const void* frame_address, const ucontext_t* context);
+// Whether the function with this return address was entered by the kernel to deliver `context`.
+bool entered_by_kernel(const void* return_address, const ucontext_t* context);
 uint64_t signal_frame_bytes(const ucontext_t& context);
 // Abandons the present stack and enters `handler` as the kernel would have, with the signal frame moved to
 // just below `top`, or left where it is if that is 0.
 [[noreturn]] void enter_handler(SignalHandler handler, int signal, siginfo_t* info, ucontext_t* context,
                                 uint64_t top);
-
-extern "C" void prof_return_from_signal();
 
 }  // namespace prof

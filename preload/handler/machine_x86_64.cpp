@@ -2,6 +2,8 @@
 #include <linux/audit.h>
 
 #include "preload/handler/machine.h"
+#include "preload/handler/memory.h"
+#include "preload/shared/arena.h"
 
 // The unwind rules say that register N is saved at rsp + 40 + 8 * (its index in gregs). They start a byte
 // early because unwinders look up a return address less one.
@@ -31,9 +33,37 @@ asm(R"(
   nop
 prof_return_from_signal:
   movq $15, %rax
-  syscall
+  jmp *prof_gate(%rip)
   .cfi_endproc
   .size prof_return_from_signal, . - prof_return_from_signal
+  .popsection
+)");
+
+asm(R"(
+  .pushsection .text
+  .globl prof_system_call, prof_gate
+  .hidden prof_system_call, prof_gate
+  .type prof_system_call, @function
+prof_system_call:
+  .cfi_startproc
+  movq %rdi, %rax
+  movq (%rsi), %rdi
+  movq 16(%rsi), %rdx
+  movq 24(%rsi), %r10
+  movq 32(%rsi), %r8
+  movq 40(%rsi), %r9
+  movq 8(%rsi), %rsi
+  jmp *prof_gate(%rip)
+.Lown_gate:
+  syscall
+  ret
+  .cfi_endproc
+  .size prof_system_call, . - prof_system_call
+  .popsection
+  .pushsection .data
+  .balign 8
+prof_gate:
+  .quad .Lown_gate
   .popsection
 )");
 
@@ -68,13 +98,7 @@ memset:
 namespace prof {
 namespace {
 
-constexpr uint64_t kSyscallInstructionBytes = 2;
-
-// The syscall instruction leaves its return address in rcx. A call about to be restarted stands before it.
-uint64_t distance_to_call_return(const ucontext_t& context) {
-  return static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RCX]) -
-         static_cast<uint64_t>(context.uc_mcontext.gregs[REG_RIP]);
-}
+bool is_call_instruction(const char* code) { return code[0] == '\x0f' && code[1] == '\x05'; }
 
 uint64_t signal_frame_start(const ucontext_t* context) { return address_of(context) - sizeof(void*); }
 
@@ -82,16 +106,15 @@ uint64_t signal_frame_start(const ucontext_t* context) { return address_of(conte
 
 const uint32_t kAuditArchitecture = AUDIT_ARCH_X86_64;
 
-long raw_system_call(long number, const CallArguments& arguments) {
-  register long fourth asm("r10") = arguments[3];
-  register long fifth asm("r8") = arguments[4];
-  register long sixth asm("r9") = arguments[5];
-  asm volatile("syscall"
-               : "+a"(number)
-               : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth), "r"(fifth), "r"(sixth)
-               : "rcx", "r11", "memory");
-  return number;
+uint64_t find_gate(uint64_t function) {
+  constexpr uint64_t kSearchedBytes = 16;
+  for (const char* code = to_pointer(function); address_of(code) < function + kSearchedBytes; ++code) {
+    if (is_call_instruction(code) && code[kCallInstructionBytes] == '\xc3') return address_of(code);
+  }
+  return 0;
 }
+
+uint64_t program_counter(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RIP]; }
 
 uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }
 
@@ -102,24 +125,27 @@ void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRe
   for (int i = 0; i < shared::kRegisterCount; ++i) registers[i] = context.uc_mcontext.gregs[kInDwarfOrder[i]];
 }
 
-bool returns_from_system_call(const ucontext_t& context) {
-  const uint64_t ahead = distance_to_call_return(context);
-  return ahead == 0 || ahead == kSyscallInstructionBytes;
+// Only the instruction tells: processors with FRED leave no trace of a call in rcx and r11.
+CallSite call_site(const ucontext_t& context) {
+  const uint64_t pc = program_counter(context);
+  char code[2 * kCallInstructionBytes] = {};
+  const uint64_t start = pc - kCallInstructionBytes;
+  const bool one_page = round_down(start, shared::kPageBytes) == round_down(pc + 1, shared::kPageBytes);
+  read_memory(code, start, sizeof code, one_page ? Expect::mapped : Expect::anything);
+  if (is_call_instruction(code)) return CallSite::after;
+  return is_call_instruction(code + kCallInstructionBytes) ? CallSite::before : CallSite::none;
 }
 
-long system_call_result(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
+long call_register(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
 
-RewoundCall rewound_call(const ucontext_t& context) {
-  const greg_t* registers = context.uc_mcontext.gregs;
-  // It also leaves the flags in r11, which tells it from code that merely points rcx just ahead.
-  const bool rewound = distance_to_call_return(context) == kSyscallInstructionBytes &&
-                       registers[REG_R11] == registers[REG_EFL];
-  return {rewound ? registers[REG_RAX] : -1, registers[REG_RSI]};
+long call_argument(const ucontext_t& context, int index) {
+  static constexpr uint8_t kArguments[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+  return context.uc_mcontext.gregs[kArguments[index]];
 }
 
 void finish_rewound_call(ucontext_t& context, long result) {
   context.uc_mcontext.gregs[REG_RAX] = result;
-  context.uc_mcontext.gregs[REG_RIP] += kSyscallInstructionBytes;
+  context.uc_mcontext.gregs[REG_RIP] += kCallInstructionBytes;
 }
 
 // The processor sets the resume flag in the state that it saves for a fault.
@@ -128,28 +154,24 @@ bool may_return_from_fault(const ucontext_t& context) {
   return (context.uc_mcontext.gregs[REG_EFL] & kResumeFlag) != 0;
 }
 
-uint64_t find_changed_block(uint64_t low, uint64_t high, uint64_t distance) {
+bool blocks_differ(const char* block, const char* copy) {
   constexpr int kVectors = shared::kBlockBytes / sizeof(__m128i);
-  while (high > low) {
-    high -= shared::kBlockBytes;
-    const auto* block = to_pointer<const __m128i>(high);
-    const auto* copy = to_pointer<const __m128i>(high + distance);
-    __m128i even = {};
-    __m128i odd = {};
+  const auto* left = reinterpret_cast<const __m128i*>(block);
+  const auto* right = reinterpret_cast<const __m128i*>(copy);
+  __m128i even = {};
+  __m128i odd = {};
 #pragma GCC unroll 16
-    for (int i = kVectors - 2; i >= 0; i -= 2) {
-      odd |= block[i + 1] ^ copy[i + 1];
-      even |= block[i] ^ copy[i];
-      asm volatile("" : "+x"(even), "+x"(odd) : : "memory");  // steadily downwards, which prefetchers follow
-    }
-    even |= odd;
-    if ((even[0] | even[1]) != 0) return high;
+  for (int i = kVectors - 2; i >= 0; i -= 2) {
+    odd |= left[i + 1] ^ right[i + 1];
+    even |= left[i] ^ right[i];
+    asm volatile("" : "+x"(even), "+x"(odd) : : "memory");  // steadily downwards, which prefetchers follow
   }
-  return 0;
+  even |= odd;
+  return (even[0] | even[1]) != 0;
 }
 
-bool entered_by_kernel(const void* frame_address, const ucontext_t* context) {
-  return address_of(frame_address) + sizeof(void*) == signal_frame_start(context);
+bool entered_by_kernel(const void* return_address, const ucontext_t* context) {
+  return context != nullptr && return_address == *to_pointer<const void*>(signal_frame_start(context));
 }
 
 // The frame ends with the vector registers, whose size the kernel notes in the legacy area's spare bytes.

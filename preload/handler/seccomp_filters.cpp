@@ -69,7 +69,8 @@ uint32_t jump_distance(const sock_filter& instruction, uint32_t a, uint32_t oper
 // The 32-bit word at this offset of struct seccomp_data.
 uint32_t call_word(uint32_t offset, long number, const CallArguments& arguments) {
   if (offset < 8) return offset == 0 ? static_cast<uint32_t>(number) : kAuditArchitecture;
-  const uint64_t value = offset < 16 ? address_of(&raw_system_call) : arguments[(offset - 16) / 8 % 6];
+  const uint64_t value = offset < 16 ? prof_gate.load(std::memory_order_relaxed) + kCallInstructionBytes
+                                     : arguments[(offset - 16) / 8 % 6];
   return static_cast<uint32_t>(offset % 8 == 0 ? value : value >> 32);
 }
 

@@ -5,7 +5,6 @@
 namespace prof {
 
 constinit ProcessState g_process{};
-__thread ThreadState* t_thread;
 
 bool in_borrowed_process() {
   const long pid = sys(SYS_getpid);

@@ -6,8 +6,10 @@
 #include <csignal>
 #include <cstdint>
 
+#include "preload/handler/copy_budget.h"
 #include "preload/shared/arena.h"
 #include "preload/shared/labels.h"
+#include "preload/shared/records.h"
 #include "preload/shared/session.h"
 
 // For a zeroed variable that is large and little used. It goes after the others, which then share one page:
@@ -24,14 +26,39 @@ struct AddressRange {
   uint64_t size() const { return high - low; }
 };
 
+// No program chooses this size, so it tells our signal stack in a context. The thread's state lies just
+// above. A sample needs one page of it; the rest is for Go's handlers, which insist on the stack that the
+// kernel knows.
+inline constexpr uint64_t kSignalStackBytes = (256 << 10) - 1168;
+inline constexpr uint64_t kScratchBytes = 32 << 10;
+
 // The thread's own stack, and a private copy of the collector's image of it.
 struct StackMirror {
-  AddressRange readable;    // from any stack pointer in here, all up to `high` is mapped
+  AddressRange extent;      // it may have holes
   uint64_t floor = 0;       // the lowest address that the copy has room for
   uint64_t distance = 0;    // from a stack address to its copy
   uint64_t valid_from = 0;  // below this, neither copy holds anything
   uint64_t deepest = 0;     // the lowest stack pointer seen
-  uint64_t grows_from = 0;  // for the main thread, the address from which RLIMIT_STACK counts
+  char* scratch = nullptr;
+  const shared::OutlineWord* outline = nullptr;
+};
+
+// A thread's CPU time as the kernel's ticks have counted it.
+struct TickCounts {
+  int64_t user_ns = 0;
+  int64_t kernel_ns = 0;
+};
+
+// What starts afresh in the child of a fork.
+struct SamplingState {
+  int timer = -1;
+  int64_t previous_cpu_ns = 0;  // as the slot's accounted_cpu_ns, which other processes can write
+  TickCounts ticks;             // at the last signal of the timer
+  CopyBudget budgets[shared::kCostClasses];
+  uint32_t sample_count = 0;
+  bool was_blocked = false;  // the last signal
+  bool had_task_clock = false;
+  bool timer_only = false;
 };
 
 struct ThreadState {
@@ -41,12 +68,8 @@ struct ThreadState {
   StackMirror stack;
   AddressRange signal_stack;          // ours, which the kernel knows
   stack_t program_signal_stack = {};  // the program's, which it does not; ss_size is 0 for none
-  uint64_t descriptor = 0;            // pthread_self
-  int timer = -1;
-  int64_t previous_cpu_ns = 0;
-  int64_t stopped_cpu_ns = 0;  // 0 while the clocks run
-  int64_t kernel_ticks_ns = 0;
-  uint32_t sample_count = 0;
+  SamplingState sampling;
+  std::atomic<bool> sampled_interrupted_call = false;  // see wrappers/masked_waits.cpp
   uint32_t open_spans = 0;
   bool writing_event = false;
   shared::LabelTable labels = {};
@@ -56,10 +79,11 @@ struct ProcessState {
   // The release store at start-up publishes the rest to the wrappers' acquire loads.
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
-  std::atomic<bool> handler_is_go;  // the program's handler of the sample signal is the Go runtime's
-  std::atomic<bool> timer_only;     // no thread may have a task clock
+  std::atomic<bool> has_go;
   int pid;
   uint32_t number;  // within the arena
+  AddressRange libc_code;
+  uint64_t libc_syscall;  // the function
   shared::Session session;
   shared::ArenaHeader* arena;
   shared::ArenaGeometry geometry;
@@ -67,7 +91,6 @@ struct ProcessState {
 };
 
 extern ProcessState g_process;
-extern __thread ThreadState* t_thread;
 
 inline bool is_active() { return g_process.active.load(std::memory_order_acquire); }
 

@@ -9,7 +9,7 @@ namespace prof {
 
 long checked_system_call(long number, const CallArguments& arguments) {
   if (judge_call(number, arguments) != Verdict::allowed) return -EPERM;
-  return raw_system_call(number, arguments);
+  return prof_system_call(number, arguments);
 }
 
 }  // namespace prof

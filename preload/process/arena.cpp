@@ -100,6 +100,7 @@ shared::ThreadSlot* claim_slot(ThreadState& thread, char*& mapping) {
   shared::ThreadSlot* slot = shared::slots_of(g_process.arena) + index;
   thread.events = {&slot->events, rings, geometry.event_ring_bytes};
   thread.samples = {&slot->samples, rings + geometry.event_ring_bytes, geometry.sample_ring_bytes};
+  thread.stack.outline = reinterpret_cast<const shared::OutlineWord*>(rings + geometry.outline_offset());
   return slot;
 }
 

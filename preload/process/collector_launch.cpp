@@ -62,7 +62,7 @@ void close_descriptors_above(int last_kept) {
     const KernelAction by_default{};
     exchange_kernel_action(signal, &by_default, nullptr);
   }
-  change_real_mask(SIG_SETMASK, 0);
+  change_mask(SIG_SETMASK, 0);
 
   const char* arguments[] = {path, "collect", "--pid", pid, "--program", program_path(), nullptr};
   if (char* storage = map_memory(edited_environment_bytes(current_environment()))) {
@@ -84,8 +84,7 @@ long spawn_detached(const char* path, const int (&pipe)[2]) {
   int was_subreaper = 0;
   sys(SYS_prctl, PR_GET_CHILD_SUBREAPER, &was_subreaper);
   if (was_subreaper != 0) sys(SYS_prctl, PR_SET_CHILD_SUBREAPER, 0);
-  SignalMask mask = 0;
-  change_real_mask(SIG_SETMASK, ~SignalMask{0}, &mask);
+  const SignalMask mask = change_mask(SIG_SETMASK, ~SignalMask{0});
 
   const long child = sys(SYS_clone, 0, 0, 0, 0, 0);
   if (child == 0) {
@@ -97,7 +96,7 @@ long spawn_detached(const char* path, const int (&pipe)[2]) {
   }
   if (child > 0) sys(SYS_wait4, child, nullptr, __WCLONE, nullptr);
 
-  change_real_mask(SIG_SETMASK, mask);
+  change_mask(SIG_SETMASK, mask);
   if (was_subreaper != 0) sys(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
   return child;
 }
@@ -147,7 +146,7 @@ bool launch_collector() {
 void wait_for_complete_file() {
   const int64_t began = now_ns();
   if (began == 0) return;
-  const bool listening = DescriptorBatch().send(shared::MessageType::exiting) == 0;
+  const bool listening = send_message(shared::MessageType::exiting) == 0;
   shared::ArenaHeader& arena = *g_process.arena;
   while (arena.file_complete.load(std::memory_order_acquire) == 0) {
     if (!listening) return;

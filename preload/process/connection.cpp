@@ -21,11 +21,13 @@ bool is_collector(int socket) {
          static_cast<uint64_t>(peer.pid) == session.collector_pid;
 }
 
-long send_message(shared::MessageType type, const int* descriptors, int count) {
+}  // namespace
+
+long send_message(shared::MessageType type, int descriptor) {
   const ScopedDescriptor socket(sys(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!socket) return socket.get();
   const shared::Session& session = g_process.session;
-  const shared::SocketAddress address(session);
+  const shared::SocketAddress address(session, type);
   if (const long result = sys(SYS_connect, socket.get(), &address, sizeof address); result < 0) return result;
   if (!is_collector(socket.get())) return -EACCES;
 
@@ -35,32 +37,19 @@ long send_message(shared::MessageType type, const int* descriptors, int count) {
                              g_process.geometry,
                              g_process.pid};
   iovec body = {&message, sizeof message};
-  alignas(cmsghdr) char control[CMSG_SPACE(shared::kMaxDescriptors * sizeof(int))] = {};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {};
   msghdr header = {.msg_iov = &body, .msg_iovlen = 1};
-  if (count > 0) {
-    const size_t bytes = count * sizeof(int);
+  if (descriptor >= 0) {
     header.msg_control = control;
-    header.msg_controllen = CMSG_SPACE(bytes);
+    header.msg_controllen = sizeof control;
     auto* rights = reinterpret_cast<cmsghdr*>(control);
-    rights->cmsg_len = CMSG_LEN(bytes);
+    rights->cmsg_len = CMSG_LEN(sizeof descriptor);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
-    __builtin_memcpy(control + CMSG_LEN(0), descriptors, bytes);
+    __builtin_memcpy(control + CMSG_LEN(0), &descriptor, sizeof descriptor);
   }
   const long sent = sys(SYS_sendmsg, socket.get(), &header, MSG_NOSIGNAL);
   return sent < 0 ? sent : 0;
-}
-
-}  // namespace
-
-long DescriptorBatch::send(shared::MessageType type) {
-  const long result = send_message(type, descriptors_, size_);
-  clear();
-  return result;
-}
-
-void DescriptorBatch::clear() {
-  while (size_ > 0) sys(SYS_close, descriptors_[--size_]);
 }
 
 }  // namespace prof

@@ -9,6 +9,7 @@
 #include "preload/handler/seccomp_filters.h"
 #include "preload/process/events.h"
 #include "preload/process/log.h"
+#include "preload/process/readable_memory.h"
 #include "preload/shared/program_file.h"
 
 namespace prof {
@@ -26,7 +27,9 @@ bool filter_would_kill() {
                                        {SYS_fcntl},
                                        {SYS_fstat},
                                        {SYS_ftruncate},
+                                       {SYS_get_robust_list},
                                        {SYS_getcwd},
+                                       {SYS_getdents64},
                                        {SYS_geteuid},
                                        {SYS_getgid},
                                        {SYS_getpid},
@@ -43,8 +46,10 @@ bool filter_would_kill() {
                                        {SYS_prctl, PR_SET_PTRACER},
                                        {SYS_prlimit64},
                                        {SYS_process_vm_readv},
+                                       {SYS_process_vm_writev},
                                        {SYS_readlink},
                                        {SYS_rt_sigaction},
+                                       {SYS_rt_sigpending},
                                        {SYS_rt_sigprocmask},
                                        {SYS_rt_sigreturn},
                                        {SYS_sendmsg},
@@ -64,8 +69,9 @@ bool is_missing_or_denied(long result) {
 }
 
 Obstacle inspect_program(const char* path) {
+  const bool may_hold_locks = !in_borrowed_process();
   const auto call = [](long number, long a, long b, long c, long d) { return sys(number, a, b, c, d); };
-  const Obstacle obstacle = shared::ProgramFile(call).inspect(path);
+  const Obstacle obstacle = shared::ProgramFile(call, may_hold_locks).inspect(path);
   if (shared::needs_preload_removed(obstacle)) return obstacle;
   if (filter_would_kill()) return Obstacle::seccomp_filter;
   // After chroot, or as another user, the loader would complain that it cannot open us.
@@ -101,6 +107,19 @@ ExecPlan plan_exec(const char* path, Environment environment) {
     return {obstacle != Obstacle::none ? obstacle : Obstacle::preload_dropped};
   }
   return {obstacle, !preloaded || session == nullptr, Presence::present};
+}
+
+bool can_be_read(const char* text) { return ReadableMemory().holds_text(text); }
+
+bool can_be_read(Environment environment) {
+  ReadableMemory entries;
+  ReadableMemory texts;
+  for (Environment entry = environment; entry != nullptr; ++entry) {
+    if (!entries.holds(entry, sizeof *entry)) return false;
+    if (*entry == nullptr) break;
+    if (!texts.holds_text(*entry)) return false;
+  }
+  return true;
 }
 
 bool is_executable(const char* path) {

@@ -18,6 +18,10 @@ struct ExecPlan {
 // recording, or the user asked for the preload to be put back.
 ExecPlan plan_exec(const char* path, Environment environment);
 
+// Otherwise the call must go to the kernel untouched, to fail with EFAULT.
+bool can_be_read(const char* text);
+bool can_be_read(Environment environment);
+
 // False only if exec will surely fail, as it does for most entries when a shell tries each one of PATH.
 bool is_executable(const char* path);
 

@@ -6,6 +6,7 @@
 #include "preload/handler/state.h"
 #include "preload/handler/system_call.h"
 #include "preload/process/text.h"
+#include "preload/process/threads.h"
 #include "preload/shared/records.h"
 
 namespace prof {

@@ -7,13 +7,18 @@
 
 #include "preload/handler/sample.h"
 #include "preload/process/arena.h"
+#include "preload/process/clocks.h"
 #include "preload/process/collector_launch.h"
+#include "preload/process/connection.h"
+#include "preload/process/descendants.h"
 #include "preload/process/environment.h"
 #include "preload/process/events.h"
 #include "preload/process/labels.h"
 #include "preload/process/log.h"
 #include "preload/process/modules.h"
 #include "preload/process/next.h"
+#include "preload/process/rebinding.h"
+#include "preload/process/resources.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
 
@@ -77,16 +82,14 @@ bool find_session() {
 }
 
 long join_recording() {
-  const long arena = create_arena();
-  if (arena < 0) return arena;
-  DescriptorBatch descriptors;
-  descriptors.add(static_cast<int>(arena));
+  const ScopedDescriptor arena(create_arena());
+  if (!arena) return arena.get();
   long result = -ENOMEM;
   if (prepare_main_thread()) {
     write_process_start();
-    publish_first_modules(descriptors);
+    publish_first_modules();
     allow_collector_to_read();
-    result = descriptors.send(shared::MessageType::hello);
+    result = send_message(shared::MessageType::hello, arena.get());
     if (result < 0) abandon_main_thread();
   }
   if (result < 0) destroy_arena();
@@ -101,6 +104,15 @@ bool runs_under_valgrind() {
          });
 }
 
+// qemu-user renumbers signals, so the task clock's would be fatal. The emulator itself is profiled instead.
+// It is known by keeping no robust list, which every kernel that glibc supports does.
+bool runs_under_emulator() {
+  void* list = nullptr;
+  size_t size = 0;
+  return sys(SYS_get_robust_list, 0, &list, &size) == -ENOSYS &&
+         sys(SYS_set_robust_list, nullptr, 0) == -ENOSYS;
+}
+
 void start() {
   resolve_next_functions();
   const char* debug_setting = find_variable(current_environment(), "PROF_DEBUG");
@@ -108,12 +120,18 @@ void start() {
   g_process.pid = static_cast<int>(sys(SYS_getpid));
   if (g_process.pid < 0 || sys(SYS_gettid) != g_process.pid) return debug("not loaded by the main thread");
   if (runs_under_valgrind()) return debug("Valgrind runs this program, so it is not profiled");
+  if (runs_under_emulator()) return debug("an emulator runs this program, so it is not profiled");
   locate_own_files();
   if (!find_session()) return;
   if (const long error = join_recording(); error < 0) {
     return debug("cannot join the recording (errno ", -error, "); ", program_path(), " runs unprofiled");
   }
-  adopt_signal_actions();
+  if (is_go_without_libc()) {
+    t_thread->slot->stopped_by.store(shared::Gap::go_without_libc, std::memory_order_relaxed);
+    return announce_spawn(program_path(), shared::Obstacle::go_without_libc, 0, now_ns());
+  }
+  note_first_modules();
+  install_handlers();
   g_process.active.store(true, std::memory_order_release);
   pthread_atfork(before_fork, nullptr, after_fork_in_child);
   __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
@@ -157,14 +175,16 @@ void after_fork_in_child() {
   write_event(shared::RecordType::process_start, record);
   allow_collector_to_read();
   debug("forked");
-  start_clocks();
-  stop_holding();  // a child has no pending signals
+  if (t_thread != nullptr) start_clocks(*t_thread);
 }
 
 void before_exit() {
   if (!is_active() || in_borrowed_process() || g_exited.exchange(true)) return;
   debug("exits");
-  if (t_thread != nullptr && t_thread->slot != nullptr) refresh_thread_name(*t_thread->slot);
+  if (t_thread != nullptr && t_thread->slot != nullptr) {
+    refresh_thread_name(*t_thread->slot);
+    account_for_blocked_end(*t_thread);
+  }
   write_event(
       shared::RecordType::process_end,
       shared::ProcessEndRecord{

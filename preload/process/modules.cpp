@@ -4,10 +4,15 @@
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "preload/process/connection.h"
 #include "preload/process/environment.h"
 #include "preload/process/events.h"
+#include "preload/process/loaded_module.h"
 #include "preload/process/log.h"
+#include "preload/process/next.h"
+#include "preload/process/resources.h"
 
 namespace prof {
 namespace {
@@ -23,43 +28,16 @@ struct KnownModule {
   bool present;
 };
 
-std::atomic<bool> g_has_go;
-
 // The loader's lock guards all of these.
 PROF_LARGE KnownModule g_modules[kMaxModules]{};
 uint32_t g_module_count;
 uint32_t g_search_from;  // the loader's list keeps its order, so the next match is usually the next entry
 uint64_t g_loader_changes;
 const char* g_program;
+bool g_is_go_without_libc;
 PROF_LARGE char g_program_path[kPathBytes]{};
 PROF_LARGE char g_own_path[kPathBytes]{};
 PROF_LARGE char g_module_path[kPathBytes]{};  // not on the stack, which may be small
-
-template <class Visit>
-void for_each_module(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
-      &visit);
-}
-
-bool is_code(const ElfW(Phdr) & segment) {
-  return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
-}
-
-AddressRange pages_of(const dl_phdr_info& module, const ElfW(Phdr) & segment) {
-  const uint64_t start = module.dlpi_addr + segment.p_vaddr;
-  return {round_down(start, kPageBytes), round_up(start + segment.p_memsz, kPageBytes)};
-}
-
-AddressRange code_of(const dl_phdr_info& module) {
-  AddressRange code;
-  for (int i = 0; i < module.dlpi_phnum; ++i) {
-    if (!is_code(module.dlpi_phdr[i])) continue;
-    const AddressRange pages = pages_of(module, module.dlpi_phdr[i]);
-    code = {code.high == 0 ? pages.low : code.low, pages.high};
-  }
-  return code;
-}
 
 bool is_loaded(const dl_phdr_info& module, const ElfW(Phdr) & part) {
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -72,7 +50,9 @@ bool is_loaded(const dl_phdr_info& module, const ElfW(Phdr) & part) {
   return false;
 }
 
-void read_notes(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
+// Fills in the build id. True if there is a note of Go's.
+bool read_notes(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
+  bool is_go = false;
   for (int i = 0; i < module.dlpi_phnum; ++i) {
     const auto& segment = module.dlpi_phdr[i];
     if (segment.p_type != PT_NOTE || !is_loaded(module, segment)) continue;
@@ -86,11 +66,11 @@ void read_notes(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
         record.build_id_bytes = note.n_descsz;
         __builtin_memcpy(record.build_id, to_pointer(value), note.n_descsz);
       }
-      if (note.n_namesz == 4 && value <= end && same_text(to_pointer(at + sizeof note), "Go"))
-        g_has_go.store(true);
+      if (note.n_namesz == 4 && value <= end && same_text(to_pointer(at + sizeof note), "Go")) is_go = true;
       at = round_up(value + note.n_descsz, alignment);
     }
   }
+  return is_go;
 }
 
 bool read_link(const char* link, char (&path)[kPathBytes]) {
@@ -120,37 +100,39 @@ bool is_lasting(const char* path) {
   return after_prefix(path, "/lib") != nullptr || after_prefix(path, "/usr/lib") != nullptr;
 }
 
-void attach_file(const char* name, DescriptorBatch& files, shared::ModuleLoadRecord& record) {
-  const long fd = sys(SYS_openat, AT_FDCWD, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (fd < 0) return;
-  files.add(static_cast<int>(fd));
+// Closing any other kind of descriptor would drop the process's record locks on the file.
+void send_file(const char* name, shared::ModuleLoadRecord& record) {
+  const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, name, O_PATH | O_CLOEXEC));
   struct stat status {};
-  if (sys(SYS_fstat, fd, &status) < 0) return;
+  if (!file || sys(SYS_fstat, file.get(), &status) < 0 ||
+      send_message(shared::MessageType::file, file.get()) < 0)
+    return;
   record.device = status.st_dev;
   record.inode = status.st_ino;
 }
 
-void publish_module(const dl_phdr_info& module, DescriptorBatch* first_files) {
+void note_go(const dl_phdr_info& module, bool has_go_note) {
+  const DynamicSection dynamic(module);
+  // A build may leave out the note.
+  if (!has_go_note && dynamic.find("_cgo_topofstack") == nullptr) return;
+  g_process.has_go.store(true);
+  if (module.dlpi_name[0] == '\0') g_is_go_without_libc = !dynamic.has_tag(DT_NEEDED);
+}
+
+void publish_module(const dl_phdr_info& module) {
   const AddressRange code = code_of(module);
   if (g_module_count == kMaxModules) return;
   g_modules[g_module_count++] = {module.dlpi_phdr, code, true};
 
   shared::ModuleLoadRecord record = {.time_ns = now_ns()};
-  read_notes(module, record);
+  note_go(module, read_notes(module, record));
   const bool is_program = module.dlpi_name[0] == '\0';
   const char* path = g_program;
   if (round_down(address_of(module.dlpi_phdr), kPageBytes) == getauxval(AT_SYSINFO_EHDR)) {
     path = shared::kVdsoPath;
   } else {
     if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
-    const char* name = is_program ? program_file() : module.dlpi_name;
-    if (first_files == nullptr && !is_lasting(path)) {
-      DescriptorBatch file;
-      attach_file(name, file, record);
-      if (file.empty() || file.send(shared::MessageType::files) < 0) record.device = record.inode = 0;
-    } else if (!is_lasting(path) && !first_files->full()) {
-      attach_file(name, *first_files, record);
-    }
+    if (!is_lasting(path)) send_file(is_program ? program_file() : module.dlpi_name, record);
   }
   debug("loaded ", path);
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -195,13 +177,13 @@ void publish_unloads() {
 }
 
 // The loader's lock is recursive, so the outer walk holds it over the inner ones.
-void publish_changes(DescriptorBatch* first_files) {
+void publish_changes() {
   for_each_module([&](const dl_phdr_info& first) {
     if (first.dlpi_adds + first.dlpi_subs == g_loader_changes) return true;
     g_loader_changes = first.dlpi_adds + first.dlpi_subs;
     if (first.dlpi_subs != 0) publish_unloads();
     for_each_module([&](const dl_phdr_info& module) {
-      if (find_known(module) == nullptr) publish_module(module, first_files);
+      if (find_known(module) == nullptr) publish_module(module);
       return false;
     });
     return true;
@@ -216,20 +198,23 @@ void locate_own_files() {
   if (g_program == program_file())
     g_program = make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
   for_each_module([](const dl_phdr_info& module) {
-    if (!code_of(module).contains(address_of(&locate_own_files))) return false;
-    set_library_path(make_absolute(module.dlpi_name, g_own_path));
-    return true;
+    const AddressRange code = code_of(module);
+    if (code.contains(address_of(&locate_own_files)))
+      set_library_path(make_absolute(module.dlpi_name, g_own_path));
+    if (DynamicSection(module).is_libc()) g_process.libc_code = code;
+    return false;
   });
+  g_process.libc_syscall = address_of(PROF_NEXT(syscall));
 }
 
-bool has_go_module() { return g_has_go.load(); }
+bool is_go_without_libc() { return g_is_go_without_libc; }
 
 const char* program_path() { return g_program; }
 
-void publish_first_modules(DescriptorBatch& files) { publish_changes(&files); }
+void publish_first_modules() { publish_changes(); }
 
 void publish_module_changes() {
-  if (is_active() && t_thread != nullptr && t_thread->slot != nullptr) publish_changes(nullptr);
+  if (is_active() && t_thread != nullptr && t_thread->slot != nullptr) publish_changes();
 }
 
 }  // namespace prof

@@ -34,10 +34,10 @@ inline char* map_memory(uint64_t size) {
 }
 
 // Keeps a large, mostly untouched mapping out of core dumps, and from costing 2 MB for one touched page.
-// With MAP_NORESERVE, these two marks are also how mlockall's wrapper knows our mappings.
+// The marks are also how mlockall's wrapper knows our mappings, so a kernel without huge pages gets another.
 inline void mark_sparse(uint64_t address, uint64_t size) {
   sys(SYS_madvise, address, size, MADV_DONTDUMP);
-  sys(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+  if (sys(SYS_madvise, address, size, MADV_NOHUGEPAGE) < 0) sys(SYS_madvise, address, size, MADV_RANDOM);
 }
 
 // The program has asked for all new mappings to be locked, which also fills them.

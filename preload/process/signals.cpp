@@ -1,8 +1,7 @@
 #include "preload/process/signals.h"
 
-#include <sys/single_threaded.h>
-
-#include "preload/handler/timer.h"
+#include "preload/process/clocks.h"
+#include "preload/process/threads.h"
 
 namespace prof {
 namespace {
@@ -11,60 +10,76 @@ using shared::kSampleSignal;
 
 constexpr unsigned long kHasRestorer = 0x04000000;  // SA_RESTORER, which libc keeps to itself
 
-void remember(int signal, const KernelAction& action) {
-  ProgramAction& program = g_program_actions[signal];
-  program.mask.store(action.mask);
-  program.flags.store(static_cast<int>(action.flags));
-  program.handler.store(action.handler);
+KernelAction our_action(SignalHandler handler, SignalMask mask) {
+  return {handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | kHasRestorer, prof_return_from_signal, mask};
 }
 
-void adopt_alternate_stack_handlers() {
-  for (int signal = 1; signal < NSIG; ++signal) {
-    KernelAction action{};
-    if (signal == kSampleSignal || exchange_kernel_action(signal, nullptr, &action) < 0 ||
-        (action.flags & SA_ONSTACK) == 0 || !is_function(action.handler)) {
-      continue;
-    }
-    remember(signal, action);
-    action.handler = on_alternate_stack_signal;
-    exchange_kernel_action(signal, &action, nullptr);
-  }
+void remember(int signal, const KernelAction& action) {
+  if (signal == kSampleSignal) g_displaced_sample_mask.store(action.mask);
+  g_displaced_actions[signal].flags.store(action.flags);
+  g_displaced_actions[signal].handler.store(action.handler);
+}
+
+// Go's handlers insist on the stack that the kernel knows. Its mark is that they block everything.
+bool is_go_action(const KernelAction& action) {
+  constexpr unsigned long kGoFlags = SA_SIGINFO | SA_ONSTACK;
+  constexpr SignalMask kFaults = bit_of(SIGSEGV) | bit_of(SIGBUS);
+  return g_process.has_go.load() && (action.flags & kGoFlags) == kGoFlags &&
+         (action.mask & kFaults) == kFaults;
+}
+
+bool needs_cover(int signal, const KernelAction& action) {
+  if (action.handler == on_program_signal || is_ignored(action.handler) || is_go_action(action)) return false;
+  return signal == SIGIO || (is_function(action.handler) && (action.flags & SA_ONSTACK) != 0);
 }
 
 }  // namespace
 
-void install_sample_handler() {
-  const ProgramAction& program = g_program_actions[kSampleSignal];
-  const bool restart = !is_function(program.handler.load()) || (program.flags.load() & SA_RESTART) != 0;
-  const KernelAction action = {on_sample_signal,
-                               SA_SIGINFO | SA_ONSTACK | kHasRestorer | (restart ? SA_RESTART : 0),
-                               prof_return_from_signal, ~SignalMask{0}};
-  exchange_kernel_action(kSampleSignal, &action, nullptr);
-}
-
-void adopt_signal_actions() {
-  KernelAction previous{};
-  exchange_kernel_action(kSampleSignal, nullptr, &previous);
-  remember(kSampleSignal, previous);
-  install_sample_handler();
+void install_handlers() {
+  claim_sample_signal();
+  cover_action(SIGIO);
   stack_t stack{};
-  if (sys(SYS_sigaltstack, nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) == 0) {
-    adopt_alternate_stack_handlers();
+  if (sys(SYS_sigaltstack, nullptr, &stack) < 0 || (stack.ss_flags & SS_DISABLE) != 0) return;
+  for (int signal = 1; signal < NSIG; ++signal) cover_action(signal);
+}
+
+// What is displaced is noted first, since its signal may come at once.
+void claim_sample_signal() {
+  KernelAction present{};
+  if (exchange_kernel_action(kSampleSignal, nullptr, &present) < 0 || present.handler == on_sample_signal)
+    return;
+  // Beside libc's handler, an ignored signal can only be another thread's SignalsForExec.
+  if (is_active() && !is_function(present.handler)) return;
+  remember(kSampleSignal, present);
+  const KernelAction ours = our_action(on_sample_signal, ~SignalMask{0});
+  exchange_kernel_action(kSampleSignal, &ours, nullptr);
+}
+
+void exchange_displaced_sample_action(const KernelAction* action, KernelAction* previous) {
+  const DisplacedAction& stored = g_displaced_actions[kSampleSignal];
+  const KernelAction before = {stored.handler.load(), stored.flags.load(), prof_return_from_signal,
+                               g_displaced_sample_mask.load()};
+  if (action != nullptr && action->handler != on_sample_signal) remember(kSampleSignal, *action);
+  if (previous != nullptr) *previous = before;
+}
+
+void cover_action(int signal) {
+  KernelAction action{};
+  if (signal == kSampleSignal || exchange_kernel_action(signal, nullptr, &action) < 0 ||
+      !needs_cover(signal, action) || in_borrowed_process()) {
+    return;
   }
+  remember(signal, action);
+  if (!is_function(action.handler)) action = our_action(on_program_signal, action.mask);
+  action.handler = on_program_signal;
+  action.flags |= SA_SIGINFO;
+  exchange_kernel_action(signal, &action, nullptr);
 }
 
-void adopt_signal_mask() {
-  SignalMask real = 0;
-  if (change_real_mask(SIG_BLOCK, 0, &real) < 0) return;
-  const bool is_first_thread = t_thread != nullptr && t_thread->stack.grows_from != 0;
-  if ((real & kSampleBit) == 0 && !is_first_thread) return;  // the creator's proxy bit, if any
-  if ((real & kBothBits) == 0) return;
-  t_signals.not_proxied = kBothBits & ~real;
-  change_real_mask(SIG_SETMASK, to_real_mask(real));
-}
-
-void stop_holding() {
-  if (resume_after_hold()) change_real_mask(SIG_UNBLOCK, kSampleBit);
+CoveredAction::CoveredAction(int signal) {
+  if (signal <= 0 || signal >= NSIG) return;
+  handler_ = g_displaced_actions[signal].handler.load();
+  flags_ = g_displaced_actions[signal].flags.load();
 }
 
 void install_signal_stack(ThreadState& thread) {
@@ -81,41 +96,31 @@ bool has_signal_stack(const ThreadState& thread) { return thread.signal_stack.si
 
 bool remove_signal_stack(ThreadState& thread) {
   if (!has_signal_stack(thread)) return true;
+  change_mask(SIG_BLOCK, kSampleBit);  // the task clock stops late
   stack_t stack = thread.program_signal_stack;
-  if (stack.ss_size == 0) {
-    stack.ss_flags = SS_DISABLE;
-  } else {
-    change_real_mask(SIG_BLOCK, kSampleBit);  // the task clock stops late, and that stack may be gone
-  }
+  if (stack.ss_size == 0) stack.ss_flags = SS_DISABLE;
   return sys(SYS_sigaltstack, &stack, nullptr) == 0;
 }
 
-SignalsForExec::SignalsForExec(Kind kind) {
-  if (change_real_mask(SIG_BLOCK, 0, &real_mask_) < 0) return;
-  const SignalMask wanted = to_program_mask(real_mask_);
-  mask_changed_ = wanted != real_mask_;
-  if (mask_changed_) change_real_mask(SIG_SETMASK, wanted);
-
-  // The kernel deletes the clocks at exec, but not a signal of theirs that is blocked and pending.
-  if (kind == Kind::exec && t_thread != nullptr && !in_borrowed_process()) {
-    stopped_ = !t_signals.holding;
-    stop_sampling(*t_thread);
-    if ((wanted & kSampleBit) != 0) discard_pending_samples();
+SignalsForExec::SignalsForExec() {
+  if (t_thread != nullptr && t_thread->slot != nullptr && !in_borrowed_process()) {
+    thread_ = t_thread;
+    thread_->slot->in_exec.store(1, std::memory_order_relaxed);
+    suspend_clocks(*thread_);
   }
-  // Ignoring the signal stops the sampling of all threads, which is too much for as long as system() takes.
-  if (kind == Kind::shell && __libc_single_threaded == 0) return;
-  KernelAction action{};
-  if (address_of(g_program_actions[kSampleSignal].handler.load()) == address_of(SIG_IGN) &&
-      exchange_kernel_action(kSampleSignal, nullptr, &action) == 0 && action.handler == on_sample_signal) {
-    action.handler = g_program_actions[kSampleSignal].handler.load();
-    ignoring_ = exchange_kernel_action(kSampleSignal, &action, nullptr) == 0;
+  // The kernel ends both clocks at exec, but keeps a signal of the task clock's that is blocked and pending.
+  const bool may_be_pending = thread_ != nullptr && (change_mask(SIG_BLOCK, 0) & kSampleBit) != 0;
+  if (may_be_pending || is_ignored(g_displaced_actions[kSampleSignal].handler.load())) {
+    const KernelAction ignore = {to_pointer<void(int, siginfo_t*, void*)>(address_of(SIG_IGN))};
+    exchange_kernel_action(kSampleSignal, &ignore, &ours_);
   }
 }
 
 SignalsForExec::~SignalsForExec() {
-  if (ignoring_) install_sample_handler();
-  if (stopped_) start_sampling(*t_thread);
-  if (mask_changed_) change_real_mask(SIG_SETMASK, real_mask_);
+  if (is_function(ours_.handler)) exchange_kernel_action(kSampleSignal, &ours_, nullptr);
+  if (thread_ == nullptr) return;
+  thread_->slot->in_exec.store(0, std::memory_order_relaxed);
+  resume_clocks(*thread_);
 }
 
 }  // namespace prof

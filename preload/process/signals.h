@@ -1,44 +1,60 @@
-// Sets up our signal and signal stack in the kernel, keeping what the program had as its own view.
+// Sets up our handlers and our signal stack in the kernel, and keeps what they displace.
 #pragma once
 
 #include <csignal>
 
-#include "preload/handler/program_signals.h"
+#include "preload/handler/signal_handlers.h"
 #include "preload/handler/state.h"
 
 namespace prof {
 
-// Installs our handler, restarting system calls unless the program's own handler would not.
-void install_sample_handler();
+// At start-up.
+void install_handlers();
 
-// Takes over from the actions that were set before we started.
-void adopt_signal_actions();
+// Installs our handler, or does so again after libc has put its own in its place.
+void claim_sample_signal();
 
-// Turns a real block of the sample signal into the program's view of one.
-void adopt_signal_mask();
+// The sample signal's action as it would be without us. Either may be null.
+void exchange_displaced_sample_action(const KernelAction* action, KernelAction* previous);
 
-// Samples again after a signal of the program's was held pending. If it still is, it is held again.
-void stop_holding();
+// Puts on_program_signal in front of the signal's present action, if that needs it.
+void cover_action(int signal);
+
+// Turns an action that the kernel reports back into the program's. Make it before the call that changes it.
+class CoveredAction {
+ public:
+  explicit CoveredAction(int signal);
+
+  template <class Handler, class Flags>
+  void uncover(Handler& handler, Flags& flags) const {
+    if (address_of(handler) != address_of(on_program_signal)) return;
+    handler = reinterpret_cast<Handler>(address_of(handler_));  // NOLINT(performance-no-int-to-ptr)
+    flags =
+        static_cast<Flags>(is_function(handler_) ? (flags & ~SA_SIGINFO) | (flags_ & SA_SIGINFO) : flags_);
+  }
+
+ private:
+  SignalHandler handler_ = nullptr;
+  unsigned long flags_ = 0;
+};
 
 void install_signal_stack(ThreadState& thread);
 bool has_signal_stack(const ThreadState& thread);
-// Gives the kernel the program's stack, if any. False if ours may still be in use.
+// Blocks our signal for good, and gives the kernel the program's stack, if any. False if ours may still be in
+// use.
 bool remove_signal_stack(ThreadState& thread);
 
-// Gives the kernel the program's own view while another program is started, which inherits it.
+// Our signal is fatal by default, so none may be left for the new image.
 class SignalsForExec {
  public:
-  enum class Kind : uint8_t { exec, spawn, shell };
-  explicit SignalsForExec(Kind kind);
+  SignalsForExec();
   SignalsForExec(const SignalsForExec&) = delete;
   SignalsForExec& operator=(const SignalsForExec&) = delete;
   ~SignalsForExec();
 
  private:
-  SignalMask real_mask_ = 0;
-  bool mask_changed_ = false;
-  bool stopped_ = false;
-  bool ignoring_ = false;
+  ThreadState* thread_ = nullptr;
+  KernelAction ours_ = {};  // while the signal is ignored
 };
 
 }  // namespace prof

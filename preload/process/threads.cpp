@@ -1,16 +1,14 @@
 #include "preload/process/threads.h"
 
 #include <pthread.h>
-#include <sys/auxv.h>
 
 #include <new>
 
-#include "preload/handler/directed_signals.h"
 #include "preload/handler/sample.h"
 #include "preload/handler/seccomp_filters.h"
-#include "preload/handler/stack_copy.h"
-#include "preload/handler/timer.h"
+#include "preload/handler/thread_table.h"
 #include "preload/process/arena.h"
+#include "preload/process/clocks.h"
 #include "preload/process/environment.h"
 #include "preload/process/log.h"
 #include "preload/process/resources.h"
@@ -22,8 +20,9 @@ namespace {
 using shared::kBlockBytes;
 using shared::kPageBytes;
 
-// Ours needs one page. The rest is for the program's SA_ONSTACK handlers where it has set no stack.
-constexpr uint64_t kSignalStackBytes = 256 << 10;
+constexpr uint64_t kHandlerBytes = kScratchBytes + round_up(kSignalStackBytes, kPageBytes);
+// The kernel maps nothing else this close below the main stack's top.
+constexpr uint64_t kMainStackGapBytes = 128 << 20;
 constexpr uint64_t kAreaBytes = round_up(sizeof(ThreadArea), kPageBytes);
 constexpr uint64_t kRationedMirrorBytes = 192 << 10;  // fits the small ring that goes with it
 // Room for the frames of libc, and perhaps of a sanitizer, that called a thread's first function.
@@ -34,15 +33,14 @@ constexpr uint64_t kOuterFramesBytes = 1024;
 std::atomic<ThreadArea*> g_spare_areas[8];
 constexpr uint64_t kMostSpareMirrorBytes = 64 << 10;  // a spare area's touched pages stay resident
 
-pthread_key_t g_exit_key;
-bool g_has_exit_key = false;
+constinit ExitKey g_exit_key;  // `set` is null if there is none
 
 uint64_t mirror_start(const ThreadArea& area) {
-  return address_of(&area) - kSignalStackBytes - area.mirror_bytes;
+  return address_of(&area) - kHandlerBytes - area.mirror_bytes;
 }
 
 void unmap_area(ThreadArea* area) {
-  sys(SYS_munmap, mirror_start(*area), area->mirror_bytes + kSignalStackBytes + kAreaBytes);
+  sys(SYS_munmap, mirror_start(*area), area->mirror_bytes + kHandlerBytes + kAreaBytes);
 }
 
 void* find_memory(uint64_t mirror_bytes) {
@@ -51,18 +49,19 @@ void* find_memory(uint64_t mirror_bytes) {
     if (area != nullptr && area->mirror_bytes == mirror_bytes) return area;
     if (area != nullptr) unmap_area(area);
   }
-  const uint64_t size = mirror_bytes + kSignalStackBytes + kAreaBytes;
+  const uint64_t size = mirror_bytes + kHandlerBytes + kAreaBytes;
   char* memory = map_sparse_memory(size);
   return memory != nullptr ? memory + size - kAreaBytes : nullptr;
 }
 
 ThreadArea& area_of(ThreadState& thread) { return *reinterpret_cast<ThreadArea*>(&thread); }
 
-void describe_stack(ThreadArea& area, AddressRange readable) {
-  area.state.stack = {.readable = readable,
-                      .floor = readable.high - area.mirror_bytes,
-                      .distance = mirror_start(area) + area.mirror_bytes - readable.high,
-                      .deepest = readable.high};
+void describe_stack(ThreadArea& area, AddressRange extent) {
+  area.state.stack = {.extent = extent,
+                      .floor = extent.high - area.mirror_bytes,
+                      .distance = mirror_start(area) + area.mirror_bytes - extent.high,
+                      .deepest = extent.high,
+                      .scratch = to_pointer(address_of(&area) - kHandlerBytes)};
 }
 
 bool join_arena(ThreadArea& area, int64_t start_cpu_ns) {
@@ -80,9 +79,12 @@ bool join_arena(ThreadArea& area, int64_t start_cpu_ns) {
   slot->pid = g_process.pid;
   slot->tid = static_cast<int32_t>(tid);
   slot->start_ns = now_ns();
-  slot->start_cpu_ns = thread.previous_cpu_ns = start_cpu_ns;
+  slot->start_cpu_ns = start_cpu_ns;
+  slot->accounted_cpu_ns.store(start_cpu_ns, std::memory_order_relaxed);
+  slot->stopped_by.store(shared::Gap::none, std::memory_order_relaxed);
+  thread.sampling = {.previous_cpu_ns = start_cpu_ns};
   slot->stack_low = thread.stack.floor;
-  slot->stack_top = thread.stack.valid_from = thread.stack.readable.high;
+  slot->stack_top = thread.stack.valid_from = thread.stack.extent.high;
   slot->thread_labels = address_of(&thread.labels);
   slot->process_labels = address_of(&g_process.labels);
   slot->process_paused = address_of(&g_process.paused);
@@ -90,12 +92,15 @@ bool join_arena(ThreadArea& area, int64_t start_cpu_ns) {
   refresh_thread_name(*slot);
   slot->state.store(shared::SlotState::live, std::memory_order_release);
   thread.slot = slot;
+  register_thread(thread);
   return true;
 }
 
 void leave_arena(ThreadArea& area) {
   shared::ThreadSlot* slot = area.state.slot;
   if (slot == nullptr) return;
+  account_for_blocked_end(area.state);
+  unregister_thread(area.state);
   area.state.slot = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);  // from here the handler leaves the rings alone
   delete_timer(area.state);
@@ -110,9 +115,10 @@ void leave_arena(ThreadArea& area) {
 void on_thread_exit(void* value) {
   auto* area = static_cast<ThreadArea*>(value);
   // Asking for a second round lets the program's own destructors be sampled.
-  if (area->destructor_rounds++ == 0 && pthread_setspecific(g_exit_key, area) == 0) return;
+  if (area->destructor_rounds++ == 0 && area->exit_key->set(area->exit_key->key, area) == 0) return;
   if (in_borrowed_process()) return;
   debug("thread ends");
+  claim_sample_signal();  // a thread that cancels itself does not return from pthread_cancel
   leave_arena(*area);
   if (!remove_signal_stack(area->state)) return;
   t_thread = nullptr;
@@ -120,21 +126,30 @@ void on_thread_exit(void* value) {
   release_area(area);
 }
 
-// libc keeps the first 32 keys in the thread's descriptor, and calls malloc for the others.
-void create_exit_key() {
-  constexpr pthread_key_t kKeysWithoutMalloc = 32;
-  g_has_exit_key = pthread_key_create(&g_exit_key, on_thread_exit) == 0 && g_exit_key < kKeysWithoutMalloc;
-}
-
 void begin_sampling(ThreadArea& area) {
-  area.state.descriptor = pthread_self();
-  if (g_has_exit_key) pthread_setspecific(g_exit_key, &area);
+  if (area.exit_key->set != nullptr) area.exit_key->set(area.exit_key->key, &area);
   install_signal_stack(area.state);
-  start_clocks();
-  adopt_signal_mask();
+  start_clocks(area.state);
 }
 
 }  // namespace
+
+__thread ThreadState* t_thread;
+
+// libc keeps the values of the first 32 keys in the thread's descriptor, and calls malloc for the others.
+// Each copy of libc numbers its keys from 0 in that same space, so we take the last, and leave the program
+// its own.
+bool ExitKey::create(decltype(&pthread_key_create) create_key, decltype(&pthread_key_delete) delete_key) {
+  constexpr pthread_key_t kLastKey = 31;
+  uint32_t spare = 0;
+  bool created = false;
+  while ((created = create_key(&key, on_thread_exit) == 0) && key < kLastKey) spare |= 1U << key;
+  for (pthread_key_t other = 0; other < kLastKey; ++other) {
+    if ((spare >> other & 1) != 0) delete_key(other);
+  }
+  if (created && key != kLastKey) delete_key(key);
+  return created && key == kLastKey;
+}
 
 ThreadArea* allocate_area(uint64_t stack_bytes) {
   const uint64_t most = is_address_space_limited() ? kRationedMirrorBytes : shared::kMaxStackBytes;
@@ -144,13 +159,14 @@ ThreadArea* allocate_area(uint64_t stack_bytes) {
     count(g_process.arena->threads_without_ring);
     return nullptr;
   }
-  auto* area = new (memory) ThreadArea{.mirror_bytes = mirror_bytes, .stack_bytes = stack_bytes};
+  auto* area = new (memory)
+      ThreadArea{.mirror_bytes = mirror_bytes, .stack_bytes = stack_bytes, .exit_key = &g_exit_key};
   area->state.signal_stack = {address_of(area) - kSignalStackBytes, address_of(area)};
   return area;
 }
 
 void release_area(ThreadArea* area) {
-  if (area->state.stack.readable.high - area->state.stack.valid_from <= kMostSpareMirrorBytes) {
+  if (area->state.stack.extent.high - area->state.stack.valid_from <= kMostSpareMirrorBytes) {
     for (auto& spare : g_spare_areas) {
       ThreadArea* none = nullptr;
       if (spare.compare_exchange_strong(none, area, std::memory_order_release)) return;
@@ -163,11 +179,7 @@ bool prepare_main_thread() {
   ThreadArea* area = allocate_area(shared::kMaxStackBytes);
   if (area == nullptr) return false;
   const uint64_t top = round_up(address_of(initial_arguments()), kBlockBytes);
-  describe_stack(*area, {top, top});
-  // The program's file name is the last thing on the stack, but the loader may have pointed elsewhere.
-  const char* name = to_pointer(getauxval(AT_EXECFN));
-  area->state.stack.grows_from = round_up(address_of(name) + text_length(name), kPageBytes) + kPageBytes;
-  refresh_stack_limit(area->state.stack);
+  describe_stack(*area, {top - kMainStackGapBytes, top});
   t_thread = &area->state;
   if (join_arena(*area, read_clock_ns(CLOCK_THREAD_CPUTIME_ID))) return true;
   abandon_main_thread();
@@ -181,7 +193,10 @@ void abandon_main_thread() {
 }
 
 void start_main_thread() {
-  create_exit_key();
+  if (g_exit_key.create(pthread_key_create, pthread_key_delete)) g_exit_key.set = pthread_setspecific;
+  // The kernel's tick counts go on across exec.
+  t_thread->sampling.ticks = read_tick_counts();
+  change_mask(SIG_UNBLOCK, kSampleBit);
   begin_sampling(area_of(*t_thread));
 }
 
@@ -191,9 +206,8 @@ void start_this_thread(ThreadArea& area, const void* frame) {
   const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
   const uint64_t top = round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes);
   describe_stack(area, {round_up(descriptor + kPageBytes - area.stack_bytes, kPageBytes), top});
-  DirectedSignal(descriptor).settle();  // a note for an earlier thread on this stack
-  t_signals.not_proxied = area.not_proxied;
-  if (!g_has_exit_key || !join_arena(area, 0)) return release_area(&area);
+  if (area.exit_key->set == nullptr) count(g_process.arena->threads_without_ring);
+  if (area.exit_key->set == nullptr || !join_arena(area, 0)) return release_area(&area);
   debug("thread starts");
   t_thread = &area.state;
   begin_sampling(area);
@@ -205,22 +219,9 @@ void move_thread_to_new_process() {
   ThreadArea& area = area_of(*thread);
   if (thread->slot != nullptr && !thread->writing_event) unmap_rings(area.rings);
   thread->slot = nullptr;
-  thread->timer = -1;
-  DirectedSignal(thread->descriptor).settle();
-  thread->stopped_cpu_ns = 0;
-  thread->kernel_ticks_ns = 0;
-  thread->sample_count = 0;
   thread->open_spans = 0;
   thread->writing_event = false;
   join_arena(area, 0);
-}
-
-void start_clocks() {
-  ThreadState* thread = t_thread;
-  if (thread == nullptr || thread->slot == nullptr) return;
-  if (has_signal_stack(*thread) && create_timer(*thread)) return start_sampling(*thread);
-  count(g_process.arena->threads_without_timer);
-  debug("no timer for this thread");
 }
 
 }  // namespace prof

@@ -1,14 +1,28 @@
 // A thread's way into and out of the recording.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstdint>
 
-#include "preload/handler/program_signals.h"
 #include "preload/handler/state.h"
 
 namespace prof {
 
-// One private mapping: the mirror of the thread's stack, our signal stack, and this.
+// Not for a signal handler, which has handler/thread_table.h.
+extern __thread ThreadState* t_thread;
+
+// The key whose destructor tells us that a thread ends. dlmopen loads further copies of libc, each of which
+// starts threads with keys of its own.
+struct ExitKey {
+  // False if there is none to be had.
+  bool create(decltype(&pthread_key_create) create_key, decltype(&pthread_key_delete) delete_key);
+
+  decltype(&pthread_setspecific) set = nullptr;
+  pthread_key_t key = 0;
+};
+
+// One private mapping: the mirror of the thread's stack, the scratch, our signal stack, and this.
 struct ThreadArea {
   ThreadState state;
   uint64_t mirror_bytes = 0;
@@ -19,7 +33,7 @@ struct ThreadArea {
   // From the thread that creates this one.
   void (*routine)() = nullptr;
   void* argument = nullptr;
-  SignalMask not_proxied = 0;
+  const ExitKey* exit_key = nullptr;
 };
 
 // Null, and counted, if there is no memory for one.
@@ -36,8 +50,5 @@ void start_this_thread(ThreadArea& area, const void* frame);
 
 // The one thread of a new process leaves its parent's rings and gets its own, not yet sampled.
 void move_thread_to_new_process();
-
-// Starts the clocks of a thread that has its slot.
-void start_clocks();
 
 }  // namespace prof

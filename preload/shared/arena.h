@@ -1,7 +1,7 @@
 // The shared memory of one program image and of the processes forked from it: a sparse, sealed memfd that
 // the program makes after exec and hands to the collector, so that joining never waits for an answer.
 //
-//   ArenaHeader | ThreadSlot[slot_count] | for each slot: event ring, then sample ring
+//   ArenaHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline
 //
 // The file is far larger than what is touched. Map the control part, and each slot's rings by themselves.
 #pragma once
@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "preload/shared/gaps.h"
 #include "preload/shared/ring.h"
 
 namespace prof::shared {
@@ -26,6 +27,18 @@ enum class SlotState : uint32_t {
   claimed,  // not yet filled in, or free
   live,
   ended,  // the thread will write no more
+};
+
+// A stack's outline is the words that the unwinder read from it, highest address first. They alone decide the
+// callers, so the handler checks them in place of comparing all the outer frames' bytes.
+struct OutlineWord {
+  uint64_t address;
+  uint64_t value;
+};
+
+struct alignas(8) OutlineHeader {
+  uint32_t generation;  // 0 while there is no outline, or it is being rewritten
+  uint32_t word_count;
 };
 
 struct alignas(256) ThreadSlot {
@@ -51,9 +64,18 @@ struct alignas(256) ThreadSlot {
   // Counters and hints, which order nothing.
   std::atomic<uint32_t> lost_samples;  // the ring was full
   std::atomic<uint32_t> lost_events;
-  std::atomic<uint32_t> suspended;      // the thread must have no task clock
-  std::atomic<uint32_t> task_clock;     // set by the collector while it runs a task clock on the thread
   std::atomic<uint32_t> foreign_bytes;  // set by the collector; 0 means kDefaultForeignBytes
+  std::atomic<uint32_t> in_exec;        // the process's memory may be another program's
+  std::atomic<Gap> stopped_by;
+  std::atomic<int64_t> accounted_cpu_ns;  // the thread's CPU time up to here is in a record or in gap_ns
+  std::atomic<int64_t> gap_ns[kMeasuredGaps];
+
+  // Each side stores its own and then loads the other's, sequentially consistent, so one of them gives way.
+  std::atomic<uint32_t> suspended;   // the thread must have no task clock
+  std::atomic<uint32_t> task_clock;  // set by the collector while it runs a task clock on the thread
+
+  // A sequence lock. The collector's release store pairs with the handler's acquire load.
+  std::atomic<OutlineHeader> outline;
 
   RingCursors samples;  // written by the signal handler
   RingCursors events;   // written outside it
@@ -66,7 +88,11 @@ struct ArenaGeometry {
   uint32_t sample_ring_bytes;
 
   constexpr uint64_t control_bytes() const { return kPageBytes + slot_count * sizeof(ThreadSlot); }
-  constexpr uint64_t slot_bytes() const { return uint64_t{event_ring_bytes} + sample_ring_bytes; }
+  constexpr uint64_t outline_offset() const { return uint64_t{event_ring_bytes} + sample_ring_bytes; }
+  constexpr uint32_t outline_capacity() const { return event_ring_bytes / sizeof(OutlineWord); }
+  constexpr uint64_t slot_bytes() const {
+    return outline_offset() + outline_capacity() * sizeof(OutlineWord);
+  }
   constexpr uint64_t slot_offset(uint32_t slot) const { return control_bytes() + slot * slot_bytes(); }
   constexpr uint64_t file_bytes() const { return slot_offset(slot_count); }
 };

@@ -2,12 +2,15 @@
 // library can use it between vfork and exec; `prof record` uses it for the first command.
 #pragma once
 
+#include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+
+#include <cstddef>
 
 #include "preload/shared/records.h"
 
@@ -16,7 +19,8 @@ namespace prof::shared {
 // The loader of these would complain of the preload, or refuse to run the program.
 constexpr bool needs_preload_removed(Obstacle obstacle) {
   return obstacle == Obstacle::other_architecture || obstacle == Obstacle::other_libc ||
-         obstacle == Obstacle::library_unreadable || obstacle == Obstacle::seccomp_filter;
+         obstacle == Obstacle::old_libc || obstacle == Obstacle::library_unreadable ||
+         obstacle == Obstacle::seccomp_filter;
 }
 
 constexpr const char* describe(Obstacle obstacle) {
@@ -39,6 +43,10 @@ constexpr const char* describe(Obstacle obstacle) {
       return "a seccomp filter forbids system calls that profiling needs";
     case Obstacle::other_recording:
       return "recorded by another prof";
+    case Obstacle::old_libc:
+      return "its glibc is older than 2.34, which libprof.so needs";
+    case Obstacle::go_without_libc:
+      return "it is Go without libc; build it with CGO_ENABLED=1 and -ldflags=-linkmode=external";
   }
   return "did not join the recording";
 }
@@ -47,7 +55,8 @@ constexpr const char* describe(Obstacle obstacle) {
 template <class Call>
 class ProgramFile {
  public:
-  explicit ProgramFile(Call call) : call_(call) {}
+  explicit ProgramFile(Call call, bool may_hold_locks = false)
+      : call_(call), may_hold_locks_(may_hold_locks) {}
 
   // Follows #! lines. A file that cannot be read or understood has no obstacle.
   Obstacle inspect(const char* path) {
@@ -57,13 +66,13 @@ class ProgramFile {
       if (call_(SYS_newfstatat, AT_FDCWD, word(path), word(&status), 0) < 0 || !S_ISREG(status.st_mode))
         break;
       const bool privileged = gains_privileges(path, status);
-      const long fd = call_(SYS_openat, AT_FDCWD, word(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
+      const long borrowed = may_hold_locks_ ? find_open_descriptor(status) : -1;
+      const long fd = borrowed >= 0 ? borrowed : open(path);
       if (fd < 0) return privileged ? Obstacle::privileged : Obstacle::none;
-      const long size = call_(SYS_pread64, fd, word(text_), sizeof text_ - 1, 0);
-      text_[size < 0 ? 0 : size] = '\0';
+      read_text(fd, 0);
       const bool script = text_[0] == '#' && text_[1] == '!';
       const Obstacle found = script ? Obstacle::none : inspect_elf(fd);
-      call_(SYS_close, fd, 0, 0, 0);
+      if (fd != borrowed) close(fd);
       if (!script) return privileged && !needs_preload_removed(found) ? Obstacle::privileged : found;
       path = interpreter();
     }
@@ -72,6 +81,42 @@ class ProgramFile {
 
  private:
   static long word(const void* pointer) { return reinterpret_cast<long>(pointer); }
+
+  long open(const char* path) {
+    return call_(SYS_openat, AT_FDCWD, word(path), O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
+  }
+  void close(long fd) { call_(SYS_close, fd, 0, 0, 0); }
+
+  // Closing a file drops all the process's record locks on it. It can hold one only if it has the file open.
+  long find_open_descriptor(const struct stat& file) {
+    const long folder = open("/proc/thread-self/fd");
+    if (folder < 0) return -1;
+    long found = -1;
+    alignas(dirent64) char entries[512];
+    for (long size = 0;
+         found < 0 && (size = call_(SYS_getdents64, folder, word(entries), sizeof entries, 0)) > 0;) {
+      for (long at = 0; at < size; at += reinterpret_cast<const dirent64*>(entries + at)->d_reclen) {
+        const char* digit = entries + at + offsetof(dirent64, d_name);
+        if (*digit == '.') continue;
+        long fd = 0;
+        for (; *digit != '\0'; ++digit) fd = 10 * fd + (*digit - '0');
+        if (is_open_on(fd, file)) found = fd;
+      }
+    }
+    close(folder);
+    return found;
+  }
+
+  bool is_open_on(long fd, const struct stat& file) {
+    struct stat status {};
+    return call_(SYS_fstat, fd, word(&status), 0, 0) == 0 && status.st_ino == file.st_ino &&
+           status.st_dev == file.st_dev && (call_(SYS_fcntl, fd, F_GETFL, 0, 0) & O_PATH) == 0;
+  }
+
+  void read_text(long fd, uint64_t offset) {
+    const long size = call_(SYS_pread64, fd, word(text_), sizeof text_ - 1, static_cast<long>(offset));
+    text_[size < 0 ? 0 : size] = '\0';
+  }
 
   template <class T>
   bool read(long fd, T& value, uint64_t offset) {
@@ -104,19 +149,68 @@ class ProgramFile {
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
       return Obstacle::other_architecture;
     }
-    for (uint64_t i = 0; i < header.e_phnum; ++i) {
-      Elf64_Phdr segment{};
-      if (!read(fd, segment, header.e_phoff + i * sizeof segment)) return Obstacle::none;
-      if (segment.p_type != PT_INTERP) continue;
+    Elf64_Phdr interpreter{};
+    // The loader run as a command looks static, but then joins, which overrules this.
+    if (!find_segment(fd, header, interpreter,
+                      [](const Elf64_Phdr& segment) { return segment.p_type == PT_INTERP; }))
+      return is_old_loader(fd) ? Obstacle::old_libc : Obstacle::statically_linked;
+    read_text(fd, interpreter.p_offset);
+    if (text_contains("ld-musl") || text_contains("ld-uClibc") || text_contains("/linker64"))
+      return Obstacle::other_libc;
+    const long loader = open(text_);
+    if (loader < 0) return Obstacle::none;
+    const bool old = is_old_loader(loader);
+    close(loader);
+    return old ? Obstacle::old_libc : Obstacle::none;
+  }
+
+  template <class Matches>
+  bool find_segment(long fd, const Elf64_Ehdr& header, Elf64_Phdr& found, Matches matches) {
+    return find_in_table(fd, header.e_phoff, header.e_phnum, found, matches);
+  }
+
+  template <class Entry, class Matches>
+  bool find_in_table(long fd, uint64_t offset, uint64_t count, Entry& found, Matches matches) {
+    Entry batch[512 / sizeof(Entry)];
+    for (uint64_t done = 0; done < count;) {
       const long size =
-          call_(SYS_pread64, fd, word(text_), sizeof text_ - 1, static_cast<long>(segment.p_offset));
-      text_[size < 0 ? 0 : size] = '\0';
-      return text_contains("ld-musl") || text_contains("ld-uClibc") || text_contains("/linker64")
-                 ? Obstacle::other_libc
-                 : Obstacle::none;
+          call_(SYS_pread64, fd, word(batch), sizeof batch, static_cast<long>(offset + done * sizeof(Entry)));
+      if (size < static_cast<long>(sizeof(Entry))) break;
+      for (uint64_t i = 0; i < size / sizeof(Entry) && done < count; ++i, ++done) {
+        found = batch[i];
+        if (matches(found)) return true;
+      }
     }
-    // The loader run as a command looks the same, but then joins, which overrules this.
-    return Obstacle::statically_linked;
+    return false;
+  }
+
+  // glibc's loader defines the symbol version GLIBC_PRIVATE, and GLIBC_2.34 since that release.
+  bool is_old_loader(long fd) {
+    constexpr Elf64_Word kHashOfPrivate = 0x0963cf85;
+    constexpr Elf64_Word kHashOfNeededVersion = 0x069691b4;
+    constexpr int kMostVersions = 64;
+    Elf64_Ehdr header{};
+    Elf64_Phdr segment{};
+    Elf64_Dyn versions{};
+    if (!read(fd, header, 0) ||
+        !find_segment(fd, header, segment,
+                      [](const Elf64_Phdr& entry) { return entry.p_type == PT_DYNAMIC; }) ||
+        !find_in_table(fd, segment.p_offset, segment.p_filesz / sizeof versions, versions,
+                       [](const Elf64_Dyn& entry) { return entry.d_tag == DT_VERDEF; }) ||
+        !find_segment(fd, header, segment, [&](const Elf64_Phdr& entry) {
+          return entry.p_type == PT_LOAD && versions.d_un.d_ptr - entry.p_vaddr < entry.p_filesz;
+        })) {
+      return false;
+    }
+    bool is_glibc = false;
+    uint64_t offset = versions.d_un.d_ptr - segment.p_vaddr + segment.p_offset;
+    Elf64_Verdef version{.vd_next = 1};
+    for (int i = 0; i < kMostVersions && version.vd_next != 0 && read(fd, version, offset); ++i) {
+      if (version.vd_hash == kHashOfNeededVersion) return false;
+      is_glibc = is_glibc || version.vd_hash == kHashOfPrivate;
+      offset += version.vd_next;
+    }
+    return is_glibc;
   }
 
   bool text_contains(const char* part) const {
@@ -129,6 +223,7 @@ class ProgramFile {
   }
 
   Call call_;
+  bool may_hold_locks_;
   char text_[256] = {};  // as much of a #! line as the kernel reads
 };
 

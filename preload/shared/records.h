@@ -35,7 +35,11 @@ enum SampleFlags : uint32_t {
   kPaused = 4,         // prof_pause is in force: there is no stack, and the time counts for nothing
   kBlocksOnly = 8,     // the ring filled up: apply the blocks, but the sample is lost (and counted)
   kTooDeep = 16,       // the thread's own stack is deeper than the limit, and was copied as a foreign one
+  kThinned = 32,       // there is no stack, to save time: the weight belongs to others of the same cost class
 };
+
+// Samples are classed by how much stack they have to read, and by whether they fell in the kernel.
+inline constexpr uint32_t kCostClasses = 14;
 
 // Followed by Label[label_count] (the process's, then the thread's, which override them), foreign_bytes of
 // memory, and StackBlock[block_count]. While a task clock runs, timer ticks in user code are not recorded.
@@ -43,14 +47,17 @@ struct SampleRecord {
   RecordHeader header;
   int64_t time_ns;
   int64_t cpu_ns;           // the thread's CPU clock
-  int64_t previous_cpu_ns;  // the same at the previous sample, recorded or lost, or at the thread's start
+  int64_t previous_cpu_ns;  // the same at the previous sample, the end of a gap, or the thread's start
   uint64_t registers[kRegisterCount];
-  uint64_t image_start;    // the image is exact from here to the slot's stack_top
+  uint64_t image_start;    // the image is exact from here to outline_from
+  uint64_t outline_from;   // from here to the slot's stack_top, only the outline's words are known to hold
   uint64_t foreign_start;  // where the stack pointer was outside the thread's own stack
   uint32_t foreign_bytes;
   uint32_t block_count;
   uint32_t label_count;
   uint32_t flags;
+  uint32_t cost_class;
+  uint32_t outline_generation;  // the last that the handler has seen
 };
 
 // The first event of a process, in its first thread's ring. After exec it is followed by the program's path
@@ -107,6 +114,8 @@ enum class Obstacle : uint32_t {
   library_unreadable,
   seccomp_filter,
   other_recording,
+  old_libc,
+  go_without_libc,
 };
 
 // An exec about to happen, or a spawn that has, followed by the path and a NUL. With no obstacle, the new

@@ -1,8 +1,8 @@
 // How a process finds and joins a recording.
 //
-// The collector listens on an abstract SOCK_SEQPACKET socket. A process connects without blocking, checks
-// who listens, sends one Message with descriptors attached, and hangs up. The name is public, so each
-// message carries the secret from the environment, which only the same user can read.
+// The collector listens on abstract SOCK_SEQPACKET sockets. A process connects without blocking, checks who
+// listens, sends one Message with at most one descriptor, and hangs up. The names are public, so each message
+// carries the secret from the environment, which only the same user can read.
 //
 // Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH`, detached, with its
 // PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector creates
@@ -16,9 +16,12 @@
 
 namespace prof::shared {
 
-inline constexpr int kSampleSignal = 23;  // SIGURG, which does nothing by default
+// glibc keeps 32 for cancelling threads and 33 for changing their ids, and lets no program handle or block
+// either. It puts its own handler on 33 when any thread starts, even one of its own that no wrapper sees, but
+// on 32 only in pthread_cancel.
+inline constexpr int kSampleSignal = 32;
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 1;
+inline constexpr uint32_t kProtocolVersion = 2;
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
@@ -31,6 +34,8 @@ struct Session {
   uint64_t collector_uid;
   uint64_t collector_pid;
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
+  uint64_t period_ns;          // asked for
+  uint64_t tick_ns;
   uint64_t flags;
   uint64_t waiting_pid;  // set by the process that started the collector, and kept across its execs
 };
@@ -67,21 +72,24 @@ inline bool parse_session(const char* text, Session& session) {
   return text[kSessionTextLength] == '\0';
 }
 
-// A sockaddr_un with no trailing padding: pass its size as the length.
-struct SocketAddress {
-  uint16_t family = 1;  // AF_UNIX
-  char path[22] = {'\0', 'p', 'r', 'o', 'f', '-'};
-
-  explicit SocketAddress(const Session& session) { write_hex(session.name, path + 6); }
-};
-
 enum class MessageType : uint32_t {
-  hello,    // the arena, then module files. Slot 0 is live, and holds the start and the modules
-  files,    // module files, which ModuleLoadRecords name by device and inode
+  hello,    // with the arena. Slot 0 is live, and holds the start and the modules
+  file,     // with a module's file, which a ModuleLoadRecord names by device and inode
   exiting,  // the process that started the collector waits for ArenaHeader::file_complete
 };
 
-inline constexpr int kMaxDescriptors = 16;  // in one message
+// A sockaddr_un with no trailing padding: pass its size as the length. Files have a socket of their own, so
+// that a burst of them, which the collector can do without, keeps no process from joining.
+struct SocketAddress {
+  uint16_t family = 1;  // AF_UNIX
+  char path[24] = {'\0', 'p', 'r', 'o', 'f', '-'};
+
+  SocketAddress(const Session& session, MessageType type) {
+    write_hex(session.name, path + 6);
+    path[22] = '-';
+    path[23] = type == MessageType::file ? 'f' : 'p';
+  }
+};
 
 struct Message {
   uint32_t version;

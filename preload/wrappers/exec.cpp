@@ -8,9 +8,12 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "preload/process/clocks.h"
 #include "preload/process/descendants.h"
 #include "preload/process/next.h"
+#include "preload/process/resources.h"
 #include "preload/process/signals.h"
+#include "preload/process/threads.h"
 
 namespace prof {
 namespace {
@@ -24,28 +27,64 @@ int with_environment(const ExecPlan& plan, Environment environment, Run run) {
 
 template <class Exec>
 int replace_image(const char* path, Environment environment, Exec exec) {
-  if (!is_active() || !is_executable(path)) return exec(environment);
+  if (!is_active() || !is_executable(path) || !can_be_read(environment)) return exec(environment);
   const ExecPlan plan = plan_exec(path, environment);
+  if (t_thread != nullptr && !in_borrowed_process()) account_for_blocked_end(*t_thread);
   const bool announced = announce_exec(path, plan.obstacle);
-  const SignalsForExec signals(SignalsForExec::Kind::exec);
+  const SignalsForExec signals;
   const int result = with_environment(plan, environment, exec);
   if (announced) announce_failed_exec();
   return result;
 }
 
-template <class Spawn>
-int spawn_program(pid_t* pid, const char* path, Environment environment, Spawn spawn) {
-  if (!is_active()) return spawn(pid, environment);
+// `spawn` gives an error number. `child_pid` is called if that is 0.
+template <class Spawn, class ChildPid>
+int spawn_program(const char* path, Environment environment, Spawn spawn, ChildPid child_pid) {
+  if (!is_active() || !can_be_read(path) || !can_be_read(environment)) return spawn(environment);
   const ExecPlan plan = plan_exec(path, environment);
   const int64_t time_ns = now_ns();
-  const SignalsForExec signals(SignalsForExec::Kind::spawn);
-  pid_t child = 0;
-  const int error =
-      with_environment(plan, environment, [&](Environment edited) { return spawn(&child, edited); });
-  if (error != 0) return error;
-  announce_spawn(path, plan.obstacle, child, time_ns);
-  if (pid != nullptr) *pid = child;
-  return 0;
+  const int error = with_environment(plan, environment, spawn);
+  if (error == 0) announce_spawn(path, plan.obstacle, child_pid(), time_ns);
+  return error;
+}
+
+struct SpawnRequest {
+  const char* name;
+  const posix_spawn_file_actions_t* actions;
+  const posix_spawnattr_t* attributes;
+  char* const* arguments;
+  Environment environment;
+};
+
+// 0 if unknown.
+int pid_of_pidfd(int pidfd) {
+  char text[256];
+  TextBuilder(text, sizeof text).add("/proc/self/fdinfo/", pidfd);
+  const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, +text, O_RDONLY | O_CLOEXEC));
+  const long size = sys(SYS_read, file.get(), +text, sizeof text - 1);
+  text[size > 0 ? size : 0] = '\0';
+  int pid = 0;
+  any_part(text, '\n', '\n', [&](Slice line) {
+    const char* digit = after_prefix(line.data, "Pid:\t");
+    for (; digit != nullptr && *digit >= '0' && *digit <= '9'; ++digit) pid = 10 * pid + (*digit - '0');
+    return digit != nullptr;
+  });
+  return pid;
+}
+
+// The pidfd functions differ from the posix ones only in what they store.
+int spawn_with(decltype(&posix_spawn) next, bool stores_pidfd, int* result, const char* path,
+               const SpawnRequest& request) {
+  int own_pid = 0;
+  int* const stored = result != nullptr || stores_pidfd ? result : &own_pid;
+  return spawn_program(
+      path, request.environment,
+      [&](Environment edited) {
+        return next(stored, request.name, request.actions, request.attributes, request.arguments, edited);
+      },
+      [&] { return stored == nullptr ? 0
+                   : stores_pidfd    ? pid_of_pidfd(*stored)
+                                     : *stored; });
 }
 
 // libc starts the shell without passing through our wrappers, so its environment stays as it is.
@@ -53,20 +92,20 @@ template <class Run>
 auto run_shell(const char* command, Run run) {
   if (!is_active() || command == nullptr) return run();
   if (!preloads_library(environ)) announce_spawn("/bin/sh", shared::Obstacle::preload_dropped, 0, now_ns());
-  const SignalsForExec signals(SignalsForExec::Kind::shell);
   return run();
 }
 
 // Calls `run` with the file that a search of PATH will find.
 template <class Run>
 int with_found_file(const char* name, Run run) {
-  if (!is_active()) return run(name);
+  if (!is_active() || !can_be_read(name)) return run(name);
   const size_t capacity = search_bytes(name);
   return run(search_path(name, static_cast<char*>(alloca(capacity)), capacity));
 }
 
 template <class Exec>
 int exec_descriptor(int fd, const char* relative, Environment environment, Exec exec) {
+  if (!is_active() || !can_be_read(relative)) return exec(environment);
   if (relative[0] == '/' || fd == AT_FDCWD) return replace_image(relative, environment, exec);
   const size_t capacity = text_length(relative) + sizeof "/proc/self/fd/2147483647/";
   char* path = static_cast<char*>(alloca(capacity));
@@ -153,18 +192,34 @@ PROF_EXPORT int execle(const char* path, const char* first, ...) noexcept {
 PROF_EXPORT int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
                             const posix_spawnattr_t* attributes, char* const* arguments,
                             Environment environment) {
-  return prof::spawn_program(pid, path, environment, [&](pid_t* child, Environment edited) {
-    return PROF_NEXT(posix_spawn)(child, path, actions, attributes, arguments, edited);
-  });
+  return prof::spawn_with(PROF_NEXT(posix_spawn), false, pid, path,
+                          {path, actions, attributes, arguments, environment});
 }
 
 PROF_EXPORT int posix_spawnp(pid_t* pid, const char* name, const posix_spawn_file_actions_t* actions,
                              const posix_spawnattr_t* attributes, char* const* arguments,
                              Environment environment) {
   return prof::with_found_file(name, [&](const char* path) {
-    return prof::spawn_program(pid, path, environment, [&](pid_t* child, Environment edited) {
-      return PROF_NEXT(posix_spawnp)(child, name, actions, attributes, arguments, edited);
-    });
+    return prof::spawn_with(PROF_NEXT(posix_spawnp), false, pid, path,
+                            {name, actions, attributes, arguments, environment});
+  });
+}
+
+PROF_EXPORT_VERSION("pidfd_spawn@GLIBC_2.39")
+int prof_versioned_pidfd_spawn(int* pidfd, const char* path, const posix_spawn_file_actions_t* actions,
+                               const posix_spawnattr_t* attributes, char* const* arguments,
+                               Environment environment) {
+  return prof::spawn_with(PROF_NEXT_AS(pidfd_spawn, posix_spawn), true, pidfd, path,
+                          {path, actions, attributes, arguments, environment});
+}
+
+PROF_EXPORT_VERSION("pidfd_spawnp@GLIBC_2.39")
+int prof_versioned_pidfd_spawnp(int* pidfd, const char* name, const posix_spawn_file_actions_t* actions,
+                                const posix_spawnattr_t* attributes, char* const* arguments,
+                                Environment environment) {
+  return prof::with_found_file(name, [&](const char* path) {
+    return prof::spawn_with(PROF_NEXT_AS(pidfd_spawnp, posix_spawn), true, pidfd, path,
+                            {name, actions, attributes, arguments, environment});
   });
 }
 

@@ -1,4 +1,4 @@
-// Calls that change which memory we may read, or what our mappings cost.
+// mlockall, which would change what our mappings cost.
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -51,7 +51,8 @@ bool for_each_program_mapping(Visit visit) {
   AddressRange mapping;
   for_each_line(list.get(), [&](const char* line) {
     if (const char* flags = after_prefix(line, "VmFlags:")) {
-      if (!has_flag(flags, "dd") || !has_flag(flags, "nh") || !has_flag(flags, "nr")) visit(mapping);
+      const bool marked = has_flag(flags, "dd") && (has_flag(flags, "nh") || has_flag(flags, "rr"));
+      if (!marked || !has_flag(flags, "nr")) visit(mapping);
     } else if (const uint64_t low = read_hex(line); *line++ == '-') {
       mapping = {low, read_hex(line)};
     }
@@ -85,18 +86,4 @@ PROF_EXPORT int mlockall(int flags) noexcept {
   if (prof::is_active() && valid && (flags & MCL_CURRENT) != 0 && prof::lock_program_mappings(flags))
     return 0;
   return PROF_NEXT(mlockall)(flags);
-}
-
-// Runtimes put guard pages inside a thread's stack. Below one, we may no longer read directly.
-PROF_EXPORT int mprotect(void* address, size_t size, int protection) noexcept {
-  prof::ThreadState* thread = prof::t_thread;
-  if (thread != nullptr && (protection & PROT_READ) == 0) {
-    prof::StackMirror& stack = thread->stack;
-    const uint64_t end = prof::round_up(prof::address_of(address) + size, prof::shared::kPageBytes);
-    if (prof::address_of(address) < stack.readable.high && end > stack.readable.low) {
-      stack.grows_from = 0;
-      stack.readable.low = end < stack.readable.high ? end : stack.readable.high;
-    }
-  }
-  return PROF_NEXT(mprotect)(address, size, protection);
 }

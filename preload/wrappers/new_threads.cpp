@@ -1,4 +1,4 @@
-// The ways to start a thread. Ours is a tail call, so it leaves no frame under the program's function.
+// The ways to start a thread, and the one to cancel it.
 #include <mqueue.h>
 #include <pthread.h>
 #include <threads.h>
@@ -8,42 +8,10 @@
 
 #include "preload/process/lifetime.h"
 #include "preload/process/next.h"
-#include "preload/process/threads.h"
+#include "preload/process/thread_creation.h"
 
 namespace prof {
 namespace {
-
-uint64_t stack_bytes_of(const pthread_attr_t* attributes) {
-  size_t size = 0;
-  pthread_attr_t defaults;
-  if (attributes == nullptr) pthread_attr_init(&defaults);  // allocates nothing
-  pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &size);
-  return size;
-}
-
-template <class Result>
-Result enter_thread(void* value) {
-  auto& area = *static_cast<ThreadArea*>(value);
-  const auto routine = reinterpret_cast<Result (*)(void*)>(area.routine);
-  void* argument = area.argument;
-  start_this_thread(area, __builtin_frame_address(0));
-  return routine(argument);
-}
-
-// `create` starts a thread with the routine and argument that it is given, and gives 0 on success.
-template <class Result, class Create>
-int create_thread(const pthread_attr_t* attributes, Result (*routine)(void*), void* argument, Create create) {
-  ensure_started();
-  ThreadArea* area =
-      is_active() && !in_borrowed_process() ? allocate_area(stack_bytes_of(attributes)) : nullptr;
-  if (area == nullptr) return create(routine, argument);
-  area->routine = reinterpret_cast<void (*)()>(routine);
-  area->argument = argument;
-  area->not_proxied = t_signals.not_proxied;
-  const int result = create(enter_thread<Result>, area);
-  if (result != 0) release_area(area);
-  return result;
-}
 
 // libc starts the thread of a SIGEV_THREAD notification by itself. There is no telling when the last one has
 // run, so nothing can be freed: each distinct function takes one of a fixed set of entry points for good.
@@ -115,6 +83,15 @@ PROF_EXPORT int thrd_create(thrd_t* thread, thrd_start_t routine, void* argument
 PROF_EXPORT int timer_create(clockid_t clock, sigevent* event, timer_t* timer) noexcept {
   sigevent copy{};
   return PROF_NEXT(timer_create)(clock, prof::follow_notification(event, copy), timer);
+}
+
+PROF_EXPORT_VERSION("timer_create@GLIBC_2.3.3")
+int prof_versioned_timer_create(clockid_t clock, sigevent* event, timer_t* timer) noexcept {
+  return timer_create(clock, event, timer);
+}
+
+PROF_EXPORT int pthread_cancel(pthread_t thread) {
+  return prof::cancel_thread(PROF_NEXT(pthread_cancel), thread);
 }
 
 PROF_EXPORT int mq_notify(mqd_t queue, const sigevent* event) noexcept {

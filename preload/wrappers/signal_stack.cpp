@@ -1,11 +1,13 @@
 // The program's alternate signal stack is only noted: the kernel keeps ours, since the program's may be too
-// small for a second frame, or already unmapped. on_alternate_stack_signal moves its handlers there.
+// small for a second frame, or already unmapped. on_program_signal moves its handlers there.
 #include <cerrno>
 #include <csetjmp>
 #include <csignal>
 
 #include "preload/process/next.h"
+#include "preload/process/readable_memory.h"
 #include "preload/process/signals.h"
+#include "preload/process/threads.h"
 
 namespace prof {
 namespace {
@@ -26,11 +28,12 @@ stack_t program_view(const ThreadState& thread) {
   return stack;
 }
 
-int check_new_stack(const ThreadState& thread, const stack_t& stack) {
-  const int mode = stack.ss_flags & ~kAutoDisarm;
+int check_new_stack(const ThreadState& thread, const stack_t* stack) {
+  if (!ReadableMemory().holds(stack, sizeof *stack)) return EFAULT;
+  const int mode = stack->ss_flags & ~kAutoDisarm;
   if (program_view(thread).ss_flags == SS_ONSTACK) return EPERM;
   if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK) return EINVAL;
-  return mode != SS_DISABLE && stack.ss_size < kKernelMinimumBytes ? ENOMEM : 0;
+  return mode != SS_DISABLE && stack->ss_size < kKernelMinimumBytes ? ENOMEM : 0;
 }
 
 void set_program_stack(ThreadState& thread, stack_t stack) {
@@ -68,13 +71,17 @@ PROF_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
     return result;
   }
   if (stack != nullptr) {
-    if (const int error = prof::check_new_stack(*thread, *stack); error != 0) {
+    if (const int error = prof::check_new_stack(*thread, stack); error != 0) {
       errno = error;
       return -1;
     }
     prof::set_program_stack(*thread, *stack);
   }
-  if (previous != nullptr) *previous = before;
+  if (previous == nullptr) return 0;
+  // The kernel finds out whether it can be written.
+  if (prof::sys(SYS_sigaltstack, nullptr, previous) == -EFAULT)
+    return PROF_NEXT(sigaltstack)(nullptr, previous);
+  *previous = before;
   return 0;
 }
 

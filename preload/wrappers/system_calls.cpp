@@ -1,100 +1,87 @@
-// System calls that change what we may do: seccomp filters and raw forks.
+// syscall and prctl, through which a program may do what another wrapper is there for.
 #include <linux/sched.h>
-#include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdarg>
 
-#include "preload/handler/program_signals.h"
-#include "preload/handler/seccomp_filters.h"
-#include "preload/handler/timer.h"
+#include "preload/process/confinement.h"
 #include "preload/process/lifetime.h"
-#include "preload/process/log.h"
 #include "preload/process/next.h"
+#include "preload/process/readable_memory.h"
+#include "preload/process/signals.h"
 
 namespace prof {
 namespace {
-
-// As far as we are concerned, strict mode is this filter.
-sock_filter g_strict_code[] = {
-    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
-    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
-};
-const sock_fprog kStrictFilter = {std::size(g_strict_code), g_strict_code};
-
-// Programs pass bad pointers on purpose, to learn what the kernel supports.
-bool is_readable(const void* address) {
-  char byte = 0;
-  const iovec to = {&byte, 1};
-  const iovec from = {const_cast<void*>(address), 1};
-  return address != nullptr && sys(SYS_process_vm_readv, sys(SYS_gettid), &to, 1, &from, 1, 0) != -EFAULT;
-}
-
-// A thread that may not return from a handler must never enter ours again.
-void stop_if_unable_to_return(const sock_fprog& filter) {
-  ThreadState* thread = t_thread;
-  if (thread == nullptr || filter.len == 0 || filter.len > BPF_MAXINSNS ||
-      run_filter(filter.filter, filter.len, SYS_rt_sigreturn, {}) == Verdict::allowed) {
-    return;
-  }
-  stop_sampling(*thread);
-  delete_timer(*thread);
-  change_real_mask(SIG_BLOCK, kSampleBit);
-  count(g_process.arena->threads_without_timer);
-}
-
-template <class Install>
-long install_filter(const sock_fprog* filter, long flags, Install install) {
-  if (!is_readable(filter) || !is_readable(filter->filter)) return install();
-  // After vfork, what we would note here would be noted in the parent.
-  if (is_active() && in_borrowed_process()) return install();
-  debug("a seccomp filter is installed");
-  stop_if_unable_to_return(*filter);
-  begin_filter_installation();
-  const long result = install();
-  const bool installed = result == 0 || (result > 0 && (flags & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0);
-  end_filter_installation(installed ? filter : nullptr);
-  return result;
-}
-
-// The filter that this call installs, if it is such a call.
-const sock_fprog* filter_of(long number, const CallArguments& arguments) {
-  const bool by_prctl = number == SYS_prctl && static_cast<int>(arguments[0]) == PR_SET_SECCOMP;
-  if (!by_prctl && number != SYS_seccomp) return nullptr;
-  const auto mode = static_cast<unsigned>(arguments[by_prctl ? 1 : 0]);
-  if (mode == (by_prctl ? SECCOMP_MODE_STRICT : SECCOMP_SET_MODE_STRICT)) return &kStrictFilter;
-  if (mode != (by_prctl ? SECCOMP_MODE_FILTER : SECCOMP_SET_MODE_FILTER)) return nullptr;
-  return to_pointer<const sock_fprog>(arguments[2]);
-}
 
 // With a stack of its own, the child could not return through our frame.
 bool forks_in_place(long number, const CallArguments& arguments) {
   if (number == SYS_clone) return is_plain_fork(arguments[0]) && arguments[1] == 0;
   if (number != SYS_clone3) return number == SYS_fork;
   const auto* clone = to_pointer<const clone_args>(arguments[0]);
-  return arguments[1] >= CLONE_ARGS_SIZE_VER0 && is_readable(clone) && is_plain_fork(clone->flags) &&
-         (clone->flags & CLONE_CLEAR_SIGHAND) == 0 && clone->stack == 0;
+  return arguments[1] >= CLONE_ARGS_SIZE_VER0 && ReadableMemory().holds(clone, CLONE_ARGS_SIZE_VER0) &&
+         is_plain_fork(clone->flags) && (clone->flags & CLONE_CLEAR_SIGHAND) == 0 && clone->stack == 0;
 }
 
 long call_next(long number, const CallArguments& a) {
   return PROF_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-__attribute__((noinline)) long watch_system_call(long number, const CallArguments& arguments) {
-  if (const sock_fprog* filter = filter_of(number, arguments)) {
-    return install_filter(filter, number == SYS_seccomp ? arguments[1] : 0,
-                          [&] { return call_next(number, arguments); });
-  }
-  if (!forks_in_place(number, arguments)) return call_next(number, arguments);
+long fork_in_place(long number, const CallArguments& arguments) {
   before_fork();
   const long pid = call_next(number, arguments);
   if (pid == 0) after_fork_in_child();
   return pid;
+}
+
+// A launcher may reset every signal this way, which would make the next sample fatal.
+long exchange_sample_action(const KernelAction* action, KernelAction* previous, long mask_bytes) {
+  if (action != nullptr && !ReadableMemory().holds(action, sizeof *action)) {
+    errno = EFAULT;
+    return -1;
+  }
+  const KernelAction wanted = action != nullptr ? *action : KernelAction{};
+  // The kernel checks the other arguments.
+  if (call_next(SYS_rt_sigaction, {shared::kSampleSignal, 0, to_word(previous), mask_bytes}) != 0) return -1;
+  exchange_displaced_sample_action(action != nullptr ? &wanted : nullptr, previous);
+  return 0;
+}
+
+long exchange_raw_action(const CallArguments& arguments) {
+  const auto signal = static_cast<int>(arguments[0]);
+  const auto* action = to_pointer<const KernelAction>(arguments[1]);
+  auto* previous = to_pointer<KernelAction>(arguments[2]);
+  if (signal == shared::kSampleSignal && !in_borrowed_process())
+    return exchange_sample_action(action, previous, arguments[3]);
+  const CoveredAction before(signal);
+  if (call_next(SYS_rt_sigaction, arguments) != 0) return -1;
+  if (action != nullptr) cover_action(signal);
+  if (previous != nullptr) before.uncover(previous->handler, previous->flags);
+  return 0;
+}
+
+__attribute__((noinline)) long watch_system_call(long number, const CallArguments& a) {
+  switch (number) {
+    case SYS_rt_sigaction:
+      return is_active() ? exchange_raw_action(a) : call_next(number, a);
+    case SYS_sigaltstack:
+      return is_active() ? sigaltstack(to_pointer<stack_t>(a[0]), to_pointer<stack_t>(a[1]))
+                         : call_next(number, a);
+    case SYS_execve:
+      return execve(to_pointer(a[0]), to_pointer<char*>(a[1]), to_pointer<char*>(a[2]));
+    case SYS_execveat:
+      return execveat(static_cast<int>(a[0]), to_pointer(a[1]), to_pointer<char*>(a[2]),
+                      to_pointer<char*>(a[3]), static_cast<int>(a[4]));
+    case SYS_mlockall:
+      return mlockall(static_cast<int>(a[0]));
+    case SYS_prctl:
+    case SYS_seccomp:
+      return call_confining(number, a, call_next);
+    default:
+      return forks_in_place(number, a) ? fork_in_place(number, a) : call_next(number, a);
+  }
 }
 
 }  // namespace
@@ -110,12 +97,15 @@ PROF_EXPORT long syscall(long number, ...) noexcept {
   switch (number) {
     case SYS_clone:
     case SYS_clone3:
-    case SYS_fork:
-    case SYS_prctl:
-    case SYS_seccomp:
-      return prof::watch_system_call(number, a);
     case SYS_execve:
-      return execve(prof::to_pointer(a[0]), prof::to_pointer<char*>(a[1]), prof::to_pointer<char*>(a[2]));
+    case SYS_execveat:
+    case SYS_fork:
+    case SYS_mlockall:
+    case SYS_prctl:
+    case SYS_rt_sigaction:
+    case SYS_seccomp:
+    case SYS_sigaltstack:
+      return prof::watch_system_call(number, a);
     default:
       return prof::call_next(number, a);
   }
@@ -127,7 +117,7 @@ PROF_EXPORT int prctl(int option, ...) noexcept {
   prof::CallArguments a = {option};
   for (size_t i = 1; i < 5; ++i) a[i] = va_arg(rest, long);
   va_end(rest);
-  const auto call = [&] { return PROF_NEXT(prctl)(option, a[1], a[2], a[3], a[4]); };
-  const sock_fprog* filter = prof::filter_of(SYS_prctl, a);
-  return filter != nullptr ? static_cast<int>(prof::install_filter(filter, 0, call)) : call();
+  return static_cast<int>(prof::call_confining(SYS_prctl, a, [](long, const prof::CallArguments& b) -> long {
+    return PROF_NEXT(prctl)(static_cast<int>(b[0]), b[1], b[2], b[3], b[4]);
+  }));
 }

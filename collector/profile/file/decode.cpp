@@ -97,6 +97,13 @@ class ChunkDecoder {
                                 program.text(schema::unprofiled::reason),
                                 program.number(schema::unprofiled::count)};
     }
+    for (const auto bytes : message.entries(field::unsampled)) {
+      const Message gap(bytes);
+      add(result.unsampled) = {
+          gap.text(schema::unsampled::cause),     gap.text(schema::unsampled::program),
+          gap.text(schema::unsampled::thread),    static_cast<int32_t>(gap.number32(schema::unsampled::tid)),
+          gap.number(schema::unsampled::threads), time_field(gap, schema::unsampled::cpu_us)};
+    }
     return result;
   }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
@@ -83,6 +84,15 @@ MessageEncoder encode_summary(const Summary& summary) {
                                          .text(schema::unprofiled::path, program.path)
                                          .text(schema::unprofiled::reason, program.reason)
                                          .number(schema::unprofiled::count, program.count));
+  }
+  for (const Unsampled& gap : summary.unsampled) {
+    message.entry(field::unsampled, MessageEncoder()
+                                        .text(schema::unsampled::cause, gap.cause)
+                                        .text(schema::unsampled::program, gap.program)
+                                        .text(schema::unsampled::thread, gap.thread)
+                                        .number(schema::unsampled::tid, static_cast<uint32_t>(gap.tid))
+                                        .number(schema::unsampled::threads, gap.threads)
+                                        .time(schema::unsampled::cpu_us, gap.cpu_ns));
   }
   return message;
 }
@@ -189,8 +199,13 @@ MessageEncoder encode_samples(const std::vector<Sample>& samples) {
   };
   using C = ColumnEncoder;
   add_column(field::time_us, [](C& c, const Sample& s) { c.add_change(rounded_microseconds(s.time_ns)); });
-  add_column(field::weight_us,
-             [](C& c, const Sample& s) { c.add(std::max<int64_t>(rounded_microseconds(s.weight_ns), 0)); });
+  // Fractions are carried on, so that rounding takes no total past the time used.
+  std::array<int64_t, 2> carried_ns{};
+  add_column(field::weight_us, [&](C& c, const Sample& s) {
+    int64_t& carried = carried_ns[on_cpu(s.state) ? 1 : 0];
+    carried += std::clamp<int64_t>(s.weight_ns, 0, schema::kLongestNs);
+    c.add(std::exchange(carried, carried % 1000) / 1000);
+  });
   add_column(field::thread, [](C& c, const Sample& s) { c.add_change(to_reference(s.thread)); });
   add_column(field::stack, [](C& c, const Sample& s) { c.add_change(to_reference(s.stack)); });
   add_column(field::labels, [](C& c, const Sample& s) { c.add(to_reference(s.labels)); });

@@ -14,10 +14,11 @@ enum : uint8_t { summary = 1, command, module, function, locations, process, thr
 }
 namespace summary {
 enum : uint8_t { clock = 1, frequency_hz, wall, start_unix_ns, duration_us, cpu_us, collector_cpu_us, lost,
-                 truncated, counter, unprofiled, warning, runs };
+                 truncated, counter, unprofiled, warning, runs, unsampled };
 }
 namespace count { enum : uint8_t { name = 1, value }; }
 namespace unprofiled { enum : uint8_t { path = 1, reason, count }; }
+namespace unsampled { enum : uint8_t { cause = 1, program, thread, tid, threads, cpu_us }; }
 namespace command { enum : uint8_t { word = 1 }; }
 namespace module { enum : uint8_t { path = 2, build_id, kind, has_symbols, has_lines }; }
 namespace function { enum : uint8_t { name = 2, signature, file, line, module, unnamed }; }

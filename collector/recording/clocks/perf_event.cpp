@@ -66,6 +66,11 @@ Descriptor open_task_clock(pid_t tid, int64_t period_ns) {
 
 bool enable_task_clock(const Descriptor& clock) { return ioctl(clock.get(), PERF_EVENT_IOC_ENABLE, 0) == 0; }
 
+int64_t read_task_clock(const Descriptor& clock) {
+  int64_t count_ns = 0;
+  return read(clock.get(), &count_ns, sizeof count_ns) == sizeof count_ns ? count_ns : 0;
+}
+
 void set_task_clock_period(const Descriptor& clock, int64_t period_ns) {
   ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &period_ns);
 }

@@ -15,6 +15,8 @@ namespace prof {
 // Not yet enabled. It ends when the descriptor is closed or the thread calls exec. Empty on failure.
 Descriptor open_task_clock(pid_t tid, int64_t period_ns);
 bool enable_task_clock(const Descriptor& clock);
+// The thread's time on a CPU since the clock was enabled.
+int64_t read_task_clock(const Descriptor& clock);
 // The period in progress starts again.
 void set_task_clock_period(const Descriptor& clock, int64_t period_ns);
 

@@ -51,7 +51,6 @@ SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint3
   }
   last_time_ns_ = time_ns;
   if (!in_kernel) task_clock_ = from_task_clock;
-  if (last_counted_) last_weight_ns_ = weight_ns;
   return {weight_ns, in_kernel};
 }
 
@@ -92,13 +91,11 @@ int64_t SampleWeigher::weigh_kernel_tick(int64_t gap_ns) {
 }
 
 int64_t SampleWeigher::finish(int64_t end_cpu_ns) const {
-  if (!last_counted_) return 0;
+  if (!last_counted_) return -paid_ahead_ns();
   int64_t tail_ns =
       last_cpu_ns_ > 0 && is_measured_gap(last_cpu_ns_, end_cpu_ns) ? end_cpu_ns - last_cpu_ns_ : 0;
   if (tail_ns > kLongestTailSteps * step_ns_) tail_ns = step_ns_;
-  // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
-  const int64_t least_ns = only_one_tick_ ? step_ns_ : 1;
-  return std::max(tail_ns + past_tick_ns_ + debt_ns_, least_ns - last_weight_ns_);
+  return tail_ns + past_tick_ns_ + debt_ns_;
 }
 
 }  // namespace prof

@@ -27,9 +27,13 @@ class SampleWeigher {
   // The task clock's period from now on, which strays from the one asked for.
   void set_period(int64_t period_ns) { rate_.period_ns = period_ns; }
 
-  // What to add to the last sample that had a weight, when the thread ends with this CPU clock (0 if
-  // unknown). It may be negative, but leaves that weight positive.
+  // How much more weight has been given out than the thread has used.
+  int64_t paid_ahead_ns() const { return debt_ns_ < 0 ? -debt_ns_ : 0; }
+  // What to add to the last weights, when the thread ends with this CPU clock (0 if unknown). It takes back
+  // what was paid ahead.
   int64_t finish(int64_t end_cpu_ns) const;
+  // The thread has had one sample, from the timer.
+  bool was_hit_once() const { return only_one_tick_ && last_counted_; }
 
  private:
   int64_t weigh_timer(int64_t gap_ns, bool in_kernel, int64_t time_ns);
@@ -41,7 +45,6 @@ class SampleWeigher {
   int64_t last_time_ns_ = 0;
   int64_t last_cpu_ns_ = 0;
   int64_t past_tick_ns_ = 0;  // how long after its tick the last timer sample came
-  int64_t last_weight_ns_ = 0;
   int64_t since_task_clock_ns_ = 0;
   int64_t debt_ns_ = 0;      // CPU time seen and not yet given to a sample; negative when paid ahead
   bool task_clock_ = false;  // the last sample in user code came from it

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 
 namespace prof {
 
@@ -22,5 +23,8 @@ struct SamplingRate {
     return static_cast<uint64_t>(period_ns <= tick_ns ? kAlwaysExpiredNs : period_ns);
   }
 };
+
+// A line for the user where a CPU timer's signal can interrupt a system call, and otherwise empty.
+std::string warn_of_interrupting_timers();
 
 }  // namespace prof

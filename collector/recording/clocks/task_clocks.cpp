@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <chrono>
 
+#include "collector/recording/clocks/thread_status.h"
+
 namespace prof {
 namespace {
 
@@ -26,6 +28,12 @@ constexpr double kMostDetuning = 0.06;
 // limits.
 constexpr int64_t kMostSamplesBehind = kSamplesPerPeriodChange / 2;
 constexpr int64_t kMostSamplesAhead = kSamplesPerPeriodChange / 16;
+// The clock's signals queue up while they are blocked, and the queue is shared by all of the user's
+// processes. A silent thread is therefore checked, ever more seldom, for having run. PERF_EVENT_IOC_REFRESH
+// would bound them too, but reaching its limit hangs Linux 6.16 and 6.17.
+constexpr int64_t kFirstSilenceCheckNs = 30'000'000;
+constexpr int64_t kSlowestSilenceCheckNs = 1'000'000'000;
+constexpr int64_t kMostSilentPeriods = 16;
 
 }  // namespace
 
@@ -74,7 +82,7 @@ void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
   const bool due = (new_samples != 0 || waiting_to_start_) && now_ns >= next_review_ns_;
   waiting_to_start_ = clocks_.starting();
   if (waiting_to_start_ || !clocks_.available()) return;
-  if (!may_be_signalled()) return stop();
+  if (!may_be_signalled() || leaves_signals_pending(now_ns, new_samples)) return stop();
 
   samples_at_period_ += new_samples;
   if (event_ && samples_at_period_ >= kSamplesPerPeriodChange) {
@@ -91,7 +99,7 @@ void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
   if (event_ && stretch_ns < kStretchToStopNs) {
     stop();
   } else if (!event_ && (stretch_ns >= kStretchToStartNs || unjudged)) {
-    start(*address_);
+    waiting_to_start_ = unjudged_ = !start(*address_) && unjudged && review_interval_ns_ < kSlowestReviewNs;
   }
 }
 
@@ -110,7 +118,28 @@ int64_t ThreadClock::change_period(bool longer) {
 
 bool ThreadClock::may_be_signalled() const {
   return slot_.state.load(std::memory_order_acquire) == shared::SlotState::live &&
-         slot_.suspended.load(std::memory_order_relaxed) == 0;
+         slot_.suspended.load() == 0;
+}
+
+// The signal is fatal to a program that a raw exec has put in the thread's place, and a full queue sends
+// SIGIO.
+bool ThreadClock::can_take_signals(const ThreadAddress& thread) const {
+  const std::optional<ThreadStatus> status = read_thread_status(thread);
+  return status && status->handles_sample_signal && !status->blocks_sample_signal &&
+         status->queue_room > kSlowestSilenceCheckNs / clocks_.rate_.period_ns;
+}
+
+bool ThreadClock::leaves_signals_pending(int64_t now_ns, uint32_t new_samples) {
+  if (new_samples != 0 || !event_) {
+    silent_since_ns_ = now_ns;
+    next_silence_check_ns_ = now_ns + kFirstSilenceCheckNs;
+    silent_count_ns_ = -1;
+  }
+  if (now_ns < next_silence_check_ns_) return false;
+  next_silence_check_ns_ = now_ns + std::min(now_ns - silent_since_ns_, kSlowestSilenceCheckNs);
+  const int64_t count_ns = read_task_clock(event_);
+  if (silent_count_ns_ < 0) silent_count_ns_ = count_ns;
+  return count_ns - silent_count_ns_ > kMostSilentPeriods * period_ns_ && !can_take_signals(*address_);
 }
 
 // Since the last review.
@@ -122,26 +151,29 @@ std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread)
   return (counts->running_ns - before.running_ns) / (counts->turns - before.turns);
 }
 
-void ThreadClock::start(const ThreadAddress& thread) {
-  if (clocks_.room_ == 0) return;
+bool ThreadClock::start(const ThreadAddress& thread) {
+  if (clocks_.room_ == 0) return true;
   Descriptor event = open_task_clock(thread.tid, change_period(false));
   const bool exiting = !event && errno == ESRCH;
   // An exec from now on removes the event. One before it, or a tid used again, shows here.
-  if (exiting || !may_be_signalled() || !thread.exists()) return;
-  if (!event || !enable_task_clock(event)) {
-    clocks_.denied_ = true;
-    return;
+  if (exiting || !can_take_signals(thread)) return exiting;
+  slot_.task_clock.store(1);
+  const bool wanted = may_be_signalled();
+  if (!wanted || !event || !enable_task_clock(event)) {
+    slot_.task_clock.store(0);
+    if (wanted) clocks_.denied_ = true;
+    return true;
   }
   event_ = std::move(event);
-  slot_.task_clock.store(1, std::memory_order_relaxed);
   clocks_.granted_ = true;
   --clocks_.room_;
+  return true;
 }
 
 void ThreadClock::stop() {
   if (!event_) return;
-  slot_.task_clock.store(0, std::memory_order_relaxed);
   event_.reset();
+  slot_.task_clock.store(0);
   ++clocks_.room_;
 }
 

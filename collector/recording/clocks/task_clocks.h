@@ -68,8 +68,11 @@ class ThreadClock {
   void keep_score(uint32_t new_samples, int64_t cpu_ns);
   int64_t change_period(bool longer);
   bool may_be_signalled() const;
+  bool can_take_signals(const ThreadAddress& thread) const;
+  bool leaves_signals_pending(int64_t now_ns, uint32_t new_samples);
   std::optional<int64_t> mean_stretch_ns(const ThreadAddress& thread);
-  void start(const ThreadAddress& thread);
+  // False if it is worth trying again.
+  bool start(const ThreadAddress& thread);
   void stop();
 
   TaskClocks& clocks_;
@@ -80,6 +83,9 @@ class ThreadClock {
   SchedulerCounts counts_;
   int64_t next_review_ns_ = 0;
   int64_t review_interval_ns_;
+  int64_t silent_since_ns_ = 0;
+  int64_t next_silence_check_ns_ = 0;
+  int64_t silent_count_ns_ = -1;  // the clock's count at the last such check
   int64_t period_ns_;
   int64_t periods_scored_ = 0;
   int64_t samples_behind_ = 0;  // of the rate asked for

@@ -1,27 +1,20 @@
 #include "collector/recording/clocks/thread_locator.h"
 
-#include <dirent.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <fstream>
-#include <memory>
+
+#include "collector/recording/clocks/thread_status.h"
 
 namespace prof {
 namespace {
 
 // The thread's id in its own pid namespace, or 0.
 pid_t innermost_tid(const ThreadAddress& thread) {
-  std::ifstream status(thread.proc_path("status"));
-  for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("NSpid:")) {
-      return static_cast<pid_t>(std::strtol(line.c_str() + line.rfind('\t') + 1, nullptr, 10));
-    }
-  }
-  return 0;
+  return read_thread_status(thread).value_or(ThreadStatus{}).inner_tid;
 }
 
 bool maps_arena(const ThreadAddress& thread, uint64_t inode) {
@@ -37,13 +30,8 @@ bool maps_arena(const ThreadAddress& thread, uint64_t inode) {
 }
 
 std::optional<ThreadAddress> find_in_other_namespace(pid_t pid, pid_t inner_tid) {
-  const auto close_folder = [](DIR* folder) { closedir(folder); };
-  const std::unique_ptr<DIR, decltype(close_folder)> tasks(
-      opendir(fmt::format("/proc/{}/task", pid).c_str()));
-  if (!tasks) return std::nullopt;
-  while (const dirent* entry = readdir(tasks.get())) {
-    const ThreadAddress thread{pid, static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10))};
-    if (thread.tid > 0 && innermost_tid(thread) == inner_tid) return thread;
+  for (const pid_t tid : list_threads(pid)) {
+    if (innermost_tid({pid, tid}) == inner_tid) return ThreadAddress{pid, tid};
   }
   return std::nullopt;
 }

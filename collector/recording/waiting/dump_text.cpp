@@ -34,7 +34,7 @@ std::string describe_position(const DumpedThread& thread) {
   return text;
 }
 
-std::string list_threads(const std::vector<const DumpedThread*>& threads) {
+std::string name_threads(const std::vector<const DumpedThread*>& threads) {
   std::string text =
       threads.size() == 1 ? "Thread " : fmt::format("{} threads: ", format_count(threads.size()));
   for (size_t i = 0; i < std::min(threads.size(), kMostThreadsNamed); ++i) {
@@ -64,7 +64,7 @@ std::string format_dump(const std::vector<DumpedThread>& threads) {
   });
   std::string text = fmt::format("{} in {}\n", format_count(threads.size(), "thread", "threads"),
                                  format_count(processes.size(), "process", "processes"));
-  for (const DumpGroup& group : groups) text += "\n" + list_threads(group.threads) + ": " + group.description;
+  for (const DumpGroup& group : groups) text += "\n" + name_threads(group.threads) + ": " + group.description;
   return text;
 }
 

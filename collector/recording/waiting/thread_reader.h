@@ -50,6 +50,7 @@ class ThreadReader {
   ThreadReader(const ThreadAddress& thread, const shared::ThreadSlot& slot, bool keep_files_open);
 
   const ThreadAddress& address() const { return thread_; }
+  uint64_t stack_top() const { return stack_top_; }
   std::optional<SchedulerCounts> counts();
 
   // Takes counts read just before, and discards the reading if the thread has run since.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// The CPU time that is in no sample: a line for each cause, the largest first, and one for what has none.
+struct GapLines {
+  std::vector<std::string> notable;
+  std::vector<std::string> minor;
+};
+
+GapLines describe_gaps(const Summary& summary, int64_t sampled_cpu_ns);
+
+}  // namespace prof

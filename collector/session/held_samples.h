@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+
+#include "collector/profile/writer.h"
+
+namespace prof {
+
+// A thread's latest samples, whose weights may still change.
+class HeldSamples {
+ public:
+  void add(uint32_t cost_class, Sample sample);
+  // Its weight goes to a sample of the same class: the next, or the last if none follows soon.
+  void add_thinned(uint32_t cost_class, int64_t time_ns, int64_t weight_ns);
+
+  // A gain goes to the last sample, and a loss to all in proportion.
+  void adjust(int64_t weight_ns);
+
+  // Keeps the last sample, and enough weight to take `paid_ahead_ns` back from.
+  void write_settled(ProfileWriter& writer, int64_t paid_ahead_ns);
+  void write_all(ProfileWriter& writer);
+
+ private:
+  void hold(const Sample& sample);
+  void settle_thinned(int64_t before_ns);
+
+  std::deque<Sample> samples_;
+  int64_t weight_ns_ = 0;
+  // By class: the last sample's stack, with the time and the sum of the thinned ones since.
+  std::map<uint32_t, Sample> thinned_;
+};
+
+}  // namespace prof

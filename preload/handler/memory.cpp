@@ -1,0 +1,52 @@
+#include "preload/handler/memory.h"
+
+#include <cerrno>
+
+#include "preload/handler/state.h"
+#include "preload/handler/system_call.h"
+
+namespace prof {
+namespace {
+
+using shared::kPageBytes;
+
+long transfer(long call, const iovec* local, uint64_t count, const iovec& remote) {
+  const long result = sys(call, g_process.pid, local, count, &remote, 1, 0);
+  // A main thread that has ended has no memory.
+  return result != -ESRCH ? result : sys(call, sys(SYS_gettid), local, count, &remote, 1, 0);
+}
+
+uint64_t read_directly(char* out, uint64_t address, uint64_t size) {
+  uint64_t done = 0;
+  while (done < size && is_page_readable(address + done)) {
+    const uint64_t in_page = kPageBytes - (address + done) % kPageBytes;
+    const uint64_t part = size - done < in_page ? size - done : in_page;
+    __builtin_memcpy(out + done, to_pointer(address + done), part);
+    done += part;
+  }
+  return done;
+}
+
+}  // namespace
+
+uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect) {
+  const iovec to = {out, size};
+  const long result = transfer(SYS_process_vm_readv, &to, 1, {to_pointer(address), size});
+  if (result >= 0) return result;
+  return result != -EFAULT && expect == Expect::mapped ? read_directly(out, address, size) : 0;
+}
+
+// As the local side of a write, a piece costs some 10 ns. As the remote side of a read, its page would be
+// pinned.
+bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count) {
+  return transfer(SYS_process_vm_writev, pieces, count, {out, size}) == static_cast<long>(size);
+}
+
+// The kernel reads the new mask before it finds that the request makes no sense.
+bool is_page_readable(uint64_t address) {
+  constexpr int kNoSuchRequest = -1;
+  const uint64_t page = round_down(address, kPageBytes);
+  return page != 0 && sys(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t)) != -EFAULT;
+}
+
+}  // namespace prof

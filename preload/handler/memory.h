@@ -1,0 +1,23 @@
+// Reads of our own process that cannot fault. Any page of a stack may be unmapped, protected or under a
+// protection key, by any thread and at any moment, so the kernel does the reading.
+#pragma once
+
+#include <sys/uio.h>
+
+#include <cstdint>
+
+namespace prof {
+
+// Where the kernel will not copy for us, memory that should be mapped is probed and then read directly.
+enum class Expect : bool { anything, mapped };
+
+// Stops at the first unreadable page, and gives the number of bytes read.
+uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect);
+
+// Copies many small pieces, one after the other. False unless all `size` bytes were read.
+bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count);
+
+// True also where a seccomp filter forbids finding out.
+bool is_page_readable(uint64_t address);
+
+}  // namespace prof

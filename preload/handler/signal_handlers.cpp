@@ -1,0 +1,99 @@
+#include "preload/handler/signal_handlers.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "preload/handler/interrupted_calls.h"
+#include "preload/handler/sample.h"
+#include "preload/handler/thread_table.h"
+
+namespace prof {
+namespace {
+
+void pass_on(int signal, siginfo_t* info, ucontext_t* context) {
+  const SignalHandler handler = g_displaced_actions[signal].handler.load();
+  if (handler == nullptr) return take_default_action(signal);
+  if (!is_function(handler)) return;
+  change_mask(SIG_SETMASK, mask_of(context->uc_sigmask) | g_displaced_sample_mask.load() | kSampleBit);
+  handler(signal, info, context);
+}
+
+// Where the kernel would have put the signal frame but for our alternate stack, or 0 to leave it.
+uint64_t proper_stack_top(const ucontext_t& context) {
+  const ThreadState* thread = thread_of_signal_stack(context);
+  const uint64_t sp = stack_pointer(context);
+  if (thread == nullptr || !thread->signal_stack.contains(address_of(&context)) ||
+      thread->signal_stack.contains(sp)) {
+    return 0;
+  }
+  const uint64_t low = address_of(thread->program_signal_stack.ss_sp);
+  const AddressRange stack = {low, low + thread->program_signal_stack.ss_size};
+  if (stack.contains(sp)) return sp - kRedZoneBytes;
+  if (stack.size() != 0) return stack.size() > signal_frame_bytes(context) ? stack.high : 0;
+  // Go asks the kernel directly and adopts our stack, in place of one of its own. A goroutine's has no room.
+  const bool in_goroutine =
+      g_process.has_go.load(std::memory_order_relaxed) && !thread->stack.extent.contains(sp);
+  return in_goroutine ? 0 : sp - kRedZoneBytes;
+}
+
+// Whether some descriptor has an owner, to whom it would send SIGIO.
+bool uses_signal_driven_io() {
+  constexpr int kMostDescriptors = 16'384;
+  static std::atomic<int> last_found;
+  const int first = last_found.load(std::memory_order_relaxed);
+  for (int i = 0; i < kMostDescriptors; ++i) {
+    const int fd = (first + i) % kMostDescriptors;
+    f_owner_ex owner{};
+    if (sys(SYS_fcntl, fd, F_GETOWN_EX, &owner) == 0 && owner.pid != 0) {
+      last_found.store(fd, std::memory_order_relaxed);
+      return true;
+    }
+  }
+  return false;
+}
+
+// The user's queue of signals is full. The timer's signal has a place reserved in it, so the thread keeps to
+// that.
+bool absorb_overflow(const siginfo_t& info, const ucontext_t& context) {
+  ThreadState* thread = info.si_code == SI_KERNEL ? find_thread(context) : nullptr;
+  if (thread == nullptr) return false;
+  if (thread->slot->task_clock.load(std::memory_order_relaxed) != 0) thread->sampling.had_task_clock = true;
+  if (!thread->sampling.had_task_clock || uses_signal_driven_io()) return false;
+  thread->sampling.timer_only = true;
+  thread->slot->suspended.store(1);
+  return true;
+}
+
+}  // namespace
+
+constinit DisplacedAction g_displaced_actions[NSIG]{};
+constinit std::atomic<SignalMask> g_displaced_sample_mask;
+
+PROF_SIGNAL_ENTRY void on_sample_signal(int signal, siginfo_t* info, void* context) {
+  auto& interrupted = *static_cast<ucontext_t*>(context);
+  const bool from_task_clock = info->si_code == POLL_IN;
+  const bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &g_process;
+  if (!from_task_clock && !from_timer) return pass_on(signal, info, &interrupted);
+  ThreadState* thread = find_thread(interrupted);
+  if (thread == nullptr) return;
+  if (from_task_clock) thread->sampling.had_task_clock = true;
+  if (call_register(interrupted) == -EINTR)
+    thread->sampled_interrupted_call.store(true, std::memory_order_relaxed);
+  Interruption interruption(thread->sampling, interrupted, from_task_clock);
+  if (interruption.rewound_call()) undo_restart(interrupted);
+  take_sample(*thread, interrupted, interruption);
+}
+
+PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* context) {
+  auto* interrupted = static_cast<ucontext_t*>(context);
+  // A sanitizer or a chain of handlers may call this as a plain function.
+  const bool from_kernel = entered_by_kernel(__builtin_return_address(0), interrupted);
+  if (signal == SIGIO && from_kernel && absorb_overflow(*info, *interrupted)) return;
+  const SignalHandler handler = g_displaced_actions[signal].handler.load();
+  if (!is_function(handler)) return take_default_action(signal);
+  if (from_kernel) enter_handler(handler, signal, info, interrupted, proper_stack_top(*interrupted));
+  handler(signal, info, context);
+}
+
+}  // namespace prof

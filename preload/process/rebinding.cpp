@@ -1,0 +1,80 @@
+#include "preload/process/rebinding.h"
+
+#include <sys/mman.h>
+
+#include "preload/process/log.h"
+
+namespace prof {
+namespace {
+
+using shared::kPageBytes;
+
+constinit dl_phdr_info g_own_module{};
+uint32_t g_first_module_count;
+
+// Otherwise the module may mean to reach that other definition, or to avoid it.
+bool only_libc_and_we_define(const char* name) {
+  int definitions = 0;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (DynamicSection(module).find(name) != nullptr) ++definitions;
+    return false;
+  });
+  return definitions == 2;
+}
+
+void rebind_module(const dl_phdr_info& module) {
+  const DynamicSection ours(g_own_module);
+  const AddressRange own_code = code_of(module);
+  DynamicSection(module).for_each_import([&](const DynamicSection::Import& import) {
+    if (!may_lead_to_libc(import, own_code, g_process.libc_code)) return;
+    const ElfW(Sym)* wrapper = ours.find(import.name);
+    if (wrapper != nullptr && !ours.has_version(wrapper) && only_libc_and_we_define(import.name))
+      rebind(module, import, g_own_module.dlpi_addr + wrapper->st_value);
+  });
+}
+
+}  // namespace
+
+void note_first_modules() {
+  for_each_module([](const dl_phdr_info& module) {
+    ++g_first_module_count;
+    if (code_of(module).contains(address_of(&note_first_modules))) g_own_module = module;
+    return false;
+  });
+}
+
+void rebind_to_wrappers(const void* code) {
+  if (!is_active()) return;
+  uint32_t index = 0;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (index++ < g_first_module_count || !code_of(module).contains(address_of(code))) return false;
+    rebind_module(module);
+    return true;
+  });
+}
+
+bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, AddressRange libc_code) {
+  return libc_code.contains(*import.slot) || (import.may_be_lazy && own_code.contains(*import.slot));
+}
+
+void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper) {
+  const uint64_t slot = address_of(import.slot);
+  bool writable = false;
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    const auto& segment = module.dlpi_phdr[i];
+    if (segment.p_type == PT_LOAD && slot - module.dlpi_addr - segment.p_vaddr < segment.p_memsz)
+      writable = (segment.p_flags & (PF_W | PF_X)) == PF_W;
+  }
+  // The loader has made the whole pages of this segment read-only.
+  const ElfW(Phdr)* relro = find_segment(module, PT_GNU_RELRO);
+  const uint64_t page = round_down(slot, kPageBytes);
+  const bool sealed = relro != nullptr && page >= pages_of(module, *relro).low &&
+                      page + kPageBytes <= module.dlpi_addr + relro->p_vaddr + relro->p_memsz;
+  if (!writable || (sealed && sys(SYS_mprotect, page, kPageBytes, PROT_READ | PROT_WRITE) < 0)) return;
+  debug("rebinds ", import.name, " in ", module.dlpi_name);
+  __atomic_store_n(import.slot, wrapper,
+                   __ATOMIC_RELEASE);  // a thread of the module may be calling through it
+  if (sealed) sys(SYS_mprotect, page, kPageBytes, PROT_READ);
+}
+
+}  // namespace prof

@@ -1,0 +1,21 @@
+// A library that is loaded with RTLD_DEEPBIND or dlmopen binds straight to libc, past a preloaded library.
+// Its threads and forks would go unsampled, so its imports are pointed at our wrappers after all.
+#pragma once
+
+#include <link.h>
+
+#include "preload/process/loaded_module.h"
+
+namespace prof {
+
+// At start-up. The modules present then have bound to us.
+void note_first_modules();
+
+// For the module with this code, which the loader has just relocated.
+void rebind_to_wrappers(const void* code);
+
+// Whether the import leads to this libc, or may once the loader resolves it.
+bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, AddressRange libc_code);
+void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper);
+
+}  // namespace prof
