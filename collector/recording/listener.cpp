@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "collector/base/error.h"
+#include "collector/base/shortage.h"
 
 namespace prof {
 namespace {
@@ -107,6 +108,7 @@ bool Listener::read_message(const Connection& connection, std::vector<Delivery>&
     header.msg_controllen = CMSG_LEN(sizeof(int));  // the kernel closes any further descriptors
     if (recvmsg(connection.socket.get(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != size) return true;
     delivery.descriptor = attached_descriptor(header);
+    if (!delivery.descriptor && (header.msg_flags & MSG_CTRUNC) != 0) note_if_shortage(EMFILE);
     deliveries.push_back(std::move(delivery));
   }
   return true;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "collector/recording/clocks/thread_status.h"
 #include "collector/recording/system_clocks.h"
 
 namespace prof {
@@ -14,6 +15,17 @@ struct EventCases : Cases... {
 };
 template <class... Cases>
 EventCases(Cases...) -> EventCases<Cases...>;
+
+// A seccomp filter keeps the thread from reading its clock. The estimate must not run ahead of the kernel's
+// count.
+int64_t take_estimated_cpu(RecordedThread& thread, int64_t estimate_ns) {
+  const RecordedProcess& process = thread.process;
+  const auto cpu_ns =
+      process.outer_pid == process.pid ? read_thread_cpu_ns({process.pid, thread.claim.tid}) : std::nullopt;
+  if (cpu_ns) estimate_ns = std::clamp<int64_t>(*cpu_ns - thread.latest_cpu_ns, 0, estimate_ns);
+  thread.advance_cpu(thread.latest_cpu_ns + estimate_ns);
+  return estimate_ns;
+}
 
 }  // namespace
 
@@ -174,8 +186,9 @@ void Recorder::read_samples(RecordedThread& thread, int64_t now_ns) {
 
 void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {
   const shared::SampleRecord& record = sample.record;
-  const SampleWeight weight =
+  SampleWeight weight =
       thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
+  if (record.cpu_ns == 0) weight.ns = take_estimated_cpu(thread, weight.ns);
   ThreadAccount& account = thread.account;
   if ((record.flags & shared::kPaused) != 0 && record.cpu_ns > record.previous_cpu_ns) {
     paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);

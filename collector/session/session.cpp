@@ -9,6 +9,7 @@
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/recording/process_files.h"
+#include "collector/recording/seccomp_trial.h"
 #include "collector/recording/system_clocks.h"
 #include "collector/session/dump.h"
 
@@ -40,6 +41,7 @@ std::string session_variable(const Listener& listener, const RecordSettings& set
   session.timer_interval_ns = rate.timer_interval_ns();
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
+  session.tried_filters = count_tried_filters();
   session.flags = shared::kAllowReading;
   if (settings.restore_preload) session.flags |= shared::kRestorePreload;
   char text[shared::kSessionTextLength + 1];
@@ -125,7 +127,6 @@ void Session::read_rings() {
   const DrainActivity activity = recorder_.drain();
   pace_.note_drain(drained_ns_, activity);
   if (activity.samples != 0 || activity.events != 0 || waits_) changed_ = true;
-  transcriber_.drained_until(drained_ns_);
   recorder_.beat();
   if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns) {
     cpu_before_window_ns_ = recorder_.measure_cpu_ns();

@@ -15,8 +15,6 @@ namespace prof {
 namespace {
 
 constexpr const char* kStartUpFrame = "[process start-up]";
-// A forked child asks for its parent's mappings when it first runs, which may be a while after the fork.
-constexpr int64_t kMappingMemoryNs = kSecondNs;
 // These two bound the memory that a program can make us use.
 constexpr uint32_t kMaxSpanDepth = 1024;
 constexpr size_t kMaxLabelSets = 1 << 16;
@@ -136,9 +134,7 @@ void Transcriber::on_module_load(RecordedProcess& process, const ModuleLoaded& m
 }
 
 void Transcriber::on_module_unload(RecordedProcess& process, int64_t time_ns, const ModuleUnloaded& range) {
-  MappingHistory& mappings = state_of(process).mappings;
-  mappings.forget_before(drained_ns_ - kMappingMemoryNs);
-  mappings.unload(time_ns, {range.start}, {range.end});
+  state_of(process).mappings.unload(time_ns, {range.start}, {range.end});
 }
 
 void Transcriber::on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge) {

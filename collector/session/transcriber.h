@@ -38,8 +38,6 @@ class Transcriber final : public RecordingObserver {
   void on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge) override;
   void on_sample(RecordedThread& thread, const ParsedSample& sample, SampleWeight weight) override;
 
-  // Every sample before this time has been read.
-  void drained_until(int64_t time_ns) { drained_ns_ = time_ns; }
   // For about once a second: a thread may take a new name at any time.
   void refresh_name(RecordedThread& thread);
   // Writes what is held back of a thread that goes on, and its row as if it had ended at `now_ns`.
@@ -68,7 +66,6 @@ class Transcriber final : public RecordingObserver {
   StackBuilder& stacks_;
   RecordingWindow window_;
   Unwinder outline_unwinder_;
-  int64_t drained_ns_ = 0;
   uint64_t samples_ = 0;
   uint64_t thinned_ = 0;
   std::string thinned_thread_;  // the last

@@ -147,7 +147,7 @@ void WaitWatcher::add_to(Summary& summary, const Recorder& recorder) const {
   }
   if (const auto [example, count] = recorder.count_strangers(); count != 0) {
     summary.warnings.push_back(fmt::format(
-        "waiting time is missing for {} that did not start through libc, such as {} ({}) of {}",
+        "waiting time is missing for {} that prof could not follow, such as {} ({}) of {}",
         format_count(count, "thread", "threads"), example.thread, example.tid, base_name(example.program)));
   }
   if (!refusal_.empty()) summary.warnings.push_back("waiting time is missing for " + refusal_);

@@ -13,18 +13,19 @@ constexpr uint64_t kLibcSyscallBytes = 64;
 
 int64_t tick_ns() { return static_cast<int64_t>(g_process.session.tick_ns); }
 
-// The call's number is gone by now, but its arguments are not.
+// Ours, like libc's, end only a short stretch of blocking.
+bool is_raw_call(uint64_t pc) {
+  if (pc == prof_gate.load(std::memory_order_relaxed) + kCallInstructionBytes) return false;
+  return !g_process.libc_code.contains(pc) || pc - g_process.libc_syscall < kLibcSyscallBytes;
+}
+
+}  // namespace
+
 bool has_arguments_of_unmasking(const ucontext_t& context) {
   const auto how = static_cast<int>(call_argument(context, 0));
   return call_register(context) == 0 && (how == SIG_UNBLOCK || how == SIG_SETMASK) &&
          call_argument(context, 1) != 0 && call_argument(context, 3) == sizeof(SignalMask);
 }
-
-bool is_raw_call(uint64_t pc) {
-  return !g_process.libc_code.contains(pc) || pc - g_process.libc_syscall < kLibcSyscallBytes;
-}
-
-}  // namespace
 
 TickCounts read_tick_counts() {
   const int64_t user_ns = read_clock_ns(kUserTicksClock);

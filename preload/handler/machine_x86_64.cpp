@@ -171,7 +171,10 @@ bool blocks_differ(const char* block, const char* copy) {
 }
 
 bool entered_by_kernel(const void* return_address, const ucontext_t* context) {
-  return context != nullptr && return_address == *to_pointer<const void*>(signal_frame_start(context));
+  // Called with one argument, a handler has anything for a context.
+  constexpr uint64_t kOwnFramesBytes = 1024;
+  return address_of(context) - address_of(&return_address) < kOwnFramesBytes &&
+         return_address == *to_pointer<const void*>(signal_frame_start(context));
 }
 
 // The frame ends with the vector registers, whose size the kernel notes in the legacy area's spare bytes.

@@ -11,6 +11,7 @@ namespace {
 using shared::kPageBytes;
 
 long transfer(long call, const iovec* local, uint64_t count, const iovec& remote) {
+  if (g_process.avoids_kernel_copies) return -EPERM;
   const long result = sys(call, g_process.pid, local, count, &remote, 1, 0);
   // A main thread that has ended has no memory.
   return result != -ESRCH ? result : sys(call, sys(SYS_gettid), local, count, &remote, 1, 0);
@@ -31,7 +32,11 @@ uint64_t read_directly(char* out, uint64_t address, uint64_t size) {
 
 uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect) {
   const iovec to = {out, size};
-  const long result = transfer(SYS_process_vm_readv, &to, 1, {to_pointer(address), size});
+  const iovec from = {to_pointer(address), size};
+  // As the local side of a write, memory is read as the thread would: the main stack grows, where a remote
+  // read would make the kernel log a warning. Only a remote read gets past a protection key.
+  long result = transfer(SYS_process_vm_writev, &from, 1, to);
+  if (result < 0) result = transfer(SYS_process_vm_readv, &to, 1, from);
   if (result >= 0) return result;
   return result != -EFAULT && expect == Expect::mapped ? read_directly(out, address, size) : 0;
 }

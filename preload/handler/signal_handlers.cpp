@@ -15,7 +15,8 @@ void pass_on(int signal, siginfo_t* info, ucontext_t* context) {
   const SignalHandler handler = g_displaced_actions[signal].handler.load();
   if (handler == nullptr) return take_default_action(signal);
   if (!is_function(handler)) return;
-  change_mask(SIG_SETMASK, mask_of(context->uc_sigmask) | g_displaced_sample_mask.load() | kSampleBit);
+  // The signal stays open: libc's handler does not return, and the thread's cleanup is to be sampled.
+  change_mask(SIG_SETMASK, mask_of(context->uc_sigmask) | g_displaced_sample_mask.load());
   handler(signal, info, context);
 }
 
@@ -35,6 +36,28 @@ uint64_t proper_stack_top(const ucontext_t& context) {
   const bool in_goroutine =
       g_process.has_go.load(std::memory_order_relaxed) && !thread->stack.extent.contains(sp);
   return in_goroutine ? 0 : sp - kRedZoneBytes;
+}
+
+// The return from a handler installs the stack that its context names, and a scheduler of fibers may let it
+// return on another thread. The kernel ignores a stack whose flags make no sense.
+void keep_signal_stack_on_this_thread(ucontext_t& context) {
+  constexpr int kNoSuchFlag = 4;
+  if (thread_of_signal_stack(context) != nullptr) context.uc_stack.ss_flags = kNoSuchFlag;
+}
+
+bool is_signal_queue_full() {
+  sigevent never = {.sigev_signo = shared::kSampleSignal, .sigev_notify = SIGEV_SIGNAL};
+  int timer = 0;
+  const long result = sys(SYS_timer_create, CLOCK_MONOTONIC, &never, &timer);
+  if (result == 0) sys(SYS_timer_delete, timer);
+  return result == -EAGAIN;
+}
+
+// The task clock fires only in user code, and its SIGIO comes at once unless it is blocked.
+bool interrupts_user_code(const ucontext_t& context) {
+  const CallSite site = call_site(context);
+  return site == CallSite::none || (site == CallSite::after && call_register(context) != -EINTR &&
+                                    !has_arguments_of_unmasking(context));
 }
 
 // Whether some descriptor has an owner, to whom it would send SIGIO.
@@ -60,6 +83,7 @@ bool absorb_overflow(const siginfo_t& info, const ucontext_t& context) {
   if (thread == nullptr) return false;
   if (thread->slot->task_clock.load(std::memory_order_relaxed) != 0) thread->sampling.had_task_clock = true;
   if (!thread->sampling.had_task_clock || uses_signal_driven_io()) return false;
+  if (!interrupts_user_code(context) && !is_signal_queue_full()) return false;
   thread->sampling.timer_only = true;
   thread->slot->suspended.store(1);
   return true;
@@ -92,8 +116,10 @@ PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* cont
   if (signal == SIGIO && from_kernel && absorb_overflow(*info, *interrupted)) return;
   const SignalHandler handler = g_displaced_actions[signal].handler.load();
   if (!is_function(handler)) return take_default_action(signal);
-  if (from_kernel) enter_handler(handler, signal, info, interrupted, proper_stack_top(*interrupted));
-  handler(signal, info, context);
+  if (!from_kernel) return handler(signal, info, context);
+  const uint64_t top = proper_stack_top(*interrupted);
+  keep_signal_stack_on_this_thread(*interrupted);
+  enter_handler(handler, signal, info, interrupted, top);
 }
 
 }  // namespace prof

@@ -20,9 +20,9 @@ extern std::atomic<SignalMask> g_displaced_sample_mask;
 // Takes a sample, or passes on a signal that is not from our clocks, such as pthread_cancel's.
 void on_sample_signal(int signal, siginfo_t* info, void* context);
 
-// Stands in for each handler with SA_ONSTACK, since the kernel knows our alternate stack and not the
-// program's. It also stands in for SIGIO, which the kernel sends when it cannot queue the task clock's
-// signal.
+// Stands in for each of the program's handlers, since the kernel knows our alternate stack and not the
+// program's. It also stands in for the default action of SIGIO, which the kernel sends if it cannot queue the
+// task clock's signal.
 void on_program_signal(int signal, siginfo_t* info, void* context);
 
 }  // namespace prof

@@ -10,7 +10,9 @@
 #include "preload/handler/seccomp_filters.h"
 #include "preload/process/clocks.h"
 #include "preload/process/log.h"
+#include "preload/process/proc_files.h"
 #include "preload/process/readable_memory.h"
+#include "preload/process/signals.h"
 #include "preload/process/threads.h"
 
 namespace prof {
@@ -46,14 +48,29 @@ bool can_be_installed(const sock_fprog* filter) {
          memory.holds(filter->filter, filter->len * sizeof(sock_filter));
 }
 
+void stop_all_threads() {
+  ignore_sample_signal(nullptr);
+  for (uint32_t i = 0; i < g_process.geometry.slot_count; ++i) {
+    if ((g_process.arena->used[i / 64].load(std::memory_order_relaxed) >> i % 64 & 1) == 0) continue;
+    shared::ThreadSlot& slot = shared::slots_of(g_process.arena)[i];
+    if (slot.state.load(std::memory_order_acquire) == shared::SlotState::live &&
+        slot.process == g_process.number)
+      slot.stopped_by.store(Gap::seccomp_filter, std::memory_order_relaxed);
+  }
+  // A handler that has begun needs time to return.
+  constexpr timespec kLongestSample = {0, 20'000'000};
+  sys(SYS_nanosleep, &kLongestSample, nullptr);
+}
+
 long install_filter(const sock_fprog* filter, long number, const CallArguments& arguments, NextCall call) {
   // After vfork, what we would note here would be noted in the parent.
   if (!can_be_installed(filter) || (is_active() && in_borrowed_process())) return call(number, arguments);
   debug("a seccomp filter is installed");
   // A thread that may not return from a handler must never enter ours again.
-  if (t_thread != nullptr &&
-      run_filter(filter->filter, filter->len, SYS_rt_sigreturn, {}) != Verdict::allowed)
-    stop_clocks(*t_thread, Gap::seccomp_filter);
+  if (is_active() && run_filter(filter->filter, filter->len, SYS_rt_sigreturn, {}) != Verdict::allowed) {
+    if (number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC) != 0) stop_all_threads();
+    if (t_thread != nullptr) stop_clocks(*t_thread, Gap::seccomp_filter);
+  }
   begin_filter_installation();
   const long result = call(number, arguments);
   const bool gives_listener = number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0;
@@ -85,6 +102,13 @@ long set_dispatch(ThreadState& thread, const CallArguments& arguments, NextCall 
 }
 
 }  // namespace
+
+bool has_untried_filters() {
+  if (sys(SYS_prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER) return false;
+  // Without a count, as before Linux 5.9, they are taken to be the collector's.
+  const uint64_t filters = number_in_file("/proc/self/status", "Seccomp_filters:\t");
+  return g_process.session.tried_filters < (filters != 0 ? filters : 1);
+}
 
 long call_confining(long number, const CallArguments& arguments, NextCall call) {
   if (const sock_fprog* filter = filter_of(number, arguments))

@@ -6,6 +6,10 @@
 
 namespace prof {
 
+// At start-up. Filters that the collector has not tried may come from any launcher, and deny-lists often name
+// the calls that read another process.
+bool has_untried_filters();
+
 using NextCall = long (*)(long number, const CallArguments& arguments);
 
 // Makes a call of prctl or seccomp, and adapts to any restriction that it sets.

@@ -9,6 +9,7 @@
 #include "preload/process/arena.h"
 #include "preload/process/clocks.h"
 #include "preload/process/collector_launch.h"
+#include "preload/process/confinement.h"
 #include "preload/process/connection.h"
 #include "preload/process/descendants.h"
 #include "preload/process/environment.h"
@@ -123,6 +124,7 @@ void start() {
   if (runs_under_emulator()) return debug("an emulator runs this program, so it is not profiled");
   locate_own_files();
   if (!find_session()) return;
+  g_process.avoids_kernel_copies = has_untried_filters();
   if (const long error = join_recording(); error < 0) {
     return debug("cannot join the recording (errno ", -error, "); ", program_path(), " runs unprofiled");
   }

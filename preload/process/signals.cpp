@@ -30,7 +30,7 @@ bool is_go_action(const KernelAction& action) {
 
 bool needs_cover(int signal, const KernelAction& action) {
   if (action.handler == on_program_signal || is_ignored(action.handler) || is_go_action(action)) return false;
-  return signal == SIGIO || (is_function(action.handler) && (action.flags & SA_ONSTACK) != 0);
+  return signal == SIGIO || is_function(action.handler);
 }
 
 }  // namespace
@@ -48,11 +48,16 @@ void claim_sample_signal() {
   KernelAction present{};
   if (exchange_kernel_action(kSampleSignal, nullptr, &present) < 0 || present.handler == on_sample_signal)
     return;
-  // Beside libc's handler, an ignored signal can only be another thread's SignalsForExec.
+  // Beside libc's handler, an ignored signal can only be our own doing.
   if (is_active() && !is_function(present.handler)) return;
   remember(kSampleSignal, present);
   const KernelAction ours = our_action(on_sample_signal, ~SignalMask{0});
   exchange_kernel_action(kSampleSignal, &ours, nullptr);
+}
+
+void ignore_sample_signal(KernelAction* previous) {
+  const KernelAction ignore = {to_pointer<void(int, siginfo_t*, void*)>(address_of(SIG_IGN))};
+  exchange_kernel_action(kSampleSignal, &ignore, previous);
 }
 
 void exchange_displaced_sample_action(const KernelAction* action, KernelAction* previous) {
@@ -70,10 +75,13 @@ void cover_action(int signal) {
     return;
   }
   remember(signal, action);
-  if (!is_function(action.handler)) action = our_action(on_program_signal, action.mask);
-  action.handler = on_program_signal;
-  action.flags |= SA_SIGINFO;
-  exchange_kernel_action(signal, &action, nullptr);
+  KernelAction cover = is_function(action.handler) ? action : our_action(on_program_signal, action.mask);
+  cover.handler = on_program_signal;
+  if (signal == SIGIO) cover.flags |= SA_SIGINFO;
+  KernelAction replaced = action;
+  exchange_kernel_action(signal, &cover, &replaced);
+  // The signal has come meanwhile, and reset its action.
+  if (replaced.handler != action.handler) exchange_kernel_action(signal, &replaced, nullptr);
 }
 
 CoveredAction::CoveredAction(int signal) {
@@ -110,10 +118,8 @@ SignalsForExec::SignalsForExec() {
   }
   // The kernel ends both clocks at exec, but keeps a signal of the task clock's that is blocked and pending.
   const bool may_be_pending = thread_ != nullptr && (change_mask(SIG_BLOCK, 0) & kSampleBit) != 0;
-  if (may_be_pending || is_ignored(g_displaced_actions[kSampleSignal].handler.load())) {
-    const KernelAction ignore = {to_pointer<void(int, siginfo_t*, void*)>(address_of(SIG_IGN))};
-    exchange_kernel_action(kSampleSignal, &ignore, &ours_);
-  }
+  if (may_be_pending || is_ignored(g_displaced_actions[kSampleSignal].handler.load()))
+    ignore_sample_signal(&ours_);
 }
 
 SignalsForExec::~SignalsForExec() {

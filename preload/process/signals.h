@@ -14,6 +14,9 @@ void install_handlers();
 // Installs our handler, or does so again after libc has put its own in its place.
 void claim_sample_signal();
 
+// In every thread, at once.
+void ignore_sample_signal(KernelAction* previous);
+
 // The sample signal's action as it would be without us. Either may be null.
 void exchange_displaced_sample_action(const KernelAction* action, KernelAction* previous);
 

@@ -21,6 +21,7 @@ enum class Gap : uint32_t {
   io_uring_worker,
   foreign_thread,
   foreign_process,
+  thread_ending,
   missed_by_ticks,
   none,
 };

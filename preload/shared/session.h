@@ -37,7 +37,9 @@ struct Session {
   uint64_t period_ns;          // asked for
   uint64_t tick_ns;
   uint64_t flags;
-  uint64_t waiting_pid;  // set by the process that started the collector, and kept across its execs
+  uint64_t tried_filters;  // the collector's number of seccomp filters, if process_vm_readv and _writev
+                           // survive them
+  uint64_t waiting_pid;    // set by the process that started the collector, and kept across its execs
 };
 
 // Writes 16 digits.

@@ -11,7 +11,7 @@
 #include "preload/process/clocks.h"
 #include "preload/process/descendants.h"
 #include "preload/process/next.h"
-#include "preload/process/resources.h"
+#include "preload/process/proc_files.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
 
@@ -58,18 +58,9 @@ struct SpawnRequest {
 
 // 0 if unknown.
 int pid_of_pidfd(int pidfd) {
-  char text[256];
-  TextBuilder(text, sizeof text).add("/proc/self/fdinfo/", pidfd);
-  const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, +text, O_RDONLY | O_CLOEXEC));
-  const long size = sys(SYS_read, file.get(), +text, sizeof text - 1);
-  text[size > 0 ? size : 0] = '\0';
-  int pid = 0;
-  any_part(text, '\n', '\n', [&](Slice line) {
-    const char* digit = after_prefix(line.data, "Pid:\t");
-    for (; digit != nullptr && *digit >= '0' && *digit <= '9'; ++digit) pid = 10 * pid + (*digit - '0');
-    return digit != nullptr;
-  });
-  return pid;
+  char path[sizeof "/proc/self/fdinfo/2147483647"];
+  TextBuilder(path, sizeof path).add("/proc/self/fdinfo/", pidfd);
+  return static_cast<int>(number_in_file(path, "Pid:\t"));
 }
 
 // The pidfd functions differ from the posix ones only in what they store.

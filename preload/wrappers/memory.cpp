@@ -6,30 +6,12 @@
 
 #include "preload/handler/state.h"
 #include "preload/process/next.h"
+#include "preload/process/proc_files.h"
 #include "preload/process/resources.h"
 #include "preload/process/text.h"
 
 namespace prof {
 namespace {
-
-// Calls `visit` with the start of each line.
-template <class Visit>
-void for_each_line(int fd, Visit visit) {
-  char line[160];
-  size_t size = 0;
-  char chunk[1024];
-  for (long count = 0; (count = sys(SYS_read, fd, +chunk, sizeof chunk)) > 0;) {
-    for (long i = 0; i < count; ++i) {
-      if (chunk[i] == '\n') {
-        line[size] = '\0';
-        visit(line);
-        size = 0;
-      } else if (size + 1 < sizeof line) {
-        line[size++] = chunk[i];
-      }
-    }
-  }
-}
 
 uint64_t read_hex(const char*& text) {
   uint64_t value = 0;

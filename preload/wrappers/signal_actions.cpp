@@ -12,7 +12,7 @@ namespace {
 
 int exchange_action(int signal, const struct sigaction* action, struct sigaction* previous) {
   const CoveredAction before(signal);
-  const bool may_need_cover = action != nullptr && (signal == SIGIO || (action->sa_flags & SA_ONSTACK) != 0);
+  const bool may_need_cover = action != nullptr && (signal == SIGIO || is_function(action->sa_sigaction));
   const int result = PROF_NEXT(sigaction)(signal, action, previous);
   if (result != 0 || !is_active()) return result;
   if (may_need_cover) cover_action(signal);
@@ -23,7 +23,7 @@ int exchange_action(int signal, const struct sigaction* action, struct sigaction
 sighandler_t exchange_handler(sighandler_t (*next)(int, sighandler_t), int signal, sighandler_t handler) {
   const CoveredAction before(signal);
   sighandler_t previous = next(signal, handler);
-  if (signal == SIGIO && is_active()) cover_action(signal);
+  if (is_active() && (signal == SIGIO || address_of(handler) > address_of(SIG_IGN))) cover_action(signal);
   int flags = 0;
   before.uncover(previous, flags);
   return previous;

@@ -8,6 +8,7 @@
 #include "collector/recording/clocks/sample_weigher.h"
 #include "collector/recording/waiting/glance_schedule.h"
 #include "collector/recording/waiting/wait_ledger.h"
+#include "preload/handler/copy_budget.h"
 #include "preload/shared/records.h"
 
 namespace prof {
@@ -67,20 +68,42 @@ TEST_CASE("weights give user and kernel phases their true shares") {
   }
 }
 
-TEST_CASE("short threads weigh their true time on average") {
+TEST_CASE("a thread that a tick meets weighs its true time") {
   const int64_t life_ns = GENERATE(500 * kUs, 3 * kMs, 5 * kMs, 13 * kMs);
-  constexpr int kThreads = 1000;
+  const int64_t first_tick_ns = GENERATE(10 * kUs, 400 * kUs);
+  SampleWeigher weigher(kRate);
   int64_t total_ns = 0;
-  for (int thread = 1; thread <= kThreads; ++thread) {
-    SampleWeigher weigher(kRate);
-    int64_t previous = 0;
-    for (int64_t tick = kRate.tick_ns * thread / kThreads; tick <= life_ns; tick += kRate.tick_ns) {
-      total_ns += weigher.weigh(tick, previous, 0).ns;
-      previous = tick;
-    }
-    total_ns += weigher.finish(life_ns);
+  int64_t previous = 0;
+  for (int64_t tick = first_tick_ns; tick <= life_ns; tick += kRate.tick_ns) {
+    total_ns += weigher.weigh(tick, previous, 0).ns;
+    previous = tick;
   }
-  CHECK(total_ns / kThreads == Approx(life_ns).epsilon(0.01));
+  CHECK(total_ns + weigher.finish(life_ns) == life_ns);
+  CHECK(weigher.was_hit_once() == (life_ns < kRate.tick_ns));
+}
+
+TEST_CASE("weight that was paid ahead is taken back") {
+  SampleWeigher weigher(kRate);
+  int64_t total_ns = weigher.weigh(kMs, 0, shared::kFromTaskClock).ns;
+  total_ns += weigher.weigh(1100 * kUs, kMs, shared::kInKernel).ns;
+  CHECK(weigher.paid_ahead_ns() == total_ns - 1100 * kUs);
+  CHECK(total_ns + weigher.finish(1100 * kUs) == 1100 * kUs);
+}
+
+TEST_CASE("copying keeps within its budget at any cost and rate") {
+  const int64_t cost_ns = GENERATE(2 * kUs, 40 * kUs, 3 * kMs);
+  const int64_t period_ns = GENERATE(100 * kUs, kMs, 4 * kMs);
+  constexpr int64_t kLengthNs = 20'000 * kMs;
+  CopyBudget budget;
+  int64_t samples = 0;
+  for (int64_t now = 0; now < kLengthNs; now += period_ns) {
+    if (!budget.admits(period_ns)) continue;
+    budget.spend(cost_ns);
+    ++samples;
+  }
+  CAPTURE(cost_ns, period_ns);
+  CHECK(samples * cost_ns <= kLengthNs / 20);
+  CHECK(samples >= std::min(kLengthNs / period_ns, kLengthNs / 25 / cost_ns));
 }
 
 TEST_CASE("paused and lost time weighs nothing") {

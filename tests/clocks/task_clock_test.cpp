@@ -1,11 +1,8 @@
-#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <catch2/catch.hpp>
 
-#include <array>
 #include <sstream>
 
 #include "collector/recording/clocks/thread_locator.h"
@@ -59,21 +56,11 @@ TEST_CASE("kernel time goes to the code that caused it") {
   check_true_shares({.arguments = {workload_path("kernel_half"), cause, "2"}}, {}, 0.1);
 }
 
-void kill_on_perf_event_open() {
-  std::array<sock_filter, 4> filter{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-                                     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-  const sock_fprog program{filter.size(), filter.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) != 0)
-    _exit(99);
-}
-
 TEST_CASE("the timer takes over where a filter fails or kills on perf_event_open") {
   Invocation program{.arguments = {workload_path("periodic_loop"), "7000", "0.3"}};
   program.refuse_perf_events = GENERATE(true, false);
-  if (!program.refuse_perf_events) program.before_exec = kill_on_perf_event_open;
+  if (!program.refuse_perf_events)
+    program.before_exec = [] { filter_call(SYS_perf_event_open, SECCOMP_RET_KILL_PROCESS); };
   const Recording recording;
   output_of(recording.record(program));
   const ProfileInfo info = recording.info();

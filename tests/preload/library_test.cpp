@@ -1,4 +1,7 @@
+#include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
@@ -56,8 +59,12 @@ TEST_CASE("mlockall locks the program's memory and not ours") {
     return skip("RLIMIT_MEMLOCK is too low for any program to lock itself");
   }
   const Recording recording;
-  const Outcome outcome = run(recording.record(
-      {.arguments = {build_path("tests/preload/locks_memory")}, .ordinary_user = GENERATE(false, true)}));
+  Invocation program{.arguments = {build_path("tests/preload/locks_memory")},
+                     .ordinary_user = GENERATE(false, true)};
+  // As a kernel without transparent huge pages does.
+  if (GENERATE(false, true))
+    program.before_exec = [] { filter_call(SYS_madvise, SECCOMP_RET_ERRNO | EINVAL, MADV_NOHUGEPAGE); };
+  const Outcome outcome = run(recording.record(program));
   INFO(outcome);
   CHECK(outcome.out == "ok\n");
   CHECK(recording.folded().has("locked_work;burn"));

@@ -14,9 +14,7 @@ namespace prof {
 
 // The filters made here look at neither the architecture nor the calling address.
 const uint32_t kAuditArchitecture = 0;
-long raw_system_call(long number, const CallArguments& a) {
-  return syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-}
+std::atomic<uint64_t> prof_gate;
 
 namespace test {
 namespace {
@@ -65,8 +63,10 @@ std::vector<sock_filter> random_filter(std::mt19937& random) {
   for (int call = 0; call < 200; ++call) {
     CallArguments arguments;
     for (long& argument : arguments) argument = static_cast<long>(random());
-    const Verdict expected =
-        raw_system_call(SYS_getppid, arguments) < 0 ? Verdict::refused : Verdict::allowed;
+    const Verdict expected = syscall(SYS_getppid, arguments[0], arguments[1], arguments[2], arguments[3],
+                                     arguments[4], arguments[5]) < 0
+                                 ? Verdict::refused
+                                 : Verdict::allowed;
     if (judge_call(SYS_getppid, arguments) != expected) _exit(1);
   }
   _exit(0);

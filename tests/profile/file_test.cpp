@@ -29,6 +29,7 @@ Profile profile_with_every_field() {
                       {{"no rule", 2}},
                       {{"labels cut", 1}},
                       {{"/bin/static", "static", 4}},
+                      {{"blocked", "/bin/app", "worker", 9, 2, 6'000}},
                       {"a warning"},
                       2,
                       true},
@@ -91,7 +92,9 @@ TEST_CASE("every field survives a round trip") {
 }
 
 TEST_CASE("a file of version 1 stays readable") {
-  CHECK(read_profile(test::source_path("tests/profile/version1.prof")) == profile_with_every_field());
+  Profile expected = profile_with_every_field();
+  expected.summary.unsampled.clear();  // the file is older than that field
+  CHECK(read_profile(test::source_path("tests/profile/version1.prof")) == expected);
 }
 
 TEST_CASE("a very regular profile of many chunks survives a round trip") {

@@ -34,6 +34,21 @@ TEST_CASE("what is missing is counted and explained") {
   CHECK(quality.unprofiled == std::vector<std::string>{"/bin/a was not profiled (3 times): static"});
 }
 
+TEST_CASE("unsampled time is told by cause, with its threads") {
+  Profile profile = profile_from_folded("main 500");
+  profile.summary.cpu_ns *= 2;
+  profile.summary.unsampled = {{"a mask", "/bin/app", "one", 7, 1, 100'000'000},
+                               {"a trifle", "/bin/app", "one", 7, 1, 2'000'000},
+                               {"a mask", "/bin/app", "pool", 8, 3, 390'000'000}};
+  const Quality quality = assess_quality(profile);
+  CHECK(quality.warnings ==
+        std::vector<std::string>{
+            "49.0% of the CPU time used is in no sample (490 ms), in 3 threads named pool of app: 390 ms; "
+            "thread 7 (one) of app: 100 ms: a mask"});
+  REQUIRE(quality.minor_gaps.size() == 1);
+  CHECK_THAT(quality.minor_gaps[0], Contains("in thread 7 (one) of app: a trifle"));
+}
+
 TEST_CASE("unnamed code gets the remedy that fits it") {
   Profile profile =
       ProfileBuilder().thread("main", "node").folded("main;x+0x1@x;builtin 300\n main;y+0x1@y 200").build();
@@ -50,7 +65,8 @@ TEST_CASE("a fallback to the timer's rate is explained") {
   profile.summary.clock = "timer";
   CHECK(assess_quality(profile).hints.empty());
   profile.summary.frequency_hz = 4000;
-  CHECK_THAT(assess_quality(profile).hints.at(0), Contains("1000 Hz, not 4000"));
+  CHECK_THAT(assess_quality(profile).hints.at(0),
+             Contains("1000 Hz, not 4000") && Contains("sysctl kernel.perf_event_paranoid=2"));
 }
 
 TEST_CASE("an empty profile says why") {

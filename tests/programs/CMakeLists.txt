@@ -5,6 +5,7 @@
 #   // plugins: N      also build it as N libraries, with -DPLUGIN=1..N, in its RUNPATH, and pass their paths
 #   // expect: a;b;c   some stack holds these functions in this order, root first
 #   // forbid: a;b     no stack does
+#   // warning: TEXT   a warning of the report holds this text
 
 add_subdirectory(runner)
 

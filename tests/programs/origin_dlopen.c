@@ -1,4 +1,5 @@
-// Loads libraries by names that the loader resolves from the caller of dlopen: $ORIGIN, and its RUNPATH.
+// Loads libraries by names that the loader resolves from the caller of dlopen or dlmopen: $ORIGIN, and its
+// RUNPATH.
 // flags: -Wl,--enable-new-dtags
 // plugins: 2
 // expect: main;by_origin;burn
@@ -20,6 +21,7 @@ int main(int argc, char** argv) {
   char name[256];
   CHECK(argc == 3);
   snprintf(name, sizeof name, "$ORIGIN/%s", basename(argv[1]));
+  CHECK(dlmopen(LM_ID_NEWLM, name, RTLD_NOW) && dlmopen(LM_ID_NEWLM, basename(argv[2]), RTLD_NOW));
   call(load(name), "by_origin");
   call(load(basename(argv[2])), "by_runpath");
   return ok();

@@ -13,9 +13,9 @@ std::string stack_block(uint64_t address, char fill) {
   return bytes_of(address) + std::string(shared::kBlockBytes, fill);
 }
 
-Descriptor connect_to(const shared::Session& session) {
+Descriptor connect_to(const shared::Session& session, shared::MessageType type) {
   Descriptor line(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const shared::SocketAddress address(session);
+  const shared::SocketAddress address(session, type);
   if (connect(line.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throw system_error("cannot connect");
   }
@@ -36,6 +36,7 @@ void MockThread::sample(int64_t time_ns, const std::string& blocks,
       .time_ns = time_ns,
       .cpu_ns = cpu_ns + kMillisecondNs,
       .previous_cpu_ns = cpu_ns,
+      .outline_from = kStackTop,
       .block_count = static_cast<uint32_t>(blocks.size() / sizeof(shared::StackBlock)),
       .label_count = static_cast<uint32_t>(labels.size())};
   cpu_ns = record.cpu_ns;
@@ -87,19 +88,19 @@ MockThread MockProgram::start(const std::string& path, int64_t start_cpu_ns) {
   return thread;
 }
 
-void MockProgram::say_hello(const std::vector<int>& files) const {
-  std::vector<int> descriptors{file_.get()};
-  descriptors.insert(descriptors.end(), files.begin(), files.end());
-  const size_t bytes = descriptors.size() * sizeof(int);
+void MockProgram::send(shared::MessageType type, int descriptor) const {
+  const size_t bytes = sizeof descriptor;
   std::vector<char> control(CMSG_SPACE(bytes));
   shared::Message copy = message;
+  copy.type = type;
   iovec body{&copy, sizeof copy};
   const msghdr header{
       .msg_iov = &body, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
   const cmsghdr rights{CMSG_LEN(bytes), SOL_SOCKET, SCM_RIGHTS};
   std::memcpy(control.data(), &rights, sizeof rights);
-  std::memcpy(control.data() + CMSG_LEN(0), descriptors.data(), bytes);
-  if (sendmsg(connect_to(session_).get(), &header, MSG_NOSIGNAL) < 0) throw system_error("cannot say hello");
+  std::memcpy(control.data() + CMSG_LEN(0), &descriptor, bytes);
+  if (sendmsg(connect_to(session_, type).get(), &header, MSG_NOSIGNAL) < 0)
+    throw system_error("cannot say hello");
 }
 
 void MockProgram::abandon() {

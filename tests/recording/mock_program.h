@@ -24,7 +24,7 @@ std::string bytes_of(const Value& value) {
 std::string stack_block(uint64_t address, char fill);
 
 // Connects to the session's socket and says nothing.
-Descriptor connect_to(const shared::Session& session);
+Descriptor connect_to(const shared::Session& session, shared::MessageType type = shared::MessageType::hello);
 
 struct MockThread {
   static constexpr uint64_t kStackTop = 0x7000'0000;
@@ -58,8 +58,9 @@ class MockProgram {
   // The first thread, with its process's first event.
   MockThread start(const std::string& path, int64_t start_cpu_ns = 0);
 
-  // Sends `message` and the arena, then `files`.
-  void say_hello(const std::vector<int>& files = {}) const;
+  // Sends `message` and the arena.
+  void say_hello() const { send(message.type, file_.get()); }
+  void send_file(int file) const { send(shared::MessageType::file, file); }
   // As exit and exec do.
   void abandon();
 
@@ -69,6 +70,8 @@ class MockProgram {
   shared::Message message{};
 
  private:
+  void send(shared::MessageType type, int descriptor) const;
+
   shared::Session session_;
   Descriptor file_;
   SharedMapping memory_;

@@ -35,7 +35,10 @@ class Rig final : public RecordingObserver {
   }
   void on_process_end(RecordedProcess& process) override { lines_.push_back("end " + process.path); }
   void on_thread_start(RecordedThread& /*thread*/) override { lines_.emplace_back("thread"); }
-  void on_thread_end(RecordedThread& /*thread*/) override { lines_.emplace_back("thread end"); }
+  void on_thread_end(RecordedThread& /*thread*/, int64_t last_weight_ns) override {
+    lines_.emplace_back("thread end");
+    weight_ns += last_weight_ns;
+  }
   void on_module_file(Descriptor /*file*/) override { lines_.emplace_back("file"); }
   void on_module_load(RecordedProcess& /*process*/, const ModuleLoaded& module) override {
     lines_.push_back("load " + module.path);
@@ -45,13 +48,14 @@ class Rig final : public RecordingObserver {
     lines_.emplace_back("unload");
   }
   void on_span(RecordedThread& /*thread*/, int64_t /*time_ns*/, SpanEdge /*edge*/) override {}
-  void on_sample(RecordedThread& /*thread*/, const ParsedSample& /*sample*/,
-                 SampleWeight /*weight*/) override {
+  void on_sample(RecordedThread& /*thread*/, const ParsedSample& /*sample*/, SampleWeight weight) override {
+    weight_ns += weight.ns;
     lines_.emplace_back("sample");
   }
 
   Recorder recorder{Listener(), SamplingRate::on_this_machine(997), false, *this};
   int64_t start_up_cpu_ns = 0;
+  int64_t weight_ns = 0;
 
  private:
   Lines lines_;
@@ -79,7 +83,8 @@ TEST_CASE("the events of all threads come in time order, after their files and b
   first.sample(monotonic_now_ns());
   second.event(RecordType::module_unload, shared::ModuleUnloadRecord{{}, monotonic_now_ns(), 1, 2});
   first.event(RecordType::module_load, shared::ModuleLoadRecord{{}, monotonic_now_ns(), 1, 2}, "b.so");
-  program.say_hello({STDERR_FILENO});
+  program.say_hello();
+  program.send_file(STDERR_FILENO);
   CHECK(rig.drain() == Lines{"file", "start app", "thread", "thread", "unload", "load b.so", "sample"});
 }
 
@@ -90,11 +95,12 @@ TEST_CASE("a hello without the secret, or of another version, is counted and bri
   const bool wrong_secret = GENERATE(true, false);
   if (wrong_secret) program.message.secret[1] ^= 1;
   if (!wrong_secret) ++program.message.version;
-  program.say_hello({STDERR_FILENO});
+  program.say_hello();
+  program.send_file(STDERR_FILENO);
   CHECK(rig.drain().empty());
   CHECK_FALSE(rig.recorder.has_processes());
   const char* counter = wrong_secret ? "connections refused" : "processes with another version of libprof.so";
-  CHECK(rig.recorder.losses().others == std::map<std::string, uint64_t>{{counter, 1}});
+  CHECK(rig.recorder.losses().others == std::map<std::string, uint64_t>{{counter, 2}});
 }
 
 TEST_CASE("another user joins only with the secret, as after dropping privileges") {
@@ -252,6 +258,25 @@ TEST_CASE("whatever is written over an arena, every process and thread that star
     REQUIRE(counts["start"] + counts["fork"] == counts["end"]);
     REQUIRE(counts["thread"] == counts["thread end"]);
   }
+}
+
+TEST_CASE("a short thread that a tick meets stands for those that none met, and for no more") {
+  const int missed = GENERATE(0, 1, 20);
+  Rig rig;
+  MockProgram program(rig.session());
+  program.start("/bin/app");
+  program.say_hello();
+  for (int i = 0; i <= missed; ++i) {
+    MockThread thread = program.start_thread();
+    if (i == missed) thread.sample(monotonic_now_ns());
+    thread.cpu_ns = kMillisecondNs;
+    thread.end();
+    rig.drain();
+  }
+  const int64_t used_ns = (missed + 1) * kMillisecondNs;
+  CHECK(rig.weight_ns == std::min(used_ns, SamplingRate::on_this_machine(997).timer_step_ns()));
+  const std::vector<Unsampled> gaps = rig.recorder.unsampled().entries();
+  CHECK((gaps.empty() ? 0 : gaps.front().cpu_ns) == used_ns - rig.weight_ns);
 }
 
 }  // namespace

@@ -79,18 +79,6 @@ bool become_ordinary_user() {
   return setgroups(0, nullptr) == 0 && setgid(kOrdinaryId) == 0 && setuid(kOrdinaryId) == 0;
 }
 
-bool install_perf_refusal() {
-  std::array<sock_filter, 4> rules{{
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  }};
-  const sock_fprog filter{rules.size(), rules.data()};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
-}
-
 [[noreturn]] void exec_in_child(const Invocation& invocation) {
   restore_default_signals();
   set_child_environment(invocation);
@@ -98,7 +86,7 @@ bool install_perf_refusal() {
   setrlimit(RLIMIT_CORE, &no_core);
   if (!invocation.directory.empty()) require_in_child(chdir(invocation.directory.c_str()) == 0, "chdir");
   if (invocation.ordinary_user) require_in_child(become_ordinary_user(), "setuid");
-  if (invocation.refuse_perf_events) require_in_child(install_perf_refusal(), "seccomp");
+  if (invocation.refuse_perf_events) filter_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM);
   closefrom(3);
   if (invocation.before_exec) invocation.before_exec();
   std::vector<std::string> arguments = invocation.arguments;
@@ -198,6 +186,22 @@ bool eventually(const std::function<bool()>& condition, std::chrono::millisecond
     usleep(pause);
   }
   return true;
+}
+
+void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> third_argument) {
+  const uint8_t skipped_if_other = third_argument ? 1 : 0;
+  std::array<sock_filter, 6> rules{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, third_argument.value_or(0), 0, skipped_if_other),
+      BPF_STMT(BPF_RET | BPF_K, result),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog filter{rules.size(), rules.data()};
+  require_in_child(
+      prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0,
+      "seccomp");
 }
 
 bool is_installed(const std::string& program) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <iosfwd>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,10 @@ std::string output_of(const Invocation& invocation);
 // Polls until the condition holds; false if it never did.
 bool eventually(const std::function<bool()>& condition,
                 std::chrono::milliseconds timeout = std::chrono::seconds(60));
+
+// For before_exec: a seccomp filter that gives one system call this result, or only where it has this third
+// argument.
+void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> third_argument = {});
 
 bool is_installed(const std::string& program);
 

@@ -35,6 +35,12 @@ struct ProfileInfo {
   std::string clock;
   std::vector<Skipped> unprofiled;
   std::string json;  // all of it
+
+  // That part of the JSON.
+  std::string warnings() const {
+    const size_t start = json.find("\"warnings\"");
+    return json.substr(start, json.find("\"hints\"") - start);
+  }
 };
 
 // These throw if prof fails.

@@ -48,6 +48,8 @@ std::optional<ThreadStatus> parse_thread_status(std::string_view text) {
   return ThreadStatus{static_cast<pid_t>(leading_number(ids.substr(ids.rfind('\t') + 1))),
                       holds_sample_signal(status_field(text, "\nSigBlk:\t")),
                       holds_sample_signal(status_field(text, "\nSigCgt:\t")),
+                      std::max<uint64_t>(leading_number(status_field(text, "\nSeccomp_filters:\t")),
+                                         status_field(text, "\nSeccomp:\t") == "2" ? 1 : 0),
                       static_cast<int64_t>(limit - leading_number(queue))};
 }
 

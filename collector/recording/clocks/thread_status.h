@@ -18,7 +18,8 @@ struct ThreadStatus {
   pid_t inner_tid = 0;  // in its own pid namespace
   bool blocks_sample_signal = false;
   bool handles_sample_signal = false;
-  int64_t queue_room = 0;  // how many more signals its user may have pending
+  uint64_t seccomp_filters = 0;  // at least 1 if there are any
+  int64_t queue_room = 0;        // how many more signals its user may have pending
 };
 
 // From /proc/PID/task/TID/stat.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "collector/recording/arena_reader.h"
 #include "collector/recording/clocks/thread_status.h"
@@ -33,7 +34,7 @@ int64_t slot_time(const std::atomic<int64_t>& field) {
 }
 
 int64_t accounted_cpu_ns(const RecordedThread& thread) {
-  return std::max(slot_time(thread.slot.accounted_cpu_ns), thread.start_cpu_ns);
+  return std::max(slot_time(thread.slot.accounted_cpu_ns), thread.latest_cpu_ns);
 }
 
 bool is_silent(const RecordedThread& thread) {
@@ -133,15 +134,16 @@ void Reconciler::count_threads(RecordedProcess& process, const std::vector<pid_t
   ProcessCensus& census = process.census;
   std::map<pid_t, RecordedThread*> recorded;
   for (RecordedThread* thread : process.threads) recorded[thread->claim.tid] = thread;
-  std::set<pid_t> lingering;
+  std::map<pid_t, int64_t> lingering;
   for (const pid_t tid : tids) {
     const pid_t inner_tid = inner_tid_of(process, tid);
     if (const auto known = recorded.find(inner_tid); known != recorded.end()) {
       if (thorough) explain_silence(*known->second, {process.outer_pid, tid});
-    } else if (census.departed.contains(inner_tid)) {
-      lingering.insert(inner_tid);
+    } else if (const auto departed = census.departed.find(inner_tid); departed != census.departed.end()) {
+      lingering.insert(*departed);
+      note_stranger(process, tid, inner_tid, departed->second);
     } else if (inner_tid != 0) {
-      note_stranger(process, tid, inner_tid);
+      note_stranger(process, tid, inner_tid, std::nullopt);
     }
   }
   census.departed = std::move(lingering);
@@ -153,15 +155,20 @@ void Reconciler::count_threads(RecordedProcess& process, const std::vector<pid_t
   });
 }
 
-void Reconciler::note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid) {
+void Reconciler::note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+                               std::optional<int64_t> departed_cpu_ns) {
   const ThreadAddress address{process.outer_pid, tid};
+  const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0) - departed_cpu_ns.value_or(0);
+  if (departed_cpu_ns && cpu_ns < kStepsOfSilence * step_ns_) return;
   const std::optional<ThreadStat> stat = read_thread_stat(address);
   if (!stat) return;
   Stranger& stranger = process.census.threads[tid];
-  const int64_t cpu_ns = std::max(stranger.cpu_ns, read_thread_cpu_ns(address).value_or(0));
-  if (cpu_ns - stranger.cpu_ns > kMillisecondNs) process.census.following = true;
-  process.census.strangers_cpu_ns += cpu_ns - stranger.cpu_ns;
-  stranger = {cause_of_stranger(process, *stat), {process.path, stat->name, inner_tid}, cpu_ns};
+  const int64_t growth_ns = std::max<int64_t>(cpu_ns - stranger.cpu_ns, 0);
+  if (growth_ns > kMillisecondNs) process.census.following = true;
+  process.census.strangers_cpu_ns += growth_ns;
+  stranger = {departed_cpu_ns ? Gap::thread_ending : cause_of_stranger(process, *stat),
+              {process.path, stat->name, inner_tid},
+              stranger.cpu_ns + growth_ns};
 }
 
 void Reconciler::explain_silence(RecordedThread& thread, const ThreadAddress& address) const {
@@ -229,11 +236,8 @@ void Reconciler::note_start(RecordedThread& thread) {
 
 int64_t Reconciler::close_account(RecordedThread& thread) {
   const ThreadAccount& account = thread.account;
-  std::set<pid_t>& departed = thread.process.census.departed;
-  if (departed.size() < kMostDeparted) departed.insert(thread.claim.tid);
-
   const Gap cause = cause_of_silence(thread);
-  const int64_t accounted_ns = std::max(accounted_cpu_ns(thread), account.last_record_cpu_ns);
+  const int64_t accounted_ns = accounted_cpu_ns(thread);
   const int64_t end_ns =
       std::max({thread.end_cpu_ns, accounted_ns, is_silent(thread) ? account.silence.cpu_ns : 0});
   const int64_t tail_ns = cause == Gap::none && thread.end_cpu_ns != 0 ? end_ns - accounted_ns : 0;
@@ -241,6 +245,8 @@ int64_t Reconciler::close_account(RecordedThread& thread) {
   const int64_t rest_ns = end_ns - thread.start_cpu_ns - add_measured_gaps(thread, ended_) -
                           account.paused_ns - account.sampled_ns - change_ns;
   thread.advance_cpu(end_ns);
+  if (auto& departed = thread.process.census.departed; departed.size() < kMostDeparted)
+    departed[thread.claim.tid] = end_ns;
   if (cause != Gap::none) {
     ended_.add(cause, place_of(thread), rest_ns);
     return change_ns;

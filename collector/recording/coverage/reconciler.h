@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
+#include <map>
+#include <optional>
 #include <vector>
 
 #include "collector/recording/clocks/sampling_rate.h"
@@ -47,7 +48,8 @@ class Reconciler {
   void count_threads(RecordedProcess& process, const std::vector<pid_t>& tids, bool thorough);
   void count_children(const RecordedProcess& process, const std::vector<pid_t>& tids);
   void follow_children();
-  void note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid);
+  void note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+                     std::optional<int64_t> departed_cpu_ns);
   void explain_silence(RecordedThread& thread, const ThreadAddress& address) const;
   void retire(const Stranger& stranger);
   std::vector<Stranger> present_strangers(const std::vector<RecordedProcess*>& processes) const;

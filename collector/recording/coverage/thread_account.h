@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 
 #include "collector/recording/coverage/unsampled_time.h"
 
@@ -36,7 +35,7 @@ struct Stranger {
 struct ProcessCensus {
   std::map<pid_t, Stranger> threads;
   std::map<pid_t, pid_t> inner_tids;  // in another pid namespace
-  std::set<pid_t> departed;           // threads that have left their slots, by inner tid
+  std::map<pid_t, int64_t> departed;  // threads that left their slots, by inner tid, with their CPU time
   int64_t strangers_cpu_ns = 0;       // of the threads, past and present
   int64_t unexplained_ns = 0;         // at the last census
   int64_t next_ns = 0;

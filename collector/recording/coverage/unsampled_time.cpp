@@ -52,6 +52,9 @@ const char* describe(shared::Gap cause) {
     case Gap::foreign_process:
       return "the process was started by a raw system call, or has yet to load libprof.so; start it through "
              "libc";
+    case Gap::thread_ending:
+      return "the thread had ended, and ran its last destructors or, as the last one, the exit handlers; "
+             "call exit to have those sampled";
     case Gap::missed_by_ticks:
     case Gap::none:
       break;

@@ -47,6 +47,18 @@ bool stacks_agree(const FoldedStacks& folded, const std::string& source) {
   return false;
 }
 
+bool totals_agree(const ProfileInfo& info, const std::string& source) {
+  bool agree = info.sampled_cpu_seconds <= info.cpu_seconds;
+  if (!agree) std::cout << "more CPU time was sampled than used\n";
+  const std::string warnings = info.warnings();
+  for (const auto& text : header_lines(source, "warning")) {
+    if (warnings.find(text) != std::string::npos) continue;
+    std::cout << "no warning says " << text << '\n';
+    agree = false;
+  }
+  return agree;
+}
+
 bool check_program(const std::string& mode, const std::string& source,
                    const std::vector<std::string>& command) {
   const Recording recording;
@@ -67,7 +79,7 @@ bool check_program(const std::string& mode, const std::string& source,
     std::cout << text;
     return false;
   }
-  if (!stacks_agree(recording.folded(), source)) {
+  if (!stacks_agree(recording.folded(), source) || !totals_agree(recording.info(), source)) {
     std::cout << outcome << recording.info().json;
     return false;
   }
