@@ -47,6 +47,19 @@ bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count
   return transfer(SYS_process_vm_writev, pieces, count, {out, size}) == static_cast<long>(size);
 }
 
+Access choose_access(uint64_t low, uint64_t high, char* scratch) {
+  if (g_process.has_threads.load(std::memory_order_relaxed)) return Access::through_kernel;
+  auto* pieces = reinterpret_cast<iovec*>(scratch);
+  static_assert(kMostPieces * (sizeof(iovec) + 1) <= kScratchBytes);
+  for (uint64_t page = round_down(low, kPageBytes); page < high;) {
+    uint64_t count = 0;
+    for (; count < kMostPieces && page < high; page += kPageBytes) pieces[count++] = {to_pointer(page), 1};
+    if (!gather_memory(reinterpret_cast<char*>(pieces + count), count, pieces, count))
+      return Access::through_kernel;
+  }
+  return Access::direct;
+}
+
 // The kernel reads the new mask before it finds that the request makes no sense.
 bool is_page_readable(uint64_t address) {
   constexpr int kNoSuchRequest = -1;

@@ -14,8 +14,15 @@ enum class Expect : bool { anything, mapped };
 // Stops at the first unreadable page, and gives the number of bytes read.
 uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect);
 
+inline constexpr uint32_t kMostPieces = 1024;  // UIO_MAXIOV
+
 // Copies many small pieces, one after the other. False unless all `size` bytes were read.
 bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count);
+
+// Reading directly is several times faster. It is safe where each page of the range has just been read by the
+// kernel, and there is no other thread to change that. `scratch` has kScratchBytes.
+enum class Access : bool { through_kernel, direct };
+Access choose_access(uint64_t low, uint64_t high, char* scratch);
 
 // True also where a seccomp filter forbids finding out.
 bool is_page_readable(uint64_t address);

@@ -72,9 +72,10 @@ uint64_t fill_stack(ThreadState& thread, uint64_t sp, uint64_t foreign_bytes,
     next += record.foreign_bytes;
   }
   record.image_start = sp == stack.extent.high ? sp : first_block(sp);
-  if (foreign_bytes == 0) check_outline(thread, record.image_start, record);
+  const Access access = choose_access(record.image_start, stack.extent.high, stack.scratch);
+  if (foreign_bytes == 0) check_outline(thread, access, record.image_start, record);
   const uint64_t used = next - space.data;
-  if (!copy_changed_blocks(stack, reinterpret_cast<StackBlock*>(next),
+  if (!copy_changed_blocks(stack, access, reinterpret_cast<StackBlock*>(next),
                            (space.size - used) / sizeof(StackBlock), record)) {
     record.flags |= shared::kBlocksOnly;
   }

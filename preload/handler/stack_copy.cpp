@@ -73,23 +73,25 @@ uint64_t find_way_back(const StackMirror& stack, const shared::SampleRecord& rec
   return lowest;
 }
 
-bool copy_changed_blocks(StackMirror& stack, shared::StackBlock* out, uint64_t capacity,
+bool copy_changed_blocks(StackMirror& stack, Access access, shared::StackBlock* out, uint64_t capacity,
                          shared::SampleRecord& record) {
   uint32_t count = 0;
   uint64_t start = record.image_start;
   for (uint64_t next = record.outline_from; next > start;) {
     const uint64_t low = next - start > kScratchBytes ? next - kScratchBytes : start;
-    const uint64_t readable = read_piece(stack, low, next);
+    const uint64_t readable = access == Access::direct ? low : read_piece(stack, low, next);
     if (readable != low) record.image_start = start = readable;
     while (next > readable) {
       next -= kBlockBytes;
-      const char* block = stack.scratch + (next - low);
+      const char* block = access == Access::direct ? to_pointer(next) : stack.scratch + (next - low);
       char* mirrored = to_pointer(next + stack.distance);
       if (next >= stack.valid_from && !blocks_differ(block, mirrored)) continue;
       if (count == capacity) return false;
       __builtin_memcpy(mirrored, block, kBlockBytes);
+      // The kernel may be writing to this stack, so the ring is filled from the mirror, not beside it.
+      std::atomic_signal_fence(std::memory_order_seq_cst);
       out[count].address = next;
-      __builtin_memcpy(out[count].bytes, block, kBlockBytes);
+      __builtin_memcpy(out[count].bytes, mirrored, kBlockBytes);
       record.block_count = ++count;
       if (next < stack.valid_from) stack.valid_from = next;
     }

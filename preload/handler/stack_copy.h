@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "preload/handler/memory.h"
 #include "preload/handler/state.h"
 #include "preload/shared/records.h"
 
@@ -23,7 +24,7 @@ uint64_t find_way_back(const StackMirror& stack, const shared::SampleRecord& rec
 // Writes out the blocks from the record's outline_from down to its image_start that differ from the mirror,
 // and updates the mirror by exactly those. A hole reads as zeros. Sets the record's block_count, and raises
 // its image_start if the stack ends before. False if `capacity` blocks were not enough.
-bool copy_changed_blocks(StackMirror& stack, shared::StackBlock* out, uint64_t capacity,
+bool copy_changed_blocks(StackMirror& stack, Access access, shared::StackBlock* out, uint64_t capacity,
                          shared::SampleRecord& record);
 
 }  // namespace prof

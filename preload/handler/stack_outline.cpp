@@ -13,10 +13,8 @@ using shared::OutlineWord;
 constexpr uint64_t kMarginBytes = 16 << 10;
 
 struct Batch {
-  static constexpr uint32_t kWords = 1024;  // UIO_MAXIOV
-
-  iovec pieces[kWords];
-  uint64_t values[kWords];
+  iovec pieces[kMostPieces];
+  uint64_t values[kMostPieces];
 };
 static_assert(sizeof(Batch) <= kScratchBytes);
 
@@ -29,7 +27,11 @@ uint32_t count_matches(const OutlineWord* words, uint32_t count, AddressRange al
     const uint64_t address = *static_cast<const volatile uint64_t*>(&words[i].address);
     if (address < allowed.low && read_count == 0) continue;
     if (address < allowed.low || address > allowed.high - sizeof(uint64_t)) return 0;
-    if (address != piece_end) batch.pieces[piece_count++] = {to_pointer(address), 0};
+    if (address != piece_end) {
+      // It cannot fault, and the kernel would wait for each miss in turn.
+      __builtin_prefetch(to_pointer(address), 0, 2);
+      batch.pieces[piece_count++] = {to_pointer(address), 0};
+    }
     batch.pieces[piece_count - 1].iov_len += sizeof(uint64_t);
     piece_end = address + sizeof(uint64_t);
     ++read_count;
@@ -43,19 +45,31 @@ uint32_t count_matches(const OutlineWord* words, uint32_t count, AddressRange al
   return matches;
 }
 
+uint32_t count_matches_directly(const OutlineWord* words, uint32_t count, AddressRange allowed) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint64_t address = *static_cast<const volatile uint64_t*>(&words[i].address);
+    if (address < allowed.low || address > allowed.high - sizeof(uint64_t) ||
+        address % sizeof(uint64_t) != 0 || *to_pointer<const uint64_t>(address) != words[i].value) {
+      return i;
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
-void check_outline(const ThreadState& thread, uint64_t start, shared::SampleRecord& record) {
+void check_outline(const ThreadState& thread, Access access, uint64_t start, shared::SampleRecord& record) {
   const StackMirror& stack = thread.stack;
   const uint64_t top = stack.extent.high;
   const shared::OutlineHeader header = thread.slot->outline.load(std::memory_order_acquire);
   record.outline_generation = header.generation;
   if (header.word_count > g_process.geometry.outline_capacity() || top - start <= 2 * kMarginBytes) return;
 
-  uint32_t matched = 0;
-  for (bool all = true; all && matched < header.word_count;) {
+  const bool direct = access == Access::direct;
+  uint32_t matched = direct ? count_matches_directly(stack.outline, header.word_count, {start, top}) : 0;
+  for (bool all = !direct; all && matched < header.word_count;) {
     const uint32_t left = header.word_count - matched;
-    const uint32_t count = left < Batch::kWords ? left : Batch::kWords;
+    const uint32_t count = left < kMostPieces ? left : kMostPieces;
     const uint32_t matches =
         count_matches(stack.outline + matched, count, {start, top}, *reinterpret_cast<Batch*>(stack.scratch));
     matched += matches;

@@ -80,7 +80,8 @@ struct ProcessState {
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
   std::atomic<bool> has_go;
-  bool avoids_kernel_copies;  // an inherited seccomp filter might kill for them
+  std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
+  bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
   int pid;
   uint32_t number;  // within the arena
   AddressRange libc_code;

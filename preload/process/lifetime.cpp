@@ -171,6 +171,7 @@ void after_fork_in_child() {
                                              .forked = 1};
   g_process.pid = static_cast<int>(sys(SYS_getpid));
   g_process.number = t_child_number;
+  g_process.has_threads.store(false, std::memory_order_relaxed);
   g_exited.store(false, std::memory_order_relaxed);
   unlock_process_labels();
   move_thread_to_new_process();

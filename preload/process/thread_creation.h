@@ -32,6 +32,7 @@ Result enter_thread(void* value) {
 template <class Result, class Create>
 int create_thread(const pthread_attr_t* attributes, Result (*routine)(void*), void* argument, Create create,
                   const ExitKey* exit_key = nullptr) {
+  g_process.has_threads.store(true, std::memory_order_relaxed);
   ensure_started();
   ThreadArea* area =
       is_active() && !in_borrowed_process() ? allocate_area(stack_bytes_of(attributes)) : nullptr;

@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdlib>
 
+#include "preload/handler/state.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/next.h"
 
@@ -39,6 +40,8 @@ PROF_EXPORT int clone(int (*routine)(void*), void* stack, int flags, void* argum
   void* tls = va_arg(rest, void*);
   auto* child_tid = va_arg(rest, pid_t*);
   va_end(rest);
+  if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+    prof::g_process.has_threads.store(true, std::memory_order_relaxed);
   if (routine == nullptr || !prof::is_plain_fork(flags)) {
     return PROF_NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
   }

@@ -44,6 +44,7 @@ NotifyFunction notification_entry(size_t index, std::index_sequence<kIndexes...>
 template <class Event>
 Event* follow_notification(Event* event, sigevent& copy) {
   if (event == nullptr || event->sigev_notify != SIGEV_THREAD) return event;
+  g_process.has_threads.store(true, std::memory_order_relaxed);
   ensure_started();
   for (size_t i = 0; is_active() && i < kMaxNotifyFunctions; ++i) {
     Notification& notification = g_notifications[i];

@@ -42,6 +42,7 @@ NOINLINE static void* guarded_work(void* unused) {
   if (way == 4) pkey_mprotect(page, 4096, PROT_NONE, 0);
   if (way == 5) madvise(page, 4096, GUARD_INSTALL);
   if (way == 6) protect(NULL);
+  done = 0;
   const pthread_t other = way == 7 ? start_thread(flicker, NULL) : 0;
   burn(60);
   done = 1;
@@ -54,7 +55,10 @@ int main(void) {
   int failures = 0, status;
   for (way = 0; way < WAYS; way++) {
     pid_t pid = fork();
-    if (pid == 0) _exit(pthread_join(start_thread(guarded_work, NULL), NULL));
+    if (pid == 0) {
+      guarded_work(NULL);  // first as the only thread
+      _exit(pthread_join(start_thread(guarded_work, NULL), NULL));
+    }
     CHECK(waitpid(pid, &status, 0) == pid);
     if (status) failures++, fprintf(stderr, "%s: status %#x\n", ways[way], status);
   }

@@ -53,9 +53,15 @@ NOINLINE static void dispatch(void (*function)(void)) {
 NOINLINE static void one_sparse(void) { sparse(0); }
 NOINLINE static void four_sparse(void) { sparse(3); }
 
+static void* nothing(void* unused) { return unused; }
+
 int main(void) {
   void (*const order[])(void) = {left,  left, right, right,       one_sparse, left,
                                  right, left, left,  four_sparse, right};
-  for (size_t i = 0; i < sizeof order / sizeof *order; i++) dispatch(order[i]);
+  // A stack is read in another way once there have been threads.
+  for (int round = 0; round < 2; round++) {
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++) dispatch(order[i]);
+    pthread_join(start_thread(nothing, NULL), NULL);
+  }
   return ok();
 }
