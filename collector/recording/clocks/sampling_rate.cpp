@@ -9,11 +9,12 @@
 namespace prof {
 
 SamplingRate SamplingRate::on_this_machine(uint32_t frequency_hz) {
-  // The coarse clock advances once a tick. Failing that, assume the commonest tick, 250 Hz.
+  // The coarse clock advances once a tick. gVisor claims a nanosecond, and ticks at 100 Hz.
+  constexpr int64_t kShortestTickNs = 500'000;
   timespec tick{};
-  const bool known = clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec > 0;
+  const bool known = clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 && tick.tv_nsec >= kShortestTickNs;
   return {.period_ns = 1'000'000'000 / std::max<int64_t>(frequency_hz, 1),
-          .tick_ns = known ? tick.tv_nsec : 4'000'000};
+          .tick_ns = known ? tick.tv_nsec : 10'000'000};
 }
 
 // Since 5.9, Linux raises the signal only on the way back to user code. gVisor calls itself 4.4.

@@ -43,11 +43,12 @@ bool holds_sample_signal(std::string_view mask) {
 std::optional<ThreadStatus> parse_thread_status(std::string_view text) {
   if (text.empty()) return std::nullopt;
   const std::string_view ids = status_field(text, "\nNSpid:");
-  const std::string_view queue = status_field(text, "\nSigQ:\t");  // "queued/limit"
+  const std::string_view queue = status_field(text, "\nSigQ:\t");     // "queued/limit"
+  const std::string_view caught = status_field(text, "\nSigCgt:\t");  // gVisor does not say
   const uint64_t limit = std::min<uint64_t>(leading_number(queue.substr(queue.find('/') + 1)), INT32_MAX);
   return ThreadStatus{static_cast<pid_t>(leading_number(ids.substr(ids.rfind('\t') + 1))),
                       holds_sample_signal(status_field(text, "\nSigBlk:\t")),
-                      holds_sample_signal(status_field(text, "\nSigCgt:\t")),
+                      caught.empty() || holds_sample_signal(caught),
                       std::max<uint64_t>(leading_number(status_field(text, "\nSeccomp_filters:\t")),
                                          status_field(text, "\nSeccomp:\t") == "2" ? 1 : 0),
                       static_cast<int64_t>(limit - leading_number(queue))};

@@ -253,9 +253,11 @@ int64_t Reconciler::close_account(RecordedThread& thread) {
   }
   // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
   missed_ns_ = add_cpu_time(missed_ns_, std::max<int64_t>(rest_ns, 0));
-  const int64_t share_ns = thread.weigher.was_hit_once()
-                               ? std::clamp<int64_t>(step_ns_ - account.sampled_ns - change_ns, 0, missed_ns_)
-                               : 0;
+  if (!thread.weigher.was_hit_once()) return change_ns;
+  // What could not be given yet is made up later, or chance would always leave the samples short.
+  const int64_t due_ns = std::max<int64_t>(step_ns_ - account.sampled_ns - change_ns, 0);
+  const int64_t share_ns = std::min(due_ns + std::min(unpaid_ns_, step_ns_), missed_ns_);
+  unpaid_ns_ += due_ns - share_ns;
   missed_ns_ -= share_ns;
   return change_ns + share_ns;
 }

@@ -58,6 +58,7 @@ class Reconciler {
   IsKnown is_known_;
   UnsampledTime ended_;
   int64_t missed_ns_ = 0;  // by ticks, less what other short threads' samples have been given
+  int64_t unpaid_ns_ = 0;  // due to such samples before any thread had missed it
   std::map<pid_t, Stranger> children_;
   int64_t ended_children_cpu_ns_ = 0;
   StrangerCount ended_strangers_;

@@ -1,6 +1,8 @@
 # shellcheck shell=bash disable=SC2034
 needs=(ruby cc pkg-config)
 expect='rb_vm_exec'
+# Much of the time goes to threads that are far shorter than a tick.
+least_sampled=70
 
 prepare() {
   read -r -a flags < <(pkg-config --cflags ruby)
