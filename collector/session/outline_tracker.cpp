@@ -41,7 +41,10 @@ std::vector<OutlineWord> words_read(Unwinder& unwinder, const AddressSpace& spac
   unwinder.unwind(space, watched, {.step_through_unmapped = true}, again);
   if (again.truncation != Truncation::none || again.frames.front() != calls.frames.front()) return {};
   std::ranges::sort(words, std::greater(), &OutlineWord::address);
-  words.erase(std::ranges::unique(words, {}, &OutlineWord::address).begin(), words.end());
+  const auto same = [](const OutlineWord& one, const OutlineWord& other) {
+    return one.address == other.address;
+  };
+  words.erase(std::unique(words.begin(), words.end(), same), words.end());
   return words;
 }
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "preload/handler/signal_state.h"
+#include "preload/handler/state.h"
 
 namespace prof {
 namespace {
@@ -31,24 +32,46 @@ bool obeys_restart_flag(const ucontext_t& context) {
   }
 }
 
-bool next_handler_interrupts(const ucontext_t& context) {
+// The waits that go on as they were when they are made again. A timeout that the kernel does not count down
+// would start afresh.
+bool can_be_made_again(long number, const ucontext_t& context) {
+  constexpr long kHasTimeout = 8;  // IORING_ENTER_EXT_ARG
+  if (number == SYS_io_uring_enter) return (call_argument(context, 3) & kHasTimeout) == 0;
+  if (number == SYS_poll) return static_cast<int>(call_argument(context, 2)) <= 0;
+  return number == SYS_ppoll || number == SYS_select || number == SYS_pselect6;
+}
+
+enum class NextHandler : uint8_t { none, restarts, interrupts };
+
+// The program's first that will run when we return.
+NextHandler next_handler(const ucontext_t& context) {
   SignalMask pending = 0;
-  if (sys(SYS_rt_sigpending, &pending, sizeof pending) < 0) return false;
-  pending &= ~mask_of(context.uc_sigmask);
+  sys(SYS_rt_sigpending, &pending, sizeof pending);
+  pending &= ~mask_of(context.uc_sigmask) & ~kSampleBit;
   for (int signal = 1; signal < NSIG; ++signal) {
     KernelAction action{};
     if ((pending & bit_of(signal)) != 0 && exchange_kernel_action(signal, nullptr, &action) == 0 &&
-        is_function(action.handler) && signal != shared::kSampleSignal) {
-      return (action.flags & SA_RESTART) == 0;
-    }
+        is_function(action.handler))
+      return (action.flags & SA_RESTART) != 0 ? NextHandler::restarts : NextHandler::interrupts;
   }
-  return false;
+  return NextHandler::none;
 }
 
 }  // namespace
 
 void undo_restart(ucontext_t& context) {
-  if (obeys_restart_flag(context) && next_handler_interrupts(context)) finish_rewound_call(context, -EINTR);
+  if (obeys_restart_flag(context) && next_handler(context) == NextHandler::interrupts)
+    finish_rewound_call(context, -EINTR);
+}
+
+void undo_interruption(ucontext_t& context) {
+  // The tick may have fallen in the return from such a handler, and a program that has one copes with EINTR.
+  if (g_process.has_interrupted_calls.load(std::memory_order_relaxed) ||
+      g_process.has_go.load(std::memory_order_relaxed))
+    return;
+  const long number = finished_call_number(context);
+  if (can_be_made_again(number, context) && next_handler(context) == NextHandler::none)
+    rewind_call(context, number);
 }
 
 }  // namespace prof

@@ -41,6 +41,11 @@ long call_register(const ucontext_t& context);
 long call_argument(const ucontext_t& context, int index);
 void finish_rewound_call(ucontext_t& context, long result);
 
+// For a context after the instruction. The call's number is gone from the registers, but is known where the
+// instruction before loads it as a constant. Otherwise -1.
+long finished_call_number(const ucontext_t& context);
+void rewind_call(ucontext_t& context, long number);
+
 // May also be true in the middle of a string instruction.
 bool may_return_from_fault(const ucontext_t& context);
 

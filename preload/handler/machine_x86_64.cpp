@@ -148,6 +148,22 @@ void finish_rewound_call(ucontext_t& context, long result) {
   context.uc_mcontext.gregs[REG_RIP] += kCallInstructionBytes;
 }
 
+long finished_call_number(const ucontext_t& context) {
+  struct [[gnu::packed]] {
+    uint8_t move_to_eax;
+    uint32_t number;
+    char call[kCallInstructionBytes];
+  } code = {};
+  read_memory(reinterpret_cast<char*>(&code), program_counter(context) - sizeof code, sizeof code,
+              Expect::anything);
+  return code.move_to_eax == 0xb8 && is_call_instruction(code.call) ? static_cast<long>(code.number) : -1;
+}
+
+void rewind_call(ucontext_t& context, long number) {
+  context.uc_mcontext.gregs[REG_RAX] = number;
+  context.uc_mcontext.gregs[REG_RIP] -= kCallInstructionBytes;
+}
+
 // The processor sets the resume flag in the state that it saves for a fault.
 bool may_return_from_fault(const ucontext_t& context) {
   constexpr greg_t kResumeFlag = 1 << 16;

@@ -11,10 +11,16 @@
 namespace prof {
 namespace {
 
+void note_interrupted_call(const ucontext_t& context) {
+  if (call_register(context) == -EINTR)
+    g_process.has_interrupted_calls.store(true, std::memory_order_relaxed);
+}
+
 void pass_on(int signal, siginfo_t* info, ucontext_t* context) {
   const SignalHandler handler = g_displaced_actions[signal].handler.load();
   if (handler == nullptr) return take_default_action(signal);
   if (!is_function(handler)) return;
+  note_interrupted_call(*context);
   // The signal stays open: libc's handler does not return, and the thread's cleanup is to be sampled.
   change_mask(SIG_SETMASK, mask_of(context->uc_sigmask) | g_displaced_sample_mask.load());
   handler(signal, info, context);
@@ -107,6 +113,8 @@ PROF_SIGNAL_ENTRY void on_sample_signal(int signal, siginfo_t* info, void* conte
   Interruption interruption(thread->sampling, interrupted, from_task_clock);
   if (interruption.rewound_call()) undo_restart(interrupted);
   take_sample(*thread, interrupted, interruption);
+  if (from_timer && call_register(interrupted) == -EINTR && !interruption.rewound_call())
+    undo_interruption(interrupted);
 }
 
 PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* context) {
@@ -117,6 +125,7 @@ PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* cont
   const SignalHandler handler = g_displaced_actions[signal].handler.load();
   if (!is_function(handler)) return take_default_action(signal);
   if (!from_kernel) return handler(signal, info, context);
+  note_interrupted_call(*interrupted);
   const uint64_t top = proper_stack_top(*interrupted);
   keep_signal_stack_on_this_thread(*interrupted);
   enter_handler(handler, signal, info, interrupted, top);

@@ -80,6 +80,7 @@ struct ProcessState {
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
   std::atomic<bool> has_go;
+  std::atomic<bool> has_interrupted_calls;  // a handler of the program's has made one fail with EINTR
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
   int pid;

@@ -1,11 +1,12 @@
 #include "collector/recording/clocks/thread_status.h"
 
+#include <dirent.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <charconv>
-#include <filesystem>
 #include <iterator>
+#include <memory>
 #include <sstream>
 
 #include "collector/recording/clocks/scheduler_counts.h"
@@ -87,10 +88,11 @@ std::optional<int64_t> read_thread_cpu_ns(const ThreadAddress& thread) {
 
 std::vector<pid_t> list_threads(pid_t pid) {
   std::vector<pid_t> tids;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(fmt::format("/proc/{}/task", pid), error), end;
-       !error && entry != end; entry.increment(error)) {
-    tids.push_back(static_cast<pid_t>(leading_number(entry->path().filename().native())));
+  // std::filesystem's iterator ends the process if memory runs out.
+  const std::unique_ptr<DIR, int (*)(DIR*)> tasks(opendir(fmt::format("/proc/{}/task", pid).c_str()),
+                                                  closedir);
+  while (const dirent* entry = tasks ? readdir(tasks.get()) : nullptr) {
+    if (const auto tid = static_cast<pid_t>(leading_number(entry->d_name))) tids.push_back(tid);
   }
   return tids;
 }
