@@ -42,9 +42,12 @@ Interruption::Interruption(SamplingState& sampling, const ucontext_t& context, b
   const bool counted = !from_task_clock && count_ticks();
   const bool may_be_kernel = !from_task_clock && (!counted || ticks_.kernel_ns > 0);
   const bool may_unmask = has_arguments_of_unmasking(context);
+  // A tick that had to wait for the end of a fault is counted as the user's.
+  in_kernel_ =
+      counted && may_return_from_fault(context) && (may_be_kernel || !may_be_string_instruction(context));
   if (!may_be_kernel && !may_unmask) return;
   const CallSite site = call_site(context);
-  in_kernel_ = may_be_kernel && (site != CallSite::none || (counted && may_return_from_fault(context)));
+  if (may_be_kernel && site != CallSite::none) in_kernel_ = true;
   rewound_call_ = may_be_kernel && site == CallSite::before;
   if (may_unmask && site == CallSite::after)
     unmasking_ = is_raw_call(program_counter(context)) ? Unmasking::raw : Unmasking::by_libc;

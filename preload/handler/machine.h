@@ -48,6 +48,7 @@ void rewind_call(ucontext_t& context, long number);
 
 // May also be true in the middle of a string instruction.
 bool may_return_from_fault(const ucontext_t& context);
+bool may_be_string_instruction(const ucontext_t& context);
 
 // Both are aligned.
 bool blocks_differ(const char* block, const char* copy);

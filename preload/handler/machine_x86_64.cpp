@@ -170,6 +170,14 @@ bool may_return_from_fault(const ucontext_t& context) {
   return (context.uc_mcontext.gregs[REG_EFL] & kResumeFlag) != 0;
 }
 
+// The repeat prefix may follow one for the operand's size.
+bool may_be_string_instruction(const ucontext_t& context) {
+  char code[2] = {};
+  if (read_memory(code, program_counter(context), sizeof code, Expect::anything) != sizeof code) return true;
+  const char prefix = code[code[0] == '\x66' ? 1 : 0];
+  return prefix == '\xf2' || prefix == '\xf3';
+}
+
 bool blocks_differ(const char* block, const char* copy) {
   constexpr int kVectors = shared::kBlockBytes / sizeof(__m128i);
   const auto* left = reinterpret_cast<const __m128i*>(block);

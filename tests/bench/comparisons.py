@@ -51,6 +51,14 @@ def timer(_):
         yield Row(f"Time taken with `--clock timer`, depth {depth}", "%", 0.3), "prof", taken
 
 
+def deep(_):
+    """the same work under a stack of 6 MB, against a shallow one"""
+    for frame_bytes in 32, 2000:
+        for hz in FREQUENCY, 5000:
+            row = Row(f"Work under 6 MB of {frame_bytes:,}-byte frames at {hz:,} Hz, against shallow", "x", 1.1)
+            yield row, "prof", float(Prof("-F", str(hz)).run(["./deep_work", str(frame_bytes)]).out)
+
+
 def cost(tools):
     """the profiler's CPU, the wait for a report and the file's size, for sqlite, g++ and Python"""
     programs = ("sqlite", SQLITE, 2, 50), ("g++", COMPILER, 5, math.inf), ("Python", PYTHON, math.inf, math.inf)
@@ -147,4 +155,4 @@ def resident(tools):
         yield Row("And for each idle thread", " KB", 64), tool.name, (crowd - alone) / threads
 
 
-EXPERIMENTS = [rate, intrusion, timer, cost, memory, accuracy, kernel, switches, short, resident]
+EXPERIMENTS = [rate, intrusion, timer, deep, cost, memory, accuracy, kernel, switches, short, resident]

@@ -10,7 +10,7 @@ function(prof_workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name kernel_half many_threads periodic_loop ping_pong short_process)
+foreach(name deep_work kernel_half many_threads periodic_loop ping_pong short_process)
   prof_workload(${name} ${name}.c)
 endforeach()
 prof_workload(interruptions interruptions_${CMAKE_SYSTEM_PROCESSOR}.c)
