@@ -40,7 +40,8 @@ int64_t timer_step_ns() {
 Interruption::Interruption(SamplingState& sampling, const ucontext_t& context, bool from_task_clock)
     : sampling_(sampling), from_task_clock_(from_task_clock) {
   const bool counted = !from_task_clock && count_ticks();
-  const bool may_be_kernel = !from_task_clock && (!counted || ticks_.kernel_ns > 0);
+  // The kernel counts nothing for a tick whose time a hypervisor has taken.
+  const bool may_be_kernel = !from_task_clock && (ticks_.kernel_ns > 0 || ticks_.user_ns == 0);
   const bool may_unmask = has_arguments_of_unmasking(context);
   // A tick that had to wait for the end of a fault is counted as the user's.
   in_kernel_ =
