@@ -37,7 +37,7 @@ foreach(folder preload collector/cli)
   add_dependencies(product ${targets})
 endforeach()
 
-include(collector/install/install.cmake)
+include(collector/cli/install/install.cmake)
 
 if(PROF_BUILD_TESTS)
   enable_testing()

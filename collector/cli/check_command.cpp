@@ -2,7 +2,7 @@
 #include "collector/cli/ci_outputs.h"
 #include "collector/cli/commands.h"
 #include "collector/cli/recording_warnings.h"
-#include "collector/comparison/reports/budget_report.h"
+#include "collector/gate/reports/budget_report.h"
 #include "collector/profile/reader.h"
 
 namespace prof {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "collector/cli/command.h"
-#include "collector/comparison/reports/comparison_report.h"
+#include "collector/gate/reports/comparison_report.h"
 
 namespace prof {
 

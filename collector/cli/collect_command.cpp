@@ -2,7 +2,7 @@
 
 #include "collector/base/error.h"
 #include "collector/cli/commands.h"
-#include "collector/session/collect.h"
+#include "collector/launch/collect.h"
 
 namespace prof {
 namespace {

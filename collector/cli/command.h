@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/selection.h"
+#include "collector/analysis/selection.h"
 
 namespace prof {
 

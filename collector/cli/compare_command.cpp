@@ -7,8 +7,8 @@
 #include "collector/cli/commands.h"
 #include "collector/cli/recording_warnings.h"
 #include "collector/cli/trial_runner.h"
-#include "collector/comparison/budgets.h"
-#include "collector/comparison/experiment.h"
+#include "collector/gate/budgets.h"
+#include "collector/gate/experiment.h"
 #include "collector/profile/writer.h"
 
 namespace prof {

@@ -6,8 +6,8 @@
 #include "collector/cli/ci_outputs.h"
 #include "collector/cli/commands.h"
 #include "collector/cli/recording_warnings.h"
-#include "collector/comparison/labels.h"
-#include "collector/comparison/run_set.h"
+#include "collector/gate/labels.h"
+#include "collector/gate/run_set.h"
 #include "collector/profile/reader.h"
 
 namespace prof {

@@ -4,7 +4,7 @@
 #include "collector/base/output.h"
 #include "collector/base/text.h"
 #include "collector/cli/commands.h"
-#include "collector/recording/waiting/dump_channel.h"
+#include "collector/capture/waiting/dump_channel.h"
 
 namespace prof {
 namespace {

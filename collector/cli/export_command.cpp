@@ -9,10 +9,10 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/cli/commands.h"
-#include "collector/output/export.h"
-#include "collector/output/gzip.h"
-#include "collector/page/page.h"
-#include "collector/profile/quality.h"
+#include "collector/views/export.h"
+#include "collector/views/gzip.h"
+#include "collector/views/page/page.h"
+#include "collector/analysis/quality.h"
 #include "collector/profile/reader.h"
 
 namespace prof {

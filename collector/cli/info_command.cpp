@@ -1,5 +1,5 @@
 #include "collector/cli/commands.h"
-#include "collector/output/info.h"
+#include "collector/views/info.h"
 #include "collector/profile/reader.h"
 
 namespace prof {

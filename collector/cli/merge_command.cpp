@@ -1,5 +1,5 @@
 #include "collector/cli/commands.h"
-#include "collector/comparison/merger.h"
+#include "collector/profile/merger.h"
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
 

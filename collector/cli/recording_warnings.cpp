@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "collector/profile/quality.h"
+#include "collector/analysis/quality.h"
 
 namespace prof {
 

@@ -1,7 +1,7 @@
 #include "collector/base/error.h"
 #include "collector/base/progress.h"
 #include "collector/cli/commands.h"
-#include "collector/output/report.h"
+#include "collector/views/report.h"
 #include "collector/profile/reader.h"
 
 namespace prof {

@@ -6,7 +6,7 @@
 #include "collector/unwinding/code_analysis_x86_64.h"
 #include "collector/unwinding/frame_size_x86_64.h"
 #include "collector/unwinding/instruction_x86_64.h"
-#include "collector/unwinding/landmarks_x86_64.h"
+#include "collector/unwinding/known_stubs_x86_64.h"
 
 namespace prof {
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "collector/unwinding/code_analysis_x86_64.h"
-#include "collector/unwinding/landmarks_x86_64.h"
+#include "collector/unwinding/known_stubs_x86_64.h"
 
 namespace prof {
 namespace {

@@ -5,9 +5,9 @@
 #include <random>
 #include <vector>
 
-#include "collector/recording/clocks/sample_weigher.h"
-#include "collector/recording/waiting/glance_schedule.h"
-#include "collector/recording/waiting/wait_ledger.h"
+#include "collector/capture/clocks/sample_weigher.h"
+#include "collector/capture/waiting/poll_schedule.h"
+#include "collector/capture/waiting/off_cpu_accounting.h"
 #include "preload/handler/copy_budget.h"
 #include "preload/shared/records.h"
 

@@ -5,7 +5,7 @@
 
 #include <sstream>
 
-#include "collector/recording/clocks/thread_locator.h"
+#include "collector/capture/clocks/thread_locator.h"
 #include "tests/support/product.h"
 #include "tests/support/skip.h"
 

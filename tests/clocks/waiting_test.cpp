@@ -4,8 +4,8 @@
 #include <map>
 #include <sstream>
 
-#include "collector/recording/waiting/dump_text.h"
-#include "collector/recording/waiting/thread_reader.h"
+#include "collector/capture/waiting/dump_text.h"
+#include "collector/capture/waiting/thread_reader.h"
 #include "tests/support/product.h"
 #include "tests/support/strings.h"
 

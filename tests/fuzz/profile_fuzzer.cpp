@@ -1,9 +1,9 @@
 // Takes its input as a whole .prof file if it starts like one, and otherwise as the message of one chunk.
 #include <optional>
 
-#include "collector/output/report.h"
+#include "collector/views/report.h"
 #include "collector/profile/reader.h"
-#include "tests/output/every_output.h"
+#include "tests/views/every_output.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);

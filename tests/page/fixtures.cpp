@@ -9,7 +9,7 @@
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
-#include "collector/page/page.h"
+#include "collector/views/page/page.h"
 #include "tests/page/large_profiles.h"
 #include "tests/profile/profile_builder.h"
 

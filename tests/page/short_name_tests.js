@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { shortenName } from "../../collector/page/web/short_name.js";
+import { shortenName } from "../../collector/views/page/web/short_name.js";
 
 test("a name too long for its box keeps its most telling part", () => {
   const method = "std::map<int, std::vector<int> >::insert";

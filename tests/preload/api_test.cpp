@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "collector/profile/frames.h"
+#include "collector/analysis/frames.h"
 #include "collector/profile/reader.h"
 #include "tests/support/product.h"
 

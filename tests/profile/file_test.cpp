@@ -4,7 +4,7 @@
 
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
-#include "collector/profile/frames.h"
+#include "collector/analysis/frames.h"
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
 #include "tests/profile/profile_builder.h"

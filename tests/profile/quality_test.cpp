@@ -1,4 +1,4 @@
-#include "collector/profile/quality.h"
+#include "collector/analysis/quality.h"
 
 #include <catch2/catch.hpp>
 

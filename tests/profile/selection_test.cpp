@@ -1,8 +1,8 @@
-#include "collector/profile/selection.h"
+#include "collector/analysis/selection.h"
 
 #include <catch2/catch.hpp>
 
-#include "collector/profile/frames.h"
+#include "collector/analysis/frames.h"
 #include "tests/profile/profile_builder.h"
 
 namespace prof {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
-#include "collector/symbols/regular_file.h"
+#include "collector/base/regular_file.h"
 
 namespace prof {
 

@@ -7,7 +7,7 @@
 #include "collector/symbols/jit/jit_code.h"
 #include "collector/symbols/jit/jitdump.h"
 #include "collector/symbols/names.h"
-#include "collector/symbols/regular_file.h"
+#include "collector/base/regular_file.h"
 
 namespace prof {
 

@@ -1,0 +1,209 @@
+#include "collector/analysis/quality.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "collector/base/units.h"
+#include "collector/analysis/frames.h"
+#include "collector/analysis/gap_lines.h"
+#include "collector/analysis/hints.h"
+
+namespace prof {
+namespace {
+
+constexpr uint64_t kFewSamples = 100;          // a share of 50% is then uncertain by 10 points
+constexpr uint64_t kSamplesForARate = 10;      // fewer are mostly start-up, which is not sampled by a clock
+constexpr double kNotableShortfall = 0.1;      // of the rate; healthy recordings stay within 5%
+constexpr int64_t kNotableCpuNs = 50'000'000;  // below this, start-up and rounding to ticks explain any gap
+constexpr double kNotableTruncation = 0.01;
+
+std::string causes_text(const std::map<std::string, uint64_t>& causes) {
+  std::string text;
+  for (const auto& [cause, count] : causes) {
+    if (count > 0) text += fmt::format("{}{}: {}", text.empty() ? " (" : "; ", cause, format_count(count));
+  }
+  return text.empty() ? text : text + ")";
+}
+
+void count_time(const Profile& profile, Quality& quality) {
+  for (const Sample& sample : profile.samples) {
+    ++(on_cpu(sample.state) ? quality.samples : quality.wait_samples);
+    if (on_cpu(sample.state)) quality.sampled_cpu_ns += sample.weight_ns;
+    if (sample.state == SampleState::kernel) quality.kernel_ns += sample.weight_ns;
+    if (sample.state == SampleState::waiting) quality.waiting_ns += sample.weight_ns;
+    if (sample.state == SampleState::runnable) quality.runnable_ns += sample.weight_ns;
+  }
+  for (const auto& [cause, count] : profile.summary.lost) quality.lost_samples += count;
+  quality.cpu_ns = profile.summary.cpu_ns;
+  if (quality.sampled_cpu_ns > 0)
+    quality.rate_hz = static_cast<double>(quality.samples) / to_seconds(quality.sampled_cpu_ns);
+}
+
+// Markers such as [truncated] are not code, so they count neither as named nor as unnamed.
+bool is_marker_frame(const Profile& profile, const Location& location) {
+  const Function& function = profile.functions[location.frames.front().function];
+  if (function.name == kTruncatedFrame) return true;
+  return function.named &&
+         (location.module == kNone || profile.modules[location.module].kind == ModuleKind::synthetic);
+}
+
+void count_frames(const Profile& profile, Quality& quality) {
+  std::vector<int64_t> counts(profile.stacks.size());
+  for (const Sample& sample : profile.samples) ++counts[sample.stack];
+  counts = cumulative_weights(profile, std::move(counts));
+  int64_t truncated = 0;
+  int64_t frames = 0;
+  int64_t unnamed = 0;
+  for (size_t id = 0; id < counts.size(); ++id) {
+    const Location& location = profile.locations[profile.stacks[id].location];
+    const Function& function = profile.functions[location.frames.front().function];
+    if (profile.stacks[id].parent == kNone && function.name == kTruncatedFrame) truncated += counts[id];
+    if (is_marker_frame(profile, location)) continue;
+    frames += counts[id];
+    if (!function.named) unnamed += counts[id];
+  }
+  quality.complete_stacks = 1 - share(truncated, std::ssize(profile.samples));
+  quality.named_frames = 1 - share(unnamed, frames);
+}
+
+void count_tasks(const Profile& profile, Quality& quality) {
+  // A merged profile holds several process trees, whose numbers may coincide.
+  std::vector<ProcessId> roots;
+  std::set<std::pair<ProcessId, int32_t>> pids;
+  std::set<std::pair<ProcessId, int32_t>> tids;
+  for (const Process& process : profile.processes) {
+    const auto id = static_cast<ProcessId>(roots.size());
+    roots.push_back(process.parent < id ? roots[process.parent] : id);
+    pids.emplace(roots.back(), process.pid);
+  }
+  for (const Thread& thread : profile.threads) tids.emplace(roots[thread.process], thread.tid);
+  quality.processes = pids.size();
+  quality.threads = tids.size();
+}
+
+std::vector<std::string> statement_of(const Summary& summary, const Quality& quality) {
+  std::vector<std::string> lines;
+  lines.push_back(fmt::format(
+      "{} at {:.0f} Hz ({} asked, {} clock) from {} in {}, over {}{}",
+      format_count(quality.samples, "sample", "samples"), quality.rate_hz, summary.frequency_hz,
+      summary.clock.empty() ? "unknown" : summary.clock, format_count(quality.threads, "thread", "threads"),
+      format_count(quality.processes, "process", "processes"), format_duration(summary.duration_ns),
+      summary.runs > 1 ? fmt::format(" ({} runs)", summary.runs) : ""));
+
+  std::string cpu = fmt::format("CPU time: {} sampled", format_duration(quality.sampled_cpu_ns));
+  if (quality.cpu_ns > 0) {
+    cpu += fmt::format(" of {} used ({})", format_duration(quality.cpu_ns),
+                       format_percent(share(quality.sampled_cpu_ns, quality.cpu_ns)));
+  }
+  if (quality.kernel_ns > 0) {
+    cpu +=
+        fmt::format(", {} in the kernel", format_percent(share(quality.kernel_ns, quality.sampled_cpu_ns)));
+  }
+  lines.push_back(cpu);
+  if (summary.wall) {
+    lines.push_back(fmt::format("Off the CPU: {} waiting, {} runnable, summed over threads",
+                                format_duration(quality.waiting_ns), format_duration(quality.runnable_ns)));
+  }
+  std::string whole = format_count(quality.lost_samples, "sample lost", "samples lost");
+  if (quality.samples + quality.wait_samples > 0) {
+    whole += fmt::format(", {} of stacks complete, {} of frames named",
+                         format_percent(quality.complete_stacks), format_percent(quality.named_frames));
+  }
+  lines.push_back(whole);
+  return lines;
+}
+
+std::string why_empty(const Profile& profile, const Quality& quality) {
+  if (!profile.summary.finished) return "the file ends before any was written";
+  if (quality.lost_samples > 0) return "all were lost";
+  if (profile.processes.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";
+  if (!profile.summary.unprofiled.empty() && (profile.processes.empty() || quality.cpu_ns < kNotableCpuNs)) {
+    return "the work was done by programs that could not be profiled, or was too short";
+  }
+  if (quality.cpu_ns >= kNotableCpuNs && !profile.summary.unsampled.empty())
+    return "no thread that ran could be sampled";
+  if (quality.cpu_ns >= kNotableCpuNs) {
+    return fmt::format("{} of CPU time was used, but in unprofiled programs or while recording was off",
+                       format_duration(quality.cpu_ns));
+  }
+  return fmt::format("the program used only {} of CPU time; give it more work{}",
+                     format_duration(quality.cpu_ns),
+                     profile.summary.wall ? "" : ", or record with --wall to see where it waits");
+}
+
+std::vector<std::string> warnings_of(const Profile& profile, const Quality& quality, const GapLines& gaps) {
+  const Summary& summary = profile.summary;
+  std::vector<std::string> lines = summary.warnings;
+  if (!summary.finished && lines.empty()) lines.emplace_back("the recording did not finish");
+  if (profile.samples.empty()) lines.push_back("no samples: " + why_empty(profile, quality));
+  if (quality.lost_samples > 0) {
+    lines.push_back(format_count(quality.lost_samples, "sample was lost", "samples were lost") +
+                    causes_text(summary.lost));
+  }
+  if (1 - quality.complete_stacks > kNotableTruncation) {
+    lines.push_back(fmt::format("{} of stacks do not reach their root, and start with {}{}",
+                                format_percent(1 - quality.complete_stacks), kTruncatedFrame,
+                                causes_text(summary.truncated)));
+  }
+  lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());
+  return lines;
+}
+
+std::vector<std::string> unprofiled_of(const Summary& summary) {
+  std::map<std::string_view, Unprofiled> by_path;
+  for (const Unprofiled& program : summary.unprofiled) {
+    const auto [entry, is_first] = by_path.try_emplace(program.path, program);
+    if (!is_first) entry->second.count += program.count;
+  }
+  std::vector<std::string> lines;
+  lines.reserve(by_path.size());
+  for (const auto& [path, program] : by_path) {
+    lines.push_back(fmt::format(
+        "{} was not profiled{}: {}", path,
+        program.count > 1 ? fmt::format(" ({} times)", format_count(program.count)) : "", program.reason));
+  }
+  return lines;
+}
+
+std::vector<std::string> hints_of(const Profile& profile, const Quality& quality) {
+  const Summary& summary = profile.summary;
+  std::vector<std::string> lines = naming_hints(profile);
+  if (quality.samples == 0) return lines;
+  if (summary.clock == "timer" && quality.samples >= kSamplesForARate &&
+      quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
+    lines.push_back(fmt::format(
+        "the timer clock fires only on the kernel's tick, so the rate was {:.0f} Hz, not {}. Totals hold, "
+        "but work that repeats in step with the tick can be misattributed. The full rate needs --clock "
+        "auto and perf events, which this allows: sudo sysctl kernel.perf_event_paranoid=2 (in Docker, "
+        "run with --cap-add PERFMON)",
+        quality.rate_hz, summary.frequency_hz));
+  }
+  if (quality.samples < kFewSamples) {
+    // Two standard errors of a share of one half.
+    lines.push_back(
+        fmt::format("with so few samples, a share of CPU time may be off by {:.0f} points: record for longer",
+                    100 / std::sqrt(static_cast<double>(quality.samples))));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Quality assess_quality(const Profile& profile) {
+  Quality quality;
+  count_time(profile, quality);
+  count_frames(profile, quality);
+  count_tasks(profile, quality);
+  quality.statement = statement_of(profile.summary, quality);
+  const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
+  quality.warnings = warnings_of(profile, quality, gaps);
+  quality.minor_gaps = gaps.minor;
+  quality.unprofiled = unprofiled_of(profile.summary);
+  quality.hints = hints_of(profile, quality);
+  return quality;
+}
+
+}  // namespace prof

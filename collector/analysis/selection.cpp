@@ -1,0 +1,210 @@
+#include "collector/analysis/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "collector/base/error.h"
+#include "collector/analysis/frames.h"
+
+namespace prof {
+namespace {
+
+// A pool's worker wakes now and then to find nothing to do, so "never ran" would hide too few.
+constexpr int64_t kIdleOneIn = 100;
+
+bool matches_wildcard(std::string_view name, std::string_view pattern) {
+  const size_t first_star = pattern.find('*');
+  if (!name.starts_with(pattern.substr(0, first_star))) return false;
+  name.remove_prefix(first_star);
+  pattern.remove_prefix(first_star + 1);
+  for (size_t star = pattern.find('*'); star != std::string_view::npos; star = pattern.find('*')) {
+    const size_t found = name.find(pattern.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
+  }
+  return name.ends_with(pattern);
+}
+
+// For each row, whether is_exactly(row) holds, or, if it holds for none, whether name_of(row) matches.
+template <class Row, class IsExactly, class NameOf>
+std::vector<bool> match_rows(const std::vector<Row>& rows, std::string_view pattern, IsExactly is_exactly,
+                             NameOf name_of) {
+  const bool exact = std::ranges::any_of(rows, is_exactly);
+  const bool wildcard = pattern.find('*') != std::string_view::npos;
+  std::vector<bool> matched;
+  matched.reserve(rows.size());
+  for (const Row& row : rows) {
+    const std::string_view name = name_of(row);
+    if (exact) {
+      matched.push_back(is_exactly(row));
+    } else {
+      matched.push_back(wildcard ? matches_wildcard(name, pattern)
+                                 : name.find(pattern) != std::string_view::npos);
+    }
+  }
+  return matched;
+}
+
+// All rows if there is no pattern.
+template <class Match>
+std::vector<bool> match_any(size_t rows, const std::vector<std::string>& patterns, Match match) {
+  std::vector<bool> matched(rows, patterns.empty());
+  for (const std::string& pattern : patterns) {
+    const std::vector<bool> by_this = match(pattern);
+    for (size_t row = 0; row < rows; ++row) matched[row] = matched[row] || by_this[row];
+  }
+  return matched;
+}
+
+void drop_idle_threads(const Profile& profile, std::vector<bool>& selected) {
+  std::vector<int64_t> active_ns(selected.size());
+  std::vector<int64_t> total_ns(selected.size());
+  for (const Sample& sample : profile.samples) {
+    total_ns[sample.thread] += sample.weight_ns;
+    if (sample.state != SampleState::waiting) active_ns[sample.thread] += sample.weight_ns;
+  }
+  for (size_t id = 0; id < selected.size(); ++id) {
+    if (active_ns[id] == 0 || active_ns[id] < total_ns[id] / kIdleOneIn) selected[id] = false;
+  }
+}
+
+std::vector<bool> selected_threads(const Profile& profile, const Selection& selection) {
+  const auto processes =
+      match_any(profile.processes.size(), selection.processes, [&](const std::string& pattern) {
+        const auto is_exactly = [&](const Process& process) {
+          return std::to_string(process.pid) == pattern || process_name(process) == pattern ||
+                 process.path == pattern;
+        };
+        return match_rows(profile.processes, pattern, is_exactly, process_name);
+      });
+  auto threads = match_any(profile.threads.size(), selection.threads, [&](const std::string& pattern) {
+    const auto name_of = [&](const Thread& thread) { return thread_name(profile, thread); };
+    const auto is_exactly = [&](const Thread& thread) {
+      return std::to_string(thread.tid) == pattern || name_of(thread) == pattern;
+    };
+    return match_rows(profile.threads, pattern, is_exactly, name_of);
+  });
+  for (size_t id = 0; id < threads.size(); ++id)
+    threads[id] = threads[id] && processes[profile.threads[id].process];
+  if (selection.hide_idle) drop_idle_threads(profile, threads);
+  return threads;
+}
+
+std::vector<bool> selected_stacks(const Profile& profile, const std::vector<std::string>& patterns) {
+  std::vector<bool> stacks(profile.stacks.size(), true);
+  if (patterns.empty()) return stacks;
+  const auto functions = match_any(profile.functions.size(), patterns, [&](const std::string& pattern) {
+    return match_functions(profile, pattern);
+  });
+  const auto is_wanted = [&](const SourceFrame& frame) { return functions[frame.function]; };
+  for (size_t id = 0; id < stacks.size(); ++id) {
+    const StackNode& node = profile.stacks[id];
+    stacks[id] = (node.parent != kNone && stacks[node.parent]) ||
+                 std::ranges::any_of(profile.locations[node.location].frames, is_wanted);
+  }
+  return stacks;
+}
+
+bool passes_label_filters(const LabelSet& labels, const std::vector<std::string>& filters) {
+  std::map<std::string_view, bool> satisfied;
+  for (const std::string_view filter : filters) {
+    const std::string_view key = filter.substr(0, filter.find('='));
+    satisfied[key] |= std::ranges::any_of(labels, [&](const auto& label) {
+      return label.first == key && (key == filter || label.second == filter.substr(key.size() + 1));
+    });
+  }
+  return std::ranges::all_of(satisfied, [](const auto& entry) { return entry.second; });
+}
+
+// False if the sample lies outside the range.
+bool cut_to_range(Sample& sample, int64_t from_ns, int64_t to_ns) {
+  if (on_cpu(sample.state) || sample.weight_ns == 0)
+    return sample.time_ns > from_ns && sample.time_ns <= to_ns;
+  const int64_t start_ns = std::max(sample.time_ns - sample.weight_ns, from_ns);
+  sample.time_ns = std::min(sample.time_ns, to_ns);
+  sample.weight_ns = sample.time_ns - start_ns;
+  return sample.weight_ns > 0;
+}
+
+}  // namespace
+
+Metric parse_metric(std::string_view name) {
+  if (name == "cpu") return Metric::cpu;
+  if (name == "wall") return Metric::wall;
+  throw Error(fmt::format("'{}' is not one of cpu, wall", name));
+}
+
+const char* metric_name(Metric metric) { return metric == Metric::cpu ? "cpu" : "wall"; }
+
+bool Selection::filters() const {
+  return !processes.empty() || !threads.empty() || !functions.empty() || !labels.empty() || from_ns ||
+         to_ns || hide_idle;
+}
+
+std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
+  if (selection.metric == Metric::wall && !profile.summary.wall) {
+    throw Error("this profile has no waiting time: record it with --wall (or PROF_WALL=1)");
+  }
+  const int64_t from_ns = selection.from_ns.value_or(INT64_MIN);
+  const int64_t to_ns = selection.to_ns.value_or(INT64_MAX);
+  if (from_ns >= to_ns) throw Error("--from must be earlier than --to");
+  const std::vector<bool> threads = selected_threads(profile, selection);
+  const std::vector<bool> stacks = selected_stacks(profile, selection.functions);
+  std::vector<bool> label_sets;
+  label_sets.reserve(profile.label_sets.size());
+  for (const LabelSet& labels : profile.label_sets)
+    label_sets.push_back(passes_label_filters(labels, selection.labels));
+
+  std::vector<Sample> samples;
+  for (Sample sample : profile.samples) {
+    const bool labels_pass = sample.labels == kNone ? selection.labels.empty() : label_sets[sample.labels];
+    if (counts_in(selection.metric, sample) && threads[sample.thread] && stacks[sample.stack] &&
+        labels_pass && cut_to_range(sample, from_ns, to_ns)) {
+      samples.push_back(sample);
+    }
+  }
+  return samples;
+}
+
+std::vector<Span> select_spans(const Profile& profile, const Selection& selection) {
+  const std::vector<bool> threads = selected_threads(profile, selection);
+  std::vector<Span> spans;
+  for (const Span& span : profile.spans) {
+    if (threads[span.thread] &&
+        std::max(span.start_ns, span.end_ns) >= selection.from_ns.value_or(INT64_MIN) &&
+        span.start_ns <= selection.to_ns.value_or(INT64_MAX)) {
+      spans.push_back(span);
+    }
+  }
+  return spans;
+}
+
+void narrow(Profile& profile, const Selection& selection) {
+  profile.spans = select_spans(profile, selection);  // first, since the samples say which threads are idle
+  profile.samples = select_samples(profile, selection);
+}
+
+std::vector<bool> match_functions(const Profile& profile, std::string_view pattern) {
+  const auto is_exactly = [&](const Function& function) {
+    return function.name == pattern || full_signature(function) == pattern;
+  };
+  // Otherwise "Vector" would match every function that takes one.
+  const bool has_parameters = pattern.find('(') != std::string_view::npos;
+  return match_rows(profile.functions, pattern, is_exactly,
+                    [&](const Function& function) -> std::string_view {
+                      return has_parameters ? full_signature(function) : function.name;
+                    });
+}
+
+const std::string* find_label(const Profile& profile, const Sample& sample, std::string_view key) {
+  if (sample.labels == kNone) return nullptr;
+  for (const auto& [name, value] : profile.label_sets[sample.labels]) {
+    if (name == key) return &value;
+  }
+  return nullptr;
+}
+
+}  // namespace prof

@@ -1,0 +1,2 @@
+prof_stage(recording prof_base)
+set_target_properties(prof_recording PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

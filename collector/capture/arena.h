@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "collector/base/descriptor.h"
+#include "collector/capture/shared_mapping.h"
+#include "preload/shared/arena.h"
+
+namespace prof {
+
+// The collector's view of one program image's shared memory. No access through it can fault.
+class Arena {
+ public:
+  // Nothing unless the geometry is within the limits, and `file` is a memfd of that size that cannot shrink.
+  static std::optional<Arena> open(Descriptor file, const shared::ArenaGeometry& geometry);
+
+  const shared::ArenaGeometry& geometry() const { return geometry_; }
+  uint64_t inode() const { return inode_; }
+  shared::ArenaHeader& header() const { return *reinterpret_cast<shared::ArenaHeader*>(control_.get()); }
+  shared::ThreadSlot& slot(uint32_t index) const { return shared::slots_of(&header())[index]; }
+
+  // Calls visit(index) for each slot that was claimed since it was last passed to `know` or freed.
+  template <class Visit>
+  void for_each_unknown_slot(Visit visit) {
+    for (uint32_t word = 0; word < geometry_.slot_count / 64; ++word) {
+      const uint64_t used = header().used[word].load(std::memory_order_relaxed);
+      // Threads take the lowest free slot, so nothing lies beyond a word that has never been used.
+      if (used == 0 && word >= words_used_) return;
+      words_used_ = std::max(words_used_, word + 1);
+      uint64_t bits = used & ~known_[word];
+      for (; bits != 0; bits &= bits - 1) visit(word * 64 + static_cast<uint32_t>(std::countr_zero(bits)));
+    }
+  }
+  void know(uint32_t index) { known_[index / 64] |= uint64_t{1} << index % 64; }
+
+  // The slot's event ring, then its sample ring. Null on failure.
+  SharedMapping map_rings(uint32_t index) const;
+
+  // Replaces the slot's outline, with no words if they cannot be written. `generation` is not 0.
+  void publish_outline(uint32_t index, uint32_t generation, std::span<const shared::OutlineWord> words) const;
+
+  // Lets another thread claim the slot. `release_memory` also gives the rings' pages back to the system.
+  void free_slot(uint32_t index, bool release_memory);
+
+  // Whether any process still maps the arena, and so may write more. Nothing if that cannot be told.
+  std::optional<bool> in_use() const;
+
+  void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
+  void announce_complete_file(std::string_view failure) const;
+
+ private:
+  Arena() = default;
+
+  Descriptor file_;
+  shared::ArenaGeometry geometry_{};
+  uint64_t inode_ = 0;
+  bool tracks_mappers_ = false;
+  SharedMapping control_;
+  uint32_t words_used_ = 0;
+  uint64_t known_[shared::kMaxSlots / 64] = {};
+};
+
+}  // namespace prof

@@ -1,0 +1,149 @@
+#include "collector/capture/arena_reader.h"
+
+#include <algorithm>
+
+#include "collector/capture/system_clocks.h"
+
+namespace prof {
+namespace {
+
+// Below this, the pages are worth more to the slot's next thread than to the system.
+constexpr uint64_t kRingBytesWorthKeeping = 64 << 10;
+// How long a forked child may take to run for the first time, on a machine that is very busy.
+constexpr int64_t kLateForkNs = 5 * kSecondNs;
+
+// A plain field of a slot, read once.
+template <class Field>
+Field slot_field(const Field& field) {
+  return *static_cast<const volatile Field*>(&field);
+}
+
+int64_t time_or(int64_t time_ns, int64_t fallback_ns) {
+  return time_ns != 0 && is_plausible_time(time_ns) ? time_ns : fallback_ns;
+}
+
+void add_thread_losses(const RecordedThread& thread, Losses& losses) {
+  losses.count_samples("ring full", thread.slot.lost_samples.load(std::memory_order_relaxed));
+  losses.count("events lost to a full ring", thread.slot.lost_events.load(std::memory_order_relaxed));
+  if (thread.rings.samples.damaged() || thread.rings.events.damaged()) {
+    losses.count("threads whose ring was damaged");
+  }
+}
+
+}  // namespace
+
+void ArenaReader::begin_drain(int64_t now_ns, bool last) {
+  last_drain_ = last;
+  find_new_threads(now_ns);
+  for (const auto& thread : threads_) {
+    if (thread->slot.state.load(std::memory_order_acquire) == shared::SlotState::ended) {
+      thread->ending = true;
+      thread->end_ns = std::min(time_or(slot_field(thread->slot.end_ns), now_ns), now_ns);
+      thread->end_cpu_ns = time_or(slot_field(thread->slot.end_cpu_ns), thread->end_cpu_ns);
+    }
+    if (thread->process.gone || last) thread->ending = true;
+    thread->rings.samples.mark();
+  }
+}
+
+void ArenaReader::find_new_threads(int64_t now_ns) {
+  arena_.for_each_unknown_slot([&](uint32_t index) {
+    shared::ThreadSlot& slot = arena_.slot(index);
+    if (slot.state.load(std::memory_order_acquire) == shared::SlotState::claimed) return;
+    arena_.know(index);
+    RecordedProcess& process = process_numbered(slot_field(slot.process), slot_field(slot.pid));
+    SharedMapping rings = process.closed ? nullptr : arena_.map_rings(index);
+    if (!rings) {
+      ++threads_unread_;
+      return;
+    }
+    const ThreadClaim claim{process.pid, slot_field(slot.tid), process.number == 0 ? joined_pid_ : 0,
+                            arena_.inode()};
+    RecordedThread& thread = *threads_.emplace_back(new RecordedThread{
+        process, slot, index, claim, ThreadRings(std::move(rings), slot, arena_.geometry()),
+        StackImage(slot_field(slot.stack_top)), SampleWeigher(rate_)});
+    thread.start_ns = thread.latest_ns = std::min(time_or(slot_field(slot.start_ns), now_ns), now_ns);
+    thread.start_cpu_ns = thread.latest_cpu_ns = time_or(slot_field(slot.start_cpu_ns), 0);
+  });
+}
+
+RecordedProcess& ArenaReader::process_numbered(uint32_t number, pid_t pid) {
+  const auto [place, is_new] = processes_.try_emplace(number);
+  RecordedProcess& process = place->second;
+  if (is_new) {
+    process.arena = this;
+    process.number = number;
+    process.pid = pid;
+    process.uid = uid_;
+    if (number == 0) process.outer_pid = joined_pid_;
+    if (number != 0) ++forks_seen_;
+  }
+  return process;
+}
+
+void ArenaReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& events, Losses& losses) {
+  find_new_threads(until_ns);
+  for (const auto& thread : threads_) {
+    thread->rings.events.mark();
+    thread->rings.events.read([&](const BoundedReader::Record& record) {
+      std::optional<Event> event = parse_event(record);
+      if (!event) {
+        losses.count("malformed events");
+        return true;
+      }
+      // A time that has yet to come is that of another time namespace, and waiting would not help.
+      if (event->time_ns > until_ns && !thread->ending && event->time_ns <= monotonic_now_ns()) return false;
+      event->time_ns = std::min(time_or(event->time_ns, thread->latest_ns), until_ns);
+      thread->latest_ns = std::max(thread->latest_ns, event->time_ns);
+      events.push_back({thread.get(), std::move(*event)});
+      return true;
+    });
+  }
+}
+
+void ArenaReader::release_ending_threads(Losses& losses) {
+  std::erase_if(threads_, [&](const std::unique_ptr<RecordedThread>& thread) {
+    if (!thread->ending) return false;
+    add_thread_losses(*thread, losses);
+    thread->clock.reset();
+    thread->state.reset();
+    const uint64_t touched =
+        thread->rings.samples.touched_bytes() + thread->rings.events.touched_bytes() +
+        thread->slot.outline.load(std::memory_order_relaxed).word_count * sizeof(shared::OutlineWord);
+    if (last_drain_) {
+      thread->rings.samples.shut();
+      thread->rings.events.shut();
+    } else {
+      arena_.free_slot(thread->slot_index, touched > kRingBytesWorthKeeping);
+    }
+    return true;
+  });
+}
+
+void ArenaReader::forget_old_processes(int64_t now_ns) {
+  std::erase_if(processes_, [&](const auto& entry) {
+    return entry.second.retired && now_ns - entry.second.end_ns > kLateForkNs;
+  });
+}
+
+bool ArenaReader::is_spent() {
+  const auto is_retired = [](const auto& entry) { return entry.second.retired || entry.second.id == kNone; };
+  if (!threads_.empty() || !std::all_of(processes_.begin(), processes_.end(), is_retired)) return false;
+  // A fork may have come and gone since the slots were looked at, so one more drain has to follow.
+  return std::exchange(abandoned_, arena_.in_use() != true);
+}
+
+bool ArenaReader::expects_fork() const {
+  return arena_.header().forks.load(std::memory_order_relaxed) > forks_seen_;
+}
+
+void ArenaReader::add_losses(Losses& losses) const {
+  const shared::ArenaHeader& header = arena_.header();
+  losses.count("threads without a ring", uint64_t{header.threads_without_ring.load()} + threads_unread_);
+  losses.count("threads without a timer", header.threads_without_timer.load());
+  losses.count("labels or span names cut short", header.labels_cut.load());
+  losses.count("labels dropped from a full table", header.labels_dropped.load());
+  for (const auto& thread : threads_) add_thread_losses(*thread, losses);
+}
+
+}  // namespace prof

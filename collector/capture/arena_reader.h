@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "collector/capture/arena.h"
+#include "collector/capture/losses.h"
+#include "collector/capture/recorded_thread.h"
+
+namespace prof {
+
+struct ThreadEvent {
+  RecordedThread* thread = nullptr;
+  Event event;
+};
+
+// The processes and threads that write to one arena.
+class ArenaReader {
+ public:
+  // `pid` and `uid` are the kernel's word for the process that sent the arena.
+  ArenaReader(Arena arena, pid_t pid, uid_t uid, SamplingRate rate)
+      : arena_(std::move(arena)), joined_pid_(pid), uid_(uid), rate_(rate) {}
+
+  const Arena& arena() const { return arena_; }
+  pid_t joined_pid() const { return joined_pid_; }
+  // Later threads are appended. Both kinds of object keep their addresses.
+  const std::vector<std::unique_ptr<RecordedThread>>& threads() const { return threads_; }
+  std::map<uint32_t, RecordedProcess>& processes() { return processes_; }
+
+  // Finds new threads, notes which have ended, and fixes the samples that this drain will read.
+  // The last drain ends every thread, but frees no slot: a thread that still runs goes on writing to its own.
+  void begin_drain(int64_t now_ns, bool last);
+
+  // Leaves events later than `until_ns` in their rings: another thread's earlier ones may not be visible yet.
+  void read_events(int64_t until_ns, std::vector<ThreadEvent>& events, Losses& losses);
+
+  // Frees the slots of the threads that are ending.
+  void release_ending_threads(Losses& losses);
+  // Drops the processes that ended too long ago for a fork of theirs to appear.
+  void forget_old_processes(int64_t now_ns);
+
+  // Everything has been read, and nothing more can be written.
+  bool is_spent();
+  // A fork has been counted whose process has not appeared.
+  bool expects_fork() const;
+  // Adds the counters that the arena and its present threads hold.
+  void add_losses(Losses& losses) const;
+
+ private:
+  void find_new_threads(int64_t now_ns);
+  RecordedProcess& process_numbered(uint32_t number, pid_t pid);
+
+  Arena arena_;
+  pid_t joined_pid_;
+  uid_t uid_;
+  SamplingRate rate_;
+  bool last_drain_ = false;
+  bool abandoned_ = false;
+  uint32_t forks_seen_ = 0;
+  uint32_t threads_unread_ = 0;
+  std::map<uint32_t, RecordedProcess> processes_;
+  std::vector<std::unique_ptr<RecordedThread>> threads_;
+};
+
+}  // namespace prof

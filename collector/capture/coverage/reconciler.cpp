@@ -1,0 +1,307 @@
+#include "collector/capture/coverage/reconciler.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "collector/capture/arena_reader.h"
+#include "collector/capture/clocks/thread_status.h"
+#include "collector/capture/system_clocks.h"
+
+namespace prof {
+namespace {
+
+using shared::Gap;
+
+// A process is first looked at when it is this old, and then each time that its age has doubled.
+constexpr int64_t kFirstCensusNs = 20 * kMillisecondNs;
+constexpr int64_t kSlowestCensusNs = kSecondNs;
+constexpr int64_t kElapsedPerCensusNs = 100;
+constexpr int64_t kCensusBurstNs = 2 * kSecondNs;
+// Reading a process's CPU clock takes about a microsecond.
+constexpr int64_t kClockReadingSpacingNs = 200'000;
+// A sampled thread's records are behind its clock by a step or two.
+constexpr int64_t kStepsOfSilence = 3;
+// /proc's times are coarse. This much in user code without a signal is not chance.
+constexpr int64_t kUnhandledUserNs = 40 * kMillisecondNs;
+constexpr size_t kMostThreadsAskedForChildren = 16;
+constexpr size_t kMostChildren = 1024;
+constexpr size_t kMostDeparted = 1 << 16;
+
+int64_t slot_time(const std::atomic<int64_t>& field) {
+  const int64_t ns = field.load(std::memory_order_relaxed);
+  return is_plausible_time(ns) ? ns : 0;
+}
+
+int64_t accounted_cpu_ns(const RecordedThread& thread) {
+  return std::max(slot_time(thread.slot.accounted_cpu_ns), thread.latest_cpu_ns);
+}
+
+bool is_silent(const RecordedThread& thread) {
+  return thread.account.silence.accounted_cpu_ns == accounted_cpu_ns(thread);
+}
+
+UnsampledTime::Place place_of(const RecordedThread& thread) {
+  return {thread.process.path,
+          {thread.slot.name, strnlen(thread.slot.name, sizeof thread.slot.name)},
+          thread.claim.tid};
+}
+
+// Gives their sum.
+int64_t add_measured_gaps(const RecordedThread& thread, UnsampledTime& unsampled) {
+  int64_t sum_ns = 0;
+  for (uint32_t cause = 0; cause < shared::kMeasuredGaps; ++cause) {
+    const int64_t gap_ns = slot_time(thread.slot.gap_ns[cause]);
+    if (gap_ns != 0) unsampled.add(static_cast<Gap>(cause), place_of(thread), gap_ns);
+    sum_ns += gap_ns;
+  }
+  return sum_ns;
+}
+
+bool lacked_rings(const RecordedProcess& process) {
+  return process.arena->arena().header().threads_without_ring.load(std::memory_order_relaxed) != 0;
+}
+
+Gap cause_of_stranger(const RecordedProcess& process, const ThreadStat& stat) {
+  if (stat.is_io_worker) return Gap::io_uring_worker;
+  const auto is_go = [](const RecordedThread* thread) {
+    return cause_of_silence(*thread) == Gap::go_without_libc;
+  };
+  if (std::ranges::any_of(process.threads, is_go)) return Gap::go_without_libc;
+  return lacked_rings(process) ? Gap::no_ring : Gap::foreign_thread;
+}
+
+int64_t unexplained_ns(const RecordedProcess& process) {
+  return process.cpu_ns() - process.threads_cpu_ns - process.census.strangers_cpu_ns;
+}
+
+pid_t inner_tid_of(RecordedProcess& process, pid_t tid) {
+  if (process.outer_pid == process.pid) return tid;
+  const auto [entry, is_new] = process.census.inner_tids.try_emplace(tid);
+  if (is_new) entry->second = read_thread_status({process.outer_pid, tid}).value_or(ThreadStatus{}).inner_tid;
+  return entry->second;
+}
+
+}  // namespace
+
+Gap cause_of_silence(const RecordedThread& thread) {
+  const Gap stopped_by = thread.slot.stopped_by.load(std::memory_order_relaxed);
+  if (stopped_by >= Gap::system_call_dispatch && stopped_by <= Gap::go_without_libc) return stopped_by;
+  return is_silent(thread) ? thread.account.silence.cause : Gap::none;
+}
+
+void Reconciler::review(const std::vector<RecordedProcess*>& processes, int64_t now_ns, bool at_all) {
+  const bool reads_clocks = now_ns >= next_clock_reading_ns_;
+  if (reads_clocks)
+    next_clock_reading_ns_ =
+        now_ns + (std::ssize(processes) + std::ssize(children_)) * kClockReadingSpacingNs;
+  if (reads_clocks) follow_children();
+  std::vector<RecordedProcess*> due;
+  for (RecordedProcess* process : processes) {
+    if (process->outer_pid == 0 || process->gone || process->end_ns != 0) continue;
+    if (is_due(*process, now_ns, reads_clocks) || at_all) due.push_back(process);
+  }
+  std::ranges::sort(due, {}, [](const RecordedProcess* process) { return process->census.next_ns; });
+  paid_until_ns_ = std::max(paid_until_ns_, now_ns - kCensusBurstNs);
+  for (RecordedProcess* process : due) {
+    if (paid_until_ns_ > now_ns && !at_all) break;
+    const int64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    take_census(*process, now_ns, at_all || process->census.following);
+    if (!at_all) paid_until_ns_ += (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * kElapsedPerCensusNs;
+  }
+}
+
+bool Reconciler::is_due(RecordedProcess& process, int64_t now_ns, bool reads_clocks) {
+  if (now_ns - process.start_ns < kFirstCensusNs) return false;
+  ProcessCensus& census = process.census;
+  if (reads_clocks) process.read_cpu_clock();
+  census.unexplained_ns = std::min(census.unexplained_ns, unexplained_ns(process));
+  if (unexplained_ns(process) - census.unexplained_ns > kStepsOfSilence * step_ns_) census.following = true;
+  return census.following || now_ns >= census.next_ns;
+}
+
+void Reconciler::take_census(RecordedProcess& process, int64_t now_ns, bool thorough) {
+  ProcessCensus& census = process.census;
+  const std::vector<pid_t> tids = list_threads(process.outer_pid);
+  census.following = false;
+  count_threads(process, tids, thorough);
+  if (process.outer_pid == process.pid) count_children(process, tids);
+  if (thorough) census.unexplained_ns = unexplained_ns(process);
+  census.next_ns = now_ns + (census.following ? 0 : std::min(now_ns - process.start_ns, kSlowestCensusNs));
+}
+
+void Reconciler::count_threads(RecordedProcess& process, const std::vector<pid_t>& tids, bool thorough) {
+  ProcessCensus& census = process.census;
+  std::map<pid_t, RecordedThread*> recorded;
+  for (RecordedThread* thread : process.threads) recorded[thread->claim.tid] = thread;
+  std::map<pid_t, int64_t> lingering;
+  for (const pid_t tid : tids) {
+    const pid_t inner_tid = inner_tid_of(process, tid);
+    if (const auto known = recorded.find(inner_tid); known != recorded.end()) {
+      if (thorough) explain_silence(*known->second, {process.outer_pid, tid});
+    } else if (const auto departed = census.departed.find(inner_tid); departed != census.departed.end()) {
+      lingering.insert(*departed);
+      note_stranger(process, tid, inner_tid, departed->second);
+    } else if (inner_tid != 0) {
+      note_stranger(process, tid, inner_tid, std::nullopt);
+    }
+  }
+  census.departed = std::move(lingering);
+  const std::set<pid_t> present(tids.begin(), tids.end());
+  std::erase_if(census.inner_tids, [&](const auto& entry) { return !present.contains(entry.first); });
+  std::erase_if(census.threads, [&](const auto& entry) {
+    if (!present.contains(entry.first)) retire(entry.second);
+    return !present.contains(entry.first);
+  });
+}
+
+void Reconciler::note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+                               std::optional<int64_t> departed_cpu_ns) {
+  const ThreadAddress address{process.outer_pid, tid};
+  const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0) - departed_cpu_ns.value_or(0);
+  if (departed_cpu_ns && cpu_ns < kStepsOfSilence * step_ns_) return;
+  const std::optional<ThreadStat> stat = read_thread_stat(address);
+  if (!stat) return;
+  Stranger& stranger = process.census.threads[tid];
+  const int64_t growth_ns = std::max<int64_t>(cpu_ns - stranger.cpu_ns, 0);
+  if (growth_ns > kMillisecondNs) process.census.following = true;
+  process.census.strangers_cpu_ns += growth_ns;
+  stranger = {departed_cpu_ns ? Gap::thread_ending : cause_of_stranger(process, *stat),
+              {process.path, stat->name, inner_tid},
+              stranger.cpu_ns + growth_ns};
+}
+
+void Reconciler::explain_silence(RecordedThread& thread, const ThreadAddress& address) const {
+  const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0);
+  ThreadAccount::Silence& silence = thread.account.silence;
+  if (cpu_ns - accounted_cpu_ns(thread) <= kStepsOfSilence * step_ns_ || cpu_ns == silence.cpu_ns) return;
+  const int64_t accounted_ns = accounted_cpu_ns(thread);
+  const std::optional<ThreadStatus> status = read_thread_status(address);
+  const std::optional<ThreadStat> stat = read_thread_stat(address);
+  if (!status || !stat || thread.slot.in_exec.load(std::memory_order_relaxed) != 0) return;
+  if (silence.accounted_cpu_ns != accounted_ns) silence = {accounted_ns, cpu_ns, stat->user_ns};
+  silence.cpu_ns = cpu_ns;
+  thread.process.census.following = true;
+  // Anything else is a long system call, whose sample is still to come.
+  if (status->blocks_sample_signal) {
+    silence.cause = Gap::signal_blocked;
+  } else if (!status->handles_sample_signal ||
+             stat->user_ns - silence.first_user_ns >= step_ns_ + kUnhandledUserNs) {
+    silence.cause = Gap::handler_replaced;
+  }
+}
+
+void Reconciler::count_children(const RecordedProcess& process, const std::vector<pid_t>& tids) {
+  for (size_t i = 0; i < std::min(tids.size(), kMostThreadsAskedForChildren); ++i) {
+    for (const pid_t pid : list_children({process.outer_pid, tids[i]})) {
+      // A fork into another pid namespace is recorded under an id that we cannot match.
+      if (is_known_(pid) || children_.contains(pid) || children_.size() >= kMostChildren ||
+          read_thread_status({pid, pid}).value_or(ThreadStatus{}).inner_tid != pid) {
+        continue;
+      }
+      const std::optional<ThreadStat> stat = read_thread_stat({pid, pid});
+      if (!stat || stat->has_ended()) continue;
+      children_[pid] = {lacked_rings(process) ? Gap::no_ring : Gap::foreign_process,
+                        {process.path, stat->name, pid}};
+    }
+  }
+}
+
+void Reconciler::follow_children() {
+  for (auto entry = children_.begin(); entry != children_.end();) {
+    auto& [pid, child] = *entry;
+    const int64_t cpu_ns = process_cpu_time_ns(pid);
+    const bool ended = cpu_ns == 0 || cpu_ns < child.cpu_ns;
+    // One that has not been seen twice may only have been on its way to joining.
+    if (ended && child.cpu_ns != 0) retire(child);
+    if (ended) ended_children_cpu_ns_ += child.cpu_ns;
+    child.cpu_ns = cpu_ns;
+    entry = ended || is_known_(pid) ? children_.erase(entry) : std::next(entry);
+  }
+}
+
+void Reconciler::retire(const Stranger& stranger) {
+  ended_.add(stranger.cause, stranger.place, stranger.cpu_ns);
+  if (ended_strangers_.second++ == 0) ended_strangers_.first = stranger.place;
+}
+
+void Reconciler::note_start(RecordedThread& thread) {
+  ProcessCensus& census = thread.process.census;
+  std::erase_if(census.threads, [&](const auto& entry) {
+    if (entry.second.place.tid == thread.claim.tid) census.strangers_cpu_ns -= entry.second.cpu_ns;
+    return entry.second.place.tid == thread.claim.tid;
+  });
+  children_.erase(thread.process.outer_pid);
+}
+
+int64_t Reconciler::close_account(RecordedThread& thread) {
+  const ThreadAccount& account = thread.account;
+  const Gap cause = cause_of_silence(thread);
+  const int64_t accounted_ns = accounted_cpu_ns(thread);
+  const int64_t end_ns =
+      std::max({thread.end_cpu_ns, accounted_ns, is_silent(thread) ? account.silence.cpu_ns : 0});
+  const int64_t tail_ns = cause == Gap::none && thread.end_cpu_ns != 0 ? end_ns - accounted_ns : 0;
+  const int64_t change_ns = thread.weigher.finish(account.last_record_cpu_ns + tail_ns);
+  const int64_t rest_ns = end_ns - thread.start_cpu_ns - add_measured_gaps(thread, ended_) -
+                          account.paused_ns - account.sampled_ns - change_ns;
+  thread.advance_cpu(end_ns);
+  if (auto& departed = thread.process.census.departed; departed.size() < kMostDeparted)
+    departed[thread.claim.tid] = end_ns;
+  if (cause != Gap::none) {
+    ended_.add(cause, place_of(thread), rest_ns);
+    return change_ns;
+  }
+  // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
+  missed_ns_ = add_cpu_time(missed_ns_, std::max<int64_t>(rest_ns, 0));
+  if (!thread.weigher.was_hit_once()) return change_ns;
+  // What could not be given yet is made up later, or chance would always leave the samples short.
+  const int64_t due_ns = std::max<int64_t>(step_ns_ - account.sampled_ns - change_ns, 0);
+  const int64_t share_ns = std::min(due_ns + std::min(unpaid_ns_, step_ns_), missed_ns_);
+  unpaid_ns_ += due_ns - share_ns;
+  missed_ns_ -= share_ns;
+  return change_ns + share_ns;
+}
+
+void Reconciler::close_census(RecordedProcess& process) {
+  for (const auto& [tid, thread] : process.census.threads) retire(thread);
+  process.census = {.strangers_cpu_ns = process.census.strangers_cpu_ns};
+}
+
+std::vector<Stranger> Reconciler::present_strangers(const std::vector<RecordedProcess*>& processes) const {
+  std::vector<Stranger> strangers;
+  for (const RecordedProcess* process : processes) {
+    for (const auto& [tid, thread] : process->census.threads) strangers.push_back(thread);
+  }
+  for (const auto& [pid, child] : children_) strangers.push_back(child);
+  return strangers;
+}
+
+UnsampledTime Reconciler::unsampled(const std::vector<RecordedProcess*>& processes) const {
+  UnsampledTime unsampled = ended_;
+  unsampled.add(Gap::missed_by_ticks, {}, missed_ns_);
+  for (const RecordedProcess* process : processes) {
+    for (const RecordedThread* thread : process->threads) {
+      add_measured_gaps(*thread, unsampled);
+      const ThreadAccount::Silence& silence = thread->account.silence;
+      if (const Gap cause = cause_of_silence(*thread); cause != Gap::none && is_silent(*thread))
+        unsampled.add(cause, place_of(*thread), silence.cpu_ns - silence.accounted_cpu_ns);
+    }
+  }
+  for (const Stranger& stranger : present_strangers(processes))
+    unsampled.add(stranger.cause, stranger.place, stranger.cpu_ns);
+  return unsampled;
+}
+
+int64_t Reconciler::children_cpu_ns() const {
+  int64_t sum_ns = ended_children_cpu_ns_;
+  for (const auto& [pid, child] : children_) sum_ns += child.cpu_ns;
+  return sum_ns;
+}
+
+Reconciler::StrangerCount Reconciler::count_strangers(const std::vector<RecordedProcess*>& processes) const {
+  const std::vector<Stranger> present = present_strangers(processes);
+  return {present.empty() ? ended_strangers_.first : present.front().place,
+          ended_strangers_.second + present.size()};
+}
+
+}  // namespace prof

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "collector/capture/clocks/sampling_rate.h"
+#include "collector/capture/coverage/unsampled_time.h"
+#include "collector/capture/recorded_thread.h"
+
+namespace prof {
+
+// Why a thread that runs gives no samples, or Gap::none.
+shared::Gap cause_of_silence(const RecordedThread& thread);
+
+// Holds each process's samples against the kernel's own list of its threads and their CPU time, so that what
+// is missing has a place and a cause.
+class Reconciler {
+ public:
+  // Whether a pid of our namespace is recorded, or was announced.
+  using IsKnown = std::function<bool(pid_t)>;
+
+  Reconciler(SamplingRate rate, IsKnown is_known)
+      : step_ns_(rate.timer_step_ns()), is_known_(std::move(is_known)) {}
+
+  // After each drain. It looks into /proc for at most a hundredth of the time, unless it is to look `at_all`.
+  void review(const std::vector<RecordedProcess*>& processes, int64_t now_ns, bool at_all);
+
+  // A thread or a process may be listed just before it takes its slot.
+  void note_start(RecordedThread& thread);
+  // Gives what to add to the weight of the thread's last sample, which may be negative.
+  int64_t close_account(RecordedThread& thread);
+  void close_census(RecordedProcess& process);
+
+  UnsampledTime unsampled(const std::vector<RecordedProcess*>& processes) const;
+  // The child processes that neither joined nor were announced, by pid, and the CPU time of all such so far.
+  const std::map<pid_t, Stranger>& children() const { return children_; }
+  int64_t children_cpu_ns() const;
+  // One of all the strangers so far, and their number.
+  using StrangerCount = std::pair<UnsampledTime::Place, uint64_t>;
+  StrangerCount count_strangers(const std::vector<RecordedProcess*>& processes) const;
+
+ private:
+  bool is_due(RecordedProcess& process, int64_t now_ns, bool reads_clocks);
+  void take_census(RecordedProcess& process, int64_t now_ns, bool thorough);
+  void count_threads(RecordedProcess& process, const std::vector<pid_t>& tids, bool thorough);
+  void count_children(const RecordedProcess& process, const std::vector<pid_t>& tids);
+  void follow_children();
+  void note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+                     std::optional<int64_t> departed_cpu_ns);
+  void explain_silence(RecordedThread& thread, const ThreadAddress& address) const;
+  void retire(const Stranger& stranger);
+  std::vector<Stranger> present_strangers(const std::vector<RecordedProcess*>& processes) const;
+
+  int64_t step_ns_;
+  IsKnown is_known_;
+  UnsampledTime ended_;
+  int64_t missed_ns_ = 0;  // by ticks, less what other short threads' samples have been given
+  int64_t unpaid_ns_ = 0;  // due to such samples before any thread had missed it
+  std::map<pid_t, Stranger> children_;
+  int64_t ended_children_cpu_ns_ = 0;
+  StrangerCount ended_strangers_;
+  int64_t next_clock_reading_ns_ = 0;
+  int64_t paid_until_ns_ = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,119 @@
+#include "collector/capture/exec_tracker.h"
+
+#include <algorithm>
+
+#include "collector/base/text.h"
+#include "collector/capture/system_clocks.h"
+#include "preload/shared/program_file.h"
+
+namespace prof {
+namespace {
+
+using shared::Obstacle;
+
+// Loading the largest programs takes a second or two. Nothing waits longer than this for one.
+constexpr int64_t kJoinPatienceNs = 5 * kSecondNs;
+// For a pid of another namespace, where we cannot tell whether it still runs.
+constexpr int64_t kBlindPatienceNs = kSecondNs;
+// An exec and a join further apart than this are taken for two processes that had the same pid.
+constexpr int64_t kSameProcessNs = 30 * kSecondNs;
+// These two bound the memory that a program can make us use.
+constexpr size_t kMaxPendingExecs = 16'384;
+constexpr size_t kMaxUnprofiledPrograms = 1000;
+
+// Otherwise an unprofiled program ran in between, and went on to exec the one that joined.
+bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& joined_path) {
+  const std::string_view name = base_name(exec.path);
+  const bool loader =
+      exec.obstacle == Obstacle::statically_linked && (name.starts_with("ld-") || name == "ld.so");
+  return exec.obstacle == Obstacle::none || loader || name == base_name(joined_path);
+}
+
+bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecLedger::IsRunning& is_running) {
+  if (expected.exec.obstacle != Obstacle::none) return false;
+  const int64_t waited_ns = now_ns - expected.time_ns;
+  if (expected.in_other_pid_namespace) return waited_ns < kBlindPatienceNs;
+  return waited_ns < kJoinPatienceNs && is_running(expected.exec.pid);
+}
+
+}  // namespace
+
+int64_t ExecLedger::expect(ExpectedExec expected, bool spawned) {
+  const pid_t pid = expected.exec.pid;
+  if (pid == 0 && expected.exec.obstacle == Obstacle::none) return 0;
+  const auto joined = recent_joins_.find(pid);
+  if (spawned && joined != recent_joins_.end()) {
+    if (!is_the_program_that_joined(expected.exec, joined->second.path)) {
+      count_unprofiled(expected.exec, unprofiled_);
+    }
+    return 0;
+  }
+  reuse(pid);
+  if (pending_.size() >= kMaxPendingExecs) {
+    count_unprofiled(pending_.begin()->second.exec, unprofiled_);
+    pending_.erase(pending_.begin());
+  }
+  const int64_t key = pid != 0 ? pid : --last_anonymous_key_;
+  pending_[key] = std::move(expected);
+  return key;
+}
+
+std::optional<ExpectedExec> ExecLedger::join(pid_t pid, const std::string& path, int64_t time_ns) {
+  recent_joins_[pid] = {path, time_ns};
+  auto entry = pending_.extract(pid);
+  if (entry.empty()) return std::nullopt;
+  ExpectedExec& expected = entry.mapped();
+  if (is_the_program_that_joined(expected.exec, path)) {
+    expected.exec.obstacle = Obstacle::none;
+    return std::move(expected);
+  }
+  count_unprofiled(expected.exec, unprofiled_);
+  if (time_ns - expected.time_ns > kSameProcessNs) return std::nullopt;
+  return std::move(expected);
+}
+
+void ExecLedger::reuse(pid_t pid) {
+  if (const auto entry = pending_.extract(pid)) count_unprofiled(entry.mapped().exec, unprofiled_);
+}
+
+bool ExecLedger::awaits_any(int64_t now_ns, const IsRunning& is_running) const {
+  return std::any_of(pending_.begin(), pending_.end(),
+                     [&](const auto& entry) { return may_yet_join(entry.second, now_ns, is_running); });
+}
+
+std::vector<Unprofiled> ExecLedger::unprofiled(int64_t now_ns, const IsRunning& is_running) const {
+  Counts counts = unprofiled_;
+  for (const auto& [key, expected] : pending_) {
+    if (!may_yet_join(expected, now_ns, is_running)) count_unprofiled(expected.exec, counts);
+  }
+  std::vector<Unprofiled> programs;
+  for (const auto& [program, count] : counts) {
+    programs.push_back({program.first, shared::describe(program.second), count});
+  }
+  return programs;
+}
+
+std::vector<UnrecordedProcess> ExecLedger::running(const IsRunning& is_running) const {
+  std::vector<UnrecordedProcess> processes;
+  for (const auto& [key, expected] : pending_) {
+    const ExecAttempted& exec = expected.exec;
+    if (key > 0 && !expected.in_other_pid_namespace && is_running(exec.pid))
+      processes.push_back({exec.pid, exec.path, shared::describe(exec.obstacle)});
+  }
+  return processes;
+}
+
+void ExecLedger::forget_old_joins(int64_t now_ns) {
+  std::erase_if(recent_joins_,
+                [&](const auto& entry) { return now_ns - entry.second.time_ns > kJoinPatienceNs; });
+}
+
+void ExecLedger::count_unprofiled(const ExecAttempted& exec, Counts& counts) {
+  if (counts.size() < kMaxUnprofiledPrograms || counts.contains({exec.path, exec.obstacle})) {
+    ++counts[{exec.path, exec.obstacle}];
+  } else {
+    ++counts[{"other programs", Obstacle::none}];
+  }
+}
+
+}  // namespace prof

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "collector/profile/profile.h"
+#include "collector/capture/record_parser.h"
+
+namespace prof {
+
+struct ExpectedExec {
+  ExecAttempted exec;
+  int64_t time_ns = 0;
+  ProcessId caller = kNone;
+  bool in_other_pid_namespace = false;
+};
+
+struct UnrecordedProcess {
+  pid_t pid = 0;
+  std::string name;
+  std::string reason;
+};
+
+// Matches the programs that were started with those that joined. The rest ran unprofiled.
+class ExecLedger {
+ public:
+  using IsRunning = std::function<bool(pid_t)>;
+
+  // Returns a key for `withdraw`. A spawn may be told after its program has joined.
+  int64_t expect(ExpectedExec expected, bool spawned);
+  // The exec failed.
+  void withdraw(int64_t key) { pending_.erase(key); }
+
+  // A new image has joined. Returns the exec that led to it, if one was told.
+  std::optional<ExpectedExec> join(pid_t pid, const std::string& path, int64_t time_ns);
+  // A fork has this pid, so whatever had it before has ended.
+  void reuse(pid_t pid);
+
+  bool expects(pid_t pid) const { return pending_.contains(pid); }
+  // Those that were started, have not joined, and still run.
+  std::vector<UnrecordedProcess> running(const IsRunning& is_running) const;
+
+  // Whether a program that was just started may yet join.
+  bool awaits_any(int64_t now_ns, const IsRunning& is_running) const;
+  // Leaves out the programs that may yet join.
+  std::vector<Unprofiled> unprofiled(int64_t now_ns, const IsRunning& is_running) const;
+
+  void forget_old_joins(int64_t now_ns);
+
+ private:
+  struct Join {
+    std::string path;
+    int64_t time_ns = 0;
+  };
+  using Counts = std::map<std::pair<std::string, shared::Obstacle>, uint64_t>;
+
+  static void count_unprofiled(const ExecAttempted& exec, Counts& counts);
+
+  std::map<int64_t, ExpectedExec> pending_;  // by pid, or by a negative number where that is unknown
+  std::unordered_map<pid_t, Join> recent_joins_;
+  Counts unprofiled_;
+  int64_t last_anonymous_key_ = 0;
+};
+
+}  // namespace prof

@@ -1,0 +1,159 @@
+#include "collector/capture/process_tree.h"
+
+#include <sys/epoll.h>
+
+#include <array>
+
+#include "collector/base/error.h"
+#include "collector/capture/arena_reader.h"
+#include "collector/capture/system_clocks.h"
+
+namespace prof {
+namespace {
+
+// A process that cannot be watched is taken for dead this long after it began to exit or to exec.
+constexpr int64_t kUnwatchedExitNs = 5 * kSecondNs;
+
+// The first process of a pid namespace is 1, and one that enters a namespace has no parent there.
+bool shares_our_pid_namespace(const RecordedProcess& fork, pid_t parent_pid, const RecordedProcess* parent) {
+  return parent != nullptr && parent->outer_pid == parent->pid && fork.pid > 1 && parent_pid != 0;
+}
+
+}  // namespace
+
+ProcessTree::ProcessTree() : deaths_(epoll_create1(EPOLL_CLOEXEC)) {
+  if (!deaths_) throw system_error("cannot watch processes");
+}
+
+void ProcessTree::start(RecordedThread& thread, int64_t time_ns, ProcessStarted started,
+                        const RecordedProcess* forked_from) {
+  RecordedProcess& process = thread.process;
+  process.id = next_id_++;
+  process.start_ns = time_ns;
+  if (process.number == 0) {
+    process.path = std::move(started.path);
+    process.arguments = std::move(started.arguments);
+    continue_from_exec(process, thread.start_cpu_ns, started.parent_pid);
+  } else {
+    execs_.reuse(process.pid);
+    process.start_up_cpu_ns = thread.start_cpu_ns;
+    if (shares_our_pid_namespace(process, started.parent_pid, forked_from)) process.outer_pid = process.pid;
+    if (forked_from != nullptr) {
+      process.parent = forked_from->id;
+      process.path = forked_from->path;
+      process.arguments = forked_from->arguments;
+    }
+  }
+  process.threads_cpu_ns = process.start_up_cpu_ns;
+  process.proc_id = process.outer_pid;
+  latest_by_pid_[process.pid] = process.id;
+  if (process.outer_pid != 0) live_by_outer_pid_[process.outer_pid] = &process;
+  live_.insert(&process);
+  new_.push_back(&process);
+}
+
+void ProcessTree::continue_from_exec(RecordedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid) {
+  const std::optional<ExpectedExec> expected = execs_.join(process.pid, process.path, process.start_ns);
+  const auto replaced = live_by_outer_pid_.find(process.outer_pid);
+  if (replaced != live_by_outer_pid_.end()) {
+    RecordedProcess& earlier = *replaced->second;
+    earlier.gone = true;
+    if (earlier.end_ns == 0) earlier.end_ns = process.start_ns;
+    process.parent = earlier.id;
+    process.earlier_cpu_ns = add_cpu_time(earlier.earlier_cpu_ns, earlier.cpu_ns());
+  }
+  if (expected) {
+    process.parent = expected->caller;
+    process.earlier_cpu_ns = std::max(process.earlier_cpu_ns, expected->exec.process_cpu_ns);
+    // The time of an unprofiled program in between, or of an exec whose clock was not read, is not start-up.
+    const bool measured = expected->exec.thread_cpu_ns != 0 || replaced == live_by_outer_pid_.end();
+    if (expected->exec.obstacle == shared::Obstacle::none && measured) {
+      process.start_up_cpu_ns = std::max<int64_t>(0, thread_cpu_ns - expected->exec.thread_cpu_ns);
+    }
+  } else if (replaced == live_by_outer_pid_.end()) {
+    process.start_up_cpu_ns = thread_cpu_ns;
+    const auto parent = latest_by_pid_.find(parent_pid);
+    if (parent != latest_by_pid_.end()) process.parent = parent->second;
+  }
+}
+
+void ProcessTree::note_exec(RecordedThread& thread, int64_t time_ns, ExecAttempted exec) {
+  RecordedProcess& process = thread.process;
+  const bool spawned = exec.pid != process.pid;
+  if (!spawned) {
+    note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns});
+    process.in_exec = true;
+  }
+  thread.exec_key =
+      execs_.expect({std::move(exec), time_ns, process.id, process.outer_pid != process.pid}, spawned);
+}
+
+void ProcessTree::note_failed_exec(RecordedThread& thread) {
+  if (thread.exec_key == thread.process.pid) {
+    thread.process.in_exec = false;
+    thread.process.end_ns = 0;
+    if (!thread.ending) thread.end_cpu_ns = 0;
+  }
+  execs_.withdraw(std::exchange(thread.exec_key, 0));
+}
+
+void ProcessTree::note_exit(RecordedThread& thread, int64_t time_ns, const ProcessEnded& ended) {
+  thread.process.end_ns = time_ns;
+  if (ended.process_cpu_ns != 0) thread.process.clock_cpu_ns = ended.process_cpu_ns;
+  thread.end_cpu_ns = std::max(thread.end_cpu_ns, ended.thread_cpu_ns);
+}
+
+void ProcessTree::find_dead(int64_t now_ns) {
+  watch_new_processes();
+  std::array<epoll_event, 256> deaths;
+  for (size_t count = deaths.size(); count == deaths.size();) {
+    count = static_cast<size_t>(std::max(0, epoll_wait(deaths_.get(), deaths.data(), deaths.size(), 0)));
+    for (size_t i = 0; i < count; ++i) static_cast<RecordedProcess*>(deaths[i].data.ptr)->gone = true;
+  }
+  for (RecordedProcess* process : without_pidfd_) {
+    const bool left_long_ago = process->end_ns != 0 && now_ns - process->end_ns > kUnwatchedExitNs;
+    if (left_long_ago || (process->watch && process->watch->ended()) ||
+        process->arena->arena().in_use() == false) {
+      process->gone = true;
+    }
+  }
+}
+
+// Put off until the next drain, by which time most short processes need no watching.
+void ProcessTree::watch_new_processes() {
+  for (RecordedProcess* process : std::exchange(new_, {})) {
+    if (process->gone) continue;
+    if (process->outer_pid != 0) process->watch.emplace(process->outer_pid);
+    epoll_event death{EPOLLIN | EPOLLONESHOT, {.ptr = process}};
+    if (!process->watch || !process->watch->pidfd() ||
+        epoll_ctl(deaths_.get(), EPOLL_CTL_ADD, process->watch->pidfd().get(), &death) != 0) {
+      without_pidfd_.insert(process);
+    }
+  }
+}
+
+void ProcessTree::retire(RecordedProcess& process) {
+  process.retired = true;
+  retired_cpu_ns_ = add_cpu_time(retired_cpu_ns_, process.cpu_ns());
+  if (process.watch && process.watch->pidfd()) {
+    epoll_ctl(deaths_.get(), EPOLL_CTL_DEL, process.watch->pidfd().get(), nullptr);
+  }
+  process.watch.reset();
+  live_.erase(&process);
+  without_pidfd_.erase(&process);
+  std::erase(new_, &process);
+  if (latest_by_pid_[process.pid] <= process.id) latest_by_pid_.erase(process.pid);
+  const auto entry = live_by_outer_pid_.find(process.outer_pid);
+  if (entry != live_by_outer_pid_.end() && entry->second == &process) live_by_outer_pid_.erase(entry);
+}
+
+int64_t ProcessTree::measure_cpu_ns() {
+  int64_t total_ns = retired_cpu_ns_;
+  for (RecordedProcess* process : live_) {
+    process->read_cpu_clock();
+    total_ns = add_cpu_time(total_ns, process->cpu_ns());
+  }
+  return total_ns;
+}
+
+}  // namespace prof

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "collector/capture/shared_mapping.h"
+#include "preload/shared/arena.h"
+
+namespace prof {
+
+// Reads a ring up to a fixed point, so that no writer can keep the reader busy. Damage ends the reading for
+// good.
+class BoundedReader {
+ public:
+  using Record = shared::RingReader::Record;
+
+  BoundedReader(shared::RingCursors& cursors, const char* data, uint64_t capacity)
+      : cursors_(&cursors), data_(data), capacity_(capacity), reader_(&cursors, data, capacity) {}
+
+  // Fixes that point at what has been written so far.
+  void mark() { marked_head_ = cursors_->head.load(std::memory_order_acquire); }
+
+  // Calls take(record) for each record up to the mark. A false result leaves the record for the next call.
+  template <class Take>
+  void read(Take take) {
+    Record record{};
+    for (uint64_t bytes = 0; bytes < capacity_ && has_marked_records(); bytes += record.size) {
+      const shared::RingReader::Status status = reader_.peek(record);
+      if (status == shared::RingReader::Status::damaged) damaged_ = true;
+      if (status != shared::RingReader::Status::record || !take(record)) return;
+      offset_ = static_cast<uint64_t>(record.data - data_) + record.size;
+      touched_bytes_ = std::max(touched_bytes_, offset_);
+      reader_.consume(record);
+    }
+  }
+
+  // A ring starts again only when it is empty. One that is written to during every drain would walk through
+  // all its pages, and the program would pay for each with a fault and with resident memory.
+  bool is_drifting() const {
+    constexpr uint64_t kNearStartBytes = 128 << 10;
+    return !damaged_ && offset_ > kNearStartBytes &&
+           cursors_->head.load(std::memory_order_relaxed) != marked_head_;
+  }
+
+  // Makes the ring look full for ever, so that a writer that goes on touches no more of its pages.
+  void shut() { cursors_->tail.store(UINT64_MAX, std::memory_order_relaxed); }
+  void give_up() { damaged_ = true; }
+  bool damaged() const { return damaged_; }
+  uint64_t touched_bytes() const { return touched_bytes_; }
+
+ private:
+  bool has_marked_records() const {
+    return !damaged_ && cursors_->tail.load(std::memory_order_relaxed) < marked_head_;
+  }
+
+  shared::RingCursors* cursors_;
+  const char* data_;
+  uint64_t capacity_;
+  shared::RingReader reader_;
+  uint64_t marked_head_ = 0;
+  uint64_t offset_ = 0;  // the end of the last record read
+  uint64_t touched_bytes_ = 0;
+  bool damaged_ = false;
+};
+
+struct ThreadRings {
+  ThreadRings(SharedMapping rings, shared::ThreadSlot& slot, const shared::ArenaGeometry& geometry)
+      : memory(std::move(rings)),
+        events(slot.events, memory.get(), geometry.event_ring_bytes),
+        samples(slot.samples, memory.get() + geometry.event_ring_bytes, geometry.sample_ring_bytes) {}
+
+  SharedMapping memory;
+  BoundedReader events;
+  BoundedReader samples;
+};
+
+}  // namespace prof

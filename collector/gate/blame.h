@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/gate/change_meter.h"
+
+namespace prof {
+
+// The functions that best explain a slowdown, worst first. No time is blamed twice. Empty when nothing
+// slowed down, or everything did alike.
+std::vector<Culprit> find_culprits(const ChangeMeter& meter);
+
+}  // namespace prof

@@ -1,0 +1,75 @@
+// Limits that one profile must keep. Times are per run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/analysis/selection.h"
+
+namespace prof {
+
+enum class Measure : uint8_t {
+  // Of the selection, or of each label value.
+  cpu,
+  wall,
+  function_time,
+  function_share,
+  self_time,
+  self_share,
+  // Of the selection.
+  label_time,
+  // Of the whole recording.
+  complete_stacks,
+  named_frames,
+  lost_samples,
+  unprofiled,
+  samples,
+  finished,
+};
+
+enum class Unit : uint8_t { seconds, fraction, count };
+
+struct MeasureInfo {
+  Measure measure;
+  const char* option;  // without dashes; one that starts with "min" is a floor
+  const char* value_name;
+  Unit unit;
+  bool has_subject;
+  const char* description;
+  const char* help;  // null for a measure that is always checked
+
+  bool is_floor() const { return std::string_view(option).starts_with("min"); }
+};
+
+const std::vector<MeasureInfo>& all_measures();
+const MeasureInfo& info_on(Measure measure);
+
+struct Budget {
+  Measure measure = Measure::cpu;
+  std::string subject;  // a function's pattern, or "key=value"
+  double limit = 0;
+};
+
+// Reads "2s", "parse=25%" and the like. Throws Error.
+Budget parse_budget(Measure measure, const std::string& text);
+
+// Reads "2.5%" or "2.5" as 0.025. Throws Error.
+double parse_percent(const std::string& text);
+
+struct BudgetResult {
+  Budget budget;
+  std::string label;  // "key=value" when checked per label
+  double value = 0;
+  std::string file;  // of the heaviest function that matched
+  uint32_t line = 0;
+
+  bool broken() const;
+};
+
+// `per_label` is a key or empty. Throws Error for a budget whose subject is not in the profile. Adds a
+// broken result for a recording that was cut short, whose times prove nothing.
+std::vector<BudgetResult> check_budgets(const Profile& profile, const Selection& selection,
+                                        const std::string& per_label, const std::vector<Budget>& budgets);
+
+}  // namespace prof

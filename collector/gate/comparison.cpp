@@ -1,0 +1,144 @@
+#include "collector/gate/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "collector/gate/blame.h"
+#include "collector/gate/change_meter.h"
+
+namespace prof {
+namespace {
+
+// About a pixel of a flame graph.
+constexpr double kSmallestPathShare = 0.001;
+// Bounds memory and the page's size when stacks are very deep.
+constexpr size_t kMostComparedPaths = 20000;
+// A caller is not listed when changed callees hold this much of its change.
+constexpr double kExplainedByCallees = 0.7;
+
+Evidence evidence_from(const ChangeMeter& meter) {
+  Evidence evidence;
+  evidence.total = meter.estimator.total();
+  if (meter.reference.moved) {
+    evidence.relative = meter.against_reference(*meter.reference.moved, {}, 1).change;
+  }
+  evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
+  evidence.spread_out =
+      !meter.reference.moved &&
+      meter.reference.blameable_seconds * meter.share_per_second() < evidence.total.estimate / 2;
+  evidence.culprits = find_culprits(meter);
+  return evidence;
+}
+
+// A function of one side only has changed nothing unless an owner's time moved the same way.
+void excuse_moved_code(const ChangeMeter& meter, std::vector<FunctionChange>& functions) {
+  const CallTree& tree = meter.tally.tree();
+  std::vector<FunctionChange*> rows(tree.functions.size());
+  for (size_t i = 0; i < functions.size(); ++i) rows[meter.tally.parts()[2 * i].function] = &functions[i];
+  std::vector<bool> confirmed(tree.functions.size());
+  for (PathId path = 0; path < tree.paths.size(); ++path) {
+    const FunctionChange* row = rows[tree.paths[path].function];
+    const FunctionChange* owner = rows[meter.tally.owner(path)];
+    if (row == nullptr || owner == nullptr) continue;
+    if (row == owner || owner->self.trend == row->total.trend || owner->total.trend == row->total.trend) {
+      confirmed[tree.paths[path].function] = true;
+    }
+  }
+  for (FunctionId function = 0; function < rows.size(); ++function) {
+    if (rows[function] != nullptr && !confirmed[function]) rows[function]->total.trend = Trend::within_noise;
+  }
+}
+
+std::vector<FunctionChange> function_changes(const ChangeMeter& meter) {
+  const std::vector<Part>& parts = meter.tally.parts();
+  const auto measure = [&](size_t part) {
+    return meter.by_either_evidence(meter.times.parts[part], meter.reference.times.parts[part], parts.size());
+  };
+  std::vector<FunctionChange> functions;
+  for (size_t self = 0; self < parts.size(); self += 2) {
+    functions.push_back(
+        {meter.tally.tree().functions[parts[self].function], measure(self), measure(self + 1)});
+  }
+  excuse_moved_code(meter, functions);
+  std::ranges::stable_sort(functions, std::greater(), [](const FunctionChange& row) {
+    return std::tuple(row.self.trend != Trend::within_noise, row.total.trend != Trend::within_noise,
+                      std::abs(row.self.change.estimate));
+  });
+  return functions;
+}
+
+// In order of id. A caller is never smaller than its callee, so each one's parent is there too.
+std::vector<PathId> largest_paths(const ChangeMeter& meter) {
+  const BySide<std::vector<double>> seconds = meter.tally.mean_path_times(meter.tally.everything());
+  const auto size_of = [&](PathId path) { return seconds[kBase][path] + seconds[kNew][path]; };
+  const BySide<double> whole = means(meter.times.whole);
+  std::vector<PathId> paths;
+  for (PathId path = 0; path < seconds[kBase].size(); ++path) {
+    if (size_of(path) > (whole[kBase] + whole[kNew]) * kSmallestPathShare) paths.push_back(path);
+  }
+  std::ranges::stable_sort(paths, std::greater(), size_of);
+  paths.resize(std::min(paths.size(), kMostComparedPaths));
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void mark_sources(std::vector<PathChange>& paths) {
+  // What the changed paths below each one account for.
+  std::vector<double> explained(paths.size());
+  for (size_t i = paths.size(); i-- > 0;) {
+    const double change = paths[i].total.change.estimate;
+    const bool changed = paths[i].total.trend != Trend::within_noise;
+    paths[i].is_source = changed && explained[i] / change < kExplainedByCallees;
+    if (paths[i].parent != kNone) explained[paths[i].parent] += changed ? change : explained[i];
+  }
+}
+
+std::vector<PathChange> path_changes(const ChangeMeter& meter) {
+  const CallTree& tree = meter.tally.tree();
+  const std::vector<PathId> paths = largest_paths(meter);
+  const std::vector<Series> times = meter.tally.path_times(paths, meter.tally.everything());
+  const std::vector<Series> in_reference = meter.tally.path_times(paths, meter.reference.paths);
+  std::vector<uint32_t> index_of(tree.paths.size(), kNone);
+  std::vector<PathChange> changes;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const PathNode& node = tree.paths[paths[i]];
+    PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
+                   .function = tree.functions[node.function].name,
+                   .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
+    if (row.parent != kNone) {
+      const PathChange& caller = changes[row.parent];
+      // A path of one side only, under a caller that did not change with it, is code that moved.
+      const bool one_sided = std::ranges::min(row.total.seconds) == 0;
+      if (one_sided && caller.total.trend != row.total.trend) row.total.trend = Trend::within_noise;
+    }
+    index_of[paths[i]] = static_cast<uint32_t>(i);
+    changes.push_back(std::move(row));
+  }
+  mark_sources(changes);
+  return changes;
+}
+
+}  // namespace
+
+std::vector<std::string> Comparison::names_on(uint32_t path) const {
+  std::vector<std::string> names;
+  for (; path != kNone; path = paths[path].parent) names.push_back(paths[path].function);
+  std::ranges::reverse(names);
+  return names;
+}
+
+Evidence weigh_evidence(const CallTree& tree, Design design) {
+  return evidence_from(ChangeMeter(tree, design));
+}
+
+Comparison compare_runs(const CallTree& tree, Design design) {
+  const ChangeMeter meter(tree, design);
+  return {.design = design,
+          .run_seconds = meter.estimator.totals(),
+          .sampled_seconds = means(meter.times.whole),
+          .evidence = evidence_from(meter),
+          .functions = function_changes(meter),
+          .paths = path_changes(meter)};
+}
+
+}  // namespace prof

@@ -1,0 +1,67 @@
+// What changed between two groups of runs, and whether that is a regression. docs/statistics.md explains
+// the method. Times are seconds per run; changes are fractions of the base's total.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/gate/call_tree.h"
+#include "collector/gate/statistics.h"
+
+namespace prof {
+
+enum class Trend : uint8_t { within_noise, slower, faster };
+
+struct TimeChange {
+  BySide<double> seconds = {0, 0};  // as measured
+  Interval change;                  // against the unchanged code, unless only seconds show a change
+  Trend trend = Trend::within_noise;
+};
+
+struct FunctionChange {
+  TreeFunction function;
+  TimeChange self;   // includes callees that are on one side only
+  TimeChange total;  // with all callees
+};
+
+struct PathChange {
+  uint32_t parent = kNone;  // an index into Comparison::paths, lower than this one's
+  std::string function;
+  TimeChange total;
+  bool is_source = false;  // it changed, and its callees do not account for that
+};
+
+struct Culprit {
+  TreeFunction function;
+  TreeFunction site;              // the function, or its nearest caller that is not system code
+  std::vector<std::string> path;  // the call path that grew most, outermost first
+  TimeChange time;
+  bool slower_in_seconds = false;  // and not only against other code, which may have got faster
+  bool has_rival = false;          // another function explains the slowdown nearly as well
+};
+
+struct Evidence {
+  Interval total;                    // from the runs' totals
+  std::optional<Interval> relative;  // from the parts that moved against the rest, if any did
+  double hidden = 0;                 // the most that one more part may have added unnoticed
+  bool spread_out = false;           // nothing moved, and no one part can hold half of the total's change
+  std::vector<Culprit> culprits;     // worst first
+};
+
+struct Comparison {
+  Design design;
+  Series run_seconds;
+  BySide<double> sampled_seconds = {0, 0};
+  Evidence evidence;
+  std::vector<FunctionChange> functions;  // largest change of self time first, changes within noise last
+  std::vector<PathChange> paths;
+
+  std::vector<std::string> names_on(uint32_t path) const;  // outermost first
+};
+
+// Both need a run on each side, and equally many under a paired design.
+Evidence weigh_evidence(const CallTree& tree, Design design);
+Comparison compare_runs(const CallTree& tree, Design design);
+
+}  // namespace prof

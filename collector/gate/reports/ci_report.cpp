@@ -1,0 +1,134 @@
+#include "collector/gate/reports/ci_report.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "collector/base/text.h"
+
+namespace prof {
+namespace {
+
+// Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
+constexpr size_t kLongestMarkdownCell = 400;
+constexpr size_t kNarrowestNameColumn = 40;
+
+Style style_for(Severity severity) {
+  if (severity == Severity::fine) return Style::bold;
+  return severity == Severity::warning ? Style::yellow : Style::red;
+}
+
+void write_text_table(const ReportTable& table, const Terminal& terminal, Output& out) {
+  std::vector<size_t> widths(table.header.size() - 1);
+  for (size_t column = 0; column < widths.size(); ++column) {
+    widths[column] = display_width(table.header[column]);
+    for (const auto& row : table.rows) widths[column] = std::max(widths[column], display_width(row[column]));
+  }
+  const auto line_of = [&](const std::vector<std::string>& cells) {
+    std::string line;
+    for (size_t column = 0; column < widths.size(); ++column) {
+      line += std::string(2 + widths[column] - display_width(cells[column]), ' ') + cells[column];
+    }
+    line += "  ";
+    const size_t used = display_width(line);
+    const size_t room = std::max(terminal.columns, used + kNarrowestNameColumn) - used;
+    const std::string name = log_line(cells.back());
+    return line + (terminal.columns == 0 ? name : fit_width(name, room));
+  };
+  out.write("\n");
+  if (!table.title.empty()) out.print("{}\n", terminal.paint(Style::bold, log_line(table.title)));
+  out.print("{}\n", terminal.paint(Style::dim, line_of(table.header)));
+  for (const auto& row : table.rows) out.print("{}\n", line_of(row));
+}
+
+void write_markdown_table(const ReportTable& table, Output& out) {
+  if (!table.title.empty()) out.print("**{}**\n\n", markdown_text(table.title));
+  for (const std::string& cell : table.header) out.print("| {} ", markdown_text(cell));
+  out.write("|\n");
+  for (size_t column = 1; column < table.header.size(); ++column) out.write("|--:");
+  out.write("|:--|\n");
+  for (const auto& row : table.rows) {
+    for (const std::string& cell : row) {
+      out.print("| {} ", markdown_text(fit_width(terminal_text(cell), kLongestMarkdownCell)));
+    }
+    out.write("|\n");
+  }
+  out.write("\n");
+}
+
+std::string relative_to_workspace(const std::string& file, std::string workspace) {
+  if (workspace.empty()) return file;
+  if (!workspace.ends_with('/')) workspace += '/';
+  const std::string normal = std::filesystem::path(file).lexically_normal();
+  return normal.starts_with(workspace) ? normal.substr(workspace.size()) : file;
+}
+
+}  // namespace
+
+void write_report_text(const CiReport& report, const Terminal& terminal, Output& out) {
+  for (const ReportSection& section : report.sections) {
+    if (&section != &report.sections.front()) out.write("\n");
+    out.print("{}\n", terminal.paint(style_for(section.severity), log_line(section.headline)));
+    for (const std::string& line : section.lines) out.print("  {}\n", log_line(line));
+    for (const ReportTable& table : section.tables) write_text_table(table, terminal, out);
+    if (!section.notes.empty()) out.write("\n");
+    for (const std::string& note : section.notes) out.print("note: {}\n", log_line(note));
+  }
+}
+
+void write_report_markdown(const CiReport& report, Output& out) {
+  for (const ReportSection& section : report.sections) {
+    out.print("### {}\n\n", markdown_text(section.headline));
+    for (const std::string& line : section.lines) out.print("- {}\n", markdown_text(line));
+    if (!section.lines.empty()) out.write("\n");
+    for (const ReportTable& table : section.tables) write_markdown_table(table, out);
+    for (const std::string& note : section.notes) out.print("> {}\n\n", markdown_text(note));
+  }
+}
+
+void write_report_junit(const CiReport& report, Output& out) {
+  const auto count = [&](Severity severity) {
+    return std::ranges::count(report.findings, severity, &Finding::severity);
+  };
+  out.write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+  out.print("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n",
+            xml_text(report.title), report.findings.size(), count(Severity::failure),
+            count(Severity::warning));
+  for (const Finding& finding : report.findings) {
+    out.print("    <testcase classname=\"{}\" name=\"{}\">\n", xml_text(report.title),
+              xml_text(finding.name));
+    const std::string message = xml_text(finding.message);
+    if (finding.severity == Severity::failure) {
+      out.print("      <failure message=\"{0}\">{0}", message);
+      for (const Annotation& annotation : finding.annotations) {
+        if (annotation.message != finding.message) out.print("\n{}", xml_text(annotation.message));
+        if (!annotation.file.empty()) out.print("\n  at {}:{}", xml_text(annotation.file), annotation.line);
+      }
+      out.write("</failure>\n");
+    } else if (finding.severity == Severity::warning) {
+      out.print("      <skipped message=\"{}\"/>\n", message);
+    } else {
+      out.print("      <system-out>{}</system-out>\n", message);
+    }
+    out.write("    </testcase>\n");
+  }
+  out.write("  </testsuite>\n</testsuites>\n");
+}
+
+void write_report_annotations(const CiReport& report, const std::string& workspace, Output& out) {
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::fine) continue;
+    std::vector<Annotation> annotations = finding.annotations;
+    if (annotations.empty()) annotations.push_back({.message = finding.message});
+    for (const Annotation& annotation : annotations) {
+      out.print("::{} ", finding.severity == Severity::failure ? "error" : "warning");
+      if (!annotation.file.empty()) {
+        out.print("file={},", github_property(relative_to_workspace(annotation.file, workspace)));
+        if (annotation.line != 0) out.print("line={},", annotation.line);
+      }
+      out.print("title={}::{}\n", github_property(report.title + ": " + finding.name),
+                github_message(annotation.message));
+    }
+  }
+}
+
+}  // namespace prof

@@ -1,0 +1,108 @@
+#include "collector/base/json_writer.h"
+#include "collector/gate/reports/comparison_report.h"
+
+namespace prof {
+namespace {
+
+constexpr BySide<const char*> kSideKeys = {"base", "new"};
+
+void write_interval(JsonWriter& json, const char* key, const Interval& change) {
+  json.key(key).begin_object();
+  json.field("estimate", change.estimate).field("low", change.low).field("high", change.high).end_object();
+}
+
+void write_time_fields(JsonWriter& json, const Comparison& comparison, const TimeChange& time) {
+  const auto share_on = [&](size_t side) {
+    const double whole = comparison.sampled_seconds[side];
+    return whole > 0 ? time.seconds[side] / whole : 0;
+  };
+  json.field("base_seconds", time.seconds[kBase]).field("new_seconds", time.seconds[kNew]);
+  json.field("base_share", share_on(kBase)).field("new_share", share_on(kNew));
+  write_interval(json, "change", time.change);
+  json.field("result", name_of(time.trend));
+}
+
+void write_culprits(JsonWriter& json, const Comparison& comparison, bool any) {
+  json.key("blame").begin_array();
+  for (const Culprit& culprit : comparison.evidence.culprits) {
+    if (!any) break;
+    json.begin_object().field("function", culprit.function.name).key("path").array(culprit.path);
+    json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
+    write_time_fields(json, comparison, culprit.time);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_function_rows(JsonWriter& json, const Comparison& comparison) {
+  json.key("functions").begin_array();
+  for (const auto& [function, self, total] : comparison.functions) {
+    json.begin_object()
+        .field("function", function.name)
+        .field("file", function.file)
+        .field("line", function.line);
+    json.field("sampled_in",
+               function.on_both_sides() ? "both" : kSideKeys[function.sampled[kNew] ? kNew : kBase]);
+    write_time_fields(json.key("self").begin_object(), comparison, self);
+    write_time_fields(json.end_object().key("total").begin_object(), comparison, total);
+    json.end_object().end_object();
+  }
+  json.end_array();
+}
+
+void write_comparison_fields(JsonWriter& json, const Comparison& comparison, bool with_blame) {
+  write_culprits(json, comparison, with_blame);
+  write_interval(json, "total_change", comparison.evidence.total);
+  json.field("total_result", name_of(trend_of(comparison.evidence.total)));
+  if (comparison.evidence.relative) {
+    write_interval(json, "relative_change", *comparison.evidence.relative);
+  } else {
+    json.key("relative_change").null();
+  }
+  json.field("base_seconds", mean(comparison.run_seconds[kBase]));
+  json.field("new_seconds", mean(comparison.run_seconds[kNew]));
+  json.key("run_seconds").begin_object();
+  for (const size_t side : kSides) json.key(kSideKeys[side]).array(comparison.run_seconds[side]);
+  json.end_object();
+
+  write_function_rows(json, comparison);
+  json.key("paths").begin_array();
+  for (const uint32_t path : source_paths(comparison)) {
+    json.begin_object().key("path").array(comparison.names_on(path));
+    write_time_fields(json, comparison, comparison.paths[path].total);
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_gate_fields(JsonWriter& json, const Gate& gate) {
+  json.field("verdict", name_of(gate.decision.verdict));
+  json.field("basis", gate.decision.basis == Basis::total ? "total" : "relative");
+  write_interval(json, "change", gate.decision.change);
+  json.field("threshold", gate.threshold).field("pairs", gate.wall_seconds[kBase].size());
+  json.field("seed", gate.seed).field("elapsed_seconds", gate.elapsed_seconds);
+  json.key("run_wall_seconds").begin_object();
+  for (const size_t side : kSides) json.key(kSideKeys[side]).array(gate.wall_seconds[side]);
+  json.end_object();
+}
+
+}  // namespace
+
+void write_comparison_json(const ComparisonResult& result, Output& out) {
+  JsonWriter json(out, JsonWriter::Layout::indented);
+  json.begin_object();
+  if (result.gate) write_gate_fields(json, *result.gate);
+  for (const size_t side : kSides) json.field(kSideKeys[side], result.titles[side]);
+  json.field("metric", metric_name(result.metric)).field("confidence", 1 - result.whole.design.error_rate);
+  write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
+  json.key("labels").begin_array();
+  for (const auto& [label, comparison] : result.labels) {
+    write_comparison_fields(json.begin_object().field("label", label), comparison, true);
+    json.end_object();
+  }
+  json.end_array();
+  json.key("notes").array(comparison_report(result, 0).sections.front().notes).end_object();
+  out.write("\n");
+}
+
+}  // namespace prof

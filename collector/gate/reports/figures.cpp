@@ -1,0 +1,28 @@
+#include "collector/gate/reports/figures.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "collector/base/units.h"
+
+namespace prof {
+
+std::string seconds_text(double seconds) {
+  constexpr double kMostNanoseconds = 9e18;
+  return format_duration(std::llround(std::clamp(seconds * 1e9, 0.0, kMostNanoseconds)));
+}
+
+std::string change_text(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
+
+std::string range_text(const Interval& change) {
+  // An interval past a millionfold says no more than an endless one.
+  constexpr double kWidestUseful = 1e6;
+  if (!(change.high - change.low < kWidestUseful)) return "unknown";
+  return change_text(change.low) + " to " + change_text(change.high);
+}
+
+std::string limit_text(double fraction) { return fmt::format("{:.6g}%", fraction * 100); }
+
+}  // namespace prof

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "collector/gate/statistics.h"
+
+namespace prof {
+
+std::string seconds_text(double seconds);        // "12.3 ms"
+std::string change_text(double fraction);        // "+5.2%"
+std::string range_text(const Interval& change);  // "+3.1% to +7.3%"
+std::string limit_text(double fraction);         // "2%", "0.25%"
+
+}  // namespace prof

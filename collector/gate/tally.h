@@ -1,0 +1,63 @@
+// Sums a call tree's times by function and by path, run by run.
+#pragma once
+
+#include <vector>
+
+#include "collector/gate/call_tree.h"
+
+namespace prof {
+
+// Which paths' own time to count, by PathId.
+using PathMask = std::vector<bool>;
+
+// A part of the program that may have changed: a function's own time, or its time with its callees.
+struct Part {
+  FunctionId function = kNone;
+  bool with_callees = false;
+};
+
+struct PartTimes {
+  std::vector<Series> parts;  // in the order of Tally::parts()
+  Series whole;
+};
+
+BySide<double> means(const Series& series);
+Series minus(Series whole, const Series& part);
+
+class Tally {
+ public:
+  explicit Tally(const CallTree& tree);
+
+  const CallTree& tree() const { return tree_; }
+  PathMask everything() const { return PathMask(tree_.paths.size(), true); }
+
+  // Two for each function large enough to matter: its own time, then its time with its callees.
+  const std::vector<Part>& parts() const { return parts_; }
+  PartTimes part_times(const PathMask& mask) const;
+  PathMask paths_of(Part part) const;
+
+  // A function seen on one side only may have been inlined, split off or renamed on the other. Its own
+  // time therefore counts as that of its nearest caller on both sides, which is its owner.
+  FunctionId owner(PathId path) const { return owners_[path]; }
+
+  // With callees, for each of `paths`.
+  std::vector<Series> path_times(const std::vector<PathId>& paths, const PathMask& mask) const;
+  // With callees, for every path; the mean of the runs.
+  BySide<std::vector<double>> mean_path_times(const PathMask& mask) const;
+
+ private:
+  void find_owners();
+  void find_outermost_calls();
+  void choose_parts();
+  Series zeros() const;
+  void add_callees(std::vector<double>& seconds) const;
+  std::vector<double> own_times(const Run& run, const PathMask& mask) const;
+
+  const CallTree& tree_;
+  std::vector<FunctionId> owners_;
+  std::vector<bool> outermost_;  // no caller is the same function, so recursion counts once
+  std::vector<Part> parts_;
+  std::vector<uint32_t> first_part_;  // by function, or kNone
+};
+
+}  // namespace prof

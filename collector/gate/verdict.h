@@ -1,0 +1,22 @@
+#pragma once
+
+#include "collector/gate/comparison.h"
+
+namespace prof {
+
+enum class Verdict : uint8_t { pass, regression, inconclusive };
+enum class Basis : uint8_t { total, relative };
+
+struct Decision {
+  Verdict verdict = Verdict::inconclusive;
+  Basis basis = Basis::total;  // the evidence that decided
+  Interval change;             // the best account of the change in total time
+  bool settled = false;        // more runs would add nothing worth their time
+};
+
+// `threshold` is the slowdown to tolerate, as a fraction of the base's total.
+Decision decide(const Evidence& evidence, double threshold);
+
+const char* name_of(Verdict verdict);
+
+}  // namespace prof

@@ -1,0 +1,107 @@
+#include "collector/launch/collect.h"
+
+#include <poll.h>
+
+#include <array>
+#include <csignal>
+
+#include "collector/base/error.h"
+#include "collector/base/output.h"
+#include "collector/base/shortage.h"
+#include "collector/base/terminal.h"
+#include "collector/launch/collector_process.h"
+#include "collector/launch/first_stderr.h"
+#include "collector/recording/session.h"
+
+namespace prof {
+namespace {
+
+constexpr int kHandshakeFd = 3;
+// The program's exit waits for its names. After this it gets those of symbol tables.
+constexpr int64_t kExitPatienceNs = 5 * kSecondNs;
+
+Session::Impatience impatient_at_exit() {
+  return [deadline_ns = monotonic_now_ns() + kExitPatienceNs] { return monotonic_now_ns() > deadline_ns; };
+}
+
+// Leaves the signal in the queue, so that it ends every later wait too.
+bool has_signal(const SignalQueue& signals) {
+  pollfd queue{signals.fd(), POLLIN, 0};
+  return poll(&queue, 1, 0) > 0;
+}
+
+void record_until_all_have_ended(Session& session, pid_t pid, const ProcessWatch& first,
+                                 const SignalQueue& signals) {
+  Recorder& recorder = session.recorder();
+  bool published = false;
+  while (!session.is_over() && !has_signal(signals)) {
+    session.wait(signals.fd(), published ? -1 : first.pidfd().get());
+    const bool first_ended = first.ended();
+    session.drain();
+    if (!first_ended && recorder.exiting_pid() == 0) continue;
+    // A process that one drain finds is known to be dead or alive only by the next.
+    if (!published) session.drain();
+    if (!recorder.has_processes(first_ended ? 0 : pid)) return;
+    if (!std::exchange(published, true)) session.publish(impatient_at_exit());
+  }
+}
+
+// The program may outlast its recording, and read the file that the profile is to replace.
+void install_when_ended(Destination& destination, Recorder& recorder, const ProcessWatch& first,
+                        const SignalQueue& signals) {
+  constexpr int kPollMs = 100;  // for a kernel without pidfds
+  std::array<pollfd, 2> sources{{{first.pidfd().get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
+  while (destination.awaits_install() && recorder.exiting_pid() == 0 && !first.ended()) {
+    if (has_signal(signals)) {
+      throw Error("the collector was stopped before the program ended; the profile is in " +
+                  destination.salvage());
+    }
+    poll(sources.data(), sources.size(), kPollMs);
+  }
+  destination.install();
+}
+
+}  // namespace
+
+void collect_for(pid_t pid, const std::string& program) {
+  if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
+    throw Error("collect is for libprof.so to run; try prof record");
+  Descriptor handshake(kHandshakeFd);
+  reserve_standard_descriptors();
+  setsid();
+  const SignalQueue signals({SIGINT, SIGTERM});
+  std::signal(SIGHUP, SIG_IGN);
+  prepare_to_collect();
+
+  RecordSettings settings = settings_from_environment();
+  if (settings.output.empty()) settings.output = default_output_name(program, pid);
+  Listener listener;
+  const std::string variable = session_variable(listener, settings);
+  Destination destination(settings.output);
+  Session session(std::move(listener), settings, destination, {pid, program});
+  const ProcessWatch first(pid);
+  const FirstStderr first_stderr;
+  release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+  // A daemon's collector should not keep a file system busy.
+  if (chdir("/") != 0 || !write_fully(handshake.get(), variable)) return;
+  handshake.reset();
+  destination.begin();
+
+  try {
+    record_until_all_have_ended(session, pid, first, signals);
+  } catch (const std::exception& error) {
+    session.fail(error);
+  }
+  std::optional<std::string> failure;
+  try {
+    failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
+    install_when_ended(destination, session.recorder(), first, signals);
+  } catch (const std::exception& error) {
+    failure = cause_of(error);
+  }
+  // Where we cannot say it, the program does when it exits.
+  const bool untold = failure && !first_stderr.write(notice_line(*failure));
+  session.recorder().announce_complete_file(untold ? *failure : "");
+}
+
+}  // namespace prof

@@ -1,0 +1,135 @@
+#include "collector/launch/program_environment.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include "collector/base/text.h"
+#include "preload/shared/program_file.h"
+#include "preload/shared/session.h"
+
+namespace prof {
+namespace {
+
+constexpr const char* kLibraryName = "libprof.so";
+
+std::vector<std::string_view> split_list(std::string_view text, const char* separators) {
+  std::vector<std::string_view> parts;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+    parts.push_back(text.substr(start, end - start));
+    start = end + 1;
+  }
+  return parts;
+}
+
+// 0 if the file can be run.
+int why_not_runnable(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return errno;
+  if (S_ISDIR(status.st_mode)) return EISDIR;
+  return S_ISREG(status.st_mode) && eaccess(path.c_str(), X_OK) == 0 ? 0 : EACCES;
+}
+
+std::string link_target(const std::string& path) {
+  std::string target(PATH_MAX, '\0');
+  target.resize(
+      static_cast<size_t>(std::max<ssize_t>(0, readlink(path.c_str(), target.data(), target.size()))));
+  return target;
+}
+
+// The loader splits LD_PRELOAD at spaces and colons and expands dollars, and has no quoting. The link stays,
+// for descendants that outlive the recording and for the next one.
+std::string link_with_plain_path(const std::string& library) {
+  const std::string folder = fmt::format("/tmp/prof-{}-{:x}", geteuid(), std::hash<std::string>()(library));
+  std::string link = fmt::format("{}/{}", folder, kLibraryName);
+  if (mkdir(folder.c_str(), 0755) == 0) chmod(folder.c_str(), 0755);
+  struct stat status {};
+  const bool ours = lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                    status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  if (!ours || (symlink(library.c_str(), link.c_str()) != 0 && link_target(link) != library)) {
+    throw Error(fmt::format("LD_PRELOAD cannot hold the path {}, and {} cannot be made to stand for it",
+                            library, link));
+  }
+  return link;
+}
+
+}  // namespace
+
+LaunchError::LaunchError(const std::string& program, int cause)
+    : Error(fmt::format("cannot run {}: {}", program,
+                        cause == ENOENT && program.find('/') == std::string::npos ? "command not found"
+                                                                                  : std::strerror(cause))),
+      exit_code_(cause == ENOENT ? 127 : 126) {}
+
+std::string find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (const int cause = why_not_runnable(name)) throw LaunchError(name, cause);
+    return name;
+  }
+  const char* search_path = std::getenv("PATH");
+  int cause = ENOENT;
+  for (const std::string_view folder :
+       split_list(search_path != nullptr ? search_path : "/bin:/usr/bin", ":")) {
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    const int problem = why_not_runnable(path);
+    if (problem == 0) return path;
+    if (problem == EACCES && access(path.c_str(), F_OK) == 0) cause = EACCES;
+  }
+  throw LaunchError(name, cause);
+}
+
+shared::Obstacle obstacle_of(const std::string& path) {
+  const auto call = [](long number, long a, long b, long c, long d) { return syscall(number, a, b, c, d); };
+  return shared::ProgramFile<decltype(call)>(call).inspect(path.c_str());
+}
+
+std::string find_preload_library() {
+  std::string prefix = link_target("/proc/self/exe");
+  if (prefix.empty()) throw Error("cannot find libprof.so: /proc is not mounted");
+  for (int level = 0; level < 2; ++level) prefix.resize(std::min(prefix.size(), prefix.rfind('/')));
+  std::string library = fmt::format("{}/lib/{}", prefix, kLibraryName);
+  if (access(library.c_str(), R_OK) != 0) throw system_error("cannot read " + library);
+  return library.find_first_of(" :$") == std::string::npos ? library : link_with_plain_path(library);
+}
+
+std::string preload_list(std::string_view existing, const std::string& library) {
+  std::string list;
+  const auto append = [&list](std::string_view entry) {
+    if (!list.empty() && !entry.empty()) list += ':';
+    list += entry;
+  };
+  for (const std::string_view entry : split_list(existing, " :")) {
+    if (base_name(entry) != kLibraryName) append(entry);
+  }
+  append(library);
+  return list;
+}
+
+std::vector<std::string> program_environment(const std::string& library, const std::string& session) {
+  const std::string preload_prefix = "LD_PRELOAD=";
+  const std::string session_prefix = fmt::format("{}=", shared::kSessionVariable);
+  std::vector<std::string> environment;
+  std::string_view existing;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (text.starts_with(preload_prefix)) {
+      existing = text.substr(preload_prefix.size());
+    } else if (!text.starts_with(session_prefix)) {
+      environment.emplace_back(text);
+    }
+  }
+  if (const std::string list = preload_list(existing, library); !list.empty()) {
+    environment.push_back(preload_prefix + list);
+  }
+  environment.push_back(session_prefix + session);
+  return environment;
+}
+
+}  // namespace prof

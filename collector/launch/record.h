@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/recording/settings.h"
+
+namespace prof {
+
+struct RecordOutcome {
+  int status = 0;  // the program's, as from wait
+  bool timed_out = false;
+  std::string output;
+  bool readable = false;        // the output is a file, and was written whole
+  bool stderr_stalled = false;  // and a timeout or a signal forbids waiting for it
+  std::vector<std::string> unwind_check;
+};
+
+// Runs a command and records it. Throws Error, or LaunchError, only before the command has started. It takes
+// over this process's signals, limits and standard input and output, so call it once, and before any thread.
+RecordOutcome record_program(const std::vector<std::string>& command, RecordSettings settings,
+                             std::optional<std::chrono::nanoseconds> timeout);
+
+}  // namespace prof

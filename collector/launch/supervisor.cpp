@@ -1,0 +1,156 @@
+#include "collector/launch/supervisor.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <csignal>
+
+#include "collector/base/terminal.h"
+#include "collector/base/text.h"
+#include "collector/base/units.h"
+
+namespace prof {
+namespace {
+
+// For children that are about to end too. A daemon holds up the user's shell this long.
+constexpr int64_t kChildrenGraceNs = 2 * kSecondNs;
+// From SIGTERM to SIGKILL, after the timeout.
+constexpr int64_t kTerminationGraceNs = 2 * kSecondNs;
+// How late the timeout may be once the recording is over.
+constexpr int kUnrecordedPollMs = 50;
+// The dump should come before the program's last words, if standard error takes it.
+constexpr std::chrono::milliseconds kDumpPatience{200};
+constexpr int kSummaryPatienceMs = 500;
+
+}  // namespace
+
+Supervisor::Supervisor(ChildProgram& program, SignalRelay& signals, Session& session,
+                       Destination& destination, std::optional<std::chrono::nanoseconds> timeout)
+    : program_(program),
+      signals_(signals),
+      session_(session),
+      destination_(destination),
+      timeout_(timeout),
+      messages_(Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1))) {}
+
+template <class Step>
+void Supervisor::attempt(Step step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& failure) {
+    session_.fail(failure);
+  }
+}
+
+RecordOutcome Supervisor::run() {
+  program_.release();
+  destination_.begin();
+  start_ns_ = monotonic_now_ns();
+  while (!program_.poll_end()) step();
+  outcome_.status = program_.poll_end()->status;
+  if (recording_) {
+    session_.note_reaped_cpu(program_.poll_end()->cpu_ns);
+    attempt([this] { wait_for_children(); });
+    attempt([this] { finish_recording(); });
+  }
+  attempt([this] { install_profile(); });
+  attempt([this] { deliver_messages(); });
+  return std::move(outcome_);
+}
+
+void Supervisor::step() {
+  bool signalled = true;
+  if (recording_) {
+    signalled = session_.wait(signals_.fd());
+    session_.drain();
+  } else {
+    pollfd source{signals_.fd(), POLLIN, 0};
+    poll(&source, 1, timeout_ ? kUnrecordedPollMs : -1);
+  }
+  if (signalled || timeout_) attend();
+  if (recording_ && session_.is_over()) attempt([this] { finish_recording(); });
+}
+
+// True if a signal has just asked to stop.
+bool Supervisor::attend() {
+  const bool asked = signals_.relay();
+  asked_to_stop_ = asked_to_stop_ || asked;
+  if (!program_.poll_end()) enforce_timeout();
+  return asked;
+}
+
+// Until then, a reader may take as long as it likes.
+bool Supervisor::is_hurried() {
+  attend();
+  return asked_to_stop_ || overdue_ns() >= 0;
+}
+
+int64_t Supervisor::overdue_ns() const {
+  return timeout_ ? monotonic_now_ns() - start_ns_ - timeout_->count() : -1;
+}
+
+void Supervisor::enforce_timeout() {
+  const int64_t late_ns = overdue_ns();
+  if (late_ns >= 0 && !std::exchange(outcome_.timed_out, true)) {
+    attempt([this] { report_timeout(); });
+    signal_all(SIGTERM);
+    signal_all(SIGCONT);
+  }
+  if (late_ns >= kTerminationGraceNs) signal_all(SIGKILL);
+}
+
+void Supervisor::report_timeout() {
+  const std::string limit = format_duration(timeout_->count());
+  session_.warn("the program was ended by the timeout, after " + limit);
+  messages_.write(notice_line(fmt::format("timeout: the program still runs after {}; ending it", limit)));
+  if (recording_) messages_.write(session_.dump());
+  messages_.wait_for(kDumpPatience);
+}
+
+void Supervisor::signal_all(int signal) {
+  attempt([&] { session_.recorder().signal_processes(signal, program_.pid()); });
+  program_.send_signal(signal);
+}
+
+void Supervisor::wait_for_children() {
+  Recorder& recorder = session_.recorder();
+  const int64_t deadline_ns = monotonic_now_ns() + kChildrenGraceNs;
+  // A process that one drain finds is known to be dead or alive only by the next.
+  session_.drain();
+  session_.drain();
+  while (recorder.has_processes() && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
+    session_.wait(signals_.fd(), recorder.deaths().get());
+    session_.drain();
+  }
+  if (outcome_.timed_out) return signal_all(SIGKILL);
+  const std::vector<std::string> running = recorder.running_programs();
+  if (running.empty() || session_.is_over()) return;
+  session_.warn(fmt::format("{} outlived the program ({}{}); later work is not in the profile",
+                            format_count(running.size(), "process", "processes"), base_name(running.front()),
+                            running.front() == running.back() ? "" : " and others"));
+}
+
+void Supervisor::finish_recording() {
+  recording_ = false;
+  const auto failure = session_.finish([this] { return attend(); }, [this] { return is_hurried(); });
+  if (failure) messages_.write(notice_line(*failure));
+  outcome_.readable = !failure && destination_.is_regular_file();
+  outcome_.unwind_check = session_.unwind_check_lines();
+}
+
+void Supervisor::install_profile() {
+  try {
+    destination_.install();
+  } catch (const Error& error) {
+    outcome_.readable = false;
+    messages_.write(notice_line(error.what()));
+  }
+}
+
+void Supervisor::deliver_messages() {
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  outcome_.stderr_stalled = !messages_.wait_for_reader([this] { return is_hurried(); }) ||
+                            (is_hurried() && poll(&stream, 1, kSummaryPatienceMs) == 0);
+}
+
+}  // namespace prof

@@ -1,0 +1,207 @@
+#include "collector/recording/module_catalog.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "collector/base/output.h"
+#include "collector/base/text.h"
+#include "collector/capture/process_files.h"
+#include "collector/capture/system_clocks.h"
+
+namespace prof {
+namespace {
+
+// A file that is still on disk stays open a little, because a build runs the same compiler again and again.
+constexpr int64_t kReuseWaitNs = 2 * kSecondNs;
+// Such files may take about half of our descriptors: each needs up to four, with its debug files.
+constexpr size_t kDescriptorsForEachSpareFile = 8;
+
+int64_t file_time_ns(const timespec& time) {
+  return time.tv_sec % (int64_t{1} << 32) * kSecondNs + time.tv_nsec;
+}
+
+struct stat status_of(const UnwindModule& module) {
+  struct stat status {};
+  fstat(module.file().get(), &status);
+  return status;
+}
+
+size_t most_spare_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur / kDescriptorsForEachSpareFile;
+}
+
+// Every 64-bit process of one kernel has the same vDSO.
+Descriptor copy_own_vdso() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
+  if (header == nullptr) return {};
+  const size_t size = header->e_shoff + size_t{header->e_shnum} * header->e_shentsize;
+  Descriptor copy(memfd_create("vdso", MFD_CLOEXEC));
+  if (!copy || !write_fully(copy.get(), {reinterpret_cast<const char*>(header), size})) return {};
+  return copy;
+}
+
+CodeMapping generated_code(uint64_t start, uint64_t end) {
+  return {{start}, {end}, nullptr, 0, kGeneratedCodeTag};
+}
+
+}  // namespace
+
+void ModuleCatalog::offer(Descriptor file) {
+  if (const auto module = open_once(file)) open_[module.get()].awaits_mapping = true;
+}
+
+std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
+  const int64_t modified_ns = file_time_ns(status.st_mtim);
+  KnownFile& known = files_[{status.st_dev, status.st_ino}];
+  std::shared_ptr<UnwindModule> module = known.file.lock();
+  if (module && known.size == status.st_size && known.modified_ns == modified_ns) return module;
+
+  // The sender's own open file is O_PATH.
+  Descriptor own = reopen(file, O_RDONLY);
+  module = own ? UnwindModule::open(std::move(own)) : nullptr;
+  known = {status.st_size, modified_ns, module};
+  if (!module) return nullptr;
+  open_[module.get()].file = module;
+  if (!module->build_id().empty()) by_build_id_[module->build_id()] = module;
+  return module;
+}
+
+const std::shared_ptr<UnwindModule>& ModuleCatalog::vdso() {
+  if (!vdso_) vdso_ = UnwindModule::open(copy_own_vdso());
+  return vdso_;
+}
+
+std::shared_ptr<UnwindModule> ModuleCatalog::find_file(pid_t pid, const ModuleLoaded& loaded) {
+  if (loaded.path == shared::kVdsoPath) return vdso();
+  const auto is_right = [&](const std::shared_ptr<UnwindModule>& file) {
+    return file && (loaded.build_id.empty() || file->build_id() == loaded.build_id);
+  };
+  const auto sent = files_.find({loaded.device, loaded.inode});
+  if (auto file = sent != files_.end() ? sent->second.file.lock() : nullptr; is_right(file)) return file;
+  if (const auto same = by_build_id_.find(loaded.build_id); same != by_build_id_.end()) {
+    if (auto file = same->second.lock()) return file;
+  }
+  const char* base = loaded.path.starts_with('/') ? "root" : "cwd/";
+  for (const std::string& path : {fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, loaded.start, loaded.end),
+                                  fmt::format("/proc/{}/{}{}", pid, base, loaded.path), loaded.path}) {
+    // Without a build id, nothing would tell what the addresses hold by now from what they held.
+    if (loaded.build_id.empty() && path.find("/map_files/") != std::string::npos) continue;
+    if (auto file = open_once(open_regular_file(path)); is_right(file)) return file;
+  }
+  return nullptr;
+}
+
+CodeMapping ModuleCatalog::map(pid_t pid, const ModuleLoaded& loaded) {
+  return mapping_of(find_file(pid, loaded), loaded);
+}
+
+CodeMapping ModuleCatalog::map(pid_t pid, const MapsEntry& entry) {
+  const ModuleLoaded loaded{
+      .start = entry.start, .end = entry.end, .file_offset = entry.file_offset, .path = entry.path};
+  if (entry.path == shared::kVdsoPath) return mapping_of(vdso(), loaded);
+  if (entry.inode == 0) return generated_code(entry.start, entry.end);
+  const Descriptor file = open_mapped_file(pid, entry);
+  std::shared_ptr<UnwindModule> module = open_once(file);
+  // Compilers that run in the program also keep their code in shared memory and in files that are not ELF.
+  if (!module && (file || entry.deleted)) return generated_code(entry.start, entry.end);
+  return mapping_of(std::move(module), loaded);
+}
+
+CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded) {
+  CodeMapping mapping{{loaded.start}, {loaded.end}};
+  const auto bias = file ? file->load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
+  const std::string name(base_name(loaded.path));
+  CatalogModule module{
+      .path = loaded.path, .build_id = loaded.build_id, .is_profiler = name.starts_with("libprof.so")};
+  if (bias) {
+    mapping.bias = *bias;
+    mapping.tag = tag_of(file, std::move(module));
+    mapping.module = std::move(file);
+  } else {
+    module.bias = loaded.start - loaded.file_offset;
+    const auto [entry, is_new] = unopened_tags_.try_emplace({loaded.path, module.bias}, modules_.size());
+    if (is_new) modules_.push_back(std::move(module));
+    mapping.tag = entry->second;
+  }
+  return mapping;
+}
+
+uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module) {
+  OpenFile& open = open_[file.get()];
+  open = {.file = file, .tag = open.tag, .modified_ns = open.modified_ns};
+  if (open.tag) return *open.tag;
+  const struct stat status = status_of(*file);
+  open.modified_ns = file_time_ns(status.st_mtim);
+  const auto closed = closed_tags_.extract({{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)});
+  if (closed && modules_[closed.mapped()].build_id == file->build_id()) {
+    open.tag = closed.mapped();
+  } else {
+    module.build_id = file->build_id();
+    modules_.push_back(std::move(module));
+    open.tag = modules_.size() - 1;
+  }
+  modules_[*open.tag].file = file.get();
+  return *open.tag;
+}
+
+std::string ModuleCatalog::name_of(uint32_t tag) const {
+  return tag < modules_.size() ? std::string(base_name(modules_[tag].path)) : "[generated code]";
+}
+
+std::vector<ModuleId> ModuleCatalog::close_unused() {
+  const int64_t now_ns = monotonic_now_ns();
+  std::vector<ModuleId> named;
+  std::vector<std::pair<int64_t, const UnwindModule*>> spare;  // by when they were last used
+  std::vector<const UnwindModule*> unwanted;
+  for (auto& [module, open] : open_) {
+    if (open.file.use_count() > 1) continue;
+    const int64_t since_ns = open.unused_since_ns.value_or(now_ns);
+    open.unused_since_ns = since_ns;
+    if (now_ns - since_ns < kReuseWaitNs && is_worth_keeping(open)) {
+      spare.emplace_back(since_ns, module);
+    } else {
+      unwanted.push_back(module);
+    }
+  }
+  if (const size_t most = spare.empty() ? 0 : most_spare_files(); spare.size() > most) {
+    std::ranges::sort(spare, std::greater());
+    for (size_t i = most; i < spare.size(); ++i) unwanted.push_back(spare[i].second);
+  }
+  if (unwanted.empty()) return named;
+  for (const UnwindModule* module : unwanted) close(open_.extract(module).mapped(), named);
+  std::erase_if(files_, [](const auto& entry) { return entry.second.file.expired(); });
+  std::erase_if(by_build_id_, [](const auto& entry) { return entry.second.expired(); });
+  return named;
+}
+
+// Only a file with frames has had its unwind rules and DWARF read. A deleted one takes up the program's disk.
+bool ModuleCatalog::is_worth_keeping(const OpenFile& open) const {
+  if (open.awaits_mapping) return true;
+  if (!open.tag) return false;
+  const CatalogModule& module = modules_[*open.tag];
+  return (module.id != kNone || module.is_profiler) && status_of(*open.file).st_nlink != 0;
+}
+
+void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
+  if (!open.tag) return;
+  CatalogModule& module = modules_[*open.tag];
+  module.file = nullptr;
+  if (std::exchange(module.is_with_namer, false)) named.push_back(module.id);
+  const struct stat status = status_of(*open.file);
+  // A file that was written to while it was open is no longer the one that was named.
+  if (file_time_ns(status.st_mtim) != open.modified_ns) return;
+  closed_tags_[{{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)}] = *open.tag;
+}
+
+}  // namespace prof

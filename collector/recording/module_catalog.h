@@ -1,0 +1,85 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "collector/capture/process_maps.h"
+#include "collector/capture/record_parser.h"
+#include "collector/unwinding/address_space.h"
+#include "collector/unwinding/call_stack.h"
+
+namespace prof {
+
+// The tag of executable memory that no ELF file backs.
+inline constexpr uint32_t kGeneratedCodeTag = kUnmappedTag - 1;
+
+// What a mapping's tag stands for.
+struct CatalogModule {
+  std::string path;
+  std::string build_id;
+  const UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
+  uint64_t bias = 0;                   // if it could not be opened: a frame's address less its file offset
+  bool is_profiler = false;
+  ModuleId id = kNone;         // given on its first frame
+  bool is_with_namer = false;  // the Namer has had the file since it was last opened
+};
+
+// Opens each file that processes map, once, and keeps it while they do: it may be deleted or replaced at any
+// time. A file that is closed and mapped again has the tag that it had.
+class ModuleCatalog {
+ public:
+  // A file that a process sent, for a ModuleLoaded to name.
+  void offer(Descriptor file);
+
+  // `pid` is that of the process in our namespace, or 0.
+  CodeMapping map(pid_t pid, const ModuleLoaded& loaded);
+  CodeMapping map(pid_t pid, const MapsEntry& entry);
+
+  CatalogModule& module(uint32_t tag) { return modules_[tag]; }
+  std::string name_of(uint32_t tag) const;
+
+  // Closes the files that no address space holds any more. Returns those that the Namer must close too.
+  std::vector<ModuleId> close_unused();
+
+ private:
+  using FileKey = std::pair<uint64_t, uint64_t>;  // device and inode
+  // With the time of the inode's last change, which tells it from a later file that has its number.
+  using FileVersion = std::pair<FileKey, int64_t>;
+  struct KnownFile {
+    int64_t size = 0;
+    int64_t modified_ns = 0;
+    std::weak_ptr<UnwindModule> file;
+  };
+  struct OpenFile {
+    std::shared_ptr<UnwindModule> file;
+    std::optional<uint32_t> tag;  // given when it is first mapped
+    int64_t modified_ns = 0;
+    std::optional<int64_t> unused_since_ns;
+    bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
+  };
+
+  uint32_t tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module);
+  bool is_worth_keeping(const OpenFile& open) const;
+  void close(const OpenFile& open, std::vector<ModuleId>& named);
+  std::shared_ptr<UnwindModule> open_once(const Descriptor& file);
+  std::shared_ptr<UnwindModule> find_file(pid_t pid, const ModuleLoaded& loaded);
+  const std::shared_ptr<UnwindModule>& vdso();
+  CodeMapping mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded);
+
+  std::map<FileKey, KnownFile> files_;
+  std::map<std::string, std::weak_ptr<UnwindModule>> by_build_id_;
+  std::map<const UnwindModule*, OpenFile> open_;
+  std::map<FileVersion, uint32_t> closed_tags_;
+  std::map<std::pair<std::string, uint64_t>, uint32_t> unopened_tags_;  // by path and bias
+  std::vector<CatalogModule> modules_;
+  std::shared_ptr<UnwindModule> vdso_;
+};
+
+}  // namespace prof

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collector/base/progress.h"
+#include "collector/capture/recorder.h"
+#include "collector/capture/waiting/dump_channel.h"
+#include "collector/recording/destination.h"
+#include "collector/recording/drain_pace.h"
+#include "collector/recording/settings.h"
+#include "collector/recording/profile_recorder.h"
+#include "collector/recording/wait_watcher.h"
+
+namespace prof {
+
+struct FirstProcess {
+  pid_t pid = 0;
+  std::string path;
+  shared::Obstacle obstacle = shared::Obstacle::none;
+  std::vector<std::string> command;  // empty to take it from the process
+};
+
+// The value of PROF_SESSION for processes that are to join through this listener.
+std::string session_variable(const Listener& listener, const RecordSettings& settings);
+
+// One recording, from the rings to the file. Its clock starts when it is made. An exception in any of its
+// steps ends the recording early, and finish() tells of it.
+class Session {
+ public:
+  // Asked while names are awaited. True settles for those of symbol tables, which are quick.
+  using Impatience = std::function<bool()>;
+
+  Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first);
+
+  // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
+  // True if the first is readable.
+  bool wait(int first_fd, int second_fd = -1);
+  // Reads the rings, and about once a second writes to the file.
+  void drain();
+  // The present stack of every thread that the last drain knew.
+  std::string dump();
+
+  // Ends the recording as if one of its own steps had thrown this.
+  void fail(const std::exception& failure) noexcept;
+
+  // The duration has passed or the recording has failed, so there is no point in going on.
+  bool is_over() const { return over_; }
+  Recorder& recorder() { return recorder_; }
+  void warn(std::string line) { warnings_.push_back(std::move(line)); }
+  // What wait4 gave for the first process and those that were waited for below it.
+  void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
+
+  // Makes the file complete and readable, now and at each later flush, and goes on recording.
+  void publish(const Impatience& impatient);
+  // Returns what went wrong, if anything, as a line for the user. `hurried` is asked while a pipe's reader is
+  // awaited; true gives up on one that has stalled.
+  std::optional<std::string> finish(const Impatience& impatient, const Impatience& hurried = {});
+
+  // Empty without RecordSettings::check_unwinding.
+  std::vector<std::string> unwind_check_lines() const;
+
+ private:
+  // Given back at a failure or the end, so that the file can be finished when memory has run out. It is never
+  // touched.
+  using SpareMemory = std::array<char, size_t{4} << 20>;
+
+  template <class Step>
+  void attempt(Step step) noexcept;
+  bool sleep_until_due(int first_fd, int second_fd);
+  void read_rings();
+  void look_for_late_variables();
+  void flush();
+  void complete_file(const Impatience& impatient);
+  void end_threads();
+  Summary summarize();
+  int64_t recorded_cpu_ns();
+  void write_exit_time();
+  Namer::Progress naming_progress(const Impatience& impatient, Progress& display);
+
+  RecordSettings settings_;
+  Destination& destination_;
+  std::vector<std::string> command_;
+  RecordingWindow window_;
+  int64_t start_unix_ns_;
+  ProfileWriter writer_;
+  Namer namer_;
+  ModuleCatalog modules_;
+  StackBuilder stacks_;
+  Transcriber transcriber_;
+  Recorder recorder_;
+  DrainPace pace_;
+  DumpListener dumps_;
+  std::optional<WaitWatcher> waits_;
+
+  std::vector<std::string> warnings_;
+  std::set<std::string> late_variables_;
+  ProcessId next_unread_environment_ = 0;
+  int64_t drained_ns_ = 0;
+  int64_t swept_ns_ = 0;
+  int64_t next_flush_ns_ = 0;
+  std::optional<int64_t> cpu_before_window_ns_;
+  UnsampledTime unsampled_before_window_;
+  int64_t reaped_cpu_ns_ = 0;
+  bool changed_ = false;  // since the last flush
+  bool published_ = false;
+  bool broken_ = false;  // a step was cut short, so the recorder's state cannot be trusted
+  std::array<char, 256> break_cause_{};
+  std::unique_ptr<SpareMemory> spare_memory_ = std::make_unique_for_overwrite<SpareMemory>();
+  bool over_ = false;
+  bool dump_requested_ = false;
+};
+
+}  // namespace prof

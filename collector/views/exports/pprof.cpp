@@ -1,0 +1,244 @@
+// The message perftools.profiles.Profile of pprof's profile.proto.
+#include <algorithm>
+#include <array>
+#include <map>
+#include <protozero/pbf_writer.hpp>
+#include <unordered_map>
+
+#include "collector/base/text.h"
+#include "collector/views/export.h"
+#include "collector/views/exports/limits.h"
+#include "collector/views/function_keys.h"
+#include "collector/analysis/frames.h"
+
+namespace prof {
+namespace {
+
+// clang-format off
+namespace pprof {
+namespace profile {
+enum : uint8_t { sample_type = 1, sample, mapping, location, function, string_table, time_nanos = 9,
+                 duration_nanos, period_type, period, comment };
+}
+namespace value_type { enum : uint8_t { type = 1, unit }; }
+namespace sample { enum : uint8_t { location_id = 1, value, label }; }
+namespace label { enum : uint8_t { key = 1, str }; }
+namespace mapping {
+enum : uint8_t { id = 1, memory_limit = 3, filename = 5, build_id, has_functions, has_filenames,
+                 has_line_numbers, has_inline_frames };
+}
+namespace location { enum : uint8_t { id = 1, mapping_id, address, line }; }
+namespace line { enum : uint8_t { function_id = 1, line }; }
+namespace function { enum : uint8_t { id = 1, name, system_name, filename, start_line }; }
+}  // namespace pprof
+// clang-format on
+
+using protozero::pbf_writer;
+
+// A table's ids are ours plus one, since pprof reserves 0.
+class PprofWriter {
+ public:
+  PprofWriter(const Profile& profile, const ExportOptions& options, Output& out)
+      : profile_(profile), options_(options), out_(out) {}
+
+  void write() {
+    string_id("");
+    write_header();
+    write_samples();
+    write_mappings();
+    for (LocationId id = 0; id < profile_.locations.size(); ++id) write_location(id);
+    for (FunctionId id = 0; id < profile_.functions.size(); ++id) write_function(id);
+    for (const std::string* text : strings_) {
+      emit([&](pbf_writer& top) { top.add_string(pprof::profile::string_table, *text); });
+    }
+  }
+
+ private:
+  // Fields may come in any order, so each is sent on as soon as it is made.
+  template <class Fill>
+  void emit(Fill fill) {
+    std::string bytes;
+    pbf_writer top(bytes);
+    fill(top);
+    out_.write(bytes);
+  }
+
+  template <class Fill>
+  void emit_message(uint32_t field, Fill fill) {
+    emit([&](pbf_writer& top) {
+      pbf_writer message(top, field);
+      fill(message);
+    });
+  }
+
+  // pprof prints strings to a terminal as they are.
+  int64_t string_id(std::string_view text) {
+    const auto [entry, is_new] = string_ids_.try_emplace(terminal_text(text), strings_.size());
+    if (is_new) strings_.push_back(&entry->first);
+    return entry->second;
+  }
+
+  void write_header() {
+    const auto write_type = [&](uint32_t field, const char* type, const char* unit) {
+      emit_message(field, [&](pbf_writer& message) {
+        message.add_int64(pprof::value_type::type, string_id(type));
+        message.add_int64(pprof::value_type::unit, string_id(unit));
+      });
+    };
+    write_type(pprof::profile::sample_type, "samples", "count");
+    write_type(pprof::profile::sample_type, metric_name(options_.metric), "nanoseconds");
+    write_type(pprof::profile::period_type, metric_name(options_.metric), "nanoseconds");
+    emit([&](pbf_writer& top) {
+      const Summary& summary = profile_.summary;
+      top.add_int64(pprof::profile::time_nanos, summary.start_unix_ns);
+      top.add_int64(pprof::profile::duration_nanos, summary.duration_ns);
+      top.add_int64(pprof::profile::period, 1'000'000'000 / std::max(summary.frequency_hz, 1U));
+      for (const std::string& note : options_.notes) top.add_int64(pprof::profile::comment, string_id(note));
+    });
+  }
+
+  // pprof drops a label whose value is empty.
+  void add_label(pbf_writer& sample, std::string_view key, std::string_view value) {
+    pbf_writer label(sample, pprof::sample::label);
+    label.add_int64(pprof::label::key, string_id(key));
+    label.add_int64(pprof::label::str, string_id(value.empty() ? "(empty)" : value));
+  }
+
+  void add_labels(pbf_writer& sample, const Thread& thread, LabelSetId labels) {
+    const Process& process = profile_.processes[thread.process];
+    const std::map<std::string_view, std::string> ours = {
+        {"process", std::string(process_name(process))},
+        {"pid", std::to_string(process.pid)},
+        {"thread", std::string(thread_name(profile_, thread))},
+        {"tid", std::to_string(thread.tid)}};
+    for (const auto& [key, value] : ours) add_label(sample, key, value);
+    if (labels == kNone) return;
+    for (const auto& [key, value] : profile_.label_sets[labels]) {
+      const bool reserved = key.empty() || ours.contains(key) || key.starts_with("pprof::");
+      add_label(sample, reserved ? "label:" + key : key, value);
+    }
+  }
+
+  void write_samples() {
+    struct Origin {
+      ThreadId thread;
+      StackId stack;
+      LabelSetId labels;
+      auto operator<=>(const Origin&) const = default;
+    };
+    std::map<Origin, std::array<int64_t, 2>> merged;  // the count and the time
+    for (const Sample& sample : profile_.samples) {
+      auto& [count, ns] = merged[{sample.thread, sample.stack, sample.labels}];
+      ++count;
+      ns += sample.weight_ns;
+    }
+    std::vector<uint32_t> depths;
+    depths.reserve(profile_.stacks.size());
+    for (const StackNode& node : profile_.stacks)
+      depths.push_back(node.parent == kNone ? 1 : depths[node.parent] + 1);
+    uint64_t frames = 0;
+    for (const auto& [origin, values] : merged) frames += depths[origin.stack];
+    check_spelled_out_frames(frames);
+
+    std::vector<uint64_t> locations;
+    for (const auto& entry : merged) {
+      const Origin& origin = entry.first;
+      locations.clear();
+      for (StackId stack = origin.stack; stack != kNone; stack = profile_.stacks[stack].parent) {
+        locations.push_back(profile_.stacks[stack].location + 1);
+      }
+      emit_message(pprof::profile::sample, [&](pbf_writer& sample) {
+        sample.add_packed_uint64(pprof::sample::location_id, locations.begin(), locations.end());
+        sample.add_packed_int64(pprof::sample::value, entry.second.begin(), entry.second.end());
+        add_labels(sample, profile_.threads[origin.thread], origin.labels);
+      });
+    }
+  }
+
+  // Addresses are relative to their module, so each mapping starts at 0.
+  void write_mappings() {
+    std::vector<uint64_t> limits(profile_.modules.size(), 1);
+    for (const Location& location : profile_.locations) {
+      if (location.module != kNone)
+        limits[location.module] = std::max(limits[location.module], location.address + 1);
+    }
+    // pprof takes the first mapping for the main program.
+    for (const bool main_program : {true, false}) {
+      for (ModuleId id = 0; id < profile_.modules.size(); ++id) {
+        const bool is_main =
+            !profile_.processes.empty() && profile_.modules[id].path == profile_.processes.front().path;
+        if (is_main == main_program) write_mapping(id, limits[id]);
+      }
+    }
+  }
+
+  void write_mapping(ModuleId id, uint64_t limit) {
+    const Module& module = profile_.modules[id];
+    emit_message(pprof::profile::mapping, [&](pbf_writer& message) {
+      namespace field = pprof::mapping;
+      message.add_uint64(field::id, id + 1);
+      message.add_uint64(field::memory_limit, limit);
+      message.add_int64(field::filename, string_id(module.path));
+      message.add_int64(field::build_id, string_id(module.build_id));
+      message.add_bool(field::has_functions, true);  // or pprof opens the file to name addresses itself
+      for (const auto flag : {field::has_filenames, field::has_line_numbers, field::has_inline_frames}) {
+        message.add_bool(flag, module.has_lines);
+      }
+    });
+  }
+
+  void write_location(LocationId id) {
+    const Location& location = profile_.locations[id];
+    emit_message(pprof::profile::location, [&](pbf_writer& message) {
+      message.add_uint64(pprof::location::id, id + 1);
+      if (location.module != kNone) message.add_uint64(pprof::location::mapping_id, location.module + 1);
+      message.add_uint64(pprof::location::address, location.address);
+      for (auto frame = location.frames.rbegin(); frame != location.frames.rend(); ++frame) {
+        pbf_writer line(message, pprof::location::line);
+        line.add_uint64(pprof::line::function_id, function_in_file(*frame) + 1);
+        line.add_int64(pprof::line::line, frame->line);
+      }
+    });
+  }
+
+  // pprof keeps the file with the function, so a line of another file needs a function of its own.
+  uint64_t function_in_file(const SourceFrame& frame) {
+    if (frame.file.empty() || frame.file == profile_.functions[frame.function].file) return frame.function;
+    const uint64_t next_id = profile_.functions.size() + extra_functions_.size();
+    const auto [entry, is_new] = extra_functions_.try_emplace({frame.function, frame.file}, next_id);
+    if (is_new) write_function(next_id, profile_.functions[frame.function], frame.file, 0);
+    return entry->second;
+  }
+
+  void write_function(FunctionId id) {
+    const Function& function = profile_.functions[id];
+    write_function(id, function, function.file, function.line);
+  }
+
+  void write_function(uint64_t id, const Function& function, std::string_view file, uint32_t line) {
+    emit_message(pprof::profile::function, [&](pbf_writer& message) {
+      message.add_uint64(pprof::function::id, id + 1);
+      message.add_int64(pprof::function::name, string_id(shown_name(function, options_.signatures)));
+      // Were this equal to the name, pprof would strip the name's template arguments.
+      message.add_int64(pprof::function::system_name,
+                        string_id(options_.signatures ? "" : function.signature));
+      message.add_int64(pprof::function::filename, string_id(file));
+      message.add_int64(pprof::function::start_line, line);
+    });
+  }
+
+  const Profile& profile_;
+  const ExportOptions& options_;
+  Output& out_;
+  std::unordered_map<std::string, int64_t> string_ids_;
+  std::vector<const std::string*> strings_;
+  std::map<std::pair<FunctionId, std::string_view>, uint64_t> extra_functions_;
+};
+
+}  // namespace
+
+void write_pprof(const Profile& profile, const ExportOptions& options, Output& out) {
+  PprofWriter(profile, options, out).write();
+}
+
+}  // namespace prof

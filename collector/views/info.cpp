@@ -1,0 +1,221 @@
+#include "collector/views/info.h"
+
+#include <array>
+#include <ctime>
+#include <map>
+#include <set>
+
+#include "collector/base/json_writer.h"
+#include "collector/base/text.h"
+#include "collector/base/units.h"
+#include "collector/views/report/views.h"
+#include "collector/analysis/frames.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kMostInfoRows = 20;  // a build has thousands of processes; --json lists them all
+
+// CPU time by row. A module has that of the stacks that end in it.
+struct CpuUse {
+  std::vector<int64_t> processes;
+  std::vector<int64_t> threads;
+  std::vector<int64_t> modules;
+};
+
+CpuUse cpu_use_of(const Profile& profile) {
+  CpuUse use{std::vector<int64_t>(profile.processes.size()), std::vector<int64_t>(profile.threads.size()),
+             std::vector<int64_t>(profile.modules.size())};
+  for (const Sample& sample : profile.samples) {
+    if (!on_cpu(sample.state)) continue;
+    use.threads[sample.thread] += sample.weight_ns;
+    use.processes[profile.threads[sample.thread].process] += sample.weight_ns;
+    const ModuleId module = profile.locations[profile.stacks[sample.stack].location].module;
+    if (module != kNone) use.modules[module] += sample.weight_ns;
+  }
+  return use;
+}
+
+std::map<std::string_view, std::set<std::string_view>> label_values(const Profile& profile) {
+  std::map<std::string_view, std::set<std::string_view>> values;
+  for (const LabelSet& labels : profile.label_sets) {
+    for (const auto& [key, value] : labels) values[key].insert(value);
+  }
+  return values;
+}
+
+std::string utc_text(int64_t unix_ns) {
+  const time_t seconds = unix_ns / 1'000'000'000;
+  tm fields{};
+  std::array<char, 32> text{};
+  return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &fields))};
+}
+
+const char* names_available(const Module& module) {
+  if (module.has_lines) return "symbols, lines";
+  if (module.has_symbols) return "symbols";
+  return module.kind == ModuleKind::elf ? "exported names only" : "no names";
+}
+
+void print_counts(Printer& printer, const char* heading, const std::map<std::string, uint64_t>& counts) {
+  Table table{.heading = {{"Count"}, heading}};
+  for (const auto& [name, count] : counts) {
+    if (count > 0) table.rows.push_back({{format_count(count)}, name});
+  }
+  if (table.rows.empty()) return;
+  printer.blank_line();
+  printer.table(table);
+}
+
+// The rows with most CPU time, which becomes their first figure.
+template <class MakeRow>
+void print_busiest(Printer& printer, Table::Row heading, const std::vector<int64_t>& cpu_ns,
+                   MakeRow make_row) {
+  if (cpu_ns.empty()) return;
+  std::multimap<int64_t, size_t, std::greater<>> ranked;
+  for (size_t id = 0; id < cpu_ns.size(); ++id) ranked.emplace(cpu_ns[id], id);
+  Table table{.heading = std::move(heading)};
+  for (const auto& [ns, id] : ranked) {
+    if (table.rows.size() == kMostInfoRows) break;
+    Table::Row& row = table.rows.emplace_back(make_row(id));
+    row.figures.insert(row.figures.begin(), format_duration(ns));
+  }
+  printer.blank_line();
+  printer.table(table);
+  if (ranked.size() > kMostInfoRows) {
+    printer.paragraph(
+        fmt::format("... and {} more (--json lists all)", format_count(ranked.size() - kMostInfoRows)));
+  }
+}
+
+void write_json_counts(JsonWriter& json, const char* name, const std::map<std::string, uint64_t>& counts) {
+  json.key(name).begin_object();
+  for (const auto& [cause, count] : counts) json.field(cause, count);
+  json.end_object();
+}
+
+void write_json_lists(JsonWriter& json, const Profile& profile) {
+  const CpuUse use = cpu_use_of(profile);
+  json.key("process_list").begin_array();
+  for (size_t id = 0; id < profile.processes.size(); ++id) {
+    const Process& process = profile.processes[id];
+    json.begin_object()
+        .field("pid", process.pid)
+        .field("path", process.path)
+        .key("arguments")
+        .array(process.arguments);
+    json.field("sampled_cpu_seconds", to_seconds(use.processes[id])).end_object();
+  }
+  json.end_array().key("thread_list").begin_array();
+  for (size_t id = 0; id < profile.threads.size(); ++id) {
+    const Thread& thread = profile.threads[id];
+    json.begin_object().field("tid", thread.tid).field("pid", profile.processes[thread.process].pid);
+    json.field("name", thread_name(profile, thread))
+        .field("sampled_cpu_seconds", to_seconds(use.threads[id]))
+        .end_object();
+  }
+  json.end_array().key("modules").begin_array();
+  for (size_t id = 0; id < profile.modules.size(); ++id) {
+    const Module& module = profile.modules[id];
+    if (module.kind == ModuleKind::synthetic) continue;
+    json.begin_object().field("path", module.path).field("build_id", module.build_id);
+    json.field("has_symbols", module.has_symbols).field("has_lines", module.has_lines);
+    json.field("sampled_cpu_seconds", to_seconds(use.modules[id])).end_object();
+  }
+  json.end_array().key("labels").begin_object();
+  for (const auto& [key, values] : label_values(profile)) json.key(key).array(values);
+  json.end_object();
+}
+
+}  // namespace
+
+void print_info(const Profile& profile, Printer& printer) {
+  const Summary& summary = profile.summary;
+  Quality quality = assess_quality(profile);
+  const std::vector<std::string> unprofiled = std::exchange(quality.unprofiled, {});
+  quality.statement.push_back(fmt::format("Started {}; the collector used {} of CPU time",
+                                          utc_text(summary.start_unix_ns),
+                                          format_duration(summary.collector_cpu_ns)));
+  print_quality(profile, quality, printer);
+  for (const std::string& line : unprofiled) printer.paragraph(line, "warning:", Style::yellow);
+
+  for (const std::string& line : quality.minor_gaps) printer.paragraph(line, "note:");
+
+  print_counts(printer, "Lost samples, by cause", summary.lost);
+  print_counts(printer, "Truncated stacks, by cause", summary.truncated);
+  print_counts(printer, "Other events", summary.counters);
+  std::map<std::string, uint64_t> label_counts;
+  for (const auto& [key, values] : label_values(profile)) label_counts.emplace(key, values.size());
+  print_counts(printer, "Label values, by key", label_counts);
+
+  const CpuUse use = cpu_use_of(profile);
+  print_busiest(printer, {{"CPU", "Pid"}, "Process"}, use.processes, [&](size_t id) -> Table::Row {
+    const Process& process = profile.processes[id];
+    return {{std::to_string(process.pid)},
+            process.arguments.empty() ? process.path : shell_words(process.arguments)};
+  });
+  print_busiest(printer, {{"CPU", "Tid"}, "Thread", "Program"}, use.threads, [&](size_t id) -> Table::Row {
+    const Thread& thread = profile.threads[id];
+    return {{std::to_string(thread.tid)},
+            std::string(thread_name(profile, thread)),
+            std::string(process_name(profile.processes[thread.process]))};
+  });
+  print_busiest(printer, {{"Self"}, "Module", "Names"}, use.modules, [&](size_t id) -> Table::Row {
+    return {{}, profile.modules[id].path, names_available(profile.modules[id])};
+  });
+}
+
+void write_info_json(const Profile& profile, Output& out) {
+  const Summary& summary = profile.summary;
+  const Quality quality = assess_quality(profile);
+  JsonWriter json(out, JsonWriter::Layout::indented);
+  json.begin_object().key("command").array(summary.command);
+  json.field("started", utc_text(summary.start_unix_ns))
+      .field("duration_seconds", to_seconds(summary.duration_ns))
+      .field("finished", summary.finished)
+      .field("runs", summary.runs)
+      .field("clock", summary.clock)
+      .field("frequency_hz", summary.frequency_hz)
+      .field("rate_hz", quality.rate_hz)
+      .field("samples", quality.samples)
+      .field("lost_samples", quality.lost_samples)
+      .field("cpu_seconds", to_seconds(quality.cpu_ns))
+      .field("sampled_cpu_seconds", to_seconds(quality.sampled_cpu_ns))
+      .field("kernel_seconds", to_seconds(quality.kernel_ns))
+      .field("wall", summary.wall)
+      .field("wait_samples", quality.wait_samples)
+      .field("waiting_seconds", to_seconds(quality.waiting_ns))
+      .field("runnable_seconds", to_seconds(quality.runnable_ns))
+      .field("complete_stacks", quality.complete_stacks)
+      .field("named_frames", quality.named_frames)
+      .field("processes", quality.processes)
+      .field("threads", quality.threads)
+      .field("spans", profile.spans.size())
+      .field("collector_cpu_seconds", to_seconds(summary.collector_cpu_ns));
+  json.key("unprofiled").begin_array();
+  for (const Unprofiled& program : summary.unprofiled) {
+    json.begin_object()
+        .field("path", program.path)
+        .field("reason", program.reason)
+        .field("count", program.count)
+        .end_object();
+  }
+  json.end_array().key("unsampled").begin_array();
+  for (const Unsampled& gap : summary.unsampled) {
+    json.begin_object().field("cause", gap.cause).field("program", gap.program).field("thread", gap.thread);
+    json.field("tid", gap.tid)
+        .field("threads", gap.threads)
+        .field("cpu_seconds", to_seconds(gap.cpu_ns))
+        .end_object();
+  }
+  json.end_array();
+  write_json_counts(json, "lost", summary.lost);
+  write_json_counts(json, "truncated", summary.truncated);
+  write_json_counts(json, "counters", summary.counters);
+  json.key("warnings").array(quality.warnings).key("hints").array(quality.hints);
+  write_json_lists(json, profile);
+  json.end_object();
+  out.write("\n");
+}
+
+}  // namespace prof

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "collector/base/output.h"
+#include "collector/views/printer.h"
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+void print_info(const Profile& profile, Printer& printer);
+void write_info_json(const Profile& profile, Output& out);
+
+}  // namespace prof

@@ -1,0 +1,53 @@
+// Writes what web/comparison.js reads.
+#include <algorithm>
+#include <cmath>
+
+#include "collector/base/text.h"
+#include "collector/views/page/assets.h"
+#include "collector/views/page/document.h"
+#include "collector/views/page/interner.h"
+#include "collector/views/page/page.h"
+
+namespace prof {
+namespace {
+
+// The nodes after a root that holds them all.
+std::vector<DiffPageNode> rooted_diff_nodes(const std::vector<DiffPageNode>& nodes) {
+  std::vector<DiffPageNode> rooted(1);
+  for (DiffPageNode node : nodes) {
+    if (node.parent == kNone) {
+      rooted[0].base_seconds += node.base_seconds;
+      rooted[0].new_seconds += node.new_seconds;
+    }
+    node.parent = node.parent == kNone ? 0 : node.parent + 1;
+    rooted.push_back(std::move(node));
+  }
+  return rooted;
+}
+
+}  // namespace
+
+std::string diff_page(const DiffPage& diff) {
+  PageHeading heading{diff.base_title + " → " + diff.new_title, diff.notes};
+  if (!diff.verdict.empty()) heading.statement.insert(heading.statement.begin(), diff.verdict);
+  const std::vector<DiffPageNode> nodes = rooted_diff_nodes(diff.nodes);
+  PageInterner<std::string> names;
+
+  StringOutput text;
+  JsonWriter json(text);
+  json.begin_object();
+  write_page_heading(json, heading);
+  json.field("metric", terminal_text(diff.metric));
+  json.key("parents").array(nodes, [](const auto& node) { return static_cast<int32_t>(node.parent); });
+  json.key("functions").array(nodes, [&](const auto& node) {
+    return node.parent == kNone ? -1 : int64_t{names.id(node.name)};
+  });
+  json.key("functionNames").array(names.values(), terminal_text);
+  json.key("baseNs").array(nodes, [](const auto& node) { return std::llround(node.base_seconds * 1e9); });
+  json.key("newNs").array(nodes, [](const auto& node) { return std::llround(node.new_seconds * 1e9); });
+  json.key("withinNoise").array(nodes, [](const auto& node) { return node.within_noise ? 1 : 0; });
+  json.end_object();
+  return page_document({"comparison", kComparisonScript, text.text(), ""});
+}
+
+}  // namespace prof

@@ -1,0 +1,44 @@
+// Self-contained HTML pages: they hold their script, style and data, and make no request.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+#include "collector/analysis/selection.h"
+
+namespace prof {
+
+struct PageOptions {
+  Selection selection;                   // the page opens on its metric, and can switch to the other
+  bool embed_source = false;             // copy the source of sampled functions into the page
+  bool signatures = false;               // show parameter lists
+  std::vector<std::string> source_dirs;  // searched before the paths in the profile
+};
+
+// Takes the whole recording, whose quality the page states.
+std::string profile_page(Profile profile, const PageOptions& options);
+
+// One call path of a comparison. Times are per run and include the callees'.
+struct DiffPageNode {
+  uint32_t parent = kNone;  // an index lower than this node's own, or kNone for an outermost function
+  std::string name;
+  double base_seconds = 0;
+  double new_seconds = 0;
+  bool within_noise = true;
+};
+
+struct DiffPage {
+  std::string base_title;  // a file name or a command
+  std::string new_title;   // likewise
+  std::string metric = "CPU time";
+  std::string verdict;             // one line, shown first; may be empty
+  std::vector<std::string> notes;  // shown below the verdict
+  std::vector<DiffPageNode> nodes;
+};
+
+// A differential flame graph.
+std::string diff_page(const DiffPage& diff);
+
+}  // namespace prof

@@ -1,0 +1,172 @@
+// Writes what web/profile.js reads. The two list their columns in the same order.
+#include <algorithm>
+#include <tuple>
+
+#include "collector/base/text.h"
+#include "collector/views/page/assets.h"
+#include "collector/views/page/columns.h"
+#include "collector/views/page/document.h"
+#include "collector/views/page/frame_tree.h"
+#include "collector/views/page/interner.h"
+#include "collector/views/page/page.h"
+#include "collector/views/page/source_excerpts.h"
+#include "collector/analysis/frames.h"
+#include "collector/analysis/quality.h"
+
+namespace prof {
+namespace {
+
+PageHeading profile_heading(const Profile& profile, const Selection& selection) {
+  const Quality quality = assess_quality(profile);
+  PageHeading heading{shell_words(profile.summary.command), quality.statement, quality.warnings};
+  if (heading.title.empty()) {
+    heading.title = profile.processes.empty() ? "profile" : shell_words(profile.processes[0].arguments);
+  }
+  if (selection.filters()) {
+    heading.warnings.emplace_back("This page was exported with filters, and holds part of the recording.");
+  }
+  heading.warnings.insert(heading.warnings.end(), quality.unprofiled.begin(), quality.unprofiled.end());
+  heading.hints = quality.hints;
+  return heading;
+}
+
+std::vector<bool> idle_page_threads(const Profile& profile) {
+  std::vector<bool> idle(profile.threads.size(), profile.summary.wall);
+  if (!profile.summary.wall) return idle;
+  for (const Sample& sample : select_samples(profile, {.metric = Metric::wall, .hide_idle = true})) {
+    idle[sample.thread] = false;
+  }
+  return idle;
+}
+
+int64_t page_duration_ns(const Profile& profile) {
+  int64_t end_ns = profile.summary.duration_ns;
+  for (const Sample& sample : profile.samples) end_ns = std::max(end_ns, sample.time_ns);
+  for (const Span& span : profile.spans) end_ns = std::max(end_ns, span.end_ns);
+  return end_ns;
+}
+
+void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& tree,
+                     const PageOptions& options) {
+  json.key("modules").begin_array();
+  for (const Module& module : profile.modules) {
+    json.begin_object().field("path", terminal_text(module.path));
+    json.field("synthetic", module.kind == ModuleKind::synthetic).end_object();
+  }
+  json.end_array();
+  json.key("functionNames").array(tree.functions, [](const auto& each) { return terminal_text(each.name); });
+
+  const auto excerpts = options.embed_source ? source_excerpts(tree, options.source_dirs)
+                                             : std::vector<SourceExcerpt>(tree.files.size());
+  json.field("hasSource", options.embed_source).key("files").begin_array();
+  for (size_t file = 0; file < tree.files.size(); ++file) {
+    json.begin_object().field("path", terminal_text(tree.files[file]));
+    json.field("isNewer", excerpts[file].modified_unix_ns > profile.summary.start_unix_ns)
+        .key("lines")
+        .begin_object();
+    for (const auto& [line, text] : excerpts[file].lines) json.field(std::to_string(line), text);
+    json.end_object().end_object();
+  }
+  json.end_array();
+}
+
+// The samples must be in order of thread.
+void write_page_threads(JsonWriter& json, const Profile& profile, const std::vector<bool>& idle) {
+  json.key("processes").begin_array();
+  for (const Process& process : profile.processes) {
+    json.begin_object().field("pid", process.pid).field("name", terminal_text(process_name(process)));
+    json.field("command", terminal_text(shell_words(process.arguments))).end_object();
+  }
+  json.end_array().key("threads").begin_array();
+  size_t sample = 0;
+  for (ThreadId id = 0; id < profile.threads.size(); ++id) {
+    const Thread& thread = profile.threads[id];
+    json.begin_object().field("process", thread.process).field("tid", thread.tid);
+    json.field("name", terminal_text(thread_name(profile, thread))).field("idle", bool{idle[id]});
+    json.field("startNs", thread.start_ns).field("endNs", thread.end_ns).field("firstSample", sample);
+    while (sample < profile.samples.size() && profile.samples[sample].thread == id) ++sample;
+    json.field("endSample", sample).end_object();
+  }
+  json.end_array();
+}
+
+void write_page_labels(JsonWriter& json, const Profile& profile) {
+  PageInterner<std::string> labels;
+  json.key("labelSets").begin_array();
+  for (const LabelSet& set : profile.label_sets) {
+    json.array(set, [&](const auto& label) { return labels.id(label.first + "=" + label.second); });
+  }
+  json.end_array().key("labels").array(labels.values(), terminal_text);
+}
+
+void write_tree_columns(ColumnWriter& columns, const FrameTree& tree) {
+  columns.indexes(tree.functions, [](const auto& function) { return function.module; });
+  columns.indexes(tree.frames, [](const auto& frame) { return frame.function; });
+  columns.amounts(tree.frames, [](const auto& frame) { return frame.inlined ? 1 : 0; });
+  columns.indexes(tree.frames, [](const auto& frame) { return frame.file; });
+  columns.amounts(tree.frames, [](const auto& frame) { return frame.line; });
+  // The distance to the parent, which is mostly 1. So is the root's, as kNone wraps.
+  uint32_t index = 0;
+  columns.indexes(tree.nodes, [&](const auto& node) { return index++ - node.parent; });
+  columns.indexes(tree.nodes, [](const auto& node) { return node.frame; });
+}
+
+// The samples must be in order of thread, then time.
+void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samples, const FrameTree& tree) {
+  // Microseconds since the thread's previous sample.
+  ThreadId thread = kNone;
+  int64_t previous_us = 0;
+  columns.amounts(samples, [&](const Sample& sample) {
+    if (std::exchange(thread, sample.thread) != sample.thread) previous_us = 0;
+    const int64_t time_us = std::max<int64_t>(0, sample.time_ns / 1000);
+    return time_us - std::exchange(previous_us, time_us);
+  });
+  columns.amounts(samples, [](const Sample& sample) { return sample.weight_ns; });
+  columns.indexes(samples, [&](const Sample& sample) {
+    return sample.stack == kNone ? 0 : tree.node_of_stack[sample.stack];
+  });
+  columns.indexes(samples, [](const Sample& sample) { return sample.labels; });
+  columns.indexes(samples, [](const Sample& sample) { return sample.state; });
+}
+
+void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector<Span>& spans) {
+  PageInterner<std::string> names;
+  columns.indexes(spans, [](const Span& span) { return span.thread; });
+  columns.indexes(spans, [&](const Span& span) { return names.id(span.name); });
+  columns.amounts(spans, [](const Span& span) { return span.start_ns; });
+  columns.amounts(spans, [](const Span& span) { return span.instant ? 0 : span.end_ns - span.start_ns; });
+  columns.amounts(spans, [](const Span& span) { return span.instant ? 1 : 0; });
+  json.key("spanNames").array(names.values(), terminal_text);
+}
+
+}  // namespace
+
+std::string profile_page(Profile profile, const PageOptions& options) {
+  const PageHeading heading = profile_heading(profile, options.selection);
+  const std::vector<bool> idle = idle_page_threads(profile);
+  Selection both_metrics = options.selection;
+  if (profile.summary.wall) both_metrics.metric = Metric::wall;
+  narrow(profile, both_metrics);
+  std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
+    return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
+  });
+  const FrameTree tree = build_frame_tree(profile, options.signatures);
+
+  StringOutput text;
+  JsonWriter json(text);
+  ColumnWriter columns;
+  json.begin_object();
+  write_page_heading(json, heading);
+  json.field("durationNs", page_duration_ns(profile)).field("hasWall", profile.summary.wall);
+  json.field("opensOnWall", options.selection.metric == Metric::wall);
+  write_page_code(json, profile, tree, options);
+  write_page_threads(json, profile, idle);
+  write_page_labels(json, profile);
+  write_tree_columns(columns, tree);
+  write_sample_columns(columns, profile.samples, tree);
+  write_page_spans(json, columns, profile.spans);
+  json.end_object();
+  return page_document({"profile", kProfileScript, text.text(), columns.packed()});
+}
+
+}  // namespace prof

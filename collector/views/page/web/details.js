@@ -1,0 +1,137 @@
+// The side panel: the hottest functions, or one function's callers, callees and lines.
+import { barStyle, byId, element, swatch } from "./dom.js";
+import { formatShare, formatTime, formatTimeAndShare } from "./format.js";
+import { functionBreakdown } from "./function_times.js";
+import { moduleNameOf } from "./palette.js";
+import { ranking } from "./ranking.js";
+import { shortenName } from "./short_name.js";
+
+/** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./function_times.js").Tally} Tally */
+
+/**
+ * @typedef {object} Figures
+ * @property {import("./selection.js").Weights} weights
+ * @property {import("./function_times.js").FunctionTimes} times
+ * @property {number} whole
+ * @property {import("./palette.js").Palette} palette
+ */
+
+const HOTTEST_SHOWN = 30;
+const NEIGHBOURS_SHOWN = 6;
+// Two lines of the panel.
+const HEADING_NAME_LENGTH = 80;
+// Matches kContextLines in collector/views/page/source_excerpts.cpp, which embeds no more.
+const SOURCE_CONTEXT_LINES = 4;
+
+/**
+ * @param {Profile} profile
+ * @param {Figures} figures
+ * @param {number} selected a function, or -1
+ * @param {(id: number) => void} select
+ */
+export function showDetails(profile, { weights, times, whole, palette }, selected, select) {
+  /** @type {(title: string, entries: [number, number][], step: number, full: number) => HTMLElement} */
+  const rank = (title, entries, step, full) =>
+    ranking(
+      title,
+      entries.sort((a, b) => b[1] - a[1]),
+      step,
+      ([id, time]) => ({
+        name: profile.functionNames[id],
+        colour: palette.ofFunction(id),
+        figures: [formatTime(time), formatShare(time, whole)],
+        fraction: time / full,
+        open: () => select(id),
+      }),
+    );
+
+  const panel = byId("details");
+  const hadFocus = panel.contains(document.activeElement);
+  if (selected < 0) {
+    const hottest = [...times.self.entries()].filter(([, time]) => time > 0);
+    const longest = times.self.reduce((most, time) => Math.max(most, time), 0);
+    panel.replaceChildren(rank("Most self time", hottest, HOTTEST_SHOWN, longest));
+  } else {
+    const total = times.total[selected];
+    const { callers, callees, linesByFile } = functionBreakdown(profile, weights, selected);
+    /** @type {(tallies: Map<number, Tally>) => [number, number][]} */
+    const totalsOf = (tallies) => [...tallies].map(([id, tally]) => [id, tally.total]);
+    const close = element("button", { class: "close", "aria-label": "Back to the hottest functions" }, "×");
+    close.addEventListener("click", () => select(-1));
+    const summary = `Total ${formatTimeAndShare(total, whole)} · self ${formatTimeAndShare(times.self[selected], whole)}`;
+    panel.replaceChildren(
+      close,
+      nameHeading(profile.functionNames[selected]),
+      element("p", { class: "muted" }, swatch(palette.ofFunction(selected)), moduleNameOf(profile, selected)),
+      element("p", { id: "function-times" }, summary),
+      rank("Callers", totalsOf(callers), NEIGHBOURS_SHOWN, total),
+      rank("Callees", totalsOf(callees), NEIGHBOURS_SHOWN, total),
+      linesSection(profile, linesByFile, total),
+    );
+  }
+  panel.scrollTop = 0;
+  if (hadFocus) panel.focus();
+}
+
+/** @param {string} name */
+function nameHeading(name) {
+  const short = shortenName(name, HEADING_NAME_LENGTH);
+  const heading = element("h2", {}, short);
+  if (short === name) return heading;
+  const full = element("details", { class: "muted" }, element("summary", {}, "Full name"), name);
+  return element("div", {}, heading, full);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Map<number, Map<number, Tally>>} linesByFile
+ * @param {number} total
+ */
+function linesSection(profile, linesByFile, total) {
+  const section = element("section", { "aria-label": "Lines" }, element("h3", {}, "Lines"));
+  /** @param {string} text */
+  const note = (text) => section.append(element("p", { class: "muted" }, text));
+  for (const [file, tallies] of linesByFile) {
+    const { path, isNewer, lines } = profile.files[file];
+    note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (could not be read)` : path);
+    if (isNewer) note("This file is newer than the recording, so its lines may have moved.");
+    section.append(element("div", { class: "source" }, linesTable(lines, tallies, total)));
+  }
+  if (linesByFile.size === 0) note("No line information.");
+  else if (!profile.hasSource) note("Export with --source to see the code here.");
+  return section;
+}
+
+/**
+ * @param {Record<number, string>} text
+ * @param {Map<number, Tally>} tallies
+ * @param {number} total
+ */
+function linesTable(text, tallies, total) {
+  const shown = new Set(tallies.keys());
+  for (const line of tallies.keys()) {
+    for (let near = line - SOURCE_CONTEXT_LINES; near <= line + SOURCE_CONTEXT_LINES; near++) {
+      if (near in text) shown.add(near);
+    }
+  }
+  const titles = ["Total", "Self", "Line", ""].map((title) => element("th", {}, title));
+  const table = element("table", {}, element("tr", {}, ...titles));
+  for (const line of [...shown].sort((a, b) => a - b)) {
+    const tally = tallies.get(line);
+    const cells = [tally?.total ?? 0, tally?.self ?? 0].map((time) =>
+      element("td", { class: "bar", style: barStyle(time / total) }, time > 0 ? formatTime(time) : ""),
+    );
+    const kind = `${tally ? "sampled" : ""} ${line in text && !shown.has(line - 1) ? "after-gap" : ""}`;
+    table.append(
+      element(
+        "tr",
+        { class: kind },
+        ...cells,
+        element("td", {}, `${line}`),
+        element("td", {}, text[line] ?? ""),
+      ),
+    );
+  }
+  return table;
+}

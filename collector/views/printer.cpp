@@ -1,0 +1,98 @@
+#include "collector/views/printer.h"
+
+#include <algorithm>
+
+#include "collector/base/text.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kColumnGap = 2;
+constexpr size_t kWidestNote = 28;        // fits "ld-linux-x86-64.so.2" and its like
+constexpr size_t kNarrowestName = 24;     // notes are dropped rather than leave names less
+constexpr size_t kWidestPaddedName = 72;  // in a pipe, one long template must not push every note far out
+
+std::string spaces_to(size_t width, std::string_view safe_text) {
+  return fmt::format("{:{}}", "", width - std::min(width, display_width(safe_text)));
+}
+
+}  // namespace
+
+struct Printer::Widths {
+  std::vector<size_t> figures;
+  size_t name = 0;
+  size_t note = 0;
+};
+
+void Printer::heading(std::string_view text) {
+  const std::string line = log_line(text);
+  out_.print("{}\n", terminal_.paint(Style::bold,
+                                     terminal_.columns == 0 ? line : fit_width(line, terminal_.columns)));
+}
+
+void Printer::paragraph(std::string_view text, std::string_view label, Style label_style) {
+  const size_t indent = label.empty() ? 0 : label.size() + 1;
+  std::string lead = label.empty() ? "" : terminal_.paint(label_style, label) + " ";
+  const size_t columns = terminal_.columns > indent ? terminal_.columns - indent : 0;
+  for (const std::string& line : wrap_words(terminal_text(text), columns)) {
+    out_.print("{}{}\n", lead, log_line(line));
+    lead.assign(indent, ' ');
+  }
+}
+
+void Printer::table(const Table& table) {
+  Widths widths{.figures = std::vector<size_t>(table.heading.figures.size())};
+  const auto measure = [&](const Table::Row& row) {
+    for (size_t i = 0; i < row.figures.size(); ++i)
+      widths.figures[i] = std::max(widths.figures[i], row.figures[i].size());
+    widths.name = std::max(widths.name, display_width(row.indent + terminal_text(row.name)));
+    widths.note = std::max(widths.note, display_width(terminal_text(row.note)));
+  };
+  measure(table.heading);
+  for (const Table::Row& row : table.rows) measure(row);
+
+  if (terminal_.columns == 0) {
+    widths.name = std::min(widths.name, kWidestPaddedName);
+  } else {
+    size_t room = terminal_.columns;
+    for (const size_t width : widths.figures) room -= std::min(room, width + kColumnGap);
+    widths.note = std::min(widths.note, kWidestNote);
+    if (room < std::min(widths.name, kNarrowestName) + kColumnGap + widths.note) widths.note = 0;
+    widths.name = std::min(widths.name, widths.note == 0 ? room : room - kColumnGap - widths.note);
+  }
+  table_row(table.heading, widths, true);
+  for (const Table::Row& row : table.rows) table_row(row, widths, false);
+}
+
+void Printer::table_row(const Table::Row& row, const Widths& widths, bool is_heading) {
+  std::string figures;
+  for (size_t i = 0; i < widths.figures.size(); ++i) {
+    figures += fmt::format("{:>{}}{:{}}", i < row.figures.size() ? row.figures[i] : "", widths.figures[i], "",
+                           kColumnGap);
+  }
+  std::string name = log_line(row.name);
+  std::string note = log_line(row.note);
+  if (terminal_.columns != 0) {
+    name = fit_width(name, widths.name - std::min(widths.name, display_width(row.indent)));
+    note = fit_width(note, widths.note);
+  }
+  std::string line = row.style ? terminal_.paint(*row.style, figures) : figures;
+  if (!row.indent.empty()) line += terminal_.paint(Style::dim, row.indent);
+  line += name;
+  if (!note.empty()) {
+    line += spaces_to(widths.name, row.indent + name) + std::string(kColumnGap, ' ');
+    line += is_heading ? note : terminal_.paint(Style::dim, note);
+  }
+  line.erase(line.find_last_not_of(' ') + 1);
+  out_.print("{}\n", is_heading ? terminal_.paint(Style::bold, line) : line);
+}
+
+std::optional<Style> heat_style(double fraction) {
+  constexpr double kHot = 0.1;
+  constexpr double kWarm = 0.02;
+  if (fraction >= kHot) return Style::red;
+  if (fraction >= kWarm) return Style::yellow;
+  return std::nullopt;
+}
+
+}  // namespace prof

@@ -1,0 +1,52 @@
+#include "collector/views/report.h"
+
+#include "collector/base/units.h"
+#include "collector/views/report/views.h"
+
+namespace prof {
+namespace {
+
+void print_selection(const ViewContext& view) {
+  const Selection& selection = view.options.selection;
+  const bool wall = selection.metric == Metric::wall;
+  if (!selection.filters() && !wall) return;
+  int64_t whole_ns = 0;
+  for (const Sample& sample : view.profile.samples)
+    whole_ns += counts_in(selection.metric, sample) ? sample.weight_ns : 0;
+  const std::string amount = fmt::format("{} of {}", format_duration(view.tree.total_ns()),
+                                         wall ? "wall time, summed over threads" : "CPU time");
+  view.printer.blank_line();
+  view.printer.paragraph(selection.filters()
+                             ? fmt::format("Shares are of the selected {} ({} of the whole)", amount,
+                                           format_percent(share(view.tree.total_ns(), whole_ns)))
+                             : "Shares are of " + amount);
+}
+
+}  // namespace
+
+void print_report(const Profile& profile, const ReportOptions& options, Printer& printer) {
+  const ViewContext view(profile, options, printer);
+  print_quality(profile, assess_quality(profile), printer);
+  if (options.spans) print_spans(view);
+  const bool other_view =
+      options.tree || options.callers || options.source || options.group_by || options.locks;
+  if (options.spans && !other_view) return;
+
+  if (view.samples.empty()) {
+    if (profile.samples.empty()) return;
+    printer.blank_line();
+    printer.paragraph(options.selection.filters()
+                          ? "No sample passes the filters."
+                          : "No sample is on a CPU: --metric wall shows the waiting.");
+    return;
+  }
+  print_selection(view);
+  if (!other_view) print_functions(view);
+  if (options.group_by) print_groups(view, *options.group_by);
+  if (options.tree) print_tree(view);
+  if (options.callers) print_callers(view, *options.callers);
+  if (options.source) print_source(view, *options.source);
+  if (options.locks) print_locks(view);
+}
+
+}  // namespace prof

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/views/printer.h"
+#include "collector/analysis/selection.h"
+
+namespace prof {
+
+// Each view that is asked for is printed; with none, the hottest functions are.
+struct ReportOptions {
+  Selection selection;
+  bool tree = false;
+  std::optional<std::string> callers;   // a pattern for a function
+  std::optional<std::string> source;    // likewise
+  std::optional<std::string> group_by;  // "process", "program", "thread", "module" or "label:KEY"
+  bool locks = false;
+  bool spans = false;
+
+  bool sort_by_total = false;
+  bool signatures = false;
+  uint32_t limit = 25;            // rows of a list: one screen; 0 for all
+  double min_percent = 0.5;       // a tree leaves out lighter calls
+  std::optional<uint32_t> depth;  // of a tree or call path; 0 for no limit
+  std::vector<std::string> source_dirs;
+};
+
+// Throws Error if an option does not suit the profile.
+void print_report(const Profile& profile, const ReportOptions& options, Printer& printer);
+
+}  // namespace prof

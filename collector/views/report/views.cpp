@@ -1,0 +1,75 @@
+#include "collector/views/report/views.h"
+
+#include <set>
+
+#include "collector/base/error.h"
+#include "collector/base/text.h"
+#include "collector/base/units.h"
+
+namespace prof {
+namespace {
+
+constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
+constexpr size_t kMostUnprofiledLines = 10;   // `prof info` lists them all
+constexpr size_t kLongestShownCommand = 200;  // a linker's command line runs to pages
+
+}  // namespace
+
+ViewContext::ViewContext(const Profile& whole, const ReportOptions& asked, Printer& target)
+    : profile(whole),
+      options(asked),
+      printer(target),
+      samples(select_samples(whole, asked.selection)),
+      names(whole, asked.signatures),
+      tree(whole, samples, names.key_of()),
+      times(tree.times_by_key(names.size())) {}
+
+std::string ViewContext::percent(int64_t ns) const { return format_percent(share(ns, tree.total_ns())); }
+
+bool ViewContext::is_worth_showing(int64_t ns) const {
+  return ns > 0 && 100 * share(ns, tree.total_ns()) >= options.min_percent;
+}
+
+std::vector<StackTree::Key> ViewContext::find_functions(const std::string& pattern) const {
+  const std::vector<bool> matched = match_functions(profile, pattern);
+  std::set<StackTree::Key> distinct;
+  for (FunctionId id = 0; id < matched.size(); ++id) {
+    if (matched[id] && times[names.key(id)].total_ns > 0) distinct.insert(names.key(id));
+  }
+  if (distinct.empty()) throw Error(fmt::format("no sampled function matches '{}'", pattern));
+  std::vector<StackTree::Key> keys(distinct.begin(), distinct.end());
+  std::stable_sort(keys.begin(), keys.end(),
+                   [&](auto a, auto b) { return times[a].total_ns > times[b].total_ns; });
+  if (keys.size() > kMostMatchedFunctions && options.limit != 0) {
+    printer.blank_line();
+    printer.paragraph(fmt::format("{} functions match '{}'; these are the heaviest {} (--limit 0 shows all)",
+                                  keys.size(), pattern, kMostMatchedFunctions));
+    keys.resize(kMostMatchedFunctions);
+  }
+  return keys;
+}
+
+void ViewContext::mention_hidden_rows(size_t count) const {
+  if (shown_rows(count) == count) return;
+  printer.paragraph(
+      fmt::format("... and {} more (--limit 0 shows all)", format_count(count - shown_rows(count))));
+}
+
+void print_quality(const Profile& profile, const Quality& quality, Printer& printer) {
+  if (!profile.summary.command.empty()) {
+    printer.heading("Profile of " +
+                    fit_width(terminal_text(shell_words(profile.summary.command)), kLongestShownCommand));
+  }
+  for (const std::string& line : quality.statement) printer.paragraph(line);
+  for (const std::string& line : quality.warnings) printer.paragraph(line, "warning:", Style::yellow);
+  const size_t shown = std::min(quality.unprofiled.size(), kMostUnprofiledLines);
+  for (size_t i = 0; i < shown; ++i) printer.paragraph(quality.unprofiled[i], "warning:", Style::yellow);
+  if (shown < quality.unprofiled.size()) {
+    printer.paragraph(
+        fmt::format("{} more were not profiled: prof info lists them", quality.unprofiled.size() - shown),
+        "warning:", Style::yellow);
+  }
+  for (const std::string& line : quality.hints) printer.paragraph(line, "hint:", Style::cyan);
+}
+
+}  // namespace prof

@@ -1,0 +1,59 @@
+#include "collector/views/summary.h"
+
+#include "collector/base/text.h"
+#include "collector/views/report/views.h"
+
+namespace prof {
+namespace {
+
+constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last output on the screen
+
+void print_unprofiled(const Quality& quality, Output& out, Printer& printer) {
+  for (const std::string& line : quality.unprofiled) {
+    if (under_github_actions()) {
+      out.print("::warning::prof: {}\n", github_message(line));
+    } else {
+      printer.paragraph(line, "warning:", Style::yellow);
+    }
+  }
+}
+
+}  // namespace
+
+void print_summary(const Profile& profile, const std::string& path) {
+  StringOutput out;
+  Printer printer(out, Terminal::of(STDERR_FILENO));
+  const Quality quality = assess_quality(profile);
+  printer.paragraph("wrote " + path, "prof:");
+  for (const std::string& line : quality.statement) printer.paragraph(line);
+  for (const std::string& line : quality.warnings) printer.paragraph(line, "warning:", Style::yellow);
+  print_unprofiled(quality, out, printer);
+  for (const std::string& line : quality.hints) printer.paragraph(line, "hint:", Style::cyan);
+
+  if (!profile.samples.empty()) {
+    const bool wall = profile.summary.wall;
+    const ReportOptions options{.selection = {.metric = wall ? Metric::wall : Metric::cpu},
+                                .limit = kSummaryFunctions};
+    const ViewContext view(profile, options, printer);
+    printer.blank_line();
+    if (wall) printer.paragraph("Wall time, summed over threads:");
+    printer.table(function_table(view));
+    printer.blank_line();
+    printer.paragraph(fmt::format("prof report {0}{1}, or prof export {0} -o profile.html",
+                                  shell_words({path}), wall ? " --metric wall --tree" : ""),
+                      "More:");
+  }
+  // A closed or full stderr must not change the exit status, which is the program's.
+  write_fully(STDERR_FILENO, out.text());
+}
+
+void print_warnings(const Profile& profile) {
+  StringOutput out;
+  Printer printer(out, Terminal::of(STDERR_FILENO));
+  const Quality quality = assess_quality(profile);
+  for (const std::string& line : quality.warnings) printer.paragraph(line, "prof: warning:", Style::yellow);
+  print_unprofiled(quality, out, printer);
+  write_fully(STDERR_FILENO, out.text());
+}
+
+}  // namespace prof

@@ -1,0 +1,128 @@
+#include "collector/symbols/symbolizer.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <cstdlib>
+
+#include "collector/profile/reader.h"
+#include "collector/profile/writer.h"
+#include "tests/support/process.h"
+#include "tests/symbols/built_module.h"
+
+namespace prof::test {
+namespace {
+
+struct NamedProfile {
+  TempFolder folder;
+  ProfileWriter writer{Descriptor(open((folder / "out.prof").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600))};
+  Namer namer{writer, {}};
+  std::vector<std::string> warnings;
+  Profile profile;
+
+  void finish() {
+    warnings = namer.finish();
+    writer.finish();
+    profile = read_profile(folder / "out.prof");
+  }
+
+  const Function& leaf_of(LocationId id) const {
+    return profile.functions.at(profile.locations.at(id).frames.back().function);
+  }
+
+  ElfAddress build_app(const std::string& flags = "") const {
+    return {
+        std::stoull(run_script(folder, "g++ -O2 -g \"$SOURCES/inlined.cpp\" -o app " + flags + "; ./app"))};
+  }
+};
+
+// This process's own perf map.
+struct OwnPerfMap {
+  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
+  ~OwnPerfMap() { unlink(path.c_str()); }
+
+  void append(const std::string& line) const {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600));
+    REQUIRE(write(file.get(), line.data(), line.size()) > 0);
+  }
+};
+
+int64_t monotonic_now_ns() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, from a file that is gone") {
+  const ElfAddress address = build_app();
+  Descriptor file = open_regular_file(folder / "app");
+  run_script(folder, "rm app; echo other > app");
+  const ModuleId module = namer.add_module(folder / "app", "", std::move(file));
+  const LocationId call = namer.locate(module, address);
+  const LocationId same_call = namer.locate(module, {address.value - 1});
+  const LocationId truncated = namer.locate_synthetic(kTruncatedFrame);
+  CHECK(namer.locate(module, address) == call);
+  CHECK(namer.locate_synthetic(kTruncatedFrame) == truncated);
+  CHECK(describe(namer.names_of(call)) == inlined_chain());
+  CHECK(describe(namer.names_of(truncated)) == kTruncatedFrame);
+  finish();
+
+  CHECK(warnings.empty());
+  CHECK(profile.locations.size() == 3);
+  CHECK(profile.functions.size() == 4);
+  CHECK(profile.modules.at(module).has_lines);
+  CHECK(leaf_of(same_call).signature == "shapes::Square<long>::area(int) const");
+  CHECK(leaf_of(truncated).name == kTruncatedFrame);
+}
+
+TEST_CASE_METHOD(NamedProfile, "a file overwritten before it is read lends no names") {
+  const bool with_build_id = GENERATE(true, false);
+  const ElfAddress address = build_app(with_build_id ? "-Wl,--build-id=0x12345678" : "-Wl,--build-id=none");
+  const ModuleId module =
+      namer.add_module(folder / "app", with_build_id ? "12345678" : "", open_regular_file(folder / "app"));
+  run_script(folder, "g++ -O1 \"$SOURCES/inlined.cpp\" -o other; cat other > app");
+  const LocationId call = namer.locate(module, address);
+  finish();
+  CHECK_FALSE(leaf_of(call).named);
+  REQUIRE(warnings.size() == 1);
+  CHECK_THAT(warnings[0], Catch::Contains("overwritten"));
+}
+
+TEST_CASE_METHOD(NamedProfile, "JIT names arrive late, and a reused address gets a new location") {
+  const OwnPerfMap map;
+  const ModuleId jit = namer.add_jit({getpid(), getuid(), 0});
+  const RuntimeAddress address{0x1008};
+  const LocationId first = namer.locate_jit(jit, address, monotonic_now_ns());
+  const LocationId unknown = namer.locate_jit(jit, {0x5000}, monotonic_now_ns());
+  CHECK_FALSE(namer.names_of(first).front().function.named);
+  map.append("1000 10 JS:*early /app.js:1:1\n");
+  namer.catch_up();
+  map.append("1000 10 JS:*later /app.js:9:1\n");
+  LocationId second = first;
+  REQUIRE(eventually([&] { return (second = namer.locate_jit(jit, address, monotonic_now_ns())) != first; }));
+  namer.end_jit(jit);
+  finish();
+
+  CHECK(leaf_of(first).name == "early");
+  CHECK(leaf_of(second).name == "later");
+  CHECK_FALSE(leaf_of(unknown).named);
+  CHECK(profile.modules.at(jit).has_symbols);
+}
+
+TEST_CASE("debuginfod is asked only when the user says so") {
+  const TempFolder folder;
+  const ElfAddress address{std::stoull(run_script(folder, R"(
+    g++ -O2 -g "$SOURCES/inlined.cpp" -Wl,--build-id=0x12345678 -o app; ./app
+    mkdir -p server/buildid/12345678; cp app server/buildid/12345678/debuginfo; strip app)"))};
+  setenv("DEBUGINFOD_URLS", ("file://" + folder / "server").c_str(), 1);
+  setenv("DEBUGINFOD_CACHE_PATH", (folder / "cache").c_str(), 1);
+  CHECK_FALSE(open_symbols(folder / "app")->frames_at(address).front().function.named);
+  CHECK_FALSE(file_exists(folder / "cache"));
+  CHECK(describe(open_symbols(folder / "app", {.debuginfod = true})->frames_at(address)) == inlined_chain());
+  unsetenv("DEBUGINFOD_URLS");
+  unsetenv("DEBUGINFOD_CACHE_PATH");
+}
+
+}  // namespace prof::test
