@@ -1,14 +1,34 @@
-# Makes the static library prof_NAME of every source file below the calling folder.
-function(prof_stage name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(prof_${name} STATIC ${sources})
+# A folder may use only those before it.
+set(folders base elf profile analysis unwinding symbols capture recording launch views gate cli)
+
+# Makes the static library prof_NAME of the source files below the calling folder, but for any *main.cpp. The
+# other arguments are the libraries that it links.
+function(prof_library name)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
+  list(FIND folders ${name} position)
+  list(SUBLIST folders 0 ${position} earlier)
+  string(JOIN "|" allowed ${earlier} ${name})
+  set(check ${PROJECT_SOURCE_DIR}/collector/check_includes.cmake)
+  add_custom_command(OUTPUT includes.checked
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DALLOWED=${allowed} -P ${check}
+    COMMAND ${CMAKE_COMMAND} -E touch includes.checked
+    DEPENDS ${files} ${check}
+    COMMENT "Checking what ${name} includes" VERBATIM)
+  foreach(library ${ARGN})
+    if(library MATCHES "^prof_(.*)" AND NOT CMAKE_MATCH_1 IN_LIST earlier)
+      message(FATAL_ERROR "${name} may not link ${library}, which does not come before it")
+    endif()
+  endforeach()
+
+  list(FILTER files EXCLUDE REGEX "main\\.cpp$")
+  add_library(prof_${name} STATIC ${files} includes.checked)
+  set_target_properties(prof_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   target_include_directories(prof_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(prof_${name} PUBLIC ${ARGN})
   target_compile_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS})
   target_link_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS})
 endfunction()
 
-# In order of dependence: a stage uses only those before it.
-foreach(stage base profile recording unwinding symbols session output page comparison cli)
-  add_subdirectory(${stage})
+foreach(folder ${folders})
+  add_subdirectory(${folder})
 endforeach()

@@ -16,7 +16,7 @@ std::vector<FunctionId> stack_functions(const Profile& profile, StackId stack) {
 
 std::vector<int64_t> stack_weights(const Profile& profile, std::span<const Sample> samples) {
   std::vector<int64_t> weights(profile.stacks.size());
-  for (const Sample& sample : samples) weights[sample.stack] += sample.weight_ns;
+  for (const Sample& sample : samples) weights[sample.stack] += sample.value;
   return weights;
 }
 
@@ -46,7 +46,7 @@ std::vector<bool> truncated_stacks(const Profile& profile) {
       truncated[stack] = truncated[node.parent];
     } else {
       const FunctionId root = profile.locations[node.location].frames.front().function;
-      truncated[stack] = profile.functions[root].name == kTruncatedFrame;
+      truncated[stack] = profile.functions[root].marker == Marker::truncated;
     }
   }
   return truncated;
@@ -54,7 +54,7 @@ std::vector<bool> truncated_stacks(const Profile& profile) {
 
 int64_t total_weight(std::span<const Sample> samples) {
   int64_t total = 0;
-  for (const Sample& sample : samples) total += sample.weight_ns;
+  for (const Sample& sample : samples) total += sample.value;
   return total;
 }
 

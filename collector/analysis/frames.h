@@ -32,7 +32,7 @@ std::vector<int64_t> cumulative_weights(const Profile& profile, std::vector<int6
 // For each stack, whether it is that of one of the samples, or a part of it.
 std::vector<bool> used_stacks(const Profile& profile, std::span<const Sample> samples);
 
-// For each stack, whether it starts with kTruncatedFrame.
+// For each stack, whether it starts with Marker::truncated.
 std::vector<bool> truncated_stacks(const Profile& profile);
 
 int64_t total_weight(std::span<const Sample> samples);

@@ -8,10 +8,10 @@
 #include <span>
 #include <string_view>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -98,13 +98,13 @@ std::vector<std::string> naming_hints(const Profile& profile) {
   int64_t total_ns = 0;
   for (const Sample& sample : profile.samples) {
     if (!on_cpu(sample.state)) continue;
-    total_ns += sample.weight_ns;
+    total_ns += sample.value;
     if (has_unnamed_jit[sample.stack]) {
       unnamed_ns[{true, process_name(profile.processes[profile.threads[sample.thread].process])}] +=
-          sample.weight_ns;
+          sample.value;
     }
     if (const ModuleId module = unnamed_leaf[sample.stack]; module != kNone) {
-      unnamed_ns[{false, profile.modules[module].path}] += sample.weight_ns;
+      unnamed_ns[{false, profile.modules[module].path}] += sample.value;
     }
   }
 

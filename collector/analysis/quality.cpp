@@ -6,10 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "collector/base/units.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/gap_lines.h"
 #include "collector/analysis/hints.h"
+#include "collector/base/units.h"
 
 namespace prof {
 namespace {
@@ -31,10 +31,10 @@ std::string causes_text(const std::map<std::string, uint64_t>& causes) {
 void count_time(const Profile& profile, Quality& quality) {
   for (const Sample& sample : profile.samples) {
     ++(on_cpu(sample.state) ? quality.samples : quality.wait_samples);
-    if (on_cpu(sample.state)) quality.sampled_cpu_ns += sample.weight_ns;
-    if (sample.state == SampleState::kernel) quality.kernel_ns += sample.weight_ns;
-    if (sample.state == SampleState::waiting) quality.waiting_ns += sample.weight_ns;
-    if (sample.state == SampleState::runnable) quality.runnable_ns += sample.weight_ns;
+    if (on_cpu(sample.state)) quality.sampled_cpu_ns += sample.value;
+    if (sample.state == SampleState::kernel) quality.kernel_ns += sample.value;
+    if (sample.state == SampleState::waiting) quality.waiting_ns += sample.value;
+    if (sample.state == SampleState::runnable) quality.runnable_ns += sample.value;
   }
   for (const auto& [cause, count] : profile.summary.lost) quality.lost_samples += count;
   quality.cpu_ns = profile.summary.cpu_ns;
@@ -45,7 +45,7 @@ void count_time(const Profile& profile, Quality& quality) {
 // Markers such as [truncated] are not code, so they count neither as named nor as unnamed.
 bool is_marker_frame(const Profile& profile, const Location& location) {
   const Function& function = profile.functions[location.frames.front().function];
-  if (function.name == kTruncatedFrame) return true;
+  if (function.marker == Marker::truncated) return true;
   return function.named &&
          (location.module == kNone || profile.modules[location.module].kind == ModuleKind::synthetic);
 }
@@ -60,7 +60,7 @@ void count_frames(const Profile& profile, Quality& quality) {
   for (size_t id = 0; id < counts.size(); ++id) {
     const Location& location = profile.locations[profile.stacks[id].location];
     const Function& function = profile.functions[location.frames.front().function];
-    if (profile.stacks[id].parent == kNone && function.name == kTruncatedFrame) truncated += counts[id];
+    if (profile.stacks[id].parent == kNone && function.marker == Marker::truncated) truncated += counts[id];
     if (is_marker_frame(profile, location)) continue;
     frames += counts[id];
     if (!function.named) unnamed += counts[id];
@@ -145,8 +145,8 @@ std::vector<std::string> warnings_of(const Profile& profile, const Quality& qual
   }
   if (1 - quality.complete_stacks > kNotableTruncation) {
     lines.push_back(fmt::format("{} of stacks do not reach their root, and start with {}{}",
-                                format_percent(1 - quality.complete_stacks), kTruncatedFrame,
-                                causes_text(summary.truncated)));
+                                format_percent(1 - quality.complete_stacks),
+                                marker_function(Marker::truncated).name, causes_text(summary.truncated)));
   }
   lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());
   return lines;

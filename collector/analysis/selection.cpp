@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "collector/base/error.h"
 #include "collector/analysis/frames.h"
+#include "collector/base/error.h"
 
 namespace prof {
 namespace {
@@ -63,8 +63,8 @@ void drop_idle_threads(const Profile& profile, std::vector<bool>& selected) {
   std::vector<int64_t> active_ns(selected.size());
   std::vector<int64_t> total_ns(selected.size());
   for (const Sample& sample : profile.samples) {
-    total_ns[sample.thread] += sample.weight_ns;
-    if (sample.state != SampleState::waiting) active_ns[sample.thread] += sample.weight_ns;
+    total_ns[sample.thread] += sample.value;
+    if (sample.state != SampleState::waiting) active_ns[sample.thread] += sample.value;
   }
   for (size_t id = 0; id < selected.size(); ++id) {
     if (active_ns[id] == 0 || active_ns[id] < total_ns[id] / kIdleOneIn) selected[id] = false;
@@ -121,23 +121,14 @@ bool passes_label_filters(const LabelSet& labels, const std::vector<std::string>
 
 // False if the sample lies outside the range.
 bool cut_to_range(Sample& sample, int64_t from_ns, int64_t to_ns) {
-  if (on_cpu(sample.state) || sample.weight_ns == 0)
-    return sample.time_ns > from_ns && sample.time_ns <= to_ns;
-  const int64_t start_ns = std::max(sample.time_ns - sample.weight_ns, from_ns);
+  if (on_cpu(sample.state) || sample.value == 0) return sample.time_ns > from_ns && sample.time_ns <= to_ns;
+  const int64_t start_ns = std::max(sample.time_ns - sample.value, from_ns);
   sample.time_ns = std::min(sample.time_ns, to_ns);
-  sample.weight_ns = sample.time_ns - start_ns;
-  return sample.weight_ns > 0;
+  sample.value = sample.time_ns - start_ns;
+  return sample.value > 0;
 }
 
 }  // namespace
-
-Metric parse_metric(std::string_view name) {
-  if (name == "cpu") return Metric::cpu;
-  if (name == "wall") return Metric::wall;
-  throw Error(fmt::format("'{}' is not one of cpu, wall", name));
-}
-
-const char* metric_name(Metric metric) { return metric == Metric::cpu ? "cpu" : "wall"; }
 
 bool Selection::filters() const {
   return !processes.empty() || !threads.empty() || !functions.empty() || !labels.empty() || from_ns ||
@@ -145,7 +136,7 @@ bool Selection::filters() const {
 }
 
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
-  if (selection.metric == Metric::wall && !profile.summary.wall) {
+  if (selection.metric == "wall" && !profile.summary.wall) {
     throw Error("this profile has no waiting time: record it with --wall (or PROF_WALL=1)");
   }
   const int64_t from_ns = selection.from_ns.value_or(INT64_MIN);
@@ -161,8 +152,8 @@ std::vector<Sample> select_samples(const Profile& profile, const Selection& sele
   std::vector<Sample> samples;
   for (Sample sample : profile.samples) {
     const bool labels_pass = sample.labels == kNone ? selection.labels.empty() : label_sets[sample.labels];
-    if (counts_in(selection.metric, sample) && threads[sample.thread] && stacks[sample.stack] &&
-        labels_pass && cut_to_range(sample, from_ns, to_ns)) {
+    if ((selection.metric == "wall" || on_cpu(sample.state)) && threads[sample.thread] &&
+        stacks[sample.stack] && labels_pass && cut_to_range(sample, from_ns, to_ns)) {
       samples.push_back(sample);
     }
   }

@@ -10,22 +10,10 @@
 
 namespace prof {
 
-enum class Metric : uint8_t {
-  cpu,   // time on a CPU
-  wall,  // that, and time waiting or runnable
-};
-
-Metric parse_metric(std::string_view name);  // throws Error
-const char* metric_name(Metric metric);
-
-constexpr bool counts_in(Metric metric, const Sample& sample) {
-  return metric == Metric::wall || on_cpu(sample.state);
-}
-
 // Which samples to look at. A sample must pass every filter that is set. A pattern matches any part of
 // a name, or all of it if it holds the wildcard '*' or is itself the whole of some name in the profile.
 struct Selection {
-  Metric metric = Metric::cpu;
+  std::string metric = "cpu";
   std::vector<std::string> processes;  // any of these pids, or patterns for the program's name
   std::vector<std::string> threads;    // any of these tids, or patterns for the thread's name
   std::vector<std::string> functions;  // the stack holds a function that matches any of these

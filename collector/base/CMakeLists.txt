@@ -1,1 +1,1 @@
-prof_stage(base fmt::fmt Threads::Threads)
+prof_library(base fmt::fmt Threads::Threads Boost::headers)

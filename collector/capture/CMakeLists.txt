@@ -1,2 +1,1 @@
-prof_stage(recording prof_base)
-set_target_properties(prof_recording PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+prof_library(capture prof_profile)

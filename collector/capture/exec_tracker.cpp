@@ -29,7 +29,7 @@ bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& jo
   return exec.obstacle == Obstacle::none || loader || name == base_name(joined_path);
 }
 
-bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecLedger::IsRunning& is_running) {
+bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecTracker::IsRunning& is_running) {
   if (expected.exec.obstacle != Obstacle::none) return false;
   const int64_t waited_ns = now_ns - expected.time_ns;
   if (expected.in_other_pid_namespace) return waited_ns < kBlindPatienceNs;
@@ -38,7 +38,7 @@ bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecLedger
 
 }  // namespace
 
-int64_t ExecLedger::expect(ExpectedExec expected, bool spawned) {
+int64_t ExecTracker::expect(ExpectedExec expected, bool spawned) {
   const pid_t pid = expected.exec.pid;
   if (pid == 0 && expected.exec.obstacle == Obstacle::none) return 0;
   const auto joined = recent_joins_.find(pid);
@@ -58,7 +58,7 @@ int64_t ExecLedger::expect(ExpectedExec expected, bool spawned) {
   return key;
 }
 
-std::optional<ExpectedExec> ExecLedger::join(pid_t pid, const std::string& path, int64_t time_ns) {
+std::optional<ExpectedExec> ExecTracker::join(pid_t pid, const std::string& path, int64_t time_ns) {
   recent_joins_[pid] = {path, time_ns};
   auto entry = pending_.extract(pid);
   if (entry.empty()) return std::nullopt;
@@ -72,16 +72,16 @@ std::optional<ExpectedExec> ExecLedger::join(pid_t pid, const std::string& path,
   return std::move(expected);
 }
 
-void ExecLedger::reuse(pid_t pid) {
+void ExecTracker::reuse(pid_t pid) {
   if (const auto entry = pending_.extract(pid)) count_unprofiled(entry.mapped().exec, unprofiled_);
 }
 
-bool ExecLedger::awaits_any(int64_t now_ns, const IsRunning& is_running) const {
+bool ExecTracker::awaits_any(int64_t now_ns, const IsRunning& is_running) const {
   return std::any_of(pending_.begin(), pending_.end(),
                      [&](const auto& entry) { return may_yet_join(entry.second, now_ns, is_running); });
 }
 
-std::vector<Unprofiled> ExecLedger::unprofiled(int64_t now_ns, const IsRunning& is_running) const {
+std::vector<Unprofiled> ExecTracker::unprofiled(int64_t now_ns, const IsRunning& is_running) const {
   Counts counts = unprofiled_;
   for (const auto& [key, expected] : pending_) {
     if (!may_yet_join(expected, now_ns, is_running)) count_unprofiled(expected.exec, counts);
@@ -93,7 +93,7 @@ std::vector<Unprofiled> ExecLedger::unprofiled(int64_t now_ns, const IsRunning& 
   return programs;
 }
 
-std::vector<UnrecordedProcess> ExecLedger::running(const IsRunning& is_running) const {
+std::vector<UnrecordedProcess> ExecTracker::running(const IsRunning& is_running) const {
   std::vector<UnrecordedProcess> processes;
   for (const auto& [key, expected] : pending_) {
     const ExecAttempted& exec = expected.exec;
@@ -103,12 +103,12 @@ std::vector<UnrecordedProcess> ExecLedger::running(const IsRunning& is_running) 
   return processes;
 }
 
-void ExecLedger::forget_old_joins(int64_t now_ns) {
+void ExecTracker::forget_old_joins(int64_t now_ns) {
   std::erase_if(recent_joins_,
                 [&](const auto& entry) { return now_ns - entry.second.time_ns > kJoinPatienceNs; });
 }
 
-void ExecLedger::count_unprofiled(const ExecAttempted& exec, Counts& counts) {
+void ExecTracker::count_unprofiled(const ExecAttempted& exec, Counts& counts) {
   if (counts.size() < kMaxUnprofiledPrograms || counts.contains({exec.path, exec.obstacle})) {
     ++counts[{exec.path, exec.obstacle}];
   } else {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "collector/profile/profile.h"
 #include "collector/capture/record_parser.h"
+#include "collector/profile/profile.h"
 
 namespace prof {
 
@@ -30,7 +30,7 @@ struct UnrecordedProcess {
 };
 
 // Matches the programs that were started with those that joined. The rest ran unprofiled.
-class ExecLedger {
+class ExecTracker {
  public:
   using IsRunning = std::function<bool(pid_t)>;
 

@@ -52,10 +52,6 @@ Descriptor reopen(const Descriptor& file, int access) {
   return Descriptor(open(path.c_str(), access | O_CLOEXEC | O_NONBLOCK));
 }
 
-Descriptor open_regular_file(const std::string& path) {
-  return reopen(Descriptor(open(path.c_str(), O_PATH | O_CLOEXEC)), O_RDONLY);
-}
-
 Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry) {
   Descriptor file =
       open_regular_file(fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, entry.start, entry.end));

@@ -6,15 +6,13 @@
 #include <string>
 
 #include "collector/base/descriptor.h"
+#include "collector/base/regular_file.h"
 #include "collector/capture/process_maps.h"
 
 namespace prof {
 
 // A new open file for the same regular file, which shares no offset or lock with the first.
 Descriptor reopen(const Descriptor& file, int access);
-
-// For reading. Invalid unless the path leads to a regular file.
-Descriptor open_regular_file(const std::string& path);
 
 // The file behind a mapping of a live process, even if it was deleted or is a memfd, where we may.
 Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry);

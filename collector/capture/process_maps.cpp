@@ -26,7 +26,7 @@ bool names_jitdump(std::string_view path) {
 
 bool MapsEntry::is_jitdump() const { return names_jitdump(path); }
 
-ProcessMaps parse_process_maps(std::string_view text, uint64_t arena_inode) {
+ProcessMaps parse_process_maps(std::string_view text, uint64_t region_inode) {
   constexpr std::string_view kDeleted = " (deleted)";
   ProcessMaps maps;
   while (!text.empty()) {
@@ -42,7 +42,7 @@ ProcessMaps parse_process_maps(std::string_view text, uint64_t arena_inode) {
     entry.deleted = line.ends_with(kDeleted);
     if (entry.deleted) line.remove_suffix(kDeleted.size());
     entry.executable = permissions[2] == 'x';
-    if (entry.inode == arena_inode && line.starts_with("/memfd:")) maps.holds_arena = true;
+    if (entry.inode == region_inode && line.starts_with("/memfd:")) maps.holds_region = true;
     if (!entry.executable && !names_jitdump(line)) continue;
     entry.path = line;
     maps.code.push_back(std::move(entry));

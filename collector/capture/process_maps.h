@@ -22,10 +22,10 @@ struct MapsEntry {
 
 struct ProcessMaps {
   std::vector<MapsEntry> code;  // executable mappings and jitdump markers
-  bool holds_arena = false;     // otherwise the pid belongs to another image or process by now
+  bool holds_region = false;    // otherwise the pid belongs to another image or process by now
 };
 
 // Skips lines that it does not understand.
-ProcessMaps parse_process_maps(std::string_view text, uint64_t arena_inode);
+ProcessMaps parse_process_maps(std::string_view text, uint64_t region_inode);
 
 }  // namespace prof

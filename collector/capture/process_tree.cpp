@@ -5,7 +5,7 @@
 #include <array>
 
 #include "collector/base/error.h"
-#include "collector/capture/arena_reader.h"
+#include "collector/capture/region_reader.h"
 #include "collector/capture/system_clocks.h"
 
 namespace prof {
@@ -113,7 +113,7 @@ void ProcessTree::find_dead(int64_t now_ns) {
   for (RecordedProcess* process : without_pidfd_) {
     const bool left_long_ago = process->end_ns != 0 && now_ns - process->end_ns > kUnwatchedExitNs;
     if (left_long_ago || (process->watch && process->watch->ended()) ||
-        process->arena->arena().in_use() == false) {
+        process->region->region().in_use() == false) {
       process->gone = true;
     }
   }

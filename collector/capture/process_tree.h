@@ -34,7 +34,7 @@ class ProcessTree {
   const std::unordered_set<RecordedProcess*>& live() const { return live_; }
   // Whether a pid of our namespace is recorded, or has been announced.
   bool knows(pid_t pid) const { return live_by_outer_pid_.contains(pid) || execs_.expects(pid); }
-  ExecLedger& execs() { return execs_; }
+  ExecTracker& execs() { return execs_; }
 
   // Of all processes so far, by the kernel's clocks.
   int64_t measure_cpu_ns();
@@ -43,7 +43,7 @@ class ProcessTree {
   void continue_from_exec(RecordedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid);
   void watch_new_processes();
 
-  ExecLedger execs_;
+  ExecTracker execs_;
   Descriptor deaths_;  // an epoll of pidfds
   std::unordered_set<RecordedProcess*> live_;
   std::unordered_set<RecordedProcess*> without_pidfd_;

@@ -24,7 +24,7 @@ struct ParsedSample {
 
 struct ProcessStarted {
   int32_t parent_pid = 0;
-  std::optional<uint32_t> forked_from;  // a process number of the same arena
+  std::optional<uint32_t> forked_from;  // a process number of the same region
   std::string path;
   std::vector<std::string> arguments;
 };

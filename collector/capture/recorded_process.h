@@ -10,14 +10,14 @@
 #include <unordered_set>
 #include <vector>
 
-#include "collector/profile/profile.h"
 #include "collector/capture/coverage/thread_account.h"
 #include "collector/capture/process_watch.h"
 #include "collector/capture/system_clocks.h"
+#include "collector/profile/profile.h"
 
 namespace prof {
 
-class ArenaReader;
+class RegionReader;
 struct RecordedThread;
 
 // Whatever the observer keeps for a process or a thread.
@@ -27,8 +27,8 @@ struct ObserverState {
 
 // One program image in one process. Times are CLOCK_MONOTONIC.
 struct RecordedProcess {
-  ArenaReader* arena = nullptr;
-  uint32_t number = 0;  // within the arena
+  RegionReader* region = nullptr;
+  uint32_t number = 0;  // within the region
   pid_t pid = 0;        // as the process sees it
   pid_t outer_pid = 0;  // as we see it; 0 for a fork in another pid namespace
   pid_t proc_id = 0;    // for /proc, which shows nothing under a pid whose main thread has ended

@@ -31,7 +31,7 @@ struct RecordedThread {
   int64_t start_cpu_ns = 0;
   int64_t latest_cpu_ns = 0;
   int64_t end_cpu_ns = 0;  // 0 if unknown
-  int64_t exec_key = 0;    // its last entry in the ExecLedger
+  int64_t exec_key = 0;    // its last entry in the ExecTracker
   bool ending = false;     // this drain is its last
 
   ThreadAccount account;

@@ -45,7 +45,7 @@ DrainActivity Recorder::drain() {
 
   // The samples are fixed before the events are read, and those before the files that they name.
   const int64_t begin_ns = monotonic_now_ns();
-  for (const auto& arena : arenas_) arena->begin_drain(begin_ns, finishing_);
+  for (const auto& region : regions_) region->begin_drain(begin_ns, finishing_);
   const int64_t now_ns = monotonic_now_ns();
   std::vector<RecordedProcess*> gone;
   for (RecordedProcess* process : processes_.live()) {
@@ -53,13 +53,13 @@ DrainActivity Recorder::drain() {
     if (process->closed) gone.push_back(process);
   }
   std::vector<ThreadEvent> events;
-  for (const auto& arena : arenas_) arena->read_events(now_ns, events, losses_);
+  for (const auto& region : regions_) region->read_events(now_ns, events, losses_);
   apply_events(events);
 
-  for (const auto& arena : arenas_) {
+  for (const auto& region : regions_) {
     // The observer may catch up, which appends threads.
-    for (size_t i = 0; i < arena->threads().size(); ++i) read_samples(*arena->threads()[i], now_ns);
-    retire_ended(*arena, now_ns);
+    for (size_t i = 0; i < region->threads().size(); ++i) read_samples(*region->threads()[i], now_ns);
+    retire_ended(*region, now_ns);
   }
   for (RecordedProcess* process : gone) {
     ++(process->end_ns == 0 ? endings_.abrupt : endings_.announced);
@@ -69,14 +69,14 @@ DrainActivity Recorder::drain() {
     processes_.retire(*process);
   }
   if (!finishing_) reconciler_.review(process_list(), now_ns, false);
-  release_unused_arenas(now_ns);
+  release_unused_regions(now_ns);
   if (!arrivals_.empty()) activity_.unsettled = true;
   return activity_;
 }
 
 void Recorder::catch_up(RecordedProcess& process) {
   std::vector<ThreadEvent> events;
-  process.arena->read_events(monotonic_now_ns(), events, losses_);
+  process.region->read_events(monotonic_now_ns(), events, losses_);
   apply_events(events);
 }
 
@@ -95,13 +95,13 @@ void Recorder::admit(Delivery delivery) {
     if (delivery.pid == first_pid_) exiting_pid_ = delivery.pid;
     return;
   }
-  std::optional<Arena> arena;
+  std::optional<SharedRegion> region;
   if (delivery.message.type == shared::MessageType::hello && delivery.descriptor) {
-    arena = Arena::open(std::move(delivery.descriptor), delivery.message.geometry);
+    region = SharedRegion::open(std::move(delivery.descriptor), delivery.message.geometry);
   }
-  if (!arena) return losses_.count("processes whose shared memory could not be used");
-  arena->beat(monotonic_now_ns());
-  arenas_.push_back(std::make_unique<ArenaReader>(std::move(*arena), delivery.pid, delivery.uid, rate_));
+  if (!region) return losses_.count("processes whose shared memory could not be used");
+  region->beat(monotonic_now_ns());
+  regions_.push_back(std::make_unique<RegionReader>(std::move(*region), delivery.pid, delivery.uid, rate_));
 }
 
 void Recorder::apply_events(std::vector<ThreadEvent>& events) {
@@ -137,8 +137,8 @@ void Recorder::start_process(RecordedThread& thread, int64_t time_ns, ProcessSta
   if (process.id != kNone) return;
   const RecordedProcess* forked_from = nullptr;
   if (started.forked_from && process.number != 0) {
-    const auto parent = process.arena->processes().find(*started.forked_from);
-    if (parent != process.arena->processes().end() && parent->second.id != kNone)
+    const auto parent = process.region->processes().find(*started.forked_from);
+    if (parent != process.region->processes().end() && parent->second.id != kNone)
       forked_from = &parent->second;
   }
   processes_.start(thread, time_ns, std::move(started), forked_from);
@@ -205,8 +205,8 @@ void Recorder::take_sample(RecordedThread& thread, ParsedSample& sample) {
     observer_.on_sample(thread, sample, weight);
 }
 
-void Recorder::retire_ended(ArenaReader& arena, int64_t now_ns) {
-  for (const auto& thread : arena.threads()) {
+void Recorder::retire_ended(RegionReader& region, int64_t now_ns) {
+  for (const auto& thread : region.threads()) {
     if (!thread->ending) continue;
     if (thread->end_ns == 0) thread->end_ns = thread->process.end_ns != 0 ? thread->process.end_ns : now_ns;
     thread->end_ns = std::max(thread->end_ns, thread->latest_ns);
@@ -214,19 +214,19 @@ void Recorder::retire_ended(ArenaReader& arena, int64_t now_ns) {
     observer_.on_thread_end(*thread, reconciler_.close_account(*thread));
     thread->process.threads.erase(thread.get());
   }
-  arena.release_ending_threads(losses_);
+  region.release_ending_threads(losses_);
 }
 
-void Recorder::release_unused_arenas(int64_t now_ns) {
+void Recorder::release_unused_regions(int64_t now_ns) {
   const bool tidy = now_ns >= next_tidying_ns_;
   if (tidy) {
     next_tidying_ns_ = now_ns + kSecondNs;
     processes_.execs().forget_old_joins(now_ns);
   }
-  std::erase_if(arenas_, [&](const std::unique_ptr<ArenaReader>& arena) {
-    if (tidy) arena->forget_old_processes(now_ns);
-    if (!arena->is_spent()) return false;
-    arena->add_losses(losses_);
+  std::erase_if(regions_, [&](const std::unique_ptr<RegionReader>& region) {
+    if (tidy) region->forget_old_processes(now_ns);
+    if (!region->is_spent()) return false;
+    region->add_losses(losses_);
     return true;
   });
 }

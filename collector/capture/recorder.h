@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "collector/capture/arena_reader.h"
 #include "collector/capture/coverage/reconciler.h"
 #include "collector/capture/listener.h"
 #include "collector/capture/observer.h"
 #include "collector/capture/process_tree.h"
+#include "collector/capture/region_reader.h"
 
 namespace prof {
 
@@ -34,7 +34,7 @@ class Recorder {
   void expect_program(pid_t pid, std::string path, shared::Obstacle obstacle);
 
   DrainActivity drain();
-  // Reads the events that the process's arena has gained during this drain. The observer may call it.
+  // Reads the events that the process's region has gained during this drain. The observer may call it.
   void catch_up(RecordedProcess& process);
   // Reads what is left, and ends every thread and process.
   void finish();
@@ -53,10 +53,10 @@ class Recorder {
 
   template <class Visit>
   void for_each_thread(Visit visit) {
-    for (const auto& arena : arenas_) {
+    for (const auto& region : regions_) {
       // The visitor may catch up, which appends threads.
-      for (size_t i = 0; i < arena->threads().size(); ++i) {
-        if (RecordedThread& thread = *arena->threads()[i]; thread.id != kNone) visit(thread);
+      for (size_t i = 0; i < region->threads().size(); ++i) {
+        if (RecordedThread& thread = *region->threads()[i]; thread.id != kNone) visit(thread);
       }
     }
   }
@@ -93,8 +93,8 @@ class Recorder {
   void start_thread(RecordedThread& thread);
   void read_samples(RecordedThread& thread, int64_t now_ns);
   void take_sample(RecordedThread& thread, ParsedSample& sample);
-  void retire_ended(ArenaReader& arena, int64_t now_ns);
-  void release_unused_arenas(int64_t now_ns);
+  void retire_ended(RegionReader& region, int64_t now_ns);
+  void release_unused_regions(int64_t now_ns);
 
   Listener listener_;
   SamplingRate rate_;
@@ -102,7 +102,7 @@ class Recorder {
   RecordingObserver& observer_;
   ProcessTree processes_;
   Reconciler reconciler_;
-  std::vector<std::unique_ptr<ArenaReader>> arenas_;
+  std::vector<std::unique_ptr<RegionReader>> regions_;
   std::vector<Delivery> arrivals_;  // for the next drain
   Losses losses_;
   ProcessEndings endings_;

@@ -40,13 +40,13 @@ bool Recorder::has_processes(pid_t except_pid) {
   const auto is_other = [&](const RecordedProcess* process) {
     return !runs_unprofiled(*process) && (except_pid == 0 || process->outer_pid != except_pid);
   };
-  const auto may_gain_process = [&](const std::unique_ptr<ArenaReader>& arena) {
-    const std::optional<bool> in_use = arena->arena().in_use();
-    if (!in_use || arena->joined_pid() == except_pid) return in_use != false && arena->expects_fork();
+  const auto may_gain_process = [&](const std::unique_ptr<RegionReader>& region) {
+    const std::optional<bool> in_use = region->region().in_use();
+    if (!in_use || region->joined_pid() == except_pid) return in_use != false && region->expects_fork();
     return *in_use;
   };
   return !arrivals_.empty() || std::any_of(processes_.live().begin(), processes_.live().end(), is_other) ||
-         std::any_of(arenas_.begin(), arenas_.end(), may_gain_process) ||
+         std::any_of(regions_.begin(), regions_.end(), may_gain_process) ||
          processes_.execs().awaits_any(monotonic_now_ns(), pid_is_running);
 }
 
@@ -60,8 +60,8 @@ std::vector<std::string> Recorder::running_programs() const {
 }
 
 void Recorder::signal_processes(int signal, pid_t except_pid) const {
-  for (const auto& arena : arenas_) {
-    for (const auto& thread : arena->threads()) {
+  for (const auto& region : regions_) {
+    for (const auto& thread : region->threads()) {
       const RecordedProcess& process = thread->process;
       // A pid is only the program's word until the thread has been located.
       if (thread->claim.tid != process.pid || process.outer_pid == except_pid || !process.watch) continue;
@@ -72,20 +72,20 @@ void Recorder::signal_processes(int signal, pid_t except_pid) const {
 
 void Recorder::beat() const {
   const int64_t now_ns = monotonic_now_ns();
-  for (const auto& arena : arenas_) {
-    if (arena->joined_pid() == first_pid_) arena->arena().beat(now_ns);
+  for (const auto& region : regions_) {
+    if (region->joined_pid() == first_pid_) region->region().beat(now_ns);
   }
 }
 
 void Recorder::announce_complete_file(std::string_view failure) const {
-  for (const auto& arena : arenas_) {
-    if (arena->joined_pid() == first_pid_) arena->arena().announce_complete_file(failure);
+  for (const auto& region : regions_) {
+    if (region->joined_pid() == first_pid_) region->region().announce_complete_file(failure);
   }
 }
 
 Losses Recorder::losses() const {
   Losses losses = losses_;
-  for (const auto& arena : arenas_) arena->add_losses(losses);
+  for (const auto& region : regions_) region->add_losses(losses);
   losses.count("connections refused", listener_.refused());
   losses.count("processes with another version of libprof.so", listener_.of_other_version());
   return losses;

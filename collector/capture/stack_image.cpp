@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-#include "preload/shared/arena.h"
 #include "preload/shared/records.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "collector/capture/shared_mapping.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 
@@ -64,7 +64,7 @@ class BoundedReader {
 };
 
 struct ThreadRings {
-  ThreadRings(SharedMapping rings, shared::ThreadSlot& slot, const shared::ArenaGeometry& geometry)
+  ThreadRings(SharedMapping rings, shared::ThreadSlot& slot, const shared::RegionGeometry& geometry)
       : memory(std::move(rings)),
         events(slot.events, memory.get(), geometry.event_ring_bytes),
         samples(slot.samples, memory.get() + geometry.event_ring_bytes, geometry.sample_ring_bytes) {}

@@ -45,7 +45,6 @@ void parse_value(const std::string& text, uint64_t& value) {
 }
 void parse_value(const std::string& text, double& value) { parse_option_number(text, value, "a number"); }
 void parse_value(const std::string& text, std::chrono::nanoseconds& value) { value = parse_duration(text); }
-void parse_value(const std::string& text, Metric& value) { value = parse_metric(text); }
 
 Parameter& Options::add(Parameter parameter) { return parameters_.emplace_back(std::move(parameter)); }
 

@@ -43,7 +43,6 @@ void parse_value(const std::string& text, int64_t& value);
 void parse_value(const std::string& text, uint64_t& value);
 void parse_value(const std::string& text, double& value);
 void parse_value(const std::string& text, std::chrono::nanoseconds& value);
-void parse_value(const std::string& text, Metric& value);
 template <class Value>
 void parse_value(const std::string& text, std::optional<Value>& value) {
   parse_value(text, value.emplace());

@@ -89,7 +89,7 @@ class CompareCommand final : public Command {
     std::vector<std::string> words = {"-F", std::to_string(frequency_)};
     if (!clock_.empty()) words.insert(words.end(), {"--clock", clock_});
     if (timeout_) words.insert(words.end(), {"--timeout", fmt::format("{}us", timeout_->count() / 1000)});
-    if (selection_.metric == Metric::wall) words.emplace_back("--wall");
+    if (selection_.metric == "wall") words.emplace_back("--wall");
     return words;
   }
 

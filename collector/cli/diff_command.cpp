@@ -77,7 +77,7 @@ class DiffCommand final : public Command {
  private:
   void add_run(size_t side, const std::string& file) {
     const Profile profile = read_profile(file);
-    if (selection_.metric == Metric::wall && !profile.summary.wall) {
+    if (selection_.metric == "wall" && !profile.summary.wall) {
       throw Error(file + " has no wall time; record it with --wall");
     }
     const std::vector<Sample> samples = select_samples(profile, selection_);

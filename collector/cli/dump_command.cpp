@@ -3,8 +3,8 @@
 #include "collector/base/error.h"
 #include "collector/base/output.h"
 #include "collector/base/text.h"
-#include "collector/cli/commands.h"
 #include "collector/capture/waiting/dump_channel.h"
+#include "collector/cli/commands.h"
 
 namespace prof {
 namespace {

@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "collector/analysis/quality.h"
 #include "collector/base/error.h"
 #include "collector/base/progress.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/cli/commands.h"
+#include "collector/profile/reader.h"
 #include "collector/views/export.h"
 #include "collector/views/gzip.h"
 #include "collector/views/page/page.h"
-#include "collector/analysis/quality.h"
-#include "collector/profile/reader.h"
 
 namespace prof {
 namespace {

@@ -1,6 +1,6 @@
 #include "collector/cli/commands.h"
-#include "collector/views/info.h"
 #include "collector/profile/reader.h"
+#include "collector/views/info.h"
 
 namespace prof {
 namespace {

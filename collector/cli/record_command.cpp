@@ -2,11 +2,11 @@
 #include "collector/base/shortage.h"
 #include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
-#include "collector/views/summary.h"
-#include "collector/profile/reader.h"
 #include "collector/launch/child_program.h"
 #include "collector/launch/program_environment.h"
 #include "collector/launch/record.h"
+#include "collector/profile/reader.h"
+#include "collector/views/summary.h"
 
 namespace prof {
 namespace {

@@ -1,8 +1,8 @@
 #include "collector/base/error.h"
 #include "collector/base/progress.h"
 #include "collector/cli/commands.h"
-#include "collector/views/report.h"
 #include "collector/profile/reader.h"
+#include "collector/views/report.h"
 
 namespace prof {
 namespace {
@@ -41,7 +41,7 @@ class ReportCommand final : public Command {
     if (report_.min_percent < 0 || report_.min_percent > 100)
       throw Error("--min-percent must be from 0 to 100");
     report_.sort_by_total = sort_ == "total";
-    if (report_.locks) report_.selection.metric = Metric::wall;
+    if (report_.locks) report_.selection.metric = "wall";
     const Profile profile = read_profile(path_, {.shows_warnings = true});
 
     // Held back, so that an error or the progress line does not land in the middle of it.

@@ -1,4 +1,1 @@
-find_package(Boost REQUIRED)
-
-prof_stage(comparison prof_profile)
-target_link_libraries(prof_comparison PRIVATE Boost::headers)
+prof_library(gate prof_views)

@@ -16,9 +16,9 @@ bool read_whole_number(std::string_view text, Number& number) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
-double parse_limit(Unit unit, const std::string& text) {
-  if (unit == Unit::seconds) return to_seconds(parse_duration(text).count());
-  if (unit == Unit::count) {
+double parse_limit(LimitUnit unit, const std::string& text) {
+  if (unit == LimitUnit::seconds) return to_seconds(parse_duration(text).count());
+  if (unit == LimitUnit::count) {
     uint64_t count = 0;
     if (!read_whole_number(text, count)) throw Error(fmt::format("'{}' is not a count", text));
     return static_cast<double>(count);
@@ -34,29 +34,30 @@ double parse_limit(Unit unit, const std::string& text) {
 
 const std::vector<MeasureInfo>& all_measures() {
   static const std::vector<MeasureInfo> measures = {
-      {Measure::cpu, "max-cpu", "TIME", Unit::seconds, false, "CPU time", "Limit total CPU time"},
-      {Measure::wall, "max-wall", "TIME", Unit::seconds, false, "wall time",
+      {Measure::cpu, "max-cpu", "TIME", LimitUnit::seconds, false, "CPU time", "Limit total CPU time"},
+      {Measure::wall, "max-wall", "TIME", LimitUnit::seconds, false, "wall time",
        "Limit the threads' total time, waiting included (needs record --wall)"},
-      {Measure::function_time, "max-time", "FUNCTION=TIME", Unit::seconds, true, "time in",
+      {Measure::function_time, "max-time", "FUNCTION=TIME", LimitUnit::seconds, true, "time in",
        "Limit a function's time, callees included"},
-      {Measure::function_share, "max-share", "FUNCTION=PERCENT", Unit::fraction, true, "share of",
+      {Measure::function_share, "max-share", "FUNCTION=PERCENT", LimitUnit::fraction, true, "share of",
        "Limit a function's share, callees included"},
-      {Measure::self_time, "max-self-time", "FUNCTION=TIME", Unit::seconds, true, "own time in",
+      {Measure::self_time, "max-self-time", "FUNCTION=TIME", LimitUnit::seconds, true, "own time in",
        "Limit a function's own time"},
-      {Measure::self_share, "max-self-share", "FUNCTION=PERCENT", Unit::fraction, true, "own share of",
+      {Measure::self_share, "max-self-share", "FUNCTION=PERCENT", LimitUnit::fraction, true, "own share of",
        "Limit a function's own share"},
-      {Measure::label_time, "max-label-time", "KEY=VALUE=TIME", Unit::seconds, true, "time under label",
+      {Measure::label_time, "max-label-time", "KEY=VALUE=TIME", LimitUnit::seconds, true, "time under label",
        "Limit the time under one label"},
-      {Measure::complete_stacks, "min-complete-stacks", "PERCENT", Unit::fraction, false, "complete stacks",
-       "Require stacks that reach their root"},
-      {Measure::named_frames, "min-named-frames", "PERCENT", Unit::fraction, false, "named frames",
+      {Measure::complete_stacks, "min-complete-stacks", "PERCENT", LimitUnit::fraction, false,
+       "complete stacks", "Require stacks that reach their root"},
+      {Measure::named_frames, "min-named-frames", "PERCENT", LimitUnit::fraction, false, "named frames",
        "Require frames that have a name"},
-      {Measure::lost_samples, "max-lost-samples", "PERCENT", Unit::fraction, false, "lost samples",
+      {Measure::lost_samples, "max-lost-samples", "PERCENT", LimitUnit::fraction, false, "lost samples",
        "Limit the share of samples that were lost"},
-      {Measure::unprofiled, "max-unprofiled", "N", Unit::count, false, "unprofiled processes",
+      {Measure::unprofiled, "max-unprofiled", "N", LimitUnit::count, false, "unprofiled processes",
        "Limit the processes that ran unprofiled"},
-      {Measure::samples, "min-samples", "N", Unit::count, false, "samples", "Require this many samples"},
-      {Measure::finished, "min-finished", "", Unit::count, false, "recordings that reach their end", nullptr},
+      {Measure::samples, "min-samples", "N", LimitUnit::count, false, "samples", "Require this many samples"},
+      {Measure::finished, "min-finished", "", LimitUnit::count, false, "recordings that reach their end",
+       nullptr},
   };
   return measures;
 }

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <map>
 
+#include "collector/analysis/frames.h"
+#include "collector/analysis/quality.h"
 #include "collector/base/error.h"
 #include "collector/base/units.h"
 #include "collector/gate/labels.h"
 #include "collector/gate/name_search.h"
-#include "collector/analysis/frames.h"
-#include "collector/analysis/quality.h"
 
 namespace prof {
 namespace {
@@ -72,10 +72,10 @@ void check_function(const Profile& profile, const SampleGroups& groups, const Bu
     int64_t ns = 0;
     for (const Sample& sample : samples) {
       if (charged[sample.stack] == kNone) continue;
-      by_function[charged[sample.stack]] += sample.weight_ns;
-      ns += sample.weight_ns;
+      by_function[charged[sample.stack]] += sample.value;
+      ns += sample.value;
     }
-    const bool is_share = info_on(budget.measure).unit == Unit::fraction;
+    const bool is_share = info_on(budget.measure).unit == LimitUnit::fraction;
     BudgetResult result{budget, label,
                         is_share ? share(ns, total_weight(samples)) : seconds_per_run(profile, ns)};
     if (!by_function.empty()) {
@@ -90,7 +90,7 @@ void check_function(const Profile& profile, const SampleGroups& groups, const Bu
 
 void check_total(const Profile& profile, Selection selection, const std::string& per_label,
                  const Budget& budget, std::vector<BudgetResult>& results) {
-  selection.metric = budget.measure == Measure::wall ? Metric::wall : Metric::cpu;
+  selection.metric = budget.measure == Measure::wall ? "wall" : "cpu";
   const bool kernel_counted_it = budget.measure == Measure::cpu && per_label.empty() &&
                                  !selection.filters() && profile.summary.cpu_ns > 0;
   for (const auto& [label, samples] : groups_to_check(profile, selection, per_label)) {

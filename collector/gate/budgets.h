@@ -28,13 +28,13 @@ enum class Measure : uint8_t {
   finished,
 };
 
-enum class Unit : uint8_t { seconds, fraction, count };
+enum class LimitUnit : uint8_t { seconds, fraction, count };
 
 struct MeasureInfo {
   Measure measure;
   const char* option;  // without dashes; one that starts with "min" is a floor
   const char* value_name;
-  Unit unit;
+  LimitUnit unit;
   bool has_subject;
   const char* description;
   const char* help;  // null for a measure that is always checked

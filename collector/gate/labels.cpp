@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "collector/base/error.h"
 #include "collector/analysis/selection.h"
+#include "collector/base/error.h"
 
 namespace prof {
 

@@ -4,9 +4,9 @@
 #include <cctype>
 #include <set>
 
+#include "collector/analysis/selection.h"
 #include "collector/base/text.h"
 #include "collector/gate/matching_names.h"
-#include "collector/analysis/selection.h"
 
 namespace prof {
 namespace {

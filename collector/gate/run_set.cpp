@@ -16,8 +16,8 @@ double seconds_per_cpu_sample(const Profile& profile) {
   double nanoseconds = 0;
   double count = 0;
   for (const Sample& sample : profile.samples) {
-    if (!on_cpu(sample.state) || sample.weight_ns <= 0) continue;
-    nanoseconds += static_cast<double>(sample.weight_ns);
+    if (!on_cpu(sample.state) || sample.value <= 0) continue;
+    nanoseconds += static_cast<double>(sample.value);
     ++count;
   }
   return count > 0 ? nanoseconds / count * kSecondsPerNanosecond : kFallbackSampleSeconds;
@@ -91,8 +91,8 @@ void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
   const double scale = kSecondsPerNanosecond / runs_merged;
   std::map<PathId, double> seconds;
   for (const Sample& sample : samples) {
-    if (sample.stack == kNone || sample.weight_ns <= 0) continue;
-    seconds[path_ids[sample.stack]] += static_cast<double>(sample.weight_ns) * scale;
+    if (sample.stack == kNone || sample.value <= 0) continue;
+    seconds[path_ids[sample.stack]] += static_cast<double>(sample.value) * scale;
   }
 
   Run run;

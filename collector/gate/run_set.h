@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/gate/call_tree.h"
 #include "collector/analysis/selection.h"
+#include "collector/gate/call_tree.h"
 
 namespace prof {
 
@@ -14,7 +14,7 @@ namespace prof {
 enum class TotalFrom : uint8_t { kernel, samples };
 
 inline TotalFrom total_source_for(const Selection& selection) {
-  return selection.metric == Metric::cpu && !selection.filters() ? TotalFrom::kernel : TotalFrom::samples;
+  return selection.metric == "cpu" && !selection.filters() ? TotalFrom::kernel : TotalFrom::samples;
 }
 
 class RunSet {

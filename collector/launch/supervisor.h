@@ -5,8 +5,8 @@
 
 #include "collector/base/background_writer.h"
 #include "collector/launch/record.h"
-#include "collector/recording/session.h"
 #include "collector/launch/signal_relay.h"
+#include "collector/recording/session.h"
 
 namespace prof {
 

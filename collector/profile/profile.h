@@ -17,9 +17,27 @@ using StackId = uint32_t;
 using ProcessId = uint32_t;  // an index, not a pid
 using ThreadId = uint32_t;   // an index, not a tid
 using LabelSetId = uint32_t;
+using MetricId = uint16_t;
 inline constexpr uint32_t kNone = UINT32_MAX;
 
-inline constexpr const char* kTruncatedFrame = "[truncated]";
+enum class Unit : uint8_t { count, nanoseconds, bytes };
+
+// A point's value belongs to the moment of the sample. An interval's value is its length, and it ends then.
+enum class Extent : uint8_t { point, interval };
+
+struct Metric {
+  std::string name;   // for --metric
+  std::string title;  // for people, such as "CPU time"
+  Unit unit = Unit::count;
+  Extent extent = Extent::point;
+  uint32_t includes = kNone;  // an earlier metric, whose samples count in this one too
+  bool operator==(const Metric&) const = default;
+};
+
+// The metrics of a recording of time, and their ids. Wall time is CPU time and the waits between.
+std::vector<Metric> time_metrics(bool wall);
+inline constexpr MetricId kCpuMetric = 0;
+inline constexpr MetricId kWallMetric = 1;
 
 enum class ModuleKind : uint8_t { elf, jit, synthetic };
 
@@ -29,7 +47,21 @@ struct Module {
   ModuleKind kind = ModuleKind::elf;
   bool has_symbols = false;  // a full symbol table or a JIT map, not only exported names
   bool has_lines = false;
+  uint16_t machine = 0;  // ELF's e_machine; 0 if unknown
   bool operator==(const Module&) const = default;
+};
+
+enum class FrameKind : uint8_t { native, inlined, generated, interpreted, synthetic };
+
+// What a synthetic frame stands for.
+enum class Marker : uint8_t {
+  none,
+  truncated,  // the root of a stack that was not unwound to its end
+  waiting,    // this and the next are the leaves of samples taken off the CPU
+  runnable,
+  process_start,
+  process_exit,
+  profiler,  // a stack that holds only the preloaded library's frames
 };
 
 struct Function {
@@ -39,8 +71,17 @@ struct Function {
   uint32_t line = 0;
   ModuleId module = kNone;
   bool named = true;
+  FrameKind kind = FrameKind::native;  // never inlined, which depends on the place: see frame_kind()
+  Marker marker = Marker::none;
+  // In ELF addresses; 0 if unknown, as for generated and inlined code. A compiler's clone of a function has
+  // those of the original.
+  uint64_t start = 0;
+  uint64_t size = 0;
   bool operator==(const Function&) const = default;
 };
+
+// Such as "[truncated]", or with a detail "[waiting: futex]".
+Function marker_function(Marker marker, const std::string& detail = "");
 
 // One level of inlining at an address.
 struct SourceFrame {
@@ -57,8 +98,7 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
-// A stack is its leaf's node. A parent's id is lower than its child's. The root node of a stack that was
-// not unwound to its end has a location whose one function is kTruncatedFrame.
+// A stack is its leaf's node. A parent's id is lower than its child's.
 struct StackNode {
   StackId parent = kNone;
   LocationId location = kNone;
@@ -92,20 +132,20 @@ enum class SampleState : uint8_t {
   kernel,    // on a CPU, in a system call or page fault that the stack's leaf caused
   waiting,   // blocked
   runnable,  // ready, but without a CPU
+  none,      // the sample does not measure the thread's time
 };
 
 constexpr bool on_cpu(SampleState state) { return state <= SampleState::kernel; }
 
-// A CPU sample stands for weight_ns of CPU time up to time_ns; the others for the interval of that length
-// that ends at time_ns. The leaf of a waiting stack is a synthetic frame such as "[waiting: futex]", and
-// that of a runnable one is "[runnable]".
+// A value of one metric. A CPU sample stands for the CPU time up to time_ns.
 struct Sample {
   int64_t time_ns = 0;
-  int64_t weight_ns = 0;
+  int64_t value = 0;
   ThreadId thread = kNone;
   StackId stack = kNone;
   LabelSetId labels = kNone;
   SampleState state = SampleState::user;
+  MetricId metric = kCpuMetric;
   bool operator==(const Sample&) const = default;
 };
 
@@ -161,6 +201,7 @@ struct Summary {
 // After reading, every id is in range and every location has at least one frame.
 struct Profile {
   Summary summary;
+  std::vector<Metric> metrics;
   std::vector<Module> modules;
   std::vector<Function> functions;
   std::vector<Location> locations;

@@ -118,6 +118,8 @@ ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader) : state_(s
 
 ProfileWriter::~ProfileWriter() { state_->close_file(); }
 
+void ProfileWriter::put(MetricId /*id*/, Metric /*metric*/) {}
+
 void ProfileWriter::put(ModuleId id, Module module) {
   state_->define(&Chunk::modules, id, std::move(module));
 }

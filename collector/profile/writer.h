@@ -27,6 +27,7 @@ class ProfileWriter {
 
   // Defines a row or replaces it. Count ids up from 0 in each table. A row may be referred to before it
   // is defined; if it never is, the reader makes a placeholder.
+  void put(MetricId id, Metric metric);
   void put(ModuleId id, Module module);
   void put(FunctionId id, Function function);
   void put(LocationId id, Location location);

@@ -1,2 +1,1 @@
-prof_stage(session prof_recording prof_unwinding prof_symbols prof_profile)
-set_target_properties(prof_session PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+prof_library(recording prof_capture prof_unwinding prof_symbols)

@@ -12,8 +12,8 @@ namespace {
 
 class ThreadDumper {
  public:
-  ThreadDumper(StackBuilder& stacks, Namer& namer)
-      : stacks_(stacks), namer_(namer), blocked_stacks_(stacks) {}
+  ThreadDumper(StackBuilder& stacks, Symbolizer& symbolizer)
+      : stacks_(stacks), symbolizer_(symbolizer), blocked_stacks_(stacks) {}
 
   // Nothing for a thread that has ended.
   std::optional<DumpedThread> dump(RecordedThread& thread) {
@@ -84,7 +84,7 @@ class ThreadDumper {
   std::vector<std::string> frames_of(StackId stack) {
     std::vector<std::string> lines;
     for (; stack != kNone; stack = stacks_.node(stack).parent) {
-      const NamedFrames frames = namer_.names_of(stacks_.node(stack).location);
+      const NamedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
       for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
         const std::string place =
             frame->line == 0 ? "" : fmt::format("  {}:{}", base_name(frame->file), frame->line);
@@ -95,22 +95,23 @@ class ThreadDumper {
   }
 
   StackBuilder& stacks_;
-  Namer& namer_;
+  Symbolizer& symbolizer_;
   BlockedStacks blocked_stacks_;
 };
 
 }  // namespace
 
-std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Namer& namer, Transcriber& transcriber) {
+std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Symbolizer& symbolizer,
+                         ProfileRecorder& profile_recorder) {
   recorder.take_census();
   // Unwinding may add to the recorder's own list.
   std::vector<RecordedThread*> threads;
   recorder.for_each_thread([&](RecordedThread& thread) { threads.push_back(&thread); });
-  ThreadDumper dumper(stacks, namer);
+  ThreadDumper dumper(stacks, symbolizer);
   std::vector<DumpedThread> dumped;
   for (RecordedThread* thread : threads) {
     state_of(*thread).may_be_renamed = true;
-    transcriber.refresh_name(*thread);
+    profile_recorder.refresh_name(*thread);
     if (auto one = dumper.dump(*thread)) dumped.push_back(std::move(*one));
   }
   for (RecordedProcess* process : std::vector(recorder.processes().begin(), recorder.processes().end())) {

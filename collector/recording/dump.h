@@ -9,6 +9,7 @@ namespace prof {
 
 // The present stack of every thread of the recorded processes, as lines that are safe to print. It waits for
 // their names.
-std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Namer& namer, Transcriber& transcriber);
+std::string dump_threads(Recorder& recorder, StackBuilder& stacks, Symbolizer& symbolizer,
+                         ProfileRecorder& profile_recorder);
 
 }  // namespace prof

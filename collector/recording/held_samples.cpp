@@ -18,28 +18,28 @@ constexpr size_t kMostHeldSamples = 4096;
 void HeldSamples::add(uint32_t cost_class, Sample sample) {
   settle_thinned(sample.time_ns - kEndOfSpellNs);
   Sample& thinned = thinned_[cost_class];
-  sample.weight_ns += thinned.weight_ns;
+  sample.value += thinned.value;
   thinned = sample;
-  thinned.weight_ns = 0;
+  thinned.value = 0;
   hold(sample);
 }
 
 void HeldSamples::add_thinned(uint32_t cost_class, int64_t time_ns, int64_t weight_ns) {
   Sample& thinned = thinned_[cost_class];
   thinned.time_ns = time_ns;
-  thinned.weight_ns = add_cpu_time(thinned.weight_ns, weight_ns);
+  thinned.value = add_cpu_time(thinned.value, weight_ns);
 }
 
 void HeldSamples::hold(const Sample& sample) {
   samples_.push_back(sample);
-  weight_ns_ += sample.weight_ns;
+  weight_ns_ += sample.value;
 }
 
 void HeldSamples::settle_thinned(int64_t before_ns) {
   for (auto& [cost_class, thinned] : thinned_) {
-    if (thinned.weight_ns == 0 || thinned.stack == kNone || thinned.time_ns >= before_ns) continue;
+    if (thinned.value == 0 || thinned.stack == kNone || thinned.time_ns >= before_ns) continue;
     hold(thinned);
-    thinned.weight_ns = 0;
+    thinned.value = 0;
   }
 }
 
@@ -47,23 +47,22 @@ void HeldSamples::adjust(int64_t weight_ns) {
   settle_thinned(INT64_MAX);
   if (samples_.empty()) return;
   if (weight_ns >= 0) {
-    samples_.back().weight_ns += weight_ns;
+    samples_.back().value += weight_ns;
   } else {
     const double kept =
         1 + static_cast<double>(weight_ns) / static_cast<double>(std::max<int64_t>(weight_ns_, 1));
     for (Sample& sample : samples_)
-      sample.weight_ns =
-          std::max<int64_t>(static_cast<int64_t>(static_cast<double>(sample.weight_ns) * kept), 1);
+      sample.value = std::max<int64_t>(static_cast<int64_t>(static_cast<double>(sample.value) * kept), 1);
   }
   weight_ns_ = 0;
-  for (const Sample& sample : samples_) weight_ns_ += sample.weight_ns;
+  for (const Sample& sample : samples_) weight_ns_ += sample.value;
 }
 
 void HeldSamples::write_settled(ProfileWriter& writer, int64_t paid_ahead_ns) {
   while (samples_.size() > kMostHeldSamples ||
-         (samples_.size() > 1 && weight_ns_ - samples_.front().weight_ns >= 2 * paid_ahead_ns)) {
+         (samples_.size() > 1 && weight_ns_ - samples_.front().value >= 2 * paid_ahead_ns)) {
     writer.append(samples_.front());
-    weight_ns_ -= samples_.front().weight_ns;
+    weight_ns_ -= samples_.front().value;
     samples_.pop_front();
   }
 }

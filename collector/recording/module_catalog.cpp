@@ -197,7 +197,7 @@ void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
   if (!open.tag) return;
   CatalogModule& module = modules_[*open.tag];
   module.file = nullptr;
-  if (std::exchange(module.is_with_namer, false)) named.push_back(module.id);
+  if (std::exchange(module.is_with_symbolizer, false)) named.push_back(module.id);
   const struct stat status = status_of(*open.file);
   // A file that was written to while it was open is no longer the one that was named.
   if (file_time_ns(status.st_mtim) != open.modified_ns) return;

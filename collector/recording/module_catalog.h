@@ -27,8 +27,8 @@ struct CatalogModule {
   const UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
   uint64_t bias = 0;                   // if it could not be opened: a frame's address less its file offset
   bool is_profiler = false;
-  ModuleId id = kNone;         // given on its first frame
-  bool is_with_namer = false;  // the Namer has had the file since it was last opened
+  ModuleId id = kNone;              // given on its first frame
+  bool is_with_symbolizer = false;  // the Symbolizer has had the file since it was last opened
 };
 
 // Opens each file that processes map, once, and keeps it while they do: it may be deleted or replaced at any
@@ -45,7 +45,7 @@ class ModuleCatalog {
   CatalogModule& module(uint32_t tag) { return modules_[tag]; }
   std::string name_of(uint32_t tag) const;
 
-  // Closes the files that no address space holds any more. Returns those that the Namer must close too.
+  // Closes the files that no address space holds any more. Returns those that the Symbolizer must close too.
   std::vector<ModuleId> close_unused();
 
  private:

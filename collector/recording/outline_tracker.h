@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "collector/unwinding/unwinder.h"
-#include "preload/shared/arena.h"
 #include "preload/shared/records.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

@@ -7,14 +7,13 @@
 
 #include "collector/base/text.h"
 #include "collector/base/units.h"
-#include "collector/capture/arena_reader.h"
 #include "collector/capture/process_files.h"
+#include "collector/capture/region_reader.h"
 #include "collector/capture/system_clocks.h"
 
 namespace prof {
 namespace {
 
-constexpr const char* kStartUpFrame = "[process start-up]";
 // These two bound the memory that a program can make us use.
 constexpr uint32_t kMaxSpanDepth = 1024;
 constexpr size_t kMaxLabelSets = 1 << 16;
@@ -52,7 +51,7 @@ bool take_slot_name(const RecordedThread& thread) {
 
 }  // namespace
 
-void Transcriber::on_process_start(RecordedProcess& process, const RecordedProcess* forked_from) {
+void ProfileRecorder::on_process_start(RecordedProcess& process, const RecordedProcess* forked_from) {
   auto state = std::make_unique<ProcessState>();
   if (forked_from != nullptr)
     state->mappings = MappingHistory(state_of(*forked_from).mappings.at(process.start_ns));
@@ -61,29 +60,29 @@ void Transcriber::on_process_start(RecordedProcess& process, const RecordedProce
   put_process(process, process.start_ns);
 }
 
-void Transcriber::on_process_end(RecordedProcess& process) {
-  if (state_of(process).jit != kNone) namer_.end_jit(state_of(process).jit);
+void ProfileRecorder::on_process_end(RecordedProcess& process) {
+  if (state_of(process).jit != kNone) symbolizer_.end_jit(state_of(process).jit);
   put_process(process, process.end_ns);
 }
 
-void Transcriber::put_process(const RecordedProcess& process, int64_t end_ns) {
+void ProfileRecorder::put_process(const RecordedProcess& process, int64_t end_ns) {
   writer_.put(process.id, Process{process.outer_pid != 0 ? process.outer_pid : process.pid, process.parent,
                                   process.path, process.arguments, window_.profile_time(process.start_ns),
                                   window_.profile_time(std::max(process.start_ns, end_ns))});
 }
 
-void Transcriber::on_thread_start(RecordedThread& thread) {
+void ProfileRecorder::on_thread_start(RecordedThread& thread) {
   thread.state = std::make_unique<ThreadState>();
   take_slot_name(thread);
   put_thread(thread, thread.start_ns);
   const int64_t start_up_ns = std::exchange(thread.process.start_up_cpu_ns, 0);
   if (start_up_ns > 0 && window_.holds(thread.start_ns)) {
     writer_.append(Sample{window_.profile_time(thread.start_ns), start_up_ns, thread.id,
-                          stacks_.extend(kNone, kStartUpFrame)});
+                          stacks_.extend(kNone, Marker::process_start)});
   }
 }
 
-void Transcriber::on_thread_end(RecordedThread& thread, int64_t last_weight_ns) {
+void ProfileRecorder::on_thread_end(RecordedThread& thread, int64_t last_weight_ns) {
   ThreadState& state = state_of(thread);
   if (window_.holds(thread.end_ns) || last_weight_ns < 0) state.held.adjust(last_weight_ns);
   if (window_.holds(thread.end_ns) && (!state.waits || state.waits->counts.turns == 0)) {
@@ -95,7 +94,7 @@ void Transcriber::on_thread_end(RecordedThread& thread, int64_t last_weight_ns) 
   write_so_far(thread, thread.end_ns);
 }
 
-void Transcriber::write_so_far(RecordedThread& thread, int64_t now_ns) {
+void ProfileRecorder::write_so_far(RecordedThread& thread, int64_t now_ns) {
   if (const auto& waits = state_of(thread).waits) waits->settle(now_ns, thread.end_cpu_ns);
   state_of(thread).held.write_all(writer_);
   take_slot_name(thread);
@@ -103,12 +102,12 @@ void Transcriber::write_so_far(RecordedThread& thread, int64_t now_ns) {
   if (!thread.ending && thread.claim.tid == thread.claim.pid) put_process(thread.process, now_ns);
 }
 
-void Transcriber::put_thread(const RecordedThread& thread, int64_t end_ns) {
+void ProfileRecorder::put_thread(const RecordedThread& thread, int64_t end_ns) {
   writer_.put(thread.id, Thread{thread.process.id, thread.claim.tid, state_of(thread).name,
                                 window_.profile_time(thread.start_ns), window_.profile_time(end_ns)});
 }
 
-void Transcriber::refresh_name(RecordedThread& thread) {
+void ProfileRecorder::refresh_name(RecordedThread& thread) {
   ThreadState& state = state_of(thread);
   bool renamed = take_slot_name(thread);
   const RecordedProcess& process = thread.process;
@@ -123,7 +122,7 @@ void Transcriber::refresh_name(RecordedThread& thread) {
   if (renamed) put_thread(thread, thread.latest_ns);
 }
 
-void Transcriber::on_module_load(RecordedProcess& process, const ModuleLoaded& module) {
+void ProfileRecorder::on_module_load(RecordedProcess& process, const ModuleLoaded& module) {
   MappingHistory& mappings = state_of(process).mappings;
   const CodeMapping mapping = modules_.map(process.proc_id, module);
   // The file may have been opened through /proc before it was deleted.
@@ -133,11 +132,12 @@ void Transcriber::on_module_load(RecordedProcess& process, const ModuleLoaded& m
   mappings.load(mapping);
 }
 
-void Transcriber::on_module_unload(RecordedProcess& process, int64_t time_ns, const ModuleUnloaded& range) {
+void ProfileRecorder::on_module_unload(RecordedProcess& process, int64_t time_ns,
+                                       const ModuleUnloaded& range) {
   state_of(process).mappings.unload(time_ns, {range.start}, {range.end});
 }
 
-void Transcriber::on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge) {
+void ProfileRecorder::on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge) {
   std::vector<Span>& open = state_of(thread).open_spans;
   Span span{thread.id, std::move(edge.name), time_ns, time_ns, edge.phase == shared::SpanPhase::mark};
   if (span.instant) return write_span(std::move(span), time_ns);
@@ -152,14 +152,14 @@ void Transcriber::on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge
   }
 }
 
-void Transcriber::write_span(Span span, int64_t end_ns) {
+void ProfileRecorder::write_span(Span span, int64_t end_ns) {
   if (span.thread == kNone || end_ns < window_.from_ns || span.start_ns > window_.until_ns) return;
   span.end_ns = window_.profile_time(std::max(span.start_ns, end_ns));
   span.start_ns = window_.profile_time(span.start_ns);
   writer_.append(std::move(span));
 }
 
-void Transcriber::on_sample(RecordedThread& thread, const ParsedSample& sample, SampleWeight weight) {
+void ProfileRecorder::on_sample(RecordedThread& thread, const ParsedSample& sample, SampleWeight weight) {
   ThreadState& state = state_of(thread);
   const int64_t time_ns = sample.record.time_ns;
   if (!window_.holds(time_ns)) return;
@@ -191,16 +191,16 @@ void Transcriber::on_sample(RecordedThread& thread, const ParsedSample& sample, 
   state.latest_stack = stack;
 }
 
-void Transcriber::offer_outline(RecordedThread& thread, const Snapshot& snapshot, int64_t time_ns) {
+void ProfileRecorder::offer_outline(RecordedThread& thread, const Snapshot& snapshot, int64_t time_ns) {
   // Other unwinders read other words.
   if (stacks_.checker() != nullptr || thread.ending) return;
   OutlineTracker& outline = state_of(thread).outline;
   const AddressSpace& space = state_of(thread.process).mappings.at(time_ns);
   if (outline.review(outline_unwinder_, space, snapshot, state_of(thread).memo.calls, time_ns))
-    thread.process.arena->arena().publish_outline(thread.slot_index, outline.generation(), outline.words());
+    thread.process.region->region().publish_outline(thread.slot_index, outline.generation(), outline.words());
 }
 
-void Transcriber::add_to(Summary& summary) const {
+void ProfileRecorder::add_to(Summary& summary) const {
   constexpr uint64_t kSamplesPerNotablyThinned = 20;
   constexpr int64_t kNotableUnwatchedNs = 50 * kMillisecondNs;
   if (thinned_ != 0) summary.counters["samples left out because the stack was costly to copy"] = thinned_;
@@ -220,7 +220,7 @@ void Transcriber::add_to(Summary& summary) const {
   }
 }
 
-LabelSetId Transcriber::labels_of(ThreadState& state, std::span<const std::byte> labels) {
+LabelSetId ProfileRecorder::labels_of(ThreadState& state, std::span<const std::byte> labels) {
   const std::string_view bytes(reinterpret_cast<const char*>(labels.data()), labels.size());
   if (bytes != state.label_bytes) {
     state.label_bytes = bytes;
@@ -229,7 +229,7 @@ LabelSetId Transcriber::labels_of(ThreadState& state, std::span<const std::byte>
   return state.labels;
 }
 
-LabelSetId Transcriber::intern_labels(LabelSet labels) {
+LabelSetId ProfileRecorder::intern_labels(LabelSet labels) {
   if (labels.empty()) return kNone;
   // Forgetting only costs a second row for a set that comes back.
   if (label_sets_.size() >= kMaxLabelSets) label_sets_.clear();

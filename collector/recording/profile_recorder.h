@@ -22,11 +22,11 @@ struct RecordingWindow {
 };
 
 // Writes what a Recorder reads into a profile.
-class Transcriber final : public RecordingObserver {
+class ProfileRecorder final : public RecordingObserver {
  public:
-  Transcriber(ProfileWriter& writer, Namer& namer, ModuleCatalog& modules, StackBuilder& stacks,
-              RecordingWindow window)
-      : writer_(writer), namer_(namer), modules_(modules), stacks_(stacks), window_(window) {}
+  ProfileRecorder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules, StackBuilder& stacks,
+                  RecordingWindow window)
+      : writer_(writer), symbolizer_(symbolizer), modules_(modules), stacks_(stacks), window_(window) {}
 
   void on_process_start(RecordedProcess& process, const RecordedProcess* forked_from) override;
   void on_process_end(RecordedProcess& process) override;
@@ -61,7 +61,7 @@ class Transcriber final : public RecordingObserver {
   LabelSetId labels_of(ThreadState& state, std::span<const std::byte> labels);
 
   ProfileWriter& writer_;
-  Namer& namer_;
+  Symbolizer& symbolizer_;
   ModuleCatalog& modules_;
   StackBuilder& stacks_;
   RecordingWindow window_;

@@ -57,20 +57,22 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
       window_(window_from_now(settings)),
       start_unix_ns_(read_clock_ns(CLOCK_REALTIME)),
       writer_(destination.take_file(), ProfileWriter::SlowReader::buffer),
-      namer_(writer_, settings.symbols),
-      stacks_(writer_, namer_, modules_, settings.check_unwinding,
+      symbolizer_(writer_, settings.symbols),
+      stacks_(writer_, symbolizer_, modules_, settings.check_unwinding,
               [this](RecordedProcess& process) { recorder_.catch_up(process); }),
-      transcriber_(writer_, namer_, modules_, stacks_, window_),
+      profile_recorder_(writer_, symbolizer_, modules_, stacks_, window_),
       recorder_(std::move(listener), SamplingRate::on_this_machine(settings.frequency_hz),
-                settings.task_clock, transcriber_),
+                settings.task_clock, profile_recorder_),
       pace_(settings.frequency_hz),
       dumps_(recorder_.listener().session().name),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),
       next_flush_ns_(window_.origin_ns + kFlushIntervalNs) {
+  MetricId id = 0;
+  for (const Metric& metric : time_metrics(settings.wall)) writer_.put(id++, metric);
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
   if (settings.wall)
-    waits_.emplace(writer_, stacks_, transcriber_, SamplingRate::on_this_machine(settings.frequency_hz));
+    waits_.emplace(writer_, stacks_, profile_recorder_, SamplingRate::on_this_machine(settings.frequency_hz));
   recorder_.expect_program(first.pid, std::move(first.path), first.obstacle);
   writer_.set_summary(summarize());
   writer_.flush();
@@ -140,7 +142,7 @@ void Session::read_rings() {
   }
   if (waits_) waits_->follow(recorder_);
   if (std::exchange(dump_requested_, false))
-    dumps_.serve([this] { return dump_threads(recorder_, stacks_, namer_, transcriber_); });
+    dumps_.serve([this] { return dump_threads(recorder_, stacks_, symbolizer_, profile_recorder_); });
 }
 
 // Only programs that live until a sweep are looked at, so short ones cost nothing.
@@ -161,13 +163,13 @@ void Session::look_for_late_variables() {
 
 std::string Session::dump() {
   std::string text;
-  if (!broken_) attempt([&] { text = dump_threads(recorder_, stacks_, namer_, transcriber_); });
+  if (!broken_) attempt([&] { text = dump_threads(recorder_, stacks_, symbolizer_, profile_recorder_); });
   return text;
 }
 
 void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
-  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+  recorder_.for_each_thread([this](RecordedThread& thread) { profile_recorder_.refresh_name(thread); });
   for (RecordedProcess* process : recorder_.processes()) stacks_.look_for_jitdump(*process);
   // The file of an idle daemon does not grow.
   const bool changed = std::exchange(changed_, false);
@@ -180,7 +182,7 @@ void Session::flush() {
   if (writer_.error()) over_ = true;
 }
 
-Namer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
+Symbolizer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
   return [&](size_t named, size_t total) {
     recorder_.beat();
     display.update(named, total);
@@ -194,9 +196,9 @@ void Session::publish(const Impatience& impatient) {
 
 void Session::complete_file(const Impatience& impatient) {
   recorder_.for_each_thread(
-      [this](RecordedThread& thread) { transcriber_.write_so_far(thread, drained_ns_); });
+      [this](RecordedThread& thread) { profile_recorder_.write_so_far(thread, drained_ns_); });
   Progress display("naming");
-  namer_.catch_up(naming_progress(impatient, display));
+  symbolizer_.catch_up(naming_progress(impatient, display));
   writer_.set_summary(summarize());
   writer_.publish();
   next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
@@ -217,7 +219,7 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
   recorder_.stop_listening();
   attempt([&] {
     Progress display("naming");
-    for (std::string& line : namer_.finish(naming_progress(impatient, display))) warn(std::move(line));
+    for (std::string& line : symbolizer_.finish(naming_progress(impatient, display))) warn(std::move(line));
   });
   attempt([this] { writer_.set_summary(summarize()); });
   attempt([&] { writer_.finish(hurried); });
@@ -237,7 +239,7 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
 }
 
 void Session::end_threads() {
-  recorder_.for_each_thread([this](RecordedThread& thread) { transcriber_.refresh_name(thread); });
+  recorder_.for_each_thread([this](RecordedThread& thread) { profile_recorder_.refresh_name(thread); });
   recorder_.finish();
   write_exit_time();
 }
@@ -253,7 +255,7 @@ void Session::write_exit_time() {
   const int64_t exits_ns = recorded_cpu_ns() - recorder_.measure_cpu_ns();
   if (exits_ns <= 0 || window_.from_ns != 0) return;
   writer_.append(Sample{window_.profile_time(drained_ns_), exits_ns, 0,
-                        stacks_.extend(kNone, "[process exits]"), kNone, SampleState::kernel});
+                        stacks_.extend(kNone, Marker::process_exit), kNone, SampleState::kernel});
 }
 
 int64_t Session::recorded_cpu_ns() {
@@ -270,7 +272,7 @@ Summary Session::summarize() {
                static_cast<uint64_t>(recorder_.paused_cpu_ns() / kMillisecondNs));
   UnsampledTime unsampled = cpu_before_window_ns_ ? recorder_.unsampled() : UnsampledTime();
   unsampled.subtract(unsampled_before_window_);
-  Summary summary{.command = command_.empty() ? transcriber_.first_command() : command_,
+  Summary summary{.command = command_.empty() ? profile_recorder_.first_command() : command_,
                   .clock = recorder_.clocks().name(),
                   .frequency_hz = settings_.frequency_hz,
                   .wall = settings_.wall,
@@ -279,7 +281,7 @@ Summary Session::summarize() {
                   .cpu_ns = recorded_cpu_ns(),
                   .collector_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                   .lost = std::move(losses.samples),
-                  .truncated = transcriber_.truncated(),
+                  .truncated = profile_recorder_.truncated(),
                   .counters = std::move(losses.others),
                   .unprofiled = recorder_.unprofiled(),
                   .unsampled = unsampled.entries(),
@@ -289,7 +291,7 @@ Summary Session::summarize() {
   if (recorder_.listener().overflows() != 0)
     summary.warnings.emplace_back(
         "the collector was stopped or fell behind, and programs that started meanwhile could not join");
-  transcriber_.add_to(summary);
+  profile_recorder_.add_to(summary);
   if (const std::string refusal = recorder_.clocks().refusal(); !refusal.empty()) {
     summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
   }

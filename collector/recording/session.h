@@ -17,8 +17,8 @@
 #include "collector/capture/waiting/dump_channel.h"
 #include "collector/recording/destination.h"
 #include "collector/recording/drain_pace.h"
-#include "collector/recording/settings.h"
 #include "collector/recording/profile_recorder.h"
+#include "collector/recording/settings.h"
 #include "collector/recording/wait_watcher.h"
 
 namespace prof {
@@ -85,7 +85,7 @@ class Session {
   Summary summarize();
   int64_t recorded_cpu_ns();
   void write_exit_time();
-  Namer::Progress naming_progress(const Impatience& impatient, Progress& display);
+  Symbolizer::Progress naming_progress(const Impatience& impatient, Progress& display);
 
   RecordSettings settings_;
   Destination& destination_;
@@ -93,10 +93,10 @@ class Session {
   RecordingWindow window_;
   int64_t start_unix_ns_;
   ProfileWriter writer_;
-  Namer namer_;
+  Symbolizer symbolizer_;
   ModuleCatalog modules_;
   StackBuilder stacks_;
-  Transcriber transcriber_;
+  ProfileRecorder profile_recorder_;
   Recorder recorder_;
   DrainPace pace_;
   DumpListener dumps_;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "collector/capture/arena_reader.h"
 #include "collector/capture/process_files.h"
+#include "collector/capture/region_reader.h"
 #include "collector/capture/system_clocks.h"
 
 namespace prof {
@@ -18,16 +18,16 @@ constexpr int64_t kFruitlessReadingShare = 200;
 constexpr int64_t kForkDelayNs = kSecondNs;
 
 ProcessMaps read_maps_of(const RecordedProcess& process) {
-  return parse_process_maps(read_process_file(process.proc_id, "maps"), process.arena->arena().inode());
+  return parse_process_maps(read_process_file(process.proc_id, "maps"), process.region->region().inode());
 }
 
 bool can_read_maps_of(const RecordedProcess& process) { return process.proc_id != 0 && !process.gone; }
 
 // Only a fork that is yet to be seen needs the mappings of a time that has been drained.
-void forget_old_mappings(ArenaReader& arena, int64_t drained_ns) {
+void forget_old_mappings(RegionReader& region, int64_t drained_ns) {
   const auto is_starting = [](const auto& entry) { return !entry.second.state; };
-  const bool forking = arena.expects_fork() || std::ranges::any_of(arena.processes(), is_starting);
-  for (const auto& [number, process] : arena.processes()) {
+  const bool forking = region.expects_fork() || std::ranges::any_of(region.processes(), is_starting);
+  for (const auto& [number, process] : region.processes()) {
     if (!process.state) continue;
     MappingHistory& mappings = state_of(process).mappings;
     mappings.forget_before(forking ? drained_ns - kForkDelayNs : drained_ns);
@@ -37,9 +37,9 @@ void forget_old_mappings(ArenaReader& arena, int64_t drained_ns) {
 
 }  // namespace
 
-StackBuilder::StackBuilder(ProfileWriter& writer, Namer& namer, ModuleCatalog& modules, bool check_unwinding,
-                           std::function<void(RecordedProcess&)> catch_up)
-    : writer_(writer), namer_(namer), modules_(modules), catch_up_(std::move(catch_up)) {
+StackBuilder::StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules,
+                           bool check_unwinding, std::function<void(RecordedProcess&)> catch_up)
+    : writer_(writer), symbolizer_(symbolizer), modules_(modules), catch_up_(std::move(catch_up)) {
   options_.read_code = [this](RuntimeAddress address, std::span<std::byte> buffer) {
     const iovec local{buffer.data(), buffer.size()};
     const iovec remote{reinterpret_cast<void*>(address.value), buffer.size()};
@@ -85,13 +85,13 @@ void StackBuilder::refresh_mappings(RecordedProcess& process, int64_t sample_ns,
 }
 
 void StackBuilder::apply_maps(RecordedProcess& process, const ProcessMaps& maps, int64_t read_ns) {
-  if (!maps.holds_arena) return;
+  if (!maps.holds_region) return;
   ProcessState& state = state_of(process);
   for (const MapsEntry& entry : maps.code) {
     if (entry.is_jitdump()) {
       if (!state.jitdump_inodes.insert(entry.inode).second) continue;
       if (Descriptor file = open_mapped_file(process.proc_id, entry)) {
-        namer_.add_jitdump(jit_of(process), std::move(file));
+        symbolizer_.add_jitdump(jit_of(process), std::move(file));
       }
       continue;
     }
@@ -119,7 +119,7 @@ StackId StackBuilder::intern(RecordedProcess& process, int64_t time_ns, size_t r
   if (!memo.nodes.empty()) {
     stack = memo.nodes.back();
   } else if (truncated) {
-    stack = extend(kNone, kTruncatedFrame);
+    stack = extend(kNone, Marker::truncated);
   }
   // An address in generated code may get another name at any time, so the memo ends there.
   bool memorable = true;
@@ -127,35 +127,35 @@ StackId StackBuilder::intern(RecordedProcess& process, int64_t time_ns, size_t r
     const UnwoundFrame& frame = memo.calls.frames[i];
     if (frame.tag == kGeneratedCodeTag || frame.tag == kUnmappedTag) {
       memorable = false;
-      stack = extend(stack, namer_.locate_jit(jit_of(process), {frame.address}, time_ns));
+      stack = extend(stack, symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
     } else if (CatalogModule& module = modules_.module(frame.tag); !module.is_profiler) {
-      if (!module.is_with_namer) hand_to_namer(module);
-      stack = extend(stack, namer_.locate(module.id, {frame.address - module.bias}));
+      if (!module.is_with_symbolizer) hand_to_symbolizer(module);
+      stack = extend(stack, symbolizer_.locate(module.id, {frame.address - module.bias}));
     }
     if (memorable) memo.nodes.push_back(stack);
   }
-  return stack != kNone ? stack : extend(kNone, "[profiler]");
+  return stack != kNone ? stack : extend(kNone, Marker::profiler);
 }
 
-void StackBuilder::hand_to_namer(CatalogModule& module) {
+void StackBuilder::hand_to_symbolizer(CatalogModule& module) {
   Descriptor file = module.file != nullptr ? module.file->file().duplicate() : Descriptor();
   if (module.id == kNone) {
-    module.id = namer_.add_module(module.path, module.build_id, std::move(file));
+    module.id = symbolizer_.add_module(module.path, module.build_id, std::move(file));
   } else {
-    namer_.reopen_module(module.id, std::move(file));
+    symbolizer_.reopen_module(module.id, std::move(file));
   }
-  module.is_with_namer = true;
+  module.is_with_symbolizer = true;
 }
 
 void StackBuilder::close_unmapped_files(const Recorder& recorder, int64_t drained_ns) {
-  std::set<ArenaReader*> arenas;
-  for (const RecordedProcess* process : recorder.processes()) arenas.insert(process->arena);
-  for (ArenaReader* arena : arenas) forget_old_mappings(*arena, drained_ns);
-  for (const ModuleId module : modules_.close_unused()) namer_.close_module(module);
+  std::set<RegionReader*> regions;
+  for (const RecordedProcess* process : recorder.processes()) regions.insert(process->region);
+  for (RegionReader* region : regions) forget_old_mappings(*region, drained_ns);
+  for (const ModuleId module : modules_.close_unused()) symbolizer_.close_module(module);
 }
 
-StackId StackBuilder::extend(StackId parent, std::string_view synthetic_name) {
-  return extend(parent, namer_.locate_synthetic(synthetic_name));
+StackId StackBuilder::extend(StackId parent, Marker marker, const std::string& detail) {
+  return extend(parent, symbolizer_.locate_marker(marker, detail));
 }
 
 StackId StackBuilder::extend(StackId parent, LocationId location) {
@@ -168,7 +168,7 @@ ModuleId StackBuilder::jit_of(RecordedProcess& process) {
   ModuleId& jit = state_of(process).jit;
   if (jit == kNone) {
     const int64_t start_unix_ns = read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns);
-    jit = namer_.add_jit({process.pid, process.uid, start_unix_ns, process.outer_pid});
+    jit = symbolizer_.add_jit({process.pid, process.uid, start_unix_ns, process.outer_pid});
   }
   return jit;
 }

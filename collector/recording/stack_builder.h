@@ -5,11 +5,11 @@
 #include <memory>
 #include <string_view>
 
-#include "collector/profile/writer.h"
 #include "collector/capture/recorder.h"
+#include "collector/profile/stack_table.h"
+#include "collector/profile/writer.h"
 #include "collector/recording/module_catalog.h"
 #include "collector/recording/session_state.h"
-#include "collector/profile/stack_table.h"
 #include "collector/symbols/symbolizer.h"
 #include "collector/unwinding/unwind_checker.h"
 #include "collector/unwinding/unwinder.h"
@@ -20,16 +20,16 @@ namespace prof {
 class StackBuilder {
  public:
   // `catch_up` is Recorder::catch_up.
-  StackBuilder(ProfileWriter& writer, Namer& namer, ModuleCatalog& modules, bool check_unwinding,
+  StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules, bool check_unwinding,
                std::function<void(RecordedProcess&)> catch_up);
 
   // Unwinds with the mappings of `time_ns`. memo.calls.truncation tells whether the stack is whole.
   StackId build(RecordedProcess& process, const Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
-  StackId extend(StackId parent, std::string_view synthetic_name);
+  StackId extend(StackId parent, Marker marker, const std::string& detail = "");
 
-  StackNode node(StackId stack) const { return table_.node(stack); }
+  StackNode node(StackId stack) const { return table_[stack]; }
 
   // Looks for a jitdump, in a process that has run generated code.
   void look_for_jitdump(RecordedProcess& process);
@@ -45,11 +45,11 @@ class StackBuilder {
   void apply_maps(RecordedProcess& process, const ProcessMaps& maps, int64_t read_ns);
   StackId intern(RecordedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
   StackId extend(StackId parent, LocationId location);
-  void hand_to_namer(CatalogModule& module);
+  void hand_to_symbolizer(CatalogModule& module);
   ModuleId jit_of(RecordedProcess& process);
 
   ProfileWriter& writer_;
-  Namer& namer_;
+  Symbolizer& symbolizer_;
   ModuleCatalog& modules_;
   std::function<void(RecordedProcess&)> catch_up_;
   Unwinder unwinder_;

@@ -46,7 +46,7 @@ void ThreadWaits::settle(int64_t now_ns, int64_t cpu_ns) {
 }
 
 void ThreadWaits::write_runnable(int64_t now_ns) {
-  write({stacks_.extend(runnable_at_.stack, "[runnable]"), runnable_at_.labels}, now_ns,
+  write({stacks_.extend(runnable_at_.stack, Marker::runnable), runnable_at_.labels}, now_ns,
         std::exchange(runnable_ns_, 0), SampleState::runnable);
 }
 
@@ -54,8 +54,8 @@ void ThreadWaits::write(const WaitPlace& place, int64_t end_ns, int64_t length_n
   const int64_t from_ns = std::max({end_ns - length_ns, window_.from_ns, window_.origin_ns});
   const int64_t until_ns = std::min(end_ns, window_.until_ns);
   if (until_ns <= from_ns) return;
-  writer_.append(
-      Sample{window_.profile_time(until_ns), until_ns - from_ns, thread_, place.stack, place.labels, state});
+  writer_.append(Sample{window_.profile_time(until_ns), until_ns - from_ns, thread_, place.stack,
+                        place.labels, state, kWallMetric});
 }
 
 }  // namespace prof

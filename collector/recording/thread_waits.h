@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/profile/writer.h"
 #include "collector/capture/recorded_thread.h"
-#include "collector/capture/waiting/thread_reader.h"
 #include "collector/capture/waiting/off_cpu_accounting.h"
+#include "collector/capture/waiting/thread_reader.h"
+#include "collector/profile/writer.h"
 
 namespace prof {
 
@@ -47,7 +47,7 @@ class ThreadWaits {
   ProfileWriter& writer_;
   StackBuilder& stacks_;
   const RecordingWindow& window_;
-  WaitLedger ledger_;
+  OffCpuAccounting ledger_;
   WaitPlace last_wait_;
   bool waking_ = false;  // it has had no turn on a CPU since that wait
   int64_t turns_ = 0;

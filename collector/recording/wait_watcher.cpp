@@ -36,11 +36,11 @@ int64_t time_of_next_glance(int64_t interval_ns, int64_t now_ns) {
 
 }  // namespace
 
-WaitWatcher::WaitWatcher(ProfileWriter& writer, StackBuilder& stacks, Transcriber& transcriber,
+WaitWatcher::WaitWatcher(ProfileWriter& writer, StackBuilder& stacks, ProfileRecorder& profile_recorder,
                          SamplingRate rate)
     : writer_(writer),
       stacks_(stacks),
-      transcriber_(transcriber),
+      profile_recorder_(profile_recorder),
       rate_(rate),
       blocked_stacks_(stacks),
       schedule_{.period_ns = rate.period_ns},
@@ -64,7 +64,7 @@ void WaitWatcher::follow(Recorder& recorder) {
 
 void WaitWatcher::start_watching(RecordedThread& thread) {
   std::unique_ptr<ThreadWaits>& waits = state_of(thread).waits;
-  waits = std::make_unique<ThreadWaits>(thread, rate_.tick_ns, writer_, stacks_, transcriber_.window());
+  waits = std::make_unique<ThreadWaits>(thread, rate_.tick_ns, writer_, stacks_, profile_recorder_.window());
   if (const auto address = locate_thread(thread.claim)) {
     waits->reader.emplace(*address, thread.slot, threads_.size() < most_with_open_files_);
   } else if (thread.process.outer_pid == 0) {
@@ -108,7 +108,7 @@ void WaitWatcher::glance_at(RecordedThread& thread, ThreadWaits& waits) {
   if (waits.blocked && marks.paused) {
     place.emplace();
   } else if (waits.blocked) {
-    place = {waits.stack, transcriber_.intern_labels(merge_labels(marks.labels, waits.labels))};
+    place = {waits.stack, profile_recorder_.intern_labels(merge_labels(marks.labels, waits.labels))};
   }
   const ThreadState& state = state_of(thread);
   waits.observe(now_ns, place, {state.latest_stack, state.labels}, marks.paused);
@@ -121,7 +121,7 @@ bool WaitWatcher::find_wait(RecordedThread& thread, ThreadWaits& waits, const Sc
   waits.blocked = found.status == ThreadReader::Status::blocked;
   if (waits.blocked) {
     waits.caller_stack = found.stack;
-    waits.stack = stacks_.extend(found.stack, "[waiting: " + system_call_name(found.system_call) + "]");
+    waits.stack = stacks_.extend(found.stack, Marker::waiting, system_call_name(found.system_call));
     waits.labels = std::move(found.labels);
     waits.rest_ns = static_cast<int64_t>(found.copied_bytes) * kRestNsPerStackByte;
     if (found.truncated) ++truncated_;

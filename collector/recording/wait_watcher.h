@@ -16,7 +16,8 @@ namespace prof {
 // Records waiting and runnable time, by glancing at every thread from outside between drains.
 class WaitWatcher {
  public:
-  WaitWatcher(ProfileWriter& writer, StackBuilder& stacks, Transcriber& transcriber, SamplingRate rate);
+  WaitWatcher(ProfileWriter& writer, StackBuilder& stacks, ProfileRecorder& profile_recorder,
+              SamplingRate rate);
 
   // Call after every drain, since a drain ends threads.
   void follow(Recorder& recorder);
@@ -34,7 +35,7 @@ class WaitWatcher {
 
   ProfileWriter& writer_;
   StackBuilder& stacks_;
-  Transcriber& transcriber_;
+  ProfileRecorder& profile_recorder_;
   SamplingRate rate_;
   BlockedStacks blocked_stacks_;
   GlanceSchedule schedule_;

@@ -22,7 +22,7 @@ struct CodePoint {
   int64_t time_ns = 0;  // of the first sample, in generated code
 };
 
-// All that the Namer's thread does, without the thread.
+// All that the Symbolizer's thread does, without the thread.
 class NamingWork {
  public:
   struct Retired {

@@ -17,7 +17,7 @@ std::shared_ptr<Descriptor> shared_descriptor(Descriptor file) {
 
 }  // namespace
 
-struct Namer::State {
+struct Symbolizer::State {
   State(ProfileWriter& writer, SymbolOptions options) : thread(writer, std::move(options)) {}
 
   ModuleId new_module() {
@@ -59,12 +59,12 @@ struct Namer::State {
   NamingThread thread;  // last, so that it stops before the rest goes
 };
 
-Namer::Namer(ProfileWriter& writer, SymbolOptions options)
+Symbolizer::Symbolizer(ProfileWriter& writer, SymbolOptions options)
     : state_(std::make_unique<State>(writer, std::move(options))) {}
 
-Namer::~Namer() = default;
+Symbolizer::~Symbolizer() = default;
 
-ModuleId Namer::add_module(std::string path, std::string build_id, Descriptor file) {
+ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file) {
   const ModuleId id = state_->new_module();
   state_->thread.post([id, module = Module{std::move(path), std::move(build_id)}](NamingWork& work) {
     work.add_module(id, module);
@@ -73,18 +73,18 @@ ModuleId Namer::add_module(std::string path, std::string build_id, Descriptor fi
   return id;
 }
 
-void Namer::reopen_module(ModuleId module, Descriptor file) {
+void Symbolizer::reopen_module(ModuleId module, Descriptor file) {
   const FileStamp stamp = stamp_of(file);
   state_->thread.post([module, stamp, held = shared_descriptor(std::move(file))](NamingWork& work) {
     work.open_module(module, std::move(*held), stamp);
   });
 }
 
-void Namer::close_module(ModuleId module) {
+void Symbolizer::close_module(ModuleId module) {
   state_->thread.post([module](NamingWork& work) { work.close_module(module); }, NamingThread::Urgency::now);
 }
 
-ModuleId Namer::add_jit(const JitProcess& process) {
+ModuleId Symbolizer::add_jit(const JitProcess& process) {
   const ModuleId id = state_->new_module();
   // At once, while /proc can still say where the process's /tmp is.
   state_->thread.post([id, process](NamingWork& work) { work.add_jit(id, process); },
@@ -92,29 +92,30 @@ ModuleId Namer::add_jit(const JitProcess& process) {
   return id;
 }
 
-void Namer::add_jitdump(ModuleId jit, Descriptor file) {
+void Symbolizer::add_jitdump(ModuleId jit, Descriptor file) {
   state_->thread.post([jit, held = shared_descriptor(std::move(file))](NamingWork& work) {
     work.add_jitdump(jit, std::move(*held));
   });
 }
 
-void Namer::end_jit(ModuleId jit) {
+void Symbolizer::end_jit(ModuleId jit) {
   // At once, because after an exec the next image writes a map of the same name.
   state_->thread.post([jit](NamingWork& work) { work.end_jit(jit); }, NamingThread::Urgency::now);
 }
 
-LocationId Namer::locate(ModuleId module, ElfAddress address) {
+LocationId Symbolizer::locate(ModuleId module, ElfAddress address) {
   return state_->locate({module, address.value});
 }
 
-LocationId Namer::locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns) {
+LocationId Symbolizer::locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns) {
   for (const auto& retired : state_->thread.take_retired()) {
     state_->by_address[retired.point.module].erase(retired.point.address);
   }
   return state_->locate({jit, address.value, monotonic_ns});
 }
 
-LocationId Namer::locate_synthetic(std::string_view name) {
+LocationId Symbolizer::locate_marker(Marker marker, const std::string& detail) {
+  const std::string name = marker_function(marker, detail).name;
   if (const auto found = state_->synthetic.find(name); found != state_->synthetic.end()) return found->second;
   if (state_->synthetic_module == kNone) state_->synthetic_module = state_->new_module();
   const auto id = static_cast<LocationId>(state_->points.size());
@@ -126,7 +127,7 @@ LocationId Namer::locate_synthetic(std::string_view name) {
   return id;
 }
 
-NamedFrames Namer::names_of(LocationId location) {
+NamedFrames Symbolizer::names_of(LocationId location) {
   for (const auto& [name, id] : state_->synthetic) {
     if (id == location) return {{{.name = name}}};
   }
@@ -134,7 +135,7 @@ NamedFrames Namer::names_of(LocationId location) {
   return state_->ask([point](NamingWork& work) { return work.names_at(point, NameDetail::lines); }).get();
 }
 
-void Namer::catch_up(const Progress& progress) {
+void Symbolizer::catch_up(const Progress& progress) {
   const auto done = state_->ask([&state = *state_](NamingWork& work) {
     if (state.detail.exchange(NameDetail::lines) == NameDetail::symbols) {
       work.warn("naming was cut short: some frames lack lines and inlined functions");
@@ -146,7 +147,7 @@ void Namer::catch_up(const Progress& progress) {
   state_->detail = NameDetail::lines;
 }
 
-std::vector<std::string> Namer::finish(const Progress& progress) {
+std::vector<std::string> Symbolizer::finish(const Progress& progress) {
   catch_up(progress);
   return state_->ask([](NamingWork& work) { return work.warnings(); }).get();
 }

@@ -19,13 +19,13 @@ class ProfileWriter;
 // Gives out module and location ids at once, and finds their names on a thread of its own, which writes
 // every Module, Function and Location record of the profile. All methods are for one thread, the one that
 // drains the rings. Only the last three wait for naming.
-class Namer {
+class Symbolizer {
  public:
-  // The writer must outlive the Namer.
-  Namer(ProfileWriter& writer, SymbolOptions options);
-  Namer(const Namer&) = delete;
-  Namer& operator=(const Namer&) = delete;
-  ~Namer();
+  // The writer must outlive the Symbolizer.
+  Symbolizer(ProfileWriter& writer, SymbolOptions options);
+  Symbolizer(const Symbolizer&) = delete;
+  Symbolizer& operator=(const Symbolizer&) = delete;
+  ~Symbolizer();
 
   // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
   // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
@@ -48,8 +48,7 @@ class Namer {
   // Do not cache the result: an address gets a new location when other code takes its place.
   // `monotonic_ns` is the sample's time on CLOCK_MONOTONIC.
   LocationId locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns);
-  // A frame that is no code, such as "[truncated]" or "[waiting: futex]".
-  LocationId locate_synthetic(std::string_view name);
+  LocationId locate_marker(Marker marker, const std::string& detail = "");
 
   // Waits until the location is named. Never empty. In a closed module it gives only the module's name.
   NamedFrames names_of(LocationId location);

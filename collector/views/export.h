@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "collector/base/output.h"
 #include "collector/analysis/selection.h"
+#include "collector/base/output.h"
 
 namespace prof {
 
 struct ExportOptions {
   enum class Prefix : uint8_t { none, process, thread };
 
-  Metric metric = Metric::cpu;  // what the weights are called
+  std::string metric = "cpu";  // what the weights are called
   bool signatures = false;
   Prefix prefix = Prefix::none;    // folded: frames to put before each stack
   std::vector<std::string> notes;  // pprof, svg: how far the profile can be trusted

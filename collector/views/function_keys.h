@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/views/stack_tree.h"
 #include "collector/profile/profile.h"
+#include "collector/views/stack_tree.h"
 
 namespace prof {
 

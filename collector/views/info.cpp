@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/json_writer.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -28,10 +28,10 @@ CpuUse cpu_use_of(const Profile& profile) {
              std::vector<int64_t>(profile.modules.size())};
   for (const Sample& sample : profile.samples) {
     if (!on_cpu(sample.state)) continue;
-    use.threads[sample.thread] += sample.weight_ns;
-    use.processes[profile.threads[sample.thread].process] += sample.weight_ns;
+    use.threads[sample.thread] += sample.value;
+    use.processes[profile.threads[sample.thread].process] += sample.value;
     const ModuleId module = profile.locations[profile.stacks[sample.stack].location].module;
-    if (module != kNone) use.modules[module] += sample.weight_ns;
+    if (module != kNone) use.modules[module] += sample.value;
   }
   return use;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "collector/base/output.h"
-#include "collector/views/printer.h"
 #include "collector/profile/profile.h"
+#include "collector/views/printer.h"
 
 namespace prof {
 

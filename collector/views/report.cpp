@@ -8,11 +8,11 @@ namespace {
 
 void print_selection(const ViewContext& view) {
   const Selection& selection = view.options.selection;
-  const bool wall = selection.metric == Metric::wall;
+  const bool wall = selection.metric == "wall";
   if (!selection.filters() && !wall) return;
   int64_t whole_ns = 0;
   for (const Sample& sample : view.profile.samples)
-    whole_ns += counts_in(selection.metric, sample) ? sample.weight_ns : 0;
+    whole_ns += wall || on_cpu(sample.state) ? sample.value : 0;
   const std::string amount = fmt::format("{} of {}", format_duration(view.tree.total_ns()),
                                          wall ? "wall time, summed over threads" : "CPU time");
   view.printer.blank_line();

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/views/printer.h"
 #include "collector/analysis/selection.h"
+#include "collector/views/printer.h"
 
 namespace prof {
 

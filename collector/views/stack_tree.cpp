@@ -28,7 +28,7 @@ StackTree::StackTree(const Profile& profile, std::span<const Sample> samples, co
     stack_nodes_[stack] = node;
   }
 
-  for (const Sample& sample : samples) nodes_[stack_nodes_[sample.stack]].self_ns += sample.weight_ns;
+  for (const Sample& sample : samples) nodes_[stack_nodes_[sample.stack]].self_ns += sample.value;
   for (size_t id = nodes_.size() - 1; id > kRoot; --id) {
     nodes_[id].total_ns += nodes_[id].self_ns;
     nodes_[nodes_[id].parent].total_ns += nodes_[id].total_ns;

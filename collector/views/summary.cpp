@@ -32,8 +32,7 @@ void print_summary(const Profile& profile, const std::string& path) {
 
   if (!profile.samples.empty()) {
     const bool wall = profile.summary.wall;
-    const ReportOptions options{.selection = {.metric = wall ? Metric::wall : Metric::cpu},
-                                .limit = kSummaryFunctions};
+    const ReportOptions options{.selection = {.metric = wall ? "wall" : "cpu"}, .limit = kSummaryFunctions};
     const ViewContext view(profile, options, printer);
     printer.blank_line();
     if (wall) printer.paragraph("Wall time, summed over threads:");

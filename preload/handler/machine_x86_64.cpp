@@ -3,7 +3,7 @@
 
 #include "preload/handler/machine.h"
 #include "preload/handler/memory.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 // The unwind rules say that register N is saved at rsp + 40 + 8 * (its index in gregs). They start a byte
 // early because unwinders look up a return address less one.

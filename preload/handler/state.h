@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include "preload/handler/copy_budget.h"
-#include "preload/shared/arena.h"
 #include "preload/shared/labels.h"
 #include "preload/shared/records.h"
+#include "preload/shared/region.h"
 #include "preload/shared/session.h"
 
 // For a zeroed variable that is large and little used. It goes after the others, which then share one page:
@@ -84,12 +84,12 @@ struct ProcessState {
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
   int pid;
-  uint32_t number;  // within the arena
+  uint32_t number;  // within the region
   AddressRange libc_code;
   uint64_t libc_syscall;  // the function
   shared::Session session;
-  shared::ArenaHeader* arena;
-  shared::ArenaGeometry geometry;
+  shared::RegionHeader* region;
+  shared::RegionGeometry geometry;
   shared::LabelTable labels;
 };
 

@@ -16,7 +16,7 @@ PROF_LARGE Entry g_entries[shared::kMaxSlots]{};
 uint64_t owner_key() { return uint64_t{g_process.number} << 32 | static_cast<uint32_t>(sys(SYS_gettid)); }
 
 Entry& entry_of(const ThreadState& thread) {
-  return g_entries[thread.slot - shared::slots_of(g_process.arena)];
+  return g_entries[thread.slot - shared::slots_of(g_process.region)];
 }
 
 }  // namespace

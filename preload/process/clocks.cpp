@@ -50,7 +50,7 @@ void start_clocks(ThreadState& thread) {
   if (thread.slot == nullptr || stopped_by(thread) != Gap::none) return;
   if (thread.signal_stack.size() != 0 && create_timer(thread)) return resume_clocks(thread);
   thread.slot->stopped_by.store(Gap::no_timer, std::memory_order_relaxed);
-  count(g_process.arena->threads_without_timer);
+  count(g_process.region->threads_without_timer);
   debug("no timer for this thread");
 }
 

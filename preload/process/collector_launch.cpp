@@ -147,18 +147,18 @@ void wait_for_complete_file() {
   const int64_t began = now_ns();
   if (began == 0) return;
   const bool listening = send_message(shared::MessageType::exiting) == 0;
-  shared::ArenaHeader& arena = *g_process.arena;
-  while (arena.file_complete.load(std::memory_order_acquire) == 0) {
+  shared::RegionHeader& region = *g_process.region;
+  while (region.file_complete.load(std::memory_order_acquire) == 0) {
     if (!listening) return;
-    if (sys(SYS_futex, &arena.file_complete, FUTEX_WAIT, 0, &kHeartbeatPoll) == -EPERM) return;
+    if (sys(SYS_futex, &region.file_complete, FUTEX_WAIT, 0, &kHeartbeatPoll) == -EPERM) return;
     const int64_t now = now_ns();
-    const int64_t heartbeat = arena.heartbeat_ns.load(std::memory_order_relaxed);
+    const int64_t heartbeat = region.heartbeat_ns.load(std::memory_order_relaxed);
     if (now - began > kExitWaitNs || now - (heartbeat != 0 ? heartbeat : began) > kStaleHeartbeatNs) return;
   }
   // A stream that is full would hold up the exit, and one without a reader would raise SIGPIPE.
   pollfd stream = {2, POLLOUT, 0};
-  if (arena.failure[0] != '\0' && sys(SYS_poll, &stream, 1, 0) == 1 && stream.revents == POLLOUT) {
-    say("prof: ", +arena.failure);
+  if (region.failure[0] != '\0' && sys(SYS_poll, &stream, 1, 0) == 1 && stream.revents == POLLOUT) {
+    say("prof: ", +region.failure);
   }
 }
 

@@ -51,8 +51,8 @@ bool can_be_installed(const sock_fprog* filter) {
 void stop_all_threads() {
   ignore_sample_signal(nullptr);
   for (uint32_t i = 0; i < g_process.geometry.slot_count; ++i) {
-    if ((g_process.arena->used[i / 64].load(std::memory_order_relaxed) >> i % 64 & 1) == 0) continue;
-    shared::ThreadSlot& slot = shared::slots_of(g_process.arena)[i];
+    if ((g_process.region->used[i / 64].load(std::memory_order_relaxed) >> i % 64 & 1) == 0) continue;
+    shared::ThreadSlot& slot = shared::slots_of(g_process.region)[i];
     if (slot.state.load(std::memory_order_acquire) == shared::SlotState::live &&
         slot.process == g_process.number)
       slot.stopped_by.store(Gap::seccomp_filter, std::memory_order_relaxed);

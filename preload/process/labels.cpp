@@ -81,7 +81,7 @@ void set_label(LabelTable& table, const char* name, const char* value) {
   LabelEntry* entry = find_entry(table, key);
   if (entry == nullptr && removing) return;
   if (entry == nullptr) entry = find_free_entry(table);
-  if (entry == nullptr) return count(g_process.arena->labels_dropped);
+  if (entry == nullptr) return count(g_process.region->labels_dropped);
 
   const uint64_t version = entry->version.load(std::memory_order_relaxed) + 1;
   // Pairs with the reader's fence: whoever sees these writes also sees the previous update's version.
@@ -90,7 +90,7 @@ void set_label(LabelTable& table, const char* name, const char* value) {
   (removing ? Key() : key).store(idle);
   const bool whole_value = copy_text(idle.value, removing ? "" : value);
   entry->version.store(version, std::memory_order_release);
-  if (!key.whole || !whole_value) count(g_process.arena->labels_cut);
+  if (!key.whole || !whole_value) count(g_process.region->labels_cut);
 }
 
 }  // namespace

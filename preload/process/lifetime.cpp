@@ -6,7 +6,6 @@
 #include <cerrno>
 
 #include "preload/handler/sample.h"
-#include "preload/process/arena.h"
 #include "preload/process/clocks.h"
 #include "preload/process/collector_launch.h"
 #include "preload/process/confinement.h"
@@ -19,6 +18,7 @@
 #include "preload/process/modules.h"
 #include "preload/process/next.h"
 #include "preload/process/rebinding.h"
+#include "preload/process/region.h"
 #include "preload/process/resources.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
@@ -83,17 +83,17 @@ bool find_session() {
 }
 
 long join_recording() {
-  const ScopedDescriptor arena(create_arena());
-  if (!arena) return arena.get();
+  const ScopedDescriptor region(create_region());
+  if (!region) return region.get();
   long result = -ENOMEM;
   if (prepare_main_thread()) {
     write_process_start();
     publish_first_modules();
     allow_collector_to_read();
-    result = send_message(shared::MessageType::hello, arena.get());
+    result = send_message(shared::MessageType::hello, region.get());
     if (result < 0) abandon_main_thread();
   }
-  if (result < 0) destroy_arena();
+  if (result < 0) destroy_region();
   return result;
 }
 
@@ -160,7 +160,7 @@ void ensure_started() {
 void before_fork() {
   if (!is_active()) return;
   t_fork_time_ns = now_ns();
-  t_child_number = g_process.arena->forks.fetch_add(1, std::memory_order_relaxed) + 1;
+  t_child_number = g_process.region->forks.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
 void after_fork_in_child() {

@@ -4,7 +4,7 @@
 
 #include "preload/handler/memory.h"
 #include "preload/handler/system_call.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "preload/handler/system_call.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

@@ -7,10 +7,10 @@
 #include "preload/handler/sample.h"
 #include "preload/handler/seccomp_filters.h"
 #include "preload/handler/thread_table.h"
-#include "preload/process/arena.h"
 #include "preload/process/clocks.h"
 #include "preload/process/environment.h"
 #include "preload/process/log.h"
+#include "preload/process/region.h"
 #include "preload/process/resources.h"
 #include "preload/process/signals.h"
 
@@ -64,14 +64,14 @@ void describe_stack(ThreadArea& area, AddressRange extent) {
                       .scratch = to_pointer(address_of(&area) - kHandlerBytes)};
 }
 
-bool join_arena(ThreadArea& area, int64_t start_cpu_ns) {
+bool join_region(ThreadArea& area, int64_t start_cpu_ns) {
   ThreadState& thread = area.state;
   const long tid = sys(SYS_gettid);
   // A thread that may not return from a handler must not be signalled.
   const bool can_be_signalled = tid > 0 && judge_call(SYS_rt_sigreturn, {}) == Verdict::allowed;
   shared::ThreadSlot* slot = can_be_signalled ? claim_slot(thread, area.rings) : nullptr;
   if (slot == nullptr) {
-    count(g_process.arena->threads_without_ring);
+    count(g_process.region->threads_without_ring);
     debug("no ring for this thread");
     return false;
   }
@@ -96,7 +96,7 @@ bool join_arena(ThreadArea& area, int64_t start_cpu_ns) {
   return true;
 }
 
-void leave_arena(ThreadArea& area) {
+void leave_region(ThreadArea& area) {
   shared::ThreadSlot* slot = area.state.slot;
   if (slot == nullptr) return;
   account_for_blocked_end(area.state);
@@ -119,7 +119,7 @@ void on_thread_exit(void* value) {
   if (in_borrowed_process()) return;
   debug("thread ends");
   claim_sample_signal();  // a thread that cancels itself does not return from pthread_cancel
-  leave_arena(*area);
+  leave_region(*area);
   if (!remove_signal_stack(area->state)) return;
   t_thread = nullptr;
   std::atomic_signal_fence(std::memory_order_seq_cst);
@@ -156,7 +156,7 @@ ThreadArea* allocate_area(uint64_t stack_bytes) {
   const uint64_t mirror_bytes = stack_bytes < most ? round_up(stack_bytes, kPageBytes) : most;
   void* memory = find_memory(mirror_bytes);
   if (memory == nullptr) {
-    count(g_process.arena->threads_without_ring);
+    count(g_process.region->threads_without_ring);
     return nullptr;
   }
   auto* area = new (memory)
@@ -181,7 +181,7 @@ bool prepare_main_thread() {
   const uint64_t top = round_up(address_of(initial_arguments()), kBlockBytes);
   describe_stack(*area, {top - kMainStackGapBytes, top});
   t_thread = &area->state;
-  if (join_arena(*area, read_clock_ns(CLOCK_THREAD_CPUTIME_ID))) return true;
+  if (join_region(*area, read_clock_ns(CLOCK_THREAD_CPUTIME_ID))) return true;
   abandon_main_thread();
   return false;
 }
@@ -206,8 +206,8 @@ void start_this_thread(ThreadArea& area, const void* frame) {
   const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
   const uint64_t top = round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes);
   describe_stack(area, {round_up(descriptor + kPageBytes - area.stack_bytes, kPageBytes), top});
-  if (area.exit_key->set == nullptr) count(g_process.arena->threads_without_ring);
-  if (area.exit_key->set == nullptr || !join_arena(area, 0)) return release_area(&area);
+  if (area.exit_key->set == nullptr) count(g_process.region->threads_without_ring);
+  if (area.exit_key->set == nullptr || !join_region(area, 0)) return release_area(&area);
   debug("thread starts");
   t_thread = &area.state;
   begin_sampling(area);
@@ -215,13 +215,13 @@ void start_this_thread(ThreadArea& area, const void* frame) {
 
 void move_thread_to_new_process() {
   ThreadState* thread = t_thread;
-  if (thread == nullptr) return count(g_process.arena->threads_without_ring);
+  if (thread == nullptr) return count(g_process.region->threads_without_ring);
   ThreadArea& area = area_of(*thread);
   if (thread->slot != nullptr && !thread->writing_event) unmap_rings(area.rings);
   thread->slot = nullptr;
   thread->open_spans = 0;
   thread->writing_event = false;
-  join_arena(area, 0);
+  join_region(area, 0);
 }
 
 }  // namespace prof

@@ -12,7 +12,7 @@
 
 #include <cstdint>
 
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof::shared {
 
@@ -75,9 +75,9 @@ inline bool parse_session(const char* text, Session& session) {
 }
 
 enum class MessageType : uint32_t {
-  hello,    // with the arena. Slot 0 is live, and holds the start and the modules
+  hello,    // with the region. Slot 0 is live, and holds the start and the modules
   file,     // with a module's file, which a ModuleLoadRecord names by device and inode
-  exiting,  // the process that started the collector waits for ArenaHeader::file_complete
+  exiting,  // the process that started the collector waits for RegionHeader::file_complete
 };
 
 // A sockaddr_un with no trailing padding: pass its size as the length. Files have a socket of their own, so
@@ -97,7 +97,7 @@ struct Message {
   uint32_t version;
   MessageType type;
   uint64_t secret[2];
-  ArenaGeometry geometry;
+  RegionGeometry geometry;
   int32_t pid;  // as the sender sees it; differs from SO_PEERCRED's in another pid namespace
 };
 

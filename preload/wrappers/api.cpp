@@ -22,7 +22,7 @@ void write_span(shared::SpanPhase phase, const char* name) {
   Slice text = Slice::of(name != nullptr ? name : "");
   if (text.size > PROF_MAX_VALUE_LENGTH) {
     text.size = PROF_MAX_VALUE_LENGTH;
-    count(g_process.arena->labels_cut);
+    count(g_process.region->labels_cut);
   }
   write_event(shared::RecordType::span, record, text);
 }

@@ -13,7 +13,7 @@ ExpectedExec exec_of(pid_t pid, const char* path, Obstacle obstacle = Obstacle::
   return {{.pid = pid, .obstacle = obstacle, .path = path}};
 }
 
-std::string unprofiled_in(const ExecLedger& ledger, bool running = false, int64_t now_ns = 0) {
+std::string unprofiled_in(const ExecTracker& ledger, bool running = false, int64_t now_ns = 0) {
   std::string text;
   for (const Unprofiled& program : ledger.unprofiled(now_ns, [&](pid_t) { return running; })) {
     text += program.path + ": " + program.reason + " x" + std::to_string(program.count) + ";";
@@ -22,7 +22,7 @@ std::string unprofiled_in(const ExecLedger& ledger, bool running = false, int64_
 }
 
 TEST_CASE("a program that joins is not listed, whichever is told first") {
-  ExecLedger ledger;
+  ExecTracker ledger;
   ledger.expect(exec_of(10, "./script"), false);
   CHECK(ledger.join(10, "/bin/sh", 1));
   CHECK_FALSE(ledger.join(11, "/bin/ls", 2));
@@ -34,7 +34,7 @@ TEST_CASE("a program that joins is not listed, whichever is told first") {
 }
 
 TEST_CASE("a program that never joins is listed once it has ended or had its time") {
-  ExecLedger ledger;
+  ExecTracker ledger;
   ledger.expect(exec_of(10, "slow"), false);
   CHECK(unprofiled_in(ledger, true).empty());
   CHECK(ledger.awaits_any(0, [](pid_t) { return true; }));
@@ -43,7 +43,7 @@ TEST_CASE("a program that never joins is listed once it has ended or had its tim
 }
 
 TEST_CASE("a static program is listed for each run, even when it goes on to one that joins") {
-  ExecLedger ledger;
+  ExecTracker ledger;
   for (const pid_t pid : {10, 10, 0, 11})
     ledger.expect(exec_of(pid, "go", Obstacle::statically_linked), true);
   ledger.join(11, "/bin/ls", 1);

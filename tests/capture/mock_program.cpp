@@ -60,7 +60,7 @@ MockProgram::MockProgram(const shared::Session& session, int seals)
       session_(session),
       file_(memfd_create("mock", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
   if (ftruncate(file_.get(), kGeometry.file_bytes()) != 0 || fcntl(file_.get(), F_ADD_SEALS, seals) != 0) {
-    throw system_error("cannot make an arena");
+    throw system_error("cannot make a region");
   }
   memory_ = map_shared(file_, 0, kGeometry.file_bytes(), PROT_READ | PROT_WRITE);
 }

@@ -49,7 +49,7 @@ struct MockThread {
 // Plays libprof.so's part in this process, well or badly.
 class MockProgram {
  public:
-  static constexpr shared::ArenaGeometry kGeometry{128, 4096, 16384};
+  static constexpr shared::RegionGeometry kGeometry{128, 4096, 16384};
 
   explicit MockProgram(const shared::Session& session, int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
 
@@ -58,13 +58,13 @@ class MockProgram {
   // The first thread, with its process's first event.
   MockThread start(const std::string& path, int64_t start_cpu_ns = 0);
 
-  // Sends `message` and the arena.
+  // Sends `message` and the region.
   void say_hello() const { send(message.type, file_.get()); }
   void send_file(int file) const { send(shared::MessageType::file, file); }
   // As exit and exec do.
   void abandon();
 
-  shared::ArenaHeader& header() const { return *reinterpret_cast<shared::ArenaHeader*>(memory_.get()); }
+  shared::RegionHeader& header() const { return *reinterpret_cast<shared::RegionHeader*>(memory_.get()); }
   char* rings(uint32_t slot) const { return memory_.get() + kGeometry.slot_offset(slot); }
 
   shared::Message message{};

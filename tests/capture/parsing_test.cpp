@@ -154,7 +154,7 @@ TEST_CASE("a stack image refuses a block outside the stack") {
   }
 }
 
-TEST_CASE("maps give code, jitdumps and whether the arena is there") {
+TEST_CASE("maps give code, jitdumps and whether the region is there") {
   const std::string text =
       "1000-3000 r-xp 00002000 fe:00 42      /opt/a b.so (deleted)\n"
       "3000-4000 rw-p 00000000 fe:00 42      /opt/data\n"
@@ -163,8 +163,8 @@ TEST_CASE("maps give code, jitdumps and whether the arena is there") {
       "5000-6000 r--p 00000000 fe:00 43      /tmp/jit-7.dump\n"
       "7000-8000 rw-s 00000000 00:01 99      /memfd:prof-0 (deleted)\n";
   const ProcessMaps maps = parse_process_maps(text, 99);
-  CHECK(maps.holds_arena);
-  CHECK_FALSE(parse_process_maps(text, 42).holds_arena);
+  CHECK(maps.holds_region);
+  CHECK_FALSE(parse_process_maps(text, 42).holds_region);
   REQUIRE(maps.code.size() == 3);
   CHECK(maps.code[0].path == "/opt/a b.so");
   CHECK(maps.code[0].deleted);

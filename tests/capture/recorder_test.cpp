@@ -117,17 +117,17 @@ TEST_CASE("another user joins only with the secret, as after dropping privileges
   CHECK(rig.drain() == (knows_secret ? Lines{"start app", "thread"} : Lines{}));
 }
 
-TEST_CASE("an arena that could shrink, or is not as large as it says, is refused") {
+TEST_CASE("a region that could shrink, or is not as large as it says, is refused") {
   Rig rig;
   MockProgram unsealed(rig.session(), F_SEAL_GROW);
   unsealed.start("unsealed");
   unsealed.say_hello();
   MockProgram program(rig.session());
   program.start("app");
-  const std::vector<shared::ArenaGeometry> geometries{{256, 4096, 16384}, {0, 4096, 16384},
-                                                      {65, 4096, 16384},  {64, 0, 16384},
-                                                      {64, 4096, 12288},  {1U << 31, 4096, 4096}};
-  for (const shared::ArenaGeometry& geometry : geometries) {
+  const std::vector<shared::RegionGeometry> geometries{{256, 4096, 16384}, {0, 4096, 16384},
+                                                       {65, 4096, 16384},  {64, 0, 16384},
+                                                       {64, 4096, 12288},  {1U << 31, 4096, 4096}};
+  for (const shared::RegionGeometry& geometry : geometries) {
     program.message.geometry = geometry;
     program.say_hello();
   }
@@ -189,7 +189,7 @@ TEST_CASE("a fork that dies without a word is read to its end, and its slot free
   CHECK(program.header().used[0] == 1);
 }
 
-TEST_CASE("a recording lasts while any process maps an arena") {
+TEST_CASE("a recording lasts while any process maps a region") {
   Rig rig;
   MockProgram program(rig.session());
   run_in_child([&] {
@@ -230,7 +230,7 @@ TEST_CASE("after a block that lies outside the stack, no sample of that thread i
   CHECK(rig.recorder.losses().others.at("threads whose ring was damaged") == 1);
 }
 
-TEST_CASE("whatever is written over an arena, every process and thread that starts also ends") {
+TEST_CASE("whatever is written over a region, every process and thread that starts also ends") {
   std::mt19937_64 random(5);
   for (int round = 0; round < 200; ++round) {
     Rig rig;

@@ -4,8 +4,8 @@
 #include <random>
 
 #include "collector/base/output.h"
-#include "collector/profile/reader.h"
 #include "collector/launch/program_environment.h"
+#include "collector/profile/reader.h"
 #include "tests/capture/mock_program.h"
 #include "tests/support/files.h"
 
@@ -59,8 +59,8 @@ TEST_CASE("start-up time, labels and a stack that cannot be unwound all reach th
   const Profile profile = recording.finish();
   REQUIRE(profile.samples.size() == 3);
   CHECK(root_name(profile, profile.samples[0].stack) == "[process start-up]");
-  CHECK(profile.samples[0].weight_ns == 3 * kMillisecondNs);
-  CHECK(root_name(profile, profile.samples[1].stack) == kTruncatedFrame);
+  CHECK(profile.samples[0].value == 3 * kMillisecondNs);
+  CHECK(root_name(profile, profile.samples[1].stack) == "[truncated]");
   CHECK(profile.label_sets.at(profile.samples[1].labels) == LabelSet{{"phase", "load"}, {"test", "thread"}});
   CHECK(profile.samples[2].labels == kNone);
   REQUIRE(profile.summary.truncated.size() == 1);

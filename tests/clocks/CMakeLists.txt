@@ -4,5 +4,5 @@ target_compile_definitions(waits PRIVATE _GNU_SOURCE)
 target_include_directories(waits PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(waits PRIVATE Threads::Threads)
 
-prof_tests(clocks prof_recording)
+prof_tests(clocks prof_capture)
 add_dependencies(test_clocks waits workloads product)

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "collector/capture/clocks/sample_weigher.h"
-#include "collector/capture/waiting/poll_schedule.h"
 #include "collector/capture/waiting/off_cpu_accounting.h"
+#include "collector/capture/waiting/poll_schedule.h"
 #include "preload/handler/copy_budget.h"
 #include "preload/shared/records.h"
 
@@ -161,7 +161,7 @@ TEST_CASE("the ledger splits waits truly, however glances and cycles compare") {
   const int64_t longest_gap_ns = GENERATE(2 * kMs, 30 * kMs);
   constexpr int64_t kEndNs = 200'000 * kMs;
   std::map<StackId, double> shares;
-  WaitLedger ledger(0, 0, kRate.tick_ns, [&](const WaitPlace& place, int64_t, int64_t length_ns) {
+  OffCpuAccounting ledger(0, 0, kRate.tick_ns, [&](const WaitPlace& place, int64_t, int64_t length_ns) {
     shares[place.stack] += static_cast<double>(length_ns) / kEndNs;
   });
   std::mt19937_64 random(2);
@@ -183,7 +183,7 @@ TEST_CASE("a sleeper of an hour is looked at and written down seldom, and in ful
   int pieces = 0;
   int glances = 0;
   int64_t written_until_ns = 0;
-  WaitLedger ledger(0, 0, kRate.tick_ns, [&](const WaitPlace&, int64_t end_ns, int64_t length_ns) {
+  OffCpuAccounting ledger(0, 0, kRate.tick_ns, [&](const WaitPlace&, int64_t end_ns, int64_t length_ns) {
     CHECK(end_ns - length_ns == written_until_ns);
     written_until_ns = end_ns;
     ++pieces;

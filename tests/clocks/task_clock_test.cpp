@@ -74,7 +74,7 @@ TEST_CASE("a thread is located only in a process that joined") {
   CHECK(locate_thread({.pid = getpid(), .tid = gettid(), .joined_pid = getpid()}));
   CHECK(!locate_thread({.pid = getpid(), .tid = other.pid(), .joined_pid = getpid()}));
   CHECK(!locate_thread({.pid = other.pid(), .tid = other.pid(), .joined_pid = getpid()}));
-  CHECK(!locate_thread({.pid = other.pid(), .tid = other.pid(), .arena_inode = 1}));
+  CHECK(!locate_thread({.pid = other.pid(), .tid = other.pid(), .region_inode = 1}));
 }
 
 }  // namespace

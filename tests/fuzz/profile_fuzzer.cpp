@@ -1,8 +1,8 @@
 // Takes its input as a whole .prof file if it starts like one, and otherwise as the message of one chunk.
 #include <optional>
 
-#include "collector/views/report.h"
 #include "collector/profile/reader.h"
+#include "collector/views/report.h"
 #include "tests/views/every_output.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

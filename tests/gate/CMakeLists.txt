@@ -1,13 +1,13 @@
 find_package(nlohmann_json REQUIRED)
 
-prof_tests(comparison prof_comparison test_profile_builder nlohmann_json::nlohmann_json)
-target_sources(test_comparison PRIVATE simulation.cpp)
+prof_tests(gate prof_gate test_profile_builder nlohmann_json::nlohmann_json)
+target_sources(test_gate PRIVATE simulation.cpp)
 
 # Two builds of one program, with different file names.
 foreach(build base new)
   add_executable(stages_${build} stages.c)
   target_compile_options(stages_${build} PRIVATE -O2 -g)
-  add_dependencies(test_comparison stages_${build})
+  add_dependencies(test_gate stages_${build})
 endforeach()
 target_compile_definitions(stages_new PRIVATE PARSE=600)
-add_dependencies(test_comparison prof)
+add_dependencies(test_gate prof)

@@ -54,9 +54,7 @@ Profile labelled_tests(int slow_milliseconds) {
   return builder.build();
 }
 
-std::string stages_program(const std::string& build) {
-  return build_path("tests/gate/stages_" + build);
-}
+std::string stages_program(const std::string& build) { return build_path("tests/gate/stages_" + build); }
 
 }  // namespace
 

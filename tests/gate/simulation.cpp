@@ -39,7 +39,7 @@ void SimulatedMachine::run(const SimulatedProgram& program, size_t side, RunSet*
 
   // The profile's one sample gives the period; each of the run's own stands for all those of a path.
   Profile profile;
-  profile.samples.push_back({.weight_ns = kSimulatedSampleNs});
+  profile.samples.push_back({.value = kSimulatedSampleNs});
   std::vector<Sample> samples;
   for (const SimulatedPath& path : program) {
     const double load = loaded_ ? 1 + noise_.load_slowdown * path.load_sensitivity : 1;
@@ -49,7 +49,7 @@ void SimulatedMachine::run(const SimulatedProgram& program, size_t side, RunSet*
     const int64_t count = std::poisson_distribution<int64_t>(milliseconds)(random_);
     if (count == 0) continue;
     samples.push_back(
-        {.weight_ns = count * kSimulatedSampleNs, .stack = append_simulated_stack(profile, path.stack)});
+        {.value = count * kSimulatedSampleNs, .stack = append_simulated_stack(profile, path.stack)});
   }
   elapsed_seconds_ += static_cast<double>(profile.summary.cpu_ns) / 1e9;
   if (into != nullptr) into->add(side, profile, samples, TotalFrom::kernel);

@@ -1,5 +1,5 @@
 add_executable(page_fixtures fixtures.cpp large_profiles.cpp)
-target_link_libraries(page_fixtures PRIVATE prof_page test_profile_builder)
+target_link_libraries(page_fixtures PRIVATE prof_views test_profile_builder)
 
 add_test(NAME "page: in a browser"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.sh $<TARGET_FILE:page_fixtures>)

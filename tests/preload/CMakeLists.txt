@@ -1,4 +1,4 @@
-prof_tests(preload prof_profile)
+prof_tests(preload prof_analysis)
 target_sources(test_preload PRIVATE ${PROJECT_SOURCE_DIR}/preload/handler/seccomp_filters.cpp)
 
 # prof.h must work in strict C without PIE, and in C++.

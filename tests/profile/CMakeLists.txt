@@ -1,4 +1,4 @@
 add_library(test_profile_builder STATIC profile_builder.cpp)
-target_link_libraries(test_profile_builder PUBLIC prof_profile)
+target_link_libraries(test_profile_builder PUBLIC prof_analysis)
 
 prof_tests(profile test_profile_builder)

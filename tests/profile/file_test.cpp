@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 #include <thread>
 
+#include "collector/analysis/frames.h"
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
-#include "collector/analysis/frames.h"
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
 #include "tests/profile/profile_builder.h"

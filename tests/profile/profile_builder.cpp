@@ -135,6 +135,7 @@ FunctionId ProfileBuilder::function_id(const Frame& frame) {
     Function function{.name = frame.name, .named = frame.name.find("+0x") == std::string::npos};
     if (!frame.name.starts_with('[')) function.module = module_id(frame.module);
     if (!frame.name.starts_with('[') && function.named) function.file = frame.module + ".c";
+    if (frame.name == "[truncated]") function.marker = Marker::truncated;
     profile_.functions.push_back(function);
   }
   return entry->second;

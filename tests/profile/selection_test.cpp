@@ -30,9 +30,9 @@ int64_t selected_ms(const Selection& selection) {
 
 TEST_CASE("the metric selects states") {
   CHECK(selected_ms({}) == 15);
-  CHECK(selected_ms({.metric = Metric::wall}) == 63);
-  CHECK(selected_ms({.metric = Metric::wall, .hide_idle = true}) == 31);
-  CHECK_THROWS_WITH(select_samples(profile_from_folded("main 1"), {.metric = Metric::wall}),
+  CHECK(selected_ms({.metric = "wall"}) == 63);
+  CHECK(selected_ms({.metric = "wall", .hide_idle = true}) == 31);
+  CHECK_THROWS_WITH(select_samples(profile_from_folded("main 1"), {.metric = "wall"}),
                     Catch::Contains("--wall"));
 }
 
@@ -62,8 +62,8 @@ TEST_CASE("labels need any value of every key") {
 
 TEST_CASE("a time range cuts a wait") {
   Profile profile = profile_from_folded("main;[waiting: read] 1");
-  profile.samples[0].time_ns = profile.samples[0].weight_ns = 100;
-  CHECK(total_weight(select_samples(profile, {.metric = Metric::wall, .from_ns = 20, .to_ns = 50})) == 30);
+  profile.samples[0].time_ns = profile.samples[0].value = 100;
+  CHECK(total_weight(select_samples(profile, {.metric = "wall", .from_ns = 20, .to_ns = 50})) == 30);
   CHECK(selected_ms({.processes = {"tool"}, .from_ns = 2'000'000, .to_ns = 5'000'000}) == 3);
 }
 

@@ -18,12 +18,12 @@ namespace {
 struct NamedProfile {
   TempFolder folder;
   ProfileWriter writer{Descriptor(open((folder / "out.prof").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600))};
-  Namer namer{writer, {}};
+  Symbolizer symbolizer{writer, {}};
   std::vector<std::string> warnings;
   Profile profile;
 
   void finish() {
-    warnings = namer.finish();
+    warnings = symbolizer.finish();
     writer.finish();
     profile = read_profile(folder / "out.prof");
   }
@@ -59,14 +59,14 @@ TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, 
   const ElfAddress address = build_app();
   Descriptor file = open_regular_file(folder / "app");
   run_script(folder, "rm app; echo other > app");
-  const ModuleId module = namer.add_module(folder / "app", "", std::move(file));
-  const LocationId call = namer.locate(module, address);
-  const LocationId same_call = namer.locate(module, {address.value - 1});
-  const LocationId truncated = namer.locate_synthetic(kTruncatedFrame);
-  CHECK(namer.locate(module, address) == call);
-  CHECK(namer.locate_synthetic(kTruncatedFrame) == truncated);
-  CHECK(describe(namer.names_of(call)) == inlined_chain());
-  CHECK(describe(namer.names_of(truncated)) == kTruncatedFrame);
+  const ModuleId module = symbolizer.add_module(folder / "app", "", std::move(file));
+  const LocationId call = symbolizer.locate(module, address);
+  const LocationId same_call = symbolizer.locate(module, {address.value - 1});
+  const LocationId truncated = symbolizer.locate_marker(Marker::truncated);
+  CHECK(symbolizer.locate(module, address) == call);
+  CHECK(symbolizer.locate_marker(Marker::truncated) == truncated);
+  CHECK(describe(symbolizer.names_of(call)) == inlined_chain());
+  CHECK(describe(symbolizer.names_of(truncated)) == "[truncated]");
   finish();
 
   CHECK(warnings.empty());
@@ -74,16 +74,16 @@ TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, 
   CHECK(profile.functions.size() == 4);
   CHECK(profile.modules.at(module).has_lines);
   CHECK(leaf_of(same_call).signature == "shapes::Square<long>::area(int) const");
-  CHECK(leaf_of(truncated).name == kTruncatedFrame);
+  CHECK(leaf_of(truncated).name == "[truncated]");
 }
 
 TEST_CASE_METHOD(NamedProfile, "a file overwritten before it is read lends no names") {
   const bool with_build_id = GENERATE(true, false);
   const ElfAddress address = build_app(with_build_id ? "-Wl,--build-id=0x12345678" : "-Wl,--build-id=none");
-  const ModuleId module =
-      namer.add_module(folder / "app", with_build_id ? "12345678" : "", open_regular_file(folder / "app"));
+  const ModuleId module = symbolizer.add_module(folder / "app", with_build_id ? "12345678" : "",
+                                                open_regular_file(folder / "app"));
   run_script(folder, "g++ -O1 \"$SOURCES/inlined.cpp\" -o other; cat other > app");
-  const LocationId call = namer.locate(module, address);
+  const LocationId call = symbolizer.locate(module, address);
   finish();
   CHECK_FALSE(leaf_of(call).named);
   REQUIRE(warnings.size() == 1);
@@ -92,17 +92,18 @@ TEST_CASE_METHOD(NamedProfile, "a file overwritten before it is read lends no na
 
 TEST_CASE_METHOD(NamedProfile, "JIT names arrive late, and a reused address gets a new location") {
   const OwnPerfMap map;
-  const ModuleId jit = namer.add_jit({getpid(), getuid(), 0});
+  const ModuleId jit = symbolizer.add_jit({getpid(), getuid(), 0});
   const RuntimeAddress address{0x1008};
-  const LocationId first = namer.locate_jit(jit, address, monotonic_now_ns());
-  const LocationId unknown = namer.locate_jit(jit, {0x5000}, monotonic_now_ns());
-  CHECK_FALSE(namer.names_of(first).front().function.named);
+  const LocationId first = symbolizer.locate_jit(jit, address, monotonic_now_ns());
+  const LocationId unknown = symbolizer.locate_jit(jit, {0x5000}, monotonic_now_ns());
+  CHECK_FALSE(symbolizer.names_of(first).front().function.named);
   map.append("1000 10 JS:*early /app.js:1:1\n");
-  namer.catch_up();
+  symbolizer.catch_up();
   map.append("1000 10 JS:*later /app.js:9:1\n");
   LocationId second = first;
-  REQUIRE(eventually([&] { return (second = namer.locate_jit(jit, address, monotonic_now_ns())) != first; }));
-  namer.end_jit(jit);
+  REQUIRE(eventually(
+      [&] { return (second = symbolizer.locate_jit(jit, address, monotonic_now_ns())) != first; }));
+  symbolizer.end_jit(jit);
   finish();
 
   CHECK(leaf_of(first).name == "early");

@@ -1,2 +1,2 @@
-prof_tests(output prof_output test_profile_builder)
-add_dependencies(test_output prof)
+prof_tests(views prof_views test_profile_builder)
+add_dependencies(test_views prof)

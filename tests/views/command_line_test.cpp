@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 
 #include "collector/base/text.h"
-#include "tests/views/saved_profile.h"
 #include "tests/profile/profile_builder.h"
 #include "tests/support/strings.h"
+#include "tests/views/saved_profile.h"
 
 namespace prof {
 

@@ -3,18 +3,18 @@
 #include <string_view>
 
 #include "collector/base/error.h"
+#include "collector/profile/file/framing.h"
+#include "collector/profile/reader.h"
 #include "collector/views/export.h"
 #include "collector/views/info.h"
 #include "collector/views/report.h"
-#include "collector/profile/file/framing.h"
-#include "collector/profile/reader.h"
 
 namespace prof::test {
 
 // Runs every view and format. Only a pattern that matches no sampled function may fail.
 inline void write_every_output(const Profile& profile, Output& out) {
   Printer printer(out, {.columns = 60});
-  const Metric metric = profile.summary.wall ? Metric::wall : Metric::cpu;
+  const std::string metric = profile.summary.wall ? "wall" : "cpu";
   print_info(profile, printer);
   write_info_json(profile, out);
   print_report(profile, {.selection = {.from_ns = 0, .hide_idle = true}}, printer);

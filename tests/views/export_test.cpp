@@ -2,10 +2,10 @@
 #include <catch2/catch.hpp>
 
 #include "collector/base/text.h"
-#include "tests/views/saved_profile.h"
 #include "tests/profile/profile_builder.h"
 #include "tests/support/skip.h"
 #include "tests/support/strings.h"
+#include "tests/views/saved_profile.h"
 
 namespace prof {
 namespace {

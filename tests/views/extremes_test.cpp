@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "tests/views/every_output.h"
 #include "tests/profile/profile_builder.h"
 #include "tests/support/files.h"
+#include "tests/views/every_output.h"
 
 namespace prof {
 

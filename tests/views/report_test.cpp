@@ -102,7 +102,7 @@ TEST_CASE("lock waits are listed by call path, without other waits") {
       main;write_log:20;pthread_mutex_lock;[waiting: futex] 10
       main;next_job;pthread_cond_wait;[waiting: futex] 35
       main;[waiting: poll] 25)");
-  CHECK_THAT(report_of(profile, {.selection = {Metric::wall}, .locks = true}),
+  CHECK_THAT(report_of(profile, {.selection = {"wall"}, .locks = true}),
              Contains("locks took 40.0 ms (40.0%)") && !Contains("next_job") && Contains(R"(
 30.0%  30.0 ms  [waiting: futex]
                   pthread_mutex_lock         app

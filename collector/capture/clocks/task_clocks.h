@@ -11,7 +11,7 @@
 #include "collector/capture/clocks/sampling_rate.h"
 #include "collector/capture/clocks/scheduler_counts.h"
 #include "collector/capture/clocks/thread_locator.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

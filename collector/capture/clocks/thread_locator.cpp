@@ -17,7 +17,7 @@ pid_t innermost_tid(const ThreadAddress& thread) {
   return read_thread_status(thread).value_or(ThreadStatus{}).inner_tid;
 }
 
-bool maps_arena(const ThreadAddress& thread, uint64_t inode) {
+bool maps_region(const ThreadAddress& thread, uint64_t inode) {
   const std::string inode_field = fmt::format(" {} ", inode);
   std::ifstream maps(thread.proc_path("maps"));
   for (std::string line; std::getline(maps, line);) {
@@ -52,7 +52,7 @@ std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim) {
   const ThreadAddress thread{claim.pid, claim.tid};
   if (!thread.exists()) return std::nullopt;
   if (claim.joined_pid > 0) return thread;
-  if (maps_arena(thread, claim.arena_inode) && innermost_tid(thread) == claim.tid) return thread;
+  if (maps_region(thread, claim.region_inode) && innermost_tid(thread) == claim.tid) return thread;
   return std::nullopt;
 }
 

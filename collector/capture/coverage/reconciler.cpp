@@ -4,8 +4,8 @@
 #include <cstring>
 #include <set>
 
-#include "collector/capture/arena_reader.h"
 #include "collector/capture/clocks/thread_status.h"
+#include "collector/capture/region_reader.h"
 #include "collector/capture/system_clocks.h"
 
 namespace prof {
@@ -59,7 +59,7 @@ int64_t add_measured_gaps(const RecordedThread& thread, UnsampledTime& unsampled
 }
 
 bool lacked_rings(const RecordedProcess& process) {
-  return process.arena->arena().header().threads_without_ring.load(std::memory_order_relaxed) != 0;
+  return process.region->region().header().threads_without_ring.load(std::memory_order_relaxed) != 0;
 }
 
 Gap cause_of_stranger(const RecordedProcess& process, const ThreadStat& stat) {

@@ -61,7 +61,7 @@ std::optional<uint64_t> find_session_name(pid_t pid, const char* file, char sepa
   return std::nullopt;
 }
 
-// Recorded processes and their collector map an arena. A program that cannot be profiled has only the
+// Recorded processes and their collector map a region. A program that cannot be profiled has only the
 // variable.
 uint64_t session_name_of(pid_t pid) {
   if (const auto name = find_session_name(pid, "maps", '\n', "/memfd:prof-")) return *name;

@@ -16,11 +16,11 @@ constexpr int64_t kLongestPieceNs = 30'000'000'000;
 
 }  // namespace
 
-WaitLedger::WaitLedger(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink)
+OffCpuAccounting::OffCpuAccounting(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink)
     : sink_(std::move(sink)), tick_ns_(tick_ns), seen_ns_(start_ns), counts_{.running_ns = start_cpu_ns} {}
 
-int64_t WaitLedger::observe(int64_t now_ns, const SchedulerCounts& counts,
-                            const std::optional<WaitPlace>& place) {
+int64_t OffCpuAccounting::observe(int64_t now_ns, const SchedulerCounts& counts,
+                                  const std::optional<WaitPlace>& place) {
   const int64_t elapsed_ns = std::max<int64_t>(now_ns - seen_ns_, 0);
   const int64_t off_cpu_ns = elapsed_ns - (counts.running_ns - counts_.running_ns);
   int64_t runnable_ns = std::max<int64_t>(counts.runnable_ns - counts_.runnable_ns, 0);
@@ -52,7 +52,7 @@ int64_t WaitLedger::observe(int64_t now_ns, const SchedulerCounts& counts,
   return runnable_ns;
 }
 
-void WaitLedger::finish(int64_t end_ns, int64_t end_cpu_ns) {
+void OffCpuAccounting::finish(int64_t end_ns, int64_t end_cpu_ns) {
   if (blocked_) {
     const int64_t ran_ns = std::max<int64_t>(end_cpu_ns - counts_.running_ns, 0);
     owed_ns_ += end_ns - std::exchange(seen_ns_, end_ns) - ran_ns;
@@ -63,13 +63,13 @@ void WaitLedger::finish(int64_t end_ns, int64_t end_cpu_ns) {
   flush();
 }
 
-void WaitLedger::pay(int64_t amount_ns) {
+void OffCpuAccounting::pay(int64_t amount_ns) {
   amount_ns = std::max(amount_ns, -held_ns_);
   held_ns_ += amount_ns;
   owed_ns_ -= amount_ns;
 }
 
-void WaitLedger::flush() {
+void OffCpuAccounting::flush() {
   const int64_t length_ns = std::exchange(held_ns_, 0);
   if (length_ns > 0 && place_.stack != kNone) sink_(place_, held_from_ns_ + length_ns, length_ns);
 }

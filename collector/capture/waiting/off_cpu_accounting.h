@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
-#include "collector/profile/profile.h"
 #include "collector/capture/clocks/scheduler_counts.h"
+#include "collector/profile/profile.h"
 
 namespace prof {
 
@@ -19,11 +19,11 @@ struct WaitPlace {
 
 // Turns glances at one thread into intervals. The glances only say where it waits. How long comes from the
 // scheduler's counts, as the time neither running nor runnable, so a late or missed glance changes no total.
-class WaitLedger {
+class OffCpuAccounting {
  public:
   using Sink = std::function<void(const WaitPlace& place, int64_t end_ns, int64_t length_ns)>;
 
-  WaitLedger(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink);
+  OffCpuAccounting(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink);
 
   // `place` is empty for a thread that is not blocked. Returns the time spent runnable since the last glance.
   int64_t observe(int64_t now_ns, const SchedulerCounts& counts, const std::optional<WaitPlace>& place);

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
-#include "collector/profile/profile.h"
 #include "collector/capture/clocks/scheduler_counts.h"
-#include "preload/shared/arena.h"
+#include "collector/profile/profile.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 

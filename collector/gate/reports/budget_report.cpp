@@ -9,9 +9,9 @@
 namespace prof {
 namespace {
 
-std::string amount_text(Unit unit, double amount) {
-  if (unit == Unit::seconds) return seconds_text(amount);
-  return unit == Unit::fraction ? fmt::format("{:.4g}%", amount * 100) : fmt::format("{:.0f}", amount);
+std::string amount_text(LimitUnit unit, double amount) {
+  if (unit == LimitUnit::seconds) return seconds_text(amount);
+  return unit == LimitUnit::fraction ? fmt::format("{:.4g}%", amount * 100) : fmt::format("{:.0f}", amount);
 }
 
 std::string budget_name(const BudgetResult& result) {

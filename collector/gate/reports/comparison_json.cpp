@@ -93,7 +93,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   json.begin_object();
   if (result.gate) write_gate_fields(json, *result.gate);
   for (const size_t side : kSides) json.field(kSideKeys[side], result.titles[side]);
-  json.field("metric", metric_name(result.metric)).field("confidence", 1 - result.whole.design.error_rate);
+  json.field("metric", result.metric).field("confidence", 1 - result.whole.design.error_rate);
   write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
   json.key("labels").begin_array();
   for (const auto& [label, comparison] : result.labels) {

@@ -16,7 +16,7 @@ namespace {
 constexpr double kWellSampledShare = 0.8;
 constexpr size_t kFewPairs = 6;
 
-const char* time_name(Metric metric) { return metric == Metric::cpu ? "CPU time" : "wall time"; }
+const char* time_name(const std::string& metric) { return metric == "cpu" ? "CPU time" : "wall time"; }
 
 std::string estimate_text(const Interval& change, const Design& design) {
   return fmt::format("{} ({} interval {})", change_text(change.estimate), limit_text(1 - design.error_rate),
@@ -30,7 +30,7 @@ std::string verdict_headline(const ComparisonResult& result, const Gate& gate) {
                      limit_text(gate.threshold));
 }
 
-std::string diff_headline(const Comparison& comparison, Metric metric) {
+std::string diff_headline(const Comparison& comparison, const std::string& metric) {
   const BySide<double> seconds = {mean(comparison.run_seconds[kBase]), mean(comparison.run_seconds[kNew])};
   const std::string times = fmt::format("{} {} to {}", time_name(metric), seconds_text(seconds[kBase]),
                                         seconds_text(seconds[kNew]));

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/selection.h"
 #include "collector/gate/reports/ci_report.h"
 #include "collector/gate/verdict.h"
 #include "collector/views/page/page.h"
-#include "collector/analysis/selection.h"
 
 namespace prof {
 
@@ -32,7 +32,7 @@ struct LabelledComparison {
 
 struct ComparisonResult {
   BySide<std::string> titles;  // files or commands
-  Metric metric = Metric::cpu;
+  std::string metric = "cpu";
   Comparison whole;
   std::vector<LabelledComparison> labels;
   std::optional<Gate> gate;

@@ -119,8 +119,8 @@ void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
   const size_t stack_count = profile_.stacks.size() + chunk.stacks.size();
   for (const Sample& sample : chunk.samples) {
     if (sample.stack != kNone && sample.stack >= stack_count) throw Error("a sample's stack is not defined");
-    total_weight_ns_ += sample.weight_ns;
-    if (sample.weight_ns < 0 || total_weight_ns_ > 4 * schema::kLongestNs)
+    total_weight_ns_ += sample.value;
+    if (sample.value < 0 || total_weight_ns_ > 4 * schema::kLongestNs)
       throw Error("a weight is out of range");
   }
 }

@@ -132,6 +132,7 @@ class ChunkDecoder {
                 message.number32(field::line),
                 referenced_id(message.number(field::module)),
                 !message.flag(field::unnamed)};
+    if (function.name == "[truncated]") function.marker = Marker::truncated;
   }
 
   void read(const Message& message, Process& process) {

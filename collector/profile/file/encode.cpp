@@ -203,7 +203,7 @@ MessageEncoder encode_samples(const std::vector<Sample>& samples) {
   std::array<int64_t, 2> carried_ns{};
   add_column(field::weight_us, [&](C& c, const Sample& s) {
     int64_t& carried = carried_ns[on_cpu(s.state) ? 1 : 0];
-    carried += std::clamp<int64_t>(s.weight_ns, 0, schema::kLongestNs);
+    carried += std::clamp<int64_t>(s.value, 0, schema::kLongestNs);
     c.add(std::exchange(carried, carried % 1000) / 1000);
   });
   add_column(field::thread, [](C& c, const Sample& s) { c.add_change(to_reference(s.thread)); });

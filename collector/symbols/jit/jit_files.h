@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
+#include "collector/base/regular_file.h"
 #include "collector/symbols/jit/jit_code.h"
 #include "collector/symbols/jit/jitdump.h"
 #include "collector/symbols/names.h"
-#include "collector/base/regular_file.h"
 
 namespace prof {
 

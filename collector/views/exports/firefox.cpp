@@ -3,11 +3,11 @@
 #include <array>
 #include <map>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/firefox_tables.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -92,9 +92,9 @@ void write_firefox_samples(JsonWriter& json, const std::vector<const Sample*>& s
   json.key("samples").begin_object().field("length", samples.size()).field("weightType", "tracing-ms");
   json.key("stack").array(samples, [&](const Sample* sample) { return tables.stack_row(sample->stack); });
   json.key("time").array(samples, [](const Sample* sample) { return to_milliseconds(sample->time_ns); });
-  json.key("weight").array(samples, [](const Sample* sample) { return to_milliseconds(sample->weight_ns); });
+  json.key("weight").array(samples, [](const Sample* sample) { return to_milliseconds(sample->value); });
   json.key("threadCPUDelta").array(samples, [](const Sample* sample) {
-    return on_cpu(sample->state) ? sample->weight_ns : 0;
+    return on_cpu(sample->state) ? sample->value : 0;
   });
   json.end_object();
 }

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/text.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/limits.h"
 #include "collector/views/function_keys.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -39,7 +39,7 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
 
   std::map<std::pair<StackTree::NodeId, std::string_view>, int64_t> weights;
   for (const Sample& sample : profile.samples) {
-    weights[{tree.node_of(sample.stack), prefixes[sample.thread]}] += sample.weight_ns;
+    weights[{tree.node_of(sample.stack), prefixes[sample.thread]}] += sample.value;
   }
 
   uint64_t frame_count = 0;

@@ -5,11 +5,11 @@
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/text.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/limits.h"
 #include "collector/views/function_keys.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -79,15 +79,15 @@ class PprofWriter {
   }
 
   void write_header() {
-    const auto write_type = [&](uint32_t field, const char* type, const char* unit) {
+    const auto write_type = [&](uint32_t field, const std::string& type, const char* unit) {
       emit_message(field, [&](pbf_writer& message) {
         message.add_int64(pprof::value_type::type, string_id(type));
         message.add_int64(pprof::value_type::unit, string_id(unit));
       });
     };
     write_type(pprof::profile::sample_type, "samples", "count");
-    write_type(pprof::profile::sample_type, metric_name(options_.metric), "nanoseconds");
-    write_type(pprof::profile::period_type, metric_name(options_.metric), "nanoseconds");
+    write_type(pprof::profile::sample_type, options_.metric, "nanoseconds");
+    write_type(pprof::profile::period_type, options_.metric, "nanoseconds");
     emit([&](pbf_writer& top) {
       const Summary& summary = profile_.summary;
       top.add_int64(pprof::profile::time_nanos, summary.start_unix_ns);
@@ -130,7 +130,7 @@ class PprofWriter {
     for (const Sample& sample : profile_.samples) {
       auto& [count, ns] = merged[{sample.thread, sample.stack, sample.labels}];
       ++count;
-      ns += sample.weight_ns;
+      ns += sample.value;
     }
     std::vector<uint32_t> depths;
     depths.reserve(profile_.stacks.size());

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <map>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/json_writer.h"
 #include "collector/base/text.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/limits.h"
 #include "collector/views/function_keys.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -36,7 +36,7 @@ ThreadRuns runs_in_time_order(const Profile& profile, const StackTree& tree) {
     std::vector<StackRun>& runs = threads[sample.thread];
     const StackTree::NodeId node = tree.node_of(sample.stack);
     if (runs.empty() || runs.back().node != node) runs.push_back({node});
-    runs.back().ns += sample.weight_ns;
+    runs.back().ns += sample.value;
   }
   return threads;
 }
@@ -101,10 +101,10 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
   for (const auto& [id, runs] : threads) busiest_first.emplace(runs_total_ns(runs), id);
   for (const auto& [ns, id] : busiest_first) {
     const Thread& thread = profile.threads[id];
-    const std::string name = fmt::format("{} (tid {} of {}), {} time{}", thread_name(profile, thread),
-                                         thread.tid, process_name(profile.processes[thread.process]),
-                                         options.metric == Metric::cpu ? "CPU" : "wall",
-                                         in_time_order ? "" : ", not in time order");
+    const std::string name =
+        fmt::format("{} (tid {} of {}), {} time{}", thread_name(profile, thread), thread.tid,
+                    process_name(profile.processes[thread.process]), options.metric == "cpu" ? "CPU" : "wall",
+                    in_time_order ? "" : ", not in time order");
     write_speedscope_thread(json, name, tree, threads[id]);
   }
   if (threads.empty()) write_speedscope_thread(json, "no samples", tree, {});

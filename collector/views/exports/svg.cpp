@@ -80,7 +80,7 @@ std::map<std::string_view, std::string_view> module_colours(const StackTree& tre
 
 std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool cut) {
   std::vector<std::string> lines = {
-      fit_width(terminal_text(fmt::format("{} time of {}", options.metric == Metric::cpu ? "CPU" : "Wall",
+      fit_width(terminal_text(fmt::format("{} time of {}", options.metric == "cpu" ? "CPU" : "Wall",
                                           shell_words(profile.summary.command))),
                 kSvgLineColumns)};
   for (const std::string& note : options.notes) {

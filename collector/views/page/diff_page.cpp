@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collector/base/interner.h"
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/document.h"
-#include "collector/views/page/interner.h"
 #include "collector/views/page/page.h"
 
 namespace prof {
@@ -31,7 +31,7 @@ std::string diff_page(const DiffPage& diff) {
   PageHeading heading{diff.base_title + " → " + diff.new_title, diff.notes};
   if (!diff.verdict.empty()) heading.statement.insert(heading.statement.begin(), diff.verdict);
   const std::vector<DiffPageNode> nodes = rooted_diff_nodes(diff.nodes);
-  PageInterner<std::string> names;
+  Interner<std::string> names;
 
   StringOutput text;
   JsonWriter json(text);

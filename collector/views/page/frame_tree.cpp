@@ -3,10 +3,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "collector/base/error.h"
-#include "collector/base/units.h"
-#include "collector/views/page/interner.h"
 #include "collector/analysis/frames.h"
+#include "collector/base/error.h"
+#include "collector/base/interner.h"
+#include "collector/base/units.h"
 
 namespace prof {
 namespace {
@@ -95,9 +95,9 @@ class FrameTreeBuilder {
 
   const Profile& profile_;
   bool signatures_;
-  PageInterner<FrameTree::NamedFunction> functions_;
-  PageInterner<std::string> files_;
-  PageInterner<FrameTree::Frame> frames_;
+  Interner<FrameTree::NamedFunction> functions_;
+  Interner<std::string> files_;
+  Interner<FrameTree::Frame> frames_;
   std::vector<std::vector<uint32_t>> location_frames_;
   std::vector<FrameTree::Node> nodes_{1};
   std::unordered_map<uint64_t, uint32_t> children_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container_hash/hash.hpp>
+
 #include <compare>
 #include <cstdint>
 #include <string>
@@ -15,7 +17,8 @@ struct FrameTree {
   struct NamedFunction {
     std::string name;
     ModuleId module = kNone;
-    auto operator<=>(const NamedFunction&) const = default;
+    bool operator==(const NamedFunction&) const = default;
+    friend size_t hash_value(const NamedFunction& f) { return boost::hash_value(f.name); }
   };
 
   struct Frame {
@@ -23,7 +26,8 @@ struct FrameTree {
     bool inlined = false;
     uint32_t file = kNone;  // kNone without a line
     uint32_t line = 0;
-    auto operator<=>(const Frame&) const = default;
+    bool operator==(const Frame&) const = default;
+    friend size_t hash_value(const Frame& f) { return size_t{f.function} << 32 | f.line; }
   };
 
   struct Node {

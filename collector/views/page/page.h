@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
 #include "collector/analysis/selection.h"
+#include "collector/profile/profile.h"
 
 namespace prof {
 

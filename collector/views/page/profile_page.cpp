@@ -2,16 +2,16 @@
 #include <algorithm>
 #include <tuple>
 
+#include "collector/analysis/frames.h"
+#include "collector/analysis/quality.h"
+#include "collector/base/interner.h"
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/columns.h"
 #include "collector/views/page/document.h"
 #include "collector/views/page/frame_tree.h"
-#include "collector/views/page/interner.h"
 #include "collector/views/page/page.h"
 #include "collector/views/page/source_excerpts.h"
-#include "collector/analysis/frames.h"
-#include "collector/analysis/quality.h"
 
 namespace prof {
 namespace {
@@ -33,7 +33,7 @@ PageHeading profile_heading(const Profile& profile, const Selection& selection) 
 std::vector<bool> idle_page_threads(const Profile& profile) {
   std::vector<bool> idle(profile.threads.size(), profile.summary.wall);
   if (!profile.summary.wall) return idle;
-  for (const Sample& sample : select_samples(profile, {.metric = Metric::wall, .hide_idle = true})) {
+  for (const Sample& sample : select_samples(profile, {.metric = "wall", .hide_idle = true})) {
     idle[sample.thread] = false;
   }
   return idle;
@@ -91,7 +91,7 @@ void write_page_threads(JsonWriter& json, const Profile& profile, const std::vec
 }
 
 void write_page_labels(JsonWriter& json, const Profile& profile) {
-  PageInterner<std::string> labels;
+  Interner<std::string> labels;
   json.key("labelSets").begin_array();
   for (const LabelSet& set : profile.label_sets) {
     json.array(set, [&](const auto& label) { return labels.id(label.first + "=" + label.second); });
@@ -121,7 +121,7 @@ void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samp
     const int64_t time_us = std::max<int64_t>(0, sample.time_ns / 1000);
     return time_us - std::exchange(previous_us, time_us);
   });
-  columns.amounts(samples, [](const Sample& sample) { return sample.weight_ns; });
+  columns.amounts(samples, [](const Sample& sample) { return sample.value; });
   columns.indexes(samples, [&](const Sample& sample) {
     return sample.stack == kNone ? 0 : tree.node_of_stack[sample.stack];
   });
@@ -130,7 +130,7 @@ void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samp
 }
 
 void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector<Span>& spans) {
-  PageInterner<std::string> names;
+  Interner<std::string> names;
   columns.indexes(spans, [](const Span& span) { return span.thread; });
   columns.indexes(spans, [&](const Span& span) { return names.id(span.name); });
   columns.amounts(spans, [](const Span& span) { return span.start_ns; });
@@ -145,7 +145,7 @@ std::string profile_page(Profile profile, const PageOptions& options) {
   const PageHeading heading = profile_heading(profile, options.selection);
   const std::vector<bool> idle = idle_page_threads(profile);
   Selection both_metrics = options.selection;
-  if (profile.summary.wall) both_metrics.metric = Metric::wall;
+  if (profile.summary.wall) both_metrics.metric = "wall";
   narrow(profile, both_metrics);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
@@ -158,7 +158,7 @@ std::string profile_page(Profile profile, const PageOptions& options) {
   json.begin_object();
   write_page_heading(json, heading);
   json.field("durationNs", page_duration_ns(profile)).field("hasWall", profile.summary.wall);
-  json.field("opensOnWall", options.selection.metric == Metric::wall);
+  json.field("opensOnWall", options.selection.metric == "wall");
   write_page_code(json, profile, tree, options);
   write_page_threads(json, profile, idle);
   write_page_labels(json, profile);

@@ -1,10 +1,10 @@
 #include <map>
 #include <unordered_map>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/error.h"
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
-#include "collector/analysis/frames.h"
 
 namespace prof {
 namespace {
@@ -80,7 +80,7 @@ void print_groups(const ViewContext& view, const std::string& grouping) {
   std::map<std::string, int64_t> totals;
   for (const auto& [name, samples] : members) {
     int64_t& total = totals[name];
-    for (const Sample* sample : samples) total += sample->weight_ns;
+    for (const Sample* sample : samples) total += sample->value;
   }
 
   Table table{.heading = {{"Share", "Time"}, heading + ", then its hottest functions", "Module"}};
@@ -90,7 +90,7 @@ void print_groups(const ViewContext& view, const std::string& grouping) {
         {.figures = {view.percent(ns), format_duration(ns)}, .name = name, .style = Style::bold});
     std::map<StackTree::Key, int64_t> self_times;
     for (const Sample* sample : members[name]) {
-      self_times[view.tree[view.tree.node_of(sample->stack)].key] += sample->weight_ns;
+      self_times[view.tree[view.tree.node_of(sample->stack)].key] += sample->value;
     }
     const auto functions = heaviest_first(self_times);
     for (const auto& [key, self_ns] :

@@ -75,7 +75,7 @@ std::vector<PathWait> waits_by_path(const ViewContext& view) {
   std::vector<PathWait> waits(paths.size());
   for (const Sample& sample : view.samples) {
     PathWait& wait = waits[paths.node_of(sample.stack)];
-    if (sample.state == SampleState::waiting) wait = {sample.stack, wait.ns + sample.weight_ns};
+    if (sample.state == SampleState::waiting) wait = {sample.stack, wait.ns + sample.value};
   }
   std::erase_if(waits, [](const PathWait& wait) { return wait.ns == 0; });
   return waits;

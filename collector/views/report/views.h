@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/quality.h"
 #include "collector/views/function_keys.h"
 #include "collector/views/report.h"
 #include "collector/views/stack_tree.h"
-#include "collector/analysis/quality.h"
 
 namespace prof {
 

@@ -1,4 +1,4 @@
-#include "collector/capture/arena_reader.h"
+#include "collector/capture/region_reader.h"
 
 #include <algorithm>
 
@@ -32,7 +32,7 @@ void add_thread_losses(const RecordedThread& thread, Losses& losses) {
 
 }  // namespace
 
-void ArenaReader::begin_drain(int64_t now_ns, bool last) {
+void RegionReader::begin_drain(int64_t now_ns, bool last) {
   last_drain_ = last;
   find_new_threads(now_ns);
   for (const auto& thread : threads_) {
@@ -46,32 +46,32 @@ void ArenaReader::begin_drain(int64_t now_ns, bool last) {
   }
 }
 
-void ArenaReader::find_new_threads(int64_t now_ns) {
-  arena_.for_each_unknown_slot([&](uint32_t index) {
-    shared::ThreadSlot& slot = arena_.slot(index);
+void RegionReader::find_new_threads(int64_t now_ns) {
+  region_.for_each_unknown_slot([&](uint32_t index) {
+    shared::ThreadSlot& slot = region_.slot(index);
     if (slot.state.load(std::memory_order_acquire) == shared::SlotState::claimed) return;
-    arena_.know(index);
+    region_.know(index);
     RecordedProcess& process = process_numbered(slot_field(slot.process), slot_field(slot.pid));
-    SharedMapping rings = process.closed ? nullptr : arena_.map_rings(index);
+    SharedMapping rings = process.closed ? nullptr : region_.map_rings(index);
     if (!rings) {
       ++threads_unread_;
       return;
     }
     const ThreadClaim claim{process.pid, slot_field(slot.tid), process.number == 0 ? joined_pid_ : 0,
-                            arena_.inode()};
+                            region_.inode()};
     RecordedThread& thread = *threads_.emplace_back(new RecordedThread{
-        process, slot, index, claim, ThreadRings(std::move(rings), slot, arena_.geometry()),
+        process, slot, index, claim, ThreadRings(std::move(rings), slot, region_.geometry()),
         StackImage(slot_field(slot.stack_top)), SampleWeigher(rate_)});
     thread.start_ns = thread.latest_ns = std::min(time_or(slot_field(slot.start_ns), now_ns), now_ns);
     thread.start_cpu_ns = thread.latest_cpu_ns = time_or(slot_field(slot.start_cpu_ns), 0);
   });
 }
 
-RecordedProcess& ArenaReader::process_numbered(uint32_t number, pid_t pid) {
+RecordedProcess& RegionReader::process_numbered(uint32_t number, pid_t pid) {
   const auto [place, is_new] = processes_.try_emplace(number);
   RecordedProcess& process = place->second;
   if (is_new) {
-    process.arena = this;
+    process.region = this;
     process.number = number;
     process.pid = pid;
     process.uid = uid_;
@@ -81,7 +81,7 @@ RecordedProcess& ArenaReader::process_numbered(uint32_t number, pid_t pid) {
   return process;
 }
 
-void ArenaReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& events, Losses& losses) {
+void RegionReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& events, Losses& losses) {
   find_new_threads(until_ns);
   for (const auto& thread : threads_) {
     thread->rings.events.mark();
@@ -101,7 +101,7 @@ void ArenaReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& events
   }
 }
 
-void ArenaReader::release_ending_threads(Losses& losses) {
+void RegionReader::release_ending_threads(Losses& losses) {
   std::erase_if(threads_, [&](const std::unique_ptr<RecordedThread>& thread) {
     if (!thread->ending) return false;
     add_thread_losses(*thread, losses);
@@ -114,31 +114,31 @@ void ArenaReader::release_ending_threads(Losses& losses) {
       thread->rings.samples.shut();
       thread->rings.events.shut();
     } else {
-      arena_.free_slot(thread->slot_index, touched > kRingBytesWorthKeeping);
+      region_.free_slot(thread->slot_index, touched > kRingBytesWorthKeeping);
     }
     return true;
   });
 }
 
-void ArenaReader::forget_old_processes(int64_t now_ns) {
+void RegionReader::forget_old_processes(int64_t now_ns) {
   std::erase_if(processes_, [&](const auto& entry) {
     return entry.second.retired && now_ns - entry.second.end_ns > kLateForkNs;
   });
 }
 
-bool ArenaReader::is_spent() {
+bool RegionReader::is_spent() {
   const auto is_retired = [](const auto& entry) { return entry.second.retired || entry.second.id == kNone; };
   if (!threads_.empty() || !std::all_of(processes_.begin(), processes_.end(), is_retired)) return false;
   // A fork may have come and gone since the slots were looked at, so one more drain has to follow.
-  return std::exchange(abandoned_, arena_.in_use() != true);
+  return std::exchange(abandoned_, region_.in_use() != true);
 }
 
-bool ArenaReader::expects_fork() const {
-  return arena_.header().forks.load(std::memory_order_relaxed) > forks_seen_;
+bool RegionReader::expects_fork() const {
+  return region_.header().forks.load(std::memory_order_relaxed) > forks_seen_;
 }
 
-void ArenaReader::add_losses(Losses& losses) const {
-  const shared::ArenaHeader& header = arena_.header();
+void RegionReader::add_losses(Losses& losses) const {
+  const shared::RegionHeader& header = region_.header();
   losses.count("threads without a ring", uint64_t{header.threads_without_ring.load()} + threads_unread_);
   losses.count("threads without a timer", header.threads_without_timer.load());
   losses.count("labels or span names cut short", header.labels_cut.load());

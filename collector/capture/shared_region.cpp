@@ -1,4 +1,4 @@
-#include "collector/capture/arena.h"
+#include "collector/capture/shared_region.h"
 
 #include <linux/futex.h>
 #include <linux/magic.h>
@@ -15,7 +15,7 @@
 namespace prof {
 namespace {
 
-bool within_limits(const shared::ArenaGeometry& geometry) {
+bool within_limits(const shared::RegionGeometry& geometry) {
   const auto is_ring_size = [](uint32_t bytes) {
     return std::has_single_bit(bytes) && bytes >= shared::kPageBytes && bytes <= shared::kMaxRingBytes;
   };
@@ -34,31 +34,31 @@ bool is_safe_to_map(const Descriptor& file) {
 
 }  // namespace
 
-std::optional<Arena> Arena::open(Descriptor file, const shared::ArenaGeometry& geometry) {
+std::optional<SharedRegion> SharedRegion::open(Descriptor file, const shared::RegionGeometry& geometry) {
   struct stat status {};
   if (!within_limits(geometry) || !is_safe_to_map(file) || fstat(file.get(), &status) != 0 ||
       static_cast<uint64_t>(status.st_size) < geometry.file_bytes()) {
     return std::nullopt;
   }
-  Arena arena;
-  arena.geometry_ = geometry;
-  arena.inode_ = status.st_ino;
+  SharedRegion region;
+  region.geometry_ = geometry;
+  region.inode_ = status.st_ino;
   // A lock on the program's open file lasts as long as any mapping made from it, in forks too. So lock that
   // one, and keep another: when ours can take the lock, the program's mappings are all gone.
   Descriptor own = reopen(file, O_RDWR);
-  arena.tracks_mappers_ = own && flock(file.get(), LOCK_SH | LOCK_NB) == 0;
-  arena.file_ = own ? std::move(own) : std::move(file);
-  arena.control_ = map_shared(arena.file_, 0, geometry.control_bytes(), PROT_READ | PROT_WRITE);
-  if (!arena.control_) return std::nullopt;
-  return arena;
+  region.tracks_mappers_ = own && flock(file.get(), LOCK_SH | LOCK_NB) == 0;
+  region.file_ = own ? std::move(own) : std::move(file);
+  region.control_ = map_shared(region.file_, 0, geometry.control_bytes(), PROT_READ | PROT_WRITE);
+  if (!region.control_) return std::nullopt;
+  return region;
 }
 
-SharedMapping Arena::map_rings(uint32_t index) const {
+SharedMapping SharedRegion::map_rings(uint32_t index) const {
   return map_shared(file_, geometry_.slot_offset(index), geometry_.slot_bytes(), PROT_READ);
 }
 
-void Arena::publish_outline(uint32_t index, uint32_t generation,
-                            std::span<const shared::OutlineWord> words) const {
+void SharedRegion::publish_outline(uint32_t index, uint32_t generation,
+                                   std::span<const shared::OutlineWord> words) const {
   words = words.first(std::min<size_t>(words.size(), geometry_.outline_capacity()));
   slot(index).outline.store({}, std::memory_order_relaxed);
   // Pairs with the handler's fence: whoever sees one of the new words also sees that the old ones are
@@ -71,7 +71,7 @@ void Arena::publish_outline(uint32_t index, uint32_t generation,
                             std::memory_order_release);
 }
 
-void Arena::free_slot(uint32_t index, bool release_memory) {
+void SharedRegion::free_slot(uint32_t index, bool release_memory) {
   if (release_memory) {
     fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
               static_cast<off_t>(geometry_.slot_offset(index)), static_cast<off_t>(geometry_.slot_bytes()));
@@ -82,12 +82,12 @@ void Arena::free_slot(uint32_t index, bool release_memory) {
   header().used[index / 64].fetch_and(others, std::memory_order_release);
 }
 
-std::optional<bool> Arena::in_use() const {
+std::optional<bool> SharedRegion::in_use() const {
   if (!tracks_mappers_) return std::nullopt;
   return flock(file_.get(), LOCK_EX | LOCK_NB) != 0;
 }
 
-void Arena::announce_complete_file(std::string_view failure) const {
+void SharedRegion::announce_complete_file(std::string_view failure) const {
   failure.copy(header().failure, sizeof header().failure - 1);
   header().file_complete.store(1, std::memory_order_release);
   syscall(SYS_futex, &header().file_complete, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);

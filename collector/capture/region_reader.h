@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "collector/capture/arena.h"
 #include "collector/capture/losses.h"
 #include "collector/capture/recorded_thread.h"
+#include "collector/capture/shared_region.h"
 
 namespace prof {
 
@@ -16,14 +16,14 @@ struct ThreadEvent {
   Event event;
 };
 
-// The processes and threads that write to one arena.
-class ArenaReader {
+// The processes and threads that write to one region.
+class RegionReader {
  public:
-  // `pid` and `uid` are the kernel's word for the process that sent the arena.
-  ArenaReader(Arena arena, pid_t pid, uid_t uid, SamplingRate rate)
-      : arena_(std::move(arena)), joined_pid_(pid), uid_(uid), rate_(rate) {}
+  // `pid` and `uid` are the kernel's word for the process that sent the region.
+  RegionReader(SharedRegion region, pid_t pid, uid_t uid, SamplingRate rate)
+      : region_(std::move(region)), joined_pid_(pid), uid_(uid), rate_(rate) {}
 
-  const Arena& arena() const { return arena_; }
+  const SharedRegion& region() const { return region_; }
   pid_t joined_pid() const { return joined_pid_; }
   // Later threads are appended. Both kinds of object keep their addresses.
   const std::vector<std::unique_ptr<RecordedThread>>& threads() const { return threads_; }
@@ -45,14 +45,14 @@ class ArenaReader {
   bool is_spent();
   // A fork has been counted whose process has not appeared.
   bool expects_fork() const;
-  // Adds the counters that the arena and its present threads hold.
+  // Adds the counters that the region and its present threads hold.
   void add_losses(Losses& losses) const;
 
  private:
   void find_new_threads(int64_t now_ns);
   RecordedProcess& process_numbered(uint32_t number, pid_t pid);
 
-  Arena arena_;
+  SharedRegion region_;
   pid_t joined_pid_;
   uid_t uid_;
   SamplingRate rate_;

@@ -4,9 +4,9 @@
 
 namespace prof {
 
-// Makes and maps g_process.arena. Gives its descriptor, or -errno.
-long create_arena();
-void destroy_arena();
+// Makes and maps g_process.region. Gives its descriptor, or -errno.
+long create_region();
+void destroy_region();
 
 // Whether address space is rationed, so that we should reserve little of it.
 bool is_address_space_limited();

@@ -1,4 +1,4 @@
-#include "preload/process/arena.h"
+#include "preload/process/region.h"
 
 #include <fcntl.h>
 
@@ -9,10 +9,10 @@
 namespace prof {
 namespace {
 
-using shared::ArenaGeometry;
+using shared::RegionGeometry;
 
 // The largest that RLIMIT_AS and RLIMIT_FSIZE allow is taken. A ring's size costs address space only.
-constexpr ArenaGeometry kGeometries[] = {
+constexpr RegionGeometry kGeometries[] = {
     {shared::kMaxSlots, 1 << 20, shared::kMaxRingBytes},
     {256, 64 << 10, 256 << 10},
     {64, 8 << 10, 32 << 10},
@@ -24,11 +24,11 @@ uint64_t first_mapping_bytes() { return g_process.geometry.slot_offset(1); }
 // mremap from a length of 0 makes a second mapping of the same file, and may make it longer.
 char* map_rings(uint32_t slot) {
   const uint64_t offset = g_process.geometry.slot_offset(slot);
-  if (slot == 0) return to_pointer(address_of(g_process.arena) + offset);
+  if (slot == 0) return to_pointer(address_of(g_process.region) + offset);
   // After mlockall the new mapping would be locked as well, and so filled from end to end.
-  if (sys(SYS_munlock, g_process.arena, first_mapping_bytes()) < 0) return nullptr;
+  if (sys(SYS_munlock, g_process.region, first_mapping_bytes()) < 0) return nullptr;
   const long whole =
-      sys(SYS_mremap, g_process.arena, 0, offset + g_process.geometry.slot_bytes(), MREMAP_MAYMOVE);
+      sys(SYS_mremap, g_process.region, 0, offset + g_process.geometry.slot_bytes(), MREMAP_MAYMOVE);
   if (whole < 0) return nullptr;
   sys(SYS_munmap, whole, offset);
   return to_pointer(whole + offset);
@@ -36,7 +36,7 @@ char* map_rings(uint32_t slot) {
 
 bool claim_bit(uint32_t& slot) {
   for (uint32_t word = 0; word < g_process.geometry.slot_count / 64; ++word) {
-    std::atomic<uint64_t>& used = g_process.arena->used[word];
+    std::atomic<uint64_t>& used = g_process.region->used[word];
     for (uint64_t bits = used.load(std::memory_order_relaxed); ~bits != 0;) {
       const int index = __builtin_ctzll(~bits);
       const uint64_t bit = uint64_t{1} << index;
@@ -54,10 +54,10 @@ bool is_address_space_limited() {
   return soft_limit(RLIMIT_AS) != RLIM_INFINITY || soft_limit(RLIMIT_DATA) != RLIM_INFINITY;
 }
 
-long create_arena() {
+long create_region() {
   // Growing a file past the limit would raise SIGXFSZ.
   const uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
-  const ArenaGeometry* geometry = kGeometries + (soft_limit(RLIMIT_AS) != RLIM_INFINITY ? 1 : 0);
+  const RegionGeometry* geometry = kGeometries + (soft_limit(RLIMIT_AS) != RLIM_INFINITY ? 1 : 0);
   while (geometry->file_bytes() > file_limit) {
     if (++geometry == std::end(kGeometries)) return -EFBIG;
   }
@@ -78,13 +78,13 @@ long create_arena() {
     return result;
   }
   mark_sparse(result, first_mapping_bytes());
-  g_process.arena = to_pointer<shared::ArenaHeader>(result);
+  g_process.region = to_pointer<shared::RegionHeader>(result);
   return fd;
 }
 
-void destroy_arena() {
-  sys(SYS_munmap, g_process.arena, first_mapping_bytes());
-  g_process.arena = nullptr;
+void destroy_region() {
+  sys(SYS_munmap, g_process.region, first_mapping_bytes());
+  g_process.region = nullptr;
 }
 
 shared::ThreadSlot* claim_slot(ThreadState& thread, char*& mapping) {
@@ -92,12 +92,12 @@ shared::ThreadSlot* claim_slot(ThreadState& thread, char*& mapping) {
   if (!claim_bit(index)) return nullptr;
   char* rings = map_rings(index);
   if (rings == nullptr) {
-    g_process.arena->used[index / 64].fetch_and(~(uint64_t{1} << index % 64), std::memory_order_release);
+    g_process.region->used[index / 64].fetch_and(~(uint64_t{1} << index % 64), std::memory_order_release);
     return nullptr;
   }
   mapping = index == 0 ? nullptr : rings;
-  const ArenaGeometry& geometry = g_process.geometry;
-  shared::ThreadSlot* slot = shared::slots_of(g_process.arena) + index;
+  const RegionGeometry& geometry = g_process.geometry;
+  shared::ThreadSlot* slot = shared::slots_of(g_process.region) + index;
   thread.events = {&slot->events, rings, geometry.event_ring_bytes};
   thread.samples = {&slot->samples, rings + geometry.event_ring_bytes, geometry.sample_ring_bytes};
   thread.stack.outline = reinterpret_cast<const shared::OutlineWord*>(rings + geometry.outline_offset());

@@ -1,7 +1,7 @@
 // The shared memory of one program image and of the processes forked from it: a sparse, sealed memfd that
 // the program makes after exec and hands to the collector, so that joining never waits for an answer.
 //
-//   ArenaHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline
+//   RegionHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline
 //
 // The file is far larger than what is touched. Map the control part, and each slot's rings by themselves.
 #pragma once
@@ -45,7 +45,7 @@ struct alignas(256) ThreadSlot {
   // The release stores of `live` and `ended` publish the plain fields; they pair with the collector's
   // acquire load.
   std::atomic<SlotState> state;
-  // Processes are numbered within the arena: the image that made it is 0, and forks count up.
+  // Processes are numbered within the region: the image that made it is 0, and forks count up.
   uint32_t process;
   int32_t pid;  // in the thread's own pid namespace, as is tid
   int32_t tid;
@@ -82,7 +82,7 @@ struct alignas(256) ThreadSlot {
 };
 static_assert(sizeof(ThreadSlot) == 256);
 
-struct ArenaGeometry {
+struct RegionGeometry {
   uint32_t slot_count;        // a multiple of 64, at most kMaxSlots
   uint32_t event_ring_bytes;  // both are powers of two, from kPageBytes to kMaxRingBytes
   uint32_t sample_ring_bytes;
@@ -97,7 +97,7 @@ struct ArenaGeometry {
   constexpr uint64_t file_bytes() const { return slot_offset(slot_count); }
 };
 
-struct alignas(256) ArenaHeader {
+struct alignas(256) RegionHeader {
   // A bit for each slot in use. A thread sets one with acquire; this pairs with the collector's release
   // when it clears the bit, having drained and zeroed the slot of a thread that is gone.
   std::atomic<uint64_t> used[kMaxSlots / 64];
@@ -115,9 +115,9 @@ struct alignas(256) ArenaHeader {
   // with the acquire load at exit.
   char failure[200];
 };
-static_assert(sizeof(ArenaHeader) <= kPageBytes);
+static_assert(sizeof(RegionHeader) <= kPageBytes);
 
 // The first slots share the header's page, which saves a short process a page fault.
-inline ThreadSlot* slots_of(ArenaHeader* header) { return reinterpret_cast<ThreadSlot*>(header + 1); }
+inline ThreadSlot* slots_of(RegionHeader* header) { return reinterpret_cast<ThreadSlot*>(header + 1); }
 
 }  // namespace prof::shared

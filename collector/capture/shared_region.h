@@ -9,19 +9,19 @@
 
 #include "collector/base/descriptor.h"
 #include "collector/capture/shared_mapping.h"
-#include "preload/shared/arena.h"
+#include "preload/shared/region.h"
 
 namespace prof {
 
 // The collector's view of one program image's shared memory. No access through it can fault.
-class Arena {
+class SharedRegion {
  public:
   // Nothing unless the geometry is within the limits, and `file` is a memfd of that size that cannot shrink.
-  static std::optional<Arena> open(Descriptor file, const shared::ArenaGeometry& geometry);
+  static std::optional<SharedRegion> open(Descriptor file, const shared::RegionGeometry& geometry);
 
-  const shared::ArenaGeometry& geometry() const { return geometry_; }
+  const shared::RegionGeometry& geometry() const { return geometry_; }
   uint64_t inode() const { return inode_; }
-  shared::ArenaHeader& header() const { return *reinterpret_cast<shared::ArenaHeader*>(control_.get()); }
+  shared::RegionHeader& header() const { return *reinterpret_cast<shared::RegionHeader*>(control_.get()); }
   shared::ThreadSlot& slot(uint32_t index) const { return shared::slots_of(&header())[index]; }
 
   // Calls visit(index) for each slot that was claimed since it was last passed to `know` or freed.
@@ -47,17 +47,17 @@ class Arena {
   // Lets another thread claim the slot. `release_memory` also gives the rings' pages back to the system.
   void free_slot(uint32_t index, bool release_memory);
 
-  // Whether any process still maps the arena, and so may write more. Nothing if that cannot be told.
+  // Whether any process still maps the region, and so may write more. Nothing if that cannot be told.
   std::optional<bool> in_use() const;
 
   void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
   void announce_complete_file(std::string_view failure) const;
 
  private:
-  Arena() = default;
+  SharedRegion() = default;
 
   Descriptor file_;
-  shared::ArenaGeometry geometry_{};
+  shared::RegionGeometry geometry_{};
   uint64_t inode_ = 0;
   bool tracks_mappers_ = false;
   SharedMapping control_;

@@ -1,0 +1,1 @@
+prof_library(analysis prof_profile)

@@ -1,0 +1,1 @@
+# prof_library(elf prof_base ...)

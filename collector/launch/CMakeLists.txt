@@ -1,0 +1,1 @@
+prof_library(launch prof_recording)
