@@ -50,7 +50,7 @@ Descriptor copy_own_vdso() {
 }
 
 CodeMapping generated_code(uint64_t start, uint64_t end) {
-  return {{start}, {end}, nullptr, 0, kGeneratedCodeTag};
+  return {.start = {start}, .end = {end}, .kind = CodeKind::generated};
 }
 
 }  // namespace
@@ -155,9 +155,7 @@ uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, Catalo
   return *open.tag;
 }
 
-std::string ModuleCatalog::name_of(uint32_t tag) const {
-  return tag < modules_.size() ? std::string(base_name(modules_[tag].path)) : "[generated code]";
-}
+std::string ModuleCatalog::name_of(uint32_t tag) const { return std::string(base_name(modules_[tag].path)); }
 
 std::vector<ModuleId> ModuleCatalog::close_unused() {
   const int64_t now_ns = monotonic_now_ns();

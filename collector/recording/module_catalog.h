@@ -13,12 +13,8 @@
 #include "collector/capture/process_maps.h"
 #include "collector/capture/record_parser.h"
 #include "collector/unwinding/address_space.h"
-#include "collector/unwinding/call_stack.h"
 
 namespace prof {
-
-// The tag of executable memory that no ELF file backs.
-inline constexpr uint32_t kGeneratedCodeTag = kUnmappedTag - 1;
 
 // What a mapping's tag stands for.
 struct CatalogModule {

@@ -125,7 +125,7 @@ StackId StackBuilder::intern(RecordedProcess& process, int64_t time_ns, size_t r
   bool memorable = true;
   for (size_t i = memo.nodes.size(); i < memo.calls.frames.size(); ++i) {
     const UnwoundFrame& frame = memo.calls.frames[i];
-    if (frame.tag == kGeneratedCodeTag || frame.tag == kUnmappedTag) {
+    if (frame.kind != CodeKind::file) {
       memorable = false;
       stack = extend(stack, symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
     } else if (CatalogModule& module = modules_.module(frame.tag); !module.is_profiler) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/base/address.h"
+#include "collector/unwinding/call_stack.h"
 #include "collector/unwinding/unwind_module.h"
 
 namespace prof {
@@ -14,9 +15,10 @@ namespace prof {
 struct CodeMapping {
   RuntimeAddress start;
   RuntimeAddress end;
-  std::shared_ptr<UnwindModule> module;  // null for generated code
-  uint64_t bias = 0;                     // from UnwindModule::load_bias; 0 for generated code
-  uint32_t tag = 0;                      // the caller's own; each frame in the mapping carries it
+  std::shared_ptr<UnwindModule> module;  // null for generated code, and for a file that could not be opened
+  uint64_t bias = 0;                     // from UnwindModule::load_bias; 0 without a module
+  uint32_t tag = 0;                      // the caller's number for the file; each frame in it carries this
+  CodeKind kind = CodeKind::file;
 
   friend bool operator==(const CodeMapping&, const CodeMapping&) = default;
 };

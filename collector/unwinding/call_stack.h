@@ -11,13 +11,18 @@ namespace prof {
 // A frame holds at least a return address, so this is more than a stack of 32 MB can hold.
 inline constexpr size_t kMaxFrames = size_t{1} << 22;
 
-// The tag of a frame whose address lies in no mapping.
-inline constexpr uint32_t kUnmappedTag = UINT32_MAX;
+// What holds the code at an address.
+enum class CodeKind : uint8_t {
+  unmapped,   // no known mapping
+  generated,  // executable memory that no ELF file backs
+  file,       // an ELF file, whether or not it could be opened
+};
 
 struct UnwoundFrame {
   // An ELF address, or a run-time address outside ELF modules. Return addresses are less one.
   uint64_t address = 0;
-  uint32_t tag = kUnmappedTag;
+  CodeKind kind = CodeKind::unmapped;
+  uint32_t tag = 0;  // the mapping's
 
   friend bool operator==(const UnwoundFrame&, const UnwoundFrame&) = default;
 };

@@ -33,7 +33,7 @@ struct UnwindCheckReport {
 // Unwinds snapshots again with libdwfl's walker and with libunwind, and compares. It is slow.
 class UnwindChecker {
  public:
-  // `name_of_tag` gives a mapping's name, for the examples.
+  // `name_of_tag` gives a file's name, for the examples.
   explicit UnwindChecker(std::function<std::string(uint32_t)> name_of_tag);
   ~UnwindChecker();
 

@@ -88,7 +88,7 @@ class StackWalk {
       if (rule == nullptr || rule->source != RuleSource::tables || !rule->can_be_returned_to || rule->planted)
         return;
       WalkedFrame& walked = walked_.emplace_back();
-      walked.frame = {pc - 1 - mapping.bias, mapping.tag};
+      walked.frame = {pc - 1 - mapping.bias, CodeKind::file, mapping.tag};
       fill(walked.checkpoint, true);
       if (!Stepper::step_over_plain_frame(state_, *rule)) return walked_.pop_back();
     }
@@ -126,6 +126,7 @@ class StackWalk {
     walked.frame.address = state_.interrupted || site.rule.planted ? pc : pc - 1;
     if (site.mapping != nullptr) {
       walked.frame.address -= site.mapping->bias;
+      walked.frame.kind = site.mapping->kind;
       walked.frame.tag = site.mapping->tag;
     }
   }
@@ -165,8 +166,8 @@ class StackWalk {
 
   // An address in no mapping that led nowhere was probably never a return address.
   void drop_unmapped_callers() {
-    if (walked_.back().frame.tag == kUnmappedTag) stack_.truncation = Truncation::unmapped_code;
-    while (walked_.size() > 1 && walked_.back().frame.tag == kUnmappedTag) walked_.pop_back();
+    if (walked_.back().frame.kind == CodeKind::unmapped) stack_.truncation = Truncation::unmapped_code;
+    while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
   }
 
   void publish(bool comparable) {

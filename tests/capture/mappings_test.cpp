@@ -13,7 +13,7 @@ namespace {
 
 uint32_t tag_at(const MappingHistory& history, int64_t time_ns, uint64_t address) {
   const CodeMapping* mapping = history.at(time_ns).find({address});
-  return mapping != nullptr ? mapping->tag : kUnmappedTag;
+  return mapping != nullptr ? mapping->tag : kNone;
 }
 
 // This program's code, as the library would tell it.
@@ -41,7 +41,7 @@ TEST_CASE("every moment sees the library that was there, however late its load i
     truth.push_back(truth.back());
     if (!replaced) continue;
     history.unload(time, {place * 100}, {place * 100 + 100});
-    REQUIRE(tag_at(history, time, place * 100) == kUnmappedTag);
+    REQUIRE(tag_at(history, time, place * 100) == kNone);
     truth.back()[place] = time + kPlaces;
   }
   for (uint64_t place = 0; place < kPlaces; ++place) tell_load(place);

@@ -26,7 +26,7 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
   uint64_t code_size = bytes.size() + 1;
 
   AddressSpace space;
-  space.add({.start = {kGenerated}, .end = {kGenerated + bytes.size() + 1}});
+  space.add({.start = {kGenerated}, .end = {kGenerated + bytes.size() + 1}, .kind = CodeKind::generated});
   if (const std::shared_ptr<UnwindModule> module = UnwindModule::open(std::move(file))) {
     const RuntimeAddress end{kModule + bytes.size()};
     const uint64_t bias = module->load_bias({kModule}, end, {0}).value_or(0);

@@ -36,8 +36,8 @@ struct FramePointerChain {
   AddressSpace space;
 
   FramePointerChain() {
-    space.add({.start = {0x5000}, .end = {0x6000}, .tag = 1});
-    space.add({.start = {0x9000}, .end = {0xa000}, .tag = 2});
+    space.add({.start = {0x5000}, .end = {0x6000}, .tag = 1, .kind = CodeKind::generated});
+    space.add({.start = {0x9000}, .end = {0xa000}, .tag = 2, .kind = CodeKind::generated});
   }
 
   Snapshot snapshot() const {
@@ -70,7 +70,9 @@ TEST_CASE("a mapping replaces what it overlaps, and a copy of the space is left 
 TEST_CASE("frame pointers are followed as far as they hold, and the stack is then truncated") {
   FramePointerChain chain;
   CallStack stack = unwind_once(chain.space, chain.snapshot());
-  CHECK(stack.frames == std::vector<UnwoundFrame>{{0x91ff, 2}, {0x50ff, 1}, {0x5010, 1}});
+  CHECK(stack.frames == std::vector<UnwoundFrame>{{0x91ff, CodeKind::generated, 2},
+                                                  {0x50ff, CodeKind::generated, 1},
+                                                  {0x5010, CodeKind::generated, 1}});
   CHECK(stack.truncation == Truncation::no_frame_pointer);
 
   chain.words[2] = GENERATE(FramePointerChain::kBase + 16, FramePointerChain::kBase + 33, uint64_t{1} << 40);
@@ -88,7 +90,9 @@ TEST_CASE("an address in no mapping is reported, and stepped through only on req
   CHECK(stack.frames.size() == 1);
 
   stack = unwind_once(chain.space, chain.snapshot(), {.step_through_unmapped = true});
-  CHECK(stack.frames == std::vector<UnwoundFrame>{{0x91ff, 2}, {0x70ff, kUnmappedTag}, {0x5010, 1}});
+  CHECK(stack.frames == std::vector<UnwoundFrame>{{0x91ff, CodeKind::generated, 2},
+                                                  {0x70ff, CodeKind::unmapped},
+                                                  {0x5010, CodeKind::generated, 1}});
 }
 
 TEST_CASE("a module gives the build id of its file, and other files give no module") {

@@ -95,7 +95,8 @@ struct UnwindChecker::State {
     if (index >= frames.size()) return "nothing";
     const CodeMapping* mapping = space.find(RuntimeAddress{frames[index]});
     if (mapping == nullptr) return fmt::format("{:#x}", frames[index]);
-    return fmt::format("{}+{:#x}", name_of_tag(mapping->tag), frames[index] - mapping->bias);
+    const std::string code = mapping->kind == CodeKind::file ? name_of_tag(mapping->tag) : "[generated code]";
+    return fmt::format("{}+{:#x}", code, frames[index] - mapping->bias);
   }
 
   void add_example(UnwindDisagreement& kind, const AddressSpace& space, const Addresses& ours,
