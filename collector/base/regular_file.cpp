@@ -1,19 +1,34 @@
 #include "collector/base/regular_file.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <cerrno>
 
 namespace prof {
+namespace {
+
+// Some files of /proc and /sys look regular, but block or act when they are read.
+bool holds_plain_data(const Descriptor& file) {
+  struct stat status {};
+  struct statfs mount {};
+  return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && fstatfs(file.get(), &mount) == 0 &&
+         mount.f_type != PROC_SUPER_MAGIC && mount.f_type != SYSFS_MAGIC && mount.f_type != TRACEFS_MAGIC &&
+         mount.f_type != DEBUGFS_MAGIC;
+}
+
+}  // namespace
 
 Descriptor open_regular_file(const std::string& path, int directory, int extra_flags) {
-  struct stat status = {};
-  if (fstatat(directory, path.c_str(), &status, 0) != 0 || !S_ISREG(status.st_mode)) return {};
-  // Something else may have taken the path by now.
-  Descriptor file(
-      openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | extra_flags));
-  if (!stamp_of(file).regular) return {};
-  return file;
+  // O_PATH does not act on the file, and pins it: the file that is checked is the file that is opened.
+  return reopen(Descriptor(openat(directory, path.c_str(), O_PATH | O_CLOEXEC | extra_flags)), O_RDONLY);
+}
+
+Descriptor reopen(const Descriptor& file, int access) {
+  if (!holds_plain_data(file)) return {};
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  return Descriptor(open(path.c_str(), access | O_CLOEXEC | O_NONBLOCK));
 }
 
 std::string read_file_range(const Descriptor& file, uint64_t offset, size_t size) {

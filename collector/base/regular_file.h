@@ -9,8 +9,13 @@
 
 namespace prof {
 
-// Opens for reading; invalid unless the path leads to a regular file. A FIFO or a device is never opened.
+// Opens for reading; invalid unless the path leads to a regular file. A FIFO, a device or a file of /proc or
+// /sys is never opened, so any path is safe. With O_NOFOLLOW a symbolic link is refused too. It needs /proc.
 Descriptor open_regular_file(const std::string& path, int directory = AT_FDCWD, int extra_flags = 0);
+
+// A new open file for the same regular file, which shares no offset or lock with the first. It refuses what
+// open_regular_file does.
+Descriptor reopen(const Descriptor& file, int access);
 
 // Fewer bytes come back at the end of the file and on an error.
 std::string read_file_range(const Descriptor& file, uint64_t offset, size_t size);

@@ -2,9 +2,7 @@
 
 #include <dirent.h>
 #include <fmt/core.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 
 #include <array>
 #include <memory>
@@ -16,15 +14,6 @@ namespace {
 constexpr size_t kMaxProcessFileBytes = 32 << 20;
 // Each costs a system call, and a library's descriptor is rarely a high one.
 constexpr int kMaxDescriptorsSearched = 1024;
-
-// Some files of /proc and /sys look regular, but block or act when they are read.
-bool holds_plain_data(const Descriptor& file) {
-  struct stat status {};
-  struct statfs mount {};
-  return fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) && fstatfs(file.get(), &mount) == 0 &&
-         mount.f_type != PROC_SUPER_MAGIC && mount.f_type != SYSFS_MAGIC && mount.f_type != TRACEFS_MAGIC &&
-         mount.f_type != DEBUGFS_MAGIC;
-}
 
 // Devices are not compared: on overlayfs and btrfs, maps and stat disagree about them.
 Descriptor open_if_inode(const std::string& path, uint64_t inode) {
@@ -45,12 +34,6 @@ Descriptor find_among_descriptors(pid_t pid, uint64_t inode) {
 }
 
 }  // namespace
-
-Descriptor reopen(const Descriptor& file, int access) {
-  if (!holds_plain_data(file)) return {};
-  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
-  return Descriptor(open(path.c_str(), access | O_CLOEXEC | O_NONBLOCK));
-}
 
 Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry) {
   Descriptor file =

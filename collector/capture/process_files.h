@@ -11,9 +11,6 @@
 
 namespace prof {
 
-// A new open file for the same regular file, which shares no offset or lock with the first.
-Descriptor reopen(const Descriptor& file, int access);
-
 // The file behind a mapping of a live process, even if it was deleted or is a memfd, where we may.
 Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry);
 
