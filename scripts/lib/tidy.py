@@ -23,18 +23,18 @@ KEPT_FLAG = re.compile(r"-(D|U|I|std=|isystem|include|m32|pthread|ffreestanding|
 INCLUDE = re.compile(r'^\s*#\s*include "(.+)"', re.MULTILINE)
 
 
-def portable_flags(command):
+def portable_flags(command: str) -> list[str]:
     words = shlex.split(command)
     return [word for before, word in zip(words, words[1:])
             if KEPT_FLAG.match(word) or before in ("-isystem", "-include")]
 
 
-def compile_commands(build):
+def compile_commands(build: Path) -> dict[Path, tuple[str, list[str]]]:
     """Maps each source to the name of its batch and its flags."""
-    commands = {}
+    commands: dict[Path, tuple[str, list[str]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"])
-        target = re.search(r"CMakeFiles/([^/]+)\.dir/", entry["command"]).group(1)
+        target = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[0]
         sources = INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
             batch = "fuzzers" if target.endswith("_fuzzer") else target
@@ -42,14 +42,15 @@ def compile_commands(build):
     return commands
 
 
-def plain_flags(root, file):
+def plain_flags(root: Path, file: Path) -> list[str]:
     is_cpp = file.suffix == ".cpp" or file.suffix == ".h" and re.search(r"\bnamespace\b", file.read_text())
-    return [f"-I{root}", f"-I{root}/preload/include", "-D_GNU_SOURCE",
+    return [f"-I{root}", "-D_GNU_SOURCE",
             *(["-xc++", "-std=c++20"] if is_cpp else ["-xc"])]
 
 
-def included_by(root, files):
-    seen, pending = set(), list(files)
+def included_by(root: Path, files: list[Path]) -> set[Path]:
+    seen: set[Path] = set()
+    pending = list(files)
     while pending:
         file = pending.pop()
         for name in INCLUDE.findall(file.read_text(errors="replace")):
@@ -60,14 +61,14 @@ def included_by(root, files):
     return seen
 
 
-def write_batch(path, files):
+def write_batch(path: Path, files: list[Path]) -> Path:
     # Every fuzzer defines the same entry point.
     path.write_text("".join(f'#define LLVMFuzzerTestOneInput fuzz_{number}\n#include "{file}"\n'
                             "#undef LLVMFuzzerTestOneInput\n" for number, file in enumerate(files)))
     return path
 
 
-def plan(root, build, files, scratch):
+def plan(root: Path, build: Path, files: list[Path], scratch: Path) -> list[tuple[Path, list[str]]]:
     """Returns a (file, flags) pair for each run of clang-tidy, the largest first."""
     commands = compile_commands(build)
     sources = [file for file in files if file.suffix != ".h"]
@@ -90,9 +91,10 @@ def plan(root, build, files, scratch):
     return runs + alone
 
 
-def tidy(root, file, flags):
-    command = ["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", file, "--", *flags, *EXTRA_FLAGS]
+def tidy(root: Path, file: Path, flags: list[str]) -> bool:
+    command = ["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", str(file), "--", *flags, *EXTRA_FLAGS]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as process:
+        assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -102,7 +104,7 @@ def tidy(root, file, flags):
     return status == 0
 
 
-def main():
+def main() -> int:
     root, build, *files = (Path(argument).resolve() for argument in sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
         runs = plan(root, build, files, Path(scratch))

@@ -11,19 +11,19 @@ import tempfile
 import comparisons
 import scale
 from table import Table
-from tools import FOLDERS, NOBODY, Failure, Prof, installed_peers
+from tools import FOLDERS, NOBODY, Failure, Prof, Profiler, installed_peers
 
 EXPERIMENTS = {run.__name__: run for run in comparisons.EXPERIMENTS + scale.EXPERIMENTS}
 
 
-def parse_arguments():
+def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(f"  {name:12}{run.__doc__}" for name, run in EXPERIMENTS.items())
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="experiments:\n" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--no-peers", action="store_true", help="measure prof alone")
-    parser.add_argument("--build", default=os.path.join(FOLDERS.source, "build"), help=argparse.SUPPRESS)
+    parser.add_argument("--build", default=FOLDERS.build, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for name in arguments.experiments:
         if name not in EXPERIMENTS:
@@ -33,7 +33,7 @@ def parse_arguments():
     return arguments
 
 
-def furnish(folder, build):
+def furnish(folder: str, build: str) -> str:
     """Copies the product and the workloads to where an ordinary user can reach them."""
     os.chmod(folder, 0o711)
     room = os.path.join(folder, "room")
@@ -49,7 +49,7 @@ def furnish(folder, build):
     return room
 
 
-def describe_machine(load_before):
+def describe_machine(load_before: float) -> str:
     with open("/proc/cpuinfo", encoding="utf-8") as cpuinfo:
         model = re.search(r"model name\s*: (.*)", cpuinfo.read())
     return (f"{os.cpu_count()} cores of {model[1] if model else platform.machine()}, Linux {platform.release()}, "
@@ -57,7 +57,7 @@ def describe_machine(load_before):
             "Medians, with the range over the rounds.")
 
 
-def measure(arguments, tools, table):
+def measure(arguments: argparse.Namespace, tools: list[Profiler], table: Table) -> bool:
     """Returns whether every experiment ran."""
     all_ran = True
     for name in arguments.experiments or EXPERIMENTS:
@@ -75,10 +75,10 @@ def measure(arguments, tools, table):
     return all_ran
 
 
-def main():
+def main() -> int:
     arguments = parse_arguments()
     FOLDERS.build = os.path.abspath(arguments.build)
-    tools = [Prof()] + ([] if arguments.no_peers else installed_peers())
+    tools = [Prof(), *([] if arguments.no_peers else installed_peers())]
     table = Table([tool.name for tool in tools])
     load_before = os.getloadavg()[0]
     os.environ["DEBUGINFOD_URLS"] = ""  # perf would fetch debug files

@@ -1,14 +1,14 @@
-"""Experiments on prof alone. Each runs one round, and yields (row, tool name, value)."""
+"""Experiments on prof alone. Each runs one round."""
 
 import math
 import os
 import re
 
-from table import Row
-from tools import FOLDERS, Bare, Failure, Prof, execute
+from table import Measurements, Row
+from tools import FOLDERS, Bare, Experiment, Failure, Prof, Profiler, execute
 
 
-def without_loss(what, command, counted, expected):
+def without_loss(what: str, command: list[str], counted: str, expected: int) -> Measurements:
     prof = Prof()
     run = prof.run(command, watch_memory=True)
     info = prof.info()
@@ -18,19 +18,19 @@ def without_loss(what, command, counted, expected):
     yield Row(f"{what}: collector's peak memory", " MB"), "prof", run.tool.peak_mb
 
 
-def threads(_):
+def threads(_: list[Profiler]) -> Measurements:
     """5,000 threads at once"""
     yield from without_loss("5,000 threads", ["./idle_threads", "5000", "0", "500000"], "threads", 5000)
 
 
-def processes(_):
+def processes(_: list[Profiler]) -> Measurements:
     """a parallel build of 5,000 processes"""
     with open("Makefile", "w", encoding="ascii") as makefile:
         makefile.write(f"all: {' '.join(f'step{i}' for i in range(5000))}\nstep%:\n\t@./short_process\n")
     yield from without_loss("5,000 processes", ["make", "-r", "-j8"], "processes", 5000)
 
 
-def duration(_):
+def duration(_: list[Profiler]) -> Measurements:
     """memory and report time at ten times the duration, at ten times the usual rate"""
     prof = Prof("-F", "9973")
     peaks, reports = [], []
@@ -41,7 +41,7 @@ def duration(_):
     yield Row("Ten times the duration: report's CPU", "x", 10), "prof", reports[1] / reports[0]
 
 
-def build_large_binary():
+def build_large_binary() -> None:
     """Links 100 copies of a unit that has over 2 MB of debug information and computes in a constructor."""
     members = " ".join(f"long m{i};" for i in range(50))
     with open("unit.c", "w", encoding="ascii") as unit:
@@ -54,7 +54,7 @@ def build_large_binary():
     execute(["gcc", "-o", "large_binary", *["unit.o"] * 100])
 
 
-def debug_info(_):
+def debug_info(_: list[Profiler]) -> Measurements:
     """a binary with over 200 MB of debug information"""
     if not os.path.exists("large_binary"):
         build_large_binary()
@@ -67,7 +67,7 @@ def debug_info(_):
     yield Row("Large binary: exit to a finished file", " ms"), "prof", 1000 * (run.tool.ended - run.program_ended)
 
 
-def idle(_):
+def idle(_: list[Profiler]) -> Measurements:
     """--wall with 1,000 idle threads"""
     seconds = 10
     command = ["./idle_threads", "1000", str(seconds)]
@@ -78,13 +78,13 @@ def idle(_):
     yield Row("1,000 idle threads with `--wall`: CPU added to the program, a second", " ms", 0.1), "prof", added_ms
 
 
-def labels(_):
+def labels(_: list[Profiler]) -> Measurements:
     """setting a label through prof.h"""
     yield Row("Setting a label", " ns", 20), "prof", float(Prof().run(["./label_cost"]).out)
     yield Row("Setting a label without the preload", " ns", 2), "prof", float(Bare().run(["./label_cost"]).out)
 
 
-def unwinding(_):
+def unwinding(_: list[Profiler]) -> Measurements:
     """the unwinder beside libdwfl's and libunwind's, on one stack"""
     figures = dict(map(str.split, execute([f"{FOLDERS.build}/tests/unwinding/bench_unwind"]).out.splitlines()))
     for key, title in (("prof_ns_per_frame", "Unwinding a frame"),
@@ -95,7 +95,7 @@ def unwinding(_):
             yield Row(title, " ns", 25 if key == "prof_ns_per_frame" else math.inf), "prof", float(figures[key])
 
 
-def page(_):
+def page(_: list[Profiler]) -> Measurements:
     """the HTML page of a million samples, in Chromium"""
     # It exits with 1 after a missed target, which the table shows.
     text = execute(["node", f"{FOLDERS.source}/tests/page/bench.js", FOLDERS.build], may_fail=True).out
@@ -106,4 +106,4 @@ def page(_):
         yield Row(f"Page of a million samples: {name}", " ms", float(target or "inf")), "prof", float(ms)
 
 
-EXPERIMENTS = [threads, processes, duration, debug_info, idle, labels, unwinding, page]
+EXPERIMENTS: list[Experiment] = [threads, processes, duration, debug_info, idle, labels, unwinding, page]

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import math
 import statistics
+from collections.abc import Iterator
 
 
 @dataclasses.dataclass(frozen=True)
@@ -14,7 +15,7 @@ class Row:
     at_least: float = -math.inf
     worst: bool = False  # the target must hold in every round, not only for the median
 
-    def target(self):
+    def target(self) -> str:
         low, high = self.at_least > -math.inf, self.at_most < math.inf
         if low and high:
             return f"{number(self.at_least)} to {number(self.at_most)}{self.unit}"
@@ -22,16 +23,20 @@ class Row:
             return f"≤ {number(self.at_most)}{self.unit}" if self.at_most else "0"
         return f"≥ {number(self.at_least)}{self.unit}" if low else ""
 
-    def met_by(self, values):
+    def met_by(self, values: list[float]) -> bool:
         judged = values if self.worst else [statistics.median(values)]
         return all(self.at_least <= value <= self.at_most for value in judged)
 
 
-def number(value):
+# What an experiment yields in one round: a row, the name of a tool, and its value if it has one.
+Measurements = Iterator[tuple[Row, str, float | None]]
+
+
+def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3) + 0:.3g}"
 
 
-def cell(values, unit):
+def cell(values: list[float], unit: str) -> str:
     if not values:
         return ""
     spread = f" ({number(min(values))} to {number(max(values))})" if min(values) != max(values) else ""
@@ -39,18 +44,19 @@ def cell(values, unit):
 
 
 class Table:
-    def __init__(self, tool_names):
+    def __init__(self, tool_names: list[str]) -> None:
         self.tool_names = tool_names
-        self.values = collections.defaultdict(lambda: collections.defaultdict(list))
+        self.values: dict[Row, dict[str, list[float]]] = collections.defaultdict(
+            lambda: collections.defaultdict(list))
 
-    def add(self, row, tool_name, value):
+    def add(self, row: Row, tool_name: str, value: float | None) -> None:
         if value is not None:
             self.values[row][tool_name].append(value)
 
-    def missed(self):
+    def missed(self) -> list[Row]:
         return [row for row, by_tool in self.values.items() if by_tool["prof"] and not row.met_by(by_tool["prof"])]
 
-    def markdown(self):
+    def markdown(self) -> str:
         names = [name for name in self.tool_names if any(by_tool[name] for by_tool in self.values.values())]
         lines = [["What", "Target", *names], ["---"] * (len(names) + 2)]
         missed = self.missed()
