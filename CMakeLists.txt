@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(prof VERSION 0.1.0 LANGUAGES C CXX ASM)
 
 option(PROF_BUILD_TESTS "Build the tests and benchmarks" ON)
-option(PROF_SANITIZE "Build the collector and its tests with ASan and UBSan" OFF)
+set(PROF_SANITIZE OFF CACHE STRING "Sanitize the collector and its tests: ON for ASan and UBSan, thread for TSan")
 option(PROF_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,7 +24,11 @@ find_package(Boost REQUIRED)
 add_subdirectory(preload)
 
 # After preload/, which may link nothing but libc.
-if(PROF_SANITIZE OR PROF_FUZZ)
+if(PROF_SANITIZE STREQUAL thread)
+  set(PROF_SANITIZER_FLAGS -fsanitize=thread)
+  # GCC warns that TSan ignores fences. Ours order memory that is shared with other processes, not threads.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+elseif(PROF_SANITIZE OR PROF_FUZZ)
   set(PROF_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
   if(PROF_FUZZ)
     list(APPEND PROF_SANITIZER_FLAGS -fsanitize=fuzzer-no-link)

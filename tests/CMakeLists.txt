@@ -10,13 +10,25 @@ target_link_libraries(test_support PUBLIC prof_base)
 target_compile_definitions(test_support PUBLIC CATCH_CONFIG_FAST_COMPILE
   PROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROF_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
-# Makes the Catch2 program test_NAME of the calling folder's *_test.cpp files.
+# ThreadSanitizer cannot start where the kernel randomises more bits of an address than it knows of. setarch
+# turns that off for a test and its descendants, unless a container forbids it.
+if(PROF_SANITIZE STREQUAL thread)
+  execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
+  if(NOT refused)
+    set(test_launcher setarch -R)
+  endif()
+endif()
+
+# prof_tests(NAME [ALONE] [LIBRARY...]) makes the Catch2 program test_NAME of the calling folder's *_test.cpp
+# files. With ALONE, CTest runs no other test beside one of these.
 function(prof_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 option ALONE "" "")
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(test_${name} ${sources})
-  target_link_libraries(test_${name} PRIVATE test_support Catch2::Catch2WithMain ${ARGN})
+  target_link_libraries(test_${name} PRIVATE test_support Catch2::Catch2WithMain ${option_UNPARSED_ARGUMENTS})
+  set_target_properties(test_${name} PROPERTIES CROSSCOMPILING_EMULATOR "${test_launcher}")
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name} TIMEOUT 300
-    SKIP_REGULAR_EXPRESSION "SKIPPED:")
+    RUN_SERIAL ${option_ALONE} SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -90,6 +90,35 @@ install_node_packages() {
   quietly npm ci --prefix "$root/tests" --ignore-scripts --no-audit --no-fund || die "npm ci failed"
 }
 
+# The test of CPython's perf trampolines needs version 3.12, and Debian 12 has 3.11.
+install_python_3_12() {
+  local folder=$root/tests/python3.12 python
+  for python in "$folder/bin/python3.12" python3.12; do
+    if "$python" -X perf -c '' 2>/dev/null; then return; fi
+  done
+  if ! command -v micromamba >/dev/null; then
+    say "one test will be skipped: it needs python3.12 in PATH, or micromamba to install it with"
+    return
+  fi
+  say "installing CPython 3.12 from conda-forge into tests/python3.12"
+  rm -rf "$folder"
+  quietly micromamba create -y -p "$folder" --override-channels -c conda-forge python=3.12 ||
+    say "one test will be skipped: micromamba could not install CPython 3.12"
+}
+
+# run_tests FOLDER RESULTS [CTEST OPTIONS]: runs CTest in a build folder. RESULTS becomes a file for list_skips.
+run_tests() {
+  local folder=$1 results
+  results=$(realpath -m "$2")
+  shift 2
+  mkdir -p "${results%/*}"
+  rm -f "$results"
+  ctest --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error --output-junit "$results" \
+    --test-output-size-passed 100000 "$@"
+}
+
+list_skips() { python3 "$root/scripts/lib/skips.py" "$@"; }
+
 # configure FOLDER [CMAKE OPTIONS]: a new folder compiles each target as one unit, which is several times
 # faster from cold. A folder that exists keeps its generator and settings.
 configure() {

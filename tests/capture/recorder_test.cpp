@@ -104,7 +104,7 @@ TEST_CASE("a hello without the secret, or of another version, is counted and bri
 }
 
 TEST_CASE("another user joins only with the secret, as after dropping privileges") {
-  if (geteuid() != 0) return skip("only root can become another user");
+  if (geteuid() != 0) return skip_for_machine("only root can become another user");
   Rig rig;
   const bool knows_secret = GENERATE(true, false);
   run_in_child([&] {

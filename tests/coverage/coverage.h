@@ -17,11 +17,14 @@ inline Invocation program(const std::string& name, std::vector<std::string> argu
   return {.arguments = arguments};
 }
 
-// Passes on a program's reason to skip.
-inline bool skipped(const Outcome& outcome) {
+// Passes on the reason to skip that a recorded program gave, if it gives one without the profiler too.
+inline bool skipped(const Outcome& recorded, const Invocation& alone) {
   const std::string mark = "SKIPPED: ";
-  if (outcome.out.starts_with(mark)) skip(outcome.out.substr(mark.size()));
-  return outcome.out.starts_with(mark);
+  if (!recorded.out.starts_with(mark)) return false;
+  const std::string reason = recorded.out.substr(mark.size());
+  if (run(alone).out != recorded.out) FAIL("only under the profiler: " << reason);
+  skip(reason);
+  return true;
 }
 
 }  // namespace prof::test

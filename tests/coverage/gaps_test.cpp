@@ -9,9 +9,9 @@ namespace {
 
 TEST_CASE("io_uring workers are named, and their time is not counted as sampled") {
   const Recording recording;
-  const Outcome outcome =
-      run(recording.record(program("io_uring_reads"), {"--clock", GENERATE("auto", "timer")}));
-  if (skipped(outcome)) return;
+  const Invocation reader = program("io_uring_reads");
+  const Outcome outcome = run(recording.record(reader, {"--clock", GENERATE("auto", "timer")}));
+  if (skipped(outcome, reader)) return;
   CHECK(outcome.out == "ok\n");
   const ProfileInfo info = recording.info();
   CHECK(info.sampled_cpu_seconds < info.cpu_seconds / 2);

@@ -12,9 +12,9 @@ namespace {
 
 TEST_CASE("kernel time is found where system calls leave rcx and r11 alone") {
   const Recording recording;
-  const Outcome outcome =
-      run(recording.record(program("fred_entry_x86_64", {workload_path("kernel_half"), "syscalls", "1.5"})));
-  if (skipped(outcome)) return;
+  const Invocation traced = program("fred_entry_x86_64", {workload_path("kernel_half"), "syscalls", "1.5"});
+  const Outcome outcome = run(recording.record(traced));
+  if (skipped(outcome, traced)) return;
   std::istringstream lines(outcome.out);
   std::map<std::string, double> truth;
   for (std::string name; lines >> name;) lines >> truth[name];

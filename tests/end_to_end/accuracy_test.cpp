@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "tests/end_to_end/subject.h"
-#include "tests/support/skip.h"
 
 namespace prof::test {
 namespace {
@@ -28,12 +27,6 @@ double misattributed_share(const std::string& truth, const FoldedStacks& folded)
     difference += std::abs(seconds / total - folded.seconds(name) / sampled);
   }
   return difference / 2;
-}
-
-bool skipped_without_perf_events() {
-  if (perf_events_allowed()) return false;
-  skip("this machine forbids perf events");
-  return true;
 }
 
 void check_whole_and_counted(const std::vector<std::string>& command, const std::string& typical_stack) {
@@ -77,19 +70,6 @@ TEST_CASE("threads get their true shares, and a sleeping one none") {
   CHECK(folded.share("sleeper") < 0.01);
 }
 
-TEST_CASE("an ordinary user gets the rate asked for") {
-  if (skipped_without_perf_events()) return;
-  const int rate = GENERATE(997, 5000);
-  const Recording recording;
-  Invocation program = subject({"compute", "600"});
-  program.ordinary_user = true;
-  output_of(recording.record(program, {"-F", std::to_string(rate)}));
-  const ProfileInfo info = recording.info();
-  CAPTURE(info.json);
-  CHECK(info.clock == "perf+timer");
-  CHECK(static_cast<double>(info.samples) / info.cpu_seconds == Approx(rate).epsilon(0.2));
-}
-
 TEST_CASE("where perf events are refused the timer takes over, and the report says so") {
   const bool preloaded = GENERATE(false, true);
   const Recording recording;
@@ -102,29 +82,6 @@ TEST_CASE("where perf events are refused the timer takes over, and the report sa
   CHECK(info.sampled_cpu_seconds == Approx(info.cpu_seconds).epsilon(0.1));
   CHECK(recording.folded().share("main;compute;burn") > 0.7);
   CHECK_THAT(run_prof({"report", recording.file()}).out, Catch::Contains("timer"));
-}
-
-TEST_CASE("sampling does not fall in step with a periodic loop") {
-  if (skipped_without_perf_events()) return;
-  // The default period, the kernel's usual tick, and the round number between.
-  const std::string period_us = GENERATE("1000", "1003", "4000");
-  const Recording recording;
-  const std::string truth =
-      output_of(recording.record({.arguments = {workload_path("periodic_loop"), period_us, "1.2"}}));
-  const FoldedStacks folded = recording.folded();
-  CAPTURE(period_us, truth, folded);
-  CHECK(misattributed_share(truth, folded) < 0.1);
-}
-
-TEST_CASE("time in the kernel is charged to the code that caused it") {
-  if (skipped_without_perf_events()) return;
-  const std::string kind = GENERATE("syscalls", "faults");
-  const Recording recording;
-  const std::string truth = output_of(
-      recording.record({.arguments = {workload_path("kernel_half"), kind, "1.5"}, .ordinary_user = true}));
-  const FoldedStacks folded = recording.folded();
-  CAPTURE(kind, truth, folded);
-  CHECK(misattributed_share(truth, folded) < 0.15);
 }
 
 TEST_CASE("two hundred threads lose no samples") {

@@ -122,7 +122,7 @@ TEST_CASE("when the disk fills the program runs on, prof says so, and what was w
       {.arguments = {"unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh", prof_path(), query},
        .directory = recording.folder().path()});
   if (outcome.status == 77 || outcome.err.starts_with("unshare:")) {
-    skip("cannot mount a small file system");
+    skip_for_machine("cannot mount a small file system");
     return;
   }
   CAPTURE(outcome);

@@ -17,9 +17,18 @@ bool build_greeter(const TempFolder& folder, std::vector<std::string> compiler) 
   compiler.insert(compiler.end(), {"-xc", "-", "-o", folder / "greeter"});
   const Outcome built = run(
       {.arguments = compiler, .input = R"(int puts(const char*); int main() { puts("hello"); return 4; })"});
-  if (built.status == 0 && run({.arguments = {folder / "greeter"}}).status == 4) return true;
-  skip("cannot build and run a program with " + compiler[0] + " " + compiler[1]);
-  return false;
+  const std::string command = compiler[0] + " " + compiler[1];
+  if (built.status != 0) {
+    skip("cannot build a program with " + command + ": " + built.err);
+    return false;
+  }
+  const int status = run({.arguments = {folder / "greeter"}}).status;
+  if (status != 4 && compiler[1] == "-m32") {
+    skip_for_machine("the kernel runs no 32-bit programs");
+    return false;
+  }
+  REQUIRE(status == 4);
+  return true;
 }
 
 std::string reason_for(const ProfileInfo& info, const std::string& program) {
@@ -52,7 +61,7 @@ bool can_grant_privileges(const TempFolder& folder) {
   struct statvfs volume {};
   if (geteuid() == 0 && statvfs(folder.path().c_str(), &volume) == 0 && (volume.f_flag & ST_NOSUID) == 0)
     return true;
-  skip("needs root, and a /tmp that honours set-user-ID");
+  skip_for_machine("needs root, and a /tmp that honours set-user-ID");
   return false;
 }
 
@@ -101,9 +110,9 @@ TEST_CASE("a set-user-ID descendant runs and is listed") {
 TEST_CASE("a descendant with file capabilities runs and is listed") {
   const Recording recording;
   if (!can_grant_privileges(recording.folder()) || !build_greeter(recording.folder(), {"cc", "-O"})) return;
+  if (skipped_without({"setcap"})) return;
   if (run({.arguments = {"setcap", "cap_net_bind_service+p", recording.folder() / "greeter"}}).status != 0) {
-    skip("cannot set file capabilities");
-    return;
+    return skip_for_machine("cannot set file capabilities");
   }
   check_greeter_unprofiled(recording, "capabilities", true);
 }
@@ -119,9 +128,9 @@ TEST_CASE("a script whose interpreter cannot take the preload runs and is listed
 
 TEST_CASE("a descendant in other network and pid namespaces runs and is listed") {
   const Recording recording;
-  const Invocation program = shell(R"(unshare -Urnpf "$1" compute 40)");
-  if (run(program).status != 0) return skip("namespaces are forbidden");
-  output_of(recording.record(program));
+  if (skipped_without({"unshare"})) return;
+  if (run(shell("unshare -Urnpf true")).status != 0) return skip_for_machine("namespaces are forbidden");
+  output_of(recording.record(shell(R"(unshare -Urnpf "$1" compute 40)")));
   CHECK_THAT(reason_for(recording.info(), "subject"), Catch::StartsWith("did not join"));
 }
 

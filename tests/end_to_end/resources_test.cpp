@@ -196,7 +196,7 @@ TEST_CASE("as process 1, record reaps orphans during the recording, after it, an
                                                  "--mount-proc"};
   Invocation probe{.arguments = as_process_1};
   probe.arguments.emplace_back("true");
-  if (run(probe).status != 0) return skip("pid namespaces are forbidden here");
+  if (run(probe).status != 0) return skip_for_machine("pid namespaces are forbidden here");
 
   // A zombie keeps its place in /proc, so the loop ends only when the orphan is reaped.
   const std::string orphan =

@@ -56,7 +56,7 @@ TEST_CASE("the build refuses a library with another dependency, export or initia
 TEST_CASE("mlockall locks the program's memory and not ours") {
   rlimit limit{};
   if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur < (8 << 20)) {
-    return skip("RLIMIT_MEMLOCK is too low for any program to lock itself");
+    return skip_for_machine("RLIMIT_MEMLOCK is too low for any program to lock itself");
   }
   const Recording recording;
   Invocation program{.arguments = {build_path("tests/preload/locks_memory")},

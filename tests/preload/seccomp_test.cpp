@@ -82,7 +82,8 @@ TEST_CASE("our reading of a seccomp filter agrees with the kernel's") {
     if (child == 0) compare_with_kernel(code, round);
     int status = -1;
     REQUIRE(waitpid(child, &status, 0) == child);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == kFiltersForbidden) return skip("no seccomp here");
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kFiltersForbidden)
+      return skip_for_machine("no seccomp here");
     CAPTURE(round);
     REQUIRE(status == 0);
   }

@@ -37,9 +37,15 @@ static inline int ok(void) {
   return 0;
 }
 
-// Ends a program that needs something this machine forbids.
+// These end the program, and mean what they do in tests/support/skip.h.
 static inline void skip(const char* reason) {
   printf("SKIPPED: %s\n", reason);
+  fflush(stdout);
+  _exit(0);
+}
+
+static inline void skip_for_machine(const char* reason) {
+  printf("SKIPPED: [machine] %s\n", reason);
   fflush(stdout);
   _exit(0);
 }

@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
   CHECK(size > 0);
   char* note = memmem(image, size, "\3\0\0\0GNU", 8);
   const int watcher = inotify_init();
-  if (watcher < 0) skip("no inotify");
+  if (watcher < 0) skip_for_machine("no inotify");
   for (int i = 0; i < kLibraries; i++) {
     if (note) memcpy(note + 8, &i, sizeof i);  // a build id of its own
     char path[] = "./generated-XXXXXX";

@@ -19,7 +19,7 @@ static void* worker(void* arg) {
 int main(void) {
   CHECK(mkdir("empty", 0755) == 0 || errno == EEXIST);
   if (unshare(CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWNS) < 0 || chroot("empty") < 0) {
-    skip("this machine does not allow user namespaces");
+    skip_for_machine("user namespaces are forbidden");
   }
   const pid_t pid = fork();
   if (pid == 0) {

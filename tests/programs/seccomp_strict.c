@@ -14,7 +14,8 @@ NOINLINE static void before(void) {
 
 int main(void) {
   before();
-  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) < 0) skip("strict seccomp is refused under another filter");
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) < 0)
+    skip_for_machine("strict seccomp is refused under another filter");
   spin(200000000);
   syscall(SYS_exit, write(STDOUT_FILENO, "ok\n", 3) != 3);
 }

@@ -31,7 +31,7 @@ int main(void) {
   CHECK(signal(SIGSYS, on_sigsys) != SIG_ERR);
   dl_iterate_phdr(find_libc, NULL);
   if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, libc_start, libc_size, &selector))
-    skip("the kernel has no syscall user dispatch");
+    skip_for_machine("the kernel has no syscall user dispatch");
   selector = SYSCALL_DISPATCH_FILTER_BLOCK;
   guest_code();
   selector = SYSCALL_DISPATCH_FILTER_ALLOW;

@@ -25,10 +25,13 @@ fail() {
   exit 1
 }
 
+# These mean what they do in tests/support/skip.h.
 skip() {
   echo "$name: SKIPPED: $*"
   exit 0
 }
+
+skip_for_machine() { skip "[machine] $*"; }
 
 # For root, makes `as_user` a prefix that runs a command as nobody. The build may be in a folder that only root
 # can read, so that user gets a copy.
@@ -38,7 +41,9 @@ use_ordinary_user() {
   install -D "$prof" product/bin/prof
   install -D "${prof%/*}/../lib/libprof.so" product/lib/libprof.so
   prof=$work/product/bin/prof
-  if ! chown -R 65534:65534 . || ! "${as_user[@]}" test -w "$work"; then skip "cannot work in $work as nobody"; fi
+  if ! chown -R 65534:65534 . || ! "${as_user[@]}" test -w "$work"; then
+    skip_for_machine "cannot work in $work as nobody"
+  fi
 }
 
 prepare_scenario() {

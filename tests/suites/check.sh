@@ -21,7 +21,7 @@ use_ordinary_user
 isolated=(unshare --pid --ipc --mount-proc --fork --kill-child)
 ((EUID == 0)) || isolated+=(--map-current-user)
 isolated+=(setsid bash -c '"$@"; exit' bash "${as_user[@]}" env TMPDIR="$work")
-refusal=$("${isolated[@]}" true 2>&1) || skip "cannot make a pid namespace: $refusal"
+refusal=$("${isolated[@]}" true 2>&1) || skip_for_machine "cannot make a pid namespace: $refusal"
 prepare_scenario
 
 # play bare|profiled [TEST...]: adds a paragraph to LABEL.results, with a line for each test and for the exit status.

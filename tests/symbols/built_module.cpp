@@ -6,7 +6,6 @@
 
 #include "collector/symbols/paths.h"
 #include "tests/support/process.h"
-#include "tests/support/skip.h"
 
 namespace prof::test {
 
@@ -14,12 +13,6 @@ std::string run_script(const TempFolder& folder, const std::string& script) {
   return output_of({.arguments = {"sh", "-ec", script},
                     .environment = {{"SOURCES", source_path("tests/symbols/sources")}},
                     .directory = folder.path()});
-}
-
-bool skipped_without(const std::vector<std::string>& programs) {
-  const auto missing = std::find_if_not(programs.begin(), programs.end(), is_installed);
-  if (missing != programs.end()) skip(*missing + " is not installed");
-  return missing != programs.end();
 }
 
 std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const SymbolOptions& options) {

@@ -6,15 +6,13 @@
 
 #include "collector/symbols/module_symbols.h"
 #include "tests/support/files.h"
+#include "tests/support/skip.h"
 
 namespace prof::test {
 
 // Runs a shell script in the folder, with $SOURCES set to tests/symbols/sources. Returns its output, and
 // throws if it fails.
 std::string run_script(const TempFolder& folder, const std::string& script);
-
-// Skips the test, and returns true, unless all the programs are installed.
-bool skipped_without(const std::vector<std::string>& programs);
 
 std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const SymbolOptions& options = {});
 

@@ -31,19 +31,19 @@ void check_against_other_walkers(const Recording& recording, const std::vector<s
 }
 
 TEST_CASE("the threads of xz have stacks that the other walkers confirm") {
-  if (!is_installed("xz")) return skip("xz is not installed");
+  if (skipped_without({"xz"})) return;
   const Recording recording;
   const std::string input = recording.folder().write("input", read_text(prof_path()).substr(0, 1 << 20));
   check_against_other_walkers(recording, {"xz", "-T2", "--block-size=256k", input});
 }
 
 TEST_CASE("Ruby, with its fibers and GMP, has stacks that the other walkers confirm") {
-  if (!is_installed("ruby")) return skip("ruby is not installed");
+  if (skipped_without({"ruby"})) return;
   check_against_other_walkers(Recording(), {"ruby", runtime_source("busy.rb"), "0.5"});
 }
 
 TEST_CASE("a Rust program has stacks that the other walkers confirm") {
-  if (!is_installed("rustc")) return skip("rustc is not installed");
+  if (skipped_without({"rustc"})) return;
   const Recording recording;
   const std::string program = recording.folder() / "busy";
   output_of({.arguments = {"rustc", "-Copt-level=1", "-o", program, runtime_source("busy.rs")}});
@@ -52,7 +52,7 @@ TEST_CASE("a Rust program has stacks that the other walkers confirm") {
 }
 
 TEST_CASE("node's stacks pass through its generated code and builtins") {
-  if (!is_installed("node")) return skip("node is not installed");
+  if (skipped_without({"node"})) return;
   const FoldedStacks folded =
       record_complete_stacks(Recording(), {"node", "--perf-basic-prof", runtime_source("busy.js"), "0.8"});
   INFO(folded);
@@ -60,7 +60,7 @@ TEST_CASE("node's stacks pass through its generated code and builtins") {
 }
 
 TEST_CASE("Java's stacks pass through its interpreter and compiled methods") {
-  if (!is_installed("javac")) return skip("no JDK is installed");
+  if (skipped_without({"javac"})) return;
   const Recording recording;
   output_of({.arguments = {"javac", "-d", recording.folder().path(), runtime_source("Busy.java")}});
   const FoldedStacks folded = record_complete_stacks(
@@ -71,25 +71,29 @@ TEST_CASE("Java's stacks pass through its interpreter and compiled methods") {
 }
 
 TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left their stack") {
-  if (!is_installed("go")) return skip("Go is not installed");
+  if (skipped_without({"go"})) return;
   const Recording recording;
   const std::string program = recording.folder() / "busy";
   output_of({.arguments = {"go", "build", "-o", program, runtime_source("busy.go")},
              .environment = {{"GOCACHE", recording.folder() / "cache"}}});
-  output_of(recording.record({.arguments = {program, "80"}}));
+  output_of(recording.record({.arguments = {program, "0.6"}}));
   const FoldedStacks folded = recording.folded();
   INFO(folded);
+  REQUIRE(folded.share("main.fibonacci") > 0.1);
+  REQUIRE(folded.share("spin_in_c") > 0.1);
   CHECK(folded.seconds("runtime.goexit;runtime.main;main.main;main.fibonacci") >
         0.9 * folded.seconds("main.fibonacci"));
-  CHECK(folded.seconds("[truncated];spin_in_c") == folded.seconds("spin_in_c"));
+  CHECK(folded.seconds("[truncated];runtime.asmcgocall*;spin_in_c") == folded.seconds("spin_in_c"));
 }
 
 TEST_CASE("CPython's stacks pass through its trampolines") {
-  if (!is_installed("python3.12") || run({.arguments = {"python3.12", "-X", "perf", "-c", ""}}).status != 0) {
-    return skip("CPython 3.12 is not installed");
+  const std::string fetched = source_path("tests/python3.12/bin/python3.12");
+  const std::string python = file_exists(fetched) ? fetched : "python3.12";
+  if (run({.arguments = {"env", python, "-X", "perf", "-c", ""}}).status != 0) {
+    return skip("needs CPython 3.12: put python3.12 in PATH, or install micromamba and run scripts/test");
   }
   const FoldedStacks folded =
-      record_complete_stacks(Recording(), {"python3.12", "-X", "perf", runtime_source("busy.py"), "0.6"});
+      record_complete_stacks(Recording(), {python, "-X", "perf", runtime_source("busy.py"), "0.6"});
   INFO(folded);
   CHECK(folded.has("_start;py::outer_loop;py::fibonacci;py::fibonacci"));
 }

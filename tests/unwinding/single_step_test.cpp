@@ -14,7 +14,7 @@ using Words = std::vector<std::string>;
 std::optional<StepResult> step_through(const std::string& source, const Words& flags,
                                        const std::string& way = "", const StepOptions& options = {}) {
   if (!Tracee::allowed()) {
-    skip("ptrace is forbidden");
+    skip_for_machine("ptrace is forbidden");
     return std::nullopt;
   }
   const TempFolder folder;
@@ -118,7 +118,7 @@ TEST_CASE("a Boost.Context coroutine ends at its own root") {
 }
 
 TEST_CASE("both threads have the right stack just after clone") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
   Tracee tracee({build_target(folder, "other_stacks_x86_64.c", {"-pthread", "-Wl,-z,now"}), "thread"});
   tracee.run_to_entry_point();
@@ -134,7 +134,7 @@ TEST_CASE("both threads have the right stack just after clone") {
 }
 
 TEST_CASE("the loader's start-up code is a root") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   Tracee tracee({"/bin/true"});
   const StepResult result = single_step(tracee, {.limit = 2000});
   INFO(result);

@@ -108,7 +108,7 @@ TEST_CASE("a module gives the build id of its file, and other files give no modu
 }
 
 TEST_CASE("a stack of 8 MB is unwound whole, once, and a cut copy of it is marked") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   constexpr size_t kDepth = 500000;
   const TempFolder folder;
   Tracee tracee({build_target(folder, "deep.c", {}), std::to_string(kDepth)});
@@ -135,7 +135,7 @@ TEST_CASE("a stack of 8 MB is unwound whole, once, and a cut copy of it is marke
 }
 
 TEST_CASE("a null return address ends a coroutine's stack, but not the thread's own") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
   Tracee tracee({build_target(folder, "other_stacks_x86_64.c", {}), "bare"});
   tracee.run_to_trap();
@@ -146,7 +146,7 @@ TEST_CASE("a null return address ends a coroutine's stack, but not the thread's 
 }
 
 TEST_CASE("a file that is emptied while open truncates the stack and does no more harm") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
   const std::string program = build_target(folder, "deep.c", {});
   Tracee tracee({program, "3"});
@@ -162,7 +162,7 @@ TEST_CASE("a file that is emptied while open truncates the stack and does no mor
 }
 
 TEST_CASE("the checker confirms a right stack and catches a wrong one") {
-  if (!Tracee::allowed()) return skip("ptrace is forbidden");
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
   Tracee tracee({build_target(folder, "deep.c", {}), "5"});
   tracee.run_to_trap();

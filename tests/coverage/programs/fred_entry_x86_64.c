@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   CHECK(argc > 1);
   const pid_t child = fork();
   if (child == 0) {
-    if (ptrace(PTRACE_TRACEME, 0, 0, 0) != 0) skip("ptrace is forbidden here");
+    if (ptrace(PTRACE_TRACEME, 0, 0, 0) != 0) skip_for_machine("ptrace is forbidden here");
     _exit(execvp(argv[1], argv + 1));
   }
   int status;

@@ -8,7 +8,7 @@ static char buffer[1 << 22];
 int main(void) {
   struct io_uring ring;
   const int fd = open("/dev/urandom", O_RDONLY);
-  if (io_uring_queue_init(8, &ring, 0) != 0) skip("io_uring is forbidden here");
+  if (io_uring_queue_init(8, &ring, 0) != 0) skip_for_machine("io_uring is forbidden here");
   for (const clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;) {
     struct io_uring_sqe* request = io_uring_get_sqe(&ring);
     struct io_uring_cqe* reply = NULL;
