@@ -1,4 +1,4 @@
-"""Measures prof beside its peers, and prints a Markdown table. Exits with 1 if a target is missed."""
+"""Measures prof beside its peers, and prints Markdown tables. Exits with 1 if a target is missed."""
 
 import argparse
 import os
@@ -85,7 +85,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="prof-bench-") as folder:
         os.chdir(furnish(folder, FOLDERS.build))
         all_ran = measure(arguments, tools, table)
-    print(describe_machine(load_before), table.markdown(), sep="\n\n")
+    print(describe_machine(load_before), *table.sections(), sep="\n\n")
     return 2 if not all_ran else 1 if table.missed() else 0
 
 

@@ -1,10 +1,27 @@
-"""Collects measurements, and prints their medians as a Markdown table."""
+"""Collects measurements, and prints their medians as the Markdown tables of docs/performance.md."""
 
 import collections
 import dataclasses
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+# The first table: the figures that a user decides by.
+HEADLINE_TOOLS = ["prof", "perf 8 KB", "gperftools"]
+HEADLINE_TITLES = [
+    "Samples per CPU second in sqlite, 997 asked",
+    "Time taken from the thread, depth 30",
+    "Time taken from the thread, depth 1000",
+    "Time taken with `--clock timer`, depth 30",
+    "500 short processes, time against bare",
+    "Resident memory added to the program",
+    "CPU to record, unwind and name, against sqlite's",
+    "Peak memory to record and report, g++",
+    "Exit to a named report, sqlite",
+    "File for sqlite",
+    "Misattributed time, loop of 1 ms",
+    "Misattributed time, 200 threads",
+]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,11 +53,13 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 3) + 0:.3g}"
 
 
-def cell(values: list[float], unit: str) -> str:
-    if not values:
-        return ""
-    spread = f" ({number(min(values))} to {number(max(values))})" if min(values) != max(values) else ""
-    return number(statistics.median(values)) + unit + spread
+def median_cell(values: list[float], unit: str) -> str:
+    return number(statistics.median(values)) + unit if values else ""
+
+
+def range_cell(values: list[float], unit: str) -> str:
+    varies = len(set(values)) > 1
+    return median_cell(values, unit) + (f" ({number(min(values))} to {number(max(values))})" if varies else "")
 
 
 class Table:
@@ -56,11 +75,16 @@ class Table:
     def missed(self) -> list[Row]:
         return [row for row, by_tool in self.values.items() if by_tool["prof"] and not row.met_by(by_tool["prof"])]
 
-    def markdown(self) -> str:
-        names = [name for name in self.tool_names if any(by_tool[name] for by_tool in self.values.values())]
-        lines = [["What", "Target", *names], ["---"] * (len(names) + 2)]
-        missed = self.missed()
-        for row, by_tool in self.values.items():
-            target = row.target() + (" **missed**" if row in missed else "")
-            lines.append([row.title, target, *(cell(by_tool[name], row.unit) for name in names)])
+    def markdown(self, rows: Iterable[Row], tool_names: list[str], cell: Callable[[list[float], str], str]) -> str:
+        names = [name for name in tool_names if any(by_tool[name] for by_tool in self.values.values())]
+        lines = [["What", *names], ["---"] * (len(names) + 1)]
+        lines += [[row.title, *(cell(self.values[row][name], row.unit) for name in names)] for row in rows]
         return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+    def sections(self) -> Iterator[str]:
+        headlines = [row for title in HEADLINE_TITLES for row in self.values if row.title == title]
+        if headlines:
+            yield self.markdown(headlines, HEADLINE_TOOLS, median_cell)
+        yield self.markdown(self.values, self.tool_names, range_cell)
+        for row in self.missed():
+            yield f"Missed: {row.title}: {range_cell(self.values[row]['prof'], row.unit)}, for a target of {row.target()}"
