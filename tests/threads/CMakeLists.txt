@@ -2,7 +2,8 @@
 if(PROF_SANITIZE STREQUAL thread)
   prof_tests(threads)
   add_dependencies(test_threads product workload_many_threads program_deleted_libraries
-    program_deleted_libraries_1 program_dlclose_reuse program_dlclose_reuse_1 program_dlclose_reuse_2)
+    program_deleted_libraries_1 program_dlclose_reuse program_dlclose_reuse_1 program_dlclose_reuse_2
+    program_thread_shares)
 else()
   # Never built: this tells the linter how the file is compiled.
   add_library(test_threads OBJECT EXCLUDE_FROM_ALL races_test.cpp)

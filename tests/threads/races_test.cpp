@@ -90,7 +90,7 @@ TEST_CASE("no race while waits are recorded and dumped") {
   const WatchedRecording recording;
   RunningProgram running(recording.record(
       recording.script(R"(while [ ! -e stop ]; do sleep 0.1; done & "$1"; echo computed; wait)",
-                       {workload_path("many_threads")}),
+                       {hard_program("thread_shares")}),
       {"--wall"}));
   running.wait_for_output("computed");
   CHECK_THAT(run_prof({"dump", std::to_string(running.pid())}).out, Catch::Contains("waiting in"));

@@ -26,7 +26,8 @@ void check_against_other_walkers(const Recording& recording, const std::vector<s
   const Outcome outcome = run(recording.record({.arguments = command}, {"--check-unwind"}));
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
-  CHECK_THAT(outcome.err, Catch::Contains(" 0 suspect") && !Catch::Contains(" 0 same in all"));
+  CHECK_THAT(outcome.err, Catch::Contains(" 0 suspect"));
+  CHECK_THAT(outcome.err, Catch::Contains(" same in all") && !Catch::Contains(" 0 same in all"));
   CHECK(recording.info().complete_stacks >= kLeastComplete);
 }
 
