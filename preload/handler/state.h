@@ -84,7 +84,7 @@ struct ProcessState {
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
   int pid;
-  uint32_t number;  // within the region
+  uint32_t number;  // within the shared region
   AddressRange libc_code;
   uint64_t libc_syscall;  // the function
   shared::Session session;

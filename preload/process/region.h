@@ -4,7 +4,7 @@
 
 namespace prof {
 
-// Makes and maps g_process.region. Gives its descriptor, or -errno.
+// Makes the shared region and maps it at g_process.region. Gives its descriptor, or -errno.
 long create_region();
 void destroy_region();
 

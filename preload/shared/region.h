@@ -1,5 +1,5 @@
-// The shared memory of one program image and of the processes forked from it: a sparse, sealed memfd that
-// the program makes after exec and hands to the collector, so that joining never waits for an answer.
+// The shared region is the memory that one program image and its forks share with the collector: a sparse,
+// sealed memfd that the program makes after exec and hands over, so that joining never waits for an answer.
 //
 //   RegionHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline
 //
@@ -45,7 +45,7 @@ struct alignas(256) ThreadSlot {
   // The release stores of `live` and `ended` publish the plain fields; they pair with the collector's
   // acquire load.
   std::atomic<SlotState> state;
-  // Processes are numbered within the region: the image that made it is 0, and forks count up.
+  // Processes are numbered within the shared region: the image that made it is 0, and forks count up.
   uint32_t process;
   int32_t pid;  // in the thread's own pid namespace, as is tid
   int32_t tid;

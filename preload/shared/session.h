@@ -75,7 +75,7 @@ inline bool parse_session(const char* text, Session& session) {
 }
 
 enum class MessageType : uint32_t {
-  hello,    // with the region. Slot 0 is live, and holds the start and the modules
+  hello,    // with the shared region. Slot 0 is live, and holds the start and the modules
   file,     // with a module's file, which a ModuleLoadRecord names by device and inode
   exiting,  // the process that started the collector waits for RegionHeader::file_complete
 };
