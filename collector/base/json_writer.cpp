@@ -7,15 +7,6 @@
 #include "collector/base/text.h"
 
 namespace prof {
-namespace {
-
-template <class Number>
-JsonWriter& write_json_number(JsonWriter& json, Number number) {
-  std::array<char, 32> digits{};  // the longest double takes 24
-  return json.raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
-}
-
-}  // namespace
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
   if (position_ == Position::after_value) out_.write(",");
@@ -35,12 +26,10 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 JsonWriter& JsonWriter::value(std::string_view text) { return raw(json_string(text)); }
 
 JsonWriter& JsonWriter::value(double number) {
-  return std::isfinite(number) ? write_json_number(*this, number) : null();
+  if (!std::isfinite(number)) return null();
+  std::array<char, 32> digits{};  // the longest double takes 24
+  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
 }
-
-JsonWriter& JsonWriter::signed_value(int64_t number) { return write_json_number(*this, number); }
-
-JsonWriter& JsonWriter::unsigned_value(uint64_t number) { return write_json_number(*this, number); }
 
 JsonWriter& JsonWriter::open(std::string_view bracket) {
   raw(bracket);

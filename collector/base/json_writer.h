@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <concepts>
 #include <cstdint>
 #include <string_view>
@@ -25,17 +27,8 @@ class JsonWriter {
 
   JsonWriter& null() { return raw("null"); }
   JsonWriter& value(std::string_view text);
-  JsonWriter& value(double number);  // null unless finite
-  template <std::integral Integer>
-  JsonWriter& value(Integer number) {
-    if constexpr (std::same_as<Integer, bool>) {
-      return raw(number ? "true" : "false");
-    } else if constexpr (std::signed_integral<Integer>) {
-      return signed_value(number);
-    } else {
-      return unsigned_value(number);
-    }
-  }
+  JsonWriter& value(double number);                                                     // null unless finite
+  JsonWriter& value(std::integral auto number) { return raw(fmt::to_string(number)); }  // or a bool
 
   // A value that is JSON already.
   JsonWriter& raw(std::string_view json);
@@ -65,8 +58,6 @@ class JsonWriter {
 
   JsonWriter& open(std::string_view bracket);
   JsonWriter& close(std::string_view bracket);
-  JsonWriter& signed_value(int64_t number);
-  JsonWriter& unsigned_value(uint64_t number);
   void break_line();
 
   Output& out_;

@@ -3,10 +3,9 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
+#include <filesystem>
 
 #include "collector/base/error.h"
 #include "collector/base/text.h"
@@ -16,7 +15,7 @@ namespace {
 
 constexpr size_t kOutputBufferBytes = size_t{64} * 1024;  // the capacity of a pipe
 constexpr int kMostLinks = 40;                            // as in the kernel
-constexpr int kMostTemporaryNames = 100;                  // others may be left from killed runs
+constexpr int kMostTemporaryNames = 100;                  // a killed run may have left a name taken
 
 std::string folder_prefix(const std::string& path) {
   return path.substr(0, path.size() - base_name(path).size());
@@ -34,13 +33,13 @@ int descriptor_named(const std::string& path) {
   return numeric && (folder == "/dev/fd/" || folder == "/proc/self/fd/") ? std::stoi(number) : -1;
 }
 
-std::string follow_links(std::string path) {
-  std::array<char, PATH_MAX> target{};
+// std::filesystem::canonical would fail on a link whose target does not exist yet.
+std::string follow_links(std::filesystem::path path) {
   for (int hop = 0; hop < kMostLinks; ++hop) {
-    const ssize_t length = readlink(path.c_str(), target.data(), target.size());
-    if (length <= 0) break;
-    path = target[0] == '/' ? "" : folder_prefix(path);
-    path.append(target.data(), static_cast<size_t>(length));
+    std::error_code not_a_link;
+    const std::filesystem::path target = read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
   }
   return path;
 }

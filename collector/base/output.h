@@ -45,7 +45,7 @@ class OutputFile final : public Output {
   void write(std::string_view bytes) override;
   void commit();
 
-  // For a writer that wants the file itself. Not to be mixed with write().
+  // Writes to this bypass the buffer, so do not mix them with write().
   const Descriptor& descriptor() const { return file_; }
 
  private:

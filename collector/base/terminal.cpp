@@ -13,11 +13,6 @@ namespace {
 
 constexpr size_t kUsualColumns = 80;  // for a terminal that does not know its size
 
-std::string_view environment_value(const char* name) {
-  const char* value = secure_getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 }  // namespace
 
 Terminal Terminal::of(int fd) {
@@ -30,7 +25,7 @@ Terminal Terminal::of(int fd) {
 
 std::string Terminal::paint(Style style, std::string_view safe_text) const {
   if (!colour) return std::string(safe_text);
-  constexpr std::array kCodes = {1, 2, 31, 33, 32, 36};  // in the order of Style
+  constexpr std::array kCodes = {1, 2, 31, 33, 36};  // in the order of Style
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(style)), safe_text);
 }
 
@@ -39,6 +34,11 @@ std::string notice_line(std::string_view message) {
 }
 
 void print_notice(std::string_view message) { write_fully(STDERR_FILENO, notice_line(message)); }
+
+std::string environment_value(const char* name) {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
 
 bool under_github_actions() { return environment_value("GITHUB_ACTIONS") == "true"; }
 

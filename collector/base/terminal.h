@@ -7,7 +7,7 @@
 
 namespace prof {
 
-enum class Style : uint8_t { bold, dim, red, yellow, green, cyan };
+enum class Style : uint8_t { bold, dim, red, yellow, cyan };
 
 // What a stream can show. The default suits a file or a pipe: no colour, and nothing cut.
 struct Terminal {
@@ -22,8 +22,11 @@ struct Terminal {
 
 // "prof: MESSAGE" as one safe line.
 std::string notice_line(std::string_view message);
-// Writes that on stderr.
+// Writes notice_line() to stderr, ignoring a failure.
 void print_notice(std::string_view message);
+
+// Empty if the variable is not set.
+std::string environment_value(const char* name);
 
 bool under_github_actions();
 

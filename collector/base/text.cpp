@@ -1,9 +1,9 @@
 #include "collector/base/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 namespace prof {
@@ -11,55 +11,32 @@ namespace {
 
 constexpr std::string_view kReplacementCharacter = "\xef\xbf\xbd";
 
-// A code point, or a single byte that starts none.
+// A code point, or one byte of invalid UTF-8 with its value as the code.
 struct Character {
   std::string_view bytes;
-  uint32_t code = 0;
+  int32_t code = 0;
   bool valid = false;
 };
-
-Character first_character(std::string_view text) {
-  const uint32_t lead = static_cast<unsigned char>(text.front());
-  const Character single{text.substr(0, 1), lead, lead < 0x80};
-  if (lead < 0xc2 || lead > 0xf4) return single;
-  const size_t length = size_t{2} + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length) return single;
-  uint32_t code = lead & (0x7fU >> length);
-  for (const char next : text.substr(1, length - 1)) {
-    if ((next & 0xc0) != 0x80) return single;
-    code = code << 6 | (next & 0x3f);
-  }
-  constexpr std::array<uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (code < kLeastOfLength[length] || code > 0x10ffff || surrogate) return single;
-  return {text.substr(0, length), code, true};
-}
 
 template <class Visit>
 void for_each_character(std::string_view text, Visit visit) {
   while (!text.empty()) {
-    const Character character = first_character(text);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+    int32_t code = 0;
+    const ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &code);
+    const Character character =
+        length > 0 ? Character{text.substr(0, length), code, true} : Character{text.substr(0, 1), *bytes};
     visit(character);
     text.remove_prefix(character.bytes.size());
   }
 }
 
-bool is_control(uint32_t code) { return code < 0x20 || (code >= 0x7f && code <= 0x9f); }
+bool is_control(int32_t code) { return code < 0x20 || (code >= 0x7f && code <= 0x9f); }
 
 // Line separators, direction overrides, and the two non-characters that XML forbids.
-bool is_disruptive(uint32_t code) {
+bool is_disruptive(int32_t code) {
   return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code == 0xfffe ||
          code == 0xffff;
-}
-
-// The common ranges only, so that the result does not depend on the locale.
-size_t columns_of(uint32_t code) {
-  const auto within = [code](uint32_t first, uint32_t last) { return code >= first && code <= last; };
-  if (within(0x300, 0x36f) || within(0x200b, 0x200f) || within(0xfe00, 0xfe0f)) return 0;
-  const bool wide = within(0x1100, 0x115f) || within(0x2e80, 0xa4cf) || within(0xac00, 0xd7a3) ||
-                    within(0xf900, 0xfaff) || within(0xff00, 0xff60) || within(0x1f300, 0x1faff) ||
-                    within(0x20000, 0x3fffd);
-  return wide ? 2 : 1;
 }
 
 // Replaces each of the `special` characters with spell(character).
@@ -79,12 +56,6 @@ std::string respell(std::string_view text, std::string_view special, Spell spell
 std::string percent_encoded(char c) { return fmt::format("%{:02X}", static_cast<int>(c)); }
 
 }  // namespace
-
-std::string valid_utf8(std::string_view text) {
-  std::string result;
-  for_each_character(text, [&](const Character& c) { result += c.valid ? c.bytes : kReplacementCharacter; });
-  return result;
-}
 
 std::string terminal_text(std::string_view text) {
   std::string result;
@@ -164,7 +135,7 @@ std::string github_property(std::string_view text) {
 
 size_t display_width(std::string_view safe_text) {
   size_t width = 0;
-  for_each_character(safe_text, [&](const Character& c) { width += columns_of(c.code); });
+  for_each_character(safe_text, [&](const Character& c) { width += utf8proc_charwidth(c.code); });
   return width;
 }
 
@@ -180,7 +151,7 @@ std::string fit_width(std::string_view safe_text, size_t columns) {
   size_t column = 0;
   for_each_character(safe_text, [&](const Character& c) {
     if (column >= width - tail_columns) tail += c.bytes;
-    column += columns_of(c.code);
+    column += utf8proc_charwidth(c.code);
     if (column <= head_columns) head += c.bytes;
   });
   return head.append(kEllipsis).append(tail);

@@ -1,4 +1,4 @@
-// Names from a profiled program may hold any bytes. These keep them plain text wherever they are shown.
+// Names from a profiled program may hold any bytes. These functions escape them for each medium.
 #pragma once
 
 #include <cstddef>
@@ -8,17 +8,14 @@
 
 namespace prof {
 
-// Replaces each byte that is not part of valid UTF-8 with U+FFFD.
-std::string valid_utf8(std::string_view text);
-
 // One line of valid UTF-8: control characters, direction overrides and invalid bytes are spelled out
-// ("\n", "\x1b", "\u202e"). The functions for XML, Markdown and annotations start from this.
+// ("\n", "\x1b", "\u202e"). The functions for XML, Markdown and annotations apply this first.
 std::string terminal_text(std::string_view text);
 
 // terminal_text for a line of a CI log, where text that looks like a workflow command would be obeyed.
 std::string log_line(std::string_view text);
 
-// A quoted JSON string that is also safe inside an HTML <script> element.
+// A quoted JSON string that is also safe inside an HTML <script> element. Invalid bytes become U+FFFD.
 std::string json_string(std::string_view text);
 
 // For the content of an XML or HTML element, or a quoted attribute.
@@ -31,8 +28,10 @@ std::string markdown_text(std::string_view text);
 std::string github_message(std::string_view text);
 std::string github_property(std::string_view text);
 
-// The columns that the result of terminal_text takes, and that text cut in the middle to fit some.
+// The terminal columns that a result of terminal_text takes, in any locale.
 size_t display_width(std::string_view safe_text);
+
+// Replaces the middle of text that is wider than `columns` with "...".
 std::string fit_width(std::string_view safe_text, size_t columns);
 
 // Breaks text at spaces into lines of at most `columns`, where its words allow. 0 is no limit.

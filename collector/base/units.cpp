@@ -1,8 +1,7 @@
 #include "collector/base/units.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -49,11 +48,7 @@ std::string format_percent(double fraction) {
   return fmt::format("{:.1f}%", nearly_all ? 99.9 : fraction * 100);
 }
 
-std::string format_count(uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
-}
+std::string format_count(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string format_count(uint64_t count, std::string_view singular, std::string_view plural) {
   return fmt::format("{} {}", format_count(count), count == 1 ? singular : plural);

@@ -18,7 +18,7 @@ std::string format_count(uint64_t count, std::string_view singular, std::string_
 constexpr double to_seconds(int64_t ns) { return static_cast<double>(ns) / 1e9; }
 constexpr double to_milliseconds(int64_t ns) { return static_cast<double>(ns) / 1e6; }
 
-// part / whole, or 0 of nothing.
+// part / whole, or 0 unless the whole is positive.
 constexpr double share(int64_t part, int64_t whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }

@@ -29,7 +29,7 @@ TEST_CASE("overlong, surrogate, too large and cut sequences are invalid UTF-8") 
   CHECK(terminal_text("\xe0\x80\xaf") == "\\xe0\\x80\\xaf");
   CHECK(terminal_text("\xed\xa0\x80") == "\\xed\\xa0\\x80");
   CHECK(terminal_text("\xf4\x90\x80\x80") == "\\xf4\\x90\\x80\\x80");
-  CHECK(valid_utf8("ok \xe4\xb8") == "ok \ufffd\ufffd");
+  CHECK(terminal_text("ok \xe4\xb8") == "ok \\xe4\\xb8");
 }
 
 TEST_CASE("each medium has its own escapes") {
@@ -45,6 +45,8 @@ TEST_CASE("text is fitted by columns, not bytes") {
   CHECK(fit_width("abcdefghijk", 11) == "abcdefghijk");
   CHECK(fit_width("abcdefghijk", 8) == "abc...jk");
   CHECK(fit_width("中文中文中文", 9) == "中...文");
+  CHECK(display_width("e\u0301\u20d7") == 1);
+  CHECK(display_width("\u26a1\U0001f600") == 4);
   CHECK(wrap_words("one two three", 7) == Strings{"one two", "three"});
 }
 

@@ -114,7 +114,10 @@ TEST_CASE("speedscope's schema accepts the export, whose totals agree") {
         "main;sort;less 50000\nmain;sort 10000\nstart;copy 40000\n");
   const SavedProfile hostile(hostile_profile());
   const std::string stacks = viewer_says("speedscope", hostile.export_to("x.speedscope.json"));
-  for (const std::string& name : hostile_names()) CHECK_THAT(stacks, Contains(valid_utf8(name) + " 1000\n"));
+  for (std::string name : hostile_names()) {
+    if (name.starts_with("bad")) name = "bad\ufffd\ufffd\ufffdutf8\ufffd\ufffd\ufffd";
+    CHECK_THAT(stacks, Contains(name + " 1000\n"));
+  }
 }
 
 TEST_CASE("the SVG is well formed, and its totals agree") {
