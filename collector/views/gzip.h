@@ -1,17 +1,18 @@
 #pragma once
 
-#include <memory>
+#include <zlib.h>
+
 #include <string>
 
 #include "collector/base/output.h"
 
-struct z_stream_s;
-
 namespace prof {
 
+// Compresses into another Output. The stream is whole only after finish().
 class GzipOutput final : public Output {
  public:
-  explicit GzipOutput(Output& target);
+  // Level 3 is the last of zlib's fast levels, which suit exports of hundreds of MB.
+  explicit GzipOutput(Output& target, int level = 3);
   ~GzipOutput() override;
 
   void write(std::string_view bytes) override;
@@ -21,7 +22,7 @@ class GzipOutput final : public Output {
   void compress_pending(int flush);
 
   Output& target_;
-  std::unique_ptr<z_stream_s> stream_;
+  z_stream stream_{};
   std::string pending_;
 };
 

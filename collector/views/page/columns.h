@@ -26,7 +26,7 @@ class ColumnWriter {
     amounts(rows, [&](const auto& row) { return static_cast<uint32_t>(project(row)) + 1U; });
   }
 
-  // Deflated, then in base 64.
+  // Gzipped, then in base 64 without padding, which the browser's atob() does not need.
   std::string packed() const;
 
  private:

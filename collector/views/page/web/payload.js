@@ -44,7 +44,7 @@ export async function embeddedColumns() {
   const text = atob(byId("columns").textContent ?? "");
   const packed = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
-  const inflater = new DecompressionStream("deflate");
+  const inflater = new DecompressionStream("gzip");
   const writer = inflater.writable.getWriter();
   const [bytes] = await Promise.all([
     new Response(inflater.readable).arrayBuffer(),
