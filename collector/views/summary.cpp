@@ -46,13 +46,4 @@ void print_summary(const Profile& profile, const std::string& path) {
   write_fully(STDERR_FILENO, out.text());
 }
 
-void print_warnings(const Profile& profile) {
-  StringOutput out;
-  Printer printer(out, Terminal::of(STDERR_FILENO));
-  const Quality quality = assess_quality(profile);
-  for (const std::string& line : quality.warnings) printer.paragraph(line, "prof: warning:", Style::yellow);
-  print_unprofiled(quality, out, printer);
-  write_fully(STDERR_FILENO, out.text());
-}
-
 }  // namespace prof

@@ -11,7 +11,4 @@ namespace prof {
 // functions and where to look next.
 void print_summary(const Profile& profile, const std::string& path);
 
-// Only the warnings of that.
-void print_warnings(const Profile& profile);
-
 }  // namespace prof
