@@ -9,8 +9,10 @@ namespace {
 
 constexpr size_t kColumnGap = 2;
 constexpr size_t kWidestNote = 28;        // fits "ld-linux-x86-64.so.2" and its like
-constexpr size_t kNarrowestName = 24;     // notes are dropped rather than leave names less
+constexpr size_t kNarrowestName = 24;     // notes are dropped if they would leave names less
 constexpr size_t kWidestPaddedName = 72;  // in a pipe, one long template must not push every note far out
+// Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
+constexpr size_t kWidestMarkdownName = 400;
 
 std::string spaces_to(size_t width, std::string_view safe_text) {
   return fmt::format("{:{}}", "", width - std::min(width, display_width(safe_text)));
@@ -56,10 +58,12 @@ void Printer::table(const Table& table) {
   } else {
     size_t room = terminal_.columns;
     for (const size_t width : widths.figures) room -= std::min(room, width + kColumnGap);
+    room = std::max(room, table.least_name_width);
     widths.note = std::min(widths.note, kWidestNote);
     if (room < std::min(widths.name, kNarrowestName) + kColumnGap + widths.note) widths.note = 0;
     widths.name = std::min(widths.name, widths.note == 0 ? room : room - kColumnGap - widths.note);
   }
+  if (!table.title.empty()) out_.print("{}\n", terminal_.paint(Style::bold, log_line(table.title)));
   table_row(table.heading, widths, true);
   for (const Table::Row& row : table.rows) table_row(row, widths, false);
 }
@@ -85,6 +89,19 @@ void Printer::table_row(const Table::Row& row, const Widths& widths, bool is_hea
   }
   line.erase(line.find_last_not_of(' ') + 1);
   out_.print("{}\n", is_heading ? terminal_.paint(Style::bold, line) : line);
+}
+
+void write_markdown_table(const Table& table, Output& out) {
+  const auto write_row = [&](const Table::Row& row) {
+    for (const std::string& figure : row.figures) out.print("| {} ", markdown_text(figure));
+    out.print("| {} |\n", markdown_text(fit_width(terminal_text(row.name), kWidestMarkdownName)));
+  };
+  if (!table.title.empty()) out.print("**{}**\n\n", markdown_text(table.title));
+  write_row(table.heading);
+  for (size_t column = 0; column < table.heading.figures.size(); ++column) out.write("|--:");
+  out.write("|:--|\n");
+  for (const Table::Row& row : table.rows) write_row(row);
+  out.write("\n");
 }
 
 std::optional<Style> heat_style(double fraction) {

@@ -22,9 +22,11 @@ struct Table {
 
   Row heading;
   std::vector<Row> rows;
+  std::string title;
+  size_t least_name_width = 0;  // lines overflow a terminal that leaves the names less
 };
 
-// Lays text out for a terminal, a pipe or a CI log. All text is made safe here.
+// Lays text out for a terminal, a pipe or a CI log. It escapes all text but figures, indents and labels.
 class Printer {
  public:
   Printer(Output& out, Terminal terminal) : out_(out), terminal_(terminal) {}
@@ -43,6 +45,9 @@ class Printer {
   Output& out_;
   Terminal terminal_;
 };
+
+// The title, figures and names of a table, as Markdown.
+void write_markdown_table(const Table& table, Output& out);
 
 // The colour, if any, for a share of the time.
 std::optional<Style> heat_style(double fraction);

@@ -26,7 +26,8 @@ size_t CheckResult::broken() const { return std::ranges::count_if(budgets, &Budg
 
 CiReport budget_report(const CheckResult& result) {
   CiReport report{.title = "prof check"};
-  ReportTable table{.header = {"result", "measured", "limit", "budget"}};
+  Table table{.heading = {{"result", "measured", "limit"}, "budget"}, .least_name_width = kLeastNameWidth};
+  std::vector<Table::Row> kept;
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);
     const std::string name = budget_name(budget);
@@ -34,14 +35,14 @@ CiReport budget_report(const CheckResult& result) {
     const std::string limit =
         (info.is_floor() ? "at least " : "at most ") + amount_text(info.unit, budget.budget.limit);
     const std::string message = fmt::format("{}: {}, and the limit is {}", name, value, limit);
-    table.rows.push_back({budget.broken() ? "BROKEN" : "ok", value, limit, name});
+    (budget.broken() ? table.rows : kept)
+        .push_back({{budget.broken() ? "BROKEN" : "ok", value, limit}, name});
     report.findings.push_back({budget.broken() ? Severity::failure : Severity::fine,
                                name,
                                message,
                                {{message, budget.file, budget.line}}});
   }
-  std::stable_partition(table.rows.begin(), table.rows.end(),
-                        [](const auto& row) { return row.front() != "ok"; });
+  table.rows.insert(table.rows.end(), kept.begin(), kept.end());
 
   const size_t broken = result.broken();
   const std::string all = format_count(result.budgets.size(), "budget", "budgets");

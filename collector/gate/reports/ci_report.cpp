@@ -8,51 +8,9 @@
 namespace prof {
 namespace {
 
-// Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
-constexpr size_t kLongestMarkdownCell = 400;
-constexpr size_t kNarrowestNameColumn = 40;
-
 Style style_for(Severity severity) {
   if (severity == Severity::fine) return Style::bold;
   return severity == Severity::warning ? Style::yellow : Style::red;
-}
-
-void write_text_table(const ReportTable& table, const Terminal& terminal, Output& out) {
-  std::vector<size_t> widths(table.header.size() - 1);
-  for (size_t column = 0; column < widths.size(); ++column) {
-    widths[column] = display_width(table.header[column]);
-    for (const auto& row : table.rows) widths[column] = std::max(widths[column], display_width(row[column]));
-  }
-  const auto line_of = [&](const std::vector<std::string>& cells) {
-    std::string line;
-    for (size_t column = 0; column < widths.size(); ++column) {
-      line += std::string(2 + widths[column] - display_width(cells[column]), ' ') + cells[column];
-    }
-    line += "  ";
-    const size_t used = display_width(line);
-    const size_t room = std::max(terminal.columns, used + kNarrowestNameColumn) - used;
-    const std::string name = log_line(cells.back());
-    return line + (terminal.columns == 0 ? name : fit_width(name, room));
-  };
-  out.write("\n");
-  if (!table.title.empty()) out.print("{}\n", terminal.paint(Style::bold, log_line(table.title)));
-  out.print("{}\n", terminal.paint(Style::dim, line_of(table.header)));
-  for (const auto& row : table.rows) out.print("{}\n", line_of(row));
-}
-
-void write_markdown_table(const ReportTable& table, Output& out) {
-  if (!table.title.empty()) out.print("**{}**\n\n", markdown_text(table.title));
-  for (const std::string& cell : table.header) out.print("| {} ", markdown_text(cell));
-  out.write("|\n");
-  for (size_t column = 1; column < table.header.size(); ++column) out.write("|--:");
-  out.write("|:--|\n");
-  for (const auto& row : table.rows) {
-    for (const std::string& cell : row) {
-      out.print("| {} ", markdown_text(fit_width(terminal_text(cell), kLongestMarkdownCell)));
-    }
-    out.write("|\n");
-  }
-  out.write("\n");
 }
 
 std::string relative_to_workspace(const std::string& file, std::string workspace) {
@@ -69,7 +27,10 @@ void write_report_text(const CiReport& report, const Terminal& terminal, Output&
     if (&section != &report.sections.front()) out.write("\n");
     out.print("{}\n", terminal.paint(style_for(section.severity), log_line(section.headline)));
     for (const std::string& line : section.lines) out.print("  {}\n", log_line(line));
-    for (const ReportTable& table : section.tables) write_text_table(table, terminal, out);
+    for (const Table& table : section.tables) {
+      out.write("\n");
+      Printer(out, terminal).table(table);
+    }
     if (!section.notes.empty()) out.write("\n");
     for (const std::string& note : section.notes) out.print("note: {}\n", log_line(note));
   }
@@ -80,7 +41,7 @@ void write_report_markdown(const CiReport& report, Output& out) {
     out.print("### {}\n\n", markdown_text(section.headline));
     for (const std::string& line : section.lines) out.print("- {}\n", markdown_text(line));
     if (!section.lines.empty()) out.write("\n");
-    for (const ReportTable& table : section.tables) write_markdown_table(table, out);
+    for (const Table& table : section.tables) write_markdown_table(table, out);
     for (const std::string& note : section.notes) out.print("> {}\n\n", markdown_text(note));
   }
 }

@@ -1,29 +1,24 @@
-// What diff, compare and check have to say, apart from any medium. No text here is safe to show yet.
+// The report of diff, compare or check, and its writers. Its text is raw: each writer escapes it.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "collector/base/output.h"
-#include "collector/base/terminal.h"
+#include "collector/views/printer.h"
 
 namespace prof {
 
 enum class Severity : uint8_t { fine, warning, failure };
 
-// Names go in the last column: it is the one that may be long, and no name then begins a line of a log.
-struct ReportTable {
-  std::string title;
-  std::vector<std::string> header;
-  std::vector<std::vector<std::string>> rows;
-};
+// The figures of a comparison alone nearly fill 80 columns.
+inline constexpr size_t kLeastNameWidth = 40;
 
 struct ReportSection {
   Severity severity = Severity::fine;
   std::string headline;
   std::vector<std::string> lines;
-  std::vector<ReportTable> tables;
+  std::vector<Table> tables;
   std::vector<std::string> notes;
 };
 

@@ -12,7 +12,7 @@
 namespace prof {
 namespace {
 
-// Below this, the functions listed no longer account for the total.
+// When samples cover less of the time than this, a note says that the tables do not account for the total.
 constexpr double kWellSampledShare = 0.8;
 constexpr size_t kFewPairs = 6;
 

@@ -47,7 +47,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out);
 Trend trend_of(const Interval& change);
 const char* name_of(Trend trend);
 
-// The paths at which changes arise, largest first.
+// The indexes of the paths that are marked is_source, largest change first.
 std::vector<uint32_t> source_paths(const Comparison& comparison);
 
 }  // namespace prof

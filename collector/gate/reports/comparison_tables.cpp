@@ -13,32 +13,31 @@
 namespace prof {
 namespace {
 
-ReportTable empty_change_table(std::string title, const char* subject) {
-  return {std::move(title), {"base", "new", "share", "of total", "interval", "result", subject}, {}};
+Table empty_change_table(std::string title, const char* subject) {
+  return {.heading = {{"base", "new", "share", "of total", "interval", "result"}, subject},
+          .title = std::move(title),
+          .least_name_width = kLeastNameWidth};
 }
 
-std::vector<std::string> change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
+Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
   const auto share_on = [&](size_t side) {
     const double whole = comparison.sampled_seconds[side];
     return format_percent(whole > 0 ? std::min(1.0, time.seconds[side] / whole) : 0);
   };
-  return {seconds_text(time.seconds[kBase]),
-          seconds_text(time.seconds[kNew]),
-          share_on(kBase) + " to " + share_on(kNew),
-          change_text(time.change.estimate),
-          range_text(time.change),
-          name_of(time.trend),
+  return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]),
+           share_on(kBase) + " to " + share_on(kNew), change_text(time.change.estimate),
+           range_text(time.change), name_of(time.trend)},
           std::move(name)};
 }
 
-void cut_to(ReportTable& table, size_t rows) {
+void cut_to(Table& table, size_t rows) {
   if (table.rows.size() <= rows) return;
   table.title += fmt::format(", first {} of {}", rows, table.rows.size());
   table.rows.resize(rows);
 }
 
-ReportTable own_time_table(const Comparison& comparison) {
-  ReportTable table = empty_change_table("Functions by own time", "function");
+Table own_time_table(const Comparison& comparison) {
+  Table table = empty_change_table("Functions by own time", "function");
   for (const FunctionChange& row : comparison.functions) {
     if (std::ranges::max(row.self.seconds) == 0) continue;
     table.rows.push_back(change_row(comparison, row.self, row.function.name));
@@ -46,20 +45,20 @@ ReportTable own_time_table(const Comparison& comparison) {
   return table;
 }
 
-ReportTable one_sided_table(const Comparison& comparison) {
-  ReportTable table = empty_change_table(
-      "Functions sampled on one side only (counted in their callers' own time)", "function");
+Table one_sided_table(const Comparison& comparison) {
+  Table table = empty_change_table("Functions sampled on one side only (counted in their callers' own time)",
+                                   "function");
   for (const FunctionChange& row : comparison.functions) {
-    // A rare function misses a side by chance.
+    // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
     table.rows.push_back(change_row(comparison, row.total, row.function.name));
-    if (row.total.trend == Trend::within_noise) table.rows.back().rbegin()[1] = "moved";
+    if (row.total.trend == Trend::within_noise) table.rows.back().figures.back() = "moved";
   }
   return table;
 }
 
-ReportTable path_table(const Comparison& comparison) {
-  ReportTable table = empty_change_table("Call paths that changed", "call path");
+Table path_table(const Comparison& comparison) {
+  Table table = empty_change_table("Call paths that changed", "call path");
   for (const uint32_t path : source_paths(comparison)) {
     table.rows.push_back(
         change_row(comparison, comparison.paths[path].total, path_text(comparison.names_on(path))));
@@ -70,7 +69,7 @@ ReportTable path_table(const Comparison& comparison) {
 }  // namespace
 
 std::vector<uint32_t> source_paths(const Comparison& comparison) {
-  // Each is spelled out in full, and a path may be thousands of frames long.
+  // JSON spells out each path in full, and a path may be thousands of frames long.
   constexpr size_t kMostSourcePaths = 200;
   std::vector<uint32_t> paths;
   for (uint32_t path = 0; path < comparison.paths.size(); ++path) {
@@ -83,11 +82,11 @@ std::vector<uint32_t> source_paths(const Comparison& comparison) {
   return paths;
 }
 
-std::vector<ReportTable> change_tables(const Comparison& comparison, size_t rows) {
-  std::vector<ReportTable> tables = {own_time_table(comparison), one_sided_table(comparison),
-                                     path_table(comparison)};
-  for (ReportTable& table : tables) cut_to(table, rows);
-  std::erase_if(tables, [](const ReportTable& table) { return table.rows.empty(); });
+std::vector<Table> change_tables(const Comparison& comparison, size_t rows) {
+  std::vector<Table> tables = {own_time_table(comparison), one_sided_table(comparison),
+                               path_table(comparison)};
+  for (Table& table : tables) cut_to(table, rows);
+  std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
   return tables;
 }
 

@@ -5,8 +5,8 @@
 
 namespace prof {
 
-// Those of the tables of functions and call paths that have any row.
-std::vector<ReportTable> change_tables(const Comparison& comparison, size_t rows);
+// The tables of functions and of call paths, cut to `rows`. Empty ones are left out.
+std::vector<Table> change_tables(const Comparison& comparison, size_t rows);
 
 // Leaves out the template arguments of a long name.
 std::string short_name(const std::string& name);
