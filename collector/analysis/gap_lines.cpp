@@ -70,15 +70,21 @@ GapLines describe_gaps(const Summary& summary, int64_t sampled_cpu_ns) {
   for (const CauseOfGaps& cause : causes) {
     const bool notable =
         cause.cpu_ns >= kNotableGapNs && share(cause.cpu_ns, summary.cpu_ns) >= kNotableGapShare;
-    (notable ? lines.notable : lines.minor)
-        .push_back(fmt::format("{}{}: {}", amount_text(cause.cpu_ns, summary), places_text(cause),
-                               cause.places.front()->cause));
+    const std::string& why = cause.places.front()->cause;
+    const std::string line =
+        fmt::format("{}{}: {}", amount_text(cause.cpu_ns, summary), places_text(cause), why);
+    if (notable) {
+      lines.notable.push_back({why, line});
+    } else {
+      lines.minor.push_back(line);
+    }
   }
   if (sampled_cpu_ns > 0 && rest_ns > kNotableRestNs && share(rest_ns, summary.cpu_ns) > kNotableRestShare) {
-    lines.notable.push_back(amount_text(rest_ns, summary) + ", and in no thread that the collector saw: " +
-                            (summary.unprofiled.empty()
-                                 ? "it was used in exiting, or by threads and processes that ended first"
-                                 : "it includes that of the programs that were not profiled"));
+    lines.notable.push_back(
+        {"unseen", amount_text(rest_ns, summary) + ", and in no thread that the collector saw: " +
+                       (summary.unprofiled.empty()
+                            ? "it was used in exiting, or by threads and processes that ended first"
+                            : "it includes that of the programs that were not profiled")});
   }
   return lines;
 }

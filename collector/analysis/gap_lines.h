@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/analysis/quality.h"
 
 namespace prof {
 
 // The CPU time that is in no sample: a line for each cause, the largest first, and one for what has none.
 struct GapLines {
-  std::vector<std::string> notable;
+  std::vector<Warning> notable;
   std::vector<std::string> minor;
 };
 

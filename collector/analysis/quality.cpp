@@ -134,36 +134,41 @@ std::string why_empty(const Profile& profile, const Quality& quality) {
                      profile.summary.wall ? "" : ", or record with --wall to see where it waits");
 }
 
-std::vector<std::string> warnings_of(const Profile& profile, const Quality& quality, const GapLines& gaps) {
+std::vector<Warning> warnings_of(const Profile& profile, const Quality& quality, const GapLines& gaps) {
   const Summary& summary = profile.summary;
-  std::vector<std::string> lines = summary.warnings;
-  if (!summary.finished && lines.empty()) lines.emplace_back("the recording did not finish");
-  if (profile.samples.empty()) lines.push_back("no samples: " + why_empty(profile, quality));
+  std::vector<Warning> lines;
+  // The file stores these without a topic, so each is its own.
+  for (const std::string& line : summary.warnings) lines.push_back({line, line});
+  if (!summary.finished && lines.empty()) lines.push_back({"unfinished", "the recording did not finish"});
+  if (profile.samples.empty()) lines.push_back({"empty", "no samples: " + why_empty(profile, quality)});
   if (quality.lost_samples > 0) {
-    lines.push_back(format_count(quality.lost_samples, "sample was lost", "samples were lost") +
-                    causes_text(summary.lost));
+    lines.push_back({"lost", format_count(quality.lost_samples, "sample was lost", "samples were lost") +
+                                 causes_text(summary.lost)});
   }
   if (1 - quality.complete_stacks > kNotableTruncation) {
-    lines.push_back(fmt::format("{} of stacks do not reach their root, and start with {}{}",
-                                format_percent(1 - quality.complete_stacks),
-                                marker_function(Marker::truncated).name, causes_text(summary.truncated)));
+    lines.push_back(
+        {"truncated", fmt::format("{} of stacks do not reach their root, and start with {}{}",
+                                  format_percent(1 - quality.complete_stacks),
+                                  marker_function(Marker::truncated).name, causes_text(summary.truncated))});
   }
   lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());
   return lines;
 }
 
-std::vector<std::string> unprofiled_of(const Summary& summary) {
+std::vector<Warning> unprofiled_of(const Summary& summary) {
   std::map<std::string_view, Unprofiled> by_path;
   for (const Unprofiled& program : summary.unprofiled) {
     const auto [entry, is_first] = by_path.try_emplace(program.path, program);
     if (!is_first) entry->second.count += program.count;
   }
-  std::vector<std::string> lines;
+  std::vector<Warning> lines;
   lines.reserve(by_path.size());
   for (const auto& [path, program] : by_path) {
-    lines.push_back(fmt::format(
-        "{} was not profiled{}: {}", path,
-        program.count > 1 ? fmt::format(" ({} times)", format_count(program.count)) : "", program.reason));
+    lines.push_back(
+        {program.path,
+         fmt::format("{} was not profiled{}: {}", path,
+                     program.count > 1 ? fmt::format(" ({} times)", format_count(program.count)) : "",
+                     program.reason)});
   }
   return lines;
 }
@@ -199,9 +204,13 @@ Quality assess_quality(const Profile& profile) {
   count_tasks(profile, quality);
   quality.statement = statement_of(profile.summary, quality);
   const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
-  quality.warnings = warnings_of(profile, quality, gaps);
+  quality.by_topic = warnings_of(profile, quality, gaps);
+  for (const Warning& warning : quality.by_topic) quality.warnings.push_back(warning.text);
   quality.minor_gaps = gaps.minor;
-  quality.unprofiled = unprofiled_of(profile.summary);
+  for (const Warning& warning : unprofiled_of(profile.summary)) {
+    quality.unprofiled.push_back(warning.text);
+    quality.by_topic.push_back(warning);
+  }
   quality.hints = hints_of(profile, quality);
   return quality;
 }

@@ -8,6 +8,11 @@
 
 namespace prof {
 
+struct Warning {
+  std::string topic;  // equal for warnings of two recordings that differ only in their figures
+  std::string text;
+};
+
 // How far a whole recording can be trusted. Text is not yet made safe for any medium.
 struct Quality {
   uint64_t samples = 0;  // on a CPU
@@ -32,6 +37,8 @@ struct Quality {
   std::vector<std::string> minor_gaps;
   // A line for each program that ran unprofiled. Show them as warnings too.
   std::vector<std::string> unprofiled;
+  // The lines of `warnings` and of `unprofiled`, with their topics.
+  std::vector<Warning> by_topic;
   // What would give a better profile: a flag, a debug package, another clock.
   std::vector<std::string> hints;
 };
