@@ -1,29 +1,78 @@
 #include "collector/cli/commands.h"
 
-#include <vector>
+#include <algorithm>
+
+#include "collector/cli/help.h"
+#include "collector/cli/run.h"
 
 namespace prof {
+namespace {
 
-std::span<const CommandEntry> all_commands() {
-  static const std::vector<CommandEntry> commands = {
-      // Recording
-      {"record", "Run a command and record its profile", make_record_command},
-      {"collect", "", make_collect_command},
-      {"dump", "Print the present stack of every thread in a recording", make_dump_command},
+struct CommandEntry {
+  const char* name;
+  const char* description;  // empty for a command that --help does not list
+  Command* run;
+};
 
-      // Looking at one profile
-      {"report", "Show where the time went: functions, call tree, callers, source lines",
-       make_report_command},
-      {"info", "Show what a profile holds and how far it can be trusted", make_info_command},
-      {"export", "Write a profile as a page, a flame graph or for another viewer", make_export_command},
+constexpr CommandEntry kCommands[] = {
+    {"record", "Run a command and record its profile", record_command},
+    {"collect", "", collect_command},
+    {"dump", "Print the present stack of every thread in a recording", dump_command},
+    {"report", "Show where the time went: functions, call tree, callers, source lines", report_command},
+    {"info", "Show what a profile holds and how far it can be trusted", info_command},
+    {"export", "Write a profile as a page, a flame graph or for another viewer", export_command},
+    {"diff", "Show what got slower and faster between profiles", diff_command},
+    {"compare", "Run two commands in turn, and fail if the new one is slower", compare_command},
+    {"check", "Fail if a profile breaks a budget", check_command},
+    {"merge", "Join the profiles of repeated runs or of shards", merge_command},
+};
 
-      // Comparing profiles
-      {"diff", "Show what got slower and faster between profiles", make_diff_command},
-      {"compare", "Run two commands in turn, and fail if the new one is slower", make_compare_command},
-      {"check", "Fail if a profile breaks a budget", make_check_command},
-      {"merge", "Join the profiles of repeated runs or of shards", make_merge_command},
-  };
-  return commands;
+// Each command is an App of its own: as a subcommand, it would stop parsing at "--" and "++".
+std::unique_ptr<CLI::App> make_app(const CommandEntry& command) {
+  auto app = std::make_unique<CLI::App>(command.description, command.name);
+  app->allow_extras();  // parse_arguments() words the error
+  app->option_defaults()->take_last();
+  return app;
+}
+
+int print_and_succeed(const std::string& text) {
+  write_file("-", text);
+  return 0;
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<CLI::App>> listed_commands() {
+  std::vector<std::unique_ptr<CLI::App>> apps;
+  for (const CommandEntry& command : kCommands) {
+    auto app = make_app(command);
+    try {
+      command.run(*app, {"--help"});
+    } catch (const CLI::CallForHelp&) {
+      if (!app->get_description().empty()) apps.push_back(std::move(app));
+    }
+  }
+  return apps;
+}
+
+int run_command_line(Arguments arguments) {
+  if (arguments.empty()) throw Error("no command given (see prof --help)");
+  if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};
+  const std::string& name = arguments.front();
+  if (name == "-h" || name == "--help" || name == "help") return print_and_succeed(general_help());
+  if (name == "-V" || name == "--version") return print_and_succeed("prof " PROF_VERSION "\n");
+
+  const CommandEntry* command = std::ranges::find(kCommands, name, &CommandEntry::name);
+  if (command == std::end(kCommands)) {
+    throw Error(
+        fmt::format("unknown {} '{}' (see prof --help)", name.starts_with('-') ? "option" : "command", name));
+  }
+  const auto app = make_app(*command);
+  try {
+    return command->run(*app, {arguments.begin() + 1, arguments.end()});
+  } catch (const CLI::CallForHelp&) {
+    return print_and_succeed(command_help(*app));
+  }
 }
 
 }  // namespace prof

@@ -1,32 +1,21 @@
 #pragma once
 
 #include <memory>
-#include <span>
-#include <string_view>
+#include <vector>
 
-#include "collector/cli/command.h"
+#include "collector/cli/options.h"
 
 namespace prof {
 
-struct CommandEntry {
-  std::string_view name;
-  std::string_view description;  // empty for a command that is not listed in --help
-  std::unique_ptr<Command> (*make)();
-};
+// A command declares its options on `app`, parses the arguments, runs, and returns its exit code. It does
+// nothing else before it parses, so that --help has no other effect.
+using Command = int(CLI::App& app, const Arguments& arguments);
 
-// In the order of --help.
-std::span<const CommandEntry> all_commands();
+// Each is defined in a file of its name.
+Command record_command, collect_command, dump_command, report_command, info_command, export_command,
+    diff_command, compare_command, check_command, merge_command;
 
-// Each is defined in NAME_command.cpp.
-std::unique_ptr<Command> make_record_command();
-std::unique_ptr<Command> make_collect_command();
-std::unique_ptr<Command> make_dump_command();
-std::unique_ptr<Command> make_report_command();
-std::unique_ptr<Command> make_info_command();
-std::unique_ptr<Command> make_export_command();
-std::unique_ptr<Command> make_diff_command();
-std::unique_ptr<Command> make_compare_command();
-std::unique_ptr<Command> make_check_command();
-std::unique_ptr<Command> make_merge_command();
+// The commands of `prof --help` with their options, to be described but not parsed again.
+std::vector<std::unique_ptr<CLI::App>> listed_commands();
 
 }  // namespace prof

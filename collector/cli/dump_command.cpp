@@ -1,37 +1,24 @@
 #include <sstream>
 
-#include "collector/base/error.h"
-#include "collector/base/output.h"
 #include "collector/base/text.h"
 #include "collector/capture/waiting/dump_channel.h"
 #include "collector/cli/commands.h"
 
 namespace prof {
-namespace {
 
-class DumpCommand final : public Command {
- public:
-  void declare(Options& options) override {
-    options.positional("PID", pid_, "Any process of a recording, or its `prof record`");
-    options.footer("No thread is stopped or signalled, so a running one shows its latest sample.");
-  }
+int dump_command(CLI::App& app, const Arguments& arguments) {
+  int32_t pid = 0;
+  add_value(app, "PID", "", pid, "Any process of a recording, or its `prof record`")->required();
+  app.footer("No thread is stopped or signalled, so a running one shows its latest sample.");
+  parse_arguments(app, arguments);
+  if (pid <= 0) throw Error("PID must be a positive number");
 
-  int run() override {
-    if (pid_ <= 0) throw Error("PID must be a positive number");
-    // Root may be reading from another user's collector, so its text is made safe again.
-    std::istringstream lines(request_dump(pid_));
-    OutputFile out("-");
-    for (std::string line; std::getline(lines, line);) out.write(terminal_text(line) + "\n");
-    out.commit();
-    return 0;
-  }
-
- private:
-  int32_t pid_ = 0;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_dump_command() { return std::make_unique<DumpCommand>(); }
+  // Root may be reading from another user's collector, so the text is escaped here too.
+  std::istringstream lines(request_dump(pid));
+  OutputFile out("-");
+  for (std::string line; std::getline(lines, line);) out.write(terminal_text(line) + "\n");
+  out.commit();
+  return 0;
+}
 
 }  // namespace prof

@@ -1,6 +1,6 @@
 #include "collector/cli/help.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "collector/base/text.h"
 
@@ -22,22 +22,48 @@ std::string help_entry(const std::string& term, const std::string& help) {
   return text + "\n";
 }
 
-// "-o, --output FILE", with long names in line whether or not there is a short one.
-std::string option_term(const Parameter& parameter) {
-  std::string term = parameter.names.starts_with("--") ? "    " : "";
-  for (const char c : parameter.names) term += c == ',' ? ", " : std::string(1, c);
-  return parameter.value_name.empty() ? term : term + " " + parameter.value_name;
+}  // namespace
+
+std::vector<const CLI::Option*> options_of(const CLI::App& command) {
+  return command.get_options(
+      [&](auto* option) { return option->nonpositional() && option != command.get_help_ptr(); });
 }
 
-}  // namespace
+std::vector<const CLI::Option*> arguments_of(const CLI::App& command) {
+  return command.get_options(&CLI::Option::get_positional);
+}
+
+std::vector<std::string> names_of(const CLI::Option& option) {
+  std::vector<std::string> names;
+  for (const std::string& letter : option.get_snames()) names.push_back("-" + letter);
+  names.push_back(option.get_name());
+  return names;
+}
+
+std::string value_name_of(const CLI::Option& option) {
+  return option.nonpositional() && option.get_expected_min() > 0 ? option.get_type_name() : "";
+}
+
+std::string description_of(const CLI::Option& option) {
+  return option.get_description() + (option.nonpositional() && option.get_required() ? " (required)" : "");
+}
+
+std::string synopsis_of(const CLI::App& command) {
+  std::string text = fmt::format("prof {} [options]", command.get_name());
+  for (const CLI::Option* argument : arguments_of(command)) {
+    const std::string name = argument->get_name() + (repeats(*argument) ? "..." : "");
+    text += argument->get_required() ? fmt::format(" {}", name) : fmt::format(" [{}]", name);
+  }
+  return command.get_prefix_command() ? text + " -- COMMAND [ARGUMENT...]" : text;
+}
 
 std::string general_help() {
   std::string text =
       "prof, a sampling profiler for Linux\n\n"
       "Usage: prof COMMAND [options]\n\n"
       "Commands:\n";
-  for (const CommandEntry& command : all_commands()) {
-    if (!command.description.empty()) text += fmt::format("  {:9} {}\n", command.name, command.description);
+  for (const auto& command : listed_commands()) {
+    text += fmt::format("  {:9} {}\n", command->get_name(), command->get_description());
   }
   return text +
          "\nOptions:\n"
@@ -50,30 +76,23 @@ std::string general_help() {
          "  prof export app.prof -o app.html     Write a page with a flame graph and a timeline\n";
 }
 
-std::string command_help(const CommandEntry& command, const Options& options) {
-  std::string usage = fmt::format("Usage: prof {} [options]", command.name);
-  std::string arguments;
-  std::string entries;
-  for (const Parameter& parameter : options.parameters()) {
-    if (parameter.is_hidden) continue;
-    if (parameter.kind == Parameter::Kind::flag || parameter.kind == Parameter::Kind::option) {
-      entries +=
-          help_entry(option_term(parameter), parameter.help + (parameter.is_required ? " (required)" : ""));
-      continue;
-    }
-    arguments += help_entry(parameter.names, parameter.help);
-    if (parameter.kind == Parameter::Kind::command_line) {
-      usage += " -- COMMAND [ARGUMENT...]";
-    } else {
-      const std::string name = parameter.names + (parameter.repeats ? "..." : "");
-      usage += parameter.is_required ? fmt::format(" {}", name) : fmt::format(" [{}]", name);
-    }
+std::string command_help(const CLI::App& command) {
+  std::string text = fmt::format("{}\n\nUsage: {}\n", command.get_description(), synopsis_of(command));
+  if (command.get_prefix_command() || !arguments_of(command).empty()) text += "\nArguments:\n";
+  if (command.get_prefix_command()) text += help_entry("COMMAND", "The program to run, and its arguments");
+  for (const CLI::Option* argument : arguments_of(command)) {
+    text += help_entry(argument->get_name(), description_of(*argument));
   }
-  std::string text = fmt::format("{}\n\n{}\n", command.description, usage);
-  if (!arguments.empty()) text += fmt::format("\nArguments:\n{}", arguments);
-  text += fmt::format("\nOptions:\n{}{}", entries, help_entry("-h, --help", "Show this help"));
-  if (!options.footer().empty()) text += fmt::format("\n{}", options.footer());
-  return text.ends_with('\n') ? text : text + "\n";
+  text += "\nOptions:\n";
+  for (const CLI::Option* option : options_of(command)) {
+    // Long names are in line, with or without a short one before them.
+    std::string term =
+        fmt::format("{}{}", option->get_snames().empty() ? "    " : "", fmt::join(names_of(*option), ", "));
+    if (!value_name_of(*option).empty()) term += " " + value_name_of(*option);
+    text += help_entry(term, description_of(*option));
+  }
+  text += help_entry("-h, --help", "Show this help");
+  return command.get_footer().empty() ? text : fmt::format("{}\n{}\n", text, command.get_footer());
 }
 
 }  // namespace prof

@@ -4,34 +4,23 @@
 #include "collector/profile/writer.h"
 
 namespace prof {
-namespace {
 
-class MergeCommand final : public Command {
- public:
-  void declare(Options& options) override {
-    options.positional("FILE", files_, "The profiles to join");
-    options.output("-o,--output", "FILE", output_, "Where to write the result").required();
-    options.flag("--shards", shards_, "The profiles are parts of one job, not repeats of it");
-    options.footer(
-        "Reports show the sum of the profiles. diff and check take the mean of repeats, and the sum of "
-        "shards.");
-  }
+int merge_command(CLI::App& app, const Arguments& arguments) {
+  std::vector<std::string> files;
+  std::string output;
+  bool shards = false;
+  app.add_option("FILE", files, "The profiles to join")->take_all()->required();
+  add_output(app, "-o,--output", "FILE", output, "Where to write the result")->required();
+  app.add_flag("--shards", shards, "The profiles are parts of one job, not repeats of it");
+  app.footer(
+      "Reports show the sum of the profiles. diff and check take the mean of repeats, and the sum of "
+      "shards.");
+  parse_arguments(app, arguments);
 
-  int run() override {
-    ProfileMerger merger(shards_ ? MergeKind::shards : MergeKind::repeats);
-    for (const std::string& file : files_) merger.add(read_profile(file), file);
-    write_profile(merger.merged(), output_);
-    return 0;
-  }
-
- private:
-  std::vector<std::string> files_;
-  std::string output_;
-  bool shards_ = false;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_merge_command() { return std::make_unique<MergeCommand>(); }
+  ProfileMerger merger(shards ? MergeKind::shards : MergeKind::repeats);
+  for (const std::string& file : files) merger.add(read_profile(file), file);
+  write_profile(merger.merged(), output);
+  return 0;
+}
 
 }  // namespace prof

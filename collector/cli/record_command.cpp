@@ -1,6 +1,4 @@
-#include "collector/base/error.h"
 #include "collector/base/shortage.h"
-#include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
 #include "collector/launch/child_program.h"
 #include "collector/launch/program_environment.h"
@@ -13,82 +11,66 @@ namespace {
 
 constexpr int kTimedOutExitCode = 124;  // as timeout(1)
 
-class RecordCommand final : public Command {
- public:
-  void declare(Options& options) override {
-    options.output("-o,--output", "FILE", settings_.output,
-                   "Where to write the profile (default: PROGRAM.PID.prof)");
-    options.add(
-        {.names = "-F,--frequency",
-         .value_name = "HZ",
-         .help = "Samples for each second of CPU time, from 1 to 10000 (default: 997)",
-         .store = [this](const std::string& text) { settings_.frequency_hz = parse_frequency(text); }});
-    options.choice("--clock", {"auto", "timer"}, clock_,
-                   "auto (the default) uses perf events where allowed; timer is held to the kernel's tick");
-    options.flag("--wall", settings_.wall, "Also record where threads wait");
-    options.flag("-q,--quiet", quiet_, "Print no summary");
-    options.option("--delay", "TIME", settings_.delay,
-                   "Begin to record after this long, such as 2s or 500ms");
-    add_time_limit(options, "--duration", settings_.duration,
-                   "Record for this long, and let the program go on");
-    add_time_limit(options, "--timeout", timeout_,
-                   "After this long, print every thread's stack and end the program");
-    options.flag("--restore-preload", settings_.restore_preload,
-                 "Also profile descendants that are started with a cleared environment");
-    options.option("--debug-dir", "DIR", settings_.symbols.debug_directories,
-                   "Also look here for debug files; may be repeated");
-    options.flag("--debuginfod", settings_.symbols.debuginfod,
-                 "Fetch debug files from the servers in DEBUGINFOD_URLS");
-    options.flag("--check-unwind", settings_.check_unwinding,
-                 "Compare each stack with those of two other unwinders (slow)");
-    options.command_line(command_, "The program to run, and its arguments");
-    options.footer(
-        "The exit status is the program's, or 124 after --timeout, 126 or 127 if it cannot be run, and 2 for "
-        "other errors.");
+// The program may have removed the file, or memory may run out. Neither changes the exit status.
+void summarize(const RecordOutcome& outcome, bool quiet) {
+  try {
+    if (outcome.readable && !quiet) print_summary(read_profile(outcome.output), outcome.output);
+    for (const std::string& line : outcome.unwind_check) print_notice(line);
+  } catch (const std::exception& error) {
+    print_notice(cause_of(error));
   }
-
-  int run() override {
-    if (command_.empty()) throw Error("no command to record; try prof record -- COMMAND");
-    settings_.task_clock = clock_ == "auto";
-    warn_of_variables_under_record();
-    try {
-      const RecordOutcome outcome = record_program(command_, settings_, timeout_);
-      if (!outcome.stderr_stalled) summarize(outcome);
-      return outcome.timed_out ? kTimedOutExitCode : pass_on_status(outcome.status);
-    } catch (const LaunchError& error) {
-      print_notice(error.what());
-      return error.exit_code();
-    }
-  }
-
- private:
-  static void add_time_limit(Options& options, const char* name,
-                             std::optional<std::chrono::nanoseconds>& limit, const char* help) {
-    options.add(
-        {.names = name, .value_name = "TIME", .help = help, .store = [&limit](const std::string& text) {
-           limit = parse_positive_duration(text);
-         }});
-  }
-
-  // The program may have removed the file, or memory may run out. Neither changes its exit status.
-  void summarize(const RecordOutcome& outcome) const {
-    try {
-      if (outcome.readable && !quiet_) print_summary(read_profile(outcome.output), outcome.output);
-      for (const std::string& line : outcome.unwind_check) print_notice(line);
-    } catch (const std::exception& error) {
-      print_notice(cause_of(error));
-    }
-  }
-
-  RecordSettings settings_;
-  std::string clock_ = "auto";
-  std::optional<std::chrono::nanoseconds> timeout_;
-  bool quiet_ = false;
-  std::vector<std::string> command_;
-};
+}
 
 }  // namespace
 
-std::unique_ptr<Command> make_record_command() { return std::make_unique<RecordCommand>(); }
+int record_command(CLI::App& app, const Arguments& arguments) {
+  RecordSettings settings;
+  std::string clock = "auto";
+  std::optional<std::chrono::nanoseconds> timeout;
+  bool quiet = false;
+  const auto store_frequency = [&](const std::string& text) {
+    settings.frequency_hz = parse_frequency(text);
+  };
+  const auto limit_into = [](std::optional<std::chrono::nanoseconds>& limit) {
+    return [&limit](const std::string& text) { limit = parse_positive_duration(text); };
+  };
+  add_output(app, "-o,--output", "FILE", settings.output,
+             "Where to write the profile (default: PROGRAM.PID.prof)");
+  add_parsed(app, "-F,--frequency", "HZ", store_frequency,
+             "Samples for each second of CPU time, from 1 to 10000 (default: 997)");
+  add_choice(app, "--clock", {"auto", "timer"}, clock,
+             "auto (the default) uses perf events where allowed; timer is held to the kernel's tick");
+  app.add_flag("--wall", settings.wall, "Also record where threads wait");
+  app.add_flag("-q,--quiet", quiet, "Print no summary");
+  add_value(app, "--delay", "TIME", settings.delay, "Begin to record after this long, such as 2s or 500ms");
+  add_parsed(app, "--duration", "TIME", limit_into(settings.duration),
+             "Record for this long, and let the program go on");
+  add_parsed(app, "--timeout", "TIME", limit_into(timeout),
+             "After this long, print every thread's stack and end the program");
+  app.add_flag("--restore-preload", settings.restore_preload,
+               "Also profile descendants that are started with a cleared environment");
+  add_repeated(app, "--debug-dir", "DIR", settings.symbols.debug_directories,
+               "Also look here for debug files; may be repeated");
+  app.add_flag("--debuginfod", settings.symbols.debuginfod,
+               "Fetch debug files from the servers in DEBUGINFOD_URLS");
+  app.add_flag("--check-unwind", settings.check_unwinding,
+               "Compare each stack with those of two other unwinders (slow)");
+  app.footer(
+      "The exit status is the program's, or 124 after --timeout, 126 or 127 if it cannot be run, and 2 for "
+      "other errors.");
+  const Arguments program = parse_before_program(app, arguments);
+  if (program.empty()) throw Error("no command to record; try prof record -- COMMAND");
+  settings.task_clock = clock == "auto";
+
+  warn_of_variables_under_record();
+  try {
+    const RecordOutcome outcome = record_program(program, settings, timeout);
+    if (!outcome.stderr_stalled) summarize(outcome, quiet);
+    return outcome.timed_out ? kTimedOutExitCode : pass_on_status(outcome.status);
+  } catch (const LaunchError& error) {
+    print_notice(error.what());
+    return error.exit_code();
+  }
+}
 
 }  // namespace prof

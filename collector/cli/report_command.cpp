@@ -1,68 +1,53 @@
-#include "collector/base/error.h"
 #include "collector/base/progress.h"
 #include "collector/cli/commands.h"
 #include "collector/profile/reader.h"
 #include "collector/views/report.h"
 
 namespace prof {
-namespace {
 
-class ReportCommand final : public Command {
- public:
-  void declare(Options& options) override {
-    options.positional("FILE", path_, "The profile");
-    options.flag("--tree", report_.tree, "Show the call tree");
-    options.option("--callers", "FUNCTION", report_.callers, "Show who calls a function, and what it calls");
-    options.option("--source", "FUNCTION", report_.source, "Show a function's source with the time per line");
-    options.option("--group-by", "WHAT", report_.group_by,
-                   "Show the time per process, program, thread, module or label:KEY");
-    options.flag("--locks", report_.locks, "Show waits for locks by call path (implies --metric wall)");
-    options.flag("--spans", report_.spans, "Show the spans and marks made with prof.h");
-    options.selection(report_.selection);
-    options.choice("--sort", {"self", "total"}, sort_, "The order of the functions (default: self)");
-    options.option("-n,--limit", "ROWS", report_.limit, "The length of a list, or 0 for all (default: 25)");
-    options.option("--min-percent", "PERCENT", report_.min_percent,
-                   "Leave lighter calls out of a tree (default: 0.5)");
-    options.option("--depth", "FRAMES", report_.depth,
-                   "The depth of the tree, callers or lock paths, or 0 for all (default: all, 8, 12)");
-    options.flag("--signatures", report_.signatures, "Show parameter lists, which tells overloads apart");
-    options.option("--source-dir", "DIR", report_.source_dirs, "Look for source files here first");
-    options.footer(
-        "With no view named, lists the hottest functions. A NAME or FUNCTION matches the names that equal "
-        "it,\n"
-        "or else those that contain it; '*' is a wildcard. Filters may be repeated.\n\n"
-        "Examples:\n"
-        "  prof report app.prof --tree --thread worker\n"
-        "  prof report app.prof --callers malloc\n"
-        "  prof report app.prof --metric wall --hide-idle --group-by label:request\n");
+int report_command(CLI::App& app, const Arguments& arguments) {
+  std::string path;
+  std::string sort;
+  ReportOptions report;
+  app.add_option("FILE", path, "The profile")->required();
+  app.add_flag("--tree", report.tree, "Show the call tree");
+  add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
+  add_value(app, "--source", "FUNCTION", report.source, "Show a function's source with the time per line");
+  add_value(app, "--group-by", "WHAT", report.group_by,
+            "Show the time per process, program, thread, module or label:KEY");
+  app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");
+  app.add_flag("--spans", report.spans, "Show the spans and marks made with prof.h");
+  add_selection(app, report.selection);
+  add_choice(app, "--sort", {"self", "total"}, sort, "The order of the functions (default: self)");
+  add_value(app, "-n,--limit", "ROWS", report.limit, "The length of a list, or 0 for all (default: 25)");
+  add_value(app, "--min-percent", "PERCENT", report.min_percent,
+            "Leave lighter calls out of a tree (default: 0.5)");
+  add_value(app, "--depth", "FRAMES", report.depth,
+            "The depth of the tree, callers or lock paths, or 0 for all (default: all, 8, 12)");
+  app.add_flag("--signatures", report.signatures, "Show parameter lists, which tells overloads apart");
+  add_repeated(app, "--source-dir", "DIR", report.source_dirs, "Look for source files here first");
+  app.footer(
+      "With no view named, lists the hottest functions. A NAME or FUNCTION matches the names that equal it,\n"
+      "or else those that contain it; '*' is a wildcard. Filters may be repeated.\n\n"
+      "Examples:\n"
+      "  prof report app.prof --tree --thread worker\n"
+      "  prof report app.prof --callers malloc\n"
+      "  prof report app.prof --metric wall --hide-idle --group-by label:request");
+  parse_arguments(app, arguments);
+  if (report.min_percent < 0 || report.min_percent > 100) throw Error("--min-percent must be from 0 to 100");
+  report.sort_by_total = sort == "total";
+  if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";
+
+  const Profile profile = read_profile(path, {.shows_warnings = true});
+  // The report is buffered, so that an error or the progress line cannot land in the middle of it.
+  StringOutput text;
+  {
+    const Progress progress("analysing " + path);
+    Printer printer(text, Terminal::of(STDOUT_FILENO));
+    print_report(profile, report, printer);
   }
-
-  int run() override {
-    if (report_.min_percent < 0 || report_.min_percent > 100)
-      throw Error("--min-percent must be from 0 to 100");
-    report_.sort_by_total = sort_ == "total";
-    if (report_.locks) report_.selection.metric = "wall";
-    const Profile profile = read_profile(path_, {.shows_warnings = true});
-
-    // Held back, so that an error or the progress line does not land in the middle of it.
-    StringOutput text;
-    {
-      const Progress progress("analysing " + path_);
-      Printer printer(text, Terminal::of(STDOUT_FILENO));
-      print_report(profile, report_, printer);
-    }
-    write_file("-", text.text());
-    return 0;
-  }
-
- private:
-  std::string path_;
-  std::string sort_;
-  ReportOptions report_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> make_report_command() { return std::make_unique<ReportCommand>(); }
+  write_file("-", text.text());
+  return 0;
+}
 
 }  // namespace prof

@@ -1,7 +1,6 @@
 # The man page and the completions are made from the commands' own definitions, so they cannot go stale.
 add_executable(prof_describe describe_main.cpp)
 target_link_libraries(prof_describe PRIVATE prof_cli)
-target_compile_definitions(prof_cli PRIVATE PROF_MANUAL_VERSION="${PROJECT_VERSION}")
 
 set(made ${CMAKE_CURRENT_BINARY_DIR})
 set(descriptions ${made}/prof.1 ${made}/prof.bash ${made}/prof.zsh ${made}/prof.fish)

@@ -1,4 +1,9 @@
-#include "collector/cli/install/completions.h"
+#include <fmt/ranges.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "collector/cli/help.h"
+#include "collector/cli/install/descriptions.h"
 
 namespace prof {
 namespace {
@@ -33,82 +38,96 @@ _prof() {
 complete -o default -F _prof prof
 )";
 
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+using boost::replace_all_copy;
 
-std::string zsh_quoted(const std::string& text) { return "'" + replaced(text, "'", "'\\''") + "'"; }
-
-std::string fish_quoted(const std::string& text) {
-  return "'" + replaced(replaced(text, "\\", "\\\\"), "'", "\\'") + "'";
+// The values of an option, separated by spaces, if its value name lists them: "cpu|wall" does, and
+// "PID|NAME" does not.
+std::string choices_of(const CLI::Option& option) {
+  const std::string value = value_name_of(option);
+  return !value.empty() && value[0] >= 'a' && value[0] <= 'z' ? replace_all_copy(value, "|", " ") : "";
 }
 
-// An option as _arguments describes one.
-std::string zsh_specification(const ListedParameter& option, const std::string& name) {
-  const bool takes_value = !option.value_name.empty();
-  std::string text = (option.repeats ? "*" : "") + name;
-  if (takes_value) text += name.starts_with("--") ? "=" : "+";
-  text += "[" + replaced(replaced(first_line(option.help), "[", "\\["), "]", "\\]") + "]";
-  if (!takes_value) return text;
-  text += ":" + replaced(option.value_name, ":", "\\:") + ":";
-  if (!option.choices.empty()) return text + "(" + joined(option.choices, " ") + ")";
-  return text + (option.takes_path ? "_files" : " ");
+bool takes_path(const CLI::Option& option) {
+  const std::string value = value_name_of(option);
+  return value.starts_with("FILE") || value == "OUT" || value == "DIR" || value == "FOLDER";
+}
+
+std::string zsh_quoted(const std::string& text) { return "'" + replace_all_copy(text, "'", "'\\''") + "'"; }
+
+std::string fish_quoted(const std::string& text) {
+  return "'" + replace_all_copy(replace_all_copy(text, "\\", "\\\\"), "'", "\\'") + "'";
+}
+
+// An option in the syntax of zsh's _arguments.
+std::string zsh_specification(const CLI::Option& option, const std::string& name) {
+  const std::string value = value_name_of(option);
+  std::string text = (repeats(option) ? "*" : "") + name;
+  if (!value.empty()) text += name.starts_with("--") ? "=" : "+";
+  text += "[" + replace_all_copy(replace_all_copy(option.get_description(), "[", "\\["), "]", "\\]") + "]";
+  if (value.empty()) return text;
+  text += ":" + replace_all_copy(value, ":", "\\:") + ":";
+  if (!choices_of(option).empty()) return text + "(" + choices_of(option) + ")";
+  return text + (takes_path(option) ? "_files" : " ");
 }
 
 }  // namespace
 
-void write_bash_completion(const std::vector<ListedCommand>& commands, Output& out) {
+void write_bash_completion(Output& out) {
+  const auto commands = listed_commands();
   out.write("# Bash completion for prof.\n\n_prof_commands() {\n  words='--help --version");
-  for (const ListedCommand& command : commands) out.print(" {}", command.name);
+  for (const auto& command : commands) out.print(" {}", command->get_name());
   out.write("'\n}\n\n_prof_options() {\n  case $1 in\n");
-  for (const ListedCommand& command : commands) {
-    out.print("    {}) words='--help", command.name);
-    for (const ListedParameter& option : command.options) out.print(" {}", joined(option.names, " "));
+  for (const auto& command : commands) {
+    out.print("    {}) words='--help", command->get_name());
+    for (const CLI::Option* option : options_of(*command))
+      out.print(" {}", fmt::join(names_of(*option), " "));
     out.write("' ;;\n");
   }
   out.write("  esac\n}\n\n_prof_values() {\n  case $1 in\n");
-  for (const ListedCommand& command : commands) {
-    for (const ListedParameter& option : command.options) {
-      if (option.choices.empty()) continue;
-      out.print("    {}:{}) words='{}' ;;\n", command.name, joined(option.names, " | " + command.name + ":"),
-                joined(option.choices, " "));
+  for (const auto& command : commands) {
+    for (const CLI::Option* option : options_of(*command)) {
+      if (choices_of(*option).empty()) continue;
+      out.print("    {}:{}) words='{}' ;;\n", command->get_name(),
+                fmt::join(names_of(*option), " | " + command->get_name() + ":"), choices_of(*option));
     }
   }
   out.write("  esac\n}\n");
   out.write(kBashDriver);
 }
 
-void write_zsh_completion(const std::vector<ListedCommand>& commands, Output& out) {
+void write_zsh_completion(Output& out) {
+  const auto commands = listed_commands();
   out.write("#compdef prof\n\nif ((CURRENT == 2)); then\n  local -a subcommands=(\n");
-  for (const ListedCommand& command : commands) {
-    out.print("    {}\n", zsh_quoted(command.name + ":" + command.description));
+  for (const auto& command : commands) {
+    out.print("    {}\n", zsh_quoted(command->get_name() + ":" + command->get_description()));
   }
   out.write("  )\n  _describe command subcommands\n  return\nfi\n\n");
   out.write("shift words\n((CURRENT--))\ncase $words[1] in\n");
-  for (const ListedCommand& command : commands) {
-    out.print("  {})\n    _arguments -S '--help[Show help]' \\\n", command.name);
-    for (const ListedParameter& option : command.options) {
-      for (const std::string& name : option.names) {
-        out.print("      {} \\\n", zsh_quoted(zsh_specification(option, name)));
+  for (const auto& command : commands) {
+    out.print("  {})\n    _arguments -S '--help[Show help]' \\\n", command->get_name());
+    for (const CLI::Option* option : options_of(*command)) {
+      for (const std::string& name : names_of(*option)) {
+        out.print("      {} \\\n", zsh_quoted(zsh_specification(*option, name)));
       }
     }
-    out.print("      '{}'\n    ;;\n", command.runs_program ? "*:::command:_normal" : "*:file:_files");
+    out.print("      '{}'\n    ;;\n",
+              command->get_prefix_command() ? "*:::command:_normal" : "*:file:_files");
   }
   out.write("esac\n");
 }
 
-void write_fish_completion(const std::vector<ListedCommand>& commands, Output& out) {
+void write_fish_completion(Output& out) {
   out.write("# Fish completion for prof.\n");
-  for (const ListedCommand& command : commands) {
-    out.print("\ncomplete -c prof -f -n __fish_use_subcommand -a {} -d {}\n", command.name,
-              fish_quoted(command.description));
-    for (const ListedParameter& option : command.options) {
-      out.print("complete -c prof -n '__fish_seen_subcommand_from {}'", command.name);
-      for (const std::string& name : option.names) {
-        const bool is_long = name.starts_with("--");
-        out.print(" {} {}", is_long ? "-l" : "-s", name.substr(is_long ? 2 : 1));
-      }
-      if (!option.value_name.empty()) out.write(option.takes_path ? " -r" : " -x");
-      if (!option.choices.empty()) out.print(" -a {}", fish_quoted(joined(option.choices, " ")));
-      out.print(" -d {}\n", fish_quoted(first_line(option.help)));
+  for (const auto& command : listed_commands()) {
+    out.print("\ncomplete -c prof -f -n __fish_use_subcommand -a {} -d {}\n", command->get_name(),
+              fish_quoted(command->get_description()));
+    for (const CLI::Option* option : options_of(*command)) {
+      out.print("complete -c prof -n '__fish_seen_subcommand_from {}'", command->get_name());
+      for (const std::string& letter : option->get_snames()) out.print(" -s {}", letter);
+      for (const std::string& name : option->get_lnames()) out.print(" -l {}", name);
+      if (!value_name_of(*option).empty()) out.write(takes_path(*option) ? " -r" : " -x");
+      if (!choices_of(*option).empty()) out.print(" -a {}", fish_quoted(choices_of(*option)));
+      out.print(" -d {}\n", fish_quoted(option->get_description()));
     }
   }
 }

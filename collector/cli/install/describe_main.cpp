@@ -3,25 +3,21 @@
 #include <exception>
 
 #include "collector/base/error.h"
-#include "collector/cli/install/completions.h"
-#include "collector/cli/install/manual.h"
+#include "collector/cli/install/descriptions.h"
 
-int main(int argc, char** argv) {
-  try {
-    if (argc != 2) throw prof::Error("usage: prof_describe FOLDER");
-    const auto commands = prof::list_commands();
-    const auto describe = [&](const char* name, auto write) {
-      prof::OutputFile file(std::string(argv[1]) + "/" + name);
-      write(commands, file);
-      file.commit();
-    };
-    describe("prof.1", prof::write_manual);
-    describe("prof.bash", prof::write_bash_completion);
-    describe("prof.zsh", prof::write_zsh_completion);
-    describe("prof.fish", prof::write_fish_completion);
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+int main(int argc, char** argv) try {
+  if (argc != 2) throw prof::Error("usage: prof_describe FOLDER");
+  const auto describe = [&](const char* name, auto write) {
+    prof::OutputFile file(std::string(argv[1]) + "/" + name);
+    write(file);
+    file.commit();
+  };
+  describe("prof.1", prof::write_manual);
+  describe("prof.bash", prof::write_bash_completion);
+  describe("prof.zsh", prof::write_zsh_completion);
+  describe("prof.fish", prof::write_fish_completion);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,4 +1,9 @@
-#include "collector/cli/install/manual.h"
+#include <fmt/ranges.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "collector/cli/help.h"
+#include "collector/cli/install/descriptions.h"
 
 namespace prof {
 namespace {
@@ -58,41 +63,32 @@ is installed.
 )";
 
 // "\&" keeps a line that starts with a dot from being read as a request.
-std::string roff_text(const std::string& text) {
-  const std::string escaped = replaced(replaced(replaced(text, "\\", "\\e"), "-", "\\-"), "'", "\\(aq");
-  return "\\&" + replaced(escaped, "\n", "\n\\&");
+std::string roff_text(std::string text) {
+  boost::replace_all(text, "\\", "\\e");
+  boost::replace_all(text, "-", "\\-");
+  boost::replace_all(text, "'", "\\(aq");
+  boost::replace_all(text, "\n", "\n\\&");
+  return "\\&" + text;
 }
 
-std::string synopsis_of(const ListedCommand& command) {
-  std::string text = "prof " + command.name + (command.options.empty() ? "" : " [OPTIONS]");
-  for (const ListedParameter& option : command.options) {
-    if (option.required) text += " " + option.names.back() + " " + option.value_name;
-  }
-  for (const ListedParameter& argument : command.arguments) {
-    const std::string name = argument.names[0] + (argument.repeats ? "..." : "");
-    text += argument.required ? " " + name : " [" + name + "]";
-  }
-  return text + (command.runs_program ? " -- PROGRAM [ARGUMENTS]" : "");
-}
-
-void write_manual_entries(const std::vector<ListedParameter>& parameters, Output& out) {
-  for (const ListedParameter& parameter : parameters) {
-    out.print(".TP\n\\fB{}\\fR", roff_text(joined(parameter.names, ", ")));
-    if (!parameter.value_name.empty()) out.print(" \\fI{}\\fR", roff_text(parameter.value_name));
-    out.print("\n{}\n", roff_text(parameter.help));
+void write_manual_entries(const std::vector<const CLI::Option*>& options, Output& out) {
+  for (const CLI::Option* option : options) {
+    out.print(".TP\n\\fB{}\\fR", roff_text(fmt::to_string(fmt::join(names_of(*option), ", "))));
+    if (!value_name_of(*option).empty()) out.print(" \\fI{}\\fR", roff_text(value_name_of(*option)));
+    out.print("\n{}\n", roff_text(description_of(*option)));
   }
 }
 
 }  // namespace
 
-void write_manual(const std::vector<ListedCommand>& commands, Output& out) {
-  out.print(".TH PROF 1 \"\" \"prof {}\" \"User Commands\"\n", PROF_MANUAL_VERSION);
+void write_manual(Output& out) {
+  out.print(".TH PROF 1 \"\" \"prof {}\" \"User Commands\"\n", PROF_VERSION);
   out.write(kManualOpening);
-  for (const ListedCommand& command : commands) {
-    out.print(".SS {}\n{}\n", roff_text(synopsis_of(command)), roff_text(command.description));
-    write_manual_entries(command.arguments, out);
-    write_manual_entries(command.options, out);
-    if (!command.footer.empty()) out.print(".PP\n.nf\n{}\n.fi\n", roff_text(command.footer));
+  for (const auto& command : listed_commands()) {
+    out.print(".SS {}\n{}\n", roff_text(synopsis_of(*command)), roff_text(command->get_description()));
+    write_manual_entries(arguments_of(*command), out);
+    write_manual_entries(options_of(*command), out);
+    if (!command->get_footer().empty()) out.print(".PP\n.nf\n{}\n.fi\n", roff_text(command->get_footer()));
   }
   out.write(kManualClosing);
 }

@@ -1,4 +1,4 @@
-#include "collector/cli/trial_runner.h"
+#include "collector/launch/trial_runner.h"
 
 #include <fmt/core.h>
 #include <spawn.h>
@@ -12,6 +12,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/profile/reader.h"
 
@@ -58,15 +59,15 @@ TrialRunner::TrialRunner(std::vector<std::string> record_options, bool show_outp
     : record_options_(std::move(record_options)),
       show_output_(show_output),
       executable_(std::filesystem::read_symlink("/proc/self/exe")) {
-  const char* parent = std::getenv("TMPDIR");
-  const std::string place = parent != nullptr && *parent != '\0' ? parent : "/tmp";
+  std::string place = environment_value("TMPDIR");
+  if (place.empty()) place = "/tmp";
   folder_ = place + "/prof-compare-XXXXXX";
   if (mkdtemp(folder_.data()) == nullptr) throw system_error("cannot make a temporary folder in " + place);
 
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) {
     struct sigaction old = {};
     sigaction(signal, nullptr, &old);
-    // An ignored SIGCHLD would lose exit statuses; an ignored SIGHUP is nohup's wish.
+    // An ignored SIGCHLD would lose exit statuses; other signals stay ignored, as under nohup.
     if (signal != SIGCHLD && old.sa_handler == SIG_IGN) continue;
     struct sigaction action = {};
     action.sa_handler = signal == SIGCHLD ? SIG_DFL : pass_on_stop;

@@ -1,0 +1,85 @@
+#include "collector/gate/diff.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "collector/base/error.h"
+#include "collector/gate/labels.h"
+#include "collector/gate/recording_warnings.h"
+#include "collector/gate/run_set.h"
+#include "collector/profile/reader.h"
+
+namespace prof {
+namespace {
+
+std::vector<std::string> profiles_at(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return {path};
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path, error)) {
+    if (entry.path().extension() == ".prof") files.push_back(entry.path());
+  }
+  if (error) throw Error("cannot read " + path + ": " + error.message());
+  if (files.empty()) throw Error("there is no .prof file in " + path);
+  std::ranges::sort(files);
+  return files;
+}
+
+// An error names the file, which may be one of many.
+std::vector<Sample> select_in_file(const std::string& file, const Profile& profile,
+                                   const Selection& selection) {
+  try {
+    return select_samples(profile, selection);
+  } catch (const Error& error) {
+    throw Error(file + ": " + error.what());
+  }
+}
+
+}  // namespace
+
+ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths, const Selection& selection,
+                               const std::string& per_label) {
+  ComparisonResult result{.metric = selection.metric};
+  RunSet whole;
+  std::map<std::string, RunSet> by_label;
+  RecordingWarnings warnings;
+  bool any_sample = false;
+  const auto add_run = [&](size_t side, const std::string& file) {
+    const Profile profile = read_profile(file);
+    const std::vector<Sample> samples = select_in_file(file, profile, selection);
+    any_sample = any_sample || !samples.empty();
+    warnings.add(side, file, profile);
+    whole.add(side, profile, samples, total_source_for(selection));
+    if (per_label.empty()) return;
+    for (const auto& [label, group] : samples_by_label(profile, samples, per_label)) {
+      RunSet& runs = by_label[label];
+      check_label_value_count(by_label.size(), per_label);
+      runs.add(side, profile, group, TotalFrom::samples);
+    }
+  };
+  for (const size_t side : kSides) {
+    for (const std::string& path : paths[side]) {
+      for (const std::string& file : profiles_at(path)) add_run(side, file);
+    }
+    result.titles[side] = paths[side].front() + (paths[side].size() > 1 ? " and others" : "");
+    if (whole.runs(side) > 1) result.titles[side] += fmt::format(" ({} files)", whole.runs(side));
+  }
+  if (!any_sample && selection.filters()) throw Error("no sample passes the filters");
+  if (!per_label.empty()) check_label_value_count(by_label.size(), per_label);
+
+  result.whole = compare_runs(whole.matched(), Design::of_files());
+  // Each label is one more test, so they share the error rate (Bonferroni's correction).
+  Design label_design = Design::of_files();
+  label_design.error_rate /= static_cast<double>(std::max<size_t>(by_label.size(), 1));
+  for (auto& [label, runs] : by_label) {
+    for (const size_t side : kSides) {
+      while (runs.runs(side) < whole.runs(side)) runs.add(side, {}, {}, TotalFrom::samples);
+    }
+    result.labels.push_back({label, compare_runs(runs.matched(), label_design)});
+  }
+  result.warnings = warnings.lines();
+  return result;
+}
+
+}  // namespace prof

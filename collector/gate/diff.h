@@ -1,0 +1,12 @@
+#pragma once
+
+#include "collector/gate/reports/comparison_report.h"
+
+namespace prof {
+
+// Compares saved profiles, each as one run. A folder stands for its .prof files. Unless `per_label` is empty,
+// also compares each value of that label. Throws Error.
+ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths, const Selection& selection,
+                               const std::string& per_label);
+
+}  // namespace prof

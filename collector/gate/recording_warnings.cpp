@@ -1,0 +1,35 @@
+#include "collector/gate/recording_warnings.h"
+
+#include <fmt/core.h>
+
+#include "collector/analysis/quality.h"
+
+namespace prof {
+
+void RecordingWarnings::add(size_t side, const std::string& source, const Profile& profile) {
+  constexpr size_t kMostLines = 10;
+  const Quality quality = assess_quality(profile);
+  const auto add_line = [&](const std::string& topic, const std::string& line) {
+    if (topics_.emplace(side, topic).second && lines_.size() < kMostLines)
+      lines_.push_back(source + ": " + line);
+  };
+  for (const Warning& warning : quality.by_topic) add_line(warning.topic, warning.text);
+  if (profile.summary.runs > 1) {
+    add_line("merged", fmt::format("times are the mean of {} merged runs", profile.summary.runs));
+  }
+  sampling_.emplace(profile.summary.frequency_hz, profile.summary.wall);
+}
+
+std::vector<std::string> RecordingWarnings::lines() const {
+  std::vector<std::string> lines = lines_;
+  if (topics_.size() > lines.size()) {
+    lines.push_back(
+        fmt::format("{} more warnings are left out; see prof info.", topics_.size() - lines.size()));
+  }
+  if (sampling_.size() > 1) {
+    lines.emplace_back("The recordings differ in --frequency or --wall, and so in what sampling cost them.");
+  }
+  return lines;
+}
+
+}  // namespace prof

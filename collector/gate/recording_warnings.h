@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+// Gathers the warnings of many recordings into a few lines: for each side, the first on each topic.
+class RecordingWarnings {
+ public:
+  // `source` names the recording in its lines.
+  void add(size_t side, const std::string& source, const Profile& profile);
+  std::vector<std::string> lines() const;
+
+ private:
+  std::vector<std::string> lines_;
+  std::set<std::pair<size_t, std::string>> topics_;  // with their side
+  std::set<std::pair<uint32_t, bool>> sampling_;     // the frequency, and whether waits were recorded
+};
+
+}  // namespace prof
