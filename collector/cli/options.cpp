@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <span>
 
 namespace prof {
 namespace {
@@ -52,6 +53,13 @@ Arguments parse_before_program(CLI::App& app, const Arguments& arguments) {
   app.prefix_command();
   parse_arguments(app, {arguments.begin(), rest});
   Arguments program = app.remaining();
+  // CLI11 fills an empty "--output=" with the next word, so the profile would replace the program.
+  for (const std::string& word : std::span(arguments.begin(), rest - std::ssize(program))) {
+    const CLI::Option* option =
+        word.ends_with('=') ? app.get_option_no_throw(word.substr(0, word.size() - 1)) : nullptr;
+    if (option != nullptr && option->get_expected_min() > 0)
+      throw usage_error(app, option->get_name() + ": needs a value");
+  }
   if (program.empty() && rest != arguments.end()) ++rest;
   program.insert(program.end(), rest, arguments.end());
   return program;

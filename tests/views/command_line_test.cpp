@@ -30,6 +30,11 @@ TEST_CASE("bad input gets one line that names the cause, and spoils no file") {
       {{"report", file, "--limit", "-1"}, "--limit: '-1' is not a whole number"},
       {{"report", file, "--limit"}, "--limit: needs a value"},
       {{"report", file, "--tree=0"}, "--tree: takes no value"},
+      {{"record", "--output=", other, "true"}, "--output: needs a value"},
+      {{"record", "--debug-dir", "--", "true"}, "--debug-dir: needs a value"},
+      {{"record", "--nope", "true"}, "unknown option '--nope'"},
+      {{"compare", "--bsae", "true", "--new", "true"}, "unknown option '--bsae'"},
+      {{"compare", "--base", "false", "--new", "false", "--metric", "x"}, "'x' is not one of cpu, wall"},
       {{"report", file, "--from", "soon"}, "'soon' is not a duration"},
       {{"report", file, "--group-by", "colour"}, "'colour' is not one of"},
       {{"report", file, "--locks"}, "record it with --wall"},
@@ -57,6 +62,19 @@ TEST_CASE("options may come before the file, and filters may repeat") {
   const test::SavedProfile saved(profile_from_folded("a 1\n b 2\n c,d 4"));
   CHECK(test::run_prof({"export", "--function", "a", "--function=c,d", saved.path}).out ==
         "c,d 4000\na 1000\n");
+}
+
+TEST_CASE("values are taken as they are written") {
+  const test::SavedProfile saved(profile_from_folded("[a,b] 1\n a 2"));
+  CHECK(test::run_prof({"export", saved.path, "--function", "[a,b]"}).out == "[a,b] 1000\n");
+  CHECK(test::run_prof({"report", saved.path, "-n", "09"}).status == 0);
+}
+
+TEST_CASE("the words of a recorded command reach it unchanged") {
+  const test::TempFolder folder;
+  const std::string file = folder / "out.prof";
+  CHECK(test::run_prof({"record", "-qo", file, "echo", "-o", "--", "[a,b]", "++"}).out == "-o -- [a,b] ++\n");
+  CHECK(test::run_prof({"record", "-qo", file, "--", "echo", "--", "--help"}).out == "-- --help\n");
 }
 
 TEST_CASE("info gives the figures as JSON") {
