@@ -84,7 +84,7 @@ class ThreadDumper {
   std::vector<std::string> frames_of(StackId stack) {
     std::vector<std::string> lines;
     for (; stack != kNone; stack = stacks_.node(stack).parent) {
-      const NamedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
+      const SymbolizedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
       for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
         const std::string place =
             frame->line == 0 ? "" : fmt::format("  {}:{}", base_name(frame->file), frame->line);

@@ -120,7 +120,8 @@ CodeMapping ModuleCatalog::map(pid_t pid, const MapsEntry& entry) {
 
 CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded) {
   CodeMapping mapping{{loaded.start}, {loaded.end}};
-  const auto bias = file ? file->load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
+  const auto bias =
+      file ? file->elf().load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
   const std::string name(base_name(loaded.path));
   CatalogModule module{
       .path = loaded.path, .build_id = loaded.build_id, .is_profiler = name.starts_with("libprof.so")};

@@ -1,3 +1,3 @@
-pkg_check_modules(SYMBOL_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libisal liblzma libzstd)
+pkg_check_modules(LZMA REQUIRED IMPORTED_TARGET liblzma)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
-prof_library(symbols prof_profile PkgConfig::SYMBOL_LIBRARIES ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
+prof_library(symbols prof_elf prof_profile PkgConfig::LZMA ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "collector/symbols/bounded_demangler.h"
 
@@ -16,9 +17,32 @@ namespace {
 // stack a character, and a thread may have as little as 2 MB.
 constexpr size_t kMaxMangledSize = 4096;
 
-constexpr std::array<std::string_view, 14> kCloneMarks = {
-    "cold", "constprop", "isra",   "part",    "lto_priv",    "localalias", "clone",
-    "llvm", "__uniq",    "__part", "argelim", "specialized", "argprom",    "cfi"};
+// Suffixes that mark a copy or a part of a function.
+constexpr std::array<std::string_view, 11> kCloneMarks = {"cold",        "constprop", "isra",   "part",
+                                                          "localalias",  "clone",     "__part", "argelim",
+                                                          "specialized", "argprom",   "cfi"};
+// Suffixes that make the name of a static function unique in the program.
+constexpr std::array<std::string_view, 3> kUniqueMarks = {"lto_priv", "llvm", "__uniq"};
+
+bool is_one_of(std::span<const std::string_view> marks, std::string_view part) {
+  return std::ranges::find(marks, part) != marks.end();
+}
+
+bool made_of(std::string_view text, std::string_view characters) {
+  return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
+}
+
+bool is_number(std::string_view text) { return made_of(text, "0123456789"); }
+
+// Such as "::h0123456789abcdef".
+std::string_view without_rust_hash(std::string_view name) {
+  constexpr std::string_view kMark = "::h";
+  constexpr size_t kSize = kMark.size() + 16;
+  if (name.size() <= kSize) return name;
+  const std::string_view tail = name.substr(name.size() - kSize);
+  const bool is_hash = tail.starts_with(kMark) && made_of(tail.substr(kMark.size()), "0123456789abcdef");
+  return is_hash ? name.substr(0, name.size() - kSize) : name;
+}
 
 void erase_abi_tags(std::string& name) {
   for (size_t start = name.find("[abi:"); start != std::string::npos; start = name.find("[abi:", start)) {
@@ -30,25 +54,45 @@ void erase_abi_tags(std::string& name) {
 
 }  // namespace
 
-std::string_view without_clone_suffix(std::string_view symbol) {
-  std::string_view kept = symbol;
+std::string_view without_clone_suffix(std::string_view symbol, Language language) {
+  constexpr std::string_view kGoAssemblyMark = ".abi0";
+  if (language != Language::c_family && symbol != kGoAssemblyMark && symbol.ends_with(kGoAssemblyMark)) {
+    return symbol.substr(0, symbol.size() - kGoAssemblyMark.size());
+  }
+  if (language == Language::go) return symbol;
+  // A demangler's spelling of a suffix, which a runtime may have copied into its perf map.
+  if (symbol.ends_with(']')) symbol = symbol.substr(0, symbol.find(" [clone .", 1));
+
+  bool is_suffix = language == Language::c_family || is_mangled(symbol);
   std::string_view rest = symbol;
   // Numbers go only with a mark before them: in "main.init.0" the number is part of the name.
   for (size_t dot = rest.rfind('.'); dot != std::string_view::npos && dot > 0; dot = rest.rfind('.')) {
     const std::string_view part = rest.substr(dot + 1);
     rest = rest.substr(0, dot);
-    if (std::find(kCloneMarks.begin(), kCloneMarks.end(), part) != kCloneMarks.end()) {
-      kept = rest;
-    } else if (part.empty() || part.find_first_not_of("0123456789") != std::string_view::npos) {
+    if (is_number(part)) {
+      is_suffix = true;
+    } else if (!is_one_of(kCloneMarks, part) && !is_one_of(kUniqueMarks, part)) {
       break;
+    } else if (is_suffix) {
+      symbol = rest;
     }
   }
-  return kept;
+  return without_rust_hash(symbol);
+}
+
+std::string_view clone_source(std::string_view symbol, Language language) {
+  size_t end = without_clone_suffix(symbol, language).size();
+  while (end < symbol.size()) {
+    const std::string_view part = symbol.substr(end + 1, symbol.find('.', end + 1) - end - 1);
+    if (!is_number(part) && !is_one_of(kUniqueMarks, part)) break;
+    end += 1 + part.size();
+  }
+  return symbol.substr(0, end);
 }
 
 bool is_mangled(std::string_view symbol) { return symbol.starts_with("_Z") || symbol.starts_with("_R"); }
 
-FunctionName demangle(std::string_view symbol) {
+Function demangle(std::string_view symbol) {
   std::string text(symbol);
   if (!is_mangled(symbol) || symbol.size() > kMaxMangledSize) return {.name = std::move(text)};
   // Rust first, since its older symbols are valid C++ ones too.
@@ -62,7 +106,8 @@ FunctionName demangle(std::string_view symbol) {
   std::string signature =
       run_demangler(cplus_demangle_v3_callback, text, kOptions | DMGL_PARAMS).value_or("");
   if (signature == *name) signature.clear();
-  return {.name = std::move(*name), .signature = std::move(signature)};
+  // libiberty takes a Rust symbol for C++ if its hash has few distinct digits.
+  return {.name = std::string(without_rust_hash(*name)), .signature = std::move(signature)};
 }
 
 }  // namespace prof

@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include "collector/base/shortage.h"
-#include "collector/symbols/demangle.h"
-#include "collector/symbols/elf/debug_files.h"
-#include "collector/symbols/elf/go_functions.h"
-#include "collector/symbols/elf/plt.h"
-#include "collector/symbols/elf/truncation_guard.h"
-#include "collector/symbols/paths.h"
+#include "collector/base/text.h"
+#include "collector/elf/plt.h"
+#include "collector/elf/truncation_guard.h"
+#include "collector/symbols/debug_files.h"
 
 namespace prof {
 namespace {
@@ -18,17 +16,25 @@ std::string without_deleted_mark(const std::string& path) {
   return path.ends_with(kMark) ? path.substr(0, path.size() - kMark.size()) : path;
 }
 
-bool holds_dwarf(const ElfFile* file) {
-  return file != nullptr &&
-         (file->section(".debug_info") != nullptr || file->section(".zdebug_info") != nullptr);
+bool holds_dwarf(const ElfFile* file) { return file != nullptr && file->debug_section("info") != nullptr; }
+
+Language language_of(const GoFunction& function) {
+  return function.frame_sizes != 0 ? Language::go : Language::c_family;
+}
+
+// libdw too resolves links before it looks beside a file.
+std::filesystem::path real_folder_of(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path resolved = std::filesystem::canonical(path, error);
+  return (error ? path : resolved).parent_path();
 }
 
 }  // namespace
 
-// Memory that runs out costs the DWARF, which takes most. What is amiss during a shortage is not the files'
-// fault.
+// When memory runs out, drops the DWARF, which takes most of it. During a shortage of memory or descriptors
+// sound files seem damaged or absent, so the step's warnings are dropped too.
 template <class Step>
-void ModuleSymbols::within_means(Step step) {
+void ModuleSymbols::tolerate_shortage(Step step) {
   const uint64_t shortages = shortage_count();
   const size_t earlier_warnings = warnings_.size();
   try {
@@ -44,8 +50,8 @@ ModuleSymbols::ModuleSymbols(Descriptor file, const std::string& path, const std
                              const SymbolOptions& options)
     : path_(without_deleted_mark(path)) {
   const TruncationGuard guard;
-  within_means([&] { open_files(std::move(file), build_id, options); });
-  within_means([&] { read_symbols(); });
+  tolerate_shortage([&] { open_files(std::move(file), build_id, options); });
+  tolerate_shortage([&] { read_symbols(); });
   symbols_.seal();
   if (guard.tripped()) {
     symbols_ = {};
@@ -54,11 +60,9 @@ ModuleSymbols::ModuleSymbols(Descriptor file, const std::string& path, const std
   }
 }
 
-ModuleSymbols::~ModuleSymbols() = default;
-
 void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, const SymbolOptions& options) {
   const bool given = static_cast<bool>(file);
-  file_ = ElfFile::open(std::move(file));
+  file_ = ElfFile::open(std::move(file), ElfFile::Access::map);
   if (file_ && !build_id.empty() && file_->build_id() != build_id) file_.reset();
   if (given && !file_)
     warnings_.push_back(path_ + " was overwritten or is damaged: its symbols were not read");
@@ -72,12 +76,18 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
     dwarf_file = debug_file_.get();
     dwarf_path = std::move(found.path);
   }
+  if (const ElfFile* either = file_ ? file_.get() : dwarf_file) {
+    machine_ = either->header().e_machine;
+    is_go_ = is_go_program(*either);
+  }
   if (!holds_dwarf(dwarf_file)) return;
-  supplement_ = finder.find_supplement(*dwarf_file, dwarf_path).file;
+  const std::filesystem::path folder = real_folder_of(dwarf_path);
+  supplement_ = finder.find_supplement(*dwarf_file, folder).file;
   if (!supplement_ && dwarf_file->section(".gnu_debugaltlink") != nullptr) {
     warnings_.push_back("inlined functions are missing: the dwz file of " + dwarf_path + " was not found");
   }
-  debug_info_ = DebugInfo::open(*dwarf_file, dwarf_path, supplement_.get(), warnings_);
+  debug_info_ = std::make_unique<DebugInfo>(*dwarf_file, folder, supplement_.get(), warnings_);
+  if (!debug_info_->usable()) debug_info_.reset();
 }
 
 void ModuleSymbols::read_symbols() {
@@ -90,7 +100,7 @@ void ModuleSymbols::read_symbols() {
       const auto mini = open_mini_debug_info(*file_);
       has_symbols_ = mini && symbols_.add(*mini, SHT_SYMTAB);
     }
-    is_go_ = file_->section(".go.buildinfo") != nullptr;
+    go_table_ = GoTable::open(*file_);
   }
 }
 
@@ -101,6 +111,7 @@ void ModuleSymbols::check_files() {
 
 void ModuleSymbols::abandon_files() {
   debug_info_.reset();
+  go_table_.reset();
   supplement_.reset();
   debug_file_.reset();
   file_.reset();
@@ -108,10 +119,10 @@ void ModuleSymbols::abandon_files() {
                       " or its debug file changed on disk while in use: some names or lines are missing");
 }
 
-NamedFrames ModuleSymbols::frames_at(ElfAddress address, NameDetail detail) {
+SymbolizedFrames ModuleSymbols::frames_at(ElfAddress address, SymbolDetail detail) {
   const TruncationGuard guard;
-  NamedFrames frames;
-  within_means([&] { frames = look_up(address.value, detail); });
+  SymbolizedFrames frames;
+  tolerate_shortage([&] { frames = look_up(address.value, detail); });
   if (guard.tripped()) {
     abandon_files();
   } else if (debug_info_ && debug_info_->damaged()) {
@@ -124,83 +135,100 @@ NamedFrames ModuleSymbols::frames_at(ElfAddress address, NameDetail detail) {
   return look_up(address.value, detail);
 }
 
-NamedFrames ModuleSymbols::look_up(uint64_t address, NameDetail detail) {
-  if (auto stub = name_of_stub(address)) return {{std::move(*stub)}};
-  NamedFrames frames;
-  if (debug_info_ && detail == NameDetail::lines) frames = debug_info_->frames_at(address);
+SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
+  if (auto stub = plt_function_at(address)) return {{std::move(*stub)}};
+  SymbolizedFrames frames;
+  if (debug_info_ && detail == SymbolDetail::lines) frames = debug_info_->frames_at(address);
   if (frames.empty()) frames.emplace_back();
 
   // The symbol has the name that callers use, where DWARF has the one in the source: read, not __libc_read.
-  FunctionName& physical = frames.front().function;
-  auto symbol = name_from_symbols(address);
-  if (symbol && (physical.name.empty() || !is_mangled(symbol->name))) {
-    physical.name = std::move(symbol->name);
-    physical.signature = std::move(symbol->signature);
+  Function& physical = frames.front().function;
+  if (auto symbol = function_at(address)) {
+    if (physical.name.empty() || !is_mangled(symbol->name)) {
+      physical.name = std::move(symbol->name);
+      physical.signature = std::move(symbol->signature);
+    }
+    physical.start = symbol->start;
+    physical.size = symbol->size;
   }
-  if (physical.name.empty()) physical = placeholder_name(address);
+  if (physical.name.empty()) physical = unnamed_function_at(address);
 
   // Lines within a function that has no name would be taken for its caller's.
-  const auto nameless = std::find_if(frames.begin(), frames.end(),
-                                     [](const NamedFrame& frame) { return frame.function.name.empty(); });
-  frames.erase(nameless, frames.end());
+  const auto is_nameless = [](const SymbolizedFrame& frame) { return frame.function.name.empty(); };
+  frames.erase(std::ranges::find_if(frames, is_nameless), frames.end());
   return frames;
 }
 
-std::optional<FunctionName> ModuleSymbols::name_of_stub(uint64_t address) {
-  auto target = file_ ? plt_target_at(*file_, address) : std::nullopt;
-  if (!target) return std::nullopt;
-  if (target->symbol.empty()) {
-    const auto resolver = symbols_.covering(target->resolver);
+std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
+  auto stub = file_ ? plt_stub_at(*file_, address) : std::nullopt;
+  if (!stub) return std::nullopt;
+  if (stub->symbol.empty()) {
+    const auto resolver = symbols_.covering(stub->resolver);
     if (!resolver) return std::nullopt;
-    target->symbol = resolver->name;
+    stub->symbol = resolver->name;
   }
-  FunctionName stub = demangle(target->symbol);
-  stub.name += "@plt";
-  if (!stub.signature.empty()) stub.signature += "@plt";
-  return stub;
+  Function function = demangle(stub->symbol);
+  function.name += "@plt";
+  if (!function.signature.empty()) function.signature += "@plt";
+  function.start = stub->range.start.value;
+  function.size = stub->range.size();
+  return function;
 }
 
-std::optional<FunctionName> ModuleSymbols::name_from_symbols(uint64_t address) {
-  if (const auto symbol = symbols_.covering(address)) return name_of(*symbol);
-  if (is_go_ && file_) {
-    const std::string_view name = go_function_at(*file_, address);
-    if (!name.empty()) return FunctionName{.name = std::string(name)};
+std::optional<Function> ModuleSymbols::function_at(uint64_t address) {
+  if (const auto symbol = symbols_.covering(address)) return function_of(*symbol);
+  if (const auto go = go_table_ ? go_table_->function_at({address}) : std::nullopt; go && !go->name.empty()) {
+    return Function{.name = std::string(without_clone_suffix(go->name, language_of(*go))),
+                    .start = go->range.start.value,
+                    .size = go->range.size()};
   }
-  if (const auto label = label_at(address)) return name_of(*label);
+  if (const auto label = label_at(address)) return function_of(*label);
   return std::nullopt;
 }
 
 // A symbol without a size names an address only if no other function can have begun in between.
 std::optional<CodeSymbol> ModuleSymbols::label_at(uint64_t address) {
-  const auto label = symbols_.preceding_label(address);
+  auto label = symbols_.preceding_label(address);
   if (!label) return std::nullopt;
-  const auto* frame = frame_extents().preceding(address);
-  if (frame != nullptr && frame->start > label->start) return std::nullopt;
-  const bool same_frame = frame != nullptr && address < frame->end;
-  return same_frame || (has_symbols_ && file_) ? label : std::nullopt;
+  const auto* extent = extents().preceding(address);
+  if (extent != nullptr && extent->start > label->start) return std::nullopt;
+  label->size = extent != nullptr && label->start < extent->end ? extent->end - label->start : 0;
+  return address - label->start < label->size || (has_symbols_ && file_) ? label : std::nullopt;
 }
 
-const FunctionName& ModuleSymbols::name_of(const CodeSymbol& symbol) {
-  const auto [found, added] = demangled_.try_emplace(symbol.name.data());
-  if (added) {
-    std::string_view name = is_go_ ? without_go_suffix(symbol.name) : without_clone_suffix(symbol.name);
-    // A clone is named after the definition: _IO_new_fclose.cold is part of fclose.
-    if (name != symbol.name && name.starts_with('_') && !is_mangled(name))
-      name = symbols_.best_alias_of(name);
-    found->second = demangle(name);
-  }
-  return found->second;
+// A cgo program holds both Go and C, and Go's table tells which is where.
+Language ModuleSymbols::language_at(uint64_t address) const {
+  if (!go_table_) return is_go_ ? Language::unknown : Language::c_family;
+  const auto function = go_table_->function_at({address});
+  return function ? language_of(*function) : Language::c_family;
 }
 
-FunctionName ModuleSymbols::placeholder_name(uint64_t address) {
-  const auto* frame = frame_extents().find(address);
-  return {.name = fmt::format("{}+{:#x}", base_name_of(path_), frame != nullptr ? frame->start : address),
-          .named = false};
+const Function& ModuleSymbols::function_of(const CodeSymbol& symbol) {
+  const std::pair key(symbol.start, symbol.name.data());
+  if (const auto found = functions_.find(key); found != functions_.end()) return found->second;
+  const Language language = language_at(symbol.start);
+  const CodeSymbol original = symbols_.original_of(symbol, language);
+  std::string_view name = symbol.name;
+  // A clone goes by the best alias of its original: _IO_new_fclose.cold is part of fclose.
+  if (original.start != symbol.start && !is_mangled(name)) name = symbols_.covering(original.start)->name;
+  Function function = demangle(without_clone_suffix(name, language));
+  function.start = original.start;
+  function.size = original.size;
+  return functions_[key] = std::move(function);
 }
 
-const FrameExtents& ModuleSymbols::frame_extents() {
-  if (!frame_extents_) frame_extents_ = file_ ? read_frame_extents(*file_) : FrameExtents();
-  return *frame_extents_;
+Function ModuleSymbols::unnamed_function_at(uint64_t address) {
+  const auto* extent = extents().find(address);
+  const uint64_t start = extent != nullptr ? extent->start : address;
+  return {.name = fmt::format("{}+{:#x}", base_name(path_), start),
+          .named = false,
+          .start = start,
+          .size = extent != nullptr ? extent->end - start : 0};
+}
+
+const FunctionExtents& ModuleSymbols::extents() {
+  if (!extents_) extents_ = file_ ? read_function_extents(*file_) : FunctionExtents();
+  return *extents_;
 }
 
 }  // namespace prof

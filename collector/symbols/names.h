@@ -1,4 +1,4 @@
-// What naming takes and gives, as plain data.
+// What the symbolizer takes and gives, as plain data.
 #pragma once
 
 #include <sys/types.h>
@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include "collector/profile/profile.h"
 
 namespace prof {
 
@@ -22,22 +24,26 @@ struct JitProcess {
   int32_t outer_pid = 0;      // in our own pid namespace; 0 if unknown
 };
 
-struct FunctionName {
-  std::string name;       // qualified, without parameters; "module+0xstart" where there is no name
-  std::string signature;  // with parameters; empty when it equals the name
-  std::string file;       // where the function is declared
-  uint32_t line = 0;
-  bool named = true;
+// What a location stands for.
+struct CodePoint {
+  ModuleId module = kNone;
+  uint64_t address = 0;
+  int64_t time_ns = 0;  // of the first sample, in generated code
 };
 
-// One level of inlining: a function, and the place in it that was executing.
-struct NamedFrame {
-  FunctionName function;
+enum class SymbolDetail : uint8_t {
+  symbols,  // the physical function only
+  lines,    // inlined functions, files and lines too
+};
+
+// A SourceFrame whose function has no id or module yet.
+struct SymbolizedFrame {
+  Function function;
   std::string file;
   uint32_t line = 0;
 };
 
 // The physical function first, then those inlined into it.
-using NamedFrames = std::vector<NamedFrame>;
+using SymbolizedFrames = std::vector<SymbolizedFrame>;
 
 }  // namespace prof

@@ -1,155 +1,219 @@
 #include "collector/symbols/symbolizer.h"
 
-#include <future>
-#include <unordered_map>
+#include <pthread.h>
 
-#include "collector/symbols/naming_thread.h"
+#include <cerrno>
+#include <csignal>
+#include <future>
+
+#include "collector/base/shortage.h"
+#include "collector/base/thread.h"
+#include "collector/symbols/symbolizer_worker.h"
 
 namespace prof {
 namespace {
 
-constexpr std::chrono::milliseconds kNamingProgressInterval{100};
+// Requests gather for this long: a wake-up, with its cold caches, costs as much as symbolizing a hundred
+// addresses. Much longer, and the file's flushes would hold many locations that have no name yet.
+constexpr std::chrono::milliseconds kBatchInterval{300};
+// How long generated code can go by the name of the code that it replaced.
+constexpr std::chrono::milliseconds kJitPollInterval{50};
+constexpr std::chrono::milliseconds kProgressInterval{100};
 
 // A std::function must be copyable, and a descriptor is not.
 std::shared_ptr<Descriptor> shared_descriptor(Descriptor file) {
   return std::make_shared<Descriptor>(std::move(file));
 }
 
+// The main thread takes all signals but those that a fault raises.
+void block_asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGBUS, SIGSEGV, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+}
+
 }  // namespace
 
-struct Symbolizer::State {
-  State(ProfileWriter& writer, SymbolOptions options) : thread(writer, std::move(options)) {}
-
-  ModuleId new_module() {
-    by_address.emplace_back();
-    return static_cast<ModuleId>(by_address.size() - 1);
-  }
-
-  LocationId locate(CodePoint point) {
-    auto& known = by_address.at(point.module);
-    const auto [found, added] = known.try_emplace(point.address, static_cast<LocationId>(points.size()));
-    if (added) {
-      points.push_back(point);
-      const auto name = [this, point, id = found->second](NamingWork& work) {
-        work.write_location(id, point, detail);
-        named = id + 1;
-      };
-      // Opening a module is the slow part, and is best done before the file changes or the program ends.
-      thread.post(name, known.size() == 1 ? NamingThread::Urgency::now : NamingThread::Urgency::batched);
-    }
-    return found->second;
-  }
-
-  // Runs the function on the thread, after all that was posted before.
-  template <class Function>
-  auto ask(Function function) {
-    using Result = std::invoke_result_t<Function, NamingWork&>;
-    const auto task = std::make_shared<std::packaged_task<Result(NamingWork&)>>(std::move(function));
-    auto result = task->get_future();
-    thread.post([task](NamingWork& work) { (*task)(work); }, NamingThread::Urgency::now);
-    return result;
-  }
-
-  std::vector<std::unordered_map<uint64_t, LocationId>> by_address;  // by module
-  std::vector<CodePoint> points;                                     // by location
-  std::map<std::string, LocationId, std::less<>> synthetic;
-  ModuleId synthetic_module = kNone;
-  std::atomic<NameDetail> detail = NameDetail::lines;
-  std::atomic<size_t> named = 0;
-  NamingThread thread;  // last, so that it stops before the rest goes
-};
-
 Symbolizer::Symbolizer(ProfileWriter& writer, SymbolOptions options)
-    : state_(std::make_unique<State>(writer, std::move(options))) {}
+    : worker_(std::make_unique<SymbolizerWorker>(writer, std::move(options))),
+      thread_(start_thread([this] { run(); })) {}
 
-Symbolizer::~Symbolizer() = default;
+Symbolizer::~Symbolizer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void Symbolizer::post(Task task, Urgency urgency) {
+  bool wake = urgency == Urgency::now;
+  {
+    const std::lock_guard lock(mutex_);
+    urgent_ = urgent_ || wake;
+    wake = wake || std::exchange(idle_, false);
+    tasks_.push_back(std::move(task));
+  }
+  if (wake) wake_.notify_one();
+}
+
+// Returns the future result of a task that runs after all that were posted before.
+template <class Question>
+auto Symbolizer::ask(Question question) {
+  const auto task = std::make_shared<std::packaged_task<decltype(question())()>>(std::move(question));
+  auto result = task->get_future();
+  post([task] { (*task)(); }, Urgency::now);
+  return result;
+}
+
+ModuleId Symbolizer::new_module() {
+  by_address_.emplace_back();
+  return static_cast<ModuleId>(by_address_.size() - 1);
+}
 
 ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file) {
-  const ModuleId id = state_->new_module();
-  state_->thread.post([id, module = Module{std::move(path), std::move(build_id)}](NamingWork& work) {
-    work.add_module(id, module);
-  });
+  const ModuleId id = new_module();
+  post(
+      [this, id, module = Module{std::move(path), std::move(build_id)}] { worker_->add_module(id, module); });
   reopen_module(id, std::move(file));
   return id;
 }
 
 void Symbolizer::reopen_module(ModuleId module, Descriptor file) {
   const FileStamp stamp = stamp_of(file);
-  state_->thread.post([module, stamp, held = shared_descriptor(std::move(file))](NamingWork& work) {
-    work.open_module(module, std::move(*held), stamp);
+  post([this, module, stamp, held = shared_descriptor(std::move(file))] {
+    worker_->open_module(module, std::move(*held), stamp);
   });
 }
 
 void Symbolizer::close_module(ModuleId module) {
-  state_->thread.post([module](NamingWork& work) { work.close_module(module); }, NamingThread::Urgency::now);
+  post([this, module] { worker_->close_module(module); }, Urgency::now);
 }
 
 ModuleId Symbolizer::add_jit(const JitProcess& process) {
-  const ModuleId id = state_->new_module();
+  const ModuleId id = new_module();
   // At once, while /proc can still say where the process's /tmp is.
-  state_->thread.post([id, process](NamingWork& work) { work.add_jit(id, process); },
-                      NamingThread::Urgency::now);
+  post([this, id, process] { worker_->add_jit(id, process); }, Urgency::now);
   return id;
 }
 
 void Symbolizer::add_jitdump(ModuleId jit, Descriptor file) {
-  state_->thread.post([jit, held = shared_descriptor(std::move(file))](NamingWork& work) {
-    work.add_jitdump(jit, std::move(*held));
+  post([this, jit, held = shared_descriptor(std::move(file))] {
+    worker_->add_jitdump(jit, std::move(*held));
   });
 }
 
 void Symbolizer::end_jit(ModuleId jit) {
   // At once, because after an exec the next image writes a map of the same name.
-  state_->thread.post([jit](NamingWork& work) { work.end_jit(jit); }, NamingThread::Urgency::now);
+  post([this, jit] { worker_->end_jit(jit); }, Urgency::now);
 }
 
-LocationId Symbolizer::locate(ModuleId module, ElfAddress address) {
-  return state_->locate({module, address.value});
+LocationId Symbolizer::locate(CodePoint point) {
+  auto& known = by_address_.at(point.module);
+  const auto [found, added] = known.try_emplace(point.address, static_cast<LocationId>(points_.size()));
+  if (added) {
+    points_.push_back(point);
+    const auto symbolize = [this, point, id = found->second] {
+      worker_->write_location(id, point, detail_);
+      locations_done_ = id + 1;
+    };
+    // Opening a module is the slow part, and is best done before the file changes or the program ends.
+    post(symbolize, known.size() == 1 ? Urgency::now : Urgency::batched);
+  }
+  return found->second;
 }
 
 LocationId Symbolizer::locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns) {
-  for (const auto& retired : state_->thread.take_retired()) {
-    state_->by_address[retired.point.module].erase(retired.point.address);
+  if (has_retired_.load(std::memory_order_relaxed)) {
+    const std::lock_guard lock(mutex_);
+    for (const CodePoint& point : std::exchange(retired_, {})) by_address_[point.module].erase(point.address);
+    has_retired_ = false;
   }
-  return state_->locate({jit, address.value, monotonic_ns});
+  return locate({jit, address.value, monotonic_ns});
 }
 
 LocationId Symbolizer::locate_marker(Marker marker, const std::string& detail) {
-  const std::string name = marker_function(marker, detail).name;
-  if (const auto found = state_->synthetic.find(name); found != state_->synthetic.end()) return found->second;
-  if (state_->synthetic_module == kNone) state_->synthetic_module = state_->new_module();
-  const auto id = static_cast<LocationId>(state_->points.size());
-  state_->points.push_back({state_->synthetic_module});
-  state_->synthetic.emplace(name, id);
-  state_->thread.post([id, module = state_->synthetic_module, text = std::string(name)](NamingWork& work) {
-    work.add_synthetic(id, module, text);
-  });
-  return id;
+  const auto [found, added] = markers_.try_emplace({marker, detail}, static_cast<LocationId>(points_.size()));
+  if (added) {
+    if (marker_module_ == kNone) marker_module_ = new_module();
+    points_.push_back({marker_module_});
+    post([this, id = found->second, module = marker_module_, function = marker_function(marker, detail)] {
+      worker_->write_marker(id, module, function);
+    });
+  }
+  return found->second;
 }
 
-NamedFrames Symbolizer::names_of(LocationId location) {
-  for (const auto& [name, id] : state_->synthetic) {
-    if (id == location) return {{{.name = name}}};
+SymbolizedFrames Symbolizer::names_of(LocationId location) {
+  for (const auto& [marker, id] : markers_) {
+    if (id == location) return {{marker_function(marker.first, marker.second)}};
   }
-  const CodePoint point = state_->points.at(location);
-  return state_->ask([point](NamingWork& work) { return work.names_at(point, NameDetail::lines); }).get();
+  return ask([this, point = points_.at(location)] { return worker_->frames_at(point, SymbolDetail::lines); })
+      .get();
 }
 
 void Symbolizer::catch_up(const Progress& progress) {
-  const auto done = state_->ask([&state = *state_](NamingWork& work) {
-    if (state.detail.exchange(NameDetail::lines) == NameDetail::symbols) {
-      work.warn("naming was cut short: some frames lack lines and inlined functions");
+  const auto done = ask([this] {
+    if (detail_.exchange(SymbolDetail::lines) == SymbolDetail::symbols) {
+      worker_->warn("symbolizing was cut short: some frames lack lines and inlined functions");
     }
   });
-  while (done.wait_for(kNamingProgressInterval) != std::future_status::ready) {
-    if (progress && !progress(state_->named, state_->points.size())) state_->detail = NameDetail::symbols;
+  while (done.wait_for(kProgressInterval) != std::future_status::ready) {
+    if (progress && !progress(locations_done_, points_.size())) detail_ = SymbolDetail::symbols;
   }
-  state_->detail = NameDetail::lines;
+  detail_ = SymbolDetail::lines;
 }
 
 std::vector<std::string> Symbolizer::finish(const Progress& progress) {
   catch_up(progress);
-  return state_->ask([](NamingWork& work) { return work.warnings(); }).get();
+  return ask([this] { return worker_->warnings(); }).get();
+}
+
+void Symbolizer::run() {
+  block_asynchronous_signals();
+  pthread_setname_np(pthread_self(), "prof-names");
+  while (!stopping_) {
+    const std::vector<Task> batch = wait_for_batch();
+    attempt([this] { worker_->begin_batch(); });
+    for (const Task& task : batch) {
+      if (stopping_) return;
+      attempt(task);
+    }
+  }
+}
+
+std::vector<Symbolizer::Task> Symbolizer::wait_for_batch() {
+  std::unique_lock lock(mutex_);
+  attempt([this] { std::ranges::copy(worker_->take_retired(), std::back_inserter(retired_)); });
+  has_retired_ = !retired_.empty();
+  const auto gather = [&] {
+    wake_.wait_for(lock, worker_->watching() ? kJitPollInterval : kBatchInterval,
+                   [&] { return stopping_ || urgent_; });
+  };
+  gather();
+  if (tasks_.empty() && !worker_->watching()) {
+    idle_ = true;
+    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    idle_ = false;
+    gather();
+  }
+  urgent_ = false;
+  return std::exchange(tasks_, {});
+}
+
+// An exception that left the thread would end the collector.
+void Symbolizer::attempt(const Task& task) noexcept try {
+  try {
+    task();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    worker_->warn(std::string("some names are missing: ") + error.what());
+  }
+} catch (const std::bad_alloc&) {
+  note_if_shortage(ENOMEM);
 }
 
 }  // namespace prof

@@ -1,37 +1,40 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
+#include <condition_variable>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
-#include <string_view>
+#include <thread>
+#include <unordered_map>
 #include <vector>
 
 #include "collector/base/address.h"
 #include "collector/base/descriptor.h"
-#include "collector/profile/profile.h"
 #include "collector/symbols/names.h"
 
 namespace prof {
 
 class ProfileWriter;
+class SymbolizerWorker;
 
-// Gives out module and location ids at once, and finds their names on a thread of its own, which writes
-// every Module, Function and Location record of the profile. All methods are for one thread, the one that
-// drains the rings. Only the last three wait for naming.
+// Gives out module and location ids at once, and symbolizes them on a thread of its own, which writes every
+// Module, Function and Location row of the profile. All methods are for one thread, the one that drains the
+// rings. Only the last three wait for the other thread.
 class Symbolizer {
  public:
   // The writer must outlive the Symbolizer.
   Symbolizer(ProfileWriter& writer, SymbolOptions options);
-  Symbolizer(const Symbolizer&) = delete;
-  Symbolizer& operator=(const Symbolizer&) = delete;
+  // Drops the work that has not begun.
   ~Symbolizer();
 
   // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
   // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
   ModuleId add_module(std::string path, std::string build_id, Descriptor file);
-  // Closes the module's files and frees what was read from them, once its locations so far are named. Reopen
-  // it, with the same file, before locating more.
+  // Closes the module's files and frees what was read from them, once its locations so far are symbolized.
+  // Reopen it, with the same file, before locating more.
   void close_module(ModuleId module);
   void reopen_module(ModuleId module, Descriptor file);
 
@@ -43,28 +46,59 @@ class Symbolizer {
   // The image has exited or called exec. Its files are read a last time.
   void end_jit(ModuleId jit);
 
-  // Each costs a hash lookup after the first call. Give a return address less one.
-  LocationId locate(ModuleId module, ElfAddress address);
+  // Each costs a lookup after the first call. Give a return address less one.
+  LocationId locate(ModuleId module, ElfAddress address) { return locate({module, address.value}); }
   // Do not cache the result: an address gets a new location when other code takes its place.
   // `monotonic_ns` is the sample's time on CLOCK_MONOTONIC.
   LocationId locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns);
   LocationId locate_marker(Marker marker, const std::string& detail = "");
 
-  // Waits until the location is named. Never empty. In a closed module it gives only the module's name.
-  NamedFrames names_of(LocationId location);
+  // Waits until the location is symbolized. Never empty. In a closed module it gives only the module's name.
+  SymbolizedFrames names_of(LocationId location);
 
   // Called about ten times a second during a wait. Returning false gives the remaining locations
   // their names from symbol tables alone, which is quick.
-  using Progress = std::function<bool(size_t named, size_t total)>;
+  using Progress = std::function<bool(size_t done, size_t total)>;
 
-  // Waits until the JIT files are read to their ends and every location so far is named and written.
+  // Waits until the JIT files are read to their ends and every location so far is symbolized and written.
   void catch_up(const Progress& progress = {});
   // Catches up, and returns lines for Summary::warnings.
   std::vector<std::string> finish(const Progress& progress = {});
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  using Task = std::function<void()>;
+  enum class Urgency : uint8_t { batched, now };
+
+  ModuleId new_module();
+  LocationId locate(CodePoint point);
+  void post(Task task, Urgency urgency = Urgency::batched);
+  template <class Question>
+  auto ask(Question question);
+
+  // These run on the symbolizer's thread.
+  void run();
+  std::vector<Task> wait_for_batch();
+  void attempt(const Task& task) noexcept;
+
+  // Only the draining thread uses these.
+  std::vector<std::unordered_map<uint64_t, LocationId>> by_address_;  // by module
+  std::vector<CodePoint> points_;                                     // by location
+  std::map<std::pair<Marker, std::string>, LocationId> markers_;
+  ModuleId marker_module_ = kNone;
+
+  std::mutex mutex_;  // guards the next four, and is never held while a task runs
+  std::vector<Task> tasks_;
+  std::vector<CodePoint> retired_;
+  bool urgent_ = false;
+  bool idle_ = false;  // the thread waits without a time limit
+  std::condition_variable wake_;
+  std::atomic<bool> has_retired_ = false;  // a hint: the mutex orders retired_ itself
+  std::atomic<bool> stopping_ = false;
+  std::atomic<SymbolDetail> detail_ = SymbolDetail::lines;
+  std::atomic<size_t> locations_done_ = 0;
+
+  const std::unique_ptr<SymbolizerWorker> worker_;  // only the symbolizer's thread uses it
+  std::thread thread_;                              // last, so that it starts when the rest exists
 };
 
 }  // namespace prof

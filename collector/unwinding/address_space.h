@@ -16,7 +16,7 @@ struct CodeMapping {
   RuntimeAddress start;
   RuntimeAddress end;
   std::shared_ptr<UnwindModule> module;  // null for generated code, and for a file that could not be opened
-  uint64_t bias = 0;                     // from UnwindModule::load_bias; 0 without a module
+  uint64_t bias = 0;                     // from ElfFile::load_bias; 0 without a module
   uint32_t tag = 0;                      // the caller's number for the file; each frame in it carries this
   CodeKind kind = CodeKind::file;
 

@@ -88,10 +88,9 @@ std::optional<FrameRule> rule_of_offsets(Dwarf_Frame* row, std::span<const Dwarf
 
 }  // namespace
 
-FrameRule decode_cfi(const CfiSection& section, ElfAddress address,
-                     std::vector<ExpressionRule>& expressions) {
+FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<ExpressionRule>& expressions) {
   Dwarf_Frame* row = nullptr;
-  if (dwarf_cfi_addrframe(section.cfi(), address.value, &row) != 0) return {};
+  if (dwarf_cfi_addrframe(section, address.value, &row) != 0) return {};
   const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner(row, &std::free);
 
   bool signal_frame = false;

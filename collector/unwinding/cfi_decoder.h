@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "collector/unwinding/cfi_section.h"
+#include "collector/elf/call_frames.h"
 #include "collector/unwinding/dwarf_expression.h"
 #include "collector/unwinding/frame_rule.h"
 
 namespace prof {
 
-// The section's rule for an address, of kind `none` if it has none. A rule of kind `expressions` refers to
-// an element that this appends to `expressions`.
-FrameRule decode_cfi(const CfiSection& section, ElfAddress address, std::vector<ExpressionRule>& expressions);
+// The section's rule for an address, of kind `none` if it has none or is null. A rule of kind `expressions`
+// refers to an element that this appends to `expressions`.
+FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<ExpressionRule>& expressions);
 
 }  // namespace prof

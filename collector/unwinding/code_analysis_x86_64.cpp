@@ -11,7 +11,7 @@ namespace {
 // Unrolled cipher rounds run for a few thousand instructions. This many take about a millisecond.
 constexpr int kFunctionBudget = 6000;
 // Longer than any prologue or epilogue, and than the end of swapcontext.
-constexpr int kGlanceBudget = 20;
+constexpr int kLookAheadBudget = 20;
 
 // An indirect jump, and perhaps the move that loads its target.
 constexpr uint64_t kJumpBytes = 8;
@@ -35,8 +35,8 @@ bool follows_epilogue(CodeView& code, uint64_t address) {
 
 class ReturnSearch {
  public:
-  ReturnSearch(CodeView& code, bool glance)
-      : code_(code), glance_(glance), budget_(glance ? kGlanceBudget : kFunctionBudget) {}
+  ReturnSearch(CodeView& code, bool look_ahead)
+      : code_(code), look_ahead_(look_ahead), budget_(look_ahead ? kLookAheadBudget : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
     CodePath first{.address = address, .just_called = is_return_address};
@@ -58,7 +58,7 @@ class ReturnSearch {
  private:
   // False when the path has ended or has been put off.
   bool advance(CodePath& path) {
-    if (!glance_ && !visited_.insert(path.address).second) return false;
+    if (!look_ahead_ && !visited_.insert(path.address).second) return false;
     const std::optional<Instruction> instruction = decode_instruction(code_, path.address);
     if (!instruction) return false;
     const bool just_called = std::exchange(path.just_called, false);
@@ -72,7 +72,7 @@ class ReturnSearch {
       case Opcode::jump:
         return jump(path, instruction->first, just_called);
       case Opcode::branch:
-        if (!glance_) {
+        if (!look_ahead_) {
           paths_.push_front(path);
           paths_.front().address = static_cast<uint64_t>(instruction->first.value);
         }
@@ -83,11 +83,11 @@ class ReturnSearch {
         path.sp_at_call = path.machine.sp();
         path.just_called = true;
         path.just_popped = false;
-        if (!glance_) paths_.push_back(std::move(path));
+        if (!look_ahead_) paths_.push_back(std::move(path));
         return false;
       default:
         execute(path, *instruction);
-        return !(glance_ && by_frame_);
+        return !(look_ahead_ && by_frame_);
     }
   }
 
@@ -133,7 +133,7 @@ class ReturnSearch {
       // The cases of a jump table follow the jump, and share its stack.
       const bool after_epilogue =
           path.just_popped || (starts_after_epilogue_ && path.address - start_ <= kJumpBytes);
-      if (!after_epilogue && !glance_) {
+      if (!after_epilogue && !look_ahead_) {
         path.past_jump_table = true;
         jump_tables_.push_back(std::move(path));
       }
@@ -148,7 +148,7 @@ class ReturnSearch {
   void finish(const CodePath& path, bool just_called) {
     if (ran_into_next_function(path) && !just_called) return;
     accept(path, path.machine.rule_at_return());
-    if (glance_ && !returned_ && path.machine.sp().base == kStackPointer) {
+    if (look_ahead_ && !returned_ && path.machine.sp().base == kStackPointer) {
       returned_ = FrameRule::of_kind(RuleKind::switched_stack);
     }
   }
@@ -162,7 +162,7 @@ class ReturnSearch {
   }
 
   CodeView& code_;
-  bool glance_;
+  bool look_ahead_;
   int budget_;
   uint64_t start_ = 0;
   bool starts_after_epilogue_ = false;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/unwinding/code_view.h"
+#include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"
 
 namespace prof {

@@ -1,5 +1,6 @@
 #include "collector/unwinding/frame_pointer_recovery.h"
 
+#include "collector/elf/plt.h"
 #include "collector/unwinding/frame_size_x86_64.h"
 #include "collector/unwinding/instruction_x86_64.h"
 
@@ -55,9 +56,9 @@ class FrameScan {
   std::optional<uint64_t> call_target(const FrameSite& site, uint64_t return_address) const {
     if (!site.in_module()) return std::nullopt;
     const uint64_t bias = site.mapping->bias;
-    CodeView code(site.mapping->module->image());
+    CodeView code(site.mapping->module->elf());
     const CallSite call = call_before(code, return_address - bias).value_or(CallSite{});
-    const std::optional<uint64_t> slot = call.target ? slot_of_plt_entry(code, *call.target) : call.slot;
+    const std::optional<uint64_t> slot = call.target ? plt_slot_of(code, *call.target) : call.slot;
     if (!slot) return call.target ? std::optional(*call.target + bias) : std::nullopt;
     uint64_t target = 0;
     const CodeReader& read = stepper_.options().read_code;
@@ -73,7 +74,7 @@ class FrameScan {
     const ElfAddress start{*target - mapping->bias};
     const std::optional<ElfRange> callee = mapping->module->rules().function_at(start);
     if (!callee || callee->start != start) return TailCall::perhaps;
-    CodeView code(mapping->module->image());
+    CodeView code(mapping->module->elf());
     return tail_call_to(code, *callee, function - mapping->bias);
   }
 

@@ -3,8 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/unwinding/cfi_section.h"
-#include "collector/unwinding/code_view.h"
+#include "collector/elf/code_view.h"
 
 namespace prof {
 

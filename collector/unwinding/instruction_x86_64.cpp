@@ -43,8 +43,6 @@ Opcode simplify_opcode(const ZydisDecodedInstruction& decoded) {
   switch (decoded.mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
       return Opcode::nop;
-    case ZYDIS_MNEMONIC_ENDBR64:
-      return Opcode::landing_pad;
     case ZYDIS_MNEMONIC_MOV:
       return whole ? Opcode::move : Opcode::other;
     case ZYDIS_MNEMONIC_LEA:
@@ -123,15 +121,6 @@ std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) 
       instruction.written |= static_cast<uint16_t>(1U << *number);
   }
   return instruction;
-}
-
-std::optional<uint64_t> slot_of_plt_entry(CodeView& code, uint64_t address) {
-  std::optional<Instruction> instruction = decode_instruction(code, address);
-  if (instruction && instruction->opcode == Opcode::landing_pad)
-    instruction = decode_instruction(code, address + instruction->length);
-  if (!instruction || instruction->opcode != Opcode::jump || instruction->first.kind != Operand::Kind::global)
-    return std::nullopt;
-  return instruction->first.value;
 }
 
 std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {

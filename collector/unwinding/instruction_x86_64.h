@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/unwinding/code_view.h"
+#include "collector/elf/code_view.h"
 
 namespace prof {
 
@@ -21,7 +21,6 @@ struct Operand {
 enum class Opcode : uint8_t {
   other,
   nop,
-  landing_pad,
   move,
   load_address,
   add,
@@ -44,9 +43,6 @@ struct Instruction {
 };
 
 std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address);
-
-// The global through which the code at the address jumps at once, if it does.
-std::optional<uint64_t> slot_of_plt_entry(CodeView& code, uint64_t address);
 
 // The call that ends at a return address.
 struct CallSite {

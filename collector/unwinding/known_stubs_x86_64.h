@@ -5,13 +5,13 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/unwinding/code_view.h"
+#include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"
 
 namespace prof {
 
 // `address` is that of the next instruction to run, in this frame.
-std::optional<FrameRule> landmark_rule(CodeView& code, uint64_t address, bool is_return_address);
+std::optional<FrameRule> known_stub_rule(CodeView& code, uint64_t address, bool is_return_address);
 
 // Whether the address lies in the start-up code at a file's entry point.
 bool is_in_entry_code(CodeView& code, uint64_t entry, uint64_t address);

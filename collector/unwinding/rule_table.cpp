@@ -17,7 +17,7 @@ constexpr size_t kMaxRuleSlots = size_t{1} << 19;
 constexpr size_t kMaxExpressionRules = 1 << 14;
 
 // Hand-written assembly often declares unwind information and then does not keep it up to date, which leaves
-// the entry state in force throughout. The instructions know better.
+// the entry state in force throughout. So a rule from the instructions takes its place.
 FrameRule reconsider_entry_state(const FrameRule& declared, CodeView& code, uint64_t pc, bool interrupted) {
   const FrameRule found =
       interrupted ? analyse_next_instructions(code, pc) : analyse_function(code, pc, true);
@@ -28,10 +28,36 @@ FrameRule reconsider_entry_state(const FrameRule& declared, CodeView& code, uint
   return contradicts ? found : declared;
 }
 
+// Nothing for an address outside Go code. Pass a return address less one.
+std::optional<FrameRule> go_rule(const GoTable& table, ElfAddress address, bool is_return_address) {
+  const std::optional<GoFunction> function = table.function_at(address);
+  if (!function) return std::nullopt;
+  const std::string& name = function->name;
+  // The scheduler's stack begins anew at each mcall, and a new thread's in clone.
+  if (function->begins_stack ||
+      (is_return_address &&
+       (name == "runtime.mcall" || name == "runtime.morestack" || name == "runtime.clone"))) {
+    return FrameRule::of_kind(RuleKind::root);
+  }
+  // cgocallback lays out a frame of the same size on both of its stacks.
+  if (function->switches_stack && !(is_return_address && name == "runtime.cgocallback")) {
+    return FrameRule::of_kind(RuleKind::switched_stack);
+  }
+  const std::optional<int32_t> size = table.frame_size(*function, address);
+  if (!size) return std::nullopt;
+  FrameRule rule = FrameRule::above_sp(*size + 8);
+  // Go preserves no register but the frame pointer, and the table does not say when that has been saved.
+  for (size_t i = 0; i < kCalleeSaved.size(); ++i) rule.save(i, FrameRule::kLost);
+  if (is_return_address && *size > 0) rule.save(0, -16);
+  // A signal handler makes the interrupted code appear to have called these.
+  rule.interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
+  return rule;
+}
+
 }  // namespace
 
-RuleTable::RuleTable(const ElfImage& image)
-    : image_(image), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+RuleTable::RuleTable(const ElfFile& file)
+    : file_(file), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
 
 void RuleTable::make_room() {
   const bool crowded = used_ * 2 >= slots_.size();
@@ -64,45 +90,39 @@ FrameRule RuleTable::from_instructions(ElfAddress pc) {
   const uint64_t key = key_of(pc, true) - 1;  // one that at() does not use
   if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
   make_room();
-  CodeView code(image_);
+  CodeView code(file_);
   return remember(key, analyse_function(code, pc.value, false));
 }
 
-const CfiSection* RuleTable::eh_frame() {
-  if (!eh_frame_) eh_frame_ = CfiSection::open_eh_frame(image_);
-  return eh_frame_->get();
-}
-
 FrameRule RuleTable::from_cfi(ElfAddress address) {
-  if (const CfiSection* section = eh_frame()) {
-    const FrameRule rule = decode_cfi(*section, address, expressions_);
-    if (rule.kind != RuleKind::none) return rule;
-  }
-  if (!debug_frame_) debug_frame_ = CfiSection::open_debug_frame(image_);
-  return *debug_frame_ ? decode_cfi(**debug_frame_, address, expressions_) : FrameRule{};
+  if (!eh_frame_) eh_frame_ = open_eh_frame(file_);
+  const FrameRule rule = decode_cfi(eh_frame_->get(), address, expressions_);
+  if (rule.kind != RuleKind::none) return rule;
+  if (!debug_frame_) debug_frame_ = open_debug_frame(file_);
+  return decode_cfi(debug_frame_->get(), address, expressions_);
 }
 
 FrameRule RuleTable::work_out(ElfAddress pc, bool interrupted) {
   // A call may be the last instruction of its function.
   const ElfAddress inside{interrupted ? pc.value : pc.value - 1};
-  CodeView code(image_);
+  CodeView code(file_);
   const bool after_call = !interrupted && call_before(code, pc.value);
   const bool planted = !interrupted && !after_call;
 
-  if (!go_table_) go_table_ = GoTable::open(image_);
+  if (!go_table_) go_table_.emplace(GoTable::open(file_));
   if (*go_table_) {
-    if (const std::optional<FrameRule> rule = (*go_table_)->rule_at(inside, !interrupted)) return *rule;
+    if (const std::optional<FrameRule> rule = go_rule(**go_table_, inside, !interrupted)) return *rule;
   }
 
   FrameRule rule = from_cfi(inside);
   if (rule.kind == RuleKind::none || rule.is_entry_state() || planted) {
-    if (std::optional<FrameRule> known = landmark_rule(code, pc.value, !interrupted)) {
+    if (std::optional<FrameRule> known = known_stub_rule(code, pc.value, !interrupted)) {
       known->planted = planted;
       return *known;
     }
   }
   if (rule.kind == RuleKind::none) {
-    if (is_in_entry_code(code, image_.header().e_entry, inside.value))
+    if (is_in_entry_code(code, file_.header().e_entry, inside.value))
       return FrameRule::of_kind(RuleKind::root);
     if (!planted) rule = analyse_function(code, pc.value, !interrupted);
   } else if (rule.is_entry_state() && !planted) {
@@ -112,15 +132,16 @@ FrameRule RuleTable::work_out(ElfAddress pc, bool interrupted) {
   if (planted && rule.kind != RuleKind::root && from_cfi(pc).kind == RuleKind::root) {
     return {.kind = RuleKind::root, .planted = true};
   }
-  // Code that can no longer be read gives no reason for doubt.
+  // If the file has been truncated, the absence of a call proves nothing.
   rule.can_be_returned_to = !planted || rule.kind == RuleKind::root || rule.interrupts_caller ||
                             (rule.kind != RuleKind::none && code.at(inside.value, 1).empty());
   return rule;
 }
 
 std::optional<ElfRange> RuleTable::function_at(ElfAddress address) {
-  const CfiSection* section = eh_frame();
-  return section != nullptr ? section->function_at(address) : std::nullopt;
+  if (!extents_) extents_ = read_function_extents(file_);
+  const auto* found = extents_->find(address.value);
+  return found != nullptr ? std::optional(ElfRange{{found->start}, {found->end}}) : std::nullopt;
 }
 
 std::optional<int64_t> RuleTable::frame_pointer_distance(ElfAddress pc, bool interrupted) {
@@ -128,7 +149,7 @@ std::optional<int64_t> RuleTable::frame_pointer_distance(ElfAddress pc, bool int
   if (!is_new) return entry->second;
   const std::optional<ElfRange> function = function_at(ElfAddress{interrupted ? pc.value : pc.value - 1});
   if (function && from_cfi(function->start).is_entry_state()) {
-    CodeView code(image_);
+    CodeView code(file_);
     entry->second = fixed_frame_size(code, *function, pc.value, interrupted);
   }
   return entry->second;

@@ -6,18 +6,17 @@
 #include <unordered_map>
 #include <vector>
 
-#include "collector/unwinding/cfi_section.h"
-#include "collector/unwinding/code_view.h"
+#include "collector/elf/call_frames.h"
+#include "collector/elf/go_table.h"
 #include "collector/unwinding/dwarf_expression.h"
 #include "collector/unwinding/frame_rule.h"
-#include "collector/unwinding/go_table.h"
 
 namespace prof {
 
 // The rules of one ELF file, each worked out when its address is first met.
 class RuleTable {
  public:
-  explicit RuleTable(const ElfImage& image);
+  explicit RuleTable(const ElfFile& file);
 
   // `pc` is the next instruction to run in the frame: a return address unless it was interrupted.
   FrameRule at(ElfAddress pc, bool interrupted) {
@@ -64,9 +63,8 @@ class RuleTable {
   FrameRule remember(uint64_t key, FrameRule rule);
   void make_room();
   FrameRule work_out(ElfAddress pc, bool interrupted);
-  const CfiSection* eh_frame();
 
-  const ElfImage& image_;
+  const ElfFile& file_;
   std::vector<Slot> slots_;  // open addressing, at most half full
   unsigned shift_;
   size_t used_ = 0;
@@ -74,9 +72,10 @@ class RuleTable {
   std::unordered_map<uint64_t, std::optional<int64_t>> frame_pointer_distances_;
 
   // Each is opened on first use.
-  std::optional<std::unique_ptr<CfiSection>> eh_frame_;
-  std::optional<std::unique_ptr<CfiSection>> debug_frame_;
-  std::optional<std::unique_ptr<GoTable>> go_table_;
+  std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;
+  std::optional<std::shared_ptr<Dwarf_CFI>> debug_frame_;
+  std::optional<std::optional<GoTable>> go_table_;
+  std::optional<FunctionExtents> extents_;
 };
 
 }  // namespace prof

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
+#include <filesystem>
 #include <random>
 
 #include "collector/symbols/demangle.h"
-#include "collector/symbols/paths.h"
 #include "tests/support/process.h"
 #include "tests/support/strings.h"
 #include "tests/symbols/built_module.h"
@@ -51,13 +51,14 @@ bool names_agree(const std::string& ours, const std::string& theirs) {
   return ours == bare || ours.ends_with("::" + bare);
 }
 
-bool frames_agree(const NamedFrames& ours, const std::vector<std::string>& theirs) {
+bool frames_agree(const SymbolizedFrames& ours, const std::vector<std::string>& theirs) {
   if (ours.size() * 2 != theirs.size()) return false;
   for (size_t level = 0; level < ours.size(); ++level) {
-    const NamedFrame& frame = ours[ours.size() - 1 - level];
+    const SymbolizedFrame& frame = ours[ours.size() - 1 - level];
     const std::vector<std::string> position = split_at(theirs[2 * level + 1], ':');
     if (!names_agree(frame.function.name, theirs[2 * level]) || std::to_string(frame.line) != position[1] ||
-        frame.file != (position[0] == "??" ? "" : normalize_path(position[0]))) {
+        frame.file !=
+            (position[0] == "??" ? "" : std::filesystem::path(position[0]).lexically_normal().string())) {
       return false;
     }
   }
@@ -77,7 +78,7 @@ TEST_CASE("1,000 addresses of heavy_inlining agree with llvm-symbolizer") {
   const auto symbols = open_symbols(program);
   size_t inlined = 0;
   for (size_t i = 0; i < addresses.size(); ++i) {
-    const NamedFrames frames = symbols->frames_at({addresses[i]});
+    const SymbolizedFrames frames = symbols->frames_at({addresses[i]});
     CAPTURE(addresses[i], describe(frames), answers[i]);
     CHECK(frames_agree(frames, answers[i]));
     inlined += frames.size() - 1;

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "collector/symbols/paths.h"
+#include "collector/base/text.h"
 #include "tests/support/process.h"
 
 namespace prof::test {
@@ -24,12 +24,12 @@ uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, co
   return std::stoull(run_script(folder, script), nullptr, 16);
 }
 
-std::string describe(const NamedFrames& frames) {
+std::string describe(const SymbolizedFrames& frames) {
   std::string text;
-  for (const NamedFrame& frame : frames) {
+  for (const SymbolizedFrame& frame : frames) {
     if (!text.empty()) text += "; ";
     text += frame.function.name;
-    if (!frame.file.empty()) text += fmt::format(" {}:{}", base_name_of(frame.file), frame.line);
+    if (!frame.file.empty()) text += fmt::format(" {}:{}", base_name(frame.file), frame.line);
   }
   return text;
 }

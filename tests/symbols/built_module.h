@@ -20,7 +20,7 @@ std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const Symbo
 uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, const std::string& symbol);
 
 // "outer file:line; inlined file:line", with the base names of the files.
-std::string describe(const NamedFrames& frames);
+std::string describe(const SymbolizedFrames& frames);
 
 // The line of sources/inlined.cpp that has the comment.
 uint32_t inlined_source_line(const std::string& comment);

@@ -183,7 +183,7 @@ TEST_CASE("a location takes a late name, and retires when other code takes its a
 
 TEST_CASE("the names that runtimes give are taken apart") {
   const auto parts = [](const char* text) {
-    const FunctionName function = parse_runtime_name(text);
+    const Function function = parse_runtime_name(text);
     return fmt::format("{}|{}|{}", function.name, function.file, function.line);
   };
   CHECK(parts("JS:*fib /app/main.js:3:13") == "fib|/app/main.js|3");
@@ -192,6 +192,9 @@ TEST_CASE("the names that runtimes give are taken apart") {
   CHECK(parts("py::Parser.feed:/app/main.py") == "py::Parser.feed|/app/main.py|0");
   CHECK(parts("long app.Main.fib(int, long)") == "app.Main.fib||0");
   CHECK(parts("StubRoutines (1)") == "StubRoutines (1)||0");
+  CHECK(parts("java.lang.Object java.lang.Object.clone()") == "java.lang.Object.clone||0");
+  CHECK(parts("Object.clone") == "Object.clone||0");
+  CHECK(parts("kernel.llvm.123") == "kernel||0");
   CHECK(parts("JS:1") == "JS:1||0");
 }
 

@@ -18,7 +18,7 @@ void build_neighbours(const TempFolder& folder, const std::string& flags = "") {
 }  // namespace
 
 TEST_CASE("symbols are demangled with and without parameters") {
-  const FunctionName method = demangle("_ZNK3geo5Shape4nameB5cxx11Ei");
+  const Function method = demangle("_ZNK3geo5Shape4nameB5cxx11Ei");
   CHECK(method.name == "geo::Shape::name");
   CHECK(method.signature == "geo::Shape::name[abi:cxx11](int) const");
   CHECK(demangle("_Z3maxIiET_S0_S0_").name == "max<int>");
@@ -52,16 +52,6 @@ TEST_CASE("a symbol that would take hours to demangle stays as it is") {
   CHECK(demangle("_Z5afterv").name == "after");
 }
 
-TEST_CASE("clones fold into their function") {
-  for (const char* clone : {"work.cold", "work.cold.12", "work.constprop.0.isra.0", "work.part.3.cold",
-                            "work.lto_priv.0", "work.llvm.1234567"}) {
-    CHECK(without_clone_suffix(clone) == "work");
-  }
-  for (const char* whole : {"main.init.0", "main._omp_fn.0", ".cold", "work.", ""}) {
-    CHECK(without_clone_suffix(whole) == whole);
-  }
-}
-
 TEST_CASE("of several aliases the plain one is chosen, for a clone too") {
   const TempFolder folder;
   build_neighbours(folder, "-g");
@@ -77,14 +67,18 @@ TEST_CASE("a function without a symbol goes by its start, never by its neighbour
   const uint64_t hidden = address_of_symbol(folder, "lib.so", "hidden");
   const uint64_t exported = address_of_symbol(folder, "lib.so", "exported");
   REQUIRE(exported < hidden);
+  const uint64_t size = open_symbols(folder / "lib.so")->frames_at({hidden}).front().function.size;
+  REQUIRE(size > 9);
   run_script(folder, "strip lib.so");
   const auto symbols = open_symbols(folder / "lib.so");
   CHECK_FALSE(symbols->has_symbols());
   CHECK(describe(symbols->frames_at({exported + 1})) == "exported");
   for (const uint64_t offset : {0, 1, 9}) {
-    const FunctionName function = symbols->frames_at({hidden + offset}).front().function;
+    const Function function = symbols->frames_at({hidden + offset}).front().function;
     CHECK(function.name == fmt::format("lib.so+{:#x}", hidden));
     CHECK_FALSE(function.named);
+    CHECK(function.start == hidden);
+    CHECK(function.size == size);
   }
 }
 
@@ -102,6 +96,7 @@ TEST_CASE("PLT stubs are named after their targets") {
     const uint64_t address = std::stoull(stub, nullptr, 16);
     CHECK(describe(symbols->frames_at({address})) == split_at(stub, ' ')[1]);
     CHECK(describe(symbols->frames_at({address + 6})) == split_at(stub, ' ')[1]);
+    CHECK(symbols->frames_at({address + 6}).front().function.start == address);
   }
 }
 
@@ -133,7 +128,7 @@ TEST_CASE("damaged ELF files still give a frame for every address") {
     const auto symbols = open_symbols(folder.write("damaged.so", bytes));
     bool all_have_names = true;
     for (uint64_t address = 0x400; address < 0x900; address += 11) {
-      const NamedFrames frames = symbols->frames_at({address});
+      const SymbolizedFrames frames = symbols->frames_at({address});
       all_have_names = all_have_names && !frames.empty() && !frames.back().function.name.empty();
     }
     REQUIRE(all_have_names);

@@ -66,7 +66,7 @@ TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, 
   CHECK(symbolizer.locate(module, address) == call);
   CHECK(symbolizer.locate_marker(Marker::truncated) == truncated);
   CHECK(describe(symbolizer.names_of(call)) == inlined_chain());
-  CHECK(describe(symbolizer.names_of(truncated)) == "[truncated]");
+  CHECK(symbolizer.names_of(truncated).front().function == marker_function(Marker::truncated));
   finish();
 
   CHECK(warnings.empty());
@@ -97,6 +97,7 @@ TEST_CASE_METHOD(NamedProfile, "JIT names arrive late, and a reused address gets
   const LocationId first = symbolizer.locate_jit(jit, address, monotonic_now_ns());
   const LocationId unknown = symbolizer.locate_jit(jit, {0x5000}, monotonic_now_ns());
   CHECK_FALSE(symbolizer.names_of(first).front().function.named);
+  CHECK(symbolizer.names_of(first).front().function.kind == FrameKind::generated);
   map.append("1000 10 JS:*early /app.js:1:1\n");
   symbolizer.catch_up();
   map.append("1000 10 JS:*later /app.js:9:1\n");

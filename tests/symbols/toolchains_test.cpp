@@ -20,12 +20,15 @@ void check_inlined_chain(const std::string& compiler, const std::string& rework 
   const TempFolder folder;
   const ElfAddress address = build_inlined(folder, compiler, rework);
   const auto symbols = open_symbols(folder / "app", {.debug_directories = {folder / "debug"}});
-  const NamedFrames frames = symbols->frames_at(address);
+  const SymbolizedFrames frames = symbols->frames_at(address);
   CHECK(describe(frames) == inlined_chain());
   CHECK(frames.front().function.signature == "shapes::total(long, char const*)");
   CHECK(frames.back().file == source_path("tests/symbols/sources/inlined.cpp"));
   CHECK(frames.back().function.file == frames.back().file);
   CHECK(frames.back().function.line == inlined_source_line("declares area"));
+  CHECK(address.value - frames.front().function.start < frames.front().function.size);
+  CHECK(frames.back().function.start == 0);
+  CHECK(symbols->machine() == EM_X86_64);
   CHECK(symbols->warnings().empty());
 }
 
@@ -61,6 +64,7 @@ TEST_CASE("compressed sections and separate debug files give them too") {
     check_inlined_chain("g++", fmt::format("objcopy --compress-debug-sections={} app", format));
   }
   check_inlined_chain("g++", "objcopy --remove-section .debug_aranges app");
+  check_inlined_chain("g++", "strip --keep-section='.debug_*' app");
   check_inlined_chain("g++", kSplitOff + kFileByBuildId);
   check_inlined_chain("g++", kSplitOff + kLinkToIt);
   check_inlined_chain("g++ -Wl,--build-id=none", kSplitOff + kLinkToIt + "mkdir .debug; mv app.dbg .debug");
@@ -80,7 +84,7 @@ TEST_CASE("code that the linker dropped lends its lines to no other") {
   const uint64_t main_start = address_of_symbol(folder, "app", "main");
   const auto symbols = open_symbols(folder / "app");
   for (uint64_t offset = 0; offset < 11; ++offset) {
-    const NamedFrames frames = symbols->frames_at({main_start + offset});
+    const SymbolizedFrames frames = symbols->frames_at({main_start + offset});
     CHECK(frames.front().function.name == "main");
     CHECK(frames.front().line <= 1);
   }
@@ -124,7 +128,7 @@ TEST_CASE("a FIFO in place of a debug file is not waited for") {
     address =
         build_inlined(folder, "g++", "cp app twin; dwz -m $PWD/common app twin; rm common; mkfifo common");
   }
-  const NamedFrames frames = open_symbols(folder / "app")->frames_at(address);
+  const SymbolizedFrames frames = open_symbols(folder / "app")->frames_at(address);
   CHECK(frames.size() == 1);
   CHECK(frames.front().function.name == "shapes::total");
 }
@@ -147,19 +151,38 @@ TEST_CASE("Rust functions are demangled, inlined ones too") {
   CHECK_THAT(seen, Catch::Contains("shapes::total shapes.rs:3; shapes::inner::triple shapes.rs:2"));
 }
 
-TEST_CASE("Go functions keep their dots, and are named in a stripped program") {
-  if (skipped_without({"go"})) return;
+TEST_CASE("Go functions keep their dots and their names when stripped, however they are linked") {
+  if (skipped_without({"go", "ld.lld"})) return;
   const TempFolder folder;
-  folder.write("main.go", R"(package main
+  folder.write("pure.go", R"(package main
 //go:noinline
 func part(x int) int { return x * x }
-func main() { println(part(3)) })");
-  run_script(folder, "GOCACHE=$PWD/cache GOTOOLCHAIN=local go build -o app main.go; strip app -o stripped");
-  const ElfAddress address{address_of_symbol(folder, "app", "main.part")};
-  CHECK(describe(open_symbols(folder / "app")->frames_at(address)) == "main.part main.go:3");
-  CHECK(describe(open_symbols(folder / "stripped")->frames_at(address)) == "main.part");
-  const ElfAddress assembly{address_of_symbol(folder, "app", "runtime.goexit.abi0")};
-  CHECK(open_symbols(folder / "app")->frames_at(assembly).front().function.name == "runtime.goexit");
+//go:noinline
+func cold(x int) int { return x + 2 }
+func main() { println(part(cold(3))) })");
+  run_script(folder, "cp \"$SOURCES/mixed.go\" .");
+  for (const std::string build : {"pure.go", "-buildmode=pie pure.go", "mixed.go", "-buildmode=pie mixed.go",
+                                  "-buildmode=c-shared mixed.go", "-ldflags=-linkmode=internal mixed.go",
+                                  "-buildmode=pie -ldflags=-extldflags=-fuse-ld=lld mixed.go"}) {
+    CAPTURE(build);
+    run_script(folder, "GOCACHE=$PWD/cache GOTOOLCHAIN=local go build -o app " + build +
+                           "; strip -g app -o symbols; strip app -o stripped");
+    const auto start_of = [&](const char* symbol) { return address_of_symbol(folder, "app", symbol); };
+    const auto function_at = [&](const char* file, const char* symbol) {
+      return open_symbols(folder / file)->frames_at({start_of(symbol) + 1}).front().function;
+    };
+    CHECK_THAT(function_at("app", "main.part").file, Catch::EndsWith(".go"));
+    for (const char* file : {"app", "symbols", "stripped"}) {
+      CAPTURE(file);
+      CHECK(function_at(file, "main.part").name == "main.part");
+      CHECK(function_at(file, "main.part").start == start_of("main.part"));
+      CHECK(function_at(file, "main.cold").name == "main.cold");
+      CHECK(function_at(file, "runtime.goexit.abi0").name == "runtime.goexit");
+    }
+    if (build.ends_with("pure.go")) continue;
+    CHECK(function_at("symbols", "work.cold").name == "work");
+    CHECK(function_at("symbols", "work.cold").start == start_of("work"));
+  }
 }
 
 }  // namespace prof::test

@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include "collector/unwinding/elf_image.h"
 #include "collector/unwinding/unwinder.h"
 
 namespace prof::test {
@@ -29,11 +28,11 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
   space.add({.start = {kGenerated}, .end = {kGenerated + bytes.size() + 1}, .kind = CodeKind::generated});
   if (const std::shared_ptr<UnwindModule> module = UnwindModule::open(std::move(file))) {
     const RuntimeAddress end{kModule + bytes.size()};
-    const uint64_t bias = module->load_bias({kModule}, end, {0}).value_or(0);
+    const uint64_t bias = module->elf().load_bias({kModule}, end, {0}).value_or(0);
     space.add({{kModule}, end, module, bias, 1});
-    if (const Elf64_Shdr* text = module->image().section(".text")) {
-      code_start = text->sh_addr + bias;
-      code_size = text->sh_size | 1;
+    if (const ElfSection* text = module->elf().section(".text")) {
+      code_start = text->header.sh_addr + bias;
+      code_size = text->header.sh_size | 1;
     }
   }
   const UnwindOptions options{

@@ -54,7 +54,7 @@ void ProcessImage::refresh() {
     CodeMapping mapping{.start = {region.start}, .end = {region.end}, .tag = tag_for(path, region)};
     mapping.module = modules_[mapping.tag];
     if (mapping.module)
-      mapping.bias = mapping.module->load_bias(mapping.start, mapping.end, {offset}).value_or(0);
+      mapping.bias = mapping.module->elf().load_bias(mapping.start, mapping.end, {offset}).value_or(0);
     space_.add(mapping);
   }
 }

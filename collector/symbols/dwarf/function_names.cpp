@@ -23,12 +23,16 @@ const char* mangled_name_of(Dwarf_Die entry) {
   return name != nullptr && is_mangled(name) ? name : nullptr;
 }
 
-bool is_in_language_without_scopes(Dwarf_Die entry) {
+// C, if the entry's unit cannot be read.
+uint64_t dwarf_language_of(Dwarf_Die entry) {
   Dwarf_Die root;
-  if (dwarf_diecu(&entry, &root, nullptr, nullptr) == nullptr) return true;
-  const uint64_t language = number_attribute(root, DW_AT_language);
-  return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-         language == DW_LANG_C11 || language == DW_LANG_Go;
+  if (dwarf_diecu(&entry, &root, nullptr, nullptr) == nullptr) return DW_LANG_C;
+  return number_attribute(root, DW_AT_language);
+}
+
+bool has_scopes(uint64_t language) {
+  return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 &&
+         language != DW_LANG_C11 && language != DW_LANG_Go;
 }
 
 // What a scope adds to the names within it.
@@ -83,7 +87,7 @@ const std::vector<Dwarf_Die>& FunctionNames::children_of(Dwarf_Die scope) {
 // Entries do not point to their parents, but each follows its own in the file: descend from the root.
 std::string FunctionNames::qualifier_of(Dwarf_Die declaration, int nesting) {  // NOLINT(misc-no-recursion)
   Dwarf_Die scope;
-  if (is_in_language_without_scopes(declaration) ||
+  if (!has_scopes(dwarf_language_of(declaration)) ||
       dwarf_diecu(&declaration, &scope, nullptr, nullptr) == nullptr) {
     return {};
   }
@@ -106,11 +110,11 @@ std::string FunctionNames::qualifier_of(Dwarf_Die declaration, int nesting) {  /
   return name_within(*enclosing_function, nesting + 1).name + "::" + qualifier;
 }
 
-const FunctionName& FunctionNames::name_within(Dwarf_Die entry, int nesting) {  // NOLINT(misc-no-recursion)
+const Function& FunctionNames::name_within(Dwarf_Die entry, int nesting) {  // NOLINT(misc-no-recursion)
   // All inlined calls of a function share what their origin says.
   if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) entry = origin_of(entry).value_or(entry);
   const auto [found, added] = names_.try_emplace(entry.addr);
-  FunctionName& function = found->second;
+  Function& function = found->second;
   if (!added) return function;
 
   std::vector<Dwarf_Die> chain;
@@ -126,7 +130,9 @@ const FunctionName& FunctionNames::name_within(Dwarf_Die entry, int nesting) {  
   if (mangled != nullptr) function = demangle(without_clone_suffix(mangled));
   // gcc gives no linkage name to a function that other units cannot call, and libiberty cannot read them all.
   if (plain != nullptr && (mangled == nullptr || is_mangled(function.name))) {
-    function.name = with_lambda_named(qualifier_of(chain.back(), nesting) + plain);
+    const Language language = dwarf_language_of(entry) == DW_LANG_Go ? Language::go : Language::c_family;
+    function.name =
+        with_lambda_named(qualifier_of(chain.back(), nesting).append(without_clone_suffix(plain, language)));
   }
   for (const Dwarf_Die& link : chain) {
     if (function.file.empty()) function.file = sources_->path_in(link, DW_AT_decl_file);

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "collector/symbols/range_index.h"
+#include "collector/elf/range_index.h"
 
 namespace prof {
 

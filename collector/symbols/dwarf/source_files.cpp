@@ -2,8 +2,9 @@
 
 #include <dwarf.h>
 
+#include <filesystem>
+
 #include "collector/symbols/dwarf/entries.h"
-#include "collector/symbols/paths.h"
 
 namespace prof {
 
@@ -29,17 +30,18 @@ std::string SourceFiles::full_path(Dwarf_Die unit_root, const char* listed) {
     const char* directory = string_attribute(unit_root, DW_AT_comp_dir);
     const bool whole =
         directory == nullptr || std::string_view(listed).starts_with(directory + std::string("/"));
-    found->second = normalize_path(whole ? listed : join_path(directory, listed));
+    found->second = (std::filesystem::path(whole ? "" : directory) / listed).lexically_normal();
   }
   return found->second;
 }
 
-SourcePosition SourceFiles::position_at(Dwarf_Die unit_root, uint64_t address) {
+void SourceFiles::set_position(SymbolizedFrame& frame, Dwarf_Die unit_root, uint64_t address) {
   auto owner = line_table_owner(unit_root);
   Dwarf_Line* row = owner ? dwarf_getsrc_die(&*owner, address) : nullptr;
   int line = 0;
-  if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
-  return {full_path(*owner, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)};
+  if (row == nullptr || dwarf_lineno(row, &line) != 0) return;
+  frame.file = full_path(*owner, dwarf_linesrc(row, nullptr, nullptr));
+  frame.line = static_cast<uint32_t>(line);
 }
 
 std::string SourceFiles::path_in(Dwarf_Die entry, unsigned attribute_name) {

@@ -4,14 +4,10 @@
 #include <string>
 #include <unordered_map>
 
-#include "collector/symbols/dwarf/dwarf_file.h"
+#include "collector/elf/dwarf_file.h"
+#include "collector/symbols/names.h"
 
 namespace prof {
-
-struct SourcePosition {
-  std::string file;
-  uint32_t line = 0;
-};
 
 // Source paths and line tables.
 class SourceFiles {
@@ -22,7 +18,8 @@ class SourceFiles {
   // A unit in a .dwo file has its line table in its skeleton.
   void add_split_unit(Dwarf_Die split_root, Dwarf_Die skeleton) { skeletons_[split_root.cu] = skeleton; }
 
-  SourcePosition position_at(Dwarf_Die unit_root, uint64_t address);
+  // Sets its file and line, if the line table has the address.
+  void set_position(SymbolizedFrame& frame, Dwarf_Die unit_root, uint64_t address);
   // The path that the entry's DW_AT_decl_file or DW_AT_call_file stands for; empty if unknown.
   std::string path_in(Dwarf_Die entry, unsigned attribute_name);
 

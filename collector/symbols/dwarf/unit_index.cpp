@@ -1,6 +1,6 @@
 #include "collector/symbols/dwarf/unit_index.h"
 
-#include "collector/symbols/byte_cursor.h"
+#include "collector/elf/byte_cursor.h"
 #include "collector/symbols/dwarf/entries.h"
 
 namespace prof {
@@ -9,7 +9,7 @@ UnitIndex::UnitIndex(DwarfFile& file) : file_(&file) { read_listed_units(); }
 
 // dwarf_getaranges would read the header of every unit, and so have all of .debug_info inflated.
 void UnitIndex::read_listed_units() {
-  for (ByteCursor sets(file_->address_ranges()); !sets.rest().empty();) {
+  for (ByteCursor sets(file_->contents("aranges")); !sets.rest().empty();) {
     ByteCursor set(sets.take(sets.read<uint32_t>()));
     const auto version = set.read<uint16_t>();
     const auto unit_offset = set.read<uint32_t>();

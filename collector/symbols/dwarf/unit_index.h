@@ -3,8 +3,8 @@
 #include <optional>
 #include <unordered_set>
 
-#include "collector/symbols/dwarf/dwarf_file.h"
-#include "collector/symbols/range_index.h"
+#include "collector/elf/dwarf_file.h"
+#include "collector/elf/range_index.h"
 
 namespace prof {
 

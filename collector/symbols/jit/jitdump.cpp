@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/symbols/byte_cursor.h"
+#include "collector/elf/byte_cursor.h"
 
 namespace prof {
 namespace {

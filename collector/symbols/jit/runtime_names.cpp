@@ -3,7 +3,8 @@
 #include <charconv>
 #include <optional>
 
-#include "collector/symbols/paths.h"
+#include "collector/base/text.h"
+#include "collector/symbols/demangle.h"
 
 namespace prof {
 namespace {
@@ -23,7 +24,7 @@ std::optional<uint32_t> take_trailing_number(std::string_view& text) {
 }
 
 // "JS:*fib /app/main.js:3:13", where the mark after the colon is the tier.
-std::optional<FunctionName> parse_v8_name(std::string_view text) {
+std::optional<Function> parse_v8_name(std::string_view text) {
   const std::string_view kind = text.substr(0, text.find(':'));
   if (kind != "JS" && kind != "LazyCompile" && kind != "Function" && kind != "Script" && kind != "Eval" &&
       kind != "InterpretedFunction") {
@@ -40,42 +41,41 @@ std::optional<FunctionName> parse_v8_name(std::string_view text) {
   size_t space = std::min(text.find(" /"), text.find(" file:"));
   if (space == kNowhere) space = text.rfind(' ');
   if (space == kNowhere) return std::nullopt;
-  FunctionName function{.name = std::string(text.substr(0, space)),
-                        .file = std::string(text.substr(space + 1)),
-                        .line = line.value_or(*column)};
+  Function function{.name = std::string(text.substr(0, space)),
+                    .file = std::string(text.substr(space + 1)),
+                    .line = line.value_or(*column)};
   if (function.name.empty()) {
     function.name =
-        "(anonymous " + std::string(base_name_of(function.file)) + ":" + std::to_string(function.line) + ")";
+        "(anonymous " + std::string(base_name(function.file)) + ":" + std::to_string(function.line) + ")";
   }
   return function;
 }
 
 // "py::Parser.feed:/app/main.py"
-std::optional<FunctionName> parse_cpython_name(std::string_view text) {
+std::optional<Function> parse_cpython_name(std::string_view text) {
   constexpr std::string_view kPrefix = "py::";
   const size_t colon = text.starts_with(kPrefix) ? text.find(':', kPrefix.size()) : kNowhere;
   if (colon == kNowhere) return std::nullopt;
-  return FunctionName{.name = std::string(text.substr(0, colon)),
-                      .file = std::string(text.substr(colon + 1))};
+  return Function{.name = std::string(text.substr(0, colon)), .file = std::string(text.substr(colon + 1))};
 }
 
 // "long app.Main.fib(int, long)"
-std::optional<FunctionName> parse_hotspot_name(std::string_view text) {
+std::optional<Function> parse_hotspot_name(std::string_view text) {
   const size_t space = text.find(' ');
   const size_t parameters = text.find('(');
   if (!text.ends_with(')') || parameters == kNowhere || space > parameters) return std::nullopt;
   const std::string_view name = text.substr(space + 1, parameters - space - 1);
   if (name.find('.') == kNowhere || name.find(' ') != kNowhere) return std::nullopt;
-  return FunctionName{.name = std::string(name), .signature = std::string(text)};
+  return Function{.name = std::string(name), .signature = std::string(text)};
 }
 
 }  // namespace
 
-FunctionName parse_runtime_name(std::string_view text) {
+Function parse_runtime_name(std::string_view text) {
   for (const auto parse : {parse_v8_name, parse_cpython_name, parse_hotspot_name}) {
     if (auto function = parse(text)) return std::move(*function);
   }
-  return {.name = std::string(text)};
+  return {.name = std::string(without_clone_suffix(text, Language::unknown))};
 }
 
 }  // namespace prof

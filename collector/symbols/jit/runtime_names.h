@@ -2,12 +2,12 @@
 
 #include <string_view>
 
-#include "collector/symbols/names.h"
+#include "collector/profile/profile.h"
 
 namespace prof {
 
 // Takes apart the names that V8, CPython and HotSpot give their code, so that all tiers of a function have
-// one name and paths stay out of it. Any other name is kept as it is.
-FunctionName parse_runtime_name(std::string_view text);
+// one name and paths stay out of it. Any other name only loses a clone suffix or a Rust hash.
+Function parse_runtime_name(std::string_view text);
 
 }  // namespace prof

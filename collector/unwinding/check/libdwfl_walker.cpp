@@ -4,7 +4,6 @@
 #include <set>
 
 #include "collector/unwinding/check/reference_walker.h"
-#include "collector/unwinding/elf_image.h"
 
 namespace prof {
 namespace {
@@ -36,10 +35,10 @@ class LibdwflWalker : public ReferenceWalker {
   static constexpr pid_t kThread = 1;  // only a name: no process is touched
 
   void report(const CodeMapping& mapping) {
-    const ElfImage& image = mapping.module->image();
-    const Elf64_Phdr& first = *image.segment_of_type(PT_LOAD);
+    const ElfFile& file = mapping.module->elf();
+    const Elf64_Phdr& first = *file.segment_of_type(PT_LOAD);
     uint64_t end = 0;
-    for (const Elf64_Phdr& segment : image.segments()) {
+    for (const Elf64_Phdr& segment : file.segments()) {
       if (segment.p_type == PT_LOAD) end = std::max(end, segment.p_vaddr + segment.p_memsz);
     }
     const uint64_t start = first.p_vaddr & (0 - first.p_align);

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "collector/unwinding/check/reference_walker.h"
-#include "collector/unwinding/elf_image.h"
 
 namespace prof {
 namespace {
@@ -74,10 +73,10 @@ class LibunwindWalker : public ReferenceWalker {
                             int need_rules, void* self) {
     const CodeMapping* mapping = static_cast<LibunwindWalker*>(self)->space_.find(RuntimeAddress{pc});
     if (mapping == nullptr || !mapping->module) return -UNW_ENOINFO;
-    const ElfImage& image = mapping->module->image();
-    const Elf64_Phdr* table = image.segment_of_type(PT_GNU_EH_FRAME);
+    const ElfFile& file = mapping->module->elf();
+    const Elf64_Phdr* table = file.segment_of_type(PT_GNU_EH_FRAME);
     std::array<uint32_t, 3> header{};  // encodings, where .eh_frame is, and the count of 8-byte entries
-    if (table == nullptr || !image.read_value(ElfAddress{table->p_vaddr}, header)) return -UNW_ENOINFO;
+    if (table == nullptr || !file.read_value(ElfAddress{table->p_vaddr}, header)) return -UNW_ENOINFO;
     unw_dyn_info_t info{.start_ip = mapping->start.value,
                         .end_ip = mapping->end.value,
                         .format = UNW_INFO_FORMAT_REMOTE_TABLE};
@@ -111,14 +110,14 @@ class LibunwindWalker : public ReferenceWalker {
     if (!is_new) return page;
     for (const CodeMapping& mapping : space_.mappings()) {
       if (!mapping.module) continue;
-      for (const Elf64_Phdr& segment : mapping.module->image().segments()) {
+      for (const Elf64_Phdr& segment : mapping.module->elf().segments()) {
         const uint64_t from = std::max(start, mapping.bias + segment.p_vaddr);
         if (segment.p_type != PT_LOAD || from >= start + kPageBytes ||
             from >= mapping.bias + segment.p_vaddr + segment.p_filesz) {
           continue;
         }
         page.resize(kPageBytes + 8);
-        mapping.module->image().read(ElfAddress{from - mapping.bias}, std::span(page).subspan(from - start));
+        mapping.module->elf().read(ElfAddress{from - mapping.bias}, std::span(page).subspan(from - start));
       }
     }
     return page;

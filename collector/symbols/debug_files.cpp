@@ -1,16 +1,20 @@
-#include "collector/symbols/elf/debug_files.h"
+#include "collector/symbols/debug_files.h"
 
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
 #include <isa-l/crc.h>
 #include <lzma.h>
 
+#include <cerrno>
 #include <optional>
 
-#include "collector/symbols/byte_cursor.h"
-#include "collector/symbols/elf/debuginfod.h"
-#include "collector/symbols/paths.h"
+#include "collector/base/text.h"
+#include "collector/elf/byte_cursor.h"
 
 namespace prof {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
 // The symbols of the largest programs take tens of megabytes.
@@ -20,9 +24,42 @@ uint32_t debug_link_checksum(std::string_view bytes) {
   return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
 }
 
-bool has_debug_content(const ElfFile& file) {
-  return file.section(".symtab") != nullptr || file.section(".debug_info") != nullptr ||
-         file.section(".zdebug_info") != nullptr || file.section(".debug_str") != nullptr;
+// A dwz file may have only strings.
+bool has_dwarf_content(const ElfFile& file) {
+  return file.debug_section("info") != nullptr || file.debug_section("str") != nullptr;
+}
+
+// Loaded on demand: it brings in curl and TLS, which would slow every start of prof.
+template <class Function>
+Function* debuginfod_function(const char* name) {
+  static void* const library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL);
+  return library != nullptr ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
+}
+
+// Asks the servers in DEBUGINFOD_URLS, and waits for the answer. Nothing else here uses the network.
+DebugFile download_debug_file(const std::string& build_id, std::vector<std::string>& warnings) {
+  auto* begin = debuginfod_function<decltype(debuginfod_begin)>("debuginfod_begin");
+  auto* find = debuginfod_function<decltype(debuginfod_find_debuginfo)>("debuginfod_find_debuginfo");
+  auto* end = debuginfod_function<decltype(debuginfod_end)>("debuginfod_end");
+  if (begin == nullptr || find == nullptr || end == nullptr) {
+    warnings.emplace_back("debuginfod was not asked: libdebuginfod.so.1 is not installed");
+    return {};
+  }
+  const std::unique_ptr<debuginfod_client, decltype(end)> client(begin(), end);
+  if (!client) return {};
+
+  char* path = nullptr;
+  // A length of zero means that the id is in hex.
+  const int result = find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path);
+  const std::unique_ptr<char, void (*)(void*)> path_owner(path, std::free);
+  if (result >= 0)
+    return {ElfFile::open(Descriptor(result), ElfFile::Access::map), path != nullptr ? path : ""};
+  if (result == -ENOSYS) {
+    warnings.emplace_back("debuginfod was not asked: DEBUGINFOD_URLS is empty");
+  } else if (result != -ENOENT) {
+    warnings.push_back("debuginfod failed: " + std::generic_category().message(-result));
+  }
+  return {};
 }
 
 }  // namespace
@@ -33,7 +70,7 @@ struct DebugFileFinder::Proof {
 
   bool holds_for(const ElfFile& file) const {
     if (!build_id.empty()) return file.build_id() == build_id;
-    return checksum && *checksum == debug_link_checksum(file.bytes());
+    return checksum && *checksum == debug_link_checksum(file.image());
   }
 };
 
@@ -55,20 +92,19 @@ DebugFile DebugFileFinder::first_proven(const std::vector<std::string>& paths, c
   if (proof.build_id.empty() && !proof.checksum) return {};
   DebugFile without_dwarf;
   for (const std::string& path : paths) {
-    auto file = ElfFile::open(open_regular_file(path));
-    if (!file || !has_debug_content(*file)) continue;
+    auto file = ElfFile::open(open_regular_file(path), ElfFile::Access::map);
+    if (!file || (!has_dwarf_content(*file) && file->section(".symtab") == nullptr)) continue;
     if (!proof.holds_for(*file)) {
       warnings_->push_back("ignored the debug file " + path + ": it is from another build");
-    } else if (file->section(".debug_str") != nullptr || file->section(".debug_info") != nullptr) {
+    } else if (has_dwarf_content(*file)) {
       return {std::move(file), path};
     } else if (!without_dwarf.file) {
       without_dwarf = {std::move(file), path};
     }
   }
   if (debuginfod_ && !proof.build_id.empty()) {
-    DownloadedDebugFile download = download_debug_file(proof.build_id, *warnings_);
-    auto file = ElfFile::open(std::move(download.file));
-    if (file && proof.holds_for(*file)) return {std::move(file), download.path};
+    DebugFile download = download_debug_file(proof.build_id, *warnings_);
+    if (download.file && proof.holds_for(*download.file)) return download;
   }
   return without_dwarf;
 }
@@ -78,47 +114,48 @@ DebugFile DebugFileFinder::find_for_module(const ElfFile* module, const std::str
   Proof proof{build_id};
   std::vector<std::string> paths = build_id_paths(build_id);
 
-  const std::string_view link = module != nullptr ? module->section_bytes(".gnu_debuglink") : "";
-  const std::string linked(base_name_of(ByteCursor(link).read_string()));
+  const std::string_view link = module != nullptr ? module->contents(module->section(".gnu_debuglink")) : "";
+  const std::string linked(base_name(ByteCursor(link).read_string()));
   if (!linked.empty()) {
     // The checksum follows the name, at a multiple of four.
     proof.checksum = ByteCursor(link, (link.find('\0') + 4) / 4 * 4).read<uint32_t>();
-    const std::string beside = join_path(directory_of(path), linked);
+    const fs::path folder = fs::path(path).parent_path();
+    const std::string beside = folder / linked;
     paths.push_back(beside);
-    paths.push_back(join_path(directory_of(path), ".debug/" + linked));
+    paths.push_back(folder / ".debug" / linked);
     for (const std::string& directory : directories_) {
       paths.push_back(directory + beside);
-      paths.push_back(join_path(directory, linked));
+      paths.push_back(fs::path(directory) / linked);
     }
   }
   // An unstripped copy, or one made by objcopy --only-keep-debug.
   for (const std::string& directory : directories_) {
-    const std::string copy = join_path(directory, base_name_of(path));
+    const std::string copy = fs::path(directory) / base_name(path);
     for (const std::string& candidate : {copy, copy + ".debug"}) {
-      if (base_name_of(candidate) != linked) paths.push_back(candidate);
+      if (base_name(candidate) != linked) paths.push_back(candidate);
     }
   }
   return first_proven(paths, proof);
 }
 
-DebugFile DebugFileFinder::find_supplement(const ElfFile& debug, const std::string& path) {
-  ByteCursor link(debug.section_bytes(".gnu_debugaltlink"));
+DebugFile DebugFileFinder::find_supplement(const ElfFile& debug, const fs::path& folder) {
+  ByteCursor link(debug.contents(debug.section(".gnu_debugaltlink")));
   const std::string_view linked = link.read_string();
   if (linked.empty()) return {};
   const Proof proof{build_id_text(link.rest())};
 
   std::vector<std::string> paths = build_id_paths(proof.build_id);
-  paths.push_back(join_path(directory_of(resolve_links(path)), linked));
+  paths.push_back(folder / linked);
   for (const std::string& directory : directories_) {
     const std::string_view system = kSystemDebugDirectory;
     if (linked.starts_with(system)) paths.push_back(directory + std::string(linked.substr(system.size())));
-    paths.push_back(join_path(directory, base_name_of(linked)));
+    paths.push_back(fs::path(directory) / base_name(linked));
   }
   return first_proven(paths, proof);
 }
 
 std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module) {
-  const std::string_view packed = module.section_bytes(".gnu_debugdata");
+  const std::string_view packed = module.contents(module.section(".gnu_debugdata"));
   if (packed.empty()) return nullptr;
   lzma_stream stream = LZMA_STREAM_INIT;
   const std::unique_ptr<lzma_stream, void (*)(lzma_stream*)> owner(&stream, lzma_end);

@@ -1,4 +1,4 @@
-#include "collector/symbols/elf/truncation_guard.h"
+#include "collector/elf/truncation_guard.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

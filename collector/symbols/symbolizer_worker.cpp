@@ -1,11 +1,11 @@
-#include "collector/symbols/naming_work.h"
+#include "collector/symbols/symbolizer_worker.h"
 
 #include <fmt/core.h>
 
 #include <chrono>
 
+#include "collector/base/text.h"
 #include "collector/symbols/jit/runtime_names.h"
-#include "collector/symbols/paths.h"
 
 namespace prof {
 namespace {
@@ -13,50 +13,50 @@ namespace {
 // The last samples of a process may be drained after its end is seen. Older processes give back their memory.
 constexpr size_t kEndedJitsKept = 32;
 // A tree of missing .dwo files would otherwise fill the report.
-constexpr size_t kMaxNamingWarnings = 10;
+constexpr size_t kMaxWarnings = 10;
 
-NamedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
-  // Where a function of generated code starts is unknown too, so all of it counts as one.
-  if (symbol == nullptr) return {{{.name = "[unnamed JIT code]", .named = false}}};
-  FunctionName function = parse_runtime_name(symbol->name);
-  std::string file = function.file;
-  return {{std::move(function), std::move(file)}};
+SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
+  // Without a symbol, where a function starts is unknown too, so all such code counts as one function.
+  Function function = symbol != nullptr ? parse_runtime_name(symbol->name)
+                                        : Function{.name = "[unnamed JIT code]", .named = false};
+  function.kind = FrameKind::generated;
+  return {{function, function.file}};
 }
 
 }  // namespace
 
-void NamingWork::add_module(ModuleId id, Module module) {
-  records_.put_module(id, module);
+void SymbolizerWorker::add_module(ModuleId id, Module module) {
+  writer_->put(id, module);
   modules_.try_emplace(id, ElfModule{std::move(module)});
 }
 
-void NamingWork::open_module(ModuleId id, Descriptor file, FileStamp stamp) {
+void SymbolizerWorker::open_module(ModuleId id, Descriptor file, FileStamp stamp) {
   ElfModule& module = modules_.at(id);
   module = {.record = std::move(module.record), .file = std::move(file), .stamp = stamp, .open = true};
 }
 
-void NamingWork::close_module(ModuleId id) {
+void SymbolizerWorker::close_module(ModuleId id) {
   ElfModule& module = modules_.at(id);
   const ElfModule closed = std::exchange(module, {.record = module.record});
   if (closed.symbols) warnings_.insert(closed.symbols->warnings().begin(), closed.symbols->warnings().end());
 }
 
-void NamingWork::add_jit(ModuleId id, const JitProcess& process) {
+void SymbolizerWorker::add_jit(ModuleId id, const JitProcess& process) {
   Module record{.path = "[jit]", .kind = ModuleKind::jit};
-  records_.put_module(id, record);
+  writer_->put(id, record);
   const auto added =
       jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_place_of(process)}});
   poll(id, added.first->second);
 }
 
-void NamingWork::add_jitdump(ModuleId id, Descriptor file) {
+void SymbolizerWorker::add_jitdump(ModuleId id, Descriptor file) {
   const auto jit = jits_.find(id);
   if (jit == jits_.end()) return;
   jit->second.files.set_jitdump(std::move(file));
   poll(id, jit->second);
 }
 
-void NamingWork::end_jit(ModuleId id) {
+void SymbolizerWorker::end_jit(ModuleId id) {
   const auto jit = jits_.find(id);
   if (jit == jits_.end() || std::find(ended_jits_.begin(), ended_jits_.end(), id) != ended_jits_.end())
     return;
@@ -70,35 +70,48 @@ void NamingWork::end_jit(ModuleId id) {
   }
 }
 
-void NamingWork::add_synthetic(LocationId id, ModuleId module, const std::string& name) {
-  records_.put_module(module, {.path = "[prof]", .kind = ModuleKind::synthetic, .has_symbols = true});
-  records_.put_location(id, module, 0, {{{.name = name}}});
+void SymbolizerWorker::write_marker(LocationId id, ModuleId module, Function function) {
+  writer_->put(module, Module{.path = "[prof]", .kind = ModuleKind::synthetic, .has_symbols = true});
+  put_location(id, module, 0, {{std::move(function)}});
 }
 
-void NamingWork::begin_batch() {
+void SymbolizerWorker::put_location(LocationId id, ModuleId module, uint64_t address,
+                                    SymbolizedFrames frames) {
+  Location location{module, address};
+  location.frames.reserve(frames.size());
+  for (SymbolizedFrame& frame : frames) {
+    frame.function.module = module;
+    const auto function = functions_.intern(frame.function);
+    if (function.is_new) writer_->put(function.id, std::move(frame.function));
+    location.frames.push_back({function.id, std::move(frame.file), frame.line});
+  }
+  writer_->put(id, std::move(location));
+}
+
+void SymbolizerWorker::begin_batch() {
   ++batch_;
   for (auto& [id, jit] : jits_) poll(id, jit);
 }
 
-void NamingWork::poll(ModuleId id, JitModule& jit) {
+void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
   jit.files.poll(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
   if (!jit.record.has_symbols && jit.files.code().size() > 0) {
     jit.record.has_symbols = true;
-    records_.put_module(id, jit.record);
+    writer_->put(id, jit.record);
   }
   JitLocations::Changes changes;
   jit.locations.update(jit.files.code(), changes);
   apply(id, changes);
 }
 
-void NamingWork::apply(ModuleId id, const JitLocations::Changes& changes) {
+void SymbolizerWorker::apply(ModuleId id, const JitLocations::Changes& changes) {
   for (const auto& each : changes.named) {
-    records_.put_location(each.id, id, each.address, frames_of_jit_symbol(each.symbol));
+    put_location(each.id, id, each.address, frames_of_jit_symbol(each.symbol));
   }
-  for (const auto& each : changes.retired) retired_.push_back({each.id, {id, each.address}});
+  for (const auto& each : changes.retired) retired_.push_back({id, each.address});
 }
 
-ModuleSymbols& NamingWork::symbols_of(ModuleId id, ElfModule& module) {
+ModuleSymbols& SymbolizerWorker::symbols_of(ModuleId id, ElfModule& module) {
   if (!module.symbols) {
     // Without a build id, only the date can tell that the file is still the one that ran.
     if (module.record.build_id.empty() && stamp_of(module.file) != module.stamp) {
@@ -108,8 +121,9 @@ ModuleSymbols& NamingWork::symbols_of(ModuleId id, ElfModule& module) {
     module.symbols = std::make_unique<ModuleSymbols>(std::move(module.file), module.record.path,
                                                      module.record.build_id, options_);
     module.record.has_symbols = module.symbols->has_symbols();
+    module.record.machine = module.symbols->machine();
     module.record.has_lines = module.symbols->has_lines();
-    records_.put_module(id, module.record);
+    writer_->put(id, module.record);
   } else if (module.checked_batch != batch_) {
     module.symbols->check_files();
   }
@@ -117,11 +131,11 @@ ModuleSymbols& NamingWork::symbols_of(ModuleId id, ElfModule& module) {
   return *module.symbols;
 }
 
-NamedFrames NamingWork::names_at(CodePoint point, NameDetail detail) {
+SymbolizedFrames SymbolizerWorker::frames_at(CodePoint point, SymbolDetail detail) {
   if (const auto module = modules_.find(point.module); module != modules_.end()) {
     if (!module->second.open) {
       return {
-          {{.name = fmt::format("[unloaded {}]", base_name_of(module->second.record.path)), .named = false}}};
+          {{.name = fmt::format("[unloaded {}]", base_name(module->second.record.path)), .named = false}}};
     }
     return symbols_of(point.module, module->second).frames_at(ElfAddress{point.address}, detail);
   }
@@ -130,17 +144,17 @@ NamedFrames NamingWork::names_at(CodePoint point, NameDetail detail) {
                                                  : nullptr);
 }
 
-void NamingWork::write_location(LocationId id, CodePoint point, NameDetail detail) {
+void SymbolizerWorker::write_location(LocationId id, CodePoint point, SymbolDetail detail) {
   if (const auto jit = jits_.find(point.module); jit != jits_.end()) {
     JitLocations::Changes changes;
     jit->second.locations.add(jit->second.files.code(), {id, point.address, point.time_ns}, changes);
     apply(point.module, changes);
   } else {
-    records_.put_location(id, point.module, point.address, names_at(point, detail));
+    put_location(id, point.module, point.address, frames_at(point, detail));
   }
 }
 
-std::vector<std::string> NamingWork::warnings() {
+std::vector<std::string> SymbolizerWorker::warnings() {
   for (const auto& [id, jit] : jits_) {
     for (std::string& line : jit.files.warnings()) warn(std::move(line));
   }
@@ -149,9 +163,9 @@ std::vector<std::string> NamingWork::warnings() {
       warnings_.insert(module.symbols->warnings().begin(), module.symbols->warnings().end());
   }
   std::vector<std::string> lines(warnings_.begin(), warnings_.end());
-  if (lines.size() > kMaxNamingWarnings) {
-    lines.resize(kMaxNamingWarnings);
-    lines.push_back(fmt::format("and {} more problems with names", warnings_.size() - kMaxNamingWarnings));
+  if (lines.size() > kMaxWarnings) {
+    lines.resize(kMaxWarnings);
+    lines.push_back(fmt::format("and {} more problems with names", warnings_.size() - kMaxWarnings));
   }
   return lines;
 }

@@ -2,11 +2,12 @@
 // the module, by build id or else by checksum.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "collector/symbols/elf/elf_file.h"
+#include "collector/elf/elf_file.h"
 #include "collector/symbols/names.h"
 
 namespace prof {
@@ -23,8 +24,8 @@ class DebugFileFinder {
 
   // `module` may be null, if the module's own file is lost.
   DebugFile find_for_module(const ElfFile* module, const std::string& path, const std::string& build_id);
-  // The file into which dwz moved what several debug files have in common.
-  DebugFile find_supplement(const ElfFile& debug, const std::string& path);
+  // The file into which dwz moved what several debug files have in common. `debug` lies in `folder`.
+  DebugFile find_supplement(const ElfFile& debug, const std::filesystem::path& folder);
 
  private:
   struct Proof;

@@ -6,9 +6,10 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <utility>
 
-#include "collector/unwinding/elf_image.h"
+#include "collector/elf/elf_file.h"
 
 namespace prof {
 
@@ -18,9 +19,9 @@ class CodeView {
   using Reader = std::function<size_t(uint64_t address, std::span<std::byte>)>;
 
   explicit CodeView(Reader reader) : reader_(std::move(reader)) {}
-  explicit CodeView(const ElfImage& image)
-      : reader_([&image](uint64_t address, std::span<std::byte> out) {
-          return image.read(ElfAddress{address}, out);
+  explicit CodeView(const ElfFile& file)
+      : reader_([&file](uint64_t address, std::span<std::byte> out) {
+          return file.read(ElfAddress{address}, out);
         }) {}
 
   // Fewer bytes where the code ends. They are valid until the next call.
@@ -30,6 +31,20 @@ class CodeView {
       if (!load(address - kLookBehind) || size_ <= kLookBehind) load(address);
     }
     return std::span(block_).subspan(address - start_, std::min<size_t>(size, size_ - (address - start_)));
+  }
+
+  // In a pattern, '*' stands for any byte.
+  bool matches(uint64_t address, std::string_view pattern) {
+    return std::ranges::equal(pattern, at(address, pattern.size()), [](char wanted, uint8_t byte) {
+      return wanted == '*' || static_cast<uint8_t>(wanted) == byte;
+    });
+  }
+
+  // Moves the address past the pattern, if that matches.
+  bool skip(uint64_t& address, std::string_view pattern) {
+    const bool found = matches(address, pattern);
+    if (found) address += pattern.size();
+    return found;
   }
 
  private:

@@ -3,16 +3,19 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
-#include "collector/symbols/elf/elf_file.h"
-#include "collector/symbols/range_index.h"
+#include "collector/elf/elf_file.h"
+#include "collector/elf/range_index.h"
+#include "collector/symbols/demangle.h"
 
 namespace prof {
 
 struct CodeSymbol {
   uint64_t start = 0;
+  uint64_t size = 0;      // of a label: up to the end of its section
   std::string_view name;  // without its version
+  uint32_t unit = 0;      // numbers the source file of a static function; 0 for any other
 };
 
 // The code symbols of one module, from any number of tables. It keeps no reference to their files.
@@ -26,22 +29,27 @@ class SymbolTable {
   std::optional<CodeSymbol> covering(uint64_t address) const;
   // The symbol of unknown size that the address follows in its section, with no other symbol between.
   std::optional<CodeSymbol> preceding_label(uint64_t address) const;
-  // The best alias of the function of that name.
-  std::string_view best_alias_of(std::string_view name);
+  // The function that a compiler's clone was made from. If only its clones exist, the same one of them for
+  // all. A symbol that is no clone is its own original.
+  CodeSymbol original_of(const CodeSymbol& symbol, Language language);
 
  private:
   struct Entry {
     uint32_t name = 0;  // an offset in names_
-    uint8_t binding = STB_LOCAL;
+    uint32_t unit : 28 = 0;
+    uint32_t binding : 4 = STB_LOCAL;
   };
+  using Index = RangeIndex<Entry>;
 
   std::string_view versioned_name(Entry entry) const { return &names_[entry.name]; }
-  std::optional<CodeSymbol> best_covering(const RangeIndex<Entry>& index, uint64_t address) const;
+  CodeSymbol symbol_of(const Index::Range& range) const;
+  std::optional<CodeSymbol> best_covering(const Index& index, uint64_t address) const;
 
   std::string names_;
-  RangeIndex<Entry> sized_;
-  RangeIndex<Entry> labels_;  // each runs to the end of its section
-  std::unordered_map<std::string, std::string_view> aliases_;
+  Index sized_;
+  Index labels_;  // each runs to the end of its section
+  uint32_t units_ = 0;
+  std::vector<size_t> stem_hashes_;  // for each of sized_; made when the first clone is met
 };
 
 }  // namespace prof

@@ -1,0 +1,28 @@
+// The stubs through which a module calls other modules. Each CPU has its own definitions of these functions.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "collector/elf/code_view.h"
+#include "collector/elf/elf_file.h"
+
+namespace prof {
+
+// It leads to a symbol, or else to what the resolver at an address in the same file chooses.
+struct PltStub {
+  ElfRange range;
+  std::string_view symbol;
+  uint64_t resolver = 0;
+};
+
+std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address);
+
+// The GOT entry through which the code at the address jumps at once, if it does.
+std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address);
+
+// How many words lie on the stack above the return address, if the address is on a lazy stub's way to the
+// loader's resolver.
+std::optional<int> plt_words_pushed(CodeView& code, uint64_t address);
+
+}  // namespace prof

@@ -1,0 +1,90 @@
+#include "collector/elf/byte_cursor.h"
+#include "collector/elf/plt.h"
+
+namespace prof {
+namespace {
+
+constexpr std::string_view kEndBranch = "\xf3\x0f\x1e\xfa";
+constexpr std::string_view kBoundPrefix = "\xf2";
+constexpr std::string_view kJump = "\xe9****";
+constexpr std::string_view kJumpThroughSlot = "\xff\x25****";
+constexpr std::string_view kPushSlot = "\xff\x35****";
+constexpr std::string_view kPushIndex = "\x68****";
+constexpr std::string_view kLoadIndex = "\x41\xbb****";  // mold's stubs pass the index in r11
+
+// The 32-bit operand of the instruction that ends at the address.
+uint64_t operand_before(CodeView& code, uint64_t address) {
+  int32_t operand = 0;
+  std::ranges::copy(code.at(address - sizeof operand, sizeof operand), reinterpret_cast<uint8_t*>(&operand));
+  return static_cast<uint64_t>(operand);
+}
+
+// The first entry of a lazy PLT: push GOT+8(%rip); jmp *GOT+16(%rip)
+bool is_plt_header(CodeView& code, uint64_t address) {
+  return code.skip(address, kPushSlot) && plt_slot_of(code, address);
+}
+
+std::optional<ElfRelocation> relocation_of_stub(const ElfFile& file, CodeView& code, uint64_t address) {
+  if (const std::optional<uint64_t> slot = plt_slot_of(code, address)) return relocation_at(file, {*slot});
+  if (!code.skip(address, kEndBranch) ||
+      !(code.skip(address, kPushIndex) || code.skip(address, kLoadIndex))) {
+    return std::nullopt;
+  }
+  const ElfSection* table = file.section(".rela.plt");
+  const uint64_t offset = operand_before(code, address) * sizeof(Elf64_Rela);
+  return ElfRelocation{table, ByteCursor(file.contents(table), offset).read<Elf64_Rela>()};
+}
+
+std::optional<PltStub> decode_stub(const ElfFile& file, const ElfSection& section, uint64_t start) {
+  CodeView code(file);
+  const std::optional<ElfRelocation> relocation = relocation_of_stub(file, code, start);
+  if (!relocation) return std::nullopt;
+  const bool is_short = !section.range().holds(start + 8) || plt_slot_of(code, start + 8);
+  PltStub stub{.range = {{start}, {start + (is_short ? 8 : 16)}}};
+  if (ELF64_R_TYPE(relocation->entry.r_info) == R_X86_64_IRELATIVE) {
+    stub.resolver = static_cast<uint64_t>(relocation->entry.r_addend);
+    return stub;
+  }
+  const ElfSection* symbols = file.linked_section(relocation->table);
+  const uint64_t offset = ELF64_R_SYM(relocation->entry.r_info) * sizeof(Elf64_Sym);
+  const auto symbol = ByteCursor(file.contents(symbols), offset).read<Elf64_Sym>();
+  stub.symbol = ByteCursor(file.contents(file.linked_section(symbols)), symbol.st_name).read_string();
+  return stub.symbol.empty() ? std::nullopt : std::optional(stub);
+}
+
+}  // namespace
+
+std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address) {
+  if (file.header().e_machine != EM_X86_64) return std::nullopt;
+  for (const ElfSection& section : file.sections()) {
+    if (!section.has_code_at(address) || (!section.name.starts_with(".plt") && section.name != ".iplt"))
+      continue;
+    // Stubs take 8 or 16 bytes, and not every linker says which.
+    const uint64_t offset = address - section.header.sh_addr;
+    if (auto stub = decode_stub(file, section, address - offset % 8)) return stub;
+    return decode_stub(file, section, address - offset % 16);
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address) {
+  code.skip(address, kEndBranch);
+  code.skip(address, kBoundPrefix);
+  if (!code.skip(address, kJumpThroughSlot)) return std::nullopt;
+  return address + operand_before(code, address);
+}
+
+// A stub pushes its index and jumps to the header, which pushes one more word.
+std::optional<int> plt_words_pushed(CodeView& code, uint64_t address) {
+  if (is_plt_header(code, address)) return 1;
+  if (address % 16 == kPushSlot.size() && is_plt_header(code, address - kPushSlot.size())) return 2;
+  code.skip(address, kEndBranch);
+  const bool before_push = code.skip(address, kPushIndex);
+  if (!code.matches(address - kPushIndex.size(), kPushIndex)) return std::nullopt;
+  code.skip(address, kBoundPrefix);
+  if (!code.skip(address, kJump) || !is_plt_header(code, address + operand_before(code, address)))
+    return std::nullopt;
+  return before_push ? 0 : 1;
+}
+
+}  // namespace prof

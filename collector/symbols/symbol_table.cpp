@@ -1,0 +1,155 @@
+#include "collector/symbols/symbol_table.h"
+
+#include <tuple>
+
+#include "collector/elf/byte_cursor.h"
+
+namespace prof {
+namespace {
+
+std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
+
+// Lower is better. Each rule settles a case in glibc.
+auto alias_rank(std::string_view versioned, uint8_t binding) {
+  const std::string_view name = without_version(versioned);
+  const bool obsolete = name != versioned && versioned.find("@@") == std::string_view::npos;
+  return std::tuple(binding == STB_LOCAL,         // malloc, not __GI___libc_malloc
+                    name.find_first_not_of('_'),  // fork, not __fork
+                    obsolete,                     // free, not cfree
+                    binding == STB_WEAK,          // strchr, not index
+                    name.size(),                  // open, not open64
+                    name);
+}
+
+bool is_code_symbol(const Elf64_Sym& symbol, std::string_view names) {
+  if (symbol.st_name >= names.size()) return false;
+  const char first = names[symbol.st_name];
+  switch (ELF64_ST_TYPE(symbol.st_info)) {
+    case STT_FUNC:
+    case STT_GNU_IFUNC:
+      return first != '\0';
+    case STT_NOTYPE:  // assembly, but not the assembler's own marks, such as .L1 and $x
+      return first != '\0' && first != '.' && first != '$';
+    default:
+      return false;
+  }
+}
+
+// Local symbols follow an STT_FILE symbol for their source file. After one of these names come functions that
+// the linker made local, or that link-time optimisation has already given unique names.
+bool is_source_file(std::string_view name) {
+  return !name.starts_with('\0') && !name.starts_with("<artificial>");
+}
+
+// Any other C++ function is the same one in every source file that has a clone of it.
+bool may_be_static(std::string_view symbol) {
+  if (!is_mangled(symbol) || symbol.find("_GLOBAL__N") != std::string_view::npos) return true;
+  // "static" is mangled as an L before the length of the name.
+  const auto is_mark = [](char first, char second) { return first == 'L' && second > '0' && second <= '9'; };
+  return std::ranges::adjacent_find(symbol, is_mark) != symbol.end();
+}
+
+// The same for a function and its clones.
+size_t stem_hash(std::string_view name) {
+  return std::hash<std::string_view>()(name.substr(0, name.find('.')));
+}
+
+}  // namespace
+
+bool SymbolTable::add(const ElfFile& file, uint32_t type) {
+  const auto& sections = file.sections();
+  const auto table = std::ranges::find_if(
+      sections, [&](const ElfSection& section) { return section.header.sh_type == type; });
+  if (table == sections.end()) return false;
+  const std::string_view names = file.contents(file.linked_section(&*table));
+  const size_t base = names_.size();
+  if (base + names.size() >= UINT32_MAX) return false;
+  names_.reserve(base + names.size() + 1);
+  names_.append(names).push_back('\0');
+
+  bool found = false;
+  uint32_t unit = 0;
+  for (ByteCursor cursor(file.contents(&*table)); cursor.rest().size() >= sizeof(Elf64_Sym);) {
+    const auto symbol = cursor.read<Elf64_Sym>();
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) {
+      unit = is_source_file(ByteCursor(names, symbol.st_name).rest()) ? ++units_ : 0;
+    }
+    if (symbol.st_shndx >= sections.size() || !is_code_symbol(symbol, names)) continue;
+    const ElfSection& home = sections[symbol.st_shndx];
+    if (!home.has_code_at(symbol.st_value)) continue;
+    const auto binding = static_cast<uint8_t>(ELF64_ST_BIND(symbol.st_info));
+    const bool is_static = binding == STB_LOCAL && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+    const Entry entry{static_cast<uint32_t>(base + symbol.st_name), is_static ? unit : 0, binding};
+    if (symbol.st_size != 0) {
+      sized_.add(symbol.st_value, symbol.st_value + symbol.st_size, entry);
+    } else {
+      labels_.add(symbol.st_value, home.range().end.value, entry);
+    }
+    found = true;
+  }
+  return found;
+}
+
+void SymbolTable::seal() {
+  sized_.seal();
+  labels_.seal();
+}
+
+CodeSymbol SymbolTable::symbol_of(const Index::Range& range) const {
+  return {range.start, range.end - range.start, without_version(versioned_name(range.value)),
+          range.value.unit};
+}
+
+std::optional<CodeSymbol> SymbolTable::best_covering(const Index& index, uint64_t address) const {
+  const auto rank = [&](Entry entry) { return alias_rank(versioned_name(entry), entry.binding); };
+  const Index::Range* best = nullptr;
+  index.visit_covering(address, [&](const auto& range) {
+    if (best != nullptr && range.start != best->start) return false;
+    if (best == nullptr || rank(range.value) < rank(best->value)) best = &range;
+    return true;
+  });
+  if (best == nullptr) return std::nullopt;
+  return symbol_of(*best);
+}
+
+std::optional<CodeSymbol> SymbolTable::covering(uint64_t address) const {
+  return best_covering(sized_, address);
+}
+
+std::optional<CodeSymbol> SymbolTable::preceding_label(uint64_t address) const {
+  const auto label = best_covering(labels_, address);
+  const auto* sized = sized_.preceding(address);
+  if (label && sized != nullptr && sized->start >= label->start) return std::nullopt;
+  return label;
+}
+
+CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language) {
+  const std::string_view source = clone_source(symbol.name, language);
+  if (source == symbol.name) return symbol;
+  const std::vector<Index::Range>& ranges = sized_.ranges();
+  while (stem_hashes_.size() < ranges.size()) {
+    stem_hashes_.push_back(stem_hash(symbol_of(ranges[stem_hashes_.size()]).name));
+  }
+  const std::string_view name = without_clone_suffix(symbol.name, language);
+  // Lower is better.
+  const auto rank = [&](const CodeSymbol& other) {
+    const std::string_view other_source = clone_source(other.name, language);
+    const bool in_other_unit = other.unit != symbol.unit && may_be_static(name);
+    const bool is_unrelated =
+        (in_other_unit && other.unit != 0) || (other_source != source && source != name);
+    return std::tuple(is_unrelated,
+                      other_source != other.name,  // it is a clone too
+                      other_source != source,      // it got a unique suffix after the clone was made
+                      in_other_unit, other.name.size(), other.start);
+  };
+  CodeSymbol best = symbol;
+  const size_t hash = stem_hash(name);
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    if (stem_hashes_[i] != hash) continue;
+    const CodeSymbol other = symbol_of(ranges[i]);
+    if (without_clone_suffix(other.name, language) == name && rank(other) < rank(best)) best = other;
+  }
+  return best;
+}
+
+}  // namespace prof

@@ -1,0 +1,1 @@
+prof_tests(elf prof_elf)
