@@ -15,7 +15,6 @@ class TruncationGuard {
   bool tripped() const { return tripped_; }
 
  private:
-  friend struct BusErrorHandler;
   volatile bool tripped_ = false;
 };
 

@@ -20,10 +20,6 @@ constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
 // The symbols of the largest programs take tens of megabytes.
 constexpr size_t kMaxMiniDebugInfoSize = size_t{256} << 20U;
 
-uint32_t debug_link_checksum(std::string_view bytes) {
-  return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
-}
-
 // A dwz file may have only strings.
 bool has_dwarf_content(const ElfFile& file) {
   return file.debug_section("info") != nullptr || file.debug_section("str") != nullptr;
@@ -70,7 +66,8 @@ struct DebugFileFinder::Proof {
 
   bool holds_for(const ElfFile& file) const {
     if (!build_id.empty()) return file.build_id() == build_id;
-    return checksum && *checksum == debug_link_checksum(file.image());
+    const std::string_view bytes = file.image();
+    return checksum == crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
   }
 };
 

@@ -10,9 +10,10 @@
 namespace prof {
 namespace {
 
-// The last samples of a process may be drained after its end is seen. Older processes give back their memory.
+// The last samples of a process may be drained after its end is seen. The symbols of older processes are
+// freed.
 constexpr size_t kEndedJitsKept = 32;
-// A tree of missing .dwo files would otherwise fill the report.
+// A warning for each missing .dwo file would otherwise fill the report.
 constexpr size_t kMaxWarnings = 10;
 
 SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
@@ -45,7 +46,7 @@ void SymbolizerWorker::add_jit(ModuleId id, const JitProcess& process) {
   Module record{.path = "[jit]", .kind = ModuleKind::jit};
   writer_->put(id, record);
   const auto added =
-      jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_place_of(process)}});
+      jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_directory_of(process)}});
   poll(id, added.first->second);
 }
 
@@ -99,9 +100,7 @@ void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
     jit.record.has_symbols = true;
     writer_->put(id, jit.record);
   }
-  JitLocations::Changes changes;
-  jit.locations.update(jit.files.code(), changes);
-  apply(id, changes);
+  apply(id, jit.locations.update(jit.files.code()));
 }
 
 void SymbolizerWorker::apply(ModuleId id, const JitLocations::Changes& changes) {
@@ -146,9 +145,8 @@ SymbolizedFrames SymbolizerWorker::frames_at(CodePoint point, SymbolDetail detai
 
 void SymbolizerWorker::write_location(LocationId id, CodePoint point, SymbolDetail detail) {
   if (const auto jit = jits_.find(point.module); jit != jits_.end()) {
-    JitLocations::Changes changes;
-    jit->second.locations.add(jit->second.files.code(), {id, point.address, point.time_ns}, changes);
-    apply(point.module, changes);
+    apply(point.module,
+          jit->second.locations.add(jit->second.files.code(), {id, point.address, point.time_ns}));
   } else {
     put_location(id, point.module, point.address, frames_at(point, detail));
   }

@@ -67,7 +67,7 @@ struct CallStack {
 
   size_t walked = 0;  // how many frames were not taken from the memo
 
-  // The unwinder's own.
+  // Only the unwinder and its checker use these.
   std::vector<WalkCheckpoint> checkpoints;  // one for each frame
   size_t reusable = 0;                      // the first frames, which depend on nothing further in
   uint64_t space_version = 0;

@@ -1,7 +1,6 @@
 #include "collector/unwinding/cfi_decoder.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include <cstdlib>
 #include <utility>
@@ -12,59 +11,46 @@ namespace {
 // Real expressions have a dozen operations at most.
 constexpr size_t kMaxExpressionLength = 64;
 
+DwarfExpression copy_expression(const Dwarf_Op* operations, size_t count) {
+  if (count > kMaxExpressionLength) return {Dwarf_Op{}};  // which cannot be evaluated
+  return {operations, operations + count};
+}
+
 // Where a row says that the caller's value of a register is.
-class RegisterLocation {
- public:
+struct RegisterLocation {
   RegisterLocation(Dwarf_Frame* row, int number) {
-    if (dwarf_frame_register(row, number, storage_.data(), &operations_, &count_) != 0) {
-      operations_ = nullptr;
-      count_ = 0;
-    }
+    std::array<Dwarf_Op, 3> storage{};
+    Dwarf_Op* found = nullptr;
+    size_t count = 0;
+    if (dwarf_frame_register(row, number, storage.data(), &found, &count) != 0) return;
+    operations = copy_expression(found, count);
+    undefined = count == 0 && found != nullptr;
   }
-  RegisterLocation(const RegisterLocation&) = delete;
-  RegisterLocation& operator=(const RegisterLocation&) = delete;
 
-  // libdw also calls an untouched rbx undefined, so only the return address may be taken at its word.
-  bool unspecified() const { return count_ == 0; }
-  bool undefined() const { return count_ == 0 && operations_ != nullptr; }
-
-  bool is_cfa() const {
-    return count_ == 0 || (count_ == 2 && operations_[0].atom == DW_OP_call_frame_cfa &&
-                           operations_[1].atom == DW_OP_stack_value);
+  bool is(uint8_t first, uint8_t second) const {
+    return operations.size() == 2 && operations[0].atom == first && operations[1].atom == second;
   }
+  bool is_cfa() const { return operations.empty() || is(DW_OP_call_frame_cfa, DW_OP_stack_value); }
 
   std::optional<int64_t> offset_from_cfa() const {
-    if (count_ == 2 && operations_[0].atom == DW_OP_call_frame_cfa &&
-        operations_[1].atom == DW_OP_plus_uconst) {
-      return static_cast<int64_t>(operations_[1].number);
-    }
-    return std::nullopt;
+    if (!is(DW_OP_call_frame_cfa, DW_OP_plus_uconst)) return std::nullopt;
+    return static_cast<int64_t>(operations[1].number);
   }
 
   DwarfExpression value_expression() const {
-    DwarfExpression expression = copy(operations_, count_);
+    DwarfExpression expression = operations;
     if (expression.empty()) return expression;
-    if (expression.back().code == DW_OP_stack_value) {
+    if (expression.back().atom == DW_OP_stack_value) {
       expression.pop_back();
-    } else if (expression.back().code != DW_OP_regx) {
+    } else if (expression.back().atom != DW_OP_regx) {
       expression.push_back({DW_OP_deref});
     }
     return expression;
   }
 
-  static DwarfExpression copy(const Dwarf_Op* operations, size_t count) {
-    if (count > kMaxExpressionLength) return {DwarfOperation{}};  // which cannot be evaluated
-    DwarfExpression expression;
-    for (const Dwarf_Op& operation : std::span(operations, count)) {
-      expression.push_back({operation.atom, operation.number, operation.number2});
-    }
-    return expression;
-  }
-
- private:
-  std::array<Dwarf_Op, 3> storage_{};
-  Dwarf_Op* operations_ = nullptr;
-  size_t count_ = 0;
+  DwarfExpression operations;  // empty if the row does not say
+  // libdw also calls an untouched rbx undefined, so trust this only for the return address.
+  bool undefined = false;
 };
 
 std::optional<FrameRule> rule_of_offsets(Dwarf_Frame* row, std::span<const Dwarf_Op> cfa,
@@ -78,7 +64,7 @@ std::optional<FrameRule> rule_of_offsets(Dwarf_Frame* row, std::span<const Dwarf
   rule.cfa_register = static_cast<uint8_t>(cfa[0].number);
   for (size_t i = 0; i < kCalleeSaved.size(); ++i) {
     const RegisterLocation location(row, kCalleeSaved[i]);
-    if (location.unspecified()) continue;
+    if (location.operations.empty()) continue;
     const std::optional<int64_t> offset = location.offset_from_cfa();
     if (!offset || *offset <= FrameRule::kLost || *offset > INT16_MAX) return std::nullopt;
     rule.save(i, static_cast<int16_t>(*offset));
@@ -97,17 +83,17 @@ FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<Express
   const int return_column = dwarf_frame_info(row, nullptr, nullptr, &signal_frame);
   if (return_column < 0) return {};
   const RegisterLocation return_address(row, return_column);
-  if (return_address.undefined()) return FrameRule::of_kind(RuleKind::root);
+  if (return_address.undefined) return FrameRule::of_kind(RuleKind::root);
   Dwarf_Op* cfa = nullptr;
   size_t cfa_length = 0;
-  if (return_address.unspecified() || dwarf_frame_cfa(row, &cfa, &cfa_length) != 0 || cfa_length == 0)
+  if (return_address.operations.empty() || dwarf_frame_cfa(row, &cfa, &cfa_length) != 0 || cfa_length == 0)
     return {};
 
   std::optional<FrameRule> rule = rule_of_offsets(row, {cfa, cfa_length}, return_address);
   if (!rule) {
     rule = FrameRule{.kind = RuleKind::expressions, .cfa_offset = static_cast<int32_t>(expressions.size())};
     ExpressionRule& general = expressions.emplace_back();
-    general.cfa = RegisterLocation::copy(cfa, cfa_length);
+    general.cfa = copy_expression(cfa, cfa_length);
     for (int number = 0; number < kProgramCounter; ++number) {
       general.registers[number] = RegisterLocation(row, number).value_expression();
     }

@@ -52,27 +52,27 @@ class ExpressionMachine {
 
   std::optional<uint64_t> result() { return depth_ > 0 ? std::optional(top()) : std::nullopt; }
 
-  bool run(const DwarfOperation& operation) {
-    const uint8_t code = operation.code;
+  bool run(const Dwarf_Op& operation) {
+    const uint8_t code = operation.atom;
     if (code >= DW_OP_lit0 && code <= DW_OP_lit31) return push(code - DW_OP_lit0);
-    if (code >= DW_OP_const1u && code <= DW_OP_consts) return push(operation.first);
+    if (code >= DW_OP_const1u && code <= DW_OP_consts) return push(operation.number);
     if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
-      return push_register(code - DW_OP_breg0, operation.first);
+      return push_register(code - DW_OP_breg0, operation.number);
     switch (code) {
       case DW_OP_nop:
         return true;
       case DW_OP_call_frame_cfa:
         return push(cfa_);
       case DW_OP_bregx:
-        return push_register(operation.first, operation.second);
+        return push_register(operation.number, operation.number2);
       case DW_OP_regx:
-        return push_register(operation.first, 0);
+        return push_register(operation.number, 0);
       case DW_OP_dup:
         return pick(0);
       case DW_OP_over:
         return pick(1);
       case DW_OP_pick:
-        return pick(operation.first);
+        return pick(operation.number);
       default:
         return depth_ > 0 && change_top(operation);
     }
@@ -94,12 +94,12 @@ class ExpressionMachine {
            push(value + offset);
   }
 
-  bool change_top(const DwarfOperation& operation) {
-    switch (operation.code) {
+  bool change_top(const Dwarf_Op& operation) {
+    switch (operation.atom) {
       case DW_OP_deref:
         return state_.read(top(), top());
       case DW_OP_plus_uconst:
-        top() += operation.first;
+        top() += operation.number;
         return true;
       case DW_OP_neg:
         top() = 0 - top();
@@ -114,11 +114,11 @@ class ExpressionMachine {
         break;
     }
     if (depth_ < 2) return false;
-    if (operation.code == DW_OP_swap) {
+    if (operation.atom == DW_OP_swap) {
       std::swap(top(), stack_[depth_ - 2]);
       return true;
     }
-    const std::optional<uint64_t> value = apply_binary_operation(operation.code, stack_[depth_ - 2], top());
+    const std::optional<uint64_t> value = apply_binary_operation(operation.atom, stack_[depth_ - 2], top());
     depth_ -= 2;
     return value && push(*value);
   }
@@ -133,7 +133,7 @@ class ExpressionMachine {
 
 std::optional<uint64_t> evaluate(const DwarfExpression& expression, FrameState& state, uint64_t cfa) {
   ExpressionMachine machine(state, cfa);
-  for (const DwarfOperation& operation : expression) {
+  for (const Dwarf_Op& operation : expression) {
     if (!machine.run(operation)) return std::nullopt;
   }
   return machine.result();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -9,14 +11,7 @@
 
 namespace prof {
 
-// One operation, as libdw decodes it.
-struct DwarfOperation {
-  uint8_t code = 0;
-  uint64_t first = 0;
-  uint64_t second = 0;
-};
-
-using DwarfExpression = std::vector<DwarfOperation>;
+using DwarfExpression = std::vector<Dwarf_Op>;
 
 // A row of unwind information in its general form. Each expression yields a value; a register without one
 // keeps its value if calls preserve it.

@@ -72,7 +72,7 @@ class FrameScan {
     const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
     if (mapping == nullptr || !mapping->module) return TailCall::perhaps;
     const ElfAddress start{*target - mapping->bias};
-    const std::optional<ElfRange> callee = mapping->module->rules().function_at(start);
+    const std::optional<ElfRange> callee = mapping->module->function_at(start);
     if (!callee || callee->start != start) return TailCall::perhaps;
     CodeView code(mapping->module->elf());
     return tail_call_to(code, *callee, function - mapping->bias);
@@ -83,9 +83,9 @@ class FrameScan {
     if (!site.in_module() || site.rule.source != RuleSource::tables ||
         (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions))
       return std::nullopt;
-    RuleTable& rules = site.mapping->module->rules();
-    const std::optional<ElfRange> function = rules.function_at({return_address - 1 - site.mapping->bias});
-    if (!function || !rules.at(function->start, true).is_entry_state()) return std::nullopt;
+    UnwindModule& module = *site.mapping->module;
+    const std::optional<ElfRange> function = module.function_at({return_address - 1 - site.mapping->bias});
+    if (!function || !module.rule_at(function->start, true).is_entry_state()) return std::nullopt;
     return function->start.value + site.mapping->bias;
   }
 
@@ -101,18 +101,19 @@ class FrameScan {
 
   Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
     const TailCall reach = reaches(call_target(caller, return_address), function_start());
-    const bool named = reach == TailCall::directly;
-    if (reach == TailCall::never || (!named && is_in_function(caller, return_address))) return Verdict::stale;
+    const bool direct = reach == TailCall::directly;
+    if (reach == TailCall::never || (!direct && is_in_function(caller, return_address)))
+      return Verdict::stale;
     FrameState trial = state_;
     trial.registers.set(kFramePointer, frame);
     if (!stepper_.step(trial, stepper_.locate(trial), true) || trial.registers.pc() != return_address)
       return Verdict::stale;
-    return judge_callers(trial, named);
+    return judge_callers(trial, direct);
   }
 
-  // `named` says that the candidate's call is known to have led to our function, not only that it may have.
-  Verdict judge_callers(FrameState& trial, bool named) {
-    const Verdict if_broken = named ? Verdict::doubtful : Verdict::stale;
+  // `direct` says that the candidate's call is known to have led to our function, not only that it may have.
+  Verdict judge_callers(FrameState& trial, bool direct) {
+    const Verdict if_broken = direct ? Verdict::doubtful : Verdict::stale;
     std::optional<int> first_rival;  // the first frame further out that might as well be ours
     std::optional<uint64_t> callee;
     FrameSite below;
@@ -126,9 +127,9 @@ class FrameScan {
         const std::optional<uint64_t> target = call_target(site, pc);
         if (target == function_start() && !callee) return Verdict::doubtful;
         // A call that cannot have led to the frame below it: that frame is dead.
-        if (target == function_start() ? callee != target : !named && cannot_lead_to(target, callee, below))
+        if (target == function_start() ? callee != target : !direct && cannot_lead_to(target, callee, below))
           return Verdict::stale;
-        if (!named && !first_rival && reaches(target, function_start()) != TailCall::never)
+        if (!direct && !first_rival && reaches(target, function_start()) != TailCall::never)
           first_rival = depth;
       }
       callee = start_of_function(site, pc);
@@ -141,7 +142,7 @@ class FrameScan {
     }
     const bool has_rival =
         recursive || depth == kMaxTrialFrames || (first_rival && depth - *first_rival >= kStartUpFrames);
-    if (named) return Verdict::right;
+    if (direct) return Verdict::right;
     return has_rival ? Verdict::doubtful : Verdict::possible;
   }
 
@@ -155,19 +156,19 @@ class FrameScan {
 
 std::optional<uint64_t> recover_frame_pointer(Stepper& stepper, const FrameState& state,
                                               const FrameSite& site) {
-  RuleTable& rules = site.mapping->module->rules();
+  UnwindModule& module = *site.mapping->module;
   const ElfAddress pc{state.registers.pc() - site.mapping->bias};
-  if (const std::optional<int64_t> distance = rules.frame_pointer_distance(pc, state.interrupted)) {
+  if (const std::optional<int64_t> distance = module.frame_pointer_distance(pc, state.interrupted)) {
     const uint64_t frame = state.registers.sp() + static_cast<uint64_t>(*distance);
     uint64_t word = 0;
     if (state.snapshot->read(frame + 8, word) && stepper.is_return_address(word)) return frame;
     return std::nullopt;
   }
   const std::optional<ElfRange> function =
-      rules.function_at(ElfAddress{state.interrupted ? pc.value : pc.value - 1});
+      module.function_at(ElfAddress{state.interrupted ? pc.value : pc.value - 1});
   // Nothing calls the cold part of a function, so no return address could be recognised as its own.
   if (!function || site.rule.source != RuleSource::tables || site.rule.kind == RuleKind::none ||
-      !rules.at(function->start, true).is_entry_state()) {
+      !module.rule_at(function->start, true).is_entry_state()) {
     return std::nullopt;
   }
   return FrameScan(stepper, state, site, *function).run();

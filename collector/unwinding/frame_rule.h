@@ -8,7 +8,7 @@
 namespace prof {
 
 enum class RuleKind : uint8_t {
-  none,          // nothing is known; a frame pointer may still do
+  none,          // nothing is known; the frame pointer may still lead to the caller
   offsets,       // the common case: the CFA is a register plus a constant, and registers lie near it
   expressions,   // any other unwind information; see ExpressionRule
   signal_frame,  // the kernel's signal context lies at the stack pointer
@@ -36,7 +36,7 @@ struct FrameRule {
   uint8_t return_register = kOnStack;  // on the stack it lies just below the CFA
   uint8_t saved_mask = 0;              // which of kCalleeSaved have an entry in saved_at
   bool can_be_returned_to = true;      // false when no call comes before a supposed return address
-  bool planted : 1 = false;            // a return address that no call pushed: it names itself
+  bool planted : 1 = false;            // a return address that no call pushed, so 1 is not taken from it
   bool plain : 1 = false;              // is_plain(), noted when the rule is cached
   bool interrupts_caller = false;      // the caller's address is exact, not a return address
   int32_t cfa_offset = 0;              // for `expressions`, the index of the ExpressionRule

@@ -29,7 +29,7 @@ class FrameShapeSearch {
       pending_.pop_back();
       if (!follow(address, machine)) return std::nullopt;
     }
-    // What follows a call that never returns is not its continuation, so ask the call itself.
+    // What follows a call that never returns is not its continuation, so use the state at the call itself.
     auto found = reached_.lower_bound(pc);
     if (!interrupted && found != reached_.begin()) --found;
     if (found == reached_.end() || (interrupted ? found->first : found->second.end) != pc)

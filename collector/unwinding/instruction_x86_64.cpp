@@ -2,8 +2,6 @@
 
 #include <Zydis/Zydis.h>
 
-#include <cstring>
-
 #include "collector/unwinding/registers_x86_64.h"
 
 namespace prof {
@@ -59,7 +57,7 @@ Opcode simplify_opcode(const ZydisDecodedInstruction& decoded) {
     case ZYDIS_MNEMONIC_LEAVE:
       return Opcode::leave;
     case ZYDIS_MNEMONIC_CALL:
-      return Opcode::call;
+      return decoded.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ? Opcode::other : Opcode::call;
     case ZYDIS_MNEMONIC_JMP:
       return Opcode::jump;
     case ZYDIS_MNEMONIC_RET:
@@ -72,16 +70,6 @@ Opcode simplify_opcode(const ZydisDecodedInstruction& decoded) {
     default:
       return Opcode::other;
   }
-}
-
-// The length of `call r/m`, from its second and third bytes.
-size_t indirect_call_length(uint8_t modrm, uint8_t sib) {
-  const unsigned mode = modrm >> 6;
-  const unsigned base = modrm & 7;
-  if (mode == 3) return 2;
-  const size_t length = base == 4 ? 3 : 2;
-  if (mode == 1) return length + 1;
-  return mode == 2 || base == 5 || (base == 4 && (sib & 7) == 5) ? length + 4 : length;
 }
 
 }  // namespace
@@ -124,24 +112,12 @@ std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) 
 }
 
 std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
-  constexpr size_t kLongestCall = 7;  // prefixes apart
-  std::array<uint8_t, kLongestCall + 1> bytes{};
-  size_t available = kLongestCall;
-  // A call may be the first instruction of its segment.
-  while (available >= 2 && code.at(return_address - available, available).size() != available) --available;
-  if (available < 2) return std::nullopt;
-  std::ranges::copy(code.at(return_address - available, available), &bytes[kLongestCall - available]);
-
-  int32_t displacement = 0;
-  std::memcpy(&displacement, &bytes[kLongestCall - 4], sizeof displacement);
-  const uint64_t operand = return_address + static_cast<uint64_t>(displacement);
-  if (bytes[kLongestCall - 5] == 0xe8) return CallSite{.target = operand};
-  if (bytes[kLongestCall - 6] == 0xff && bytes[kLongestCall - 5] == 0x15) return CallSite{.slot = operand};
-  for (size_t length = 2; length <= kLongestCall; ++length) {
-    const uint8_t* call = &bytes[kLongestCall - length];
-    if (call[0] == 0xff && (call[1] >> 3 & 7) == 2 && indirect_call_length(call[1], call[2]) == length) {
-      return CallSite{};
-    }
+  // The lengths of a direct call, of one through the GOT, and of the other indirect ones, without prefixes.
+  for (const uint8_t length : {5, 6, 2, 3, 4, 7}) {
+    const std::optional<Instruction> call = decode_instruction(code, return_address - length);
+    if (!call || call->opcode != Opcode::call || call->length != length) continue;
+    if (call->first.kind == Operand::Kind::constant) return CallSite{.target = call->first.value};
+    return call->first.kind == Operand::Kind::global ? CallSite{.slot = call->first.value} : CallSite{};
   }
   return std::nullopt;
 }

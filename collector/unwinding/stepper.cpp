@@ -20,7 +20,7 @@ CodeView view_of_process(const CodeReader& read_code) {
 }
 
 bool uses_frame_pointer(const DwarfExpression& expression) {
-  return std::ranges::count(expression, DW_OP_breg0 + int{kFramePointer}, &DwarfOperation::code) > 0;
+  return std::ranges::count(expression, DW_OP_breg0 + int{kFramePointer}, &Dwarf_Op::atom) > 0;
 }
 
 bool on_same_stack(const Snapshot& snapshot, uint64_t first, uint64_t second) {
@@ -89,7 +89,7 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
 }
 
 bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
-  const ExpressionRule& rule = site.mapping->module->rules().expressions_of(site.rule);
+  const ExpressionRule& rule = site.mapping->module->expressions_of(site.rule);
   state.lacked_register = false;
   const std::optional<uint64_t> cfa = evaluate(rule.cfa, state, 0);
   const std::optional<uint64_t> pc =
@@ -182,12 +182,12 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
   return step_by_frame_pointer(state, Truncation::no_unwind_rule);
 }
 
-// Unwind information that still claims the entry state may just not have been kept up.
+// Unwind information that claims the entry state is out of date if no return address is on top of the stack.
 bool Stepper::step_from_leaf(FrameState& state, const FrameSite& site) {
   uint64_t top = 0;
   if (site.rule.is_entry_state() && state.read(state.registers.sp(), top) && !is_return_address(top)) {
     const FrameRule rule =
-        site.mapping->module->rules().from_instructions({state.registers.pc() - site.mapping->bias});
+        site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias});
     if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
   }
   return step_by_offsets(state, site.rule);

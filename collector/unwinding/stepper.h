@@ -3,16 +3,27 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <vector>
 
 #include "collector/unwinding/address_space.h"
 #include "collector/unwinding/call_stack.h"
 #include "collector/unwinding/frame_rule.h"
 #include "collector/unwinding/frame_state.h"
-#include "collector/unwinding/rule_table.h"
-#include "collector/unwinding/unwinder.h"
 
 namespace prof {
+
+// Fills the buffer from the live process, and returns how many bytes it could read.
+using CodeReader = std::function<size_t(RuntimeAddress, std::span<std::byte>)>;
+
+struct UnwindOptions {
+  // Whether to take an address in no mapping for generated code and try its frame pointer. When false, the
+  // walk stops there with Truncation::unmapped_code, so that the caller can refresh the mappings and retry.
+  bool step_through_unmapped = false;
+  // Used for generated code, to recognise CPython's trampolines and a leaf whose frame is not built yet, and
+  // for GOT entries while a frame pointer is recovered. It may be empty and it may fail.
+  CodeReader read_code;
+};
 
 // Where a frame's code is, and what is known of it.
 struct FrameSite {
@@ -54,7 +65,7 @@ class Stepper {
     if (recent_ == nullptr || inside < recent_->start || inside >= recent_->end)
       recent_ = space_.find(inside);
     if (recent_ == nullptr || !recent_->module) return {recent_};
-    return {recent_, recent_->module->rules().at(ElfAddress{pc - recent_->bias}, interrupted)};
+    return {recent_, recent_->module->rule_at(ElfAddress{pc - recent_->bias}, interrupted)};
   }
 
   // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().

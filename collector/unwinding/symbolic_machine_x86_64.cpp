@@ -5,7 +5,8 @@
 namespace prof {
 namespace {
 
-// Saved registers come first. Later stores are spills, and remembering all would make forks slow.
+// Saved registers come first. Later stores are spills, and remembering all would make each copy at a branch
+// slow.
 constexpr size_t kMaxRememberedStores = 48;
 
 }  // namespace

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <cstdint>
+#include <array>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "collector/unwinding/address_space.h"
-#include "collector/unwinding/call_stack.h"
-#include "collector/unwinding/snapshot.h"
+#include "collector/unwinding/check/reference_walker.h"
 
 namespace prof {
 
@@ -34,15 +33,25 @@ struct UnwindCheckReport {
 class UnwindChecker {
  public:
   // `name_of_tag` gives a file's name, for the examples.
-  explicit UnwindChecker(std::function<std::string(uint32_t)> name_of_tag);
-  ~UnwindChecker();
+  explicit UnwindChecker(std::function<std::string(uint32_t)> name_of_tag)
+      : name_of_tag_(std::move(name_of_tag)) {}
 
   void check(const AddressSpace& space, const Snapshot& snapshot, const CallStack& ours);
-  const UnwindCheckReport& report() const;
+  const UnwindCheckReport& report() const { return report_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct Walkers {
+    uint64_t space_version;
+    std::array<std::unique_ptr<ReferenceWalker>, 2> each;
+  };
+
+  const Walkers& walkers_for(const AddressSpace& space);
+  void add_example(UnwindDisagreement& kind, const AddressSpace& space, const std::vector<uint64_t>& ours,
+                   const std::vector<uint64_t>& theirs) const;
+
+  std::function<std::string(uint32_t)> name_of_tag_;
+  std::list<Walkers> recent_;  // the last used first
+  UnwindCheckReport report_;
 };
 
 }  // namespace prof

@@ -1,34 +1,88 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
 
-#include "collector/elf/elf_file.h"
-#include "collector/unwinding/rule_table.h"
+#include "collector/elf/call_frames.h"
+#include "collector/elf/go_table.h"
+#include "collector/unwinding/dwarf_expression.h"
+#include "collector/unwinding/frame_rule.h"
 
 namespace prof {
 
-// What the unwinder knows of one ELF file. All processes that map the file can share it, on one thread.
-// It keeps one descriptor, reads only what it needs when it needs it, and never opens another file.
+// The unwind rules of one ELF file, each worked out when its address is first met. All processes that map the
+// file can share it, on one thread. It keeps one descriptor, and never opens another file.
 class UnwindModule {
  public:
   // Reads only the headers. Null unless `file` is an ELF program or library for this architecture.
-  static std::shared_ptr<UnwindModule> open(Descriptor file) {
-    auto elf = ElfFile::open(std::move(file), ElfFile::Access::read);
-    if (!elf || elf->header().e_machine != kElfMachine || elf->segment_of_type(PT_LOAD) == nullptr)
-      return nullptr;
-    return std::make_shared<UnwindModule>(std::move(elf));
+  static std::shared_ptr<UnwindModule> open(Descriptor file);
+  explicit UnwindModule(std::unique_ptr<ElfFile> file);
+
+  const ElfFile& elf() const { return *file_; }
+  const std::string& build_id() const { return file_->build_id(); }
+  const Descriptor& file() const { return file_->descriptor(); }
+
+  // `pc` is the next instruction to run in the frame: a return address unless it was interrupted.
+  FrameRule rule_at(ElfAddress pc, bool interrupted) {
+    const uint64_t key = key_of(pc, interrupted);
+    const Slot& slot = slot_for(key);
+    return slot.key == key ? slot.rule : add(pc, interrupted);
   }
 
-  explicit UnwindModule(std::unique_ptr<ElfFile> elf) : elf_(std::move(elf)), rules_(*elf_) {}
+  // The same if it has been worked out, or null. Valid until the next call of rule_at().
+  const FrameRule* known_rule_at(ElfAddress pc, bool interrupted) {
+    const Slot& slot = slot_for(key_of(pc, interrupted));
+    return slot.key != 0 ? &slot.rule : nullptr;
+  }
 
-  const ElfFile& elf() const { return *elf_; }
-  const std::string& build_id() const { return elf_->build_id(); }
-  const Descriptor& file() const { return elf_->descriptor(); }
-  RuleTable& rules() { return rules_; }
+  // Valid until the next call of rule_at().
+  const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
+
+  // What the file's call frame information says, whether or not rule_at() believes it. Not cached.
+  FrameRule cfi_rule_at(ElfAddress address);
+
+  // What the instructions say of an interrupted frame, whatever the call frame information does.
+  FrameRule analysed_rule_at(ElfAddress pc);
+
+  std::optional<ElfRange> function_at(ElfAddress address);
+
+  // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
+  std::optional<int64_t> frame_pointer_distance(ElfAddress pc, bool interrupted);
 
  private:
-  std::unique_ptr<ElfFile> elf_;
-  RuleTable rules_;
+  struct Slot {
+    uint64_t key = 0;  // 0 when free
+    FrameRule rule;
+  };
+
+  static uint64_t key_of(ElfAddress pc, bool interrupted) { return pc.value << 2 | (interrupted ? 3 : 1); }
+
+  Slot& slot_for(uint64_t key) {
+    size_t index = (key * 0x9e3779b97f4a7c15) >> shift_;
+    while (slots_[index].key != key && slots_[index].key != 0) index = (index + 1) & (slots_.size() - 1);
+    return slots_[index];
+  }
+
+  FrameRule add(ElfAddress pc, bool interrupted);
+  FrameRule remember(uint64_t key, FrameRule rule);
+  void make_room();
+  FrameRule work_out(ElfAddress pc, bool interrupted);
+
+  std::unique_ptr<ElfFile> file_;
+  std::vector<Slot> slots_;  // open addressing, at most half full
+  unsigned shift_;
+  size_t used_ = 0;
+  std::vector<ExpressionRule> expressions_;
+  std::unordered_map<uint64_t, std::optional<int64_t>> frame_pointer_distances_;
+
+  // Each is opened on first use.
+  std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;
+  std::optional<std::shared_ptr<Dwarf_CFI>> debug_frame_;
+  std::optional<std::optional<GoTable>> go_table_;
+  std::optional<FunctionExtents> extents_;
 };
 
 }  // namespace prof

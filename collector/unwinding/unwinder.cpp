@@ -3,14 +3,8 @@
 #include <algorithm>
 
 #include "collector/unwinding/frame_pointer_recovery.h"
-#include "collector/unwinding/stepper.h"
 
 namespace prof {
-
-struct WalkedFrame {
-  UnwoundFrame frame;
-  WalkCheckpoint checkpoint;
-};
 
 namespace {
 
@@ -78,13 +72,13 @@ class StackWalk {
   // Nearly every frame is plain and lies in its callee's module. This stops before the first that is not, or
   // that may join the memo, and leaves it to walk().
   [[gnu::noinline]] void walk_plain_frames(const CodeMapping& mapping) {
-    RuleTable& rules = mapping.module->rules();
+    UnwindModule& module = *mapping.module;
     const uint64_t memo_from = memo_candidates_ != 0 ? snapshot_.unchanged_from.value : UINT64_MAX;
     for (size_t room = kMaxFrames - walked_.size(); room != 0; --room) {
       const uint64_t sp = state_.registers.sp();
       const uint64_t pc = state_.registers.pc();
       if (sp >= memo_from || pc <= mapping.start.value || pc > mapping.end.value) return;
-      const FrameRule* rule = rules.known_at(ElfAddress{pc - mapping.bias}, false);
+      const FrameRule* rule = module.known_rule_at(ElfAddress{pc - mapping.bias}, false);
       if (rule == nullptr || rule->source != RuleSource::tables || !rule->can_be_returned_to || rule->planted)
         return;
       WalkedFrame& walked = walked_.emplace_back();
@@ -164,7 +158,7 @@ class StackWalk {
     return stepper_.step(state_, stepper_.locate(state_), true);
   }
 
-  // An address in no mapping that led nowhere was probably never a return address.
+  // An unmapped address at the end of a truncated walk was probably never a return address.
   void drop_unmapped_callers() {
     if (walked_.back().frame.kind == CodeKind::unmapped) stack_.truncation = Truncation::unmapped_code;
     while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
@@ -204,18 +198,9 @@ class StackWalk {
 
 }  // namespace
 
-struct Unwinder::Workspace {
-  std::vector<WalkedFrame> walked;
-  TrampolineCache trampolines;
-};
-
-Unwinder::Unwinder() : workspace_(std::make_unique<Workspace>()) {}
-
-Unwinder::~Unwinder() = default;
-
 void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
                       CallStack& stack) {
-  StackWalk(space, snapshot, options, workspace_->trampolines, workspace_->walked, stack).run();
+  StackWalk(space, snapshot, options, trampolines_, walked_, stack).run();
 }
 
 const char* describe(Truncation cause) {

@@ -38,8 +38,7 @@ std::string dump_load(int64_t time_ns, int64_t address, int64_t size, const std:
 }
 
 JitFiles files_in(const TempFolder& folder, uid_t uid = getuid(), int64_t start_unix_ns = 0) {
-  return {{7, uid, start_unix_ns},
-          {Descriptor(open(folder.path().c_str(), O_PATH | O_CLOEXEC)), "perf-7.map"}};
+  return {{7, uid, start_unix_ns}, Descriptor(open(folder.path().c_str(), O_PATH | O_CLOEXEC))};
 }
 
 void append_to(const std::string& path, const std::string& bytes) {
@@ -161,21 +160,18 @@ TEST_CASE("of a perf map left by an earlier process, only new lines count") {
 TEST_CASE("a location takes a late name, and retires when other code takes its address") {
   JitCode code;
   JitLocations locations;
-  JitLocations::Changes first;
-  locations.add(code, {4, 0x1008, 100}, first);
+  const JitLocations::Changes first = locations.add(code, {4, 0x1008, 100});
   REQUIRE(first.named.size() == 1);
   CHECK(first.named[0].symbol == nullptr);
 
   code.add({0x1000, 16, "late", 200});
-  JitLocations::Changes second;
-  locations.update(code, second);
+  const JitLocations::Changes second = locations.update(code);
   REQUIRE(second.named.size() == 1);
   CHECK(second.named[0].symbol->name == "late");
   CHECK(second.retired.empty());
 
   code.add({0x1000, 16, "successor", 300});
-  JitLocations::Changes third;
-  locations.update(code, third);
+  const JitLocations::Changes third = locations.update(code);
   CHECK(third.named.empty());
   REQUIRE(third.retired.size() == 1);
   CHECK(third.retired[0].id == 4);

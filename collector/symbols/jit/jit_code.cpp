@@ -8,7 +8,8 @@ namespace {
 
 constexpr unsigned kMinSizeClass = 6;  // leaves six bits of a bucket's key for the class
 constexpr uint64_t kMaxJitSymbolSize = uint64_t{1} << 32U;
-// How far back one address is traced. Samples are named within moments, so real searches are far shorter.
+// How far back one address is traced. Samples are symbolized soon after they are taken, so real searches are
+// far shorter.
 constexpr int kMaxBucketSteps = 1024;
 
 uint64_t bucket_key(unsigned size_class, uint64_t address) {

@@ -17,7 +17,7 @@ struct JitSymbol {
   size_t order = 0;      // set by JitCode
 };
 
-// All that a process has said of its generated code. Nothing is ever unloaded, only covered by newer code.
+// The symbols from a process's perf map and jitdump. Nothing is ever unloaded, only covered by newer code.
 class JitCode {
  public:
   static constexpr size_t kMaxSymbols = 2'000'000;  // about 400 MB

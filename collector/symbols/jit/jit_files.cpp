@@ -17,16 +17,12 @@ constexpr int64_t kFileClockSlackNs = 20'000'000;
 // A few lines, whose addresses differ from run to run.
 constexpr uint64_t kFingerprintSize = 256;
 
-Descriptor open_directory_path(const std::string& path) {
-  return Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-}
-
 }  // namespace
 
-PerfMapPlace perf_map_place_of(const JitProcess& process) {
-  Descriptor directory = open_directory_path(fmt::format("/proc/{}/root/tmp", process.outer_pid));
-  if (!directory) directory = open_directory_path("/tmp");
-  return {std::move(directory), fmt::format("perf-{}.map", process.pid)};
+Descriptor perf_map_directory_of(const JitProcess& process) {
+  constexpr int kFlags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+  Descriptor directory(open(fmt::format("/proc/{}/root/tmp", process.outer_pid).c_str(), kFlags));
+  return directory ? std::move(directory) : Descriptor(open("/tmp", kFlags));
 }
 
 bool JitFiles::has_trusted_owner(const FileStamp& stamp) const {
@@ -36,7 +32,7 @@ bool JitFiles::has_trusted_owner(const FileStamp& stamp) const {
 void JitFiles::set_jitdump(Descriptor file) {
   const FileStamp stamp = stamp_of(file);
   if (!stamp.regular || !has_trusted_owner(stamp)) {
-    dump_objection_ = "it is not a regular file of the process's user";
+    dump_problem_ = "it is not a regular file of the process's user";
     return;
   }
   dump_ = std::move(file);
@@ -45,13 +41,13 @@ void JitFiles::set_jitdump(Descriptor file) {
 }
 
 void JitFiles::poll(int64_t now_ns) {
-  if (place_.directory) poll_perf_map();
+  if (map_directory_) poll_perf_map();
   if (dump_) poll_jitdump();
   last_poll_ns_ = now_ns;
 }
 
 void JitFiles::close() {
-  place_.directory.reset();
+  map_directory_.reset();
   dump_.reset();
 }
 
@@ -63,19 +59,19 @@ std::string JitFiles::perf_map_fingerprint(const Descriptor& file) const {
 
 void JitFiles::poll_perf_map() {
   // Opened each time, because a runtime may replace it. Anyone can plant a link in /tmp.
-  const Descriptor file = open_regular_file(place_.name, place_.directory.get(), O_NOFOLLOW);
+  const Descriptor file = open_regular_file(map_name_, map_directory_.get(), O_NOFOLLOW);
   const FileStamp stamp = stamp_of(file);
   if (!file || stamp == map_stamp_) return;
   map_stamp_ = stamp;
   if (!has_trusted_owner(stamp)) {
-    map_objection_ = "it belongs to another user";
+    map_problem_ = "it belongs to another user";
     return;
   }
   if (stamp.modified_unix_ns < process_.start_unix_ns - kFileClockSlackNs) {
-    map_objection_ = "it is older than the process";
+    map_problem_ = "it is older than the process";
     map_offset_ = stamp.size;  // the process may yet append to it
   } else {
-    map_objection_ = stamp.size > kMaxPerfMapSize ? "it is longer than 1 GB" : "";
+    map_problem_ = stamp.size > kMaxPerfMapSize ? "it is longer than 1 GB" : "";
     if (perf_map_fingerprint(file) != map_fingerprint_) map_offset_ = 0;
     read_perf_map(file, std::min(stamp.size, kMaxPerfMapSize));
   }
@@ -103,18 +99,18 @@ void JitFiles::poll_jitdump() {
     dump_offset_ += used;
   }
   if (dump_parser_.failed()) {
-    dump_objection_ = "it is damaged";
+    dump_problem_ = "it is damaged";
     dump_.reset();
   }
 }
 
 std::vector<std::string> JitFiles::warnings() const {
   std::vector<std::string> lines;
-  if (!map_objection_.empty()) {
-    lines.push_back(fmt::format("JIT names in /tmp/{} were ignored: {}", place_.name, map_objection_));
+  if (!map_problem_.empty()) {
+    lines.push_back(fmt::format("JIT names in /tmp/{} were ignored: {}", map_name_, map_problem_));
   }
-  if (!dump_objection_.empty()) {
-    lines.push_back(fmt::format("JIT names in jit-{}.dump were ignored: {}", process_.pid, dump_objection_));
+  if (!dump_problem_.empty()) {
+    lines.push_back(fmt::format("JIT names in jit-{}.dump were ignored: {}", process_.pid, dump_problem_));
   }
   if (code_.size() >= JitCode::kMaxSymbols) {
     lines.push_back(fmt::format("process {} has more than {} JIT symbols: the rest were ignored",

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "collector/base/descriptor.h"
 #include "collector/base/regular_file.h"
 #include "collector/symbols/jit/jit_code.h"
 #include "collector/symbols/jit/jitdump.h"
@@ -11,19 +10,14 @@
 
 namespace prof {
 
-// Where a process would write its perf map.
-struct PerfMapPlace {
-  Descriptor directory;
-  std::string name;
-};
-
-// /tmp/perf-PID.map, in the /tmp that the process itself sees, if /proc still leads there.
-PerfMapPlace perf_map_place_of(const JitProcess& process);
+// Where the process writes its perf map: the /tmp that it sees itself, if /proc still leads there.
+Descriptor perf_map_directory_of(const JitProcess& process);
 
 // Follows the perf map and the jitdump of one process as they grow.
 class JitFiles {
  public:
-  JitFiles(const JitProcess& process, PerfMapPlace place) : process_(process), place_(std::move(place)) {}
+  JitFiles(const JitProcess& process, Descriptor map_directory)
+      : process_(process), map_directory_(std::move(map_directory)) {}
 
   void set_jitdump(Descriptor file);
 
@@ -46,16 +40,17 @@ class JitFiles {
   JitCode code_;
   int64_t last_poll_ns_ = 0;
 
-  PerfMapPlace place_;
+  Descriptor map_directory_;
+  std::string map_name_ = "perf-" + std::to_string(process_.pid) + ".map";
   FileStamp map_stamp_;
   uint64_t map_offset_ = 0;
   std::string map_fingerprint_;
-  std::string map_objection_;
+  std::string map_problem_;
 
   Descriptor dump_;
   uint64_t dump_offset_ = 0;
   JitdumpParser dump_parser_;
-  std::string dump_objection_;
+  std::string dump_problem_;
 };
 
 }  // namespace prof

@@ -9,23 +9,20 @@ bool have_same_name(const JitSymbol* a, const JitSymbol* b) {
   return a == b || (a != nullptr && b != nullptr && a->name == b->name);
 }
 
-bool is_superseded(const JitCode& code, const JitLocations::Sighting& sighting) {
-  return !have_same_name(code.find(sighting.address, INT64_MAX), sighting.symbol);
+bool is_superseded(const JitCode& code, const JitLocations::Entry& entry) {
+  return !have_same_name(code.find(entry.address, INT64_MAX), entry.symbol);
 }
 
 }  // namespace
 
-void JitLocations::add(const JitCode& code, Sighting sighting, Changes& changes) {
-  sighting.symbol = code.find(sighting.address, sighting.time_ns);
-  changes.named.push_back(sighting);
-  if (is_superseded(code, sighting)) {
-    changes.retired.push_back(sighting);
-  } else {
-    current_[sighting.address] = sighting;
-  }
+JitLocations::Changes JitLocations::add(const JitCode& code, Entry entry) {
+  entry.symbol = code.find(entry.address, entry.time_ns);
+  if (is_superseded(code, entry)) return {.named = {entry}, .retired = {entry}};
+  current_[entry.address] = entry;
+  return {.named = {entry}};
 }
 
-void JitLocations::update(const JitCode& code, Changes& changes) {
+JitLocations::Changes JitLocations::update(const JitCode& code) {
   // Merged first, so that a location is looked at once however many new symbols cover it.
   std::set<std::pair<uint64_t, uint64_t>> ranges;
   for (; symbols_seen_ < code.size(); ++symbols_seen_) {
@@ -34,21 +31,23 @@ void JitLocations::update(const JitCode& code, Changes& changes) {
     const uint64_t end = symbol.start + symbol.size;
     if (first != current_.end() && first->first < end) ranges.emplace(first->first, end);
   }
+  Changes changes;
   uint64_t done = 0;
   for (const auto& [start, end] : ranges) {
     for (auto at = current_.lower_bound(std::max(start, done)); at != current_.end() && at->first < end;) {
-      Sighting& sighting = at->second;
-      const JitSymbol* symbol = code.find(sighting.address, sighting.time_ns);
-      if (!have_same_name(symbol, sighting.symbol)) {
-        sighting.symbol = symbol;
-        changes.named.push_back(sighting);
+      Entry& entry = at->second;
+      const JitSymbol* symbol = code.find(entry.address, entry.time_ns);
+      if (!have_same_name(symbol, entry.symbol)) {
+        entry.symbol = symbol;
+        changes.named.push_back(entry);
       }
-      const bool superseded = is_superseded(code, sighting);
-      if (superseded) changes.retired.push_back(sighting);
+      const bool superseded = is_superseded(code, entry);
+      if (superseded) changes.retired.push_back(entry);
       at = superseded ? current_.erase(at) : std::next(at);
     }
     done = std::max(done, end);
   }
+  return changes;
 }
 
 }  // namespace prof

@@ -8,10 +8,10 @@
 
 namespace prof {
 
-// Keeps the locations of one process's generated code in step with what the process says of that code.
+// Keeps the locations of one process's generated code in step with its symbols.
 class JitLocations {
  public:
-  struct Sighting {
+  struct Entry {
     LocationId id = kNone;
     uint64_t address = 0;
     int64_t time_ns = 0;                // of its first sample
@@ -19,17 +19,17 @@ class JitLocations {
   };
 
   struct Changes {
-    std::vector<Sighting> named;    // to be written, for the first time or again
-    std::vector<Sighting> retired;  // other code lies there now, so later samples need a new location
+    std::vector<Entry> named;    // to be written, for the first time or again
+    std::vector<Entry> retired;  // other code lies there now, so later samples need a new location
   };
 
   // `code` must be the same in every call.
-  void add(const JitCode& code, Sighting sighting, Changes& changes);
+  Changes add(const JitCode& code, Entry entry);
   // Takes in the symbols that were added to `code` since the last call.
-  void update(const JitCode& code, Changes& changes);
+  Changes update(const JitCode& code);
 
  private:
-  std::map<uint64_t, Sighting> current_;  // by address
+  std::map<uint64_t, Entry> current_;  // by address
   size_t symbols_seen_ = 0;
 };
 

@@ -32,7 +32,7 @@ struct JitdumpMove {
   uint64_t mapped_address, old_address, new_address, size, index;
 };
 
-// The code bytes are of no use, so a record need not be at hand beyond its name.
+// The code itself is not used, so a record is read only up to the end of its name.
 constexpr uint64_t kUsefulRecordSize =
     sizeof(JitdumpRecordHeader) + sizeof(JitdumpLoad) + JitCode::kMaxNameSize;
 

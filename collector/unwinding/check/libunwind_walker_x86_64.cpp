@@ -1,8 +1,7 @@
 #include <dlfcn.h>
 #include <libunwind-x86_64.h>
 
-#include <unordered_map>
-
+#include "collector/elf/code_view.h"
 #include "collector/unwinding/check/reference_walker.h"
 
 namespace prof {
@@ -67,8 +66,6 @@ class LibunwindWalker : public ReferenceWalker {
   }
 
  private:
-  static constexpr uint64_t kPageBytes = 4096;
-
   static int find_procedure(unw_addr_space_t handle, unw_word_t pc, unw_proc_info_t* procedure,
                             int need_rules, void* self) {
     const CodeMapping* mapping = static_cast<LibunwindWalker*>(self)->space_.find(RuntimeAddress{pc});
@@ -97,36 +94,25 @@ class LibunwindWalker : public ReferenceWalker {
     auto& self = *static_cast<LibunwindWalker*>(argument);
     if (write != 0) return -UNW_EINVAL;
     if (self.snapshot_->read(address, *word)) return 0;
-    const std::vector<std::byte>& page = self.page_of_file(address & ~(kPageBytes - 1));
-    if (page.empty()) return -UNW_EINVAL;
-    std::memcpy(word, &page[address % kPageBytes], sizeof *word);
-    return 0;
+    const std::span<const uint8_t> bytes = self.files_.at(address, sizeof *word);
+    *word = 0;  // a segment may end within the word
+    std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(word));
+    return bytes.empty() ? -UNW_EINVAL : 0;
   }
 
-  // With the first word of the next page. Empty if no module lies there.
-  const std::vector<std::byte>& page_of_file(uint64_t start) {
-    const auto [entry, is_new] = pages_.try_emplace(start);
-    std::vector<std::byte>& page = entry->second;
-    if (!is_new) return page;
+  size_t read_files(uint64_t address, std::span<std::byte> out) const {
     for (const CodeMapping& mapping : space_.mappings()) {
       if (!mapping.module) continue;
-      for (const Elf64_Phdr& segment : mapping.module->elf().segments()) {
-        const uint64_t from = std::max(start, mapping.bias + segment.p_vaddr);
-        if (segment.p_type != PT_LOAD || from >= start + kPageBytes ||
-            from >= mapping.bias + segment.p_vaddr + segment.p_filesz) {
-          continue;
-        }
-        page.resize(kPageBytes + 8);
-        mapping.module->elf().read(ElfAddress{from - mapping.bias}, std::span(page).subspan(from - start));
-      }
+      if (const size_t count = mapping.module->elf().read(ElfAddress{address - mapping.bias}, out))
+        return count;
     }
-    return page;
+    return 0;
   }
 
   AddressSpace space_;
   std::unique_ptr<unw_addr_space, decltype(&unw_destroy_addr_space)> handle_;
   const Snapshot* snapshot_ = nullptr;
-  std::unordered_map<uint64_t, std::vector<std::byte>> pages_;
+  CodeView files_{[this](uint64_t address, std::span<std::byte> out) { return read_files(address, out); }};
 };
 
 }  // namespace

@@ -3,11 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <list>
-
-#include "collector/unwinding/check/reference_walker.h"
-#include "collector/unwinding/rule_table.h"
 
 namespace prof {
 namespace {
@@ -34,9 +29,9 @@ size_t shared_frames(const Addresses& first, const Addresses& second) {
 const char* peculiarity_of(const AddressSpace& space, uint64_t pc, bool interrupted) {
   const CodeMapping* mapping = space.find(RuntimeAddress{interrupted ? pc : pc - 1});
   if (mapping == nullptr || !mapping->module) return "in generated code";
-  RuleTable& rules = mapping->module->rules();
-  const FrameRule used = rules.at(ElfAddress{pc - mapping->bias}, interrupted);
-  const FrameRule declared = rules.from_cfi(ElfAddress{(interrupted ? pc : pc - 1) - mapping->bias});
+  UnwindModule& module = *mapping->module;
+  const FrameRule used = module.rule_at(ElfAddress{pc - mapping->bias}, interrupted);
+  const FrameRule declared = module.cfi_rule_at(ElfAddress{(interrupted ? pc : pc - 1) - mapping->bias});
   if (used.kind == RuleKind::root && declared.kind != RuleKind::root)
     return "at a root that is not declared as one";
   if (declared.kind == RuleKind::none) return "in code without unwind information";
@@ -74,66 +69,43 @@ Explanation explain(const AddressSpace& space, const CallStack& stack, const Add
 
 }  // namespace
 
-struct UnwindChecker::State {
-  struct Walkers {
-    uint64_t space_version;
-    std::array<std::unique_ptr<ReferenceWalker>, kWalkerNames.size()> each;
-  };
-
-  Walkers& walkers_for(const AddressSpace& space) {
-    const auto found = std::ranges::find(recent, space.version(), &Walkers::space_version);
-    if (found != recent.end()) {
-      recent.splice(recent.begin(), recent, found);
-    } else {
-      if (recent.size() == kCheckedSpaces) recent.pop_back();
-      recent.push_front({space.version(), {make_libdwfl_walker(space), make_libunwind_walker(space)}});
-    }
-    return recent.front();
+const UnwindChecker::Walkers& UnwindChecker::walkers_for(const AddressSpace& space) {
+  const auto found = std::ranges::find(recent_, space.version(), &Walkers::space_version);
+  if (found != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, found);
+  } else {
+    if (recent_.size() == kCheckedSpaces) recent_.pop_back();
+    recent_.push_front({space.version(), {make_libdwfl_walker(space), make_libunwind_walker(space)}});
   }
+  return recent_.front();
+}
 
-  std::string name(const AddressSpace& space, const Addresses& frames, size_t index) const {
+void UnwindChecker::add_example(UnwindDisagreement& kind, const AddressSpace& space, const Addresses& ours,
+                                const Addresses& theirs) const {
+  const size_t shared = shared_frames(ours, theirs);
+  if (kind.examples.size() == kExamplesOfEachKind || shared == 0) return;
+  const auto name = [&](const Addresses& frames, size_t index) -> std::string {
     if (index >= frames.size()) return "nothing";
     const CodeMapping* mapping = space.find(RuntimeAddress{frames[index]});
     if (mapping == nullptr) return fmt::format("{:#x}", frames[index]);
-    const std::string code = mapping->kind == CodeKind::file ? name_of_tag(mapping->tag) : "[generated code]";
+    const std::string code =
+        mapping->kind == CodeKind::file ? name_of_tag_(mapping->tag) : "[generated code]";
     return fmt::format("{}+{:#x}", code, frames[index] - mapping->bias);
-  }
-
-  void add_example(UnwindDisagreement& kind, const AddressSpace& space, const Addresses& ours,
-                   const Addresses& theirs) const {
-    const size_t shared = shared_frames(ours, theirs);
-    if (kind.examples.size() == kExamplesOfEachKind || shared == 0) return;
-    std::string example =
-        fmt::format("after {} (frame {}) prof has {}, it has {}", name(space, ours, shared - 1), shared - 1,
-                    name(space, ours, shared), name(space, theirs, shared));
-    if (std::ranges::find(kind.examples, example) == kind.examples.end())
-      kind.examples.push_back(std::move(example));
-  }
-
-  std::function<std::string(uint32_t)> name_of_tag;
-  std::list<Walkers> recent;  // the last used first
-  UnwindCheckReport report;
-};
-
-UnwindChecker::UnwindChecker(std::function<std::string(uint32_t)> name_of_tag)
-    : state_(std::make_unique<State>()) {
-  state_->name_of_tag = std::move(name_of_tag);
+  };
+  std::string example = fmt::format("after {} (frame {}) prof has {}, it has {}", name(ours, shared - 1),
+                                    shared - 1, name(ours, shared), name(theirs, shared));
+  if (std::ranges::count(kind.examples, example) == 0) kind.examples.push_back(std::move(example));
 }
-
-UnwindChecker::~UnwindChecker() = default;
-
-const UnwindCheckReport& UnwindChecker::report() const { return state_->report; }
 
 void UnwindChecker::check(const AddressSpace& space, const Snapshot& snapshot, const CallStack& ours) {
   Addresses our_frames;
   for (size_t index = ours.checkpoints.size(); index-- > 0;) our_frames.push_back(ours.checkpoints[index].pc);
-  const auto& walkers = state_->walkers_for(space).each;
+  const auto& walkers = walkers_for(space).each;
   std::array<Addresses, kWalkerNames.size()> theirs;
   for (size_t i = 0; i < theirs.size(); ++i) {
     if (walkers[i]) theirs[i] = walkers[i]->walk(snapshot, our_frames.size() + kExtraFrames);
   }
 
-  UnwindCheckReport& report = state_->report;
   bool confirmed = false;
   bool suspect = false;
   for (size_t i = 0; i < theirs.size(); ++i) {
@@ -142,16 +114,16 @@ void UnwindChecker::check(const AddressSpace& space, const Snapshot& snapshot, c
     const Explanation explanation = theirs[i].empty()
                                         ? Explanation{"could not be used"}
                                         : explain(space, ours, our_frames, theirs[i], theirs[1 - i]);
-    UnwindDisagreement& kind = report.disagreements[fmt::format("{} {}", kWalkerNames[i], explanation.text)];
+    UnwindDisagreement& kind = report_.disagreements[fmt::format("{} {}", kWalkerNames[i], explanation.text)];
     ++kind.samples;
     kind.suspect = explanation.suspect;
     suspect |= explanation.suspect;
-    state_->add_example(kind, space, our_frames, theirs[i]);
+    add_example(kind, space, our_frames, theirs[i]);
   }
-  ++report.samples;
-  report.agreed += theirs[0] == our_frames && theirs[1] == our_frames ? 1 : 0;
-  report.confirmed += confirmed ? 1 : 0;
-  report.suspect += suspect ? 1 : 0;
+  ++report_.samples;
+  report_.agreed += theirs[0] == our_frames && theirs[1] == our_frames ? 1 : 0;
+  report_.confirmed += confirmed ? 1 : 0;
+  report_.suspect += suspect ? 1 : 0;
 }
 
 std::vector<std::string> UnwindCheckReport::lines() const {

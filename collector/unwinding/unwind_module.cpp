@@ -1,4 +1,4 @@
-#include "collector/unwinding/rule_table.h"
+#include "collector/unwinding/unwind_module.h"
 
 #include <utility>
 
@@ -56,10 +56,17 @@ std::optional<FrameRule> go_rule(const GoTable& table, ElfAddress address, bool 
 
 }  // namespace
 
-RuleTable::RuleTable(const ElfFile& file)
-    : file_(file), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+std::shared_ptr<UnwindModule> UnwindModule::open(Descriptor file) {
+  auto elf = ElfFile::open(std::move(file), ElfFile::Access::read);
+  const bool runs_here =
+      elf && elf->header().e_machine == kElfMachine && elf->segment_of_type(PT_LOAD) != nullptr;
+  return runs_here ? std::make_shared<UnwindModule>(std::move(elf)) : nullptr;
+}
 
-void RuleTable::make_room() {
+UnwindModule::UnwindModule(std::unique_ptr<ElfFile> file)
+    : file_(std::move(file)), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+
+void UnwindModule::make_room() {
   const bool crowded = used_ * 2 >= slots_.size();
   if ((crowded && slots_.size() == kMaxRuleSlots) || expressions_.size() >= kMaxExpressionRules) {
     slots_.assign(slots_.size(), {});
@@ -74,47 +81,47 @@ void RuleTable::make_room() {
   }
 }
 
-FrameRule RuleTable::add(ElfAddress pc, bool interrupted) {
+FrameRule UnwindModule::add(ElfAddress pc, bool interrupted) {
   make_room();
   return remember(key_of(pc, interrupted), work_out(pc, interrupted));
 }
 
-FrameRule RuleTable::remember(uint64_t key, FrameRule rule) {
+FrameRule UnwindModule::remember(uint64_t key, FrameRule rule) {
   rule.plain = rule.is_plain();
   ++used_;
   slot_for(key) = {key, rule};
   return rule;
 }
 
-FrameRule RuleTable::from_instructions(ElfAddress pc) {
-  const uint64_t key = key_of(pc, true) - 1;  // one that at() does not use
+FrameRule UnwindModule::analysed_rule_at(ElfAddress pc) {
+  const uint64_t key = key_of(pc, true) - 1;  // one that rule_at() does not use
   if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
   make_room();
-  CodeView code(file_);
+  CodeView code(*file_);
   return remember(key, analyse_function(code, pc.value, false));
 }
 
-FrameRule RuleTable::from_cfi(ElfAddress address) {
-  if (!eh_frame_) eh_frame_ = open_eh_frame(file_);
+FrameRule UnwindModule::cfi_rule_at(ElfAddress address) {
+  if (!eh_frame_) eh_frame_ = open_eh_frame(*file_);
   const FrameRule rule = decode_cfi(eh_frame_->get(), address, expressions_);
   if (rule.kind != RuleKind::none) return rule;
-  if (!debug_frame_) debug_frame_ = open_debug_frame(file_);
+  if (!debug_frame_) debug_frame_ = open_debug_frame(*file_);
   return decode_cfi(debug_frame_->get(), address, expressions_);
 }
 
-FrameRule RuleTable::work_out(ElfAddress pc, bool interrupted) {
+FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
   // A call may be the last instruction of its function.
   const ElfAddress inside{interrupted ? pc.value : pc.value - 1};
-  CodeView code(file_);
+  CodeView code(*file_);
   const bool after_call = !interrupted && call_before(code, pc.value);
   const bool planted = !interrupted && !after_call;
 
-  if (!go_table_) go_table_.emplace(GoTable::open(file_));
+  if (!go_table_) go_table_.emplace(GoTable::open(*file_));
   if (*go_table_) {
     if (const std::optional<FrameRule> rule = go_rule(**go_table_, inside, !interrupted)) return *rule;
   }
 
-  FrameRule rule = from_cfi(inside);
+  FrameRule rule = cfi_rule_at(inside);
   if (rule.kind == RuleKind::none || rule.is_entry_state() || planted) {
     if (std::optional<FrameRule> known = known_stub_rule(code, pc.value, !interrupted)) {
       known->planted = planted;
@@ -122,14 +129,14 @@ FrameRule RuleTable::work_out(ElfAddress pc, bool interrupted) {
     }
   }
   if (rule.kind == RuleKind::none) {
-    if (is_in_entry_code(code, file_.header().e_entry, inside.value))
+    if (is_in_entry_code(code, file_->header().e_entry, inside.value))
       return FrameRule::of_kind(RuleKind::root);
     if (!planted) rule = analyse_function(code, pc.value, !interrupted);
   } else if (rule.is_entry_state() && !planted) {
     rule = reconsider_entry_state(rule, code, pc.value, interrupted);
   }
   // Coroutine libraries plant the address of a function that declares itself a root.
-  if (planted && rule.kind != RuleKind::root && from_cfi(pc).kind == RuleKind::root) {
+  if (planted && rule.kind != RuleKind::root && cfi_rule_at(pc).kind == RuleKind::root) {
     return {.kind = RuleKind::root, .planted = true};
   }
   // If the file has been truncated, the absence of a call proves nothing.
@@ -138,18 +145,18 @@ FrameRule RuleTable::work_out(ElfAddress pc, bool interrupted) {
   return rule;
 }
 
-std::optional<ElfRange> RuleTable::function_at(ElfAddress address) {
-  if (!extents_) extents_ = read_function_extents(file_);
+std::optional<ElfRange> UnwindModule::function_at(ElfAddress address) {
+  if (!extents_) extents_ = read_function_extents(*file_);
   const auto* found = extents_->find(address.value);
   return found != nullptr ? std::optional(ElfRange{{found->start}, {found->end}}) : std::nullopt;
 }
 
-std::optional<int64_t> RuleTable::frame_pointer_distance(ElfAddress pc, bool interrupted) {
+std::optional<int64_t> UnwindModule::frame_pointer_distance(ElfAddress pc, bool interrupted) {
   const auto [entry, is_new] = frame_pointer_distances_.try_emplace(key_of(pc, interrupted));
   if (!is_new) return entry->second;
   const std::optional<ElfRange> function = function_at(ElfAddress{interrupted ? pc.value : pc.value - 1});
-  if (function && from_cfi(function->start).is_entry_state()) {
-    CodeView code(file_);
+  if (function && cfi_rule_at(function->start).is_entry_state()) {
+    CodeView code(*file_);
     entry->second = fixed_frame_size(code, *function, pc.value, interrupted);
   }
   return entry->second;
