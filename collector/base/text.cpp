@@ -4,6 +4,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <numeric>
 
 namespace prof {
@@ -102,20 +104,9 @@ std::string json_string(std::string_view text) {
 }
 
 std::string xml_text(std::string_view text) {
-  return respell(terminal_text(text), "<>&\"'", [](char c) -> std::string {
-    switch (c) {
-      case '<':
-        return "&lt;";
-      case '>':
-        return "&gt;";
-      case '&':
-        return "&amp;";
-      case '"':
-        return "&quot;";
-      default:
-        return "&#39;";
-    }
-  });
+  constexpr std::string_view kSpecial = "<>&\"'";
+  constexpr std::array kEntities = {"&lt;", "&gt;", "&amp;", "&quot;", "&#39;"};
+  return respell(terminal_text(text), kSpecial, [&](char c) { return kEntities[kSpecial.find(c)]; });
 }
 
 std::string markdown_text(std::string_view text) {
@@ -175,9 +166,8 @@ std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns) 
 }
 
 std::string shell_words(const std::vector<std::string>& words) {
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-           std::string_view("_-+=:,./@%").find(c) != std::string_view::npos;
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=:,./@%").find(c) != std::string_view::npos;
   };
   std::string line;
   for (const std::string& word : words) {

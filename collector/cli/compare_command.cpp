@@ -13,8 +13,6 @@
 namespace prof {
 namespace {
 
-constexpr BySide<const char*> kRoles = {"base", "new"};
-
 struct CompareOptions {
   BySide<std::string> commands;
   ExperimentPlan plan;
@@ -41,8 +39,8 @@ void check_time_metric(const std::string& name) {
 
 // Refuses folders that hold files, which a later diff would take for runs of this comparison.
 void make_keep_folders(const std::string& keep) {
-  for (const char* role : kRoles) {
-    const std::string folder = keep + "/" + role;
+  for (const char* side : kSideNames) {
+    const std::string folder = keep + "/" + side;
     std::error_code error;
     std::filesystem::create_directories(folder, error);
     if (error) throw Error("cannot make " + folder + ": " + error.message());
@@ -68,13 +66,13 @@ ComparisonResult compare_commands(const CompareOptions& options) {
   Gate gate{.threshold = options.plan.threshold, .strict = options.strict, .seed = options.plan.seed};
   RecordingWarnings warnings;
   const auto run_once = [&](size_t side, RunSet* into) {
-    const auto [profile, wall_seconds] = runner.run(kRoles[side], options.commands[side]);
+    const auto [profile, wall_seconds] = runner.run(kSideNames[side], options.commands[side]);
     if (into == nullptr) return;
     into->add(side, profile, select_samples(profile, selection), total_source_for(selection));
     gate.wall_seconds[side].push_back(wall_seconds);
-    warnings.add(side, fmt::format("A run of {}", kRoles[side]), profile);
+    warnings.add(side, fmt::format("A run of {}", kSideNames[side]), profile);
     if (options.keep.empty()) return;
-    write_profile(profile, fmt::format("{}/{}/{:04}.prof", options.keep, kRoles[side], into->runs(side)));
+    write_profile(profile, fmt::format("{}/{}/{:04}.prof", options.keep, kSideNames[side], into->runs(side)));
   };
   Experiment experiment = run_experiment(options.plan, {run_once, elapsed_seconds});
   if (mean(experiment.comparison.run_seconds[kBase]) == 0)
@@ -120,7 +118,7 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
   parse_arguments(app, arguments);
   for (const size_t side : kSides) {
     if (options.commands[side].find_first_not_of(" \t\n") == std::string::npos) {
-      throw Error(fmt::format("--{} needs a command", kRoles[side]));
+      throw Error(fmt::format("--{} needs a command", kSideNames[side]));
     }
   }
   if (plan.budget_seconds <= 0) throw Error("--budget must be more than 0");

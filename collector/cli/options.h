@@ -1,5 +1,6 @@
-// Kinds of option that CLI11's own conversions do not suit: they read 010 as octal and "" as 0, let -1 wrap
-// round, and split "[a,b]". An option's variable keeps its value unless the user gives one.
+// Parsing, and the options that CLI11's own conversions do not suit: those read 010 as octal and "" as 0, and
+// split "[a,b]" into a list. A variable keeps its value unless the user gives one, so help states the
+// default.
 #pragma once
 
 #include <fmt/core.h>
@@ -52,8 +53,8 @@ void parse_value(const std::string& text, std::optional<Value>& value) {
 template <class Value>
 CLI::Option* add_value(CLI::App& app, const std::string& names, const std::string& value_name, Value& value,
                        const std::string& help) {
-  return add_parsed(
-      app, names, value_name, [&value](auto& text) { parse_value(text, value); }, help);
+  const auto store = [&value](const std::string& text) { parse_value(text, value); };
+  return add_parsed(app, names, value_name, store, help);
 }
 
 // An option that may be repeated, with one value each time.

@@ -8,10 +8,12 @@
 #include <chrono>
 #include <cstring>
 #include <filesystem>
+#include <memory>
+#include <sstream>
 
-#include "collector/base/descriptor.h"
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/regular_file.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/profile/reader.h"
@@ -19,7 +21,7 @@
 namespace prof {
 namespace {
 
-constexpr off_t kShownOutputBytes = 2000;
+constexpr uint64_t kShownOutputBytes = 2000;
 
 std::atomic<pid_t> running_trial = 0;
 std::atomic<int> stop_signal = 0;
@@ -34,19 +36,6 @@ void pass_on_stop(int signal) {
 void throw_if_stopped() {
   if (stop_signal != 0) throw Error(fmt::format("stopped by a signal ({})", strsignal(stop_signal)));
 }
-
-class SpawnActions {
- public:
-  SpawnActions() { posix_spawn_file_actions_init(&actions_); }
-  ~SpawnActions() { posix_spawn_file_actions_destroy(&actions_); }
-  SpawnActions(const SpawnActions&) = delete;
-  SpawnActions& operator=(const SpawnActions&) = delete;
-
-  posix_spawn_file_actions_t* get() { return &actions_; }
-
- private:
-  posix_spawn_file_actions_t actions_{};
-};
 
 std::string ending_text(int status) {
   if (WIFSIGNALED(status)) return fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)));
@@ -92,17 +81,21 @@ int TrialRunner::spawn_and_wait(const std::string& command) const {
   for (std::string& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
 
-  // Every run gets the same empty input, and none writes into the report.
-  SpawnActions actions;
-  posix_spawn_file_actions_addopen(actions.get(), STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // Every run gets the same empty input. Its output goes to a file or to stderr, since stdout is the
+  // report's.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> destroy(
+      &actions, posix_spawn_file_actions_destroy);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (!show_output_) {
-    posix_spawn_file_actions_addopen(actions.get(), STDERR_FILENO, (folder_ + "/output").c_str(),
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (folder_ + "/output").c_str(),
                                      O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
   }
-  posix_spawn_file_actions_adddup2(actions.get(), STDERR_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
 
   pid_t pid = 0;
-  errno = posix_spawn(&pid, executable_.c_str(), actions.get(), nullptr, arguments.data(), environ);
+  errno = posix_spawn(&pid, executable_.c_str(), &actions, nullptr, arguments.data(), environ);
   if (errno != 0) throw system_error("cannot run " + executable_);
   running_trial = pid;
   if (stop_signal != 0) kill(pid, stop_signal);
@@ -114,16 +107,11 @@ int TrialRunner::spawn_and_wait(const std::string& command) const {
 }
 
 void TrialRunner::show_end_of_output() const {
-  const Descriptor file(open((folder_ + "/output").c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return;
-  const off_t start = std::max<off_t>(0, lseek(file.get(), 0, SEEK_END) - kShownOutputBytes);
-  std::string text(kShownOutputBytes, '\0');
-  text.resize(std::max<ssize_t>(0, pread(file.get(), text.data(), text.size(), start)));
-  for (size_t begin = 0; begin < text.size();) {
-    const size_t end = std::min(text.find('\n', begin), text.size());
-    write_fully(STDERR_FILENO, "| " + log_line(text.substr(begin, end - begin)) + "\n");
-    begin = end + 1;
-  }
+  const Descriptor file = open_regular_file(folder_ + "/output");
+  const uint64_t size = stamp_of(file).size;
+  std::istringstream lines(
+      read_file_range(file, size - std::min(size, kShownOutputBytes), kShownOutputBytes));
+  for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");
 }
 
 Trial TrialRunner::run(const std::string& role, const std::string& command) const {

@@ -98,6 +98,16 @@ TEST_CASE("a cut file is reported on, with a warning") {
   CHECK_THAT(test::run_prof({"export", saved.path}).err, Contains("is incomplete"));
 }
 
+TEST_CASE("diff gives a warning once for each side, however many of its runs have it") {
+  Profile profile = profile_from_folded("main 3");
+  profile.summary.lost = {{"ring full", 1}};
+  const test::SavedProfile one(profile);
+  profile.summary.lost = {{"ring full", 2000}};
+  const test::SavedProfile many(profile);
+  const std::string out = test::run_prof({"diff", "--base", one.path, many.path, "--new", one.path}).out;
+  CHECK(test::occurrences(out, "lost (ring full") == 2);
+}
+
 TEST_CASE("colour is only for a terminal, and not with NO_COLOR") {
   const test::SavedProfile saved(profile_from_folded("main 3"));
   const auto report_on_terminal = [&](const char* no_colour) {

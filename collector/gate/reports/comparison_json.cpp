@@ -4,28 +4,23 @@
 namespace prof {
 namespace {
 
-constexpr BySide<const char*> kSideKeys = {"base", "new"};
-
 void write_interval(JsonWriter& json, const char* key, const Interval& change) {
   json.key(key).begin_object();
   json.field("estimate", change.estimate).field("low", change.low).field("high", change.high).end_object();
 }
 
 void write_time_fields(JsonWriter& json, const Comparison& comparison, const TimeChange& time) {
-  const auto share_on = [&](size_t side) {
-    const double whole = comparison.sampled_seconds[side];
-    return whole > 0 ? time.seconds[side] / whole : 0;
-  };
   json.field("base_seconds", time.seconds[kBase]).field("new_seconds", time.seconds[kNew]);
-  json.field("base_share", share_on(kBase)).field("new_share", share_on(kNew));
+  json.field("base_share", sampled_share(comparison, time, kBase));
+  json.field("new_share", sampled_share(comparison, time, kNew));
   write_interval(json, "change", time.change);
   json.field("result", name_of(time.trend));
 }
 
-void write_culprits(JsonWriter& json, const Comparison& comparison, bool any) {
+void write_culprits(JsonWriter& json, const Comparison& comparison, bool with_blame) {
   json.key("blame").begin_array();
   for (const Culprit& culprit : comparison.evidence.culprits) {
-    if (!any) break;
+    if (!with_blame) break;
     json.begin_object().field("function", culprit.function.name).key("path").array(culprit.path);
     json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
     write_time_fields(json, comparison, culprit.time);
@@ -42,7 +37,7 @@ void write_function_rows(JsonWriter& json, const Comparison& comparison) {
         .field("file", function.file)
         .field("line", function.line);
     json.field("sampled_in",
-               function.on_both_sides() ? "both" : kSideKeys[function.sampled[kNew] ? kNew : kBase]);
+               function.on_both_sides() ? "both" : kSideNames[function.sampled[kNew] ? kNew : kBase]);
     write_time_fields(json.key("self").begin_object(), comparison, self);
     write_time_fields(json.end_object().key("total").begin_object(), comparison, total);
     json.end_object().end_object();
@@ -62,7 +57,7 @@ void write_comparison_fields(JsonWriter& json, const Comparison& comparison, boo
   json.field("base_seconds", mean(comparison.run_seconds[kBase]));
   json.field("new_seconds", mean(comparison.run_seconds[kNew]));
   json.key("run_seconds").begin_object();
-  for (const size_t side : kSides) json.key(kSideKeys[side]).array(comparison.run_seconds[side]);
+  for (const size_t side : kSides) json.key(kSideNames[side]).array(comparison.run_seconds[side]);
   json.end_object();
 
   write_function_rows(json, comparison);
@@ -82,7 +77,7 @@ void write_gate_fields(JsonWriter& json, const Gate& gate) {
   json.field("threshold", gate.threshold).field("pairs", gate.wall_seconds[kBase].size());
   json.field("seed", gate.seed).field("elapsed_seconds", gate.elapsed_seconds);
   json.key("run_wall_seconds").begin_object();
-  for (const size_t side : kSides) json.key(kSideKeys[side]).array(gate.wall_seconds[side]);
+  for (const size_t side : kSides) json.key(kSideNames[side]).array(gate.wall_seconds[side]);
   json.end_object();
 }
 
@@ -92,7 +87,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   JsonWriter json(out, JsonWriter::Layout::indented);
   json.begin_object();
   if (result.gate) write_gate_fields(json, *result.gate);
-  for (const size_t side : kSides) json.field(kSideKeys[side], result.titles[side]);
+  for (const size_t side : kSides) json.field(kSideNames[side], result.titles[side]);
   json.field("metric", result.metric).field("confidence", 1 - result.whole.design.error_rate);
   write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
   json.key("labels").begin_array();

@@ -118,8 +118,7 @@ void add_caveats(const ComparisonResult& result, std::vector<std::string>& notes
     const double total = mean(comparison.run_seconds[side]);
     if (comparison.sampled_seconds[side] >= total * kWellSampledShare) continue;
     notes.push_back(fmt::format("Samples cover only {} of the {} side's time.",
-                                format_percent(comparison.sampled_seconds[side] / total),
-                                side == kBase ? "base" : "new"));
+                                format_percent(comparison.sampled_seconds[side] / total), kSideNames[side]));
   }
   notes.insert(notes.end(), result.warnings.begin(), result.warnings.end());
 }
@@ -146,6 +145,10 @@ void add_page_nodes(const Comparison& comparison, uint32_t root, std::vector<Dif
 
 }  // namespace
 
+double sampled_share(const Comparison& comparison, const TimeChange& time, size_t side) {
+  return comparison.sampled_seconds[side] > 0 ? time.seconds[side] / comparison.sampled_seconds[side] : 0;
+}
+
 Trend trend_of(const Interval& change) {
   if (!change.excludes_zero()) return Trend::within_noise;
   return change.low > 0 ? Trend::slower : Trend::faster;
@@ -161,7 +164,7 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows) {
   CiReport report{.title = result.gate ? "prof compare" : "prof diff"};
   ReportSection section{.tables = change_tables(whole, rows)};
   for (const size_t side : kSides) {
-    section.lines.push_back(fmt::format("{} {} a run: {}", side == kBase ? "base" : "new ",
+    section.lines.push_back(fmt::format("{:4} {} a run: {}", kSideNames[side],
                                         seconds_text(mean(whole.run_seconds[side])), result.titles[side]));
   }
   add_caveats(result, section.notes);

@@ -11,6 +11,8 @@
 
 namespace prof {
 
+inline constexpr BySide<const char*> kSideNames = {"base", "new"};
+
 // What `prof compare` adds to a comparison.
 struct Gate {
   Decision decision;
@@ -43,6 +45,9 @@ struct ComparisonResult {
 CiReport comparison_report(const ComparisonResult& result, size_t rows);
 DiffPage comparison_page(const ComparisonResult& result);
 void write_comparison_json(const ComparisonResult& result, Output& out);
+
+// A time as a fraction of all that was sampled on its side.
+double sampled_share(const Comparison& comparison, const TimeChange& time, size_t side);
 
 Trend trend_of(const Interval& change);
 const char* name_of(Trend trend);

@@ -21,8 +21,7 @@ Table empty_change_table(std::string title, const char* subject) {
 
 Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
   const auto share_on = [&](size_t side) {
-    const double whole = comparison.sampled_seconds[side];
-    return format_percent(whole > 0 ? std::min(1.0, time.seconds[side] / whole) : 0);
+    return format_percent(std::min(1.0, sampled_share(comparison, time, side)));
   };
   return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]),
            share_on(kBase) + " to " + share_on(kNew), change_text(time.change.estimate),

@@ -17,7 +17,7 @@ std::string seconds_text(double seconds) {
 std::string change_text(double fraction) { return fmt::format("{:+.1f}%", fraction * 100); }
 
 std::string range_text(const Interval& change) {
-  // An interval wider than a millionfold change is shown as an unbounded one is.
+  // An interval wider than a millionfold change is treated as unbounded.
   constexpr double kWidestUseful = 1e6;
   if (!(change.high - change.low < kWidestUseful)) return "unknown";
   return change_text(change.low) + " to " + change_text(change.high);
