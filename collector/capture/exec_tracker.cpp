@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "collector/base/clock.h"
 #include "collector/base/text.h"
-#include "collector/capture/system_clocks.h"
 #include "preload/shared/program_file.h"
 
 namespace prof {
@@ -93,8 +93,8 @@ std::vector<Unprofiled> ExecTracker::unprofiled(int64_t now_ns, const IsRunning&
   return programs;
 }
 
-std::vector<UnrecordedProcess> ExecTracker::running(const IsRunning& is_running) const {
-  std::vector<UnrecordedProcess> processes;
+std::vector<UnprofiledProcess> ExecTracker::running(const IsRunning& is_running) const {
+  std::vector<UnprofiledProcess> processes;
   for (const auto& [key, expected] : pending_) {
     const ExecAttempted& exec = expected.exec;
     if (key > 0 && !expected.in_other_pid_namespace && is_running(exec.pid))

@@ -23,7 +23,7 @@ struct ExpectedExec {
   bool in_other_pid_namespace = false;
 };
 
-struct UnrecordedProcess {
+struct UnprofiledProcess {
   pid_t pid = 0;
   std::string name;
   std::string reason;
@@ -46,7 +46,7 @@ class ExecTracker {
 
   bool expects(pid_t pid) const { return pending_.contains(pid); }
   // Those that were started, have not joined, and still run.
-  std::vector<UnrecordedProcess> running(const IsRunning& is_running) const;
+  std::vector<UnprofiledProcess> running(const IsRunning& is_running) const;
 
   // Whether a program that was just started may yet join.
   bool awaits_any(int64_t now_ns, const IsRunning& is_running) const;

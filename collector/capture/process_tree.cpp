@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "collector/base/clock.h"
 #include "collector/base/error.h"
 #include "collector/capture/region_reader.h"
-#include "collector/capture/system_clocks.h"
 
 namespace prof {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kUnwatchedExitNs = 5 * kSecondNs;
 
 // The first process of a pid namespace is 1, and one that enters a namespace has no parent there.
-bool shares_our_pid_namespace(const RecordedProcess& fork, pid_t parent_pid, const RecordedProcess* parent) {
+bool shares_our_pid_namespace(const CapturedProcess& fork, pid_t parent_pid, const CapturedProcess* parent) {
   return parent != nullptr && parent->outer_pid == parent->pid && fork.pid > 1 && parent_pid != 0;
 }
 
@@ -25,9 +25,9 @@ ProcessTree::ProcessTree() : deaths_(epoll_create1(EPOLL_CLOEXEC)) {
   if (!deaths_) throw system_error("cannot watch processes");
 }
 
-void ProcessTree::start(RecordedThread& thread, int64_t time_ns, ProcessStarted started,
-                        const RecordedProcess* forked_from) {
-  RecordedProcess& process = thread.process;
+void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced started,
+                        const CapturedProcess* forked_from) {
+  CapturedProcess& process = thread.process;
   process.id = next_id_++;
   process.start_ns = time_ns;
   if (process.number == 0) {
@@ -52,11 +52,11 @@ void ProcessTree::start(RecordedThread& thread, int64_t time_ns, ProcessStarted 
   new_.push_back(&process);
 }
 
-void ProcessTree::continue_from_exec(RecordedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid) {
+void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid) {
   const std::optional<ExpectedExec> expected = execs_.join(process.pid, process.path, process.start_ns);
   const auto replaced = live_by_outer_pid_.find(process.outer_pid);
   if (replaced != live_by_outer_pid_.end()) {
-    RecordedProcess& earlier = *replaced->second;
+    CapturedProcess& earlier = *replaced->second;
     earlier.gone = true;
     if (earlier.end_ns == 0) earlier.end_ns = process.start_ns;
     process.parent = earlier.id;
@@ -77,8 +77,8 @@ void ProcessTree::continue_from_exec(RecordedProcess& process, int64_t thread_cp
   }
 }
 
-void ProcessTree::note_exec(RecordedThread& thread, int64_t time_ns, ExecAttempted exec) {
-  RecordedProcess& process = thread.process;
+void ProcessTree::note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempted exec) {
+  CapturedProcess& process = thread.process;
   const bool spawned = exec.pid != process.pid;
   if (!spawned) {
     note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns});
@@ -88,7 +88,7 @@ void ProcessTree::note_exec(RecordedThread& thread, int64_t time_ns, ExecAttempt
       execs_.expect({std::move(exec), time_ns, process.id, process.outer_pid != process.pid}, spawned);
 }
 
-void ProcessTree::note_failed_exec(RecordedThread& thread) {
+void ProcessTree::note_failed_exec(CapturedThread& thread) {
   if (thread.exec_key == thread.process.pid) {
     thread.process.in_exec = false;
     thread.process.end_ns = 0;
@@ -97,7 +97,7 @@ void ProcessTree::note_failed_exec(RecordedThread& thread) {
   execs_.withdraw(std::exchange(thread.exec_key, 0));
 }
 
-void ProcessTree::note_exit(RecordedThread& thread, int64_t time_ns, const ProcessEnded& ended) {
+void ProcessTree::note_exit(CapturedThread& thread, int64_t time_ns, const ExitAnnounced& ended) {
   thread.process.end_ns = time_ns;
   if (ended.process_cpu_ns != 0) thread.process.clock_cpu_ns = ended.process_cpu_ns;
   thread.end_cpu_ns = std::max(thread.end_cpu_ns, ended.thread_cpu_ns);
@@ -108,9 +108,9 @@ void ProcessTree::find_dead(int64_t now_ns) {
   std::array<epoll_event, 256> deaths;
   for (size_t count = deaths.size(); count == deaths.size();) {
     count = static_cast<size_t>(std::max(0, epoll_wait(deaths_.get(), deaths.data(), deaths.size(), 0)));
-    for (size_t i = 0; i < count; ++i) static_cast<RecordedProcess*>(deaths[i].data.ptr)->gone = true;
+    for (size_t i = 0; i < count; ++i) static_cast<CapturedProcess*>(deaths[i].data.ptr)->gone = true;
   }
-  for (RecordedProcess* process : without_pidfd_) {
+  for (CapturedProcess* process : without_pidfd_) {
     const bool left_long_ago = process->end_ns != 0 && now_ns - process->end_ns > kUnwatchedExitNs;
     if (left_long_ago || (process->watch && process->watch->ended()) ||
         process->region->region().in_use() == false) {
@@ -121,7 +121,7 @@ void ProcessTree::find_dead(int64_t now_ns) {
 
 // Put off until the next drain, by which time most short processes need no watching.
 void ProcessTree::watch_new_processes() {
-  for (RecordedProcess* process : std::exchange(new_, {})) {
+  for (CapturedProcess* process : std::exchange(new_, {})) {
     if (process->gone) continue;
     if (process->outer_pid != 0) process->watch.emplace(process->outer_pid);
     epoll_event death{EPOLLIN | EPOLLONESHOT, {.ptr = process}};
@@ -132,7 +132,7 @@ void ProcessTree::watch_new_processes() {
   }
 }
 
-void ProcessTree::retire(RecordedProcess& process) {
+void ProcessTree::retire(CapturedProcess& process) {
   process.retired = true;
   retired_cpu_ns_ = add_cpu_time(retired_cpu_ns_, process.cpu_ns());
   if (process.watch && process.watch->pidfd()) {
@@ -149,7 +149,7 @@ void ProcessTree::retire(RecordedProcess& process) {
 
 int64_t ProcessTree::measure_cpu_ns() {
   int64_t total_ns = retired_cpu_ns_;
-  for (RecordedProcess* process : live_) {
+  for (CapturedProcess* process : live_) {
     process->read_cpu_clock();
     total_ns = add_cpu_time(total_ns, process->cpu_ns());
   }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
+#include "collector/capture/captured_thread.h"
 #include "collector/capture/exec_tracker.h"
-#include "collector/capture/recorded_thread.h"
 
 namespace prof {
 
@@ -18,37 +18,38 @@ class ProcessTree {
   ProcessTree();
 
   // Starts the process of its first thread.
-  void start(RecordedThread& thread, int64_t time_ns, ProcessStarted started,
-             const RecordedProcess* forked_from);
-  void note_exec(RecordedThread& thread, int64_t time_ns, ExecAttempted exec);
-  void note_failed_exec(RecordedThread& thread);
-  static void note_exit(RecordedThread& thread, int64_t time_ns, const ProcessEnded& ended);
+  void start(CapturedThread& thread, int64_t time_ns, StartAnnounced started,
+             const CapturedProcess* forked_from);
+  void note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempted exec);
+  void note_failed_exec(CapturedThread& thread);
+  static void note_exit(CapturedThread& thread, int64_t time_ns, const ExitAnnounced& ended);
 
   // Sets `gone` on the processes that have died.
   void find_dead(int64_t now_ns);
   // The process's records have all been read.
-  void retire(RecordedProcess& process);
+  void retire(CapturedProcess& process);
 
   // Readable when a process has died.
   const Descriptor& deaths() const { return deaths_; }
-  const std::unordered_set<RecordedProcess*>& live() const { return live_; }
+  const std::unordered_set<CapturedProcess*>& live() const { return live_; }
   // Whether a pid of our namespace is recorded, or has been announced.
   bool knows(pid_t pid) const { return live_by_outer_pid_.contains(pid) || execs_.expects(pid); }
   ExecTracker& execs() { return execs_; }
+  const ExecTracker& execs() const { return execs_; }
 
   // Of all processes so far, by the kernel's clocks.
   int64_t measure_cpu_ns();
 
  private:
-  void continue_from_exec(RecordedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid);
+  void continue_from_exec(CapturedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid);
   void watch_new_processes();
 
   ExecTracker execs_;
   Descriptor deaths_;  // an epoll of pidfds
-  std::unordered_set<RecordedProcess*> live_;
-  std::unordered_set<RecordedProcess*> without_pidfd_;
-  std::vector<RecordedProcess*> new_;
-  std::unordered_map<pid_t, RecordedProcess*> live_by_outer_pid_;
+  std::unordered_set<CapturedProcess*> live_;
+  std::unordered_set<CapturedProcess*> without_pidfd_;
+  std::vector<CapturedProcess*> new_;
+  std::unordered_map<pid_t, CapturedProcess*> live_by_outer_pid_;
   std::unordered_map<pid_t, ProcessId> latest_by_pid_;
   ProcessId next_id_ = 0;
   int64_t retired_cpu_ns_ = 0;

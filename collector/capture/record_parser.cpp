@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <string_view>
 
 namespace prof {
 namespace {
@@ -37,10 +36,10 @@ std::string build_id_text(std::span<const uint8_t> bytes) {
   return text;
 }
 
-std::optional<Event> parse_process_start(const RingRecord& record) {
+std::optional<RingEvent> parse_process_start(const RingRecord& record) {
   shared::ProcessStartRecord fixed{};
   if (!copy_fixed_part(record, fixed) || fixed.text_bytes > record.size - sizeof fixed) return std::nullopt;
-  ProcessStarted started{.parent_pid = fixed.parent_pid};
+  StartAnnounced started{.parent_pid = fixed.parent_pid};
   if (fixed.forked != 0) started.forked_from = fixed.parent_process;
   const size_t size = std::min<size_t>(fixed.text_bytes, kMaxCommandBytes);
   for (size_t at = 0; at < size;) {
@@ -48,55 +47,56 @@ std::optional<Event> parse_process_start(const RingRecord& record) {
     word = text_before_nul(record.data + sizeof fixed + at, size - at);
     at += word.size() + 1;
   }
-  return Event{fixed.time_ns, std::move(started)};
+  return RingEvent{fixed.time_ns, std::move(started)};
 }
 
-std::optional<Event> parse_process_end(const RingRecord& record) {
+std::optional<RingEvent> parse_process_end(const RingRecord& record) {
   shared::ProcessEndRecord fixed{};
   if (!copy_fixed_part(record, fixed) || !is_plausible_time(fixed.process_cpu_ns) ||
       !is_plausible_time(fixed.thread_cpu_ns)) {
     return std::nullopt;
   }
-  return Event{fixed.time_ns, ProcessEnded{fixed.process_cpu_ns, fixed.thread_cpu_ns}};
+  return RingEvent{fixed.time_ns, ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns}};
 }
 
-std::optional<Event> parse_module_load(const RingRecord& record) {
+std::optional<RingEvent> parse_module_load(const RingRecord& record) {
   shared::ModuleLoadRecord fixed{};
   if (!copy_fixed_part(record, fixed) || fixed.start >= fixed.end ||
       fixed.build_id_bytes > sizeof fixed.build_id) {
     return std::nullopt;
   }
-  return Event{fixed.time_ns, ModuleLoaded{fixed.start, fixed.end, fixed.file_offset, fixed.device,
-                                           fixed.inode, build_id_text({fixed.build_id, fixed.build_id_bytes}),
-                                           text_after<shared::ModuleLoadRecord>(record)}};
+  return RingEvent{fixed.time_ns,
+                   ModuleLoaded{fixed.start, fixed.end, fixed.file_offset, fixed.device, fixed.inode,
+                                build_id_text({fixed.build_id, fixed.build_id_bytes}),
+                                text_after<shared::ModuleLoadRecord>(record)}};
 }
 
-std::optional<Event> parse_module_unload(const RingRecord& record) {
+std::optional<RingEvent> parse_module_unload(const RingRecord& record) {
   shared::ModuleUnloadRecord fixed{};
   if (!copy_fixed_part(record, fixed) || fixed.start >= fixed.end) return std::nullopt;
-  return Event{fixed.time_ns, ModuleUnloaded{fixed.start, fixed.end}};
+  return RingEvent{fixed.time_ns, ModuleUnloaded{fixed.start, fixed.end}};
 }
 
-std::optional<Event> parse_exec(const RingRecord& record) {
+std::optional<RingEvent> parse_exec(const RingRecord& record) {
   shared::ExecRecord fixed{};
   if (!copy_fixed_part(record, fixed) || !is_plausible_time(fixed.process_cpu_ns) ||
       !is_plausible_time(fixed.thread_cpu_ns) || fixed.pid < 0) {
     return std::nullopt;
   }
-  return Event{fixed.time_ns, ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid,
-                                            fixed.obstacle, text_after<shared::ExecRecord>(record)}};
+  return RingEvent{fixed.time_ns, ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid,
+                                                fixed.obstacle, text_after<shared::ExecRecord>(record)}};
 }
 
-std::optional<Event> parse_exec_failed(const RingRecord& record) {
+std::optional<RingEvent> parse_exec_failed(const RingRecord& record) {
   shared::ExecFailedRecord fixed{};
   if (!copy_fixed_part(record, fixed)) return std::nullopt;
-  return Event{fixed.time_ns, ExecFailed{}};
+  return RingEvent{fixed.time_ns, ExecFailed{}};
 }
 
-std::optional<Event> parse_span(const RingRecord& record) {
+std::optional<RingEvent> parse_span(const RingRecord& record) {
   shared::SpanRecord fixed{};
   if (!copy_fixed_part(record, fixed) || fixed.phase > shared::SpanPhase::mark) return std::nullopt;
-  return Event{fixed.time_ns, SpanEdge{fixed.phase, fixed.depth, text_after<shared::SpanRecord>(record)}};
+  return RingEvent{fixed.time_ns, SpanEdge{fixed.phase, fixed.depth, text_after<shared::SpanRecord>(record)}};
 }
 
 }  // namespace
@@ -114,13 +114,13 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   const uint64_t block_bytes = fixed.block_count * sizeof(shared::StackBlock);
   const auto rest = std::as_bytes(std::span(record.data, record.size)).subspan(sizeof fixed);
   if (label_bytes + fixed.foreign_bytes + block_bytes > rest.size()) return std::nullopt;
-  sample.labels = rest.first(label_bytes);
+  sample.labels = {record.data + sizeof fixed, label_bytes};
   sample.foreign_stack = rest.subspan(label_bytes, fixed.foreign_bytes);
   sample.blocks = rest.subspan(label_bytes + fixed.foreign_bytes, block_bytes);
   return sample;
 }
 
-std::optional<Event> parse_event(const RingRecord& record) {
+std::optional<RingEvent> parse_event(const RingRecord& record) {
   switch (static_cast<shared::RecordType>(record.type)) {
     case shared::RecordType::process_start:
       return parse_process_start(record);
@@ -142,9 +142,9 @@ std::optional<Event> parse_event(const RingRecord& record) {
   return std::nullopt;
 }
 
-LabelSet parse_labels(std::span<const std::byte> labels) {
+LabelSet parse_labels(std::string_view labels) {
   std::map<std::string, std::string> values;
-  for (; labels.size() >= sizeof(shared::Label); labels = labels.subspan(sizeof(shared::Label))) {
+  for (; labels.size() >= sizeof(shared::Label); labels.remove_prefix(sizeof(shared::Label))) {
     shared::Label label{};
     std::memcpy(&label, labels.data(), sizeof label);
     if (label.key[0] == '\0') continue;

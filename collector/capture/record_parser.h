@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -17,19 +18,19 @@ namespace prof {
 // The spans point into the ring, and last until the record is consumed.
 struct ParsedSample {
   shared::SampleRecord record{};
-  std::span<const std::byte> labels;
+  std::string_view labels;  // for parse_labels
   std::span<const std::byte> foreign_stack;
   std::span<const std::byte> blocks;
 };
 
-struct ProcessStarted {
+struct StartAnnounced {
   int32_t parent_pid = 0;
   std::optional<uint32_t> forked_from;  // a process number of the same region
   std::string path;
   std::vector<std::string> arguments;
 };
 
-struct ProcessEnded {
+struct ExitAnnounced {
   int64_t process_cpu_ns = 0;
   int64_t thread_cpu_ns = 0;
 };
@@ -65,19 +66,19 @@ struct SpanEdge {
   std::string name;
 };
 
-struct Event {
+struct RingEvent {
   int64_t time_ns = 0;
-  std::variant<ProcessStarted, ProcessEnded, ModuleLoaded, ModuleUnloaded, ExecAttempted, ExecFailed,
+  std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted, ExecFailed,
                SpanEdge>
       what;
 };
 
 // Nothing for a record that is malformed or of another type. Every time in a result is plausible.
 std::optional<ParsedSample> parse_sample(const shared::RingReader::Record& record);
-std::optional<Event> parse_event(const shared::RingReader::Record& record);
+std::optional<RingEvent> parse_event(const shared::RingReader::Record& record);
 
-// Of an array of shared::Label. Where a key is repeated, the last one counts.
-LabelSet parse_labels(std::span<const std::byte> labels);
+// Takes the bytes of an array of shared::Label: the process's, then the thread's, which override them.
+LabelSet parse_labels(std::string_view labels);
 
 // Nine years is more than any clock of a process shows, and leaves room to add and subtract.
 constexpr bool is_plausible_time(int64_t ns) { return ns >= 0 && ns < int64_t{1} << 58; }

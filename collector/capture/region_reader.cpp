@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
 
 namespace prof {
 namespace {
@@ -22,7 +22,7 @@ int64_t time_or(int64_t time_ns, int64_t fallback_ns) {
   return time_ns != 0 && is_plausible_time(time_ns) ? time_ns : fallback_ns;
 }
 
-void add_thread_losses(const RecordedThread& thread, Losses& losses) {
+void add_thread_losses(const CapturedThread& thread, Losses& losses) {
   losses.count_samples("ring full", thread.slot.lost_samples.load(std::memory_order_relaxed));
   losses.count("events lost to a full ring", thread.slot.lost_events.load(std::memory_order_relaxed));
   if (thread.rings.samples.damaged() || thread.rings.events.damaged()) {
@@ -51,7 +51,7 @@ void RegionReader::find_new_threads(int64_t now_ns) {
     shared::ThreadSlot& slot = region_.slot(index);
     if (slot.state.load(std::memory_order_acquire) == shared::SlotState::claimed) return;
     region_.know(index);
-    RecordedProcess& process = process_numbered(slot_field(slot.process), slot_field(slot.pid));
+    CapturedProcess& process = process_numbered(slot_field(slot.process), slot_field(slot.pid));
     SharedMapping rings = process.closed ? nullptr : region_.map_rings(index);
     if (!rings) {
       ++threads_unread_;
@@ -59,7 +59,7 @@ void RegionReader::find_new_threads(int64_t now_ns) {
     }
     const ThreadClaim claim{process.pid, slot_field(slot.tid), process.number == 0 ? joined_pid_ : 0,
                             region_.inode()};
-    RecordedThread& thread = *threads_.emplace_back(new RecordedThread{
+    CapturedThread& thread = *threads_.emplace_back(new CapturedThread{
         process, slot, index, claim, ThreadRings(std::move(rings), slot, region_.geometry()),
         StackImage(slot_field(slot.stack_top)), SampleWeigher(rate_)});
     thread.start_ns = thread.latest_ns = std::min(time_or(slot_field(slot.start_ns), now_ns), now_ns);
@@ -67,14 +67,15 @@ void RegionReader::find_new_threads(int64_t now_ns) {
   });
 }
 
-RecordedProcess& RegionReader::process_numbered(uint32_t number, pid_t pid) {
+CapturedProcess& RegionReader::process_numbered(uint32_t number, pid_t pid) {
   const auto [place, is_new] = processes_.try_emplace(number);
-  RecordedProcess& process = place->second;
+  CapturedProcess& process = place->second;
   if (is_new) {
     process.region = this;
     process.number = number;
     process.pid = pid;
     process.uid = uid_;
+    process.region_inode = region_.inode();
     if (number == 0) process.outer_pid = joined_pid_;
     if (number != 0) ++forks_seen_;
   }
@@ -84,29 +85,31 @@ RecordedProcess& RegionReader::process_numbered(uint32_t number, pid_t pid) {
 void RegionReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& events, Losses& losses) {
   find_new_threads(until_ns);
   for (const auto& thread : threads_) {
-    thread->rings.events.mark();
-    thread->rings.events.read([&](const BoundedReader::Record& record) {
-      std::optional<Event> event = parse_event(record);
+    BoundedReader& ring = thread->rings.events;
+    ring.mark();
+    while (const BoundedReader::Record* record = ring.next()) {
+      std::optional<RingEvent> event = parse_event(*record);
       if (!event) {
         losses.count("malformed events");
-        return true;
+        continue;
       }
       // A time that has yet to come is that of another time namespace, and waiting would not help.
-      if (event->time_ns > until_ns && !thread->ending && event->time_ns <= monotonic_now_ns()) return false;
+      if (event->time_ns > until_ns && !thread->ending && event->time_ns <= monotonic_now_ns()) {
+        ring.put_back();
+        break;
+      }
       event->time_ns = std::min(time_or(event->time_ns, thread->latest_ns), until_ns);
       thread->latest_ns = std::max(thread->latest_ns, event->time_ns);
       events.push_back({thread.get(), std::move(*event)});
-      return true;
-    });
+    }
   }
 }
 
 void RegionReader::release_ending_threads(Losses& losses) {
-  std::erase_if(threads_, [&](const std::unique_ptr<RecordedThread>& thread) {
+  std::erase_if(threads_, [&](const std::unique_ptr<CapturedThread>& thread) {
     if (!thread->ending) return false;
     add_thread_losses(*thread, losses);
     thread->clock.reset();
-    thread->state.reset();
     const uint64_t touched =
         thread->rings.samples.touched_bytes() + thread->rings.events.touched_bytes() +
         thread->slot.outline.load(std::memory_order_relaxed).word_count * sizeof(shared::OutlineWord);

@@ -5,15 +5,15 @@
 #include <memory>
 #include <vector>
 
+#include "collector/capture/captured_thread.h"
 #include "collector/capture/losses.h"
-#include "collector/capture/recorded_thread.h"
 #include "collector/capture/shared_region.h"
 
 namespace prof {
 
 struct ThreadEvent {
-  RecordedThread* thread = nullptr;
-  Event event;
+  CapturedThread* thread = nullptr;
+  RingEvent event;
 };
 
 // The processes and threads that write to one region.
@@ -26,8 +26,8 @@ class RegionReader {
   const SharedRegion& region() const { return region_; }
   pid_t joined_pid() const { return joined_pid_; }
   // Later threads are appended. Both kinds of object keep their addresses.
-  const std::vector<std::unique_ptr<RecordedThread>>& threads() const { return threads_; }
-  std::map<uint32_t, RecordedProcess>& processes() { return processes_; }
+  const std::vector<std::unique_ptr<CapturedThread>>& threads() const { return threads_; }
+  const std::map<uint32_t, CapturedProcess>& processes() const { return processes_; }
 
   // Finds new threads, notes which have ended, and fixes the samples that this drain will read.
   // The last drain ends every thread, but frees no slot: a thread that still runs goes on writing to its own.
@@ -50,7 +50,7 @@ class RegionReader {
 
  private:
   void find_new_threads(int64_t now_ns);
-  RecordedProcess& process_numbered(uint32_t number, pid_t pid);
+  CapturedProcess& process_numbered(uint32_t number, pid_t pid);
 
   SharedRegion region_;
   pid_t joined_pid_;
@@ -60,8 +60,8 @@ class RegionReader {
   bool abandoned_ = false;
   uint32_t forks_seen_ = 0;
   uint32_t threads_unread_ = 0;
-  std::map<uint32_t, RecordedProcess> processes_;
-  std::vector<std::unique_ptr<RecordedThread>> threads_;
+  std::map<uint32_t, CapturedProcess> processes_;
+  std::vector<std::unique_ptr<CapturedThread>> threads_;
 };
 
 }  // namespace prof

@@ -10,7 +10,7 @@
 #include <climits>
 #include <cstring>
 
-#include "collector/capture/process_files.h"
+#include "collector/base/regular_file.h"
 
 namespace prof {
 namespace {

@@ -18,21 +18,25 @@ class BoundedReader {
       : cursors_(&cursors), data_(data), capacity_(capacity), reader_(&cursors, data, capacity) {}
 
   // Fixes that point at what has been written so far.
-  void mark() { marked_head_ = cursors_->head.load(std::memory_order_acquire); }
-
-  // Calls take(record) for each record up to the mark. A false result leaves the record for the next call.
-  template <class Take>
-  void read(Take take) {
-    Record record{};
-    for (uint64_t bytes = 0; bytes < capacity_ && has_marked_records(); bytes += record.size) {
-      const shared::RingReader::Status status = reader_.peek(record);
-      if (status == shared::RingReader::Status::damaged) damaged_ = true;
-      if (status != shared::RingReader::Status::record || !take(record)) return;
-      offset_ = static_cast<uint64_t>(record.data - data_) + record.size;
-      touched_bytes_ = std::max(touched_bytes_, offset_);
-      reader_.consume(record);
-    }
+  void mark() {
+    marked_head_ = cursors_->head.load(std::memory_order_acquire);
+    bytes_read_ = 0;
   }
+  bool has_marked_records() const {
+    return !damaged_ && bytes_read_ < capacity_ &&
+           cursors_->tail.load(std::memory_order_relaxed) < marked_head_;
+  }
+
+  // Frees the record that it last gave, and gives the next, or null at the mark.
+  const Record* next() {
+    if (holds_record_) consume();
+    const Status status = has_marked_records() ? reader_.peek(record_) : Status::empty;
+    if (status == Status::damaged) damaged_ = true;
+    holds_record_ = status == Status::record;
+    return holds_record_ ? &record_ : nullptr;
+  }
+  // Leaves that record in the ring, to be given again.
+  void put_back() { holds_record_ = false; }
 
   // A ring starts again only when it is empty. One that is written to during every drain would walk through
   // all its pages, and the program would pay for each with a fault and with resident memory.
@@ -49,17 +53,25 @@ class BoundedReader {
   uint64_t touched_bytes() const { return touched_bytes_; }
 
  private:
-  bool has_marked_records() const {
-    return !damaged_ && cursors_->tail.load(std::memory_order_relaxed) < marked_head_;
+  using Status = shared::RingReader::Status;
+
+  void consume() {
+    bytes_read_ += record_.size;
+    offset_ = static_cast<uint64_t>(record_.data - data_) + record_.size;
+    touched_bytes_ = std::max(touched_bytes_, offset_);
+    reader_.consume(record_);
   }
 
   shared::RingCursors* cursors_;
   const char* data_;
   uint64_t capacity_;
   shared::RingReader reader_;
+  Record record_{};
   uint64_t marked_head_ = 0;
-  uint64_t offset_ = 0;  // the end of the last record read
+  uint64_t bytes_read_ = 0;  // since the mark
+  uint64_t offset_ = 0;      // the end of the last record read
   uint64_t touched_bytes_ = 0;
+  bool holds_record_ = false;
   bool damaged_ = false;
 };
 

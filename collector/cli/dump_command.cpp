@@ -1,8 +1,8 @@
 #include <sstream>
 
 #include "collector/base/text.h"
-#include "collector/capture/waiting/dump_channel.h"
 #include "collector/cli/commands.h"
+#include "collector/recording/waiting/dump_channel.h"
 
 namespace prof {
 

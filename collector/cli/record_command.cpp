@@ -24,7 +24,7 @@ void summarize(const RecordOutcome& outcome, bool quiet) {
 }  // namespace
 
 int record_command(CLI::App& app, const Arguments& arguments) {
-  RecordSettings settings;
+  LaunchSettings settings;
   std::string clock = "auto";
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;

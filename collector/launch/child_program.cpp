@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
 #include "collector/launch/program_environment.h"
 
 namespace prof {

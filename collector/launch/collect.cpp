@@ -11,6 +11,7 @@
 #include "collector/base/terminal.h"
 #include "collector/launch/collector_process.h"
 #include "collector/launch/first_stderr.h"
+#include "collector/launch/program_environment.h"
 #include "collector/recording/session.h"
 
 namespace prof {
@@ -32,26 +33,28 @@ bool has_signal(const SignalQueue& signals) {
 
 void record_until_all_have_ended(Session& session, pid_t pid, const ProcessWatch& first,
                                  const SignalQueue& signals) {
-  Recorder& recorder = session.recorder();
+  const Capture& capture = session.capture();
+  LateVariableCheck late_variables;
   bool published = false;
   while (!session.is_over() && !has_signal(signals)) {
     session.wait(signals.fd(), published ? -1 : first.pidfd().get());
     const bool first_ended = first.ended();
     session.drain();
-    if (!first_ended && recorder.exiting_pid() == 0) continue;
+    late_variables.run(session);
+    if (!first_ended && !capture.first_process_waits()) continue;
     // A process that one drain finds is known to be dead or alive only by the next.
     if (!published) session.drain();
-    if (!recorder.has_processes(first_ended ? 0 : pid)) return;
+    if (!capture.has_processes(first_ended ? 0 : pid)) return;
     if (!std::exchange(published, true)) session.publish(impatient_at_exit());
   }
 }
 
 // The program may outlast its recording, and read the file that the profile is to replace.
-void install_when_ended(Destination& destination, Recorder& recorder, const ProcessWatch& first,
+void install_when_ended(Destination& destination, const Capture& capture, const ProcessWatch& first,
                         const SignalQueue& signals) {
   constexpr int kPollMs = 100;  // for a kernel without pidfds
   std::array<pollfd, 2> sources{{{first.pidfd().get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
-  while (destination.awaits_install() && recorder.exiting_pid() == 0 && !first.ended()) {
+  while (destination.awaits_install() && !capture.first_process_waits() && !first.ended()) {
     if (has_signal(signals)) {
       throw Error("the collector was stopped before the program ended; the profile is in " +
                   destination.salvage());
@@ -73,7 +76,7 @@ void collect_for(pid_t pid, const std::string& program) {
   std::signal(SIGHUP, SIG_IGN);
   prepare_to_collect();
 
-  RecordSettings settings = settings_from_environment();
+  LaunchSettings settings = settings_from_environment();
   if (settings.output.empty()) settings.output = default_output_name(program, pid);
   Listener listener;
   const std::string variable = session_variable(listener, settings);
@@ -87,21 +90,17 @@ void collect_for(pid_t pid, const std::string& program) {
   handshake.reset();
   destination.begin();
 
-  try {
-    record_until_all_have_ended(session, pid, first, signals);
-  } catch (const std::exception& error) {
-    session.fail(error);
-  }
+  session.attempt([&] { record_until_all_have_ended(session, pid, first, signals); });
   std::optional<std::string> failure;
   try {
     failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
-    install_when_ended(destination, session.recorder(), first, signals);
+    install_when_ended(destination, session.capture(), first, signals);
   } catch (const std::exception& error) {
     failure = cause_of(error);
   }
   // Where we cannot say it, the program does when it exits.
   const bool untold = failure && !first_stderr.write(notice_line(*failure));
-  session.recorder().announce_complete_file(untold ? *failure : "");
+  session.capture().announce_complete_file(untold ? *failure : "");
 }
 
 }  // namespace prof

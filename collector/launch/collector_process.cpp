@@ -1,15 +1,13 @@
 #include "collector/launch/collector_process.h"
 
-#include <dirent.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include <csignal>
-#include <cstdlib>
-#include <memory>
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/proc.h"
 
 namespace prof {
 
@@ -24,9 +22,7 @@ void reserve_standard_descriptors() {
 void release_inherited_descriptors(std::initializer_list<int> standard) {
   const Descriptor null(open("/dev/null", O_RDWR | O_CLOEXEC));
   for (const int fd : standard) dup2(null.get(), fd);
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir("/proc/self/fd"), closedir);
-  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
-    const int fd = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
+  for (const int fd : list_proc_folder("/proc/self/fd")) {
     // All of our own close on exec, and none that we inherited does.
     if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0) close(fd);
   }

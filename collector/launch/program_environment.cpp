@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "collector/base/text.h"
+#include "collector/capture/trial.h"
 #include "preload/shared/program_file.h"
 #include "preload/shared/session.h"
 
@@ -110,6 +111,20 @@ std::string preload_list(std::string_view existing, const std::string& library) 
   }
   append(library);
   return list;
+}
+
+std::string session_variable(const Listener& listener, const LaunchSettings& settings) {
+  shared::Session session = listener.session();
+  const SamplingRate rate = SamplingRate::on_this_machine(settings.frequency_hz);
+  session.timer_interval_ns = rate.timer_interval_ns();
+  session.period_ns = static_cast<uint64_t>(rate.period_ns);
+  session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
+  session.tried_filters = count_tried_filters();
+  session.flags = shared::kAllowReading;
+  if (settings.restore_preload) session.flags |= shared::kRestorePreload;
+  char text[shared::kSessionTextLength + 1];
+  shared::format_session(session, text);
+  return text;
 }
 
 std::vector<std::string> program_environment(const std::string& library, const std::string& session) {

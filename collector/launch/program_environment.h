@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/base/error.h"
+#include "collector/launch/settings.h"
 #include "preload/shared/records.h"
 
 namespace prof {
@@ -32,6 +33,9 @@ std::string find_preload_library();
 
 // `library` after the entries of `existing`, less any other libprof.so. `library` may be empty.
 std::string preload_list(std::string_view existing, const std::string& library);
+
+// The value of PROF_SESSION for processes that are to join through this listener.
+std::string session_variable(const Listener& listener, const LaunchSettings& settings);
 
 // Our environment, with LD_PRELOAD and PROF_SESSION set.
 std::vector<std::string> program_environment(const std::string& library, const std::string& session);

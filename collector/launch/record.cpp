@@ -19,7 +19,7 @@ bool is_same_file(const std::string& path, const std::string& other_path) {
 
 }  // namespace
 
-RecordOutcome record_program(const std::vector<std::string>& command, RecordSettings settings,
+RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
                              std::optional<std::chrono::nanoseconds> timeout) {
   reserve_standard_descriptors();
   const std::string path = find_program(command.front());
@@ -36,7 +36,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, RecordSett
   if (settings.output.empty()) settings.output = default_output_name(path, program.pid());
   Destination destination(settings.output);
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO});
-  Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle, command});
+  Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle}, command);
   RecordOutcome outcome = Supervisor(program, signals, session, destination, timeout).run();
   outcome.output = std::move(settings.output);
   return outcome;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/recording/settings.h"
+#include "collector/launch/settings.h"
 
 namespace prof {
 
@@ -20,7 +20,7 @@ struct RecordOutcome {
 
 // Runs a command and records it. Throws Error, or LaunchError, only before the command has started. It takes
 // over this process's signals, limits and standard input and output, so call it once, and before any thread.
-RecordOutcome record_program(const std::vector<std::string>& command, RecordSettings settings,
+RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
                              std::optional<std::chrono::nanoseconds> timeout);
 
 }  // namespace prof

@@ -11,8 +11,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "collector/capture/process_files.h"
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
+#include "collector/base/proc.h"
 
 namespace prof {
 namespace {

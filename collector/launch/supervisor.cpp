@@ -33,15 +33,6 @@ Supervisor::Supervisor(ChildProgram& program, SignalRelay& signals, Session& ses
       timeout_(timeout),
       messages_(Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1))) {}
 
-template <class Step>
-void Supervisor::attempt(Step step) noexcept {
-  try {
-    step();
-  } catch (const std::exception& failure) {
-    session_.fail(failure);
-  }
-}
-
 RecordOutcome Supervisor::run() {
   program_.release();
   destination_.begin();
@@ -50,25 +41,30 @@ RecordOutcome Supervisor::run() {
   outcome_.status = program_.poll_end()->status;
   if (recording_) {
     session_.note_reaped_cpu(program_.poll_end()->cpu_ns);
-    attempt([this] { wait_for_children(); });
-    attempt([this] { finish_recording(); });
+    session_.attempt([this] { wait_for_children(); });
+    session_.attempt([this] { finish_recording(); });
   }
-  attempt([this] { install_profile(); });
-  attempt([this] { deliver_messages(); });
+  session_.attempt([this] { install_profile(); });
+  session_.attempt([this] { deliver_messages(); });
   return std::move(outcome_);
+}
+
+void Supervisor::drain() {
+  session_.drain();
+  session_.attempt([this] { late_variables_.run(session_); });
 }
 
 void Supervisor::step() {
   bool signalled = true;
   if (recording_) {
     signalled = session_.wait(signals_.fd());
-    session_.drain();
+    drain();
   } else {
     pollfd source{signals_.fd(), POLLIN, 0};
     poll(&source, 1, timeout_ ? kUnrecordedPollMs : -1);
   }
   if (signalled || timeout_) attend();
-  if (recording_ && session_.is_over()) attempt([this] { finish_recording(); });
+  if (recording_ && session_.is_over()) session_.attempt([this] { finish_recording(); });
 }
 
 // True if a signal has just asked to stop.
@@ -92,7 +88,7 @@ int64_t Supervisor::overdue_ns() const {
 void Supervisor::enforce_timeout() {
   const int64_t late_ns = overdue_ns();
   if (late_ns >= 0 && !std::exchange(outcome_.timed_out, true)) {
-    attempt([this] { report_timeout(); });
+    session_.attempt([this] { report_timeout(); });
     signal_all(SIGTERM);
     signal_all(SIGCONT);
   }
@@ -108,22 +104,22 @@ void Supervisor::report_timeout() {
 }
 
 void Supervisor::signal_all(int signal) {
-  attempt([&] { session_.recorder().signal_processes(signal, program_.pid()); });
+  session_.attempt([&] { session_.capture().signal_processes(signal, program_.pid()); });
   program_.send_signal(signal);
 }
 
 void Supervisor::wait_for_children() {
-  Recorder& recorder = session_.recorder();
+  const Capture& capture = session_.capture();
   const int64_t deadline_ns = monotonic_now_ns() + kChildrenGraceNs;
   // A process that one drain finds is known to be dead or alive only by the next.
-  session_.drain();
-  session_.drain();
-  while (recorder.has_processes() && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
-    session_.wait(signals_.fd(), recorder.deaths().get());
-    session_.drain();
+  drain();
+  drain();
+  while (capture.has_processes() && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
+    session_.wait(signals_.fd(), capture.deaths().get());
+    drain();
   }
   if (outcome_.timed_out) return signal_all(SIGKILL);
-  const std::vector<std::string> running = recorder.running_programs();
+  const std::vector<std::string> running = capture.running_programs();
   if (running.empty() || session_.is_over()) return;
   session_.warn(fmt::format("{} outlived the program ({}{}); later work is not in the profile",
                             format_count(running.size(), "process", "processes"), base_name(running.front()),

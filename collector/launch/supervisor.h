@@ -21,8 +21,7 @@ class Supervisor {
   RecordOutcome run();
 
  private:
-  template <class Step>
-  void attempt(Step step) noexcept;
+  void drain();
   void step();
   bool attend();
   bool is_hurried();
@@ -41,6 +40,7 @@ class Supervisor {
   Destination& destination_;
   std::optional<std::chrono::nanoseconds> timeout_;
   BackgroundWriter messages_;  // to standard error
+  LateVariableCheck late_variables_;
   int64_t start_ns_ = 0;
   bool recording_ = true;
   bool asked_to_stop_ = false;

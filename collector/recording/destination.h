@@ -20,6 +20,7 @@ class Destination {
   Destination& operator=(const Destination&) = delete;
 
   Descriptor take_file() { return std::move(file_); }
+  const std::string& name() const { return name_; }
   // False for a device or a pipe.
   bool is_regular_file() const { return regular_; }
 

@@ -4,16 +4,16 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "collector/base/clock.h"
 #include "collector/base/output.h"
+#include "collector/base/proc.h"
+#include "collector/base/regular_file.h"
 #include "collector/base/text.h"
-#include "collector/capture/process_files.h"
-#include "collector/capture/system_clocks.h"
 
 namespace prof {
 namespace {
@@ -31,12 +31,6 @@ struct stat status_of(const UnwindModule& module) {
   struct stat status {};
   fstat(module.file().get(), &status);
   return status;
-}
-
-size_t most_spare_files() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_cur / kDescriptorsForEachSpareFile;
 }
 
 // Every 64-bit process of one kernel has the same vDSO.
@@ -173,7 +167,8 @@ std::vector<ModuleId> ModuleCatalog::close_unused() {
       unwanted.push_back(module);
     }
   }
-  if (const size_t most = spare.empty() ? 0 : most_spare_files(); spare.size() > most) {
+  if (const size_t most = spare.empty() ? 0 : descriptor_limit() / kDescriptorsForEachSpareFile;
+      spare.size() > most) {
     std::ranges::sort(spare, std::greater());
     for (size_t i = most; i < spare.size(); ++i) unwanted.push_back(spare[i].second);
   }

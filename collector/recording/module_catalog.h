@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "collector/capture/process_maps.h"
+#include "collector/base/process_maps.h"
 #include "collector/capture/record_parser.h"
 #include "collector/unwinding/address_space.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
 
 namespace prof {
 namespace {

@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
 
-#include "collector/capture/observer.h"
+#include "collector/base/interner.h"
+#include "collector/capture/capture.h"
+#include "collector/recording/held_samples.h"
+#include "collector/recording/outline_tracker.h"
 #include "collector/recording/stack_builder.h"
 
 namespace prof {
@@ -21,58 +26,66 @@ struct RecordingWindow {
   int64_t profile_time(int64_t time_ns) const { return std::clamp(time_ns, origin_ns, until_ns) - origin_ns; }
 };
 
-// Writes what a Recorder reads into a profile.
-class ProfileRecorder final : public RecordingObserver {
+// A thread's latest CPU sample.
+struct LatestSample {
+  StackId stack = kNone;
+  LabelSetId labels = kNone;
+  std::string label_bytes;
+};
+
+// Turns a Capture's events and samples into the rows of a profile.
+class ProfileRecorder {
  public:
-  ProfileRecorder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules, StackBuilder& stacks,
-                  RecordingWindow window)
-      : writer_(writer), symbolizer_(symbolizer), modules_(modules), stacks_(stacks), window_(window) {}
+  ProfileRecorder(Capture& capture, StackBuilder& stacks, ProfileWriter& writer, RecordingWindow window)
+      : capture_(capture), stacks_(stacks), writer_(writer), window_(window) {}
 
-  void on_process_start(RecordedProcess& process, const RecordedProcess* forked_from) override;
-  void on_process_end(RecordedProcess& process) override;
-  void on_thread_start(RecordedThread& thread) override;
-  void on_thread_end(RecordedThread& thread, int64_t last_weight_ns) override;
-  void on_module_file(Descriptor file) override { modules_.offer(std::move(file)); }
-  void on_module_load(RecordedProcess& process, const ModuleLoaded& module) override;
-  void on_module_unload(RecordedProcess& process, int64_t time_ns, const ModuleUnloaded& range) override;
-  void on_span(RecordedThread& thread, int64_t time_ns, SpanEdge edge) override;
-  void on_sample(RecordedThread& thread, const ParsedSample& sample, SampleWeight weight) override;
+  void record(Events events);
+  void record(const CapturedSample& sample);
+  // Writes the samples that are held back, and the rows of threads and processes as if they ended at
+  // `now_ns`.
+  void write_so_far(int64_t now_ns);
 
-  // For about once a second: a thread may take a new name at any time.
-  void refresh_name(RecordedThread& thread);
-  // Writes what is held back of a thread that goes on, and its row as if it had ended at `now_ns`.
-  void write_so_far(RecordedThread& thread, int64_t now_ns);
+  // Unwinds with the mappings of `time_ns`. It may record further events, but none that ends anything.
+  StackId stack_of(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
+                   StackMemo& memo);
+  // Takes what parse_labels does. Gives kNone for no labels.
+  LabelSetId intern_labels(std::string_view bytes);
 
-  // kNone for no labels.
-  LabelSetId intern_labels(LabelSet labels);
-  void count_truncation(const char* cause) { ++truncated_[cause]; }
-
+  const LatestSample& latest_sample(ThreadId thread) const { return threads_.at(thread).latest; }
   const RecordingWindow& window() const { return window_; }
-  const std::map<std::string, uint64_t>& truncated() const { return truncated_; }
-  // Adds what thinning, and threads that ended before their waits were looked at, have left out.
+  // Adds what was truncated and thinned, and the first process's command if the summary has none.
   void add_to(Summary& summary) const;
-  const std::vector<std::string>& first_command() const { return first_command_; }
 
  private:
-  void put_process(const RecordedProcess& process, int64_t end_ns);
-  void put_thread(const RecordedThread& thread, int64_t end_ns);
-  void offer_outline(RecordedThread& thread, const Snapshot& snapshot, int64_t time_ns);
-  void write_span(Span span, int64_t end_ns);
-  LabelSetId labels_of(ThreadState& state, std::span<const std::byte> labels);
+  struct ThreadState {
+    StackMemo memo;
+    uint64_t unchanged_from = 0;  // of the stack image, since the sample in `memo`
+    OutlineTracker outline;
+    HeldSamples held;
+    LatestSample latest;
+    std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
+  };
 
-  ProfileWriter& writer_;
-  Symbolizer& symbolizer_;
-  ModuleCatalog& modules_;
+  void record(Event& event);
+  template <class Row>
+  void put(uint32_t id, Row row);
+  void start_thread(ThreadId id, ThreadStarted started);
+  void end_thread(ThreadId id, ThreadEnded ended);
+  void record_span(ThreadId thread, int64_t time_ns, SpanEdge edge);
+  void write_span(Span span, int64_t end_ns);
+  StackId unwind_sample(const CapturedSample& sample, ThreadState& state);
+
+  Capture& capture_;
   StackBuilder& stacks_;
+  ProfileWriter& writer_;
   RecordingWindow window_;
+  std::unordered_map<ThreadId, ThreadState> threads_;
   Unwinder outline_unwinder_;
   uint64_t samples_ = 0;
   uint64_t thinned_ = 0;
   std::string thinned_thread_;  // the last
-  uint64_t unwatched_threads_ = 0;
-  int64_t unwatched_ns_ = 0;  // their time off the CPU
-  LabelSetId next_label_set_ = 0;
-  std::map<LabelSet, LabelSetId> label_sets_;
+  Interner<LabelSet> label_sets_;
+  LabelSetId forgotten_label_sets_ = 0;
   std::map<std::string, uint64_t> truncated_;
   std::vector<std::string> first_command_;
 };

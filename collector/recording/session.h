@@ -1,37 +1,23 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "collector/base/progress.h"
-#include "collector/capture/recorder.h"
-#include "collector/capture/waiting/dump_channel.h"
+#include "collector/capture/capture.h"
 #include "collector/recording/destination.h"
-#include "collector/recording/drain_pace.h"
 #include "collector/recording/profile_recorder.h"
 #include "collector/recording/settings.h"
-#include "collector/recording/wait_watcher.h"
+#include "collector/recording/waiting/dump_channel.h"
+#include "collector/recording/waiting/wait_recorder.h"
 
 namespace prof {
-
-struct FirstProcess {
-  pid_t pid = 0;
-  std::string path;
-  shared::Obstacle obstacle = shared::Obstacle::none;
-  std::vector<std::string> command;  // empty to take it from the process
-};
-
-// The value of PROF_SESSION for processes that are to join through this listener.
-std::string session_variable(const Listener& listener, const RecordSettings& settings);
 
 // One recording, from the rings to the file. Its clock starts when it is made. An exception in any of its
 // steps ends the recording early, and finish() tells of it.
@@ -40,7 +26,9 @@ class Session {
   // Asked while names are awaited. True settles for those of symbol tables, which are quick.
   using Impatience = std::function<bool()>;
 
-  Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first);
+  // An empty `command` is taken from the first process.
+  Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first,
+          std::vector<std::string> command = {});
 
   // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
   // True if the first is readable.
@@ -50,12 +38,20 @@ class Session {
   // The present stack of every thread that the last drain knew.
   std::string dump();
 
-  // Ends the recording as if one of its own steps had thrown this.
-  void fail(const std::exception& failure) noexcept;
+  // Runs a step, and ends the recording if it throws. Running out of memory, say, must cost neither what was
+  // recorded nor the program's exit status.
+  template <class Step>
+  void attempt(Step step) noexcept {
+    try {
+      step();
+    } catch (const std::exception& failure) {
+      fail(failure);
+    }
+  }
 
   // The duration has passed or the recording has failed, so there is no point in going on.
   bool is_over() const { return over_; }
-  Recorder& recorder() { return recorder_; }
+  const Capture& capture() const { return capture_; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
   // What wait4 gave for the first process and those that were waited for below it.
   void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
@@ -74,11 +70,10 @@ class Session {
   // touched.
   using SpareMemory = std::array<char, size_t{4} << 20>;
 
-  template <class Step>
-  void attempt(Step step) noexcept;
+  void fail(const std::exception& failure) noexcept;
   bool sleep_until_due(int first_fd, int second_fd);
   void read_rings();
-  void look_for_late_variables();
+  void do_periodic_work();
   void flush();
   void complete_file(const Impatience& impatient);
   void end_threads();
@@ -94,17 +89,13 @@ class Session {
   int64_t start_unix_ns_;
   ProfileWriter writer_;
   Symbolizer symbolizer_;
-  ModuleCatalog modules_;
   StackBuilder stacks_;
-  ProfileRecorder profile_recorder_;
-  Recorder recorder_;
-  DrainPace pace_;
+  Capture capture_;
+  ProfileRecorder recorder_;
   DumpListener dumps_;
-  std::optional<WaitWatcher> waits_;
+  std::optional<WaitRecorder> waits_;
 
   std::vector<std::string> warnings_;
-  std::set<std::string> late_variables_;
-  ProcessId next_unread_environment_ = 0;
   int64_t drained_ns_ = 0;
   int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;
@@ -113,7 +104,7 @@ class Session {
   int64_t reaped_cpu_ns_ = 0;
   bool changed_ = false;  // since the last flush
   bool published_ = false;
-  bool broken_ = false;  // a step was cut short, so the recorder's state cannot be trusted
+  bool broken_ = false;  // a step was cut short, so the state of capture and recording cannot be trusted
   std::array<char, 256> break_cause_{};
   std::unique_ptr<SpareMemory> spare_memory_ = std::make_unique_for_overwrite<SpareMemory>();
   bool over_ = false;

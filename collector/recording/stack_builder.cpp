@@ -1,13 +1,10 @@
 #include "collector/recording/stack_builder.h"
 
-#include <sys/uio.h>
-
 #include <algorithm>
-#include <set>
 
-#include "collector/capture/process_files.h"
-#include "collector/capture/region_reader.h"
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
+#include "collector/base/proc.h"
+#include "collector/base/text.h"
 
 namespace prof {
 namespace {
@@ -17,100 +14,116 @@ constexpr int64_t kFruitlessReadingShare = 200;
 // A forked child asks for its parent's mappings when it first runs, which may be a while after the fork.
 constexpr int64_t kForkDelayNs = kSecondNs;
 
-ProcessMaps read_maps_of(const RecordedProcess& process) {
-  return parse_process_maps(read_process_file(process.proc_id, "maps"), process.region->region().inode());
+bool is_jitdump(const MapsEntry& entry) {
+  return entry.path.ends_with(".dump") && base_name(entry.path).starts_with("jit-");
 }
 
-bool can_read_maps_of(const RecordedProcess& process) { return process.proc_id != 0 && !process.gone; }
-
-// Only a fork that is yet to be seen needs the mappings of a time that has been drained.
-void forget_old_mappings(RegionReader& region, int64_t drained_ns) {
-  const auto is_starting = [](const auto& entry) { return !entry.second.state; };
-  const bool forking = region.expects_fork() || std::ranges::any_of(region.processes(), is_starting);
-  for (const auto& [number, process] : region.processes()) {
-    if (!process.state) continue;
-    MappingHistory& mappings = state_of(process).mappings;
-    mappings.forget_before(forking ? drained_ns - kForkDelayNs : drained_ns);
-    if (process.retired && !forking) mappings = MappingHistory();
-  }
+// Executable mappings and jitdumps. Empty without the process's region: its pid then belongs to another image
+// or process.
+std::vector<MapsEntry> read_code_mappings(const CapturedProcess& process) {
+  if (process.proc_id == 0 || process.gone) return {};
+  bool holds_region = false;
+  std::vector<MapsEntry> entries =
+      parse_maps(read_process_file(process.proc_id, "maps"), [&](const MapsEntry& entry) {
+        holds_region = holds_region || entry.is_memfd(process.region_inode);
+        return entry.executable || is_jitdump(entry);
+      });
+  if (!holds_region) entries.clear();
+  return entries;
 }
 
 }  // namespace
 
-StackBuilder::StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules,
-                           bool check_unwinding, std::function<void(RecordedProcess&)> catch_up)
-    : writer_(writer), symbolizer_(symbolizer), modules_(modules), catch_up_(std::move(catch_up)) {
+StackBuilder::StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, bool check_unwinding)
+    : writer_(writer), symbolizer_(symbolizer) {
   options_.read_code = [this](RuntimeAddress address, std::span<std::byte> buffer) {
-    const iovec local{buffer.data(), buffer.size()};
-    const iovec remote{reinterpret_cast<void*>(address.value), buffer.size()};
     return static_cast<size_t>(
-        std::max<ssize_t>(0, process_vm_readv(unwound_pid_, &local, 1, &remote, 1, 0)));
+        std::max<ssize_t>(0, read_process_memory(unwound_pid_, address.value, buffer)));
   };
   if (check_unwinding) {
     checker_ = std::make_unique<UnwindChecker>([this](uint32_t tag) { return modules_.name_of(tag); });
   }
 }
 
-StackId StackBuilder::build(RecordedProcess& process, const Snapshot& snapshot, int64_t time_ns,
-                            StackMemo& memo) {
-  const MappingHistory& mappings = state_of(process).mappings;
+void StackBuilder::start_process(ProcessId process, ProcessId forked_from, int64_t time_ns) {
+  MappingHistory& history = processes_[process].mappings;
+  if (processes_.contains(forked_from)) history = MappingHistory(mappings(forked_from).at(time_ns));
+}
+
+void StackBuilder::end_process(ProcessId process) {
+  ProcessCode& code = processes_.at(process);
+  if (code.jit != kNone) symbolizer_.end_jit(code.jit);
+  code.ended = true;
+}
+
+void StackBuilder::load(ProcessId process, pid_t proc_id, const ModuleLoaded& module) {
+  const CodeMapping mapping = modules_.map(proc_id, module);
+  // The file may have been opened through /proc before it was deleted.
+  const CodeMapping* known = mappings(process).latest().find(mapping.start);
+  if (!mapping.module && known != nullptr && known->module && known->module->build_id() == module.build_id)
+    return;
+  mappings(process).load(mapping);
+}
+
+std::optional<MapsReading> StackBuilder::unwind(const CapturedProcess& process, const Snapshot& snapshot,
+                                                int64_t time_ns, StackMemo& memo) {
+  ProcessCode& code = processes_.at(process.id);
   unwound_pid_ = process.gone ? 0 : process.proc_id;
   options_.step_through_unmapped = false;
-  unwinder_.unwind(mappings.at(time_ns), snapshot, options_, memo.calls);
+  unwinder_.unwind(code.mappings.at(time_ns), snapshot, options_, memo.calls);
+  if (memo.calls.truncation != Truncation::unmapped_code) return std::nullopt;
+  const int64_t now_ns = monotonic_now_ns();
+  if (process.gone || code.maps_read_ns > time_ns || now_ns < code.next_maps_read_ns) return std::nullopt;
+  code.maps_read_ns = now_ns;
+  const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  return MapsReading{read_code_mappings(process), now_ns, cpu_ns};
+}
+
+void StackBuilder::apply_maps(const CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
+                              const StackMemo& memo) {
+  ProcessCode& code = processes_.at(process.id);
+  for (const MapsEntry& entry : maps.entries) {
+    const CodeMapping* known = code.mappings.latest().find({entry.start});
+    const bool is_known = known != nullptr && (known->module || known->end.value >= entry.end);
+    if (is_jitdump(entry)) {
+      add_jitdump(process, entry);
+    } else if (!is_known && !code.mappings.unloaded_since(maps.time_ns, {entry.start}, {entry.end})) {
+      code.mappings.load(modules_.map(process.proc_id, entry));
+    }
+  }
+  if (code.mappings.at(time_ns).find(memo.calls.unmapped_address) != nullptr) return;
+  const int64_t cost_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - maps.collector_cpu_ns;
+  code.next_maps_read_ns = maps.time_ns + cost_ns * kFruitlessReadingShare;
+}
+
+StackId StackBuilder::finish(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
+                             StackMemo& memo) {
   size_t reused = memo.calls.reused;
   if (memo.calls.truncation == Truncation::unmapped_code) {
-    refresh_mappings(process, time_ns, memo.calls.unmapped_address);
     options_.step_through_unmapped = true;
-    unwinder_.unwind(mappings.at(time_ns), snapshot, options_, memo.calls);
+    unwinder_.unwind(mappings(process.id).at(time_ns), snapshot, options_, memo.calls);
     reused = std::min(reused, memo.calls.reused);
   }
-  if (checker_) checker_->check(mappings.at(time_ns), snapshot, memo.calls);
+  if (checker_) checker_->check(mappings(process.id).at(time_ns), snapshot, memo.calls);
   return intern(process, time_ns, reused, memo);
 }
 
-void StackBuilder::refresh_mappings(RecordedProcess& process, int64_t sample_ns, RuntimeAddress wanted) {
-  ProcessState& state = state_of(process);
-  const int64_t read_ns = monotonic_now_ns();
-  if (process.gone || state.maps_read_ns > sample_ns || read_ns < state.next_maps_read_ns) return;
-  state.maps_read_ns = read_ns;
-  const int64_t cpu_before_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  const ProcessMaps maps = can_read_maps_of(process) ? read_maps_of(process) : ProcessMaps{};
-  // Other code may have taken the place of what the sample ran. If so, the events say it by now.
-  catch_up_(process);
-  apply_maps(process, maps, read_ns);
-  if (state.mappings.at(sample_ns).find(wanted) == nullptr) {
-    state.next_maps_read_ns =
-        read_ns + (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns) * kFruitlessReadingShare;
+void StackBuilder::add_jitdump(const CapturedProcess& process, const MapsEntry& entry) {
+  if (!processes_.at(process.id).jitdump_inodes.insert(entry.inode).second) return;
+  if (Descriptor file = open_mapped_file(process.proc_id, entry))
+    symbolizer_.add_jitdump(jit_of(process), std::move(file));
+}
+
+void StackBuilder::look_for_jitdump(const CapturedProcess& process) {
+  const ProcessCode& code = processes_.at(process.id);
+  if (code.jit == kNone || !code.jitdump_inodes.empty()) return;
+  for (const MapsEntry& entry : read_code_mappings(process)) {
+    if (is_jitdump(entry)) add_jitdump(process, entry);
   }
 }
 
-void StackBuilder::apply_maps(RecordedProcess& process, const ProcessMaps& maps, int64_t read_ns) {
-  if (!maps.holds_region) return;
-  ProcessState& state = state_of(process);
-  for (const MapsEntry& entry : maps.code) {
-    if (entry.is_jitdump()) {
-      if (!state.jitdump_inodes.insert(entry.inode).second) continue;
-      if (Descriptor file = open_mapped_file(process.proc_id, entry)) {
-        symbolizer_.add_jitdump(jit_of(process), std::move(file));
-      }
-      continue;
-    }
-    const CodeMapping* known = state.mappings.latest().find({entry.start});
-    if (known != nullptr && (known->module || known->end.value >= entry.end)) continue;
-    if (state.mappings.unloaded_since(read_ns, {entry.start}, {entry.end})) continue;
-    state.mappings.load(modules_.map(process.proc_id, entry));
-  }
-}
-
-void StackBuilder::look_for_jitdump(RecordedProcess& process) {
-  const ProcessState& state = state_of(process);
-  if (state.jit == kNone || !state.jitdump_inodes.empty() || !can_read_maps_of(process)) return;
-  ProcessMaps maps = read_maps_of(process);
-  std::erase_if(maps.code, [](const MapsEntry& entry) { return !entry.is_jitdump(); });
-  apply_maps(process, maps, monotonic_now_ns());
-}
-
-StackId StackBuilder::intern(RecordedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo) {
+StackId StackBuilder::intern(const CapturedProcess& process, int64_t time_ns, size_t reused,
+                             StackMemo& memo) {
   const bool truncated = memo.calls.truncation != Truncation::none;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
   memo.nodes.resize(std::min(reused, memo.nodes.size()));
@@ -147,10 +160,13 @@ void StackBuilder::hand_to_symbolizer(CatalogModule& module) {
   module.is_with_symbolizer = true;
 }
 
-void StackBuilder::close_unmapped_files(const Recorder& recorder, int64_t drained_ns) {
-  std::set<RegionReader*> regions;
-  for (const RecordedProcess* process : recorder.processes()) regions.insert(process->region);
-  for (RegionReader* region : regions) forget_old_mappings(*region, drained_ns);
+void StackBuilder::forget_old_mappings(int64_t drained_ns,
+                                       const std::unordered_set<ProcessId>& possible_fork_parents) {
+  std::erase_if(processes_, [&](const auto& entry) {
+    return entry.second.ended && !possible_fork_parents.contains(entry.first);
+  });
+  for (auto& [id, code] : processes_)
+    code.mappings.forget_before(possible_fork_parents.contains(id) ? drained_ns - kForkDelayNs : drained_ns);
   for (const ModuleId module : modules_.close_unused()) symbolizer_.close_module(module);
 }
 
@@ -164,8 +180,8 @@ StackId StackBuilder::extend(StackId parent, LocationId location) {
   return entry.id;
 }
 
-ModuleId StackBuilder::jit_of(RecordedProcess& process) {
-  ModuleId& jit = state_of(process).jit;
+ModuleId StackBuilder::jit_of(const CapturedProcess& process) {
+  ModuleId& jit = processes_.at(process.id).jit;
   if (jit == kNone) {
     const int64_t start_unix_ns = read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns);
     jit = symbolizer_.add_jit({process.pid, process.uid, start_unix_ns, process.outer_pid});

@@ -1,57 +1,93 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <string_view>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
 
-#include "collector/capture/recorder.h"
+#include "collector/capture/captured_process.h"
 #include "collector/profile/stack_table.h"
 #include "collector/profile/writer.h"
+#include "collector/recording/mapping_history.h"
 #include "collector/recording/module_catalog.h"
-#include "collector/recording/session_state.h"
 #include "collector/symbols/symbolizer.h"
 #include "collector/unwinding/unwind_checker.h"
 #include "collector/unwinding/unwinder.h"
 
 namespace prof {
 
-// Turns snapshots into the profile's stacks.
+// A thread's last stack, whose outer part the next one usually shares.
+struct StackMemo {
+  CallStack calls;
+  std::vector<StackId> nodes;  // for each of the first frames, the stack that ends with it
+  bool truncated = false;
+};
+
+// A reading of /proc/PID/maps that has yet to be applied.
+struct MapsReading {
+  std::vector<MapsEntry> entries;
+  int64_t time_ns = 0;
+  int64_t collector_cpu_ns = 0;  // when the reading began
+};
+
+// Keeps each process's mappings, and turns snapshots into the profile's stacks.
 class StackBuilder {
  public:
-  // `catch_up` is Recorder::catch_up.
-  StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, ModuleCatalog& modules, bool check_unwinding,
-               std::function<void(RecordedProcess&)> catch_up);
+  StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, bool check_unwinding);
 
-  // Unwinds with the mappings of `time_ns`. memo.calls.truncation tells whether the stack is whole.
-  StackId build(RecordedProcess& process, const Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
+  void start_process(ProcessId process, ProcessId forked_from, int64_t time_ns);
+  void end_process(ProcessId process);
+  void offer_file(Descriptor file) { modules_.offer(std::move(file)); }
+  void load(ProcessId process, pid_t proc_id, const ModuleLoaded& module);
+  MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
+
+  // Unwinds into the memo with the mappings of `time_ns`, and stops at an address that lies in none. For such
+  // an address it may read the process's maps, which are then to be applied before finish().
+  std::optional<MapsReading> unwind(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
+                                    StackMemo& memo);
+  void apply_maps(const CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
+                  const StackMemo& memo);
+  // Unwinds past that address, if there was one. memo.calls.truncation tells whether the stack is whole.
+  StackId finish(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
-
   StackNode node(StackId stack) const { return table_[stack]; }
 
   // Looks for a jitdump, in a process that has run generated code.
-  void look_for_jitdump(RecordedProcess& process);
+  void look_for_jitdump(const CapturedProcess& process);
 
-  // Lets go of the files that no process has mapped since `drained_ns`, up to which all samples are built.
-  void close_unmapped_files(const Recorder& recorder, int64_t drained_ns);
+  // Forgets the mappings of times before `drained_ns` and of ended processes, except where a fork may still
+  // need them, and closes the files that are then unmapped.
+  void forget_old_mappings(int64_t drained_ns, const std::unordered_set<ProcessId>& possible_fork_parents);
 
   // Null without `check_unwinding`.
   const UnwindChecker* checker() const { return checker_.get(); }
 
  private:
-  void refresh_mappings(RecordedProcess& process, int64_t sample_ns, RuntimeAddress wanted);
-  void apply_maps(RecordedProcess& process, const ProcessMaps& maps, int64_t read_ns);
-  StackId intern(RecordedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
+  struct ProcessCode {
+    MappingHistory mappings;
+    int64_t maps_read_ns = 0;
+    int64_t next_maps_read_ns = 0;
+    ModuleId jit = kNone;
+    std::set<uint64_t> jitdump_inodes;
+    bool ended = false;
+  };
+
+  void add_jitdump(const CapturedProcess& process, const MapsEntry& entry);
+  StackId intern(const CapturedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
   StackId extend(StackId parent, LocationId location);
   void hand_to_symbolizer(CatalogModule& module);
-  ModuleId jit_of(RecordedProcess& process);
+  ModuleId jit_of(const CapturedProcess& process);
 
   ProfileWriter& writer_;
   Symbolizer& symbolizer_;
-  ModuleCatalog& modules_;
-  std::function<void(RecordedProcess&)> catch_up_;
+  ModuleCatalog modules_;
+  std::unordered_map<ProcessId, ProcessCode> processes_;
   Unwinder unwinder_;
   UnwindOptions options_;
   pid_t unwound_pid_ = 0;

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "collector/capture/system_clocks.h"
+#include "collector/base/clock.h"
 
 namespace prof::test {
 namespace {

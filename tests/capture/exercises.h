@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/capture/process_maps.h"
+#include "collector/base/process_maps.h"
 #include "collector/capture/record_parser.h"
 #include "collector/capture/stack_image.h"
 #include "collector/capture/thread_rings.h"
@@ -66,17 +66,19 @@ class RingExercise {
   void read(size_t limit) {
     size_t count = 0;
     reader_.mark();
-    reader_.read([&](const BoundedReader::Record& record) {
-      insist(inside(record.data, record.size), "a record lies in the ring");
-      if (count++ == limit) return false;
+    while (const BoundedReader::Record* record = reader_.next()) {
+      insist(inside(record->data, record->size), "a record lies in the ring");
+      if (count++ == limit) {
+        reader_.put_back();
+        break;
+      }
       ++records_read_;
-      if (damaged_) return true;
+      if (damaged_) continue;
       const std::string_view body =
-          std::string_view(record.data, record.size).substr(sizeof(shared::RecordHeader));
+          std::string_view(record->data, record->size).substr(sizeof(shared::RecordHeader));
       insist(!unread_.empty() && body == unread_.front(), "records arrive whole and in order");
       unread_.pop_front();
-      return true;
-    });
+    }
     insist(damaged_ || !reader_.damaged(), "a sound ring is not taken for damaged");
     caught_up_ = unread_.empty() && count <= limit;
   }
@@ -128,10 +130,8 @@ inline int exercise_record(std::span<const uint8_t> bytes) {
 }
 
 inline void exercise_maps(std::string_view text) {
-  for (const MapsEntry& entry : parse_process_maps(text, 1).code) {
-    insist(entry.start < entry.end && (entry.executable || entry.is_jitdump()),
-           "an entry is a range of code");
-  }
+  for (const MapsEntry& entry : parse_maps(text, [](const MapsEntry&) { return true; }))
+    insist(entry.start < entry.end, "an entry is a range");
 }
 
 }  // namespace prof::test

@@ -4,8 +4,8 @@
 
 #include <cstring>
 
+#include "collector/base/clock.h"
 #include "collector/base/error.h"
-#include "collector/capture/system_clocks.h"
 
 namespace prof::test {
 

@@ -2,7 +2,7 @@
 #include <random>
 #include <thread>
 
-#include "collector/recording/drain_pace.h"
+#include "collector/capture/drain_pace.h"
 #include "tests/capture/exercises.h"
 #include "tests/capture/mock_program.h"
 
@@ -52,12 +52,11 @@ TEST_CASE("a ring's ends agree while they run at once") {
   bool intact = true;
   while (expected < kRecords && intact && !reader.damaged()) {
     reader.mark();
-    reader.read([&](const BoundedReader::Record& record) {
-      const auto* body = reinterpret_cast<const uint64_t*>(record.data);
-      intact = intact && record.size == (2 + expected % 37) * 8 && body[record.size / 8 - 1] == expected;
+    while (const BoundedReader::Record* record = reader.next()) {
+      const auto* body = reinterpret_cast<const uint64_t*>(record->data);
+      intact = intact && record->size == (2 + expected % 37) * 8 && body[record->size / 8 - 1] == expected;
       ++expected;
-      return true;
-    });
+    }
   }
   CHECK(intact);
   CHECK(expected == kRecords);
@@ -76,20 +75,20 @@ TEST_CASE("a ring that is written to during every paced drain keeps to its first
       writer.commit(1, kRecordBytes);
     }
   };
-  DrainPace pace(10'000);
+  DrainPace pace(100'000);
   for (int drain = 0; drain < 200; ++drain) {
     const bool paced = pace.interval_ns() != 0;
     write(paced ? 50 : 0);
     reader.mark();
     write(paced ? 2 : 0);
-    reader.read([](const BoundedReader::Record&) { return true; });
+    while (reader.next() != nullptr) continue;
     pace.note_drain(drain, {.samples = 1, .drifting = reader.is_drifting()});
   }
   CHECK(reader.touched_bytes() < 256 * kRecordBytes);
 }
 
 TEST_CASE("rings that never empty cannot keep the collector from resting") {
-  DrainPace pace(10'000);
+  DrainPace pace(100'000);
   int rests = 0;
   for (int drain = 0; drain < 30; ++drain) {
     pace.note_drain(drain, {.samples = 1, .drifting = true});
@@ -154,7 +153,7 @@ TEST_CASE("a stack image refuses a block outside the stack") {
   }
 }
 
-TEST_CASE("maps give code, jitdumps and whether the region is there") {
+TEST_CASE("maps give the wanted entries, and lines that are not understood are skipped") {
   const std::string text =
       "1000-3000 r-xp 00002000 fe:00 42      /opt/a b.so (deleted)\n"
       "3000-4000 rw-p 00000000 fe:00 42      /opt/data\n"
@@ -162,15 +161,19 @@ TEST_CASE("maps give code, jitdumps and whether the region is there") {
       "4000-5000 rwxp 00000000 00:00 0 \n"
       "5000-6000 r--p 00000000 fe:00 43      /tmp/jit-7.dump\n"
       "7000-8000 rw-s 00000000 00:01 99      /memfd:prof-0 (deleted)\n";
-  const ProcessMaps maps = parse_process_maps(text, 99);
-  CHECK(maps.holds_region);
-  CHECK_FALSE(parse_process_maps(text, 42).holds_region);
-  REQUIRE(maps.code.size() == 3);
-  CHECK(maps.code[0].path == "/opt/a b.so");
-  CHECK(maps.code[0].deleted);
-  CHECK(maps.code[0].file_offset == 0x2000);
-  CHECK(maps.code[1].inode == 0);
-  CHECK(maps.code[2].is_jitdump());
+  const std::vector<MapsEntry> maps =
+      parse_maps(text, [](const MapsEntry& entry) { return entry.path != "/opt/data"; });
+  REQUIRE(maps.size() == 4);
+  CHECK(maps[0].path == "/opt/a b.so");
+  CHECK(maps[0].deleted);
+  CHECK(maps[0].executable);
+  CHECK(maps[0].file_offset == 0x2000);
+  CHECK_FALSE(maps[0].is_memfd(42));
+  CHECK(maps[1].inode == 0);
+  CHECK_FALSE(maps[1].deleted);
+  CHECK_FALSE(maps[2].executable);
+  CHECK(maps[3].is_memfd(99));
+  CHECK_FALSE(maps[3].is_memfd(42));
   for (size_t size = 0; size < text.size(); ++size) REQUIRE_NOTHROW(exercise_maps(text.substr(0, size)));
 }
 

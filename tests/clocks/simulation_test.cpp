@@ -1,13 +1,10 @@
-// The weigher and the ledger, fed by simulated threads whose true shares are known.
+// The weigher, fed by simulated threads whose true shares are known.
 #include <catch2/catch.hpp>
 
-#include <map>
 #include <random>
 #include <vector>
 
 #include "collector/capture/clocks/sample_weigher.h"
-#include "collector/capture/waiting/off_cpu_accounting.h"
-#include "collector/capture/waiting/poll_schedule.h"
 #include "preload/handler/copy_budget.h"
 #include "preload/shared/records.h"
 
@@ -136,65 +133,6 @@ TEST_CASE("skipped periods that no kernel sample claims do not pile up on the la
   }
   CHECK(weigher.finish(now) < most_ns);
   CHECK(total_ns + weigher.finish(now) == now);
-}
-
-// A thread that waits at place 1 for 30% of a cycle and at place 2 for 40%, then is runnable for 10% and runs
-// for 20%. As in the kernel, its counts change only when it gets a CPU, at a tick, and when it blocks.
-struct CyclingThread {
-  int64_t cycle_ns;
-
-  std::optional<WaitPlace> place(int64_t now) const {
-    const int64_t tenth = now % cycle_ns * 10 / cycle_ns;
-    return tenth < 7 ? std::optional(WaitPlace{.stack = tenth < 3 ? 1U : 2U}) : std::nullopt;
-  }
-  SchedulerCounts counts(int64_t now) const {
-    const int64_t cycles = now / cycle_ns;
-    const int64_t running_for = now % cycle_ns - cycle_ns * 8 / 10;
-    const int64_t turns = cycles + (running_for >= 0 ? 1 : 0);
-    return {cycles * cycle_ns / 5 + std::max<int64_t>(running_for - now % kRate.tick_ns, 0),
-            turns * cycle_ns / 10, turns + 1};
-  }
-};
-
-TEST_CASE("the ledger splits waits truly, however glances and cycles compare") {
-  const CyclingThread thread{GENERATE(200 * kUs, 10 * kMs, 100 * kMs, 20'000 * kMs)};
-  const int64_t longest_gap_ns = GENERATE(2 * kMs, 30 * kMs);
-  constexpr int64_t kEndNs = 200'000 * kMs;
-  std::map<StackId, double> shares;
-  OffCpuAccounting ledger(0, 0, kRate.tick_ns, [&](const WaitPlace& place, int64_t, int64_t length_ns) {
-    shares[place.stack] += static_cast<double>(length_ns) / kEndNs;
-  });
-  std::mt19937_64 random(2);
-  int64_t runnable_ns = 0;
-  for (int64_t now = 0; now < kEndNs;
-       now += std::uniform_int_distribution<int64_t>(kMs, longest_gap_ns)(random)) {
-    runnable_ns += ledger.observe(now, thread.counts(now), thread.place(now));
-  }
-  ledger.finish(kEndNs, thread.counts(kEndNs).running_ns);
-  CAPTURE(thread.cycle_ns, longest_gap_ns);
-  CHECK(shares[1] == Approx(0.3).margin(0.02));
-  CHECK(shares[2] == Approx(0.4).margin(0.02));
-  CHECK(static_cast<double>(runnable_ns) / kEndNs == Approx(0.1).margin(0.001));
-}
-
-TEST_CASE("a sleeper of an hour is looked at and written down seldom, and in full") {
-  constexpr int64_t kHourNs = 3'600'000 * kMs;
-  const GlanceSchedule schedule{.period_ns = kRate.period_ns, .threads = 1000};
-  int pieces = 0;
-  int glances = 0;
-  int64_t written_until_ns = 0;
-  OffCpuAccounting ledger(0, 0, kRate.tick_ns, [&](const WaitPlace&, int64_t end_ns, int64_t length_ns) {
-    CHECK(end_ns - length_ns == written_until_ns);
-    written_until_ns = end_ns;
-    ++pieces;
-  });
-  for (int64_t now = 0; now < kHourNs; now += schedule.interval_ns(now), ++glances) {
-    ledger.observe(now, {.turns = 1}, WaitPlace{.stack = 1});
-  }
-  ledger.finish(kHourNs, 0);
-  CHECK(written_until_ns == kHourNs);
-  CHECK(pieces < 200);
-  CHECK(glances < 3600 * 6);
 }
 
 }  // namespace

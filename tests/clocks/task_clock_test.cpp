@@ -3,7 +3,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "collector/capture/clocks/thread_locator.h"
+#include "collector/capture/thread_locator.h"
 #include "tests/support/product.h"
 
 namespace prof::test {

@@ -2,14 +2,13 @@
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
+#include "collector/capture/trial.h"
 #include "preload/shared/session.h"
 
 namespace prof {
@@ -28,11 +27,9 @@ int open_perf_event(pid_t tid, int64_t period_ns) {
   return static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
-// Runs after a raw clone, so it makes only system calls.
-void probe_and_exit() {
-  syscall(SYS_prctl, PR_SET_DUMPABLE, 0, 0, 0, 0);  // no core file if a filter kills us
-  syscall(SYS_close_range, 0, ~0U, 0);              // nobody's pipe stays open for our sake
-  syscall(SYS_exit_group, open_perf_event(0, 1'000'000) >= 0 ? 0 : errno);
+int try_perf_event() {
+  syscall(SYS_close_range, 0, ~0U, 0);  // so that the trial keeps no inherited pipe open
+  return open_perf_event(0, 1'000'000) >= 0 ? 0 : errno;
 }
 
 std::string explain_probe_status(int status) {
@@ -75,16 +72,9 @@ void set_task_clock_period(const Descriptor& clock, int64_t period_ns) {
   ioctl(clock.get(), PERF_EVENT_IOC_PERIOD, &period_ns);
 }
 
-PerfProbe::PerfProbe() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  child_ = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, nullptr));
-  if (child_ == 0) probe_and_exit();
+PerfProbe::PerfProbe() : child_(start_trial(try_perf_event)) {
   if (child_ < 0)
     refusal_ = std::string("cannot start a process to try perf events: ") + std::strerror(errno);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 PerfProbe::~PerfProbe() {

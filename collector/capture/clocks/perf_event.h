@@ -20,9 +20,8 @@ int64_t read_task_clock(const Descriptor& clock);
 // The period in progress starts again.
 void set_task_clock_period(const Descriptor& clock, int64_t period_ns);
 
-// Tries the first event in a child process, for two reasons: a seccomp filter may answer the call by killing
-// the caller, and the machine's first event takes some 14 ms, which neither draining nor our exit should wait
-// for. The child sends no SIGCHLD, and a plain wait() does not see it.
+// Opens a first event in a trial child, and does not wait for it: the machine's first event takes some 14 ms,
+// which should delay neither draining nor our exit.
 class PerfProbe {
  public:
   PerfProbe();
@@ -34,7 +33,7 @@ class PerfProbe {
   const std::optional<std::string>& refusal();
 
  private:
-  pid_t child_ = -1;
+  pid_t child_;
   std::optional<std::string> refusal_;
 };
 

@@ -1,12 +1,10 @@
 #include "collector/capture/clocks/task_clocks.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 
-#include "collector/capture/clocks/thread_status.h"
+#include "collector/base/clock.h"
+#include "collector/base/proc.h"
 
 namespace prof {
 namespace {
@@ -38,13 +36,8 @@ constexpr int64_t kMostSilentPeriods = 16;
 }  // namespace
 
 TaskClocks::TaskClocks(SamplingRate rate, bool wanted)
-    : rate_(rate),
-      random_state_(static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count())) {
+    : rate_(rate), room_(descriptor_limit() / 4), random_state_(static_cast<uint64_t>(monotonic_now_ns())) {
   if (wanted) probe_.emplace();
-  // Most descriptors are left for modules and waiting threads.
-  rlimit descriptors{};
-  getrlimit(RLIMIT_NOFILE, &descriptors);
-  room_ = descriptors.rlim_cur / 4;
 }
 
 std::string TaskClocks::refusal() {
@@ -144,7 +137,7 @@ bool ThreadClock::leaves_signals_pending(int64_t now_ns, uint32_t new_samples) {
 
 // Since the last review.
 std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread) {
-  const auto counts = read_scheduler_counts(open_thread_file(thread, "schedstat"));
+  const auto counts = read_scheduler_counts(thread.open_file("schedstat"));
   if (!counts) return std::nullopt;
   const SchedulerCounts before = std::exchange(counts_, *counts);
   if (counts->turns <= before.turns) return std::nullopt;

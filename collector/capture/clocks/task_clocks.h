@@ -9,8 +9,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/capture/clocks/perf_event.h"
 #include "collector/capture/clocks/sampling_rate.h"
-#include "collector/capture/clocks/scheduler_counts.h"
-#include "collector/capture/clocks/thread_locator.h"
+#include "collector/capture/thread_locator.h"
 #include "preload/shared/region.h"
 
 namespace prof {
@@ -38,8 +37,8 @@ class TaskClocks {
   SamplingRate rate_;
   std::optional<PerfProbe> probe_;
   Descriptor held_;  // the kernel takes 14 ms to set perf up again once no event is open
-  uint64_t room_ = 0;
-  uint64_t random_state_ = 0;
+  uint64_t room_;    // for more clocks; most descriptors are left for modules and waiting threads
+  uint64_t random_state_;
   bool granted_ = false;
   bool denied_ = false;
 };

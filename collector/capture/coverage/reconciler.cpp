@@ -4,9 +4,9 @@
 #include <cstring>
 #include <set>
 
-#include "collector/capture/clocks/thread_status.h"
+#include "collector/base/clock.h"
 #include "collector/capture/region_reader.h"
-#include "collector/capture/system_clocks.h"
+#include "collector/capture/thread_status.h"
 
 namespace prof {
 namespace {
@@ -33,22 +33,22 @@ int64_t slot_time(const std::atomic<int64_t>& field) {
   return is_plausible_time(ns) ? ns : 0;
 }
 
-int64_t accounted_cpu_ns(const RecordedThread& thread) {
+int64_t accounted_cpu_ns(const CapturedThread& thread) {
   return std::max(slot_time(thread.slot.accounted_cpu_ns), thread.latest_cpu_ns);
 }
 
-bool is_silent(const RecordedThread& thread) {
+bool is_silent(const CapturedThread& thread) {
   return thread.account.silence.accounted_cpu_ns == accounted_cpu_ns(thread);
 }
 
-UnsampledTime::Place place_of(const RecordedThread& thread) {
+UnsampledTime::Place place_of(const CapturedThread& thread) {
   return {thread.process.path,
           {thread.slot.name, strnlen(thread.slot.name, sizeof thread.slot.name)},
           thread.claim.tid};
 }
 
 // Gives their sum.
-int64_t add_measured_gaps(const RecordedThread& thread, UnsampledTime& unsampled) {
+int64_t add_measured_gaps(const CapturedThread& thread, UnsampledTime& unsampled) {
   int64_t sum_ns = 0;
   for (uint32_t cause = 0; cause < shared::kMeasuredGaps; ++cause) {
     const int64_t gap_ns = slot_time(thread.slot.gap_ns[cause]);
@@ -58,24 +58,24 @@ int64_t add_measured_gaps(const RecordedThread& thread, UnsampledTime& unsampled
   return sum_ns;
 }
 
-bool lacked_rings(const RecordedProcess& process) {
+bool lacked_rings(const CapturedProcess& process) {
   return process.region->region().header().threads_without_ring.load(std::memory_order_relaxed) != 0;
 }
 
-Gap cause_of_stranger(const RecordedProcess& process, const ThreadStat& stat) {
+Gap cause_of_stranger(const CapturedProcess& process, const ThreadStat& stat) {
   if (stat.is_io_worker) return Gap::io_uring_worker;
-  const auto is_go = [](const RecordedThread* thread) {
+  const auto is_go = [](const CapturedThread* thread) {
     return cause_of_silence(*thread) == Gap::go_without_libc;
   };
   if (std::ranges::any_of(process.threads, is_go)) return Gap::go_without_libc;
   return lacked_rings(process) ? Gap::no_ring : Gap::foreign_thread;
 }
 
-int64_t unexplained_ns(const RecordedProcess& process) {
+int64_t unexplained_ns(const CapturedProcess& process) {
   return process.cpu_ns() - process.threads_cpu_ns - process.census.strangers_cpu_ns;
 }
 
-pid_t inner_tid_of(RecordedProcess& process, pid_t tid) {
+pid_t inner_tid_of(CapturedProcess& process, pid_t tid) {
   if (process.outer_pid == process.pid) return tid;
   const auto [entry, is_new] = process.census.inner_tids.try_emplace(tid);
   if (is_new) entry->second = read_thread_status({process.outer_pid, tid}).value_or(ThreadStatus{}).inner_tid;
@@ -84,34 +84,34 @@ pid_t inner_tid_of(RecordedProcess& process, pid_t tid) {
 
 }  // namespace
 
-Gap cause_of_silence(const RecordedThread& thread) {
+Gap cause_of_silence(const CapturedThread& thread) {
   const Gap stopped_by = thread.slot.stopped_by.load(std::memory_order_relaxed);
   if (stopped_by >= Gap::system_call_dispatch && stopped_by <= Gap::go_without_libc) return stopped_by;
   return is_silent(thread) ? thread.account.silence.cause : Gap::none;
 }
 
-void Reconciler::review(const std::vector<RecordedProcess*>& processes, int64_t now_ns, bool at_all) {
+void Reconciler::review(int64_t now_ns, bool forced) {
   const bool reads_clocks = now_ns >= next_clock_reading_ns_;
   if (reads_clocks)
     next_clock_reading_ns_ =
-        now_ns + (std::ssize(processes) + std::ssize(children_)) * kClockReadingSpacingNs;
+        now_ns + (std::ssize(processes_.live()) + std::ssize(children_)) * kClockReadingSpacingNs;
   if (reads_clocks) follow_children();
-  std::vector<RecordedProcess*> due;
-  for (RecordedProcess* process : processes) {
+  std::vector<CapturedProcess*> due;
+  for (CapturedProcess* process : processes_.live()) {
     if (process->outer_pid == 0 || process->gone || process->end_ns != 0) continue;
-    if (is_due(*process, now_ns, reads_clocks) || at_all) due.push_back(process);
+    if (is_due(*process, now_ns, reads_clocks) || forced) due.push_back(process);
   }
-  std::ranges::sort(due, {}, [](const RecordedProcess* process) { return process->census.next_ns; });
+  std::ranges::sort(due, {}, [](const CapturedProcess* process) { return process->census.next_ns; });
   paid_until_ns_ = std::max(paid_until_ns_, now_ns - kCensusBurstNs);
-  for (RecordedProcess* process : due) {
-    if (paid_until_ns_ > now_ns && !at_all) break;
+  for (CapturedProcess* process : due) {
+    if (paid_until_ns_ > now_ns && !forced) break;
     const int64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    take_census(*process, now_ns, at_all || process->census.following);
-    if (!at_all) paid_until_ns_ += (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * kElapsedPerCensusNs;
+    take_census(*process, now_ns, forced || process->census.following);
+    if (!forced) paid_until_ns_ += (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns) * kElapsedPerCensusNs;
   }
 }
 
-bool Reconciler::is_due(RecordedProcess& process, int64_t now_ns, bool reads_clocks) {
+bool Reconciler::is_due(CapturedProcess& process, int64_t now_ns, bool reads_clocks) {
   if (now_ns - process.start_ns < kFirstCensusNs) return false;
   ProcessCensus& census = process.census;
   if (reads_clocks) process.read_cpu_clock();
@@ -120,7 +120,7 @@ bool Reconciler::is_due(RecordedProcess& process, int64_t now_ns, bool reads_clo
   return census.following || now_ns >= census.next_ns;
 }
 
-void Reconciler::take_census(RecordedProcess& process, int64_t now_ns, bool thorough) {
+void Reconciler::take_census(CapturedProcess& process, int64_t now_ns, bool thorough) {
   ProcessCensus& census = process.census;
   const std::vector<pid_t> tids = list_threads(process.outer_pid);
   census.following = false;
@@ -130,10 +130,10 @@ void Reconciler::take_census(RecordedProcess& process, int64_t now_ns, bool thor
   census.next_ns = now_ns + (census.following ? 0 : std::min(now_ns - process.start_ns, kSlowestCensusNs));
 }
 
-void Reconciler::count_threads(RecordedProcess& process, const std::vector<pid_t>& tids, bool thorough) {
+void Reconciler::count_threads(CapturedProcess& process, const std::vector<pid_t>& tids, bool thorough) {
   ProcessCensus& census = process.census;
-  std::map<pid_t, RecordedThread*> recorded;
-  for (RecordedThread* thread : process.threads) recorded[thread->claim.tid] = thread;
+  std::map<pid_t, CapturedThread*> recorded;
+  for (CapturedThread* thread : process.threads) recorded[thread->claim.tid] = thread;
   std::map<pid_t, int64_t> lingering;
   for (const pid_t tid : tids) {
     const pid_t inner_tid = inner_tid_of(process, tid);
@@ -155,7 +155,7 @@ void Reconciler::count_threads(RecordedProcess& process, const std::vector<pid_t
   });
 }
 
-void Reconciler::note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+void Reconciler::note_stranger(CapturedProcess& process, pid_t tid, pid_t inner_tid,
                                std::optional<int64_t> departed_cpu_ns) {
   const ThreadAddress address{process.outer_pid, tid};
   const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0) - departed_cpu_ns.value_or(0);
@@ -171,7 +171,7 @@ void Reconciler::note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_
               stranger.cpu_ns + growth_ns};
 }
 
-void Reconciler::explain_silence(RecordedThread& thread, const ThreadAddress& address) const {
+void Reconciler::explain_silence(CapturedThread& thread, const ThreadAddress& address) const {
   const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0);
   ThreadAccount::Silence& silence = thread.account.silence;
   if (cpu_ns - accounted_cpu_ns(thread) <= kStepsOfSilence * step_ns_ || cpu_ns == silence.cpu_ns) return;
@@ -191,11 +191,11 @@ void Reconciler::explain_silence(RecordedThread& thread, const ThreadAddress& ad
   }
 }
 
-void Reconciler::count_children(const RecordedProcess& process, const std::vector<pid_t>& tids) {
+void Reconciler::count_children(const CapturedProcess& process, const std::vector<pid_t>& tids) {
   for (size_t i = 0; i < std::min(tids.size(), kMostThreadsAskedForChildren); ++i) {
     for (const pid_t pid : list_children({process.outer_pid, tids[i]})) {
       // A fork into another pid namespace is recorded under an id that we cannot match.
-      if (is_known_(pid) || children_.contains(pid) || children_.size() >= kMostChildren ||
+      if (processes_.knows(pid) || children_.contains(pid) || children_.size() >= kMostChildren ||
           read_thread_status({pid, pid}).value_or(ThreadStatus{}).inner_tid != pid) {
         continue;
       }
@@ -216,7 +216,7 @@ void Reconciler::follow_children() {
     if (ended && child.cpu_ns != 0) retire(child);
     if (ended) ended_children_cpu_ns_ += child.cpu_ns;
     child.cpu_ns = cpu_ns;
-    entry = ended || is_known_(pid) ? children_.erase(entry) : std::next(entry);
+    entry = ended || processes_.knows(pid) ? children_.erase(entry) : std::next(entry);
   }
 }
 
@@ -225,7 +225,7 @@ void Reconciler::retire(const Stranger& stranger) {
   if (ended_strangers_.second++ == 0) ended_strangers_.first = stranger.place;
 }
 
-void Reconciler::note_start(RecordedThread& thread) {
+void Reconciler::note_start(CapturedThread& thread) {
   ProcessCensus& census = thread.process.census;
   std::erase_if(census.threads, [&](const auto& entry) {
     if (entry.second.place.tid == thread.claim.tid) census.strangers_cpu_ns -= entry.second.cpu_ns;
@@ -234,7 +234,7 @@ void Reconciler::note_start(RecordedThread& thread) {
   children_.erase(thread.process.outer_pid);
 }
 
-int64_t Reconciler::close_account(RecordedThread& thread) {
+int64_t Reconciler::close_account(CapturedThread& thread) {
   const ThreadAccount& account = thread.account;
   const Gap cause = cause_of_silence(thread);
   const int64_t accounted_ns = accounted_cpu_ns(thread);
@@ -262,32 +262,32 @@ int64_t Reconciler::close_account(RecordedThread& thread) {
   return change_ns + share_ns;
 }
 
-void Reconciler::close_census(RecordedProcess& process) {
+void Reconciler::close_census(CapturedProcess& process) {
   for (const auto& [tid, thread] : process.census.threads) retire(thread);
   process.census = {.strangers_cpu_ns = process.census.strangers_cpu_ns};
 }
 
-std::vector<Stranger> Reconciler::present_strangers(const std::vector<RecordedProcess*>& processes) const {
+std::vector<Stranger> Reconciler::present_strangers() const {
   std::vector<Stranger> strangers;
-  for (const RecordedProcess* process : processes) {
+  for (const CapturedProcess* process : processes_.live()) {
     for (const auto& [tid, thread] : process->census.threads) strangers.push_back(thread);
   }
   for (const auto& [pid, child] : children_) strangers.push_back(child);
   return strangers;
 }
 
-UnsampledTime Reconciler::unsampled(const std::vector<RecordedProcess*>& processes) const {
+UnsampledTime Reconciler::unsampled() const {
   UnsampledTime unsampled = ended_;
   unsampled.add(Gap::missed_by_ticks, {}, missed_ns_);
-  for (const RecordedProcess* process : processes) {
-    for (const RecordedThread* thread : process->threads) {
+  for (const CapturedProcess* process : processes_.live()) {
+    for (const CapturedThread* thread : process->threads) {
       add_measured_gaps(*thread, unsampled);
       const ThreadAccount::Silence& silence = thread->account.silence;
       if (const Gap cause = cause_of_silence(*thread); cause != Gap::none && is_silent(*thread))
         unsampled.add(cause, place_of(*thread), silence.cpu_ns - silence.accounted_cpu_ns);
     }
   }
-  for (const Stranger& stranger : present_strangers(processes))
+  for (const Stranger& stranger : present_strangers())
     unsampled.add(stranger.cause, stranger.place, stranger.cpu_ns);
   return unsampled;
 }
@@ -298,8 +298,8 @@ int64_t Reconciler::children_cpu_ns() const {
   return sum_ns;
 }
 
-Reconciler::StrangerCount Reconciler::count_strangers(const std::vector<RecordedProcess*>& processes) const {
-  const std::vector<Stranger> present = present_strangers(processes);
+Reconciler::StrangerCount Reconciler::count_strangers() const {
+  const std::vector<Stranger> present = present_strangers();
   return {present.empty() ? ended_strangers_.first : present.front().place,
           ended_strangers_.second + present.size()};
 }

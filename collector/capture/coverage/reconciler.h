@@ -1,61 +1,58 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <vector>
 
 #include "collector/capture/clocks/sampling_rate.h"
 #include "collector/capture/coverage/unsampled_time.h"
-#include "collector/capture/recorded_thread.h"
+#include "collector/capture/process_tree.h"
 
 namespace prof {
 
 // Why a thread that runs gives no samples, or Gap::none.
-shared::Gap cause_of_silence(const RecordedThread& thread);
+shared::Gap cause_of_silence(const CapturedThread& thread);
 
 // Holds each process's samples against the kernel's own list of its threads and their CPU time, so that what
 // is missing has a place and a cause.
 class Reconciler {
  public:
-  // Whether a pid of our namespace is recorded, or was announced.
-  using IsKnown = std::function<bool(pid_t)>;
+  Reconciler(SamplingRate rate, const ProcessTree& processes)
+      : step_ns_(rate.timer_step_ns()), processes_(processes) {}
 
-  Reconciler(SamplingRate rate, IsKnown is_known)
-      : step_ns_(rate.timer_step_ns()), is_known_(std::move(is_known)) {}
-
-  // After each drain. It looks into /proc for at most a hundredth of the time, unless it is to look `at_all`.
-  void review(const std::vector<RecordedProcess*>& processes, int64_t now_ns, bool at_all);
+  // After each drain. It looks into /proc for at most a hundredth of the time, unless it is `forced` to look
+  // at every process.
+  void review(int64_t now_ns, bool forced);
 
   // A thread or a process may be listed just before it takes its slot.
-  void note_start(RecordedThread& thread);
+  void note_start(CapturedThread& thread);
   // Gives what to add to the weight of the thread's last sample, which may be negative.
-  int64_t close_account(RecordedThread& thread);
-  void close_census(RecordedProcess& process);
+  int64_t close_account(CapturedThread& thread);
+  void close_census(CapturedProcess& process);
 
-  UnsampledTime unsampled(const std::vector<RecordedProcess*>& processes) const;
+  UnsampledTime unsampled() const;
   // The child processes that neither joined nor were announced, by pid, and the CPU time of all such so far.
   const std::map<pid_t, Stranger>& children() const { return children_; }
   int64_t children_cpu_ns() const;
   // One of all the strangers so far, and their number.
   using StrangerCount = std::pair<UnsampledTime::Place, uint64_t>;
-  StrangerCount count_strangers(const std::vector<RecordedProcess*>& processes) const;
+  StrangerCount count_strangers() const;
 
  private:
-  bool is_due(RecordedProcess& process, int64_t now_ns, bool reads_clocks);
-  void take_census(RecordedProcess& process, int64_t now_ns, bool thorough);
-  void count_threads(RecordedProcess& process, const std::vector<pid_t>& tids, bool thorough);
-  void count_children(const RecordedProcess& process, const std::vector<pid_t>& tids);
+  bool is_due(CapturedProcess& process, int64_t now_ns, bool reads_clocks);
+  void take_census(CapturedProcess& process, int64_t now_ns, bool thorough);
+  void count_threads(CapturedProcess& process, const std::vector<pid_t>& tids, bool thorough);
+  void count_children(const CapturedProcess& process, const std::vector<pid_t>& tids);
   void follow_children();
-  void note_stranger(RecordedProcess& process, pid_t tid, pid_t inner_tid,
+  void note_stranger(CapturedProcess& process, pid_t tid, pid_t inner_tid,
                      std::optional<int64_t> departed_cpu_ns);
-  void explain_silence(RecordedThread& thread, const ThreadAddress& address) const;
+  void explain_silence(CapturedThread& thread, const ThreadAddress& address) const;
   void retire(const Stranger& stranger);
-  std::vector<Stranger> present_strangers(const std::vector<RecordedProcess*>& processes) const;
+  std::vector<Stranger> present_strangers() const;
 
   int64_t step_ns_;
-  IsKnown is_known_;
+  const ProcessTree& processes_;
   UnsampledTime ended_;
   int64_t missed_ns_ = 0;  // by ticks, less what other short threads' samples have been given
   int64_t unpaid_ns_ = 0;  // due to such samples before any thread had missed it

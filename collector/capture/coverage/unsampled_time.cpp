@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "collector/base/clock.h"
 #include "collector/capture/record_parser.h"
-#include "collector/capture/system_clocks.h"
 
 namespace prof {
 namespace {

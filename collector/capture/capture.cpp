@@ -1,0 +1,294 @@
+// The steps of a drain. What a Capture tells of the recording as a whole is in capture_status.cpp.
+#include "collector/capture/capture.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "collector/base/overloaded.h"
+
+namespace prof {
+namespace {
+
+// A seccomp filter keeps the thread from reading its clock. The estimate must not run ahead of the kernel's
+// count.
+int64_t take_estimated_cpu(CapturedThread& thread, int64_t estimate_ns) {
+  const CapturedProcess& process = thread.process;
+  const auto cpu_ns =
+      process.outer_pid == process.pid ? read_thread_cpu_ns({process.pid, thread.claim.tid}) : std::nullopt;
+  if (cpu_ns) estimate_ns = std::clamp<int64_t>(*cpu_ns - thread.latest_cpu_ns, 0, estimate_ns);
+  thread.advance_cpu(thread.latest_cpu_ns + estimate_ns);
+  return estimate_ns;
+}
+
+}  // namespace
+
+Capture::Capture(Listener listener, SamplingRate rate, bool task_clock, FirstProcess first)
+    : listener_(std::move(listener)),
+      rate_(rate),
+      first_pid_(first.pid),
+      clocks_(rate, task_clock),
+      reconciler_(rate, tree_),
+      pace_(rate.period_ns) {
+  tree_.execs().expect(
+      {{.pid = first.pid, .obstacle = first.obstacle, .path = std::move(first.path)}, drain_ns_}, false);
+}
+
+Events Capture::begin_drain() {
+  activity_ = {};
+  // Deaths and arrivals come first: all that a dead or replaced image wrote is then in its rings.
+  tree_.find_dead(monotonic_now_ns());
+  receive_messages();
+  for (Delivery& delivery : std::exchange(arrivals_, {})) admit(std::move(delivery));
+
+  // The samples are marked before the events are read, and those before the files that they name.
+  const int64_t begin_ns = monotonic_now_ns();
+  for (const auto& region : regions_) region->begin_drain(begin_ns, last_drain_);
+  drain_ns_ = monotonic_now_ns();
+  for (CapturedProcess* process : tree_.live()) process->closed = process->gone;
+  std::vector<ThreadEvent> events;
+  for (const auto& region : regions_) region->read_events(drain_ns_, events, losses_);
+  apply_events(std::move(events));
+
+  for (const auto& region : regions_) {
+    for (const auto& thread : region->threads()) {
+      // A slot may be live a moment before its process's first event is written.
+      if (thread->process.id != kNone || thread->ending || drain_ns_ - thread->start_ns > kSecondNs)
+        start_thread(*thread);
+      if (thread->id != kNone && thread->rings.samples.has_marked_records()) unread_.push_back(thread.get());
+    }
+  }
+  std::reverse(unread_.begin(), unread_.end());
+  return std::exchange(events_, {});
+}
+
+const CapturedSample* Capture::next_sample() {
+  for (; !unread_.empty(); unread_.pop_back()) {
+    CapturedThread& thread = *unread_.back();
+    while (const BoundedReader::Record* record = thread.rings.samples.next()) {
+      if (take_sample(thread, *record)) return &sample_;
+    }
+    if (thread.rings.samples.is_drifting()) activity_.drifting = true;
+  }
+  return nullptr;
+}
+
+Events Capture::end_drain() {
+  for (const auto& region : regions_) {
+    for (const auto& thread : region->threads()) {
+      if (thread->id != kNone) thread->ending ? end_thread(*thread) : tend_clock(*thread);
+    }
+    region->release_ending_threads(losses_);
+  }
+  std::vector<CapturedProcess*> ended;
+  for (CapturedProcess* process : tree_.live()) {
+    if (process->closed || last_drain_) ended.push_back(process);
+  }
+  for (CapturedProcess* process : ended) end_process(*process);
+  if (!last_drain_) reconciler_.review(drain_ns_, false);
+  release_unused_regions();
+  if (!arrivals_.empty()) activity_.unsettled = true;
+  pace_.note_drain(drain_ns_, activity_);
+  beat();
+  return std::exchange(events_, {});
+}
+
+void Capture::prepare_last_drain() {
+  tree_.measure_cpu_ns();
+  take_census();
+  last_drain_ = true;
+}
+
+int64_t Capture::next_drain_ns() {
+  // While the first thread waits for its task clock.
+  constexpr int64_t kClockStartPollNs = 2 * kMillisecondNs;
+  return drain_ns_ + (clocks_.starting() ? kClockStartPollNs : pace_.interval_ns());
+}
+
+Events Capture::read_new_events(const CapturedProcess& process) {
+  std::vector<ThreadEvent> events;
+  process.region->read_events(monotonic_now_ns(), events, losses_);
+  apply_events(std::move(events));
+  return std::exchange(events_, {});
+}
+
+template <class What>
+void Capture::emit(What what, const CapturedThread& thread, int64_t time_ns) {
+  events_.push_back({std::move(what), time_ns, thread.process.id, thread.id, thread.process.proc_id});
+}
+
+Events Capture::find_renamed_threads(bool all) {
+  for (const CapturedProcess* process : tree_.live()) {
+    for (CapturedThread* thread : process->threads) {
+      const std::string before = thread->name;
+      thread->take_slot_name();
+      if (std::exchange(thread->may_be_renamed, false) || all) thread->take_kernel_name();
+      if (thread->name != before)
+        emit(ThreadRenamed{thread->describe(thread->latest_ns)}, *thread, thread->latest_ns);
+    }
+  }
+  return std::exchange(events_, {});
+}
+
+void Capture::receive_messages() {
+  for (Delivery& delivery : listener_.receive()) {
+    if (delivery.message.type == shared::MessageType::file) {
+      events_.push_back({ModuleFileSent{std::move(delivery.descriptor)}});
+    } else {
+      arrivals_.push_back(std::move(delivery));
+    }
+  }
+}
+
+void Capture::admit(Delivery delivery) {
+  if (delivery.message.type == shared::MessageType::exiting) {
+    if (delivery.pid == first_pid_) first_process_waits_ = true;
+    return;
+  }
+  std::optional<SharedRegion> region;
+  if (delivery.message.type == shared::MessageType::hello && delivery.descriptor) {
+    region = SharedRegion::open(std::move(delivery.descriptor), delivery.message.geometry);
+  }
+  if (!region) return losses_.count("processes whose shared memory could not be used");
+  region->beat(monotonic_now_ns());
+  regions_.push_back(std::make_unique<RegionReader>(std::move(*region), delivery.pid, delivery.uid, rate_));
+}
+
+void Capture::apply_events(std::vector<ThreadEvent> events) {
+  if (events.empty()) return;
+  receive_messages();
+  std::stable_sort(events.begin(), events.end(), [](const ThreadEvent& left, const ThreadEvent& right) {
+    return left.event.time_ns < right.event.time_ns;
+  });
+  for (ThreadEvent& entry : events) apply_event(*entry.thread, entry.event);
+  activity_.events += events.size();
+}
+
+void Capture::apply_event(CapturedThread& thread, RingEvent& event) {
+  const int64_t time_ns = event.time_ns;
+  if (auto* started = std::get_if<StartAnnounced>(&event.what))
+    start_process(thread, time_ns, std::move(*started));
+  start_thread(thread);
+  std::visit(Overloaded{
+                 [](StartAnnounced&) {},
+                 [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
+                 [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
+                 [&](ExecFailed&) { tree_.note_failed_exec(thread); },
+                 [&](auto& other) { emit(std::move(other), thread, time_ns); },
+             },
+             event.what);
+}
+
+void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnounced started) {
+  CapturedProcess& process = thread.process;
+  if (process.id != kNone) return;
+  const CapturedProcess* forked_from = nullptr;
+  if (started.forked_from && process.number != 0) {
+    const auto parent = process.region->processes().find(*started.forked_from);
+    if (parent != process.region->processes().end() && parent->second.id != kNone)
+      forked_from = &parent->second;
+  }
+  tree_.start(thread, time_ns, std::move(started), forked_from);
+  emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone}, thread,
+       time_ns);
+}
+
+void Capture::start_thread(CapturedThread& thread) {
+  if (thread.id != kNone) return;
+  start_process(thread, thread.start_ns, {});
+  thread.id = next_thread_id_++;
+  const bool at_once = thread.process.outer_pid == first_pid_ && thread.claim.tid == thread.claim.pid;
+  thread.clock = std::make_unique<ThreadClock>(clocks_, thread.slot, thread.claim, at_once);
+  thread.process.threads.insert(&thread);
+  reconciler_.note_start(thread);
+  thread.take_slot_name();
+  emit(ThreadStarted{thread.describe(thread.start_ns), std::exchange(thread.process.start_up_cpu_ns, 0)},
+       thread, thread.start_ns);
+  activity_.unsettled = true;
+}
+
+// True if there is a sample to hand out.
+bool Capture::take_sample(CapturedThread& thread, const BoundedReader::Record& record) {
+  std::optional<ParsedSample> parsed = parse_sample(record);
+  if (!parsed || !thread.stack.apply(parsed->blocks)) {
+    // Later samples would build on blocks that never reached the image.
+    thread.rings.samples.give_up();
+    losses_.count_samples("damaged record", 1);
+    return false;
+  }
+  int64_t& time_ns = parsed->record.time_ns;
+  if (time_ns == 0 || time_ns > drain_ns_) time_ns = drain_ns_;
+  ++thread.new_samples;
+  ++activity_.samples;
+  const SampleWeight weight = account_for(thread, parsed->record);
+  if ((parsed->record.flags & (shared::kPaused | shared::kBlocksOnly)) != 0) return false;
+  thread.may_be_renamed = true;
+  sample_ = {*parsed, &thread, weight, thread.stack.bytes_from(parsed->record.image_start),
+             thread.stack.take_unchanged_from()};
+  return true;
+}
+
+SampleWeight Capture::account_for(CapturedThread& thread, const shared::SampleRecord& record) {
+  SampleWeight weight =
+      thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
+  if (record.cpu_ns == 0) weight.ns = take_estimated_cpu(thread, weight.ns);
+  ThreadAccount& account = thread.account;
+  if ((record.flags & shared::kPaused) != 0 && record.cpu_ns > record.previous_cpu_ns) {
+    paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);
+    account.paused_ns = add_cpu_time(account.paused_ns, record.cpu_ns - record.previous_cpu_ns);
+  }
+  account.sampled_ns = add_cpu_time(account.sampled_ns, weight.ns);
+  account.last_record_cpu_ns = record.cpu_ns;
+  thread.advance_cpu(record.cpu_ns);
+  CapturedProcess& process = thread.process;
+  if (process.proc_id == 0 && process.outer_pid == process.pid && !thread.ending)
+    process.proc_id = thread.claim.tid;
+  thread.latest_ns = std::max(thread.latest_ns, record.time_ns);
+  return weight;
+}
+
+void Capture::tend_clock(CapturedThread& thread) {
+  const uint32_t count = std::exchange(thread.new_samples, 0);
+  if (thread.process.in_exec || (count == 0 && thread.process.end_ns != 0)) return;
+  thread.clock->tend(drain_ns_, count, thread.latest_cpu_ns - thread.start_cpu_ns);
+  if (count != 0) thread.weigher.set_period(thread.clock->period_ns());
+}
+
+void Capture::end_thread(CapturedThread& thread) {
+  CapturedProcess& process = thread.process;
+  if (thread.end_ns == 0) thread.end_ns = process.end_ns != 0 ? process.end_ns : drain_ns_;
+  thread.end_ns = std::max(thread.end_ns, thread.latest_ns);
+  if (process.proc_id == thread.claim.tid) process.proc_id = 0;
+  const int64_t last_weight_ns = reconciler_.close_account(thread);
+  thread.take_slot_name();
+  emit(ThreadEnded{thread.describe(thread.end_ns), last_weight_ns, thread.latest_cpu_ns - thread.start_cpu_ns,
+                   thread.end_cpu_ns},
+       thread, thread.end_ns);
+  process.threads.erase(&thread);
+}
+
+void Capture::end_process(CapturedProcess& process) {
+  const bool announced = process.end_ns != 0;
+  if (!announced) process.end_ns = drain_ns_;
+  events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
+  if (!process.closed) return;  // it outlives the recording, and may still be signalled
+  if (announced) ++announced_exits_;
+  had_abrupt_exit_ = had_abrupt_exit_ || !announced;
+  reconciler_.close_census(process);
+  tree_.retire(process);
+}
+
+void Capture::release_unused_regions() {
+  const bool tidy = drain_ns_ >= next_tidying_ns_;
+  if (tidy) {
+    next_tidying_ns_ = drain_ns_ + kSecondNs;
+    tree_.execs().forget_old_joins(drain_ns_);
+  }
+  std::erase_if(regions_, [&](const std::unique_ptr<RegionReader>& region) {
+    if (tidy) region->forget_old_processes(drain_ns_);
+    if (!region->is_spent()) return false;
+    region->add_losses(losses_);
+    return true;
+  });
+}
+
+}  // namespace prof

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "collector/capture/coverage/reconciler.h"
+#include "collector/capture/drain_pace.h"
+#include "collector/capture/events.h"
+#include "collector/capture/listener.h"
+#include "collector/capture/process_tree.h"
+#include "collector/capture/region_reader.h"
+
+namespace prof {
+
+// Nothing is copied for it: its parts point into the ring and the thread's stack image. Paused and lost
+// samples are not handed out, but thinned ones are.
+struct CapturedSample : ParsedSample {
+  const CapturedThread* thread = nullptr;
+  SampleWeight weight;
+  std::span<const std::byte> stack;  // ends at the top of the thread's own stack
+  uint64_t unchanged_from = 0;  // no byte from this address up has changed since the thread's last sample
+};
+
+struct FirstProcess {
+  pid_t pid = 0;
+  std::string path;
+  shared::Obstacle obstacle = shared::Obstacle::none;
+};
+
+// Admits processes, reads their rings and runs their clocks. It never waits, trusts nothing that it reads,
+// and calls no code of its user's.
+class Capture {
+ public:
+  Capture(Listener listener, SamplingRate rate, bool task_clock, FirstProcess first);
+
+  // A drain is these three calls, the second until it gives null. A sample comes after every event that was
+  // written before it, and possibly after later ones. It is valid until the next call for one.
+  Events begin_drain();
+  const CapturedSample* next_sample();
+  Events end_drain();  // all threads and processes end here
+  bool read_anything() const { return activity_.samples != 0 || activity_.events != 0; }  // in the last drain
+  // The next drain ends every thread and process.
+  void prepare_last_drain();
+  void stop_listening();
+
+  // The events that the process's region has gained since it was last read. Samples stay valid.
+  Events read_new_events(const CapturedProcess& process);
+  // A thread may take a new name at any time. Looks at those that have run since the last call, or at `all`.
+  Events find_renamed_threads(bool all = false);
+  // Compares every process with /proc now.
+  void take_census() { reconciler_.review(monotonic_now_ns(), true); }
+
+  // When the next drain is due, and a descriptor that brings it forward by being readable, or -1.
+  int64_t next_drain_ns();
+  int wake_descriptor() const {
+    return pace_.wakes_for_connections(monotonic_now_ns()) ? listener_.socket().get() : -1;
+  }
+  void note_wake() { pace_.note_connection_wake(monotonic_now_ns()); }
+
+  // Those that have started. They are valid until the next end_drain().
+  std::vector<const CapturedThread*> threads() const;
+  std::vector<const CapturedProcess*> processes() const { return {tree_.live().begin(), tree_.live().end()}; }
+  // The processes, live or ended, that a fork which has yet to start may name as its parent.
+  std::unordered_set<ProcessId> possible_fork_parents() const;
+
+  // Whether a captured process runs, or one may yet join. Leaves out `except_pid`.
+  bool has_processes(pid_t except_pid = 0) const;
+  std::vector<std::string> running_programs() const;
+  std::vector<UnprofiledProcess> running_unprofiled() const;
+  void signal_processes(int signal, pid_t except_pid) const;
+  // Readable when a process has died.
+  const Descriptor& deaths() const { return tree_.deaths(); }
+
+  // The first process is exiting and waits for a complete file, and all that it wrote before has been
+  // drained.
+  bool first_process_waits() const { return first_process_waits_; }
+  // Tells it that the collector is alive, so that it goes on waiting.
+  void beat() const;
+  // Ends its wait. It prints a `failure` when it exits.
+  void announce_complete_file(std::string_view failure = {}) const;
+
+  // The kernel's count for the captured processes, less what they used while paused.
+  int64_t measure_cpu_ns() { return tree_.measure_cpu_ns() + reconciler_.children_cpu_ns() - paused_cpu_ns_; }
+  int64_t paused_cpu_ns() const { return paused_cpu_ns_; }
+  // How many processes have ended, if every one gave a last reading of its CPU clock and no program ran
+  // unprofiled; otherwise 0.
+  uint64_t count_measured_exits() const;
+  const Reconciler& reconciler() const { return reconciler_; }
+  const shared::Session& session() const { return listener_.session(); }
+  // Fills in the clock and the unprofiled programs, and adds losses and warnings.
+  void add_to(Summary& summary);
+
+ private:
+  void receive_messages();
+  void admit(Delivery delivery);
+  void apply_events(std::vector<ThreadEvent> events);
+  void apply_event(CapturedThread& thread, RingEvent& event);
+  template <class What>
+  void emit(What what, const CapturedThread& thread, int64_t time_ns);
+  void start_process(CapturedThread& thread, int64_t time_ns, StartAnnounced started);
+  void start_thread(CapturedThread& thread);
+  bool take_sample(CapturedThread& thread, const BoundedReader::Record& record);
+  SampleWeight account_for(CapturedThread& thread, const shared::SampleRecord& record);
+  void tend_clock(CapturedThread& thread);
+  void end_thread(CapturedThread& thread);
+  void end_process(CapturedProcess& process);
+  void release_unused_regions();
+
+  Listener listener_;
+  SamplingRate rate_;
+  pid_t first_pid_;
+  TaskClocks clocks_;
+  ProcessTree tree_;
+  Reconciler reconciler_;
+  DrainPace pace_;
+  std::vector<std::unique_ptr<RegionReader>> regions_;
+  std::vector<Delivery> arrivals_;  // for the next drain
+  Events events_;                   // yet to be handed out
+  Losses losses_;
+  ThreadId next_thread_id_ = 0;
+  uint64_t announced_exits_ = 0;
+  bool had_abrupt_exit_ = false;
+  bool first_process_waits_ = false;
+  int64_t paused_cpu_ns_ = 0;
+  int64_t next_tidying_ns_ = 0;
+
+  // Of the drain in progress.
+  bool last_drain_ = false;
+  int64_t drain_ns_ = monotonic_now_ns();
+  DrainActivity activity_;
+  std::vector<CapturedThread*> unread_;  // threads with marked samples, the next one last
+  CapturedSample sample_;
+};
+
+}  // namespace prof

@@ -1,0 +1,118 @@
+// What a Capture tells of the recording as a whole, and what it tells the processes.
+#include <algorithm>
+
+#include "collector/capture/capture.h"
+
+namespace prof {
+namespace {
+
+bool pid_is_running(pid_t pid) { return !ProcessWatch(pid).ended(); }
+
+bool runs_unprofiled(const CapturedProcess& process) { return process.in_exec || process.gone; }
+
+}  // namespace
+
+void Capture::stop_listening() {
+  listener_.close();
+  arrivals_.clear();
+}
+
+std::vector<const CapturedThread*> Capture::threads() const {
+  std::vector<const CapturedThread*> started;
+  for (const auto& region : regions_) {
+    for (const auto& thread : region->threads()) {
+      if (thread->id != kNone) started.push_back(thread.get());
+    }
+  }
+  return started;
+}
+
+std::unordered_set<ProcessId> Capture::possible_fork_parents() const {
+  const auto is_starting = [](const auto& entry) { return entry.second.id == kNone; };
+  std::unordered_set<ProcessId> parents;
+  for (const auto& region : regions_) {
+    if (!region->expects_fork() && std::ranges::none_of(region->processes(), is_starting)) continue;
+    for (const auto& [number, process] : region->processes()) parents.insert(process.id);
+  }
+  return parents;
+}
+
+bool Capture::has_processes(pid_t except_pid) const {
+  const auto is_other = [&](const CapturedProcess* process) {
+    return !runs_unprofiled(*process) && (except_pid == 0 || process->outer_pid != except_pid);
+  };
+  const auto may_gain_process = [&](const std::unique_ptr<RegionReader>& region) {
+    const std::optional<bool> in_use = region->region().in_use();
+    if (!in_use || region->joined_pid() == except_pid) return in_use != false && region->expects_fork();
+    return *in_use;
+  };
+  return !arrivals_.empty() || std::any_of(tree_.live().begin(), tree_.live().end(), is_other) ||
+         std::any_of(regions_.begin(), regions_.end(), may_gain_process) ||
+         tree_.execs().awaits_any(monotonic_now_ns(), pid_is_running);
+}
+
+std::vector<std::string> Capture::running_programs() const {
+  std::vector<std::string> paths;
+  for (const CapturedProcess* process : tree_.live()) {
+    if (!runs_unprofiled(*process)) paths.push_back(process->path);
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+void Capture::signal_processes(int signal, pid_t except_pid) const {
+  for (const CapturedThread* thread : threads()) {
+    const CapturedProcess& process = thread->process;
+    // A pid is only the program's word until the thread has been located.
+    if (thread->claim.tid != process.pid || process.outer_pid == except_pid || !process.watch) continue;
+    if (locate_thread(thread->claim)) process.watch->send_signal(signal);
+  }
+}
+
+void Capture::beat() const {
+  const int64_t now_ns = monotonic_now_ns();
+  for (const auto& region : regions_) {
+    if (region->joined_pid() == first_pid_) region->region().beat(now_ns);
+  }
+}
+
+void Capture::announce_complete_file(std::string_view failure) const {
+  for (const auto& region : regions_) {
+    if (region->joined_pid() == first_pid_) region->region().announce_complete_file(failure);
+  }
+}
+
+std::vector<UnprofiledProcess> Capture::running_unprofiled() const {
+  std::vector<UnprofiledProcess> processes = tree_.execs().running(pid_is_running);
+  for (const auto& [pid, child] : reconciler_.children())
+    processes.push_back({pid, child.place.thread, describe(child.cause)});
+  return processes;
+}
+
+uint64_t Capture::count_measured_exits() const {
+  const bool all_profiled = reconciler_.children_cpu_ns() == 0 &&
+                            tree_.execs().unprofiled(monotonic_now_ns(), pid_is_running).empty();
+  return all_profiled && !had_abrupt_exit_ ? announced_exits_ : 0;
+}
+
+void Capture::add_to(Summary& summary) {
+  Losses losses = losses_;
+  for (const auto& region : regions_) region->add_losses(losses);
+  losses.count("connections refused", listener_.refused());
+  losses.count("processes with another version of libprof.so", listener_.of_other_version());
+  losses.count("milliseconds of CPU time while paused",
+               static_cast<uint64_t>(paused_cpu_ns_ / kMillisecondNs));
+  summary.lost.merge(losses.samples);
+  summary.counters.merge(losses.others);
+  summary.clock = clocks_.name();
+  summary.unprofiled = tree_.execs().unprofiled(monotonic_now_ns(), pid_is_running);
+  if (std::string line = warn_of_interrupting_timers(); !line.empty())
+    summary.warnings.push_back(std::move(line));
+  if (listener_.overflows() != 0)
+    summary.warnings.emplace_back(
+        "the collector was stopped or fell behind, and programs that started meanwhile could not join");
+  if (const std::string refusal = clocks_.refusal(); !refusal.empty())
+    summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
+}
+
+}  // namespace prof

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "collector/base/clock.h"
+#include "collector/base/process_watch.h"
+#include "collector/capture/coverage/thread_account.h"
+#include "collector/profile/profile.h"
+
+namespace prof {
+
+class RegionReader;
+struct CapturedThread;
+
+// One program image in one process. Times are CLOCK_MONOTONIC.
+struct CapturedProcess {
+  RegionReader* region = nullptr;
+  uint32_t number = 0;  // within the region
+  pid_t pid = 0;        // as the process sees it
+  pid_t outer_pid = 0;  // as we see it; 0 for a fork in another pid namespace
+  pid_t proc_id = 0;    // a live thread's id, since /proc shows nothing under one that has ended; or 0
+  uid_t uid = 0;
+  uint64_t region_inode = 0;
+
+  ProcessId id = kNone;  // until it has started
+  ProcessId parent = kNone;
+  std::string path;
+  std::vector<std::string> arguments;
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;  // 0 until known
+
+  int64_t earlier_cpu_ns = 0;   // of the process's CPU clock, what earlier images used
+  int64_t clock_cpu_ns = 0;     // the latest reading of that clock
+  int64_t threads_cpu_ns = 0;   // what its threads' records add up to
+  int64_t start_up_cpu_ns = 0;  // used before sampling began
+
+  bool in_exec = false;  // it has called exec, and the call has not failed
+  bool gone = false;     // it will write no more
+  bool closed = false;   // and its threads are all known
+  bool retired = false;  // and all that it wrote has been read
+  std::optional<ProcessWatch> watch;
+  std::unordered_set<CapturedThread*> threads;  // that have started and not ended
+  ProcessCensus census;
+
+  Process describe(int64_t until_ns) const {
+    return {outer_pid != 0 ? outer_pid : pid, parent, path, arguments, start_ns,
+            std::max(start_ns, until_ns)};
+  }
+  void read_cpu_clock() {
+    if (outer_pid != 0 && !in_exec && !gone)
+      clock_cpu_ns = std::max(clock_cpu_ns, process_cpu_time_ns(outer_pid));
+  }
+  int64_t cpu_ns() const {
+    return std::max(clock_cpu_ns - earlier_cpu_ns, threads_cpu_ns + census.strangers_cpu_ns);
+  }
+};
+
+}  // namespace prof

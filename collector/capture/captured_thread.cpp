@@ -1,0 +1,46 @@
+#include "collector/capture/captured_thread.h"
+
+#include <cstring>
+
+#include "collector/capture/region_reader.h"
+
+namespace prof {
+
+bool CapturedThread::runs_captured_image() const {
+  return slot.state.load(std::memory_order_acquire) == shared::SlotState::live &&
+         slot.in_exec.load(std::memory_order_relaxed) == 0 && process.end_ns == 0;
+}
+
+void CapturedThread::advance_cpu(int64_t cpu_ns) {
+  if (cpu_ns <= latest_cpu_ns) return;
+  process.threads_cpu_ns = add_cpu_time(process.threads_cpu_ns, cpu_ns - latest_cpu_ns);
+  latest_cpu_ns = cpu_ns;
+}
+
+void CapturedThread::take_slot_name() {
+  std::string text(slot.name, sizeof slot.name);
+  text.resize(std::strlen(text.c_str()));
+  if (text != slot_name) name = slot_name = text;
+}
+
+void CapturedThread::take_kernel_name() {
+  if (process.outer_pid != process.pid || process.end_ns != 0) return;
+  std::string text = ThreadAddress{process.pid, claim.tid}.read_file("comm");
+  if (text.ends_with('\n')) text.pop_back();
+  if (!text.empty()) name = text;
+}
+
+// The copy of a foreign stack starts small, because its end is unknown.
+void CapturedThread::ask_for_more_foreign_stack(size_t copied_bytes) const {
+  const uint32_t asked =
+      std::max(slot.foreign_bytes.load(std::memory_order_relaxed), shared::kDefaultForeignBytes);
+  if (copied_bytes + shared::kPageBytes >= asked && asked < shared::kMaxForeignBytes) {
+    slot.foreign_bytes.store(2 * asked, std::memory_order_relaxed);
+  }
+}
+
+void CapturedThread::publish_outline(uint32_t generation, std::span<const shared::OutlineWord> words) const {
+  process.region->region().publish_outline(slot_index, generation, words);
+}
+
+}  // namespace prof

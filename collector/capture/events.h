@@ -1,0 +1,54 @@
+// What a Capture hands out. Times are CLOCK_MONOTONIC, also those within a Process or a Thread.
+#pragma once
+
+#include <variant>
+
+#include "collector/base/descriptor.h"
+#include "collector/capture/record_parser.h"
+
+namespace prof {
+
+struct ProcessStarted {
+  Process process;
+  ProcessId forked_from = kNone;  // which may have ended
+};
+
+struct ProcessEnded {
+  Process process;
+};
+
+struct ThreadStarted {
+  Thread thread;
+  int64_t start_up_cpu_ns = 0;  // for a process's first thread: used before sampling began
+};
+
+struct ThreadRenamed {
+  Thread thread;
+};
+
+struct ThreadEnded {
+  Thread thread;
+  int64_t last_weight_ns = 0;  // to be added to the weights of its last samples; may be negative
+  int64_t used_cpu_ns = 0;
+  int64_t end_cpu_ns = 0;  // its CPU clock; 0 if unknown
+};
+
+// It comes before the ModuleLoaded that names it, and may be any kind of descriptor.
+struct ModuleFileSent {
+  Descriptor file;
+};
+
+// A process starts before its threads, and ends after them.
+struct Event {
+  std::variant<ProcessStarted, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, ModuleFileSent,
+               ModuleLoaded, ModuleUnloaded, SpanEdge>
+      what;
+  int64_t time_ns = 0;
+  ProcessId process = kNone;
+  ThreadId thread = kNone;
+  pid_t proc_id = 0;  // as in CapturedProcess
+};
+
+using Events = std::vector<Event>;
+
+}  // namespace prof

@@ -1,0 +1,106 @@
+#include "collector/capture/thread_status.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <iterator>
+#include <sstream>
+
+#include "collector/base/clock.h"
+#include "collector/base/proc.h"
+#include "preload/shared/session.h"
+
+namespace prof {
+namespace {
+
+// The rest of the line that starts with `label`, which starts with a newline.
+std::string_view status_field(std::string_view text, std::string_view label) {
+  const size_t at = text.find(label);
+  if (at == std::string_view::npos) return {};
+  text.remove_prefix(at + label.size());
+  return text.substr(0, text.find('\n'));
+}
+
+uint64_t leading_number(std::string_view text, int base = 10) {
+  uint64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value, base);
+  return value;
+}
+
+bool holds_sample_signal(std::string_view mask) {
+  return (leading_number(mask, 16) >> (shared::kSampleSignal - 1) & 1) != 0;
+}
+
+}  // namespace
+
+bool ThreadAddress::exists() const { return tgkill(pid, tid, 0) == 0 || errno == EPERM; }
+
+Descriptor ThreadAddress::open_file(const char* name) const {
+  return Descriptor(open(fmt::format("/proc/{}/task/{}/{}", pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::string ThreadAddress::read_file(const char* name) const {
+  return read_process_file(pid, fmt::format("task/{}/{}", tid, name));
+}
+
+std::optional<ThreadStatus> read_thread_status(const ThreadAddress& thread) {
+  const std::string text = thread.read_file("status");
+  if (text.empty()) return std::nullopt;
+  const std::string_view ids = status_field(text, "\nNSpid:");
+  const std::string_view queue = status_field(text, "\nSigQ:\t");     // "queued/limit"
+  const std::string_view caught = status_field(text, "\nSigCgt:\t");  // gVisor does not say
+  const uint64_t limit = std::min<uint64_t>(leading_number(queue.substr(queue.find('/') + 1)), INT32_MAX);
+  return ThreadStatus{static_cast<pid_t>(leading_number(ids.substr(ids.rfind('\t') + 1))),
+                      holds_sample_signal(status_field(text, "\nSigBlk:\t")),
+                      caught.empty() || holds_sample_signal(caught),
+                      std::max<uint64_t>(leading_number(status_field(text, "\nSeccomp_filters:\t")),
+                                         status_field(text, "\nSeccomp:\t") == "2" ? 1 : 0),
+                      static_cast<int64_t>(limit - leading_number(queue))};
+}
+
+std::optional<ThreadStat> read_thread_stat(const ThreadAddress& thread) {
+  constexpr uint64_t kIoWorkerFlag = 0x10;  // PF_IO_WORKER
+  const std::string text = thread.read_file("stat");
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(')');
+  if (close == std::string::npos || open > close) return std::nullopt;
+  std::istringstream rest(text.substr(close + 1));
+  const std::vector<std::string> fields{std::istream_iterator<std::string>(rest), {}};
+  if (fields.size() < 13) return std::nullopt;
+  const auto ticks_ns = [](const std::string& ticks) {
+    return static_cast<int64_t>(leading_number(ticks)) * (kSecondNs / sysconf(_SC_CLK_TCK));
+  };
+  return ThreadStat{text.substr(open + 1, close - open - 1), fields[0][0],
+                    (leading_number(fields[6]) & kIoWorkerFlag) != 0, ticks_ns(fields[11]),
+                    ticks_ns(fields[12])};
+}
+
+std::optional<SchedulerCounts> read_scheduler_counts(const Descriptor& schedstat) {
+  std::array<char, 80> text{};
+  if (pread(schedstat.get(), text.data(), text.size() - 1, 0) <= 0) return std::nullopt;
+  char* next = text.data();
+  SchedulerCounts counts;
+  counts.running_ns = std::strtoll(next, &next, 10);
+  counts.runnable_ns = std::strtoll(next, &next, 10);
+  counts.turns = std::strtoll(next, &next, 10);
+  if (counts.turns == 0) return std::nullopt;
+  return counts;
+}
+
+std::optional<int64_t> read_thread_cpu_ns(const ThreadAddress& thread) {
+  if (const auto counts = read_scheduler_counts(thread.open_file("schedstat"))) return counts->running_ns;
+  const std::optional<ThreadStat> stat = read_thread_stat(thread);
+  return stat ? std::optional(stat->user_ns + stat->kernel_ns) : std::nullopt;
+}
+
+std::vector<pid_t> list_threads(pid_t pid) { return list_proc_folder(fmt::format("/proc/{}/task", pid)); }
+
+std::vector<pid_t> list_children(const ThreadAddress& thread) {
+  std::istringstream list(thread.read_file("children"));
+  return {std::istream_iterator<pid_t>(list), {}};
+}
+
+}  // namespace prof

@@ -1,0 +1,19 @@
+// A seccomp filter may answer a system call by killing the caller, so a doubtful call is tried in a child.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+namespace prof {
+
+// Starts a child that exits with the result of `calls`, and returns its pid, or -1 with errno set. It is a
+// raw clone, so `calls` may make only system calls. The child sends no SIGCHLD, and waitpid needs __WALL to
+// see it.
+pid_t start_trial(int (*calls)());
+
+// The number of our seccomp filters, which the program inherits, if they allow the calls with which the
+// handler reads stacks; otherwise 0. For shared::Session::tried_filters.
+uint64_t count_tried_filters();
+
+}  // namespace prof

@@ -1,0 +1,181 @@
+#include "collector/launch/settings.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+
+#include "collector/base/error.h"
+#include "collector/base/proc.h"
+#include "collector/base/terminal.h"
+#include "collector/base/text.h"
+#include "collector/base/units.h"
+#include "preload/shared/session.h"
+
+namespace prof {
+namespace {
+
+// Here the signals alone take about a tenth of a thread's time.
+constexpr uint32_t kMaxFrequencyHz = 10'000;
+// Leaves room for the rest within the 255 bytes of a file name.
+constexpr size_t kMaxProgramNameBytes = 200;
+
+bool parse_switch(std::string_view text) {
+  if (text != "0" && text != "1") throw Error(fmt::format("'{}' is neither 0 nor 1", text));
+  return text == "1";
+}
+
+bool parse_wants_task_clock(std::string_view text) {
+  if (text != "auto" && text != "timer") throw Error(fmt::format("'{}' is neither auto nor timer", text));
+  return text == "auto";
+}
+
+struct Variable {
+  std::string_view name;
+  std::string_view option;                     // of `prof record`; empty if the variable works there too
+  void (*read)(LaunchSettings&, const char*);  // null if there is only the option
+};
+
+constexpr std::string_view kVariablePrefix = "PROF_";
+
+const std::array<Variable, 13> kVariables = {{
+    {"PROF_OUTPUT", "-o", [](auto& to, const char* text) { to.output = text; }},
+    {"PROF_FREQUENCY", "-F", [](auto& to, const char* text) { to.frequency_hz = parse_frequency(text); }},
+    {"PROF_CLOCK", "--clock",
+     [](auto& to, const char* text) { to.task_clock = parse_wants_task_clock(text); }},
+    {"PROF_WALL", "--wall", [](auto& to, const char* text) { to.wall = parse_switch(text); }},
+    {"PROF_RESTORE_PRELOAD", "--restore-preload",
+     [](auto& to, const char* text) { to.restore_preload = parse_switch(text); }},
+    {"PROF_DELAY", "--delay", [](auto& to, const char* text) { to.delay = parse_duration(text); }},
+    {"PROF_DURATION", "--duration",
+     [](auto& to, const char* text) { to.duration = parse_positive_duration(text); }},
+    {"PROF_DEBUG", "", [](auto&, const char* text) { parse_switch(text); }},  // the library's own
+    {"PROF_TIMEOUT", "--timeout", nullptr},
+    {"PROF_QUIET", "-q", nullptr},
+    {"PROF_DEBUG_DIR", "--debug-dir", nullptr},
+    {"PROF_DEBUGINFOD", "--debuginfod", nullptr},
+    {"PROF_CHECK_UNWIND", "--check-unwind", nullptr},
+}};
+
+// The library's, the scripts' and the build's.
+constexpr std::array<std::string_view, 6> kOtherVariables = {shared::kSessionVariable, "PROF_BUILD_DIR",
+                                                             "PROF_BUILD_TESTS",       "PROF_FUZZ",
+                                                             "PROF_LINT_TIMES",        "PROF_SANITIZE"};
+
+// The name in "NAME=VALUE", if that has a value and may be meant for a recording; otherwise empty.
+std::string_view name_if_setting(std::string_view entry) {
+  if (!entry.starts_with(kVariablePrefix)) return {};
+  const std::string_view name = entry.substr(0, entry.find('='));
+  return entry.size() > name.size() + 1 && std::ranges::count(kOtherVariables, name) == 0 ? name : "";
+}
+
+// Null if none is near. A name that was cut short or drawn out, as PROF_FREQ or PROF_OUTPUT_FILE, is near.
+const Variable* nearest_variable(std::string_view name) {
+  constexpr size_t kMostEdits = 2;
+  constexpr size_t kShortestAbbreviation = kVariablePrefix.size() + 3;
+  std::string capitals(name);
+  for (char& letter : capitals) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const auto distance = [&](const Variable& variable) {
+    const bool shortened = name.size() >= kShortestAbbreviation && variable.name.starts_with(capitals);
+    const size_t edits = edit_distance(capitals, variable.name);
+    return shortened || capitals.starts_with(variable.name) ? std::min(edits, kMostEdits) : edits;
+  };
+  const Variable& nearest = *std::ranges::min_element(kVariables, {}, distance);
+  return distance(nearest) <= kMostEdits ? &nearest : nullptr;
+}
+
+void read_variable(std::string_view name, const char* text, bool under_record, LaunchSettings& settings) {
+  const Variable* variable = nearest_variable(name);
+  if (variable == nullptr) throw Error("there is no such setting");
+  const bool works = variable->read != nullptr && (!under_record || variable->option.empty());
+  const std::string remedy =
+      works ? std::string(variable->name) : fmt::format("prof record {}", variable->option);
+  if (variable->name != name) {
+    throw Error(works || variable->read == nullptr
+                    ? fmt::format("there is no such setting; did you mean {}?", remedy)
+                    : fmt::format("there is no such setting; did you mean {}, which here is {}?",
+                                  variable->name, variable->option));
+  }
+  if (variable->read == nullptr) throw Error("there is no such setting; use " + remedy);
+  if (!works) throw Error("it has an effect only under LD_PRELOAD alone; use " + remedy);
+  variable->read(settings, text);
+}
+
+LaunchSettings read_variables(bool under_record) {
+  LaunchSettings settings;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name = name_if_setting(*entry);
+    if (name.empty()) continue;
+    try {
+      read_variable(name, *entry + name.size() + 1, under_record, settings);
+    } catch (const Error& error) {
+      print_notice(fmt::format("ignoring {}: {}", name, error.what()));
+    }
+  }
+  return settings;
+}
+
+// The settings in the text of a /proc/PID/environ that differ from our own.
+std::vector<std::string> variables_set_later(std::string_view environment) {
+  std::vector<std::string> names;
+  while (!environment.empty()) {
+    const std::string_view entry = take_field(environment, '\0');
+    const std::string name(name_if_setting(entry));
+    const Variable* variable = name.empty() ? nullptr : nearest_variable(name);
+    if (variable == nullptr || variable->option.empty()) continue;
+    const char* own = std::getenv(name.c_str());
+    if (own == nullptr || entry.substr(name.size() + 1) != own) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string default_output_name(std::string_view program, pid_t pid) {
+  const std::string_view name = base_name(program).substr(0, kMaxProgramNameBytes);
+  return fmt::format("{}.{}.prof", name.empty() ? "program" : name, pid);
+}
+
+uint32_t parse_frequency(std::string_view text) {
+  uint32_t hz = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), hz);
+  if (error != std::errc() || end != text.data() + text.size() || hz == 0 || hz > kMaxFrequencyHz) {
+    throw Error(fmt::format("'{}' is not a frequency from 1 to {}", text, kMaxFrequencyHz));
+  }
+  return hz;
+}
+
+std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
+  const std::chrono::nanoseconds duration = parse_duration(text);
+  if (duration.count() <= 0) throw Error(fmt::format("'{}' is not a time greater than zero", text));
+  return duration;
+}
+
+LaunchSettings settings_from_environment() { return read_variables(false); }
+
+void warn_of_variables_under_record() { read_variables(true); }
+
+void LateVariableCheck::run(Session& session) {
+  // A program that ends between two checks costs nothing.
+  constexpr int64_t kIntervalNs = 30 * kMillisecondNs;
+  if (session.is_over() || monotonic_now_ns() - checked_ns_ < kIntervalNs) return;
+  checked_ns_ = monotonic_now_ns();
+  const ProcessId first_new = first_unchecked_;
+  for (const CapturedProcess* process : session.capture().processes()) {
+    first_unchecked_ = std::max(first_unchecked_, process->id + 1);
+    const bool is_fork = process->number != 0;
+    if (process->id < first_new || is_fork || process->proc_id == 0 || process->gone) continue;
+    for (const std::string& name : variables_set_later(read_process_file(process->proc_id, "environ"))) {
+      if (!reported_.insert(name).second) continue;
+      session.warn(
+          fmt::format("{} had no effect: it was set for {}, inside a recording that had already started",
+                      name, base_name(process->path)));
+    }
+  }
+}
+
+}  // namespace prof

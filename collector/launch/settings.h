@@ -1,0 +1,46 @@
+// A recording's settings as the user gives them: by options, or by PROF_* variables.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "collector/recording/session.h"
+
+namespace prof {
+
+struct LaunchSettings : RecordSettings {
+  std::string output;  // empty for default_output_name
+  bool restore_preload = false;
+};
+
+// "app.1234.prof"
+std::string default_output_name(std::string_view program, pid_t pid);
+
+// These throw Error.
+uint32_t parse_frequency(std::string_view text);
+std::chrono::nanoseconds parse_positive_duration(std::string_view text);
+
+// From the PROF_* variables, under LD_PRELOAD alone. One that is bad or unknown gets a line on stderr.
+LaunchSettings settings_from_environment();
+
+// `prof record` takes its settings from options. Gives a line to each PROF_* variable that it ignores.
+void warn_of_variables_under_record();
+
+// Warns of PROF_* variables that are set for a descendant, where they come too late to have an effect.
+class LateVariableCheck {
+ public:
+  // Call between drains.
+  void run(Session& session);
+
+ private:
+  int64_t checked_ns_ = monotonic_now_ns();
+  ProcessId first_unchecked_ = 0;
+  std::set<std::string> reported_;
+};
+
+}  // namespace prof

@@ -1,0 +1,74 @@
+// Reads a thread from outside, without signalling or stopping it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/base/descriptor.h"
+#include "collector/capture/thread_status.h"
+#include "collector/unwinding/snapshot.h"
+#include "preload/shared/region.h"
+
+namespace prof {
+
+// What /proc/PID/task/TID/syscall tells of a blocked thread.
+struct BlockedAt {
+  long system_call = -1;  // negative in a page fault, or when stopped
+  uint64_t sp = 0;
+  uint64_t pc = 0;
+};
+
+// Nothing for a thread that runs or has ended.
+std::optional<BlockedAt> parse_blocked_at(std::string_view line);
+
+struct BlockedThread {
+  long system_call = -1;
+  Snapshot snapshot;   // its stack is in the buffer given to the reader
+  std::string labels;  // the thread's own, for parse_labels
+};
+
+// What prof.h keeps for a whole process. Other threads change it while one sleeps.
+struct ProcessMarks {
+  std::string labels;
+  bool paused = false;
+};
+
+class ThreadReader {
+ public:
+  enum class Status : uint8_t { blocked, running, refused, gone };
+
+  // Keeping files open makes a poll several times cheaper, for up to two descriptors.
+  ThreadReader(const ThreadAddress& thread, const shared::ThreadSlot& slot, bool keep_files_open);
+
+  const ThreadAddress& address() const { return thread_; }
+  std::optional<SchedulerCounts> counts();
+
+  // Takes counts read just before, and discards the reading if the thread has run since.
+  Status read_blocked(const SchedulerCounts& before, std::vector<std::byte>& buffer, BlockedThread& blocked);
+
+  ProcessMarks read_process_marks() const;
+
+ private:
+  Status read_position(BlockedAt& at);
+  bool read_stack(uint64_t sp, std::vector<std::byte>& buffer, Snapshot& snapshot) const;
+  std::string read_labels(uint64_t table) const;
+
+  ThreadAddress thread_;
+  uint64_t stack_low_;
+  uint64_t stack_top_;
+  uint64_t thread_labels_;
+  uint64_t process_labels_;
+  uint64_t process_paused_;
+  bool keep_files_open_;
+  Descriptor schedstat_;
+  Descriptor syscall_;
+};
+
+// Why the kernel refuses such reads, and what to do about it.
+std::string explain_refused_reading();
+
+}  // namespace prof

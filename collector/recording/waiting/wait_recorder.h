@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/recording/profile_recorder.h"
+#include "collector/recording/waiting/off_cpu_accounting.h"
+#include "collector/recording/waiting/poll_schedule.h"
+#include "collector/recording/waiting/thread_reader.h"
+
+namespace prof {
+
+// Records waiting and runnable time, by polling every thread from outside between drains.
+class WaitRecorder {
+ public:
+  WaitRecorder(const Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks, ProfileWriter& writer,
+               SamplingRate rate)
+      : capture_(capture),
+        recorder_(recorder),
+        stacks_(stacks),
+        writer_(writer),
+        tick_ns_(rate.tick_ns),
+        schedule_{.period_ns = rate.period_ns} {}
+
+  // Call after every drain, with its last events. Settles the threads that ended, and takes on new ones.
+  void follow(const Events& endings);
+  // Polls the threads that are due, and returns when to call again.
+  int64_t poll(int64_t now_ns);
+  // Writes all that is held back, as if every thread ended at `now_ns`.
+  void write_so_far(int64_t now_ns);
+
+  void add_to(Summary& summary) const;
+
+ private:
+  struct PolledThread {
+    const CapturedThread* captured;  // dangles between the drain that ends it and follow()
+    ThreadId id;
+    OffCpuAccounting accounting;
+    std::optional<ThreadReader> reader;  // empty once the thread cannot be polled
+    SchedulerCounts counts;
+    int64_t still_since_ns = 0;
+    int64_t due_ns = 0;
+    int64_t rest_ns = 0;  // the least time to the next poll
+    bool busy = true;     // it had run, at the last poll
+    bool blocked = false;
+
+    // Of the latest wait.
+    StackId stack = kNone;
+    StackId caller_stack = kNone;  // without the frame that names the system call
+    std::string labels;
+    WaitPlace last_wait;  // with that stack
+    bool waking = false;  // it has had no turn on a CPU since
+
+    // Runnable time that has yet to be written.
+    WaitPlace runnable_at;
+    int64_t runnable_ns = 0;
+  };
+
+  PolledThread start_polling(const CapturedThread& captured);
+  void end_thread(ThreadId id, const ThreadEnded& ended);
+  void poll(PolledThread& thread);
+  // False if the thread cannot be polled any longer.
+  bool find_wait(PolledThread& thread);
+  void add_runnable(PolledThread& thread, int64_t now_ns, int64_t runnable_ns);
+  void settle(PolledThread& thread, int64_t now_ns, int64_t cpu_ns);
+  void write_runnable(PolledThread& thread, int64_t now_ns);
+  void write(ThreadId thread, const WaitPlace& place, int64_t end_ns, int64_t length_ns, SampleState state);
+
+  const Capture& capture_;
+  ProfileRecorder& recorder_;
+  StackBuilder& stacks_;
+  ProfileWriter& writer_;
+  int64_t tick_ns_;
+  PollSchedule schedule_;
+  std::unordered_map<ThreadId, PolledThread> threads_;
+  // Those that can be polled, each after its due time: every round scans all of these.
+  std::vector<std::pair<int64_t, PolledThread*>> queue_;
+  std::unordered_map<ProcessId, ProcessMarks> marks_;  // read during this round
+  std::vector<std::byte> stack_buffer_;
+  StackMemo memo_;
+  int64_t next_round_ns_ = 0;
+  uint64_t truncated_ = 0;
+  uint64_t unreachable_ = 0;
+  uint64_t unpolled_ = 0;    // threads that ended before their first poll
+  int64_t unpolled_ns_ = 0;  // their time off the CPU
+  std::string refusal_;
+};
+
+}  // namespace prof

@@ -1,0 +1,10 @@
+add_executable(waits waits.c)
+target_compile_options(waits PRIVATE -O2 -g -fomit-frame-pointer)
+target_compile_definitions(waits PRIVATE _GNU_SOURCE)
+target_include_directories(waits PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(waits PRIVATE Threads::Threads)
+
+prof_tests(recording prof_launch)
+target_sources(test_recording PRIVATE ../capture/mock_program.cpp)
+set_target_properties(test_recording PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(test_recording waits product)
