@@ -1,58 +1,27 @@
 #include "collector/analysis/frames.h"
 
-#include <algorithm>
-
 #include "collector/base/text.h"
 
 namespace prof {
 
-std::vector<FunctionId> stack_functions(const Profile& profile, StackId stack) {
-  std::vector<FunctionId> functions;
-  for_each_frame(profile, stack,
-                 [&](const Location&, const SourceFrame& frame) { functions.push_back(frame.function); });
-  std::reverse(functions.begin(), functions.end());
-  return functions;
+FrameKind frame_kind(const Profile& profile, const Frame& frame) {
+  return frame.inline_depth > 0 ? FrameKind::inlined : profile.functions[frame.source.function].kind;
 }
 
-std::vector<int64_t> stack_weights(const Profile& profile, std::span<const Sample> samples) {
-  std::vector<int64_t> weights(profile.stacks.size());
-  for (const Sample& sample : samples) weights[sample.stack] += sample.value;
-  return weights;
+const Function& physical_function(const Profile& profile, StackId stack) {
+  return profile.functions[profile.locations[profile.stacks[stack].location].frames.front().function];
 }
 
-std::vector<int64_t> cumulative_weights(const Profile& profile, std::vector<int64_t> weights) {
-  for (size_t stack = weights.size(); stack-- > 0;) {
-    const StackId parent = profile.stacks[stack].parent;
-    if (parent != kNone) weights[parent] += weights[stack];
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack) {
+  std::vector<const SourceFrame*> frames;
+  for (; stack != kNone; stack = profile.stacks[stack].parent) {
+    const Location& location = profile.locations[profile.stacks[stack].location];
+    for (size_t depth = location.frames.size(); depth-- > 0;) frames.push_back(&location.frames[depth]);
   }
-  return weights;
+  return frames;
 }
 
-std::vector<bool> used_stacks(const Profile& profile, std::span<const Sample> samples) {
-  std::vector<bool> used(profile.stacks.size());
-  for (const Sample& sample : samples) {
-    for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent) {
-      used[stack] = true;
-    }
-  }
-  return used;
-}
-
-std::vector<bool> truncated_stacks(const Profile& profile) {
-  std::vector<bool> truncated(profile.stacks.size());
-  for (size_t stack = 0; stack < truncated.size(); ++stack) {
-    const StackNode& node = profile.stacks[stack];
-    if (node.parent != kNone) {
-      truncated[stack] = truncated[node.parent];
-    } else {
-      const FunctionId root = profile.locations[node.location].frames.front().function;
-      truncated[stack] = profile.functions[root].marker == Marker::truncated;
-    }
-  }
-  return truncated;
-}
-
-int64_t total_weight(std::span<const Sample> samples) {
+int64_t total_value(std::span<const Sample> samples) {
   int64_t total = 0;
   for (const Sample& sample : samples) total += sample.value;
   return total;

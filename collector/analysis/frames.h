@@ -1,4 +1,4 @@
-// Walking the stacks of a profile that has been read.
+// The frames, stacks and names of a profile that has been read.
 #pragma once
 
 #include <cstdint>
@@ -11,31 +11,22 @@
 
 namespace prof {
 
-// Calls visit(const Location&, const SourceFrame&) for each frame, inline ones included, leaf first.
-template <class Visit>
-void for_each_frame(const Profile& profile, StackId stack, Visit visit) {
-  for (; stack != kNone; stack = profile.stacks[stack].parent) {
-    const Location& location = profile.locations[profile.stacks[stack].location];
-    for (size_t level = location.frames.size(); level-- > 0;) visit(location, location.frames[level]);
-  }
-}
+// One level of inlining at a location.
+struct Frame {
+  const SourceFrame& source;
+  LocationId location;
+  uint32_t inline_depth;  // 0 for the physical function
+};
 
-// Root first, inline frames included.
-std::vector<FunctionId> stack_functions(const Profile& profile, StackId stack);
+FrameKind frame_kind(const Profile& profile, const Frame& frame);
 
-// For each stack, the weight of the samples that have exactly that stack.
-std::vector<int64_t> stack_weights(const Profile& profile, std::span<const Sample> samples);
+// The function that holds the instruction at the stack's leaf, rather than one inlined into it.
+const Function& physical_function(const Profile& profile, StackId stack);
 
-// Turns such weights into those of each stack together with all that extend it.
-std::vector<int64_t> cumulative_weights(const Profile& profile, std::vector<int64_t> weights);
+// Leaf first, inline frames included.
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack);
 
-// For each stack, whether it is that of one of the samples, or a part of it.
-std::vector<bool> used_stacks(const Profile& profile, std::span<const Sample> samples);
-
-// For each stack, whether it starts with Marker::truncated.
-std::vector<bool> truncated_stacks(const Profile& profile);
-
-int64_t total_weight(std::span<const Sample> samples);
+int64_t total_value(std::span<const Sample> samples);
 
 // File names without their folder, not yet made safe. That of kNone is empty.
 std::string_view module_name(const Profile& profile, ModuleId module);

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/ranking.h"
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -84,14 +85,15 @@ std::vector<std::string> naming_hints(const Profile& profile) {
   // Generated code mostly calls into its runtime, so it is blamed wherever it is on the stack.
   std::vector<bool> has_unnamed_jit(profile.stacks.size());
   std::vector<ModuleId> unnamed_leaf(profile.stacks.size(), kNone);
-  for (size_t id = 0; id < profile.stacks.size(); ++id) {
-    const StackNode& node = profile.stacks[id];
-    const Location& location = profile.locations[node.location];
-    has_unnamed_jit[id] = node.parent != kNone && has_unnamed_jit[node.parent];
-    if (location.module == kNone || profile.functions[location.frames.front().function].named) continue;
-    const Module& module = profile.modules[location.module];
-    if (module.kind == ModuleKind::jit) has_unnamed_jit[id] = true;
-    if (module.kind == ModuleKind::elf && !module.path.starts_with('[')) unnamed_leaf[id] = location.module;
+  for (StackId id = 0; id < profile.stacks.size(); ++id) {
+    const StackId parent = profile.stacks[id].parent;
+    const Function& function = physical_function(profile, id);
+    has_unnamed_jit[id] = parent != kNone && has_unnamed_jit[parent];
+    if (function.named || function.module == kNone) continue;
+    if (function.kind == FrameKind::generated) has_unnamed_jit[id] = true;
+    // The vDSO is no file, and has no debug package.
+    if (function.kind == FrameKind::native && !profile.modules[function.module].path.starts_with('['))
+      unnamed_leaf[id] = function.module;
   }
 
   std::map<UnnamedCode, int64_t> unnamed_ns;
@@ -108,11 +110,9 @@ std::vector<std::string> naming_hints(const Profile& profile) {
     }
   }
 
-  std::multimap<int64_t, UnnamedCode, std::greater<>> ranked;
-  for (const auto& [code, ns] : unnamed_ns) ranked.emplace(ns, code);
   std::vector<std::string> hints;
-  for (const auto& [ns, code] : ranked) {
-    if (share(ns, total_ns) < kNotableUnnamedShare || hints.size() == kMostNamingHints) break;
+  for (const auto& [code, ns] : heaviest_first(unnamed_ns, kMostNamingHints)) {
+    if (share(ns, total_ns) < kNotableUnnamedShare) break;
     hints.push_back(fmt::format("{} of CPU time is {} of {}: {}", format_percent(share(ns, total_ns)),
                                 code.generated ? "under unnamed JIT code" : "in unnamed functions",
                                 base_name(code.owner), remedy_for(code)));

@@ -30,6 +30,7 @@ std::string causes_text(const std::map<std::string, uint64_t>& causes) {
 
 void count_time(const Profile& profile, Quality& quality) {
   for (const Sample& sample : profile.samples) {
+    if (sample.state == SampleState::none) continue;
     ++(on_cpu(sample.state) ? quality.samples : quality.wait_samples);
     if (on_cpu(sample.state)) quality.sampled_cpu_ns += sample.value;
     if (sample.state == SampleState::kernel) quality.kernel_ns += sample.value;
@@ -42,28 +43,19 @@ void count_time(const Profile& profile, Quality& quality) {
     quality.rate_hz = static_cast<double>(quality.samples) / to_seconds(quality.sampled_cpu_ns);
 }
 
-// Markers such as [truncated] are not code, so they count neither as named nor as unnamed.
-bool is_marker_frame(const Profile& profile, const Location& location) {
-  const Function& function = profile.functions[location.frames.front().function];
-  if (function.marker == Marker::truncated) return true;
-  return function.named &&
-         (location.module == kNone || profile.modules[location.module].kind == ModuleKind::synthetic);
-}
-
+// Synthetic frames are not code, so they count neither as named nor as unnamed.
 void count_frames(const Profile& profile, Quality& quality) {
   std::vector<int64_t> counts(profile.stacks.size());
   for (const Sample& sample : profile.samples) ++counts[sample.stack];
-  counts = cumulative_weights(profile, std::move(counts));
   int64_t truncated = 0;
   int64_t frames = 0;
   int64_t unnamed = 0;
-  for (size_t id = 0; id < counts.size(); ++id) {
-    const Location& location = profile.locations[profile.stacks[id].location];
-    const Function& function = profile.functions[location.frames.front().function];
-    if (profile.stacks[id].parent == kNone && function.marker == Marker::truncated) truncated += counts[id];
-    if (is_marker_frame(profile, location)) continue;
-    frames += counts[id];
-    if (!function.named) unnamed += counts[id];
+  for (auto id = static_cast<StackId>(counts.size()); id-- > 0;) {
+    const Function& function = physical_function(profile, id);
+    if (function.marker == Marker::truncated) truncated += counts[id];
+    if (function.kind != FrameKind::synthetic) frames += counts[id];
+    if (function.kind != FrameKind::synthetic && !function.named) unnamed += counts[id];
+    if (const StackId parent = profile.stacks[id].parent; parent != kNone) counts[parent] += counts[id];
   }
   quality.complete_stacks = 1 - share(truncated, std::ssize(profile.samples));
   quality.named_frames = 1 - share(unnamed, frames);

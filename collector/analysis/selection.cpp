@@ -59,18 +59,6 @@ std::vector<bool> match_any(size_t rows, const std::vector<std::string>& pattern
   return matched;
 }
 
-void drop_idle_threads(const Profile& profile, std::vector<bool>& selected) {
-  std::vector<int64_t> active_ns(selected.size());
-  std::vector<int64_t> total_ns(selected.size());
-  for (const Sample& sample : profile.samples) {
-    total_ns[sample.thread] += sample.value;
-    if (sample.state != SampleState::waiting) active_ns[sample.thread] += sample.value;
-  }
-  for (size_t id = 0; id < selected.size(); ++id) {
-    if (active_ns[id] == 0 || active_ns[id] < total_ns[id] / kIdleOneIn) selected[id] = false;
-  }
-}
-
 std::vector<bool> selected_threads(const Profile& profile, const Selection& selection) {
   const auto processes =
       match_any(profile.processes.size(), selection.processes, [&](const std::string& pattern) {
@@ -87,9 +75,10 @@ std::vector<bool> selected_threads(const Profile& profile, const Selection& sele
     };
     return match_rows(profile.threads, pattern, is_exactly, name_of);
   });
+  const std::vector<bool> hidden =
+      selection.hide_idle ? idle_threads(profile) : std::vector<bool>(threads.size());
   for (size_t id = 0; id < threads.size(); ++id)
-    threads[id] = threads[id] && processes[profile.threads[id].process];
-  if (selection.hide_idle) drop_idle_threads(profile, threads);
+    threads[id] = threads[id] && processes[profile.threads[id].process] && !hidden[id];
   return threads;
 }
 
@@ -120,25 +109,19 @@ bool passes_label_filters(const LabelSet& labels, const std::vector<std::string>
 }
 
 // False if the sample lies outside the range.
-bool cut_to_range(Sample& sample, int64_t from_ns, int64_t to_ns) {
-  if (on_cpu(sample.state) || sample.value == 0) return sample.time_ns > from_ns && sample.time_ns <= to_ns;
+bool cut_to_range(Sample& sample, Extent extent, int64_t from_ns, int64_t to_ns) {
+  if (extent == Extent::point || sample.value == 0)
+    return sample.time_ns > from_ns && sample.time_ns <= to_ns;
   const int64_t start_ns = std::max(sample.time_ns - sample.value, from_ns);
   sample.time_ns = std::min(sample.time_ns, to_ns);
   sample.value = sample.time_ns - start_ns;
   return sample.value > 0;
 }
 
-}  // namespace
-
-bool Selection::filters() const {
-  return !processes.empty() || !threads.empty() || !functions.empty() || !labels.empty() || from_ns ||
-         to_ns || hide_idle;
-}
-
-std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
-  if (selection.metric == "wall" && !profile.summary.wall) {
-    throw Error("this profile has no waiting time: record it with --wall (or PROF_WALL=1)");
-  }
+std::vector<Sample> select_among(const Profile& profile, const Selection& selection, KeptMetrics kept) {
+  std::vector<bool> metrics(profile.metrics.size(), kept == KeptMetrics::all);
+  auto id = static_cast<uint32_t>(&metric_named(profile, selection.metric) - profile.metrics.data());
+  for (; id != kNone; id = profile.metrics[id].includes) metrics[id] = true;
   const int64_t from_ns = selection.from_ns.value_or(INT64_MIN);
   const int64_t to_ns = selection.to_ns.value_or(INT64_MAX);
   if (from_ns >= to_ns) throw Error("--from must be earlier than --to");
@@ -152,12 +135,47 @@ std::vector<Sample> select_samples(const Profile& profile, const Selection& sele
   std::vector<Sample> samples;
   for (Sample sample : profile.samples) {
     const bool labels_pass = sample.labels == kNone ? selection.labels.empty() : label_sets[sample.labels];
-    if ((selection.metric == "wall" || on_cpu(sample.state)) && threads[sample.thread] &&
-        stacks[sample.stack] && labels_pass && cut_to_range(sample, from_ns, to_ns)) {
+    if (metrics[sample.metric] && threads[sample.thread] && stacks[sample.stack] && labels_pass &&
+        cut_to_range(sample, profile.metrics[sample.metric].extent, from_ns, to_ns)) {
       samples.push_back(sample);
     }
   }
   return samples;
+}
+
+}  // namespace
+
+bool Selection::filters() const {
+  return !processes.empty() || !threads.empty() || !functions.empty() || !labels.empty() || from_ns ||
+         to_ns || hide_idle;
+}
+
+const Metric& metric_named(const Profile& profile, std::string_view name) {
+  std::string names;
+  for (const Metric& metric : profile.metrics) {
+    if (metric.name == name) return metric;
+    names += (names.empty() ? "" : ", ") + metric.name;
+  }
+  if (name == time_metrics(true)[kWallMetric].name)
+    throw Error("this profile has no waiting time: record it with --wall (or PROF_WALL=1)");
+  throw Error(fmt::format("--metric: '{}' is not one of this profile's: {}", name, names));
+}
+
+std::vector<bool> idle_threads(const Profile& profile) {
+  std::vector<int64_t> active_ns(profile.threads.size());
+  std::vector<int64_t> waiting_ns(profile.threads.size());
+  for (const Sample& sample : profile.samples) {
+    if (sample.state != SampleState::none)
+      (sample.state == SampleState::waiting ? waiting_ns : active_ns)[sample.thread] += sample.value;
+  }
+  std::vector<bool> idle(active_ns.size());
+  for (size_t id = 0; id < idle.size(); ++id)
+    idle[id] = active_ns[id] == 0 || active_ns[id] < (active_ns[id] + waiting_ns[id]) / kIdleOneIn;
+  return idle;
+}
+
+std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
+  return select_among(profile, selection, KeptMetrics::selected);
 }
 
 std::vector<Span> select_spans(const Profile& profile, const Selection& selection) {
@@ -173,9 +191,9 @@ std::vector<Span> select_spans(const Profile& profile, const Selection& selectio
   return spans;
 }
 
-void narrow(Profile& profile, const Selection& selection) {
+void narrow(Profile& profile, const Selection& selection, KeptMetrics kept) {
   profile.spans = select_spans(profile, selection);  // first, since the samples say which threads are idle
-  profile.samples = select_samples(profile, selection);
+  profile.samples = select_among(profile, selection, kept);
 }
 
 std::vector<bool> match_functions(const Profile& profile, std::string_view pattern) {

@@ -20,21 +20,27 @@ struct Selection {
   std::vector<std::string> labels;     // "key=value" or "key": any value given, for every key given
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
-  bool hide_idle = false;  // drop threads that were blocked for over 99% of their time
+  bool hide_idle = false;  // drop the idle_threads()
 
   // Whether anything but the metric is set.
   bool filters() const;
 };
 
-// The selected samples, in order. Waits are cut to the time range. Throws Error for the wall metric if
-// waiting was not recorded.
+// Throws Error if the profile has no such metric.
+const Metric& metric_named(const Profile& profile, std::string_view name);
+
+// The selected samples, in order. Intervals are cut to the time range.
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection);
 
 // The spans of the selected threads that touch the time range.
 std::vector<Span> select_spans(const Profile& profile, const Selection& selection);
 
 // Keeps only the selected samples and spans. Assess quality first.
-void narrow(Profile& profile, const Selection& selection);
+enum class KeptMetrics : uint8_t { selected, all };
+void narrow(Profile& profile, const Selection& selection, KeptMetrics kept = KeptMetrics::selected);
+
+// For each thread, whether it was blocked for over 99% of its time.
+std::vector<bool> idle_threads(const Profile& profile);
 
 // For each function, whether its name or signature matches, by the rule above.
 std::vector<bool> match_functions(const Profile& profile, std::string_view pattern);

@@ -27,16 +27,6 @@ struct CompareOptions {
   Selection selection;
 };
 
-// select_samples() would refuse another metric too, but only after the first runs.
-void check_time_metric(const std::string& name) {
-  std::vector<std::string> names;
-  for (const Metric& metric : time_metrics(true)) {
-    if (metric.name == name) return;
-    names.push_back(metric.name);
-  }
-  throw Error(fmt::format("--metric: '{}' is not one of {}", name, fmt::join(names, ", ")));
-}
-
 // Refuses folders that hold files, which a later diff would take for runs of this comparison.
 void make_keep_folders(const std::string& keep) {
   for (const char* side : kSideNames) {
@@ -125,7 +115,7 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
   if (plan.max_pairs == 0) throw Error("--max-runs must be at least 1");
   if (app.count("--min-runs") > 0 && plan.min_pairs > plan.max_pairs)
     throw Error("--min-runs is more than --max-runs");
-  check_time_metric(options.selection.metric);
+  time_metric(options.selection.metric);  // refuses another before the first run
   plan.seed = seed ? *seed : std::random_device()();
 
   CiOutputs outputs(output_options);

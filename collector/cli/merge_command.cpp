@@ -19,7 +19,7 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
 
   ProfileMerger merger(shards ? MergeKind::shards : MergeKind::repeats);
   for (const std::string& file : files) merger.add(read_profile(file), file);
-  write_profile(merger.merged(), output);
+  write_profile(merger.finish(), output);
   return 0;
 }
 

@@ -39,10 +39,10 @@ std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask) 
   return seconds[kNew];
 }
 
-PathId most_grown_path(const CallTree& tree, FunctionId function, const std::vector<double>& growth) {
+PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::vector<double>& growth) {
   PathId best = kNone;
   for (PathId path = 0; path < growth.size(); ++path) {
-    if (tree.paths[path].function != function) continue;
+    if (tree.paths[path].key != function) continue;
     if (best == kNone || growth[path] > growth[best]) best = path;
   }
   return best;
@@ -50,10 +50,10 @@ PathId most_grown_path(const CallTree& tree, FunctionId function, const std::vec
 
 // A new function is tested as part of its caller, but is the better name for growth of just its size.
 PathId descend_into_new_code(const ChangeMeter& meter, PathId path, const std::vector<double>& growth) {
-  const CallTree& tree = meter.tally.tree();
+  const MatchedRuns& tree = meter.tally.tree();
   const double gained = growth[path];
   for (PathId callee = path + 1; callee < growth.size(); ++callee) {
-    if (tree.paths[callee].parent != path || tree.functions[tree.paths[callee].function].sampled[kBase]) {
+    if (tree.paths[callee].parent != path || tree.functions[tree.paths[callee].key].sampled[kBase]) {
       continue;
     }
     if (growth[callee] >= gained * kBulkOfGrowth && growth[callee] * kBulkOfGrowth <= gained) return callee;
@@ -91,7 +91,7 @@ std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& t
 // Among equals, the innermost of the program's own functions, or else the outermost system function.
 Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
                      const std::vector<double>& growth) {
-  const CallTree& tree = meter.tally.tree();
+  const MatchedRuns& tree = meter.tally.tree();
   const double best_fit = std::ranges::max(suspects, {}, &Suspect::fit).fit;
   std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.fit < best_fit * kTiedFit; });
   for (Suspect& suspect : suspects) {
@@ -115,15 +115,15 @@ bool has_rival(const ChangeMeter& meter, const Suspect& suspect, const std::vect
 }
 
 Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time, const Series& seconds) {
-  const CallTree& tree = meter.tally.tree();
+  const MatchedRuns& tree = meter.tally.tree();
   Culprit culprit;
-  culprit.function = culprit.site = tree.functions[tree.paths[path].function];
+  culprit.function = culprit.site = tree.functions[tree.paths[path].key];
   for (PathId caller = path; caller != kNone; caller = tree.paths[caller].parent) {
-    if (is_system_code(tree.functions[tree.paths[caller].function])) continue;
-    culprit.site = tree.functions[tree.paths[caller].function];
+    if (is_system_code(tree.functions[tree.paths[caller].key])) continue;
+    culprit.site = tree.functions[tree.paths[caller].key];
     break;
   }
-  culprit.path = tree.names_on(path);
+  for (const Key key : tree.paths.keys_on(path)) culprit.path.push_back(tree.functions[key].label());
   culprit.time = time;
   culprit.slower_in_seconds =
       interval_of(meter.estimator.absolute(seconds), meter.estimator.design()).low > 0;

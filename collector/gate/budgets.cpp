@@ -11,6 +11,7 @@
 #include "collector/base/units.h"
 #include "collector/gate/labels.h"
 #include "collector/gate/name_search.h"
+#include "collector/gate/run_set.h"
 
 namespace prof {
 namespace {
@@ -77,7 +78,7 @@ void check_function(const Profile& profile, const SampleGroups& groups, const Bu
     }
     const bool is_share = info_on(budget.measure).unit == LimitUnit::fraction;
     BudgetResult result{budget, label,
-                        is_share ? share(ns, total_weight(samples)) : seconds_per_run(profile, ns)};
+                        is_share ? share(ns, total_value(samples)) : seconds_per_run(profile, ns)};
     if (!by_function.empty()) {
       const auto heaviest =
           std::ranges::max_element(by_function, {}, [](const auto& row) { return row.second; });
@@ -94,7 +95,7 @@ void check_total(const Profile& profile, Selection selection, const std::string&
   const bool kernel_counted_it = budget.measure == Measure::cpu && per_label.empty() &&
                                  !selection.filters() && profile.summary.cpu_ns > 0;
   for (const auto& [label, samples] : groups_to_check(profile, selection, per_label)) {
-    const int64_t ns = kernel_counted_it ? profile.summary.cpu_ns : total_weight(samples);
+    const int64_t ns = kernel_counted_it ? profile.summary.cpu_ns : total_value(samples);
     if (ns == 0) throw Error("the profile holds no time to check; prof info says why");
     results.push_back({budget, label, seconds_per_run(profile, ns)});
   }
@@ -104,7 +105,7 @@ BudgetResult check_label(const Profile& profile, const Selection& selection, con
   const std::string key = budget.subject.substr(0, budget.subject.find('='));
   const SampleGroups groups = samples_by_label(profile, select_samples(profile, selection), key);
   const auto group = groups.find(budget.subject);
-  if (group != groups.end()) return {budget, "", seconds_per_run(profile, total_weight(group->second))};
+  if (group != groups.end()) return {budget, "", seconds_per_run(profile, total_value(group->second))};
   std::vector<std::string> names;
   for (const LabelSet& labels : profile.label_sets) {
     for (const auto& label : labels) names.push_back(label.first + "=" + label.second);
@@ -138,6 +139,7 @@ bool BudgetResult::broken() const {
 
 std::vector<BudgetResult> check_budgets(const Profile& profile, const Selection& selection,
                                         const std::string& per_label, const std::vector<Budget>& budgets) {
+  time_metric(selection.metric);
   std::vector<BudgetResult> results;
   if (!profile.summary.finished) results.push_back({{Measure::finished, "", 1}, "", 0});
   const SampleGroups groups = groups_to_check(profile, selection, per_label);

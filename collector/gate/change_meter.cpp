@@ -12,7 +12,7 @@ TimeChange time_change_of(const Series& part, const Interval& change) {
 
 }  // namespace
 
-ChangeMeter::ChangeMeter(const CallTree& tree, Design design)
+ChangeMeter::ChangeMeter(const MatchedRuns& tree, Design design)
     : tally(tree),
       estimator(tree, design),
       reference(find_reference(tally, estimator)),

@@ -9,7 +9,7 @@ namespace prof {
 
 // Measures the change of any piece of a call tree against the unchanged code.
 struct ChangeMeter {
-  ChangeMeter(const CallTree& tree, Design design);
+  ChangeMeter(const MatchedRuns& tree, Design design);
 
   // One of `tests` measurements whose intervals hold together. `in_reference` is the part's time within
   // the reference.

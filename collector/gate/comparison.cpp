@@ -32,16 +32,16 @@ Evidence evidence_from(const ChangeMeter& meter) {
 
 // A function of one side only has changed nothing unless an owner's time moved the same way.
 void excuse_moved_code(const ChangeMeter& meter, std::vector<FunctionChange>& functions) {
-  const CallTree& tree = meter.tally.tree();
+  const MatchedRuns& tree = meter.tally.tree();
   std::vector<FunctionChange*> rows(tree.functions.size());
   for (size_t i = 0; i < functions.size(); ++i) rows[meter.tally.parts()[2 * i].function] = &functions[i];
   std::vector<bool> confirmed(tree.functions.size());
   for (PathId path = 0; path < tree.paths.size(); ++path) {
-    const FunctionChange* row = rows[tree.paths[path].function];
+    const FunctionChange* row = rows[tree.paths[path].key];
     const FunctionChange* owner = rows[meter.tally.owner(path)];
     if (row == nullptr || owner == nullptr) continue;
     if (row == owner || owner->self.trend == row->total.trend || owner->total.trend == row->total.trend) {
-      confirmed[tree.paths[path].function] = true;
+      confirmed[tree.paths[path].key] = true;
     }
   }
   for (FunctionId function = 0; function < rows.size(); ++function) {
@@ -94,16 +94,16 @@ void mark_sources(std::vector<PathChange>& paths) {
 }
 
 std::vector<PathChange> path_changes(const ChangeMeter& meter) {
-  const CallTree& tree = meter.tally.tree();
+  const MatchedRuns& tree = meter.tally.tree();
   const std::vector<PathId> paths = largest_paths(meter);
   const std::vector<Series> times = meter.tally.path_times(paths, meter.tally.everything());
   const std::vector<Series> in_reference = meter.tally.path_times(paths, meter.reference.paths);
   std::vector<uint32_t> index_of(tree.paths.size(), kNone);
   std::vector<PathChange> changes;
   for (size_t i = 0; i < paths.size(); ++i) {
-    const PathNode& node = tree.paths[paths[i]];
+    const CallTree::Node& node = tree.paths[paths[i]];
     PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
-                   .function = tree.functions[node.function].name,
+                   .function = tree.functions[node.key].label(),
                    .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
     if (row.parent != kNone) {
       const PathChange& caller = changes[row.parent];
@@ -127,11 +127,11 @@ std::vector<std::string> Comparison::names_on(uint32_t path) const {
   return names;
 }
 
-Evidence weigh_evidence(const CallTree& tree, Design design) {
+Evidence weigh_evidence(const MatchedRuns& tree, Design design) {
   return evidence_from(ChangeMeter(tree, design));
 }
 
-Comparison compare_runs(const CallTree& tree, Design design) {
+Comparison compare_runs(const MatchedRuns& tree, Design design) {
   const ChangeMeter meter(tree, design);
   return {.design = design,
           .run_seconds = meter.estimator.totals(),

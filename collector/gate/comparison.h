@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/gate/call_tree.h"
+#include "collector/gate/matched_runs.h"
 #include "collector/gate/statistics.h"
 
 namespace prof {
@@ -61,7 +61,7 @@ struct Comparison {
 };
 
 // Both need a run on each side, and equally many under a paired design.
-Evidence weigh_evidence(const CallTree& tree, Design design);
-Comparison compare_runs(const CallTree& tree, Design design);
+Evidence weigh_evidence(const MatchedRuns& tree, Design design);
+Comparison compare_runs(const MatchedRuns& tree, Design design);
 
 }  // namespace prof

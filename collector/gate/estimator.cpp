@@ -23,7 +23,7 @@ constexpr Difference kNoEvidence = {0, std::numeric_limits<double>::infinity(), 
 
 }  // namespace
 
-Estimator::Estimator(const CallTree& tree, Design design) : design_(design) {
+Estimator::Estimator(const MatchedRuns& tree, Design design) : design_(design) {
   for (const size_t side : kSides) {
     for (const Run& run : tree.runs[side]) {
       totals_[side].push_back(run.total_seconds);

@@ -1,7 +1,7 @@
 // The two kinds of evidence: a change in seconds, and a change against other code in the same runs.
 #pragma once
 
-#include "collector/gate/call_tree.h"
+#include "collector/gate/matched_runs.h"
 #include "collector/gate/statistics.h"
 
 namespace prof {
@@ -13,7 +13,7 @@ inline constexpr double kAssumedFunctionNoise = 0.03;
 
 class Estimator {
  public:
-  Estimator(const CallTree& tree, Design design);
+  Estimator(const MatchedRuns& tree, Design design);
 
   const Design& design() const { return design_; }
   const Series& totals() const { return totals_; }

@@ -6,7 +6,6 @@
 
 #include "collector/analysis/selection.h"
 #include "collector/base/text.h"
-#include "collector/gate/matching_names.h"
 
 namespace prof {
 namespace {
@@ -25,14 +24,29 @@ std::string comparable_form(std::string_view name) {
 
 }  // namespace
 
+std::string without_template_arguments(std::string_view name, std::string_view stand_in) {
+  std::string plain;
+  size_t depth = 0;
+  for (const char character : name) {
+    const bool in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
+    if (character == '<' && (depth > 0 || !in_operator)) {
+      if (depth++ == 0) plain += stand_in;
+    } else if (depth == 0) {
+      plain += character;
+    } else if (character == '>') {
+      --depth;
+    }
+  }
+  return plain;
+}
+
 std::vector<bool> functions_named(const Profile& profile, const std::string& pattern) {
   std::vector<bool> matches(profile.functions.size());
   bool any = false;
   for (size_t id = 0; id < matches.size(); ++id) {
     const Function& function = profile.functions[id];
-    const std::string name = without_clone_suffixes(function.name);
-    matches[id] = function.name == pattern || function.signature == pattern || name == pattern ||
-                  without_template_arguments(name) == pattern;
+    matches[id] = function.name == pattern || function.signature == pattern ||
+                  without_template_arguments(function.name) == pattern;
     any = any || matches[id];
   }
   return any || pattern.find('*') == std::string::npos ? matches : match_functions(profile, pattern);

@@ -1,8 +1,10 @@
 #include "collector/gate/run_set.h"
 
 #include <algorithm>
+#include <map>
 
-#include "collector/gate/matching_names.h"
+#include "collector/analysis/function_index.h"
+#include "collector/base/error.h"
 
 namespace prof {
 namespace {
@@ -10,6 +12,8 @@ namespace {
 constexpr double kSecondsPerNanosecond = 1e-9;
 // For a run without CPU samples: the period of the slowest clock.
 constexpr double kFallbackSampleSeconds = 0.004;
+// About a gigabyte of working memory in a comparison.
+constexpr size_t kMostPaths = 8'000'000;
 
 // Measured rather than taken from the frequency, which a tick-bound timer does not reach.
 double seconds_per_cpu_sample(const Profile& profile) {
@@ -23,79 +27,41 @@ double seconds_per_cpu_sample(const Profile& profile) {
   return count > 0 ? nanoseconds / count * kSecondsPerNanosecond : kFallbackSampleSeconds;
 }
 
-std::vector<bool> stacks_in_use(const Profile& profile, const std::vector<Sample>& samples) {
-  std::vector<bool> used(profile.stacks.size());
-  for (const Sample& sample : samples) {
-    for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent) {
-      used[stack] = true;
-    }
-  }
-  return used;
-}
-
-void take_source_position(TreeFunction& to, const std::string& file, uint32_t line, bool replace) {
-  if (file.empty() || (!replace && !to.file.empty())) return;
-  to.file = file;
-  to.line = line;
-}
-
 }  // namespace
 
-FunctionId RunSet::intern(size_t side, const Profile& profile, const SourceFrame& frame) {
-  const Function& function = profile.functions[frame.function];
-  FunctionId id = kNone;
-  if (function.named || function.module == kNone) {
-    const std::string name = without_clone_suffixes(function.name);
-    id = tree_.function_for("named " + name, name);
-  } else {
-    const Module& module = profile.modules[function.module];
-    const std::string offset = function.name.substr(function.name.rfind('+') + 1);
-    const std::string group_name = unnamed_code_name(module);
-    id = tree_.function_for((module.build_id.empty() ? group_name : module.build_id) + "+" + offset,
-                            function.name);
-    unnamed_.try_emplace(id, UnnamedCode{module.build_id, group_name});
-  }
-  TreeFunction& entry = tree_.functions[id];
-  const bool first_on_new_side = side == kNew && !entry.sampled[kNew];
-  if (function.line != 0) {
-    take_source_position(entry, function.file, function.line, first_on_new_side);
-  } else {
-    take_source_position(entry, frame.file, frame.line, first_on_new_side);
-  }
-  entry.sampled[side] = true;
-  return id;
+const Metric& time_metric(const std::string& name) {
+  static const std::vector<Metric> kMetrics = time_metrics(true);
+  const auto metric = std::ranges::find(kMetrics, name, &Metric::name);
+  if (metric == kMetrics.end()) throw Error("--metric: '" + name + "' is not one of cpu, wall");
+  return *metric;
 }
 
 void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
                  TotalFrom total_from) {
-  for (const Module& module : profile.modules) {
-    if (!module.build_id.empty()) sides_of_build_[module.build_id][side] = true;
-  }
-
-  const std::vector<bool> used = stacks_in_use(profile, samples);
-  std::vector<FunctionId> function_ids(profile.functions.size(), kNone);
-  std::vector<PathId> path_ids(profile.stacks.size(), kNone);
-  for (StackId stack = 0; stack < profile.stacks.size(); ++stack) {
-    if (!used[stack]) continue;
-    const StackNode& node = profile.stacks[stack];
-    PathId path = node.parent == kNone ? kNone : path_ids[node.parent];
-    for (const SourceFrame& frame : profile.locations[node.location].frames) {
-      FunctionId& function = function_ids[frame.function];
-      if (function == kNone) function = intern(side, profile, frame);
-      path = tree_.path_for(path, function);
-    }
-    path_ids[stack] = path;
-  }
+  Side& to = sides_[side];
+  std::vector<ModuleId> modules;
+  modules.reserve(profile.modules.size());
+  for (const Module& module : profile.modules) modules.push_back(to.modules.id(module));
+  const std::vector<PathId> path_of = to.paths.add(profile, samples, [&](const Frame& frame) {
+    Function function = profile.functions[frame.source.function];
+    if (function.module != kNone) function.module = modules[function.module];
+    const auto [id, is_new] = to.functions.intern(function);
+    if (is_new)
+      to.positions.push_back(function.line != 0 ? SourceFrame{id, function.file, function.line}
+                                                : frame.source);
+    return id;
+  });
+  if (to.paths.size() > kMostPaths)
+    throw Error("cannot compare more than " + std::to_string(kMostPaths) + " distinct call paths");
 
   const double runs_merged = std::max(profile.summary.runs, 1U);
   const double scale = kSecondsPerNanosecond / runs_merged;
   std::map<PathId, double> seconds;
   for (const Sample& sample : samples) {
-    if (sample.stack == kNone || sample.value <= 0) continue;
-    seconds[path_ids[sample.stack]] += static_cast<double>(sample.value) * scale;
+    if (sample.value > 0) seconds[path_of[sample.stack]] += static_cast<double>(sample.value) * scale;
   }
 
-  Run run;
+  Run& run = to.runs.emplace_back();
   run.sample_seconds = seconds_per_cpu_sample(profile) / runs_merged;
   for (const auto& [path, time] : seconds) {
     run.self_times.push_back({path, time});
@@ -103,38 +69,33 @@ void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
   }
   run.total_is_sampled = total_from == TotalFrom::samples || profile.summary.cpu_ns <= 0;
   if (!run.total_is_sampled) run.total_seconds = static_cast<double>(profile.summary.cpu_ns) * scale;
-  tree_.runs[side].push_back(std::move(run));
 }
 
-CallTree RunSet::matched() const {
-  CallTree result;
-  std::vector<FunctionId> function_ids;
-  for (FunctionId id = 0; id < tree_.functions.size(); ++id) {
-    const TreeFunction& function = tree_.functions[id];
-    std::string key = std::to_string(id);
-    std::string name = function.name;
-    if (const auto unnamed = unnamed_.find(id); unnamed != unnamed_.end()) {
-      const auto sides = sides_of_build_.find(unnamed->second.build_id);
-      const bool same_module = sides != sides_of_build_.end() && sides->second[kBase] && sides->second[kNew];
-      if (!same_module) key = name = unnamed->second.group_name;
+MatchedRuns RunSet::matched() const {
+  BySide<Profile> builds;
+  for (const size_t side : kSides)
+    builds[side] = {.modules = sides_[side].modules.values(), .functions = sides_[side].functions.values()};
+  const FunctionIndex index({&builds[kBase], &builds[kNew]}, false);
+
+  MatchedRuns result;
+  for (Key key = 0; key < index.size(); ++key)
+    result.functions.push_back({.name = std::string(index[key].name), .qualifier = index[key].qualifier});
+  for (const size_t side : kSides) {
+    const Side& from = sides_[side];
+    for (FunctionId id = 0; id < from.functions.size(); ++id) {
+      TreeFunction& function = result.functions[index.key(id, side)];
+      const bool is_first = !std::exchange(function.sampled[side], true);
+      if (from.positions[id].file.empty() || !(is_first || function.file.empty())) continue;
+      function.file = from.positions[id].file;
+      function.line = from.positions[id].line;
     }
-    function_ids.push_back(result.function_for(key, name));
-    TreeFunction& entry = result.functions[function_ids.back()];
-    take_source_position(entry, function.file, function.line, false);
-    for (const size_t side : kSides) entry.sampled[side] = entry.sampled[side] || function.sampled[side];
-  }
-
-  std::vector<PathId> path_ids;
-  path_ids.reserve(tree_.paths.size());
-  for (const PathNode& node : tree_.paths) {
-    const PathId parent = node.parent == kNone ? kNone : path_ids[node.parent];
-    path_ids.push_back(result.path_for(parent, function_ids[node.function]));
-  }
-
-  result.runs = tree_.runs;
-  for (std::vector<Run>& side_runs : result.runs) {
-    for (Run& run : side_runs) {
-      for (PathTime& time : run.self_times) time.path = path_ids[time.path];
+    std::vector<PathId> paths;
+    for (PathId id = 0; id < from.paths.size(); ++id) {
+      const auto [parent, function] = from.paths[id];
+      paths.push_back(result.paths.child(parent == kNone ? kNone : paths[parent], index.key(function, side)));
+    }
+    for (Run& run : result.runs[side] = from.runs) {
+      for (PathTime& time : run.self_times) time.path = paths[time.path];
     }
   }
   return result;

@@ -1,14 +1,17 @@
 // Gathers runs one profile at a time, so that no more than one is ever in memory.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
 #include "collector/analysis/selection.h"
-#include "collector/gate/call_tree.h"
+#include "collector/gate/matched_runs.h"
+#include "collector/profile/row_hashes.h"
 
 namespace prof {
+
+// The gate works on time alone. Throws Error for another metric.
+const Metric& time_metric(const std::string& name);
 
 // Where a run's total comes from. The kernel's count is exact, but only for all CPU time together.
 enum class TotalFrom : uint8_t { kernel, samples };
@@ -23,22 +26,20 @@ class RunSet {
   // run with the mean of its runs' times.
   void add(size_t side, const Profile& profile, const std::vector<Sample>& samples, TotalFrom total_from);
 
-  size_t runs(size_t side) const { return tree_.runs[side].size(); }
+  size_t runs(size_t side) const { return sides_[side].runs.size(); }
 
-  // The tree to compare. Unnamed functions stay apart only where both sides ran the very same module.
-  CallTree matched() const;
+  MatchedRuns matched() const;
 
  private:
-  struct UnnamedCode {
-    std::string build_id;
-    std::string group_name;
+  struct Side {
+    Interner<Module> modules;
+    Interner<Function> functions;
+    std::vector<SourceFrame> positions;  // of each function's definition, or else of a line in it
+    CallTree paths{CallTree::DirectRecursion::one_node};
+    std::vector<Run> runs;
   };
 
-  FunctionId intern(size_t side, const Profile& profile, const SourceFrame& frame);
-
-  CallTree tree_;
-  std::map<FunctionId, UnnamedCode> unnamed_;
-  std::map<std::string, BySide<bool>> sides_of_build_;
+  BySide<Side> sides_;
 };
 
 }  // namespace prof

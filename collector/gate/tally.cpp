@@ -23,43 +23,19 @@ Series minus(Series whole, const Series& part) {
   return whole;
 }
 
-Tally::Tally(const CallTree& tree) : tree_(tree) {
+Tally::Tally(const MatchedRuns& tree) : tree_(tree), outermost_(tree.paths.outermost_calls()) {
   find_owners();
-  find_outermost_calls();
   choose_parts();
 }
 
 void Tally::find_owners() {
   owners_.reserve(tree_.paths.size());
-  for (const PathNode& node : tree_.paths) {
+  for (PathId path = 0; path < tree_.paths.size(); ++path) {
+    const CallTree::Node& node = tree_.paths[path];
     const bool has_matched_caller =
         node.parent != kNone && tree_.functions[owners_[node.parent]].on_both_sides();
-    const bool stands_alone = tree_.functions[node.function].on_both_sides() || !has_matched_caller;
-    owners_.push_back(stands_alone ? node.function : owners_[node.parent]);
-  }
-}
-
-void Tally::find_outermost_calls() {
-  const size_t count = tree_.paths.size();
-  std::vector<PathId> next_child(count, kNone);
-  std::vector<PathId> sibling(count, kNone);
-  PathId path = kNone;
-  for (PathId id = 0; id < count; ++id) {
-    PathId& first = tree_.paths[id].parent == kNone ? path : next_child[tree_.paths[id].parent];
-    sibling[id] = first;
-    first = id;
-  }
-  // Depth first without recursion: a tree may be as deep as the profiled program's stack.
-  outermost_.resize(count);
-  std::vector<uint32_t> open_calls(tree_.functions.size());
-  while (path != kNone) {
-    outermost_[path] = open_calls[tree_.paths[path].function]++ == 0;
-    PathId next = next_child[path];
-    for (; next == kNone && path != kNone; path = tree_.paths[path].parent) {
-      --open_calls[tree_.paths[path].function];
-      next = sibling[path];
-    }
-    path = next;
+    const bool stands_alone = tree_.functions[node.key].on_both_sides() || !has_matched_caller;
+    owners_.push_back(stands_alone ? node.key : owners_[node.parent]);
   }
 }
 
@@ -69,7 +45,7 @@ void Tally::choose_parts() {
   double whole = 0;
   for (PathId path = 0; path < tree_.paths.size(); ++path) {
     const double both = path_seconds[kBase][path] + path_seconds[kNew][path];
-    if (outermost_[path]) seconds[tree_.paths[path].function] += both;
+    if (outermost_[path]) seconds[tree_.paths[path].key] += both;
     if (tree_.paths[path].parent == kNone) whole += both;
   }
   std::vector<FunctionId> chosen;
@@ -91,12 +67,6 @@ Series Tally::zeros() const {
   return {std::vector<double>(tree_.runs[kBase].size()), std::vector<double>(tree_.runs[kNew].size())};
 }
 
-void Tally::add_callees(std::vector<double>& seconds) const {
-  for (size_t path = seconds.size(); path-- > 0;) {
-    if (tree_.paths[path].parent != kNone) seconds[tree_.paths[path].parent] += seconds[path];
-  }
-}
-
 std::vector<double> Tally::own_times(const Run& run, const PathMask& mask) const {
   std::vector<double> seconds(tree_.paths.size());
   for (const PathTime& time : run.self_times) {
@@ -116,10 +86,10 @@ PartTimes Tally::part_times(const PathMask& mask) const {
         if (part != kNone) times.parts[part][side][run] += time.seconds;
       }
       std::vector<double> seconds = own_times(tree_.runs[side][run], mask);
-      add_callees(seconds);
+      tree_.paths.add_callees(seconds);
       for (PathId path = 0; path < seconds.size(); ++path) {
         if (seconds[path] == 0 || !outermost_[path]) continue;
-        const uint32_t part = first_part_[tree_.paths[path].function];
+        const uint32_t part = first_part_[tree_.paths[path].key];
         if (part != kNone) times.parts[part + 1][side][run] += seconds[path];
       }
     }
@@ -130,10 +100,9 @@ PartTimes Tally::part_times(const PathMask& mask) const {
 PathMask Tally::paths_of(Part part) const {
   PathMask mask(tree_.paths.size());
   for (PathId path = 0; path < mask.size(); ++path) {
-    const PathNode& node = tree_.paths[path];
-    mask[path] = part.with_callees
-                     ? node.function == part.function || (node.parent != kNone && mask[node.parent])
-                     : owners_[path] == part.function;
+    const CallTree::Node& node = tree_.paths[path];
+    mask[path] = part.with_callees ? node.key == part.function || (node.parent != kNone && mask[node.parent])
+                                   : owners_[path] == part.function;
   }
   return mask;
 }
@@ -143,7 +112,7 @@ std::vector<Series> Tally::path_times(const std::vector<PathId>& paths, const Pa
   for (const size_t side : kSides) {
     for (size_t run = 0; run < tree_.runs[side].size(); ++run) {
       std::vector<double> seconds = own_times(tree_.runs[side][run], mask);
-      add_callees(seconds);
+      tree_.paths.add_callees(seconds);
       for (size_t i = 0; i < paths.size(); ++i) times[i][side][run] = seconds[paths[i]];
     }
   }
@@ -160,7 +129,7 @@ BySide<std::vector<double>> Tally::mean_path_times(const PathMask& mask) const {
         if (mask[time.path]) seconds[side][time.path] += time.seconds / runs;
       }
     }
-    add_callees(seconds[side]);
+    tree_.paths.add_callees(seconds[side]);
   }
   return seconds;
 }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "collector/gate/call_tree.h"
+#include "collector/gate/matched_runs.h"
 
 namespace prof {
 
@@ -26,9 +26,9 @@ Series minus(Series whole, const Series& part);
 
 class Tally {
  public:
-  explicit Tally(const CallTree& tree);
+  explicit Tally(const MatchedRuns& tree);
 
-  const CallTree& tree() const { return tree_; }
+  const MatchedRuns& tree() const { return tree_; }
   PathMask everything() const { return PathMask(tree_.paths.size(), true); }
 
   // Two for each function large enough to matter: its own time, then its time with its callees.
@@ -47,15 +47,13 @@ class Tally {
 
  private:
   void find_owners();
-  void find_outermost_calls();
   void choose_parts();
   Series zeros() const;
-  void add_callees(std::vector<double>& seconds) const;
   std::vector<double> own_times(const Run& run, const PathMask& mask) const;
 
-  const CallTree& tree_;
+  const MatchedRuns& tree_;
   std::vector<FunctionId> owners_;
-  std::vector<bool> outermost_;  // no caller is the same function, so recursion counts once
+  std::vector<bool> outermost_;
   std::vector<Part> parts_;
   std::vector<uint32_t> first_part_;  // by function, or kNone
 };

@@ -7,13 +7,6 @@
 namespace prof {
 namespace {
 
-template <class Key, class Row>
-uint32_t intern_row(std::map<Key, uint32_t>& ids, Key key, std::vector<Row>& rows, Row row) {
-  const auto [entry, added] = ids.try_emplace(std::move(key), static_cast<uint32_t>(rows.size()));
-  if (added) rows.push_back(std::move(row));
-  return entry->second;
-}
-
 uint32_t renumbered(const std::vector<uint32_t>& ids, uint32_t id) { return id == kNone ? kNone : ids[id]; }
 
 template <class Number>
@@ -43,11 +36,12 @@ std::vector<ModuleId> ProfileMerger::add_modules(const Profile& profile) {
   std::vector<ModuleId> ids;
   ids.reserve(profile.modules.size());
   for (const Module& module : profile.modules) {
-    const auto namesake = modules_.lower_bound({module.path, ""});
-    const bool is_other_build = namesake != modules_.end() && namesake->first.first == module.path &&
-                                !modules_.contains({module.path, module.build_id});
-    if (is_other_build) warn("the merged profiles ran different builds of " + module.path);
-    ids.push_back(intern_row(modules_, {module.path, module.build_id}, merged_.modules, module));
+    const auto [id, is_new] = builds_.intern({module.path, module.build_id});
+    ids.push_back(id);
+    if (!is_new) continue;
+    if (std::ranges::count(merged_.modules, module.path, &Module::path) > 0)
+      warn("the merged profiles ran different builds of " + module.path);
+    merged_.modules.push_back(module);
   }
   return ids;
 }
@@ -57,25 +51,17 @@ std::vector<StackId> ProfileMerger::add_stacks(const Profile& profile) {
   std::vector<FunctionId> function_ids;
   for (Function function : profile.functions) {
     function.module = renumbered(module_ids, function.module);
-    FunctionKey key{function.module, function.name, function.signature, function.file, function.line};
-    function_ids.push_back(intern_row(functions_, std::move(key), merged_.functions, std::move(function)));
+    function_ids.push_back(functions_.id(function));
   }
   std::vector<LocationId> location_ids;
   for (Location location : profile.locations) {
     location.module = renumbered(module_ids, location.module);
-    // Frames are part of the key: one JIT address holds different code in different runs.
-    LocationKey key{location.module, location.address, {}};
-    for (SourceFrame& frame : location.frames) {
-      frame.function = function_ids[frame.function];
-      std::get<2>(key).emplace_back(frame.function, frame.line);
-    }
-    location_ids.push_back(intern_row(locations_, std::move(key), merged_.locations, std::move(location)));
+    for (SourceFrame& frame : location.frames) frame.function = function_ids[frame.function];
+    location_ids.push_back(locations_.id(location));
   }
   std::vector<StackId> stack_ids;
-  for (const StackNode& old : profile.stacks) {
-    const StackNode node{renumbered(stack_ids, old.parent), location_ids[old.location]};
-    stack_ids.push_back(intern_row(stacks_, {node.parent, node.location}, merged_.stacks, node));
-  }
+  for (const StackNode& node : profile.stacks)
+    stack_ids.push_back(stacks_.id({renumbered(stack_ids, node.parent), location_ids[node.location]}));
   return stack_ids;
 }
 
@@ -94,17 +80,21 @@ void ProfileMerger::add_activity(const Profile& profile, int64_t start_ns) {
     span.thread += first_thread;
     merged_.spans.push_back(shifted(std::move(span), start_ns));
   }
+  std::vector<uint32_t> metric_ids;
+  for (Metric metric : profile.metrics) {
+    metric.includes = renumbered(metric_ids, metric.includes);
+    metric_ids.push_back(metrics_.id(metric));
+  }
   std::vector<LabelSetId> label_ids;
   label_ids.reserve(profile.label_sets.size());
-  for (const LabelSet& labels : profile.label_sets) {
-    label_ids.push_back(intern_row(label_sets_, labels, merged_.label_sets, labels));
-  }
+  for (const LabelSet& labels : profile.label_sets) label_ids.push_back(label_sets_.id(labels));
   const std::vector<StackId> stack_ids = add_stacks(profile);
   for (Sample sample : profile.samples) {
     add_checked(sample.time_ns, start_ns);
     sample.thread += first_thread;
     sample.stack = stack_ids[sample.stack];
     sample.labels = renumbered(label_ids, sample.labels);
+    sample.metric = static_cast<MetricId>(metric_ids[sample.metric]);
     merged_.samples.push_back(sample);
   }
 }
@@ -168,6 +158,15 @@ void ProfileMerger::add(const Profile& profile, const std::string& name) {
   }
   is_empty_ = false;
   add_activity(profile, start_ns);
+}
+
+Profile ProfileMerger::finish() {
+  merged_.metrics = std::move(metrics_).values();
+  merged_.functions = std::move(functions_).values();
+  merged_.locations = std::move(locations_).values();
+  merged_.stacks = std::move(stacks_).values();
+  merged_.label_sets = std::move(label_sets_).values();
+  return std::move(merged_);
 }
 
 }  // namespace prof

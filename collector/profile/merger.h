@@ -1,11 +1,10 @@
 #pragma once
 
-#include <map>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/profile/row_hashes.h"
 
 namespace prof {
 
@@ -21,12 +20,9 @@ class ProfileMerger {
 
   // `name` is for messages. Throws Error for a profile that does not go with the earlier ones.
   void add(const Profile& profile, const std::string& name);
-  const Profile& merged() const { return merged_; }
+  Profile finish();
 
  private:
-  using FunctionKey = std::tuple<ModuleId, std::string, std::string, std::string, uint32_t>;
-  using LocationKey = std::tuple<ModuleId, uint64_t, std::vector<std::pair<FunctionId, uint32_t>>>;
-
   std::vector<ModuleId> add_modules(const Profile& profile);
   std::vector<StackId> add_stacks(const Profile& profile);
   void add_activity(const Profile& profile, int64_t start_ns);
@@ -35,12 +31,13 @@ class ProfileMerger {
 
   MergeKind kind_;
   bool is_empty_ = true;
-  Profile merged_;
-  std::map<std::pair<std::string, std::string>, ModuleId> modules_;  // by path and build id
-  std::map<FunctionKey, FunctionId> functions_;
-  std::map<LocationKey, LocationId> locations_;
-  std::map<std::pair<StackId, LocationId>, StackId> stacks_;
-  std::map<LabelSet, LabelSetId> label_sets_;
+  Profile merged_;                                        // without the tables below
+  Interner<std::pair<std::string, std::string>> builds_;  // the path and build id of each module
+  Interner<Metric> metrics_;
+  Interner<Function> functions_;
+  Interner<Location> locations_;
+  StackTable stacks_;
+  Interner<LabelSet> label_sets_;
 };
 
 }  // namespace prof

@@ -201,7 +201,7 @@ struct Summary {
 // After reading, every id is in range and every location has at least one frame.
 struct Profile {
   Summary summary;
-  std::vector<Metric> metrics;
+  std::vector<Metric> metrics = time_metrics(false);
   std::vector<Module> modules;
   std::vector<Function> functions;
   std::vector<Location> locations;

@@ -52,12 +52,6 @@ struct ProfileWriter::State {
   std::vector<std::string> command;
   std::optional<std::string> error;
 
-  template <class Row>
-  void define(Definitions<Row> Chunk::*table, uint32_t id, Row row) {
-    const std::lock_guard lock(queue_mutex);
-    (queue.*table).emplace_back(id, std::move(row));
-  }
-
   void fail(std::string cause) {
     const std::lock_guard lock(queue_mutex);
     if (!error) error = std::move(cause);
@@ -118,30 +112,12 @@ ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader) : state_(s
 
 ProfileWriter::~ProfileWriter() { state_->close_file(); }
 
-void ProfileWriter::put(MetricId /*id*/, Metric /*metric*/) {}
-
-void ProfileWriter::put(ModuleId id, Module module) {
-  state_->define(&Chunk::modules, id, std::move(module));
-}
-
-void ProfileWriter::put(FunctionId id, Function function) {
-  state_->define(&Chunk::functions, id, std::move(function));
-}
-
-void ProfileWriter::put(LocationId id, Location location) {
-  state_->define(&Chunk::locations, id, std::move(location));
-}
-
-void ProfileWriter::put(ProcessId id, Process process) {
-  state_->define(&Chunk::processes, id, std::move(process));
-}
-
-void ProfileWriter::put(ThreadId id, Thread thread) {
-  state_->define(&Chunk::threads, id, std::move(thread));
-}
-
-void ProfileWriter::put(LabelSetId id, LabelSet labels) {
-  state_->define(&Chunk::label_sets, id, std::move(labels));
+void ProfileWriter::put(uint32_t id, Row row) {
+  const auto define = [&]<class Kind>(uint32_t, Definitions<Kind>& table) {
+    if (Kind* value = std::get_if<Kind>(&row)) table.emplace_back(id, std::move(*value));
+  };
+  const std::lock_guard lock(state_->queue_mutex);
+  for_each_table(define, state_->queue);
 }
 
 StackId ProfileWriter::append(StackNode node) {
@@ -199,7 +175,7 @@ void write_profile(const Profile& profile, const std::string& path) {
   const auto count_row = [&] {
     if (++rows % kRowsPerChunk == 0) writer.flush();
   };
-  const auto put_all = [&](const auto& table) {
+  const auto put_all = [&](uint32_t, const auto& table) {
     for (uint32_t id = 0; id < table.size(); ++id) {
       writer.put(id, table[id]);
       count_row();
@@ -212,12 +188,7 @@ void write_profile(const Profile& profile, const std::string& path) {
     }
   };
   writer.set_summary(profile.summary);
-  put_all(profile.modules);
-  put_all(profile.functions);
-  put_all(profile.locations);
-  put_all(profile.processes);
-  put_all(profile.threads);
-  put_all(profile.label_sets);
+  for_each_table(put_all, profile);
   append_all(profile.stacks);
   append_all(profile.samples);
   append_all(profile.spans);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "collector/base/descriptor.h"
 #include "collector/profile/profile.h"
@@ -25,15 +26,11 @@ class ProfileWriter {
   ProfileWriter(const ProfileWriter&) = delete;
   ProfileWriter& operator=(const ProfileWriter&) = delete;
 
-  // Defines a row or replaces it. Count ids up from 0 in each table. A row may be referred to before it
-  // is defined; if it never is, the reader makes a placeholder.
-  void put(MetricId id, Metric metric);
-  void put(ModuleId id, Module module);
-  void put(FunctionId id, Function function);
-  void put(LocationId id, Location location);
-  void put(ProcessId id, Process process);
-  void put(ThreadId id, Thread thread);
-  void put(LabelSetId id, LabelSet labels);
+  // Defines or replaces a Metric, Module, Function, Location, Process, Thread or LabelSet. Count ids up from
+  // 0 in each table. A row may be referred to before it is defined; if it never is, the reader makes a
+  // placeholder. The metrics must come before the first flush.
+  using Row = std::variant<Metric, Module, Function, Location, Process, Thread, LabelSet>;
+  void put(uint32_t id, Row row);
 
   // Nodes are numbered from 0 in the order appended. A node comes before its children and its samples.
   StackId append(StackNode node);

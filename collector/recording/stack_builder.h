@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "collector/capture/captured_process.h"
-#include "collector/profile/stack_table.h"
+#include "collector/profile/row_hashes.h"
 #include "collector/profile/writer.h"
 #include "collector/recording/mapping_history.h"
 #include "collector/recording/module_catalog.h"

@@ -8,17 +8,13 @@ namespace {
 
 void print_selection(const ViewContext& view) {
   const Selection& selection = view.options.selection;
-  const bool wall = selection.metric == "wall";
-  if (!selection.filters() && !wall) return;
-  int64_t whole_ns = 0;
-  for (const Sample& sample : view.profile.samples)
-    whole_ns += wall || on_cpu(sample.state) ? sample.value : 0;
-  const std::string amount = fmt::format("{} of {}", format_duration(view.tree.total_ns()),
-                                         wall ? "wall time, summed over threads" : "CPU time");
+  if (!selection.filters() && &view.metric == &view.profile.metrics.front()) return;
+  const int64_t whole = total_value(select_samples(view.profile, {selection.metric}));
+  const std::string amount = view.amount(view.tree.whole) + " of " + explained_title(view.metric);
   view.printer.blank_line();
   view.printer.paragraph(selection.filters()
                              ? fmt::format("Shares are of the selected {} ({} of the whole)", amount,
-                                           format_percent(share(view.tree.total_ns(), whole_ns)))
+                                           format_percent(share(view.tree.whole, whole)))
                              : "Shares are of " + amount);
 }
 
@@ -37,7 +33,8 @@ void print_report(const Profile& profile, const ReportOptions& options, Printer&
     printer.blank_line();
     printer.paragraph(options.selection.filters()
                           ? "No sample passes the filters."
-                          : "No sample is on a CPU: --metric wall shows the waiting.");
+                          : fmt::format("No sample counts as {}: try --metric {}.", view.metric.title,
+                                        profile.metrics[profile.samples.front().metric].name));
     return;
   }
   print_selection(view);

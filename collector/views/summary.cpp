@@ -31,16 +31,19 @@ void print_summary(const Profile& profile, const std::string& path) {
   for (const std::string& line : quality.hints) printer.paragraph(line, "hint:", Style::cyan);
 
   if (!profile.samples.empty()) {
-    const bool wall = profile.summary.wall;
-    const ReportOptions options{.selection = {.metric = wall ? "wall" : "cpu"}, .limit = kSummaryFunctions};
+    // A recording lists last the metric that it was asked for.
+    const Metric& metric = profile.metrics.back();
+    const bool is_default = profile.metrics.size() == 1;
+    const ReportOptions options{.selection = {metric.name}, .limit = kSummaryFunctions};
     const ViewContext view(profile, options, printer);
     printer.blank_line();
-    if (wall) printer.paragraph("Wall time, summed over threads:");
+    if (!is_default) printer.paragraph(capitalized(explained_title(metric)) + ":");
     printer.table(function_table(view));
     printer.blank_line();
-    printer.paragraph(fmt::format("prof report {0}{1}, or prof export {0} -o profile.html",
-                                  shell_words({path}), wall ? " --metric wall --tree" : ""),
-                      "More:");
+    printer.paragraph(
+        fmt::format("prof report {0}{1}, or prof export {0} -o profile.html", shell_words({path}),
+                    is_default ? "" : " --metric " + metric.name + " --tree"),
+        "More:");
   }
   // A closed or full stderr must not change the exit status, which is the program's.
   write_fully(STDERR_FILENO, out.text());

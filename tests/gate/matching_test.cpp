@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 
 #include "collector/gate/comparison.h"
-#include "collector/gate/matching_names.h"
 #include "collector/gate/run_set.h"
 #include "tests/profile/profile_builder.h"
 
@@ -41,22 +40,34 @@ Profile built_as(const std::string& build_id, const std::string& folded) {
 
 }  // namespace
 
-TEST_CASE("clone suffixes are dropped, and nothing else") {
-  for (const char* name :
-       {"f.cold", "f.isra.0", "f.constprop.0.isra.12", "f.part.3.cold.1", "f.lto_priv.0", "f.llvm.81726354",
-        "f.__uniq.123.llvm.4", "f [clone .isra.0] [clone .cold]", "f::h0123456789abcdef"}) {
-    CHECK(without_clone_suffixes(name) == "f");
-  }
-  for (const char* name : {"main.main", "main.run.func1", "main._omp_fn.0", "operator[]", "[truncated]",
-                           ".cold", "f.1", "app::handler", ""}) {
-    CHECK(without_clone_suffixes(name) == name);
-  }
+TEST_CASE("names that look like a compiler's clones are compared as they are") {
+  CHECK(changes_in(diff_of("main;main.part 1000\nmain;main.cold 1000\nmain;Object.clone 4000",
+                           "main;main.part 1000\nmain;main.cold 2000\nmain;Object.clone 4000")) ==
+        "+main.cold");
 }
 
-TEST_CASE("builds that differ only in clones, inlining and names show no change") {
+TEST_CASE("static functions of one name stay apart, and a function that moves stays one") {
+  const auto in_files = [](const std::string& folded, const std::vector<std::string>& files) {
+    Profile profile = profile_from_folded(folded);
+    for (size_t i = 0; i < files.size(); ++i) {
+      profile.functions[i].name = i == 0 ? "solve" : "helper";
+      profile.functions[i].file = files[i];
+      profile.functions[i].line = 1;
+    }
+    return profile;
+  };
+  const Comparison comparison =
+      diff_of(in_files("s 6000\na 1000\nb 1000", {"/old/s.c", "/old/a/util.c", "/old/b/util.c"}),
+              in_files("s 6000\na 1000\nb 2000", {"/new/moved.c", "/new/a/util.c", "/new/b/util.c"}));
+  REQUIRE(comparison.functions.size() == 3);
+  CHECK(changes_in(comparison) == "+helper");
+  CHECK(comparison.functions[0].function.label() == "helper (b/util.c)");
+  CHECK(comparison.functions[0].self.seconds[kBase] == Approx(1));
+}
+
+TEST_CASE("builds that differ only in splitting, inlining and names show no change") {
   const std::string base = "main;parse;hash 600\nmain;parse 400\nmain;solve 3000";
-  const std::string changed = GENERATE("main;parse.isra.0;hash.constprop.0 600\nmain;parse.isra.0 400\n",
-                                       "main;parse;parse.part.0;hash 600\nmain;parse;parse.cold 400\n",
+  const std::string changed = GENERATE("main;parse;parse;hash 600\nmain;parse;parse 400\n",
                                        "main;+parse;+hash 600\nmain;+parse 400\n",
                                        "main;parse 1000\n",  // inlined, without debug information
                                        "main;parse;digest 600\nmain;parse 400\n");
@@ -116,7 +127,9 @@ TEST_CASE("unnamed code is matched by offset only within one build") {
       diff_of(base, built_as("aa", "main;new+0x10 1000\nmain;new+0x20 2000\nmain;solve 4000"));
   CHECK(changes_in(renamed) == "+app+0x20");
 
-  CHECK(unnamed_code_name({.path = "/lib/libz.so.1.2"}) == unnamed_code_name({.path = "/opt/libz.so"}));
+  CHECK(changes_in(diff_of(built_as("aa", "main;z+0x10@libz.so.1.2 1000\nmain;solve 4000"),
+                           built_as("bb", "main;z+0x20@libz.so 2000\nmain;solve 4000"))) ==
+        "+[unnamed code in libz.so]");
 }
 
 TEST_CASE("empty profiles and very deep stacks are compared") {

@@ -74,12 +74,21 @@ pageTest(
     await reader.page.getByLabel("Hide idle threads").check();
     assert.equal(await reader.text("#selected"), "1.40 s (70.0%) of wall time selected");
     assert.doesNotMatch((await trackLabels(reader)).join(), /sleeper/);
-    await reader.click("CPU");
+    await reader.click("CPU time");
     assert.equal(await reader.text("#selected"), "1.00 s of CPU time");
     await reader.open(`${reader.page.url().split("#")[0]}#range=0.6_0.6105`);
     assert.deepEqual(await reader.ranking("Most self time"), ["10.5 ms 100.0% [runnable]"]);
   },
 );
+
+pageTest("a metric that is not time is shown in its unit", "allocations", async (reader) => {
+  assert.equal(await reader.text("#selected"), "3.0 MB of allocated memory");
+  assert.deepEqual(await reader.ranking("Most self size"), ["3.0 MB 100.0% reserve", "500 B <0.1% copy"]);
+  await reader.click("CPU time");
+  assert.equal(await reader.text("#selected"), "10.0 ms of CPU time");
+  await reader.open(`${reader.page.url().split("#")[0]}#range=0.0135_0.02`);
+  assert.deepEqual(await reader.ranking("Most self size"), ["500 B 100.0% copy"]);
+});
 
 pageTest("spans nest, and a click chooses a span's time and thread", "waiting", async (reader) => {
   const tooltipAt = async (/** @type {number} */ row, /** @type {number} */ fraction) => {

@@ -112,6 +112,7 @@ std::string fixture_page(const std::string& name, const std::string& folder) {
          return profile_page(known_profile(folder), {.selection = {.threads = {"main"}}, .signatures = true});
        }},
       {"waiting", [] { return profile_page(waiting_profile(), {.selection = {.metric = "wall"}}); }},
+      {"allocations", [] { return profile_page(profile_with_allocations(), {.selection = {"allocated"}}); }},
       {"hostile", [&] { return profile_page(hostile_profile(folder), {.embed_source = true}); }},
       {"pipe", [&] { return profile_page(profile_with_a_pipe_for_source(folder), {.embed_source = true}); }},
       {"empty", [] { return profile_page({}, {}); }},

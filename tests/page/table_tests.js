@@ -31,7 +31,10 @@ pageTest("callers and callees count a recursive stack once", "known#view=functio
   await reader.page.locator("#details button", { hasText: "visit" }).click();
   assert.equal(await reader.text("#function-times"), "Total 200 ms (20.0%) · self 0 (0.0%)");
   assert.deepEqual(await reader.ranking("Callers"), ["200 ms 20.0% walk"]);
-  assert.deepEqual((await reader.ranking("Callees")).sort(), ["200 ms 20.0% memcpy", "200 ms 20.0% walk"]);
+  assert.deepEqual(await reader.ranking("Callees"), ["200 ms 20.0% memcpy"]);
+  await reader.page.locator("#details button", { hasText: "walk" }).click();
+  assert.deepEqual(await reader.ranking("Callers"), ["200 ms 20.0% main"]);
+  assert.deepEqual(await reader.ranking("Callees"), ["200 ms 20.0% visit"]);
 });
 
 pageTest("source shows time by line, and only nearby lines are embedded", "known", async (reader) => {

@@ -18,11 +18,9 @@ Profile profile_of_api_use(const std::string& mode, const std::vector<std::strin
 }
 
 bool passes_through(const Profile& profile, const Sample& sample, const std::string& name) {
-  bool found = false;
-  for_each_frame(profile, sample.stack, [&](const Location&, const SourceFrame& frame) {
-    found = found || profile.functions[frame.function].name == name;
+  return std::ranges::any_of(frames_of(profile, sample.stack), [&](const SourceFrame* frame) {
+    return profile.functions[frame->function].name == name;
   });
-  return found;
 }
 
 LabelSet labels_on(const Profile& profile, const Sample& sample) {
@@ -100,7 +98,7 @@ TEST_CASE("paused time is in no sample, not even the next one") {
   const Profile profile = profile_of_api_use("pause");
   CHECK(labels_under(profile, "while_paused").empty());
   CHECK_FALSE(labels_under(profile, "after_pause").empty());
-  CHECK(total_weight(profile.samples) < 250'000'000);
+  CHECK(total_value(profile.samples) < 250'000'000);
 }
 
 TEST_CASE("labels of any length are read whole, up to the edge of memory") {

@@ -1,3 +1,4 @@
+#include <elf.h>
 
 #include <catch2/catch.hpp>
 #include <thread>
@@ -15,8 +16,8 @@ namespace {
 
 using Catch::Contains;
 
-// version1.prof holds this, as the first release wrote it.
-Profile profile_with_every_field() {
+// version1.prof holds this, as the first release wrote it, but for what the reader derives.
+Profile first_release_profile() {
   return {.summary = {{"app", "", "a b"},
                       "timer",
                       997,
@@ -29,14 +30,16 @@ Profile profile_with_every_field() {
                       {{"no rule", 2}},
                       {{"labels cut", 1}},
                       {{"/bin/static", "static", 4}},
-                      {{"blocked", "/bin/app", "worker", 9, 2, 6'000}},
+                      {},
                       {"a warning"},
                       2,
                       true},
-          .modules = {{"/bin/app", "abcd", ModuleKind::elf, true, true}, {"[jit]", "", ModuleKind::jit}},
+          .metrics = time_metrics(true),
+          .modules = {{"/bin/app", "abcd", ModuleKind::elf, true, true, EM_X86_64},
+                      {"[jit]", "", ModuleKind::jit, false, false, EM_X86_64}},
           .functions = {{"main", "main(int, char**)", "app.c", 3, 0},
                         {"inl\xff\n", "", "app.h", 7, 0},
-                        {"[jit]+0x1", "", "", 0, 1, false}},
+                        {"[jit]+0x1", "", "", 0, 1, false, FrameKind::generated, Marker::none, 1}},
           .locations = {{0, 0x1234, {{0, "app.c", 5}, {1, "app.h", 8}}}, {1, UINT64_MAX, {{2, "", 0}}}},
           .stacks = {{kNone, 0}, {0, 1}, {kNone, 1}},
           .processes = {{7, kNone, "/bin/sh", {"sh", ""}, -1'000, 2'000},
@@ -45,8 +48,20 @@ Profile profile_with_every_field() {
           .label_sets = {{{"a", ""}, {"b", "c"}}},
           .samples = {{5'000'000, 1'003'000, 1, 1, 0, SampleState::kernel},
                       {1'000, 1'000, 0, 2, kNone, SampleState::user},
-                      {8'000'000, 3'000'000, 1, 0, kNone, SampleState::waiting}},
+                      {8'000'000, 3'000'000, 1, 0, kNone, SampleState::waiting, kWallMetric}},
           .spans = {{1, "span", 4'000, 6'000, false}, {0, "mark", 1'000, 1'000, true}}};
+}
+
+Profile profile_with_every_field() {
+  Profile profile = first_release_profile();
+  profile.summary.unsampled = {{"blocked", "/bin/app", "worker", 9, 2, 6'000}};
+  profile.metrics.push_back({"allocated", "allocated memory", Unit::bytes});
+  profile.modules[0].machine = EM_AARCH64;
+  profile.functions[0].start = 0x1200;
+  profile.functions[0].size = 0x80;
+  profile.functions.push_back(marker_function(Marker::waiting, "futex"));
+  profile.samples.push_back({8'500'000, 4097, 1, 0, kNone, SampleState::none, 2});
+  return profile;
 }
 
 Descriptor new_file(const std::string& path) {
@@ -92,9 +107,7 @@ TEST_CASE("every field survives a round trip") {
 }
 
 TEST_CASE("a file of version 1 stays readable") {
-  Profile expected = profile_with_every_field();
-  expected.summary.unsampled.clear();  // the file is older than that field
-  CHECK(read_profile(test::source_path("tests/profile/version1.prof")) == expected);
+  CHECK(read_profile(test::source_path("tests/profile/version1.prof")) == first_release_profile());
 }
 
 TEST_CASE("a very regular profile of many chunks survives a round trip") {
@@ -115,8 +128,7 @@ TEST_CASE("a file cut at any byte opens up to its last whole chunk") {
     REQUIRE_THAT(profile.summary.warnings.at(0), Contains("x is incomplete"));
     // The last chunk's location had not been named yet.
     if (!profile.samples.empty())
-      REQUIRE(profile.functions[stack_functions(profile, profile.samples.back().stack).back()].name ==
-              "[unknown]");
+      REQUIRE(physical_function(profile, profile.samples.back().stack).name == "[unknown]");
   }
 }
 
@@ -146,6 +158,31 @@ TEST_CASE("unknown fields are skipped") {
   const Profile profile =
       parse_profile(file_header() + frame_chunk(unknown + encode_chunk({.finished = true})), "x");
   CHECK(profile.summary.finished);
+}
+
+TEST_CASE("metrics and kinds of a later release are skipped, and the rest is read") {
+  const Profile profile = parse_chunk({
+      .metrics = {{0, {"energy", "", static_cast<Unit>(9)}},
+                  {1, time_metrics(false)[0]},
+                  {2, {"faults", "", Unit::count}}},
+      .modules = {{0, {"m", "", static_cast<ModuleKind>(9)}}},
+      .functions = {{0, {.name = "f", .kind = static_cast<FrameKind>(9), .marker = static_cast<Marker>(99)}}},
+      .samples = {{.value = 1'000, .metric = 0},
+                  {.value = 2'000, .metric = 1},
+                  {.value = 3'000, .state = static_cast<SampleState>(9), .metric = 1},
+                  {.value = 4, .state = SampleState::none, .metric = 2},
+                  {.value = 5'000, .metric = 7}},
+      .finished = true,
+  });
+  CHECK(profile.summary.finished);
+  CHECK(profile.summary.warnings ==
+        std::vector<std::string>{"left out 3 samples of a kind that needs a newer prof"});
+  REQUIRE(profile.samples.size() == 2);
+  CHECK(profile.metrics.at(profile.samples[0].metric).name == "cpu");
+  CHECK(profile.metrics.at(profile.samples[1].metric).name == "faults");
+  CHECK(total_value(profile.samples) == 2'004);
+  CHECK(profile.modules.at(0).path == "m");
+  CHECK(profile.functions.at(0) == Function{.name = "f"});
 }
 
 TEST_CASE("ids that a small file cannot hold count as damage") {

@@ -110,10 +110,12 @@ void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
   Thread& owner = profile_.threads[thread_];
   for (int i = 0; i < samples; ++i) {
     owner.end_ns += kBuiltSampleNs;
-    profile_.samples.push_back({owner.end_ns, kBuiltSampleNs, thread_, leaf, labels_, state});
+    profile_.samples.push_back({owner.end_ns, kBuiltSampleNs, thread_, leaf, labels_, state,
+                                on_cpu(state) ? kCpuMetric : kWallMetric});
   }
   Summary& summary = profile_.summary;
   summary.wall |= !on_cpu(state);
+  profile_.metrics = time_metrics(summary.wall);
   summary.cpu_ns += on_cpu(state) ? samples * kBuiltSampleNs : 0;
   summary.duration_ns = std::max(summary.duration_ns, owner.end_ns);
   profile_.processes[owner.process].end_ns = summary.duration_ns;
@@ -135,7 +137,12 @@ FunctionId ProfileBuilder::function_id(const Frame& frame) {
     Function function{.name = frame.name, .named = frame.name.find("+0x") == std::string::npos};
     if (!frame.name.starts_with('[')) function.module = module_id(frame.module);
     if (!frame.name.starts_with('[') && function.named) function.file = frame.module + ".c";
+    if (!function.named)
+      function.start = std::stoull(frame.name.substr(frame.name.rfind('+') + 1), nullptr, 16);
+    if (frame.name.starts_with('[')) function.kind = FrameKind::synthetic;
     if (frame.name == "[truncated]") function.marker = Marker::truncated;
+    if (frame.name == "[runnable]") function.marker = Marker::runnable;
+    if (frame.name.starts_with("[waiting")) function.marker = Marker::waiting;
     profile_.functions.push_back(function);
   }
   return entry->second;
@@ -152,6 +159,18 @@ StackId ProfileBuilder::child(StackId parent, const Location& location) {
   const auto [node, new_node] = stacks_.try_emplace({parent, place->second}, profile_.stacks.size());
   if (new_node) profile_.stacks.push_back({parent, place->second});
   return node->second;
+}
+
+Profile profile_with_allocations() {
+  Profile profile = profile_from_folded("main;work 10\nmain;reserve 3\nmain;copy 1");
+  profile.summary.cpu_ns = 10 * kBuiltSampleNs;
+  profile.metrics.push_back({"allocated", "allocated memory", Unit::bytes});
+  for (size_t id = 10; id < profile.samples.size(); ++id) {
+    profile.samples[id].state = SampleState::none;
+    profile.samples[id].metric = 1;
+  }
+  profile.samples.back().value = 500;
+  return profile;
 }
 
 std::vector<std::string> hostile_names() {

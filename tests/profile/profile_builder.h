@@ -55,6 +55,10 @@ class ProfileBuilder {
 
 inline Profile profile_from_folded(std::string_view lines) { return ProfileBuilder().folded(lines).build(); }
 
+// 10 ms of CPU time in main;work. Then the metric "allocated": 3,000,000 bytes in main;reserve, and at 14 ms
+// 500 bytes in main;copy.
+Profile profile_with_allocations();
+
 // Names that try to break out of a page, a terminal, a table or a CI log.
 std::vector<std::string> hostile_names();
 

@@ -134,6 +134,31 @@ TEST_CASE("the SVG is well formed, and its totals agree") {
   CHECK(query("count(//*[name()='script'])", file) == "0\n");
 }
 
+TEST_CASE("every view shows a metric that it has never heard of, in its unit") {
+  if (!has_tool("go") || !has_node_package("speedscope")) return;
+  const SavedProfile saved(profile_with_allocations());
+  const std::vector<std::string> metric = {"--metric", "allocated"};
+  CHECK(saved.output("export") == "main;work 10000\n");
+  CHECK(saved.output("export", metric) == "main;reserve 3000000\nmain;copy 500\n");
+  CHECK_THAT(saved.output("report", metric), Contains("10 samples") &&
+                                                 Contains("3.0 MB of allocated memory") &&
+                                                 Contains("0.0%   500 B    0.0%   500 B  copy"));
+  CHECK_THAT(pprof_says("-raw", saved.export_to("x.pprof", metric)), Contains("allocated/bytes"));
+  const std::string speedscope = saved.export_to("x.speedscope.json", metric);
+  CHECK(viewer_says("speedscope", speedscope) == "main;reserve 3000000\nmain;copy 500\n");
+  CHECK_THAT(test::read_text(speedscope), Contains(R"("unit":"bytes")"));
+  CHECK_THAT(test::read_text(saved.export_to("x.json", metric)), Contains(R"("weightType":"bytes")"));
+  CHECK_THAT(test::read_text(saved.export_to("x.svg", metric)), Contains("all (3,000,500 B"));
+
+  const std::string merged = saved.path + ".merged";
+  output_of({.arguments = {test::prof_path(), "merge", "-o", merged, saved.path, saved.path}});
+  CHECK(test::folded_of(merged, metric).stacks().at(0).microseconds == 6'000'000);
+  CHECK_THAT(test::run_prof({"diff", saved.path, saved.path, "--metric", "allocated"}).err,
+             Contains("not one of cpu, wall"));
+  CHECK_THAT(test::run_prof({"report", saved.path, "--metric", "heap"}).err,
+             Contains("this profile's: cpu, allocated"));
+}
+
 TEST_CASE("hostile names stay text in the terminal, and in folded stacks") {
   const SavedProfile saved(hostile_profile());
   check_is_plain_text(saved.output("report"));

@@ -8,6 +8,7 @@
 #include "collector/gate/estimator.h"
 #include "collector/gate/reports/comparison_tables.h"
 #include "collector/gate/reports/figures.h"
+#include "collector/gate/run_set.h"
 
 namespace prof {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 // When samples cover less of the time than this, a note says that the tables do not account for the total.
 constexpr double kWellSampledShare = 0.8;
 constexpr size_t kFewPairs = 6;
-
-const char* time_name(const std::string& metric) { return metric == "cpu" ? "CPU time" : "wall time"; }
 
 std::string estimate_text(const Interval& change, const Design& design) {
   return fmt::format("{} ({} interval {})", change_text(change.estimate), limit_text(1 - design.error_rate),
@@ -26,14 +25,14 @@ std::string estimate_text(const Interval& change, const Design& design) {
 std::string verdict_headline(const ComparisonResult& result, const Gate& gate) {
   constexpr std::array<const char*, 3> kWords = {"Pass", "Regression", "Inconclusive"};
   return fmt::format("{}: {} {}, threshold {}", kWords.at(static_cast<size_t>(gate.decision.verdict)),
-                     time_name(result.metric), estimate_text(gate.decision.change, result.whole.design),
-                     limit_text(gate.threshold));
+                     time_metric(result.metric).title,
+                     estimate_text(gate.decision.change, result.whole.design), limit_text(gate.threshold));
 }
 
 std::string diff_headline(const Comparison& comparison, const std::string& metric) {
   const BySide<double> seconds = {mean(comparison.run_seconds[kBase]), mean(comparison.run_seconds[kNew])};
-  const std::string times = fmt::format("{} {} to {}", time_name(metric), seconds_text(seconds[kBase]),
-                                        seconds_text(seconds[kNew]));
+  const std::string times = fmt::format("{} {} to {}", time_metric(metric).title,
+                                        seconds_text(seconds[kBase]), seconds_text(seconds[kNew]));
   if (seconds[kBase] == 0) return times;
   return fmt::format("{}, {}: {}", times, estimate_text(comparison.evidence.total, comparison.design),
                      name_of(trend_of(comparison.evidence.total)));
@@ -41,7 +40,7 @@ std::string diff_headline(const Comparison& comparison, const std::string& metri
 
 std::string culprit_text(const Culprit& culprit) {
   std::string text =
-      fmt::format("{} went from {} to {} and adds {} to the total ({})", short_name(culprit.function.name),
+      fmt::format("{} went from {} to {} and adds {} to the total ({})", short_name(culprit.function.label()),
                   seconds_text(culprit.time.seconds[kBase]), seconds_text(culprit.time.seconds[kNew]),
                   change_text(culprit.time.change.estimate), range_text(culprit.time.change));
   if (culprit.site.name != culprit.function.name) text += ", under " + short_name(culprit.site.name);
@@ -171,14 +170,14 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows) {
   if (result.gate) {
     section.headline = verdict_headline(result, *result.gate);
     add_gate(whole, *result.gate, section);
-    Finding finding{section.severity, time_name(result.metric), section.headline, {}};
+    Finding finding{section.severity, time_metric(result.metric).title, section.headline, {}};
     if (section.severity != Severity::fine)
       finding.annotations = culprit_annotations(whole, section.headline);
     report.findings.push_back(std::move(finding));
     report.sections.push_back(std::move(section));
   } else {
     section.headline = diff_headline(whole, result.metric);
-    add_diff(whole, time_name(result.metric), std::move(section), report);
+    add_diff(whole, time_metric(result.metric).title, std::move(section), report);
   }
   for (const auto& [label, comparison] : result.labels) {
     add_diff(comparison, label,
@@ -193,7 +192,7 @@ DiffPage comparison_page(const ComparisonResult& result) {
   const ReportSection summary = comparison_report(result, 0).sections.front();
   DiffPage page{.base_title = result.titles[kBase],
                 .new_title = result.titles[kNew],
-                .metric = time_name(result.metric),
+                .metric = time_metric(result.metric).title,
                 .verdict = summary.headline};
   // The first lines name the sides, which the page does itself.
   page.notes.assign(summary.lines.begin() + kSides.size(), summary.lines.end());

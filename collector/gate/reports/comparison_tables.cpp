@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "collector/base/units.h"
-#include "collector/gate/matching_names.h"
+#include "collector/gate/name_search.h"
 #include "collector/gate/reports/comparison_report.h"
 #include "collector/gate/reports/figures.h"
 
@@ -39,7 +39,7 @@ Table own_time_table(const Comparison& comparison) {
   Table table = empty_change_table("Functions by own time", "function");
   for (const FunctionChange& row : comparison.functions) {
     if (std::ranges::max(row.self.seconds) == 0) continue;
-    table.rows.push_back(change_row(comparison, row.self, row.function.name));
+    table.rows.push_back(change_row(comparison, row.self, row.function.label()));
   }
   return table;
 }
@@ -50,7 +50,7 @@ Table one_sided_table(const Comparison& comparison) {
   for (const FunctionChange& row : comparison.functions) {
     // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
-    table.rows.push_back(change_row(comparison, row.total, row.function.name));
+    table.rows.push_back(change_row(comparison, row.total, row.function.label()));
     if (row.total.trend == Trend::within_noise) table.rows.back().figures.back() = "moved";
   }
   return table;

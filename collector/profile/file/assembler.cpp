@@ -4,7 +4,8 @@
 #include <iterator>
 #include <type_traits>
 
-#include "collector/profile/file/schema.h"
+#include "collector/base/units.h"
+#include "collector/profile/file/upgrade.h"
 
 namespace prof {
 namespace {
@@ -17,11 +18,6 @@ template <class Row>
 Row placeholder_row() {
   if constexpr (std::is_same_v<Row, Function>) return {.name = "[unknown]", .named = false};
   return {};
-}
-
-template <class Row>
-void define_rows(std::vector<Row>& table, Definitions<Row>& definitions) {
-  for (auto& [id, row] : definitions) table[id] = std::move(row);
 }
 
 template <class Row>
@@ -82,6 +78,24 @@ void extend_lifetimes(Profile& profile) {
   }
 }
 
+// Leaves out the metrics that have no name, and the samples that have no metric.
+void skip_unknown_metrics(Profile& profile) {
+  std::vector<uint32_t> ids;
+  for (Metric& metric : std::exchange(profile.metrics, {})) {
+    metric.includes = metric.includes < ids.size() ? ids[metric.includes] : kNone;
+    const bool known = !metric.name.empty() && ids.size() < schema::kUnknownMetric;
+    ids.push_back(known ? static_cast<uint32_t>(profile.metrics.size()) : kNone);
+    if (known) profile.metrics.push_back(std::move(metric));
+  }
+  const size_t skipped = std::erase_if(profile.samples, [&](const Sample& sample) {
+    return sample.metric >= ids.size() || ids[sample.metric] == kNone;
+  });
+  for (Sample& sample : profile.samples) sample.metric = static_cast<MetricId>(ids[sample.metric]);
+  if (skipped == 0) return;
+  profile.summary.warnings.push_back("left out " + format_count(skipped, "sample", "samples") +
+                                     " of a kind that needs a newer prof");
+}
+
 void check_frame_count(const Profile& profile) {
   uint64_t frames = 0;
   for (const StackNode& node : profile.stacks) frames += profile.locations[node.location].frames.size();
@@ -103,12 +117,10 @@ void ProfileAssembler::add(Chunk chunk) {
   }
   if (chunk.command) summary.command = std::move(*chunk.command);
   summary.finished = chunk.finished;
-  define_rows(profile_.modules, chunk.modules);
-  define_rows(profile_.functions, chunk.functions);
-  define_rows(profile_.locations, chunk.locations);
-  define_rows(profile_.processes, chunk.processes);
-  define_rows(profile_.threads, chunk.threads);
-  define_rows(profile_.label_sets, chunk.label_sets);
+  const auto define = [](uint32_t, auto& table, auto& definitions) {
+    for (auto& [id, row] : definitions) table[id] = std::move(row);
+  };
+  for_each_table(define, profile_, chunk);
   append_rows(profile_.stacks, chunk.stacks);
   append_rows(profile_.samples, chunk.samples);
   append_rows(profile_.spans, chunk.spans);
@@ -119,9 +131,9 @@ void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
   const size_t stack_count = profile_.stacks.size() + chunk.stacks.size();
   for (const Sample& sample : chunk.samples) {
     if (sample.stack != kNone && sample.stack >= stack_count) throw Error("a sample's stack is not defined");
-    total_weight_ns_ += sample.value;
-    if (sample.value < 0 || total_weight_ns_ > 4 * schema::kLongestNs)
+    if (sample.value < 0 || sample.value > 4 * schema::kLongestNs - total_value_)
       throw Error("a weight is out of range");
+    total_value_ += sample.value;
   }
 }
 
@@ -134,18 +146,13 @@ void ProfileAssembler::make_room(std::vector<Row>& table, uint32_t id) {
 }
 
 void ProfileAssembler::make_room_for_ids(const Chunk& chunk) {
-  const auto make_room_for_rows = [this](auto& table, const auto& definitions) {
+  const auto make_room_for_rows = [this](uint32_t, auto& table, const auto& definitions) {
     for (const auto& definition : definitions) {
       if (definition.first == kNone) throw Error("an id is out of range");
       make_room(table, definition.first);
     }
   };
-  make_room_for_rows(profile_.modules, chunk.modules);
-  make_room_for_rows(profile_.functions, chunk.functions);
-  make_room_for_rows(profile_.locations, chunk.locations);
-  make_room_for_rows(profile_.processes, chunk.processes);
-  make_room_for_rows(profile_.threads, chunk.threads);
-  make_room_for_rows(profile_.label_sets, chunk.label_sets);
+  for_each_table(make_room_for_rows, profile_, chunk);
 
   for (const auto& [id, function] : chunk.functions) make_room(profile_.modules, function.module);
   for (const auto& [id, location] : chunk.locations) {
@@ -183,6 +190,8 @@ void ProfileAssembler::supply_missing_rows() {
 }
 
 Profile ProfileAssembler::finish() {
+  if (profile_.metrics.empty()) upgrade_first_format(profile_);
+  skip_unknown_metrics(profile_);
   supply_missing_rows();
   check_frame_count(profile_);
   break_parent_cycles(profile_.processes);

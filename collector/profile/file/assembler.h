@@ -24,8 +24,8 @@ class ProfileAssembler {
   void supply_missing_rows();
 
   MemoryBudget& budget_;
-  Profile profile_;
-  int64_t total_weight_ns_ = 0;
+  Profile profile_{.metrics = {}};
+  int64_t total_value_ = 0;
 };
 
 }  // namespace prof

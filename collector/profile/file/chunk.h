@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collector/base/error.h"
+#include "collector/profile/file/schema.h"
 #include "collector/profile/profile.h"
 
 namespace prof {
@@ -19,6 +20,7 @@ using Definitions = std::vector<std::pair<uint32_t, Row>>;
 struct Chunk {
   std::optional<Summary> summary;  // without the command, which can be long and seldom changes
   std::optional<std::vector<std::string>> command;
+  Definitions<Metric> metrics;  // one that this release cannot show has no name
   Definitions<Module> modules;
   Definitions<Function> functions;
   Definitions<Location> locations;
@@ -31,6 +33,19 @@ struct Chunk {
   std::vector<Span> spans;
   bool finished = false;
 };
+
+// Calls visit(field, table, ...) for each kind of row that has an id, with that table of each Chunk or
+// Profile.
+template <class Visit, class... Holders>
+void for_each_table(Visit visit, Holders&... holders) {
+  visit(schema::chunk::metric, holders.metrics...);
+  visit(schema::chunk::module, holders.modules...);
+  visit(schema::chunk::function, holders.functions...);
+  visit(schema::chunk::locations, holders.locations...);
+  visit(schema::chunk::process, holders.processes...);
+  visit(schema::chunk::thread, holders.threads...);
+  visit(schema::chunk::label_set, holders.label_sets...);
+}
 
 // Stops a small file from asking for a great deal of memory.
 class MemoryBudget {

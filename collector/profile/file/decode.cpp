@@ -21,10 +21,10 @@ int64_t time_field(const Message& message, uint32_t field) {
   return checked_nanoseconds(protozero::decode_zigzag64(message.number(field)));
 }
 
+// A kind of a later release reads as though the field were absent.
 template <class Enum>
-Enum checked_enum(uint64_t value, Enum last) {
-  if (value > static_cast<uint64_t>(last)) throw Error("a kind is unknown");
-  return static_cast<Enum>(value);
+Enum known_kind(uint64_t value, Enum last) {
+  return value > static_cast<uint64_t>(last) ? Enum{} : static_cast<Enum>(value);
 }
 
 // Spends the budget on every element that it adds to a list. Their text is not counted where it is no
@@ -41,13 +41,8 @@ class ChunkDecoder {
     if (!message.entries(field::command).empty()) {
       chunk.command = texts(Message(message.bytes(field::command)), schema::command::word);
     }
-    rows(message, field::module, chunk.modules);
-    rows(message, field::function, chunk.functions);
-    rows(message, field::process, chunk.processes);
-    rows(message, field::thread, chunk.threads);
-    rows(message, field::label_set, chunk.label_sets);
+    for_each_table([&](uint32_t number, auto& definitions) { rows(message, number, definitions); }, chunk);
     for (const auto bytes : message.entries(field::span)) read(Message(bytes), add(chunk.spans));
-    locations(Message(message.bytes(field::locations)), chunk);
     stacks(Message(message.bytes(field::stacks)), chunk);
     samples(Message(message.bytes(field::samples)), chunk);
     chunk.finished = message.flag(field::finished);
@@ -117,22 +112,37 @@ class ChunkDecoder {
     }
   }
 
+  static void read(const Message& message, Metric& metric) {
+    namespace field = schema::metric;
+    const uint64_t unit = message.number(field::unit);
+    const uint64_t extent = message.number(field::extent);
+    if (unit > static_cast<uint64_t>(Unit::bytes) || extent > static_cast<uint64_t>(Extent::interval)) return;
+    metric = {message.text(field::name), message.text(field::title), static_cast<Unit>(unit),
+              static_cast<Extent>(extent), referenced_id(message.number(field::includes))};
+  }
+
   static void read(const Message& message, Module& module) {
     namespace field = schema::module;
-    module = {message.text(field::path), message.text(field::build_id),
-              checked_enum(message.number(field::kind), ModuleKind::synthetic),
-              message.flag(field::has_symbols), message.flag(field::has_lines)};
+    module = {message.text(field::path),
+              message.text(field::build_id),
+              known_kind(message.number(field::kind), ModuleKind::synthetic),
+              message.flag(field::has_symbols),
+              message.flag(field::has_lines),
+              static_cast<uint16_t>(message.number(field::machine))};
   }
 
   static void read(const Message& message, Function& function) {
     namespace field = schema::function;
-    function = {message.text(field::name),
-                message.text(field::signature),
-                message.text(field::file),
-                message.number32(field::line),
-                referenced_id(message.number(field::module)),
-                !message.flag(field::unnamed)};
-    if (function.name == "[truncated]") function.marker = Marker::truncated;
+    function = {.name = message.text(field::name),
+                .signature = message.text(field::signature),
+                .file = message.text(field::file),
+                .line = message.number32(field::line),
+                .module = referenced_id(message.number(field::module)),
+                .named = !message.flag(field::unnamed),
+                .kind = known_kind(message.number(field::kind), FrameKind::synthetic),
+                .marker = known_kind(message.number(field::marker), Marker::profiler),
+                .start = message.number(field::start),
+                .size = message.number(field::size)};
   }
 
   void read(const Message& message, Process& process) {
@@ -167,8 +177,9 @@ class ChunkDecoder {
             message.flag(field::instant)};
   }
 
-  void locations(const Message& message, Chunk& chunk) {
+  void rows(const Message& chunk, uint32_t number, Definitions<Location>& locations) {
     namespace field = schema::locations;
+    const Message message(chunk.bytes(number));
     Column modules(message, field::module);
     Column addresses(message, field::address);
     Column frame_counts(message, field::frame_count);
@@ -177,7 +188,7 @@ class ChunkDecoder {
     Column file_indexes(message, field::file);
     const auto& files = message.entries(field::files);
     for (Column ids(message, field::id); !ids.done();) {
-      auto& [id, location] = add(chunk.locations);
+      auto& [id, location] = add(locations);
       id = checked_uint32(ids.next_changed());
       location = {referenced_id(modules.next()), addresses.next_changed()};
       for (uint64_t left = frame_counts.next(); left > 0; --left) {
@@ -204,18 +215,28 @@ class ChunkDecoder {
 
   void samples(const Message& message, Chunk& chunk) {
     namespace field = schema::samples;
-    Column weights(message, field::weight_us);
+    Column values(message, field::value);
     Column threads(message, field::thread);
     Column stack_references(message, field::stack);
     Column labels(message, field::labels);
     Column states(message, field::state);
+    Column metrics(message, field::metric);
     for (Column times(message, field::time_us); !times.done();) {
-      add(chunk.samples) = {checked_nanoseconds(times.next_changed()),
-                            checked_nanoseconds(weights.next()),
-                            referenced_id(threads.next_changed()),
-                            referenced_id(stack_references.next_changed()),
-                            referenced_id(labels.next()),
-                            checked_enum(states.next(), SampleState::runnable)};
+      Sample& sample = add(chunk.samples);
+      sample = {.time_ns = checked_nanoseconds(times.next_changed()),
+                .thread = referenced_id(threads.next_changed()),
+                .stack = referenced_id(stack_references.next_changed()),
+                .labels = referenced_id(labels.next())};
+      const uint64_t state = states.next();
+      sample.state = static_cast<SampleState>(std::min(state, static_cast<uint64_t>(SampleState::none)));
+      const uint64_t value = values.next();
+      sample.value =
+          sample.state == SampleState::none ? static_cast<int64_t>(value) : checked_nanoseconds(value);
+      const uint64_t metric = !metrics.done()        ? metrics.next()
+                              : on_cpu(sample.state) ? kCpuMetric
+                                                     : kWallMetric;
+      const bool known = state == static_cast<uint64_t>(sample.state) && metric < schema::kUnknownMetric;
+      sample.metric = known ? static_cast<MetricId>(metric) : schema::kUnknownMetric;
     }
   }
 

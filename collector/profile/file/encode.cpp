@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <protozero/pbf_writer.hpp>
-#include <unordered_map>
 
+#include "collector/base/interner.h"
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/schema.h"
 
@@ -97,13 +97,23 @@ MessageEncoder encode_summary(const Summary& summary) {
   return message;
 }
 
+void encode_row(MessageEncoder& message, const Metric& metric) {
+  namespace field = schema::metric;
+  message.text(field::name, metric.name)
+      .text(field::title, metric.title)
+      .number(field::unit, static_cast<uint64_t>(metric.unit))
+      .number(field::extent, static_cast<uint64_t>(metric.extent))
+      .number(field::includes, to_reference(metric.includes));
+}
+
 void encode_row(MessageEncoder& message, const Module& module) {
   namespace field = schema::module;
   message.text(field::path, module.path)
       .text(field::build_id, module.build_id)
       .number(field::kind, static_cast<uint64_t>(module.kind))
       .flag(field::has_symbols, module.has_symbols)
-      .flag(field::has_lines, module.has_lines);
+      .flag(field::has_lines, module.has_lines)
+      .number(field::machine, module.machine);
 }
 
 void encode_row(MessageEncoder& message, const Function& function) {
@@ -113,7 +123,11 @@ void encode_row(MessageEncoder& message, const Function& function) {
       .text(field::file, function.file)
       .number(field::line, function.line)
       .number(field::module, to_reference(function.module))
-      .flag(field::unnamed, !function.named);
+      .flag(field::unnamed, !function.named)
+      .number(field::kind, static_cast<uint64_t>(function.kind))
+      .number(field::marker, static_cast<uint64_t>(function.marker))
+      .number(field::start, function.start)
+      .number(field::size, function.size);
 }
 
 void encode_row(MessageEncoder& message, const Process& process) {
@@ -151,26 +165,26 @@ void encode_rows(MessageEncoder& chunk, uint32_t field, const Definitions<Row>& 
   }
 }
 
-MessageEncoder encode_locations(const Definitions<Location>& locations) {
+void encode_rows(MessageEncoder& chunk, uint32_t chunk_field, const Definitions<Location>& locations) {
   namespace field = schema::locations;
   MessageEncoder message;
   std::map<uint32_t, ColumnEncoder> columns;
-  std::unordered_map<std::string_view, size_t> files;
+  Interner<std::string_view> files;
   for (const auto& [id, location] : locations) {
     columns[field::id].add_change(id);
     columns[field::module].add(to_reference(location.module));
     columns[field::address].add_change(location.address);
     columns[field::frame_count].add(location.frames.size());
     for (const SourceFrame& frame : location.frames) {
-      const auto [file, is_new] = files.try_emplace(frame.file, files.size());
+      const auto [file, is_new] = files.intern(frame.file);
       if (is_new) message.entry(field::files, frame.file);
       columns[field::function].add(to_reference(frame.function));
       columns[field::line].add(frame.line);
-      columns[field::file].add(file->second);
+      columns[field::file].add(file);
     }
   }
   for (const auto& [number, column] : columns) message.text(number, column.bytes);
-  return message;
+  if (!locations.empty()) chunk.entry(chunk_field, message);
 }
 
 MessageEncoder encode_stacks(StackId first, const std::vector<StackNode>& stacks) {
@@ -201,15 +215,18 @@ MessageEncoder encode_samples(const std::vector<Sample>& samples) {
   add_column(field::time_us, [](C& c, const Sample& s) { c.add_change(rounded_microseconds(s.time_ns)); });
   // Fractions are carried on, so that rounding takes no total past the time used.
   std::array<int64_t, 2> carried_ns{};
-  add_column(field::weight_us, [&](C& c, const Sample& s) {
+  add_column(field::value, [&](C& c, const Sample& s) {
+    const int64_t value = std::clamp<int64_t>(s.value, 0, schema::kLongestNs);
+    if (s.state == SampleState::none) return c.add(value);
     int64_t& carried = carried_ns[on_cpu(s.state) ? 1 : 0];
-    carried += std::clamp<int64_t>(s.value, 0, schema::kLongestNs);
+    carried += value;
     c.add(std::exchange(carried, carried % 1000) / 1000);
   });
   add_column(field::thread, [](C& c, const Sample& s) { c.add_change(to_reference(s.thread)); });
   add_column(field::stack, [](C& c, const Sample& s) { c.add_change(to_reference(s.stack)); });
   add_column(field::labels, [](C& c, const Sample& s) { c.add(to_reference(s.labels)); });
   add_column(field::state, [](C& c, const Sample& s) { c.add(static_cast<uint64_t>(s.state)); });
+  add_column(field::metric, [](C& c, const Sample& s) { c.add(s.metric); });
   return message;
 }
 
@@ -221,11 +238,7 @@ std::string encode_chunk(const Chunk& chunk) {
   if (chunk.summary) message.entry(field::summary, encode_summary(*chunk.summary));
   if (chunk.command)
     message.entry(field::command, MessageEncoder().entries(schema::command::word, *chunk.command));
-  encode_rows(message, field::module, chunk.modules);
-  encode_rows(message, field::function, chunk.functions);
-  encode_rows(message, field::process, chunk.processes);
-  encode_rows(message, field::thread, chunk.threads);
-  encode_rows(message, field::label_set, chunk.label_sets);
+  for_each_table([&](uint32_t number, const auto& rows) { encode_rows(message, number, rows); }, chunk);
   for (const Span& span : chunk.spans) {
     message.entry(field::span, MessageEncoder()
                                    .number(schema::span::thread, to_reference(span.thread))
@@ -234,7 +247,6 @@ std::string encode_chunk(const Chunk& chunk) {
                                    .time(schema::span::end_us, span.end_ns)
                                    .flag(schema::span::instant, span.instant));
   }
-  if (!chunk.locations.empty()) message.entry(field::locations, encode_locations(chunk.locations));
   if (!chunk.stacks.empty()) message.entry(field::stacks, encode_stacks(chunk.first_stack, chunk.stacks));
   if (!chunk.samples.empty()) message.entry(field::samples, encode_samples(chunk.samples));
   return message.flag(field::finished, chunk.finished).take();

@@ -3,11 +3,11 @@
 #include <array>
 #include <map>
 
-#include "collector/analysis/frames.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/firefox_tables.h"
+#include "collector/views/values.h"
 
 namespace prof {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr int kFirefoxProcessedVersion = 55;
 constexpr int kFirefoxGeckoVersion = 31;
 
-// In the order of FirefoxCategory.
+// In the order of firefox_category().
 constexpr std::string_view kFirefoxCategories =
     R"([{"name":"Other","color":"grey","subcategories":["Other"]},)"
     R"({"name":"Native","color":"yellow","subcategories":["Other"]},)"
@@ -88,20 +88,26 @@ void write_firefox_meta(JsonWriter& json, const Summary& summary) {
 }
 
 void write_firefox_samples(JsonWriter& json, const std::vector<const Sample*>& samples,
-                           FirefoxTables& tables) {
-  json.key("samples").begin_object().field("length", samples.size()).field("weightType", "tracing-ms");
-  json.key("stack").array(samples, [&](const Sample* sample) { return tables.stack_row(sample->stack); });
+                           const std::vector<uint32_t>& stack_rows, Unit unit) {
+  json.key("samples")
+      .begin_object()
+      .field("length", samples.size())
+      .field("weightType", style_of(unit).firefox_weight_type);
+  json.key("stack").array(stack_rows);
   json.key("time").array(samples, [](const Sample* sample) { return to_milliseconds(sample->time_ns); });
-  json.key("weight").array(samples, [](const Sample* sample) { return to_milliseconds(sample->value); });
+  json.key("weight").array(samples, [&](const Sample* sample) {
+    return unit == Unit::nanoseconds ? to_milliseconds(sample->value) : static_cast<double>(sample->value);
+  });
   json.key("threadCPUDelta").array(samples, [](const Sample* sample) {
     return on_cpu(sample->state) ? sample->value : 0;
   });
   json.end_object();
 }
 
-void write_firefox_markers(JsonWriter& json, const std::vector<const Span*>& spans, FirefoxTables& tables) {
+void write_firefox_markers(JsonWriter& json, const std::vector<const Span*>& spans,
+                           Interner<std::string_view>& strings) {
   json.key("markers").begin_object().field("length", spans.size());
-  json.key("name").array(spans, [&](const Span* span) { return tables.string_row(span->name); });
+  json.key("name").array(spans, [&](const Span* span) { return strings.id(span->name); });
   json.key("startTime").array(spans, [](const Span* span) { return to_milliseconds(span->start_ns); });
   json.key("endTime").begin_array();
   for (const Span* span : spans) {
@@ -127,19 +133,20 @@ void write_firefox_lifetime(JsonWriter& json, const char* start_name, int64_t st
   }
 }
 
-void write_firefox_thread(JsonWriter& json, const Thread& thread, const Profile& profile,
-                          const FirefoxTrack& track, const FunctionKeys& names) {
+void write_firefox_thread(JsonWriter& json, const Thread& thread, const FirefoxTrack& track,
+                          const FirefoxStacks& stacks, Unit unit) {
+  const Profile& profile = stacks.profile;
   const Process& process = profile.processes[thread.process];
   json.begin_object().field("name", thread_name(profile, thread)).field("processName", process_name(process));
   json.field("pid", track.pid).field("tid", track.tid).field("isMainThread", track.is_main);
   json.field("processType", "default").key("pausedRanges").raw("[]");
   write_firefox_lifetime(json, "processStartupTime", process.start_ns, "processShutdownTime", process.end_ns);
   write_firefox_lifetime(json, "registerTime", thread.start_ns, "unregisterTime", thread.end_ns);
-  FirefoxTables tables(profile, names);
-  write_firefox_samples(json, track.samples, tables);
-  write_firefox_markers(json, track.spans, tables);
-  tables.write(json);
-  json.end_object();
+  Interner<std::string_view> strings;
+  write_firefox_samples(json, track.samples, write_firefox_tables(json, stacks, track.samples, strings),
+                        unit);
+  write_firefox_markers(json, track.spans, strings);
+  json.key("stringArray").array(strings.values()).end_object();
 }
 
 }  // namespace
@@ -155,9 +162,10 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
     json.field("breakpadId", breakpad_id(module.build_id)).field("codeId", module.build_id).end_object();
   }
   json.end_array().key("threads").begin_array();
-  const FunctionKeys names(profile, options.signatures);
+  const FirefoxStacks stacks(profile, options.signatures);
   for (const auto& [id, track] : firefox_tracks(profile)) {
-    write_firefox_thread(json, profile.threads[id], profile, track, names);
+    write_firefox_thread(json, profile.threads[id], track, stacks,
+                         metric_named(profile, options.metric).unit);
   }
   json.end_array().end_object();
   out.write("\n");

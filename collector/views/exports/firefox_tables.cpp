@@ -1,6 +1,6 @@
 #include "collector/views/exports/firefox_tables.h"
 
-#include "collector/analysis/frames.h"
+#include <algorithm>
 
 namespace prof {
 namespace {
@@ -22,6 +22,56 @@ void write_nullable_column(JsonWriter& json, std::string_view name, const Range&
 
 uint32_t known_line(uint32_t line) { return line == 0 ? kNone : line; }
 
+// An index into meta.categories.
+int firefox_category(const Function& function) {
+  enum : uint8_t { other, native, jit, off_cpu };
+  if (function.marker == Marker::waiting || function.marker == Marker::runnable) return off_cpu;
+  if (function.kind == FrameKind::synthetic || function.module == kNone) return other;
+  return function.kind == FrameKind::native ? native : jit;
+}
+
+void write_frame_table(JsonWriter& json, const FirefoxStacks& stacks, const std::vector<Key>& keys,
+                       Interner<Key>& functions) {
+  const auto function_of = [&](Key key) -> const Function& {
+    return stacks.profile.functions[stacks.frames[key].source.function];
+  };
+  json.key("frameTable").begin_object().field("length", keys.size());
+  json.key("func").array(
+      keys, [&](Key key) { return functions.id(stacks.functions.key(stacks.frames[key].source.function)); });
+  json.key("address").array(keys, [&](Key key) {
+    const Location& location = stacks.profile.locations[stacks.frames[key].location];
+    const bool is_relative = function_of(key).kind == FrameKind::native && location.module != kNone;
+    return is_relative && location.address <= INT32_MAX ? static_cast<int64_t>(location.address) : -1;
+  });
+  json.key("inlineDepth").array(keys, [&](Key key) { return stacks.frames[key].inline_depth; });
+  json.key("category").array(keys, [&](Key key) { return firefox_category(function_of(key)); });
+  write_nullable_column(json, "line", keys,
+                        [&](Key key) { return known_line(stacks.frames[key].source.line); });
+  for (const char* name : {"subcategory", "innerWindowID"})
+    write_constant_column(json, name, keys.size(), "0");
+  for (const char* name : {"nativeSymbol", "column"}) write_constant_column(json, name, keys.size(), "null");
+  json.end_object();
+}
+
+void write_function_table(JsonWriter& json, const FunctionIndex& functions, const std::vector<Key>& keys,
+                          Interner<ModuleId>& modules, Interner<std::string_view>& strings) {
+  json.key("funcTable").begin_object().field("length", keys.size());
+  json.key("name").array(keys, [&](Key key) { return strings.id(functions[key].name); });
+  json.key("resource").array(keys, [&](Key key) {
+    const ModuleId module = functions[key].function->module;
+    return module == kNone ? -1 : int64_t{modules.id(module)};
+  });
+  write_nullable_column(json, "fileName", keys, [&](Key key) {
+    const std::string& file = functions[key].function->file;
+    return file.empty() ? kNone : strings.id(file);
+  });
+  write_nullable_column(json, "lineNumber", keys,
+                        [&](Key key) { return known_line(functions[key].function->line); });
+  for (const char* name : {"isJS", "relevantForJS"}) write_constant_column(json, name, keys.size(), "false");
+  write_constant_column(json, "columnNumber", keys.size(), "null");
+  json.end_object();
+}
+
 }  // namespace
 
 void write_constant_column(JsonWriter& json, std::string_view name, size_t length, std::string_view value) {
@@ -30,105 +80,51 @@ void write_constant_column(JsonWriter& json, std::string_view name, size_t lengt
   json.end_array();
 }
 
-uint32_t FirefoxTables::stack_row(StackId stack) {
-  std::vector<StackId> missing;
-  for (; stack != kNone && !stack_rows_.contains(stack); stack = profile_.stacks[stack].parent)
-    missing.push_back(stack);
-  uint32_t row = stack == kNone ? kNone : stack_rows_[stack];
-  for (auto node = missing.rbegin(); node != missing.rend(); ++node) {
-    const LocationId location = profile_.stacks[*node].location;
-    const uint32_t first_frame = first_frame_row(location);
-    for (uint32_t depth = 0; depth < profile_.locations[location].frames.size(); ++depth) {
-      stacks_.push_back({first_frame + depth, row});
-      row = static_cast<uint32_t>(stacks_.size() - 1);
-    }
-    stack_rows_[*node] = row;
-  }
-  return row;
-}
-
-uint32_t FirefoxTables::first_frame_row(LocationId location) {
-  const auto [entry, is_new] = first_frame_rows_.try_emplace(location, frames_.size());
-  for (uint32_t depth = 0; is_new && depth < profile_.locations[location].frames.size(); ++depth) {
-    frames_.push_back({&profile_.locations[location], depth});
-  }
-  return entry->second;
-}
-
-FirefoxCategory FirefoxTables::category_of(const Frame& frame) const {
-  const std::string& name = profile_.functions[frame.source().function].name;
-  if (name.starts_with("[waiting") || name == "[runnable]") return FirefoxCategory::off_cpu;
-  if (frame.location->module == kNone) return FirefoxCategory::other;
-  const ModuleKind kind = profile_.modules[frame.location->module].kind;
-  if (kind == ModuleKind::jit) return FirefoxCategory::jit;
-  return kind == ModuleKind::elf ? FirefoxCategory::native : FirefoxCategory::other;
+FirefoxStacks::FirefoxStacks(const Profile& whole, bool signatures)
+    : profile(whole), functions(whole, signatures) {
+  node_of = tree.add(profile, profile.samples, [&](const Frame& frame) {
+    frames.push_back(frame);
+    return static_cast<Key>(frames.size() - 1);
+  });
 }
 
 // Each table adds rows to those that follow it.
-void FirefoxTables::write(JsonWriter& json) {
-  json.key("stackTable").begin_object().field("length", stacks_.size());
-  json.key("frame").array(stacks_, [](const Stack& stack) { return stack.frame; });
-  write_nullable_column(json, "prefix", stacks_, [](const Stack& stack) { return stack.prefix; });
-  json.end_object();
-  write_frames(json);
-  write_functions(json);
-  write_resources(json);
-  json.key("nativeSymbols").raw(R"({"length":0,"libIndex":[],"address":[],"name":[],"functionSize":[]})");
-  json.key("stringArray").array(strings_.keys);
-}
-
-void FirefoxTables::write_frames(JsonWriter& json) {
-  json.key("frameTable").begin_object().field("length", frames_.size());
-  json.key("func").array(
-      frames_, [&](const Frame& frame) { return functions_.row(names_.key(frame.source().function)); });
-  json.key("address").array(frames_, [&](const Frame& frame) {
-    const bool is_relative =
-        category_of(frame) == FirefoxCategory::native && frame.location->address <= INT32_MAX;
-    return is_relative ? static_cast<int64_t>(frame.location->address) : -1;
-  });
-  json.key("inlineDepth").array(frames_, [](const Frame& frame) { return frame.inline_depth; });
-  json.key("category").array(frames_, [&](const Frame& frame) {
-    return static_cast<int>(category_of(frame));
-  });
-  write_nullable_column(json, "line", frames_,
-                        [](const Frame& frame) { return known_line(frame.source().line); });
-  for (const char* name : {"subcategory", "innerWindowID"})
-    write_constant_column(json, name, frames_.size(), "0");
-  for (const char* name : {"nativeSymbol", "column"})
-    write_constant_column(json, name, frames_.size(), "null");
-  json.end_object();
-}
-
-void FirefoxTables::write_functions(JsonWriter& json) {
-  const std::vector<StackTree::Key>& keys = functions_.keys;
-  const auto function_of = [&](StackTree::Key key) -> const Function& {
-    return profile_.functions[names_[key].function];
+std::vector<uint32_t> write_firefox_tables(JsonWriter& json, const FirefoxStacks& stacks,
+                                           const std::vector<const Sample*>& samples,
+                                           Interner<std::string_view>& strings) {
+  Interner<NodeId> used;
+  for (const Sample* sample : samples) {
+    for (NodeId id = stacks.node_of[sample->stack]; id != kNone && used.intern(id).is_new;)
+      id = stacks.tree[id].parent;
+  }
+  std::vector<NodeId> nodes = std::move(used).values();
+  std::ranges::sort(nodes);  // so that a prefix comes before its stacks
+  const auto row_of = [&](NodeId id) {
+    return id == kNone ? kNone : static_cast<uint32_t>(std::ranges::lower_bound(nodes, id) - nodes.begin());
   };
-  json.key("funcTable").begin_object().field("length", keys.size());
-  json.key("name").array(keys, [&](StackTree::Key key) { return strings_.row(names_[key].name); });
-  json.key("resource").array(keys, [&](StackTree::Key key) {
-    const ModuleId module = function_of(key).module;
-    return module == kNone ? -1 : int64_t{resources_.row(module)};
-  });
-  write_nullable_column(json, "fileName", keys, [&](StackTree::Key key) {
-    return function_of(key).file.empty() ? kNone : strings_.row(function_of(key).file);
-  });
-  write_nullable_column(json, "lineNumber", keys,
-                        [&](StackTree::Key key) { return known_line(function_of(key).line); });
-  for (const char* name : {"isJS", "relevantForJS"}) write_constant_column(json, name, keys.size(), "false");
-  write_constant_column(json, "columnNumber", keys.size(), "null");
-  json.end_object();
-}
 
-void FirefoxTables::write_resources(JsonWriter& json) {
+  Interner<Key> frames;
+  Interner<Key> functions;
+  Interner<ModuleId> modules;
+  json.key("stackTable").begin_object().field("length", nodes.size());
+  json.key("frame").array(nodes, [&](NodeId id) { return frames.id(stacks.tree[id].key); });
+  write_nullable_column(json, "prefix", nodes, [&](NodeId id) { return row_of(stacks.tree[id].parent); });
+  write_frame_table(json.end_object(), stacks, frames.values(), functions);
+  write_function_table(json, stacks.functions, functions.values(), modules, strings);
+
   constexpr std::string_view kLibraryType = "1";
-  const std::vector<ModuleId>& modules = resources_.keys;
-  json.key("resourceTable").begin_object().field("length", modules.size()).key("lib").array(modules);
-  json.key("name").array(modules,
-                         [&](ModuleId module) { return strings_.row(module_name(profile_, module)); });
+  json.key("resourceTable").begin_object().field("length", modules.size()).key("lib").array(modules.values());
+  json.key("name").array(modules.values(),
+                         [&](ModuleId id) { return strings.id(module_name(stacks.profile, id)); });
   write_constant_column(json, "host", modules.size(), "null");
   write_constant_column(json, "type", modules.size(), kLibraryType);
   json.end_object();
+  json.key("nativeSymbols").raw(R"({"length":0,"libIndex":[],"address":[],"name":[],"functionSize":[]})");
+
+  std::vector<uint32_t> rows;
+  rows.reserve(samples.size());
+  for (const Sample* sample : samples) rows.push_back(row_of(stacks.node_of[sample->stack]));
+  return rows;
 }
 
 }  // namespace prof

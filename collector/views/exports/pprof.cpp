@@ -3,13 +3,12 @@
 #include <array>
 #include <map>
 #include <protozero/pbf_writer.hpp>
-#include <unordered_map>
 
-#include "collector/analysis/frames.h"
+#include "collector/analysis/function_index.h"
 #include "collector/base/text.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/limits.h"
-#include "collector/views/function_keys.h"
+#include "collector/views/values.h"
 
 namespace prof {
 namespace {
@@ -39,7 +38,7 @@ using protozero::pbf_writer;
 class PprofWriter {
  public:
   PprofWriter(const Profile& profile, const ExportOptions& options, Output& out)
-      : profile_(profile), options_(options), out_(out) {}
+      : profile_(profile), options_(options), out_(out), functions_(profile, options.signatures) {}
 
   void write() {
     string_id("");
@@ -47,9 +46,8 @@ class PprofWriter {
     write_samples();
     write_mappings();
     for (LocationId id = 0; id < profile_.locations.size(); ++id) write_location(id);
-    for (FunctionId id = 0; id < profile_.functions.size(); ++id) write_function(id);
-    for (const std::string* text : strings_) {
-      emit([&](pbf_writer& top) { top.add_string(pprof::profile::string_table, *text); });
+    for (const std::string& text : strings_.values()) {
+      emit([&](pbf_writer& top) { top.add_string(pprof::profile::string_table, text); });
     }
   }
 
@@ -72,11 +70,7 @@ class PprofWriter {
   }
 
   // pprof prints strings to a terminal as they are.
-  int64_t string_id(std::string_view text) {
-    const auto [entry, is_new] = string_ids_.try_emplace(terminal_text(text), strings_.size());
-    if (is_new) strings_.push_back(&entry->first);
-    return entry->second;
-  }
+  int64_t string_id(std::string_view text) { return strings_.id(terminal_text(text)); }
 
   void write_header() {
     const auto write_type = [&](uint32_t field, const std::string& type, const char* unit) {
@@ -85,14 +79,16 @@ class PprofWriter {
         message.add_int64(pprof::value_type::unit, string_id(unit));
       });
     };
+    const Metric& metric = metric_named(profile_, options_.metric);
     write_type(pprof::profile::sample_type, "samples", "count");
-    write_type(pprof::profile::sample_type, options_.metric, "nanoseconds");
-    write_type(pprof::profile::period_type, options_.metric, "nanoseconds");
+    write_type(pprof::profile::sample_type, metric.name, style_of(metric.unit).name);
+    write_type(pprof::profile::period_type, metric.name, style_of(metric.unit).name);
     emit([&](pbf_writer& top) {
       const Summary& summary = profile_.summary;
       top.add_int64(pprof::profile::time_nanos, summary.start_unix_ns);
       top.add_int64(pprof::profile::duration_nanos, summary.duration_ns);
-      top.add_int64(pprof::profile::period, 1'000'000'000 / std::max(summary.frequency_hz, 1U));
+      if (metric.unit == Unit::nanoseconds)
+        top.add_int64(pprof::profile::period, 1'000'000'000 / std::max(summary.frequency_hz, 1U));
       for (const std::string& note : options_.notes) top.add_int64(pprof::profile::comment, string_id(note));
     });
   }
@@ -126,11 +122,11 @@ class PprofWriter {
       LabelSetId labels;
       auto operator<=>(const Origin&) const = default;
     };
-    std::map<Origin, std::array<int64_t, 2>> merged;  // the count and the time
+    std::map<Origin, std::array<int64_t, 2>> merged;  // the count and the value
     for (const Sample& sample : profile_.samples) {
-      auto& [count, ns] = merged[{sample.thread, sample.stack, sample.labels}];
+      auto& [count, value] = merged[{sample.thread, sample.stack, sample.labels}];
       ++count;
-      ns += sample.value;
+      value += sample.value;
     }
     std::vector<uint32_t> depths;
     depths.reserve(profile_.stacks.size());
@@ -203,16 +199,12 @@ class PprofWriter {
 
   // pprof keeps the file with the function, so a line of another file needs a function of its own.
   uint64_t function_in_file(const SourceFrame& frame) {
-    if (frame.file.empty() || frame.file == profile_.functions[frame.function].file) return frame.function;
-    const uint64_t next_id = profile_.functions.size() + extra_functions_.size();
-    const auto [entry, is_new] = extra_functions_.try_emplace({frame.function, frame.file}, next_id);
-    if (is_new) write_function(next_id, profile_.functions[frame.function], frame.file, 0);
-    return entry->second;
-  }
-
-  void write_function(FunctionId id) {
-    const Function& function = profile_.functions[id];
-    write_function(id, function, function.file, function.line);
+    const Key key = functions_.key(frame.function);
+    const Function& function = *functions_[key].function;
+    const std::string_view file = frame.file.empty() ? function.file : frame.file;
+    const auto [id, is_new] = written_functions_.intern({key, file});
+    if (is_new) write_function(id, function, file, file == function.file ? function.line : 0);
+    return id;
   }
 
   void write_function(uint64_t id, const Function& function, std::string_view file, uint32_t line) {
@@ -230,9 +222,9 @@ class PprofWriter {
   const Profile& profile_;
   const ExportOptions& options_;
   Output& out_;
-  std::unordered_map<std::string, int64_t> string_ids_;
-  std::vector<const std::string*> strings_;
-  std::map<std::pair<FunctionId, std::string_view>, uint64_t> extra_functions_;
+  FunctionIndex functions_;
+  Interner<std::string> strings_;
+  Interner<std::pair<Key, std::string_view>> written_functions_;
 };
 
 }  // namespace

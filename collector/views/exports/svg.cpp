@@ -3,10 +3,12 @@
 #include <array>
 #include <map>
 
+#include "collector/analysis/function_index.h"
+#include "collector/analysis/ranking.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/export.h"
-#include "collector/views/function_keys.h"
+#include "collector/views/values.h"
 
 namespace prof {
 namespace {
@@ -30,9 +32,9 @@ constexpr std::array<std::string_view, 8> kSvgModuleColours = {"#f6b26b", "#9fc5
 constexpr std::string_view kSvgMarkerColour = "#d9d9d9";
 
 struct FlameBox {
-  StackTree::NodeId node = StackTree::kRoot;
+  NodeId node = kNone;  // for the box that holds all
   uint32_t row = 0;
-  int64_t start_ns = 0;
+  int64_t start = 0;
 };
 
 struct FlameLayout {
@@ -41,38 +43,33 @@ struct FlameLayout {
   bool cut = false;
 };
 
-FlameLayout lay_out_flames(const StackTree& tree) {
+FlameLayout lay_out_flames(const CostTree& tree) {
   FlameLayout layout;
-  std::vector<int64_t> next_start_ns = {0};  // for each open row
+  std::vector<int64_t> next_start = {0};  // for each open row
   tree.walk(
-      [&](StackTree::NodeId id) {
-        if (share(tree[id].total_ns, tree.total_ns()) * kSvgGraphWidth < kSvgNarrowestBox) return false;
-        const auto row = static_cast<uint32_t>(next_start_ns.size());
+      [&](NodeId id) {
+        if (share(tree.total[id], tree.whole) * kSvgGraphWidth < kSvgNarrowestBox) return false;
+        const auto row = static_cast<uint32_t>(next_start.size());
         if (row == kSvgMostRows) {
           layout.cut = true;
           return false;
         }
-        const int64_t start_ns =
-            std::exchange(next_start_ns.back(), next_start_ns.back() + tree[id].total_ns);
-        layout.boxes.push_back({id, row, start_ns});
+        const int64_t start = std::exchange(next_start.back(), next_start.back() + tree.total[id]);
+        layout.boxes.push_back({id, row, start});
         layout.rows = std::max(layout.rows, row + 1);
-        next_start_ns.push_back(start_ns);
+        next_start.push_back(start);
         return true;
       },
-      [&](StackTree::NodeId) { next_start_ns.pop_back(); });
+      [&](NodeId) { next_start.pop_back(); }, tree.total);
   return layout;
 }
 
-std::map<std::string_view, std::string_view> module_colours(const StackTree& tree,
-                                                            const FunctionKeys& names) {
-  std::map<std::string_view, int64_t> self_ns;
-  for (StackTree::NodeId id = StackTree::kRoot + 1; id < tree.size(); ++id) {
-    self_ns[names[tree[id].key].module] += tree[id].self_ns;
-  }
-  std::multimap<int64_t, std::string_view, std::greater<>> ranked;
-  for (const auto& [module, ns] : self_ns) ranked.emplace(ns, module);
+std::map<std::string_view, std::string_view> module_colours(const CostTree& tree,
+                                                            const FunctionIndex& functions) {
+  std::map<std::string_view, int64_t> self;
+  for (NodeId id = 0; id < tree.size(); ++id) self[functions[tree[id].key].module] += tree.self[id];
   std::map<std::string_view, std::string_view> colours = {{"", kSvgMarkerColour}};
-  for (const auto& [ns, module] : ranked) {
+  for (const auto& [module, value] : heaviest_first(self)) {
     colours.emplace(module, kSvgModuleColours.at((colours.size() - 1) % kSvgModuleColours.size()));
   }
   return colours;
@@ -80,8 +77,8 @@ std::map<std::string_view, std::string_view> module_colours(const StackTree& tre
 
 std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool cut) {
   std::vector<std::string> lines = {
-      fit_width(terminal_text(fmt::format("{} time of {}", options.metric == "cpu" ? "CPU" : "Wall",
-                                          shell_words(profile.summary.command))),
+      fit_width(terminal_text(capitalized(metric_named(profile, options.metric).title) + " of " +
+                              shell_words(profile.summary.command)),
                 kSvgLineColumns)};
   for (const std::string& note : options.notes) {
     for (std::string& line : wrap_words(terminal_text(note), kSvgLineColumns))
@@ -95,10 +92,11 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 }  // namespace
 
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionKeys names(profile, options.signatures);
-  const StackTree tree(profile, profile.samples, names.key_of());
+  const FunctionIndex functions(profile, options.signatures);
+  const CostTree tree(profile, profile.samples, functions.key_of());
+  const UnitStyle unit = style_of(metric_named(profile, options.metric).unit);
   const FlameLayout layout = lay_out_flames(tree);
-  const auto colours = module_colours(tree, names);
+  const auto colours = module_colours(tree, functions);
   const std::vector<std::string> caption = svg_caption(profile, options, layout.cut);
   const double height =
       2 * kSvgMargin + kSvgRowHeight * static_cast<double>(caption.size() + 1 + layout.rows);
@@ -114,17 +112,17 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
               i == 0 ? R"(font-weight="bold")" : R"(fill="#555")", xml_text(caption[i]));
   }
   for (const FlameBox& box : layout.boxes) {
-    const StackTree::Node& node = tree[box.node];
-    const bool is_root = box.node == StackTree::kRoot;
-    const FunctionKeys::Entry function = is_root ? FunctionKeys::Entry{"all"} : names[node.key];
-    const bool inlined = node.inlined && !is_root;
-    const double fraction = share(node.total_ns, tree.total_ns());
-    const double x = kSvgMargin + kSvgGraphWidth * share(box.start_ns, tree.total_ns());
+    const bool is_root = box.node == kNone;
+    const auto function = is_root ? FunctionIndex::Entry{"all"} : functions[tree[box.node].key];
+    const bool inlined = !is_root && tree.is_inlined(box.node);
+    const int64_t total = is_root ? tree.whole : tree.total[box.node];
+    const double fraction = share(total, tree.whole);
+    const double x = kSvgMargin + kSvgGraphWidth * share(box.start, tree.whole);
     const double y = height - kSvgMargin - kSvgRowHeight * (box.row + 1);
     const double width = kSvgGraphWidth * fraction;
-    out.print("<g><title>{} ({} us, {}){}{}{}</title>", xml_text(function.name),
-              format_count(node.total_ns / 1000), format_percent(fraction), inlined ? " inlined" : "",
-              function.module.empty() ? "" : " in ", xml_text(function.module));
+    out.print("<g><title>{} ({}{}, {}){}{}{}</title>", xml_text(function.name),
+              format_count(total / unit.per_weight), unit.weight_symbol, format_percent(fraction),
+              inlined ? " inlined" : "", function.module.empty() ? "" : " in ", xml_text(function.origin()));
     out.print(R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" fill="{}"{}/>)", x, y,
               width > 2 ? width - 1 : width, kSvgRowHeight - 1, colours.at(function.module),
               inlined ? R"( fill-opacity="0.55")" : "");

@@ -11,7 +11,7 @@
 namespace prof {
 
 struct PageOptions {
-  Selection selection;                   // the page opens on its metric, and can switch to the other
+  Selection selection;                   // the page opens on its metric, and can switch to the others
   bool embed_source = false;             // copy the source of sampled functions into the page
   bool signatures = false;               // show parameter lists
   std::vector<std::string> source_dirs;  // searched before the paths in the profile

@@ -2,16 +2,15 @@
 #include <algorithm>
 #include <tuple>
 
-#include "collector/analysis/frames.h"
 #include "collector/analysis/quality.h"
-#include "collector/base/interner.h"
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/columns.h"
 #include "collector/views/page/document.h"
-#include "collector/views/page/frame_tree.h"
 #include "collector/views/page/page.h"
+#include "collector/views/page/page_tree.h"
 #include "collector/views/page/source_excerpts.h"
+#include "collector/views/values.h"
 
 namespace prof {
 namespace {
@@ -30,15 +29,6 @@ PageHeading profile_heading(const Profile& profile, const Selection& selection) 
   return heading;
 }
 
-std::vector<bool> idle_page_threads(const Profile& profile) {
-  std::vector<bool> idle(profile.threads.size(), profile.summary.wall);
-  if (!profile.summary.wall) return idle;
-  for (const Sample& sample : select_samples(profile, {.metric = "wall", .hide_idle = true})) {
-    idle[sample.thread] = false;
-  }
-  return idle;
-}
-
 int64_t page_duration_ns(const Profile& profile) {
   int64_t end_ns = profile.summary.duration_ns;
   for (const Sample& sample : profile.samples) end_ns = std::max(end_ns, sample.time_ns);
@@ -46,7 +36,17 @@ int64_t page_duration_ns(const Profile& profile) {
   return end_ns;
 }
 
-void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& tree,
+void write_page_metrics(JsonWriter& json, const Profile& profile, const std::string& opening) {
+  json.field("openingMetric", terminal_text(opening)).key("metrics").begin_array();
+  for (const Metric& metric : profile.metrics) {
+    json.begin_object().field("name", terminal_text(metric.name)).field("title", terminal_text(metric.title));
+    json.field("unit", style_of(metric.unit).name).field("isInterval", metric.extent == Extent::interval);
+    json.field("includes", static_cast<int32_t>(metric.includes)).end_object();
+  }
+  json.end_array();
+}
+
+void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& tree,
                      const PageOptions& options) {
   json.key("modules").begin_array();
   for (const Module& module : profile.modules) {
@@ -54,7 +54,11 @@ void write_page_code(JsonWriter& json, const Profile& profile, const FrameTree& 
     json.field("synthetic", module.kind == ModuleKind::synthetic).end_object();
   }
   json.end_array();
-  json.key("functionNames").array(tree.functions, [](const auto& each) { return terminal_text(each.name); });
+  const std::vector<Key>& keys = tree.used_functions.values();
+  json.key("functionNames").array(keys, [&](Key key) { return terminal_text(tree.functions[key].name); });
+  json.key("functionOrigins").array(keys, [&](Key key) {
+    return terminal_text(tree.functions[key].origin());
+  });
 
   const auto excerpts = options.embed_source ? source_excerpts(tree, options.source_dirs)
                                              : std::vector<SourceExcerpt>(tree.files.size());
@@ -99,20 +103,24 @@ void write_page_labels(JsonWriter& json, const Profile& profile) {
   json.end_array().key("labels").array(labels.values(), terminal_text);
 }
 
-void write_tree_columns(ColumnWriter& columns, const FrameTree& tree) {
-  columns.indexes(tree.functions, [](const auto& function) { return function.module; });
-  columns.indexes(tree.frames, [](const auto& frame) { return frame.function; });
-  columns.amounts(tree.frames, [](const auto& frame) { return frame.inlined ? 1 : 0; });
-  columns.indexes(tree.frames, [](const auto& frame) { return frame.file; });
-  columns.amounts(tree.frames, [](const auto& frame) { return frame.line; });
+void write_tree_columns(ColumnWriter& columns, const PageTree& tree) {
+  const std::vector<Key>& keys = tree.used_functions.values();
+  columns.indexes(keys, [&](Key key) { return tree.functions[key].function->module; });
+  columns.amounts(keys,
+                  [&](Key key) { return tree.functions[key].function->marker == Marker::truncated ? 1 : 0; });
+  const std::vector<PageTree::Place>& places = tree.places.values();
+  columns.indexes(places, [](const auto& place) { return place.function; });
+  columns.amounts(places, [](const auto& place) { return place.inlined ? 1 : 0; });
+  columns.indexes(places, [](const auto& place) { return place.file; });
+  columns.amounts(places, [](const auto& place) { return place.line; });
   // The distance to the parent, which is mostly 1. So is the root's, as kNone wraps.
   uint32_t index = 0;
   columns.indexes(tree.nodes, [&](const auto& node) { return index++ - node.parent; });
-  columns.indexes(tree.nodes, [](const auto& node) { return node.frame; });
+  columns.indexes(tree.nodes, [](const auto& node) { return node.key; });
 }
 
 // The samples must be in order of thread, then time.
-void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samples, const FrameTree& tree) {
+void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samples, const PageTree& tree) {
   // Microseconds since the thread's previous sample.
   ThreadId thread = kNone;
   int64_t previous_us = 0;
@@ -122,11 +130,10 @@ void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samp
     return time_us - std::exchange(previous_us, time_us);
   });
   columns.amounts(samples, [](const Sample& sample) { return sample.value; });
-  columns.indexes(samples, [&](const Sample& sample) {
-    return sample.stack == kNone ? 0 : tree.node_of_stack[sample.stack];
-  });
+  columns.indexes(samples, [&](const Sample& sample) { return tree.node_of[sample.stack]; });
   columns.indexes(samples, [](const Sample& sample) { return sample.labels; });
   columns.indexes(samples, [](const Sample& sample) { return sample.state; });
+  columns.indexes(samples, [](const Sample& sample) { return sample.metric; });
 }
 
 void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector<Span>& spans) {
@@ -143,22 +150,20 @@ void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector
 
 std::string profile_page(Profile profile, const PageOptions& options) {
   const PageHeading heading = profile_heading(profile, options.selection);
-  const std::vector<bool> idle = idle_page_threads(profile);
-  Selection both_metrics = options.selection;
-  if (profile.summary.wall) both_metrics.metric = "wall";
-  narrow(profile, both_metrics);
+  const std::vector<bool> idle = idle_threads(profile);
+  narrow(profile, options.selection, KeptMetrics::all);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
   });
-  const FrameTree tree = build_frame_tree(profile, options.signatures);
+  const PageTree tree(profile, options.signatures);
 
   StringOutput text;
   JsonWriter json(text);
   ColumnWriter columns;
   json.begin_object();
   write_page_heading(json, heading);
-  json.field("durationNs", page_duration_ns(profile)).field("hasWall", profile.summary.wall);
-  json.field("opensOnWall", options.selection.metric == "wall");
+  json.field("durationNs", page_duration_ns(profile));
+  write_page_metrics(json, profile, options.selection.metric);
   write_page_code(json, profile, tree, options);
   write_page_threads(json, profile, idle);
   write_page_labels(json, profile);

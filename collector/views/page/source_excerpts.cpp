@@ -30,14 +30,14 @@ std::map<size_t, std::string> lines_around(const std::set<size_t>& sampled,
 
 }  // namespace
 
-std::vector<SourceExcerpt> source_excerpts(const FrameTree& tree, const std::vector<std::string>& folders) {
+std::vector<SourceExcerpt> source_excerpts(const PageTree& tree, const std::vector<std::string>& folders) {
   std::vector<std::set<size_t>> sampled(tree.files.size());
-  for (const FrameTree::Frame& frame : tree.frames) {
-    if (frame.file != kNone) sampled[frame.file].insert(frame.line);
+  for (const PageTree::Place& place : tree.places.values()) {
+    if (place.file != kNone) sampled[place.file].insert(place.line);
   }
   std::vector<SourceExcerpt> excerpts(tree.files.size());
   for (size_t file = 0; file < tree.files.size(); ++file) {
-    if (const auto source = find_source_text(tree.files[file], folders)) {
+    if (const auto source = find_source_text(std::string(tree.files[file]), folders)) {
       excerpts[file] = {lines_around(sampled[file], source->lines), source->modified_unix_ns};
     }
   }

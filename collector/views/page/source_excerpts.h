@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/views/page/frame_tree.h"
+#include "collector/views/page/page_tree.h"
 
 namespace prof {
 
@@ -16,6 +16,6 @@ struct SourceExcerpt {
 
 // For each of the tree's files, the lines that were sampled and a few around them; none if it cannot be
 // read. The folders are searched first.
-std::vector<SourceExcerpt> source_excerpts(const FrameTree& tree, const std::vector<std::string>& folders);
+std::vector<SourceExcerpt> source_excerpts(const PageTree& tree, const std::vector<std::string>& folders);
 
 }  // namespace prof

@@ -1,9 +1,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "collector/analysis/frames.h"
+#include "collector/analysis/ranking.h"
 #include "collector/base/error.h"
-#include "collector/base/units.h"
 #include "collector/views/report/views.h"
 
 namespace prof {
@@ -58,53 +57,35 @@ Grouping grouping_named(const Profile& profile, const std::string& name) {
       fmt::format("--group-by: '{}' is not one of process, program, thread, module, label:KEY", name));
 }
 
-template <class Key>
-std::vector<std::pair<Key, int64_t>> heaviest_first(const std::map<Key, int64_t>& weights) {
-  std::vector<std::pair<Key, int64_t>> ranked(weights.begin(), weights.end());
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& a, const auto& b) { return a.second > b.second; });
-  return ranked;
-}
-
 }  // namespace
 
 void print_groups(const ViewContext& view, const std::string& grouping) {
   const auto [heading, row_of, name_of] = grouping_named(view.profile, grouping);
-  std::map<std::string, std::vector<const Sample*>> members;
-  std::unordered_map<uint32_t, std::vector<const Sample*>*> groups_of_rows;
+  Interner<std::string> names;
+  std::unordered_map<uint32_t, uint32_t> group_of_row;
+  std::vector<std::map<Key, int64_t>> self_values;  // by group
   for (const Sample& sample : view.samples) {
-    auto*& group = groups_of_rows[row_of(sample)];
-    if (group == nullptr) group = &members[name_of(sample)];
-    group->push_back(&sample);
+    const auto [group, is_new] = group_of_row.try_emplace(row_of(sample));
+    if (is_new) group->second = names.id(name_of(sample));
+    self_values.resize(names.size());
+    self_values[group->second][view.tree[view.tree.node_of[sample.stack]].key] += sample.value;
   }
   std::map<std::string, int64_t> totals;
-  for (const auto& [name, samples] : members) {
-    int64_t& total = totals[name];
-    for (const Sample* sample : samples) total += sample->value;
+  for (uint32_t group = 0; group < names.size(); ++group) {
+    for (const auto& [key, value] : self_values[group]) totals[names[group]] += value;
   }
 
-  Table table{.heading = {{"Share", "Time"}, heading + ", then its hottest functions", "Module"}};
-  const auto groups = heaviest_first(totals);
-  for (const auto& [name, ns] : std::span(groups).first(view.shown_rows(groups.size()))) {
+  Table table{.heading = {{"Share", view.heading()}, heading + ", then its hottest functions", "Module"}};
+  for (const auto& [name, total] : heaviest_first(totals, view.options.limit)) {
     table.rows.push_back(
-        {.figures = {view.percent(ns), format_duration(ns)}, .name = name, .style = Style::bold});
-    std::map<StackTree::Key, int64_t> self_times;
-    for (const Sample* sample : members[name]) {
-      self_times[view.tree[view.tree.node_of(sample->stack)].key] += sample->value;
-    }
-    const auto functions = heaviest_first(self_times);
-    for (const auto& [key, self_ns] :
-         std::span(functions).first(std::min(functions.size(), kFunctionsPerGroup))) {
-      table.rows.push_back({{view.percent(self_ns), format_duration(self_ns)},
-                            std::string(view.names[key].name),
-                            std::string(view.names[key].module),
-                            "    ",
-                            Style::dim});
+        {.figures = {view.percent(total), view.amount(total)}, .name = name, .style = Style::bold});
+    for (const auto& [key, self] : heaviest_first(self_values[names.id(name)], kFunctionsPerGroup)) {
+      Table::Row& row = table.rows.emplace_back(view.row(key, self));
+      row.indent = "    ";
+      row.style = Style::dim;
     }
   }
-  view.printer.blank_line();
-  view.printer.table(table);
-  view.mention_hidden_rows(groups.size());
+  view.print(table, totals.size());
 }
 
 }  // namespace prof

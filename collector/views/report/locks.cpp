@@ -1,6 +1,7 @@
 #include <array>
 #include <map>
 
+#include "collector/analysis/ranking.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
@@ -25,16 +26,15 @@ bool mentions_any(std::string_view name, std::span<const std::string_view> words
                      [&](auto word) { return name.find(word) != std::string_view::npos; });
 }
 
-bool is_lock_wait(const ViewContext& view, StackTree::NodeId leaf) {
-  const auto name_at = [&](StackTree::NodeId id) -> std::string_view {
-    return view.profile.functions[view.names[view.tree[id].key].function].name;
+bool is_lock_wait(const Profile& profile, StackId stack) {
+  const std::vector<const SourceFrame*> frames = frames_of(profile, stack);
+  const auto name_at = [&](size_t depth) -> std::string_view {
+    return profile.functions[frames[depth]->function].name;
   };
-  if (!mentions_any(name_at(leaf), kLockingCalls)) return false;
-  StackTree::NodeId id = view.tree[leaf].parent;
-  for (size_t frame = 0; frame < kFramesThatTellAWait && id != StackTree::kRoot;
-       ++frame, id = view.tree[id].parent) {
-    if (mentions_any(name_at(id), kEventNames)) return false;
-    if (mentions_any(name_at(id), kLockNames)) return true;
+  if (!mentions_any(name_at(0), kLockingCalls)) return false;
+  for (size_t depth = 1; depth <= kFramesThatTellAWait && depth < frames.size(); ++depth) {
+    if (mentions_any(name_at(depth), kEventNames)) return false;
+    if (mentions_any(name_at(depth), kLockNames)) return true;
   }
   return true;
 }
@@ -43,54 +43,45 @@ bool is_lock_wait(const ViewContext& view, StackTree::NodeId leaf) {
 void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& table) {
   const uint32_t depth_limit = view.options.depth.value_or(kDefaultLockPathDepth);
   uint32_t depth = 0;
-  for (; stack != kNone; stack = view.profile.stacks[stack].parent) {
-    const auto& frames = view.profile.locations[view.profile.stacks[stack].location].frames;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame, ++depth) {
-      if (depth_limit != 0 && depth > depth_limit) {
-        table.rows.push_back({.name = "...", .indent = "  "});
-        return;
-      }
-      const FunctionKeys::Entry& function = view.names[view.names.key(frame->function)];
-      Table::Row row{
-          .name = std::string(function.name), .note = std::string(function.module), .indent = "  "};
-      if (frame->line != 0) row.note = fmt::format("{}:{}", base_name(frame->file), frame->line);
-      if (depth == 0)
-        row = {.figures = {view.percent(ns), format_duration(ns)}, .name = row.name, .style = Style::bold};
-      table.rows.push_back(std::move(row));
+  for (const SourceFrame* frame : frames_of(view.profile, stack)) {
+    if (depth_limit != 0 && depth > depth_limit) {
+      table.rows.push_back({.name = "...", .indent = "  "});
+      return;
     }
+    Table::Row& row = table.rows.emplace_back(view.row(view.functions.key(frame->function), ns));
+    if (frame->line != 0) row.note = fmt::format("{}:{}", base_name(frame->file), frame->line);
+    row = depth++ == 0 ? Table::Row{.figures = row.figures, .name = row.name, .style = Style::bold}
+                       : Table::Row{.name = row.name, .note = row.note, .indent = "  "};
   }
 }
 
-struct PathWait {
-  StackId stack = kNone;  // one of those that have the path
-  int64_t ns = 0;
-};
-
-// Stacks that differ only in addresses within a line would look alike, so they are merged.
-std::vector<PathWait> waits_by_path(const ViewContext& view) {
-  std::map<std::pair<StackTree::Key, uint32_t>, StackTree::Key> places;
-  const StackTree paths(view.profile, view.samples, [&](const SourceFrame& frame) {
-    return places.try_emplace({view.names.key(frame.function), frame.line}, places.size()).first->second;
+// By one stack of each path. Stacks that differ only in addresses within a line would look alike.
+std::map<StackId, int64_t> waits_by_path(const ViewContext& view) {
+  Interner<std::pair<Key, uint32_t>> places;
+  CallTree paths;
+  const std::vector<NodeId> path_of = paths.add(view.profile, view.samples, [&](const Frame& frame) {
+    return places.id({view.functions.key(frame.source.function), frame.source.line});
   });
-  std::vector<PathWait> waits(paths.size());
+  std::vector<StackId> first_stacks(paths.size(), kNone);
+  std::map<StackId, int64_t> waits;
   for (const Sample& sample : view.samples) {
-    PathWait& wait = waits[paths.node_of(sample.stack)];
-    if (sample.state == SampleState::waiting) wait = {sample.stack, wait.ns + sample.value};
+    StackId& first = first_stacks[path_of[sample.stack]];
+    if (first == kNone) first = sample.stack;
+    if (sample.state == SampleState::waiting && sample.value > 0) waits[first] += sample.value;
   }
-  std::erase_if(waits, [](const PathWait& wait) { return wait.ns == 0; });
   return waits;
 }
 
 }  // namespace
 
 void print_locks(const ViewContext& view) {
-  std::multimap<int64_t, StackId, std::greater<>> ranked;
+  std::map<StackId, int64_t> locks;
   int64_t lock_ns = 0;
   int64_t other_ns = 0;
   for (const auto& [stack, ns] : waits_by_path(view)) {
-    const bool is_lock = is_lock_wait(view, view.tree.node_of(stack));
+    const bool is_lock = is_lock_wait(view.profile, stack);
     (is_lock ? lock_ns : other_ns) += ns;
-    if (is_lock) ranked.emplace(ns, stack);
+    if (is_lock) locks.emplace(stack, ns);
   }
 
   view.printer.blank_line();
@@ -98,15 +89,11 @@ void print_locks(const ViewContext& view) {
       fmt::format("Waiting for locks took {} ({}). Other waits, such as for condition variables, joins, "
                   "input and sleep, took {}.",
                   format_duration(lock_ns), view.percent(lock_ns), format_duration(other_ns)));
-  if (ranked.empty()) return;
+  if (locks.empty()) return;
   Table table{.heading = {{"Share", "Time"}, "Lock wait, then its callers", "Place"}};
-  auto path = ranked.begin();
-  for (size_t left = view.shown_rows(ranked.size()); left > 0; --left, ++path) {
-    add_lock_path(view, path->second, path->first, table);
-  }
-  view.printer.blank_line();
-  view.printer.table(table);
-  view.mention_hidden_rows(ranked.size());
+  for (const auto& [stack, ns] : heaviest_first(locks, view.options.limit))
+    add_lock_path(view, stack, ns, table);
+  view.print(table, locks.size());
 }
 
 }  // namespace prof

@@ -1,7 +1,6 @@
 #include <map>
 #include <set>
 
-#include "collector/base/units.h"
 #include "collector/views/report/source_file.h"
 #include "collector/views/report/views.h"
 
@@ -11,27 +10,27 @@ namespace {
 constexpr size_t kSourceContextLines = 3;  // as in a diff
 constexpr size_t kLongestShownGap = 4;     // fewer lines are shown rather than marked as skipped
 
-using LineTimes = std::map<size_t, Times>;
+using LineCosts = std::map<size_t, Cost>;
 
 // By file, since a function may include another file's code.
-std::map<std::string_view, LineTimes> line_times_of(const ViewContext& view, StackTree::Key function) {
-  constexpr StackTree::Key kElsewhere = 0;
-  std::map<std::pair<std::string_view, uint32_t>, StackTree::Key> keys;
-  const StackTree tree(view.profile, view.samples, [&](const SourceFrame& frame) {
-    if (view.names.key(frame.function) != function) return kElsewhere;
-    const std::string_view file =
-        frame.file.empty() ? view.profile.functions[frame.function].file : frame.file;
-    return keys.try_emplace({file, frame.line}, keys.size() + 1).first->second;
+std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view, Key function) {
+  Interner<std::pair<std::string_view, uint32_t>> lines;
+  const Key elsewhere = lines.id({"", kNone});
+  const CostTree tree(view.profile, view.samples, [&](const Frame& frame) {
+    const auto& [id, file, line] = frame.source;
+    if (view.functions.key(id) != function) return elsewhere;
+    return lines.id({file.empty() ? view.profile.functions[id].file : file, line});
   });
-  const std::vector<Times> times = tree.times_by_key(keys.size() + 1);
-  std::map<std::string_view, LineTimes> files;
-  for (const auto& [place, key] : keys) files[place.first][place.second] = times[key];
+  const std::vector<Cost> costs = tree.costs_by_key(lines.size());
+  std::map<std::string_view, LineCosts> files;
+  for (Key key = elsewhere + 1; key < lines.size(); ++key)
+    files[lines[key].first][lines[key].second] = costs[key];
   return files;
 }
 
-std::set<size_t> lines_to_show(const LineTimes& times, size_t line_count) {
+std::set<size_t> lines_to_show(const LineCosts& costs, size_t line_count) {
   std::set<size_t> shown;
-  for (const auto& [line, time] : times) {
+  for (const auto& [line, cost] : costs) {
     if (line != 0 && line <= line_count) {
       size_t first = line - std::min(line - 1, kSourceContextLines);
       if (!shown.empty() && first <= *shown.rbegin() + kLongestShownGap) first = *shown.rbegin() + 1;
@@ -43,32 +42,32 @@ std::set<size_t> lines_to_show(const LineTimes& times, size_t line_count) {
   return shown;
 }
 
-Table source_table(const ViewContext& view, const std::string& path, const LineTimes& times,
+Table source_table(const ViewContext& view, const std::string& path, const LineCosts& costs,
                    const std::vector<std::string>& text) {
-  Table table{.heading = {{"Self", "Total", "Time", "Line"}, path.empty() ? "(unknown file)" : path}};
+  Table table{.heading = {{"Self", "Total", view.heading(), "Line"}, path.empty() ? "(unknown file)" : path}};
   size_t previous = 0;
-  for (const size_t line : lines_to_show(times, text.size())) {
+  for (const size_t line : lines_to_show(costs, text.size())) {
     if (previous != 0 && line > previous + 1 && !text.empty()) table.rows.push_back({{"", "", "", "..."}});
     previous = line;
     Table::Row row{.figures = {"", "", "", line == 0 ? "" : std::to_string(line)}};
     if (line == 0) row.name = "(code with no line)";
     if (line != 0 && line <= text.size()) row.name = text[line - 1];
-    if (const auto time = times.find(line); time != times.end()) {
-      const auto [self_ns, total_ns] = time->second;
-      row.figures = {self_ns > 0 ? view.percent(self_ns) : "", view.percent(total_ns),
-                     format_duration(total_ns), row.figures.back()};
-      row.style = heat_style(share(total_ns, view.tree.total_ns()));
+    if (const auto cost = costs.find(line); cost != costs.end()) {
+      const auto [self, total] = cost->second;
+      row.figures = {self > 0 ? view.percent(self) : "", view.percent(total), view.amount(total),
+                     row.figures.back()};
+      row.style = view.heat(total);
     }
     table.rows.push_back(std::move(row));
   }
   return table;
 }
 
-void print_source_file(const ViewContext& view, const std::string& path, const LineTimes& times) {
-  if (times.size() == 1 && times.contains(0)) {
+void print_source_file(const ViewContext& view, const std::string& path, const LineCosts& costs) {
+  if (costs.size() == 1 && costs.contains(0)) {
     view.printer.paragraph(
         fmt::format("{} has no line information: build with -g, or install the debug package",
-                    format_duration(times.at(0).total_ns)),
+                    view.amount(costs.at(0).total)),
         "hint:", Style::cyan);
     return;
   }
@@ -76,26 +75,26 @@ void print_source_file(const ViewContext& view, const std::string& path, const L
   if (!source) {
     view.printer.paragraph(fmt::format("cannot read {}: --source-dir says where to look", path),
                            "hint:", Style::cyan);
-    view.printer.table(source_table(view, path, times, {}));
+    view.printer.table(source_table(view, path, costs, {}));
     return;
   }
   if (source->modified_unix_ns > view.profile.summary.start_unix_ns) {
     view.printer.paragraph(source->path + " is newer than the recording, so its lines may have moved",
                            "warning:", Style::yellow);
   }
-  view.printer.table(source_table(view, source->path, times, source->lines));
+  view.printer.table(source_table(view, source->path, costs, source->lines));
 }
 
 }  // namespace
 
 void print_source(const ViewContext& view, const std::string& pattern) {
-  for (const StackTree::Key key : view.find_functions(pattern)) {
+  for (const Key key : view.find_functions(pattern)) {
     view.printer.blank_line();
-    view.printer.heading(fmt::format("{}: {} self, {} total", view.names[key].name,
-                                     view.percent(view.times[key].self_ns),
-                                     view.percent(view.times[key].total_ns)));
-    for (const auto& [path, times] : line_times_of(view, key))
-      print_source_file(view, std::string(path), times);
+    view.printer.heading(fmt::format("{}: {} self, {} total", view.functions[key].name,
+                                     view.percent(view.costs[key].self),
+                                     view.percent(view.costs[key].total)));
+    for (const auto& [path, costs] : line_costs_of(view, key))
+      print_source_file(view, std::string(path), costs);
   }
 }
 

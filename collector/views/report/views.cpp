@@ -19,27 +19,33 @@ ViewContext::ViewContext(const Profile& whole, const ReportOptions& asked, Print
     : profile(whole),
       options(asked),
       printer(target),
+      metric(metric_named(whole, asked.selection.metric)),
       samples(select_samples(whole, asked.selection)),
-      names(whole, asked.signatures),
-      tree(whole, samples, names.key_of()),
-      times(tree.times_by_key(names.size())) {}
+      functions(whole, asked.signatures),
+      tree(whole, samples, functions.key_of()),
+      costs(tree.costs_by_key(functions.size())) {}
 
-std::string ViewContext::percent(int64_t ns) const { return format_percent(share(ns, tree.total_ns())); }
+std::string ViewContext::percent(int64_t value) const { return format_percent(share(value, tree.whole)); }
 
-bool ViewContext::is_worth_showing(int64_t ns) const {
-  return ns > 0 && 100 * share(ns, tree.total_ns()) >= options.min_percent;
+std::optional<Style> ViewContext::heat(int64_t value) const { return heat_style(share(value, tree.whole)); }
+
+bool ViewContext::is_worth_showing(int64_t value) const {
+  return value > 0 && 100 * share(value, tree.whole) >= options.min_percent;
 }
 
-std::vector<StackTree::Key> ViewContext::find_functions(const std::string& pattern) const {
+Table::Row ViewContext::row(Key key, int64_t value) const {
+  return {{percent(value), amount(value)}, std::string(functions[key].name), functions[key].origin()};
+}
+
+std::vector<Key> ViewContext::find_functions(const std::string& pattern) const {
   const std::vector<bool> matched = match_functions(profile, pattern);
-  std::set<StackTree::Key> distinct;
+  std::set<Key> distinct;
   for (FunctionId id = 0; id < matched.size(); ++id) {
-    if (matched[id] && times[names.key(id)].total_ns > 0) distinct.insert(names.key(id));
+    if (matched[id] && costs[functions.key(id)].total > 0) distinct.insert(functions.key(id));
   }
   if (distinct.empty()) throw Error(fmt::format("no sampled function matches '{}'", pattern));
-  std::vector<StackTree::Key> keys(distinct.begin(), distinct.end());
-  std::stable_sort(keys.begin(), keys.end(),
-                   [&](auto a, auto b) { return times[a].total_ns > times[b].total_ns; });
+  std::vector<Key> keys(distinct.begin(), distinct.end());
+  std::ranges::stable_sort(keys, std::greater(), [&](Key key) { return costs[key].total; });
   if (keys.size() > kMostMatchedFunctions && options.limit != 0) {
     printer.blank_line();
     printer.paragraph(fmt::format("{} functions match '{}'; these are the heaviest {} (--limit 0 shows all)",
@@ -49,7 +55,9 @@ std::vector<StackTree::Key> ViewContext::find_functions(const std::string& patte
   return keys;
 }
 
-void ViewContext::mention_hidden_rows(size_t count) const {
+void ViewContext::print(const Table& table, size_t count) const {
+  printer.blank_line();
+  printer.table(table);
   if (shown_rows(count) == count) return;
   printer.paragraph(
       fmt::format("... and {} more (--limit 0 shows all)", format_count(count - shown_rows(count))));

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/function_index.h"
 #include "collector/analysis/quality.h"
-#include "collector/views/function_keys.h"
 #include "collector/views/report.h"
-#include "collector/views/stack_tree.h"
+#include "collector/views/values.h"
 
 namespace prof {
 
@@ -16,25 +16,32 @@ namespace prof {
 struct ViewContext {
   ViewContext(const Profile& whole, const ReportOptions& asked, Printer& target);
 
-  std::string percent(int64_t ns) const;
-  bool is_worth_showing(int64_t ns) const;
+  std::string percent(int64_t value) const;
+  std::string amount(int64_t value) const { return format_value(metric.unit, value); }
+  std::string heading() const { return style_of(metric.unit).heading; }  // of a column of amounts
+  std::optional<Style> heat(int64_t value) const;
+  bool is_worth_showing(int64_t value) const;
+  // A function, after the value's percentage and amount.
+  Table::Row row(Key key, int64_t value) const;
 
   // The keys of the sampled functions that match, heaviest first. Throws Error if there is none.
-  std::vector<StackTree::Key> find_functions(const std::string& pattern) const;
+  std::vector<Key> find_functions(const std::string& pattern) const;
 
-  // How many of `count` rows to print, and the line that follows them if that is not all.
+  // How many of `count` rows to print.
   size_t shown_rows(size_t count) const {
     return options.limit == 0 ? count : std::min<size_t>(count, options.limit);
   }
-  void mention_hidden_rows(size_t count) const;
+  // After a blank line. `count` is as for shown_rows, and a line says how many of them are left out.
+  void print(const Table& table, size_t count = 0) const;
 
   const Profile& profile;
   const ReportOptions& options;
   Printer& printer;
+  const Metric& metric;
   std::vector<Sample> samples;
-  FunctionKeys names;
-  StackTree tree;
-  std::vector<Times> times;  // by key
+  FunctionIndex functions;
+  CostTree tree;
+  std::vector<Cost> costs;  // by function
 };
 
 // The command, the figures, the warnings and the hints.

@@ -1,12 +1,12 @@
 // The side panel: the hottest functions, or one function's callers, callees and lines.
 import { barStyle, byId, element, swatch } from "./dom.js";
-import { formatShare, formatTime, formatTimeAndShare } from "./format.js";
+import { formatShare, formatValue, formatValueAndShare } from "./format.js";
 import { functionBreakdown } from "./function_times.js";
-import { moduleNameOf } from "./palette.js";
 import { ranking } from "./ranking.js";
 import { shortenName } from "./short_name.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./profile.js").Metric} Metric */
 /** @typedef {import("./function_times.js").Tally} Tally */
 
 /**
@@ -17,6 +17,7 @@ import { shortenName } from "./short_name.js";
  * @property {import("./palette.js").Palette} palette
  */
 
+const UNIT_NOUNS = { count: "count", nanoseconds: "time", bytes: "size" };
 const HOTTEST_SHOWN = 30;
 const NEIGHBOURS_SHOWN = 6;
 // Two lines of the panel.
@@ -31,6 +32,7 @@ const SOURCE_CONTEXT_LINES = 4;
  * @param {(id: number) => void} select
  */
 export function showDetails(profile, { weights, times, whole, palette }, selected, select) {
+  const { metric } = weights;
   /** @type {(title: string, entries: [number, number][], step: number, full: number) => HTMLElement} */
   const rank = (title, entries, step, full) =>
     ranking(
@@ -40,7 +42,7 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
       ([id, time]) => ({
         name: profile.functionNames[id],
         colour: palette.ofFunction(id),
-        figures: [formatTime(time), formatShare(time, whole)],
+        figures: [formatValue(metric, time), formatShare(time, whole)],
         fraction: time / full,
         open: () => select(id),
       }),
@@ -51,23 +53,21 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
   if (selected < 0) {
     const hottest = [...times.self.entries()].filter(([, time]) => time > 0);
     const longest = times.self.reduce((most, time) => Math.max(most, time), 0);
-    panel.replaceChildren(rank("Most self time", hottest, HOTTEST_SHOWN, longest));
+    panel.replaceChildren(rank(`Most self ${UNIT_NOUNS[metric.unit]}`, hottest, HOTTEST_SHOWN, longest));
   } else {
     const total = times.total[selected];
     const { callers, callees, linesByFile } = functionBreakdown(profile, weights, selected);
-    /** @type {(tallies: Map<number, Tally>) => [number, number][]} */
-    const totalsOf = (tallies) => [...tallies].map(([id, tally]) => [id, tally.total]);
     const close = element("button", { class: "close", "aria-label": "Back to the hottest functions" }, "×");
     close.addEventListener("click", () => select(-1));
-    const summary = `Total ${formatTimeAndShare(total, whole)} · self ${formatTimeAndShare(times.self[selected], whole)}`;
+    const summary = `Total ${formatValueAndShare(metric, total, whole)} · self ${formatValueAndShare(metric, times.self[selected], whole)}`;
     panel.replaceChildren(
       close,
       nameHeading(profile.functionNames[selected]),
-      element("p", { class: "muted" }, swatch(palette.ofFunction(selected)), moduleNameOf(profile, selected)),
+      element("p", { class: "muted" }, swatch(palette.ofFunction(selected)), profile.functionOrigins[selected]),
       element("p", { id: "function-times" }, summary),
-      rank("Callers", totalsOf(callers), NEIGHBOURS_SHOWN, total),
-      rank("Callees", totalsOf(callees), NEIGHBOURS_SHOWN, total),
-      linesSection(profile, linesByFile, total),
+      rank("Callers", [...callers], NEIGHBOURS_SHOWN, total),
+      rank("Callees", [...callees], NEIGHBOURS_SHOWN, total),
+      linesSection(profile, metric, linesByFile, total),
     );
   }
   panel.scrollTop = 0;
@@ -85,10 +85,11 @@ function nameHeading(name) {
 
 /**
  * @param {Profile} profile
+ * @param {Metric} metric
  * @param {Map<number, Map<number, Tally>>} linesByFile
  * @param {number} total
  */
-function linesSection(profile, linesByFile, total) {
+function linesSection(profile, metric, linesByFile, total) {
   const section = element("section", { "aria-label": "Lines" }, element("h3", {}, "Lines"));
   /** @param {string} text */
   const note = (text) => section.append(element("p", { class: "muted" }, text));
@@ -96,7 +97,7 @@ function linesSection(profile, linesByFile, total) {
     const { path, isNewer, lines } = profile.files[file];
     note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (could not be read)` : path);
     if (isNewer) note("This file is newer than the recording, so its lines may have moved.");
-    section.append(element("div", { class: "source" }, linesTable(lines, tallies, total)));
+    section.append(element("div", { class: "source" }, linesTable(lines, metric, tallies, total)));
   }
   if (linesByFile.size === 0) note("No line information.");
   else if (!profile.hasSource) note("Export with --source to see the code here.");
@@ -105,10 +106,11 @@ function linesSection(profile, linesByFile, total) {
 
 /**
  * @param {Record<number, string>} text
+ * @param {Metric} metric
  * @param {Map<number, Tally>} tallies
  * @param {number} total
  */
-function linesTable(text, tallies, total) {
+function linesTable(text, metric, tallies, total) {
   const shown = new Set(tallies.keys());
   for (const line of tallies.keys()) {
     for (let near = line - SOURCE_CONTEXT_LINES; near <= line + SOURCE_CONTEXT_LINES; near++) {
@@ -120,7 +122,7 @@ function linesTable(text, tallies, total) {
   for (const line of [...shown].sort((a, b) => a - b)) {
     const tally = tallies.get(line);
     const cells = [tally?.total ?? 0, tally?.self ?? 0].map((time) =>
-      element("td", { class: "bar", style: barStyle(time / total) }, time > 0 ? formatTime(time) : ""),
+      element("td", { class: "bar", style: barStyle(time / total) }, time > 0 ? formatValue(metric, time) : ""),
     );
     const kind = `${tally ? "sampled" : ""} ${line in text && !shown.has(line - 1) ? "after-gap" : ""}`;
     table.append(

@@ -12,6 +12,27 @@ export function formatTime(ns) {
   return `${(ns / 1e3).toFixed(0)} µs`;
 }
 
+/** @param {number} bytes */
+function formatBytes(bytes) {
+  const power = Math.floor(Math.log10(Math.max(1, bytes / 0.99995)) / 3);
+  return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGTPE"[power - 1]}B`;
+}
+
+/** By the names in collector/views/values.h. */
+const UNIT_FORMATS = {
+  count: (/** @type {number} */ count) => count.toLocaleString("en-US"),
+  nanoseconds: formatTime,
+  bytes: formatBytes,
+};
+
+/**
+ * @param {{unit: keyof UNIT_FORMATS}} metric
+ * @param {number} value
+ */
+export function formatValue({ unit }, value) {
+  return UNIT_FORMATS[unit](value);
+}
+
 /**
  * @param {number} part
  * @param {number} whole
@@ -22,11 +43,12 @@ export function formatShare(part, whole) {
 }
 
 /**
+ * @param {{unit: keyof UNIT_FORMATS}} metric
  * @param {number} part
  * @param {number} whole
  */
-export function formatTimeAndShare(part, whole) {
-  return `${formatTime(part)} (${formatShare(part, whole)})`;
+export function formatValueAndShare(metric, part, whole) {
+  return `${formatValue(metric, part)} (${formatShare(part, whole)})`;
 }
 
 /**

@@ -1,7 +1,6 @@
 import { barStyle, byId, element, swatch } from "./dom.js";
-import { formatShare, formatTime } from "./format.js";
+import { formatShare, formatValue } from "./format.js";
 import { memo } from "./memo.js";
-import { moduleNameOf } from "./palette.js";
 import { shortenName } from "./short_name.js";
 import { VirtualList } from "./virtual_list.js";
 
@@ -42,7 +41,7 @@ function sortedFunctions(profile, times, matches, sort) {
   const { column, reversed } = parseSort(sort);
   const ranks = profile.functionNames.map((name, id) => {
     if (column === "name") return name.toLowerCase();
-    return column === "module" ? moduleNameOf(profile, id) : -times[column][id];
+    return column === "module" ? profile.functionOrigins[id] : -times[column][id];
   });
   const ids = [...ranks.keys()].filter((id) => times.total[id] > 0 && (!matches || matches[id]));
   ids.sort(
@@ -93,7 +92,7 @@ export class FunctionTable {
    * @param {string} sort
    * @param {number} selected
    */
-  show({ times, whole, palette }, matches, sort, selected) {
+  show({ weights, times, whole, palette }, matches, sort, selected) {
     const ids = this.#sorted(this.#profile, times, matches, sort);
     if (ids !== this.#ids) this.#list.reveal(0);
     this.#ids = ids;
@@ -107,7 +106,7 @@ export class FunctionTable {
       element(
         "div",
         { role: "cell", class: "time bar", style: barStyle(time / whole) },
-        ...(time > 0 ? [formatTime(time), formatShare(time, whole)] : []).map((text) =>
+        ...(time > 0 ? [formatValue(weights.metric, time), formatShare(time, whole)] : []).map((text) =>
           element("span", {}, text),
         ),
       );
@@ -122,7 +121,7 @@ export class FunctionTable {
         timeCell(times.total[id]),
         timeCell(times.kernel[id]),
         element("div", { role: "cell", class: "name", title: name }, shortenName(name, room)),
-        element("div", { role: "cell" }, swatch(palette.ofFunction(id)), moduleNameOf(this.#profile, id)),
+        element("div", { role: "cell" }, swatch(palette.ofFunction(id)), this.#profile.functionOrigins[id]),
       );
       row.addEventListener("click", () => this.#adjust({ function: `${id}` }));
       return row;

@@ -26,40 +26,44 @@ export function functionTimes({ tree, nodeEnds, functionNames }, weights) {
 }
 
 /**
+ * Under recursion, a sample counts for the caller of the outermost call and for the callee of the innermost,
+ * as in CostTree of collector/analysis/call_tree.h.
  * @param {Profile} profile
  * @param {Weights} weights
  * @param {number} id
  */
 export function functionBreakdown({ tree, nodeEnds, nodeFrames, frames }, weights, id) {
-  /** @type {Map<number, Tally>} */
+  /** @type {Map<number, number>} */
   const callers = new Map();
-  /** @type {Map<number, Tally>} */
+  /** @type {Map<number, number>} */
   const callees = new Map();
   /** @type {Map<number, Map<number, Tally>>} */
   const linesByFile = new Map();
-
-  /** @type {(tallies: Map<number, Tally>, key: number, node: number) => void} */
-  const count = (tallies, key, node) => {
-    const tally = tallies.get(key) ?? { self: 0, total: 0, countedUpTo: 0 };
-    tallies.set(key, tally);
-    tally.self += weights.self[node];
-    if (node < tally.countedUpTo) return;
-    tally.total += weights.totals[node];
-    tally.countedUpTo = nodeEnds[node];
-  };
+  const calleeAbove = new Int32Array(tree.size).fill(-1);
+  let outermostEnd = 0;
 
   for (let node = 1; node < tree.size; node++) {
     if (weights.totals[node] <= 0) continue;
-    const callee = functionOf(tree.keys[node]);
     const caller = functionOf(tree.keys[tree.parents[node]]);
-    if (caller === id) count(callees, callee, node);
-    if (callee !== id) continue;
-    if (caller >= 0) count(callers, caller, node);
-    const file = frames.files[nodeFrames[node]];
+    if (functionOf(tree.keys[node]) !== id) {
+      const callee = caller === id ? functionOf(tree.keys[node]) : calleeAbove[tree.parents[node]];
+      calleeAbove[node] = callee;
+      if (callee >= 0 && weights.self[node] > 0) callees.set(callee, (callees.get(callee) ?? 0) + weights.self[node]);
+      continue;
+    }
+    if (node >= outermostEnd) {
+      outermostEnd = nodeEnds[node];
+      if (caller >= 0) callers.set(caller, (callers.get(caller) ?? 0) + weights.totals[node]);
+    }
+    const [file, line] = [frames.files[nodeFrames[node]], frames.lines[nodeFrames[node]]];
     if (file < 0) continue;
     const lines = linesByFile.get(file) ?? new Map();
-    linesByFile.set(file, lines);
-    count(lines, frames.lines[nodeFrames[node]], node);
+    const tally = lines.get(line) ?? { self: 0, total: 0, countedUpTo: 0 };
+    linesByFile.set(file, lines.set(line, tally));
+    tally.self += weights.self[node];
+    if (node < tally.countedUpTo) continue;
+    tally.total += weights.totals[node];
+    tally.countedUpTo = nodeEnds[node];
   }
   return { callers, callees, linesByFile };
 }

@@ -48,7 +48,7 @@ export class Palette {
    * @param {boolean} [inlined]
    */
   ofFunction(id, inlined = false) {
-    const truncated = this.#profile.functionNames[id] === "[truncated]";
+    const truncated = this.#profile.truncationMarks[id] > 0;
     const hue = truncated ? TRUNCATED_HUE : this.#hues.get(this.#profile.functionModules[id]);
     // Slight differences of shade let the eye follow one function from place to place.
     return this.#shade(hue, inlined, ((id * 7) % 5) - 2);
@@ -93,12 +93,4 @@ export class Palette {
     const strength = hue === undefined ? 0.01 : inlined ? chroma / 2 : chroma;
     return `oklch(${lightness + nudge + (inlined ? fade : 0)}% ${strength} ${hue ?? 260})`;
   }
-}
-
-/**
- * @param {Profile} profile
- * @param {number} id
- */
-export function moduleNameOf({ modules, functionModules }, id) {
-  return baseName(modules[functionModules[id]]?.path ?? "");
 }

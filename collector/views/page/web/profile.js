@@ -3,23 +3,33 @@ import { embeddedColumns, embeddedJson } from "./payload.js";
 import { keyOf, StackTree } from "./stack_tree.js";
 
 /** The values of SampleState in collector/profile/profile.h. */
-export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3 };
+export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 4 };
 
 /**
  * @typedef {object} ProfileText
  * @property {import("./shell.js").Heading} heading
  * @property {number} durationNs
- * @property {boolean} hasWall
- * @property {boolean} opensOnWall
+ * @property {Metric[]} metrics
+ * @property {string} openingMetric its name
  * @property {boolean} hasSource
  * @property {{path: string, synthetic: boolean}[]} modules
  * @property {string[]} functionNames
+ * @property {string[]} functionOrigins the module, and what tells a function from others of its name
  * @property {{path: string, isNewer: boolean, lines: Record<number, string>}[]} files
  * @property {{pid: number, name: string, command: string}[]} processes
  * @property {Thread[]} threads
  * @property {string[]} labels each "key=value"
  * @property {number[][]} labelSets
  * @property {string[]} spanNames
+ */
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} title
+ * @property {"count" | "nanoseconds" | "bytes"} unit
+ * @property {boolean} isInterval
+ * @property {number} includes an earlier metric whose samples count in this one too, or -1
  */
 
 /**
@@ -42,6 +52,7 @@ export async function loadProfile() {
   const text = embeddedJson();
   const columns = await embeddedColumns();
   const functionModules = columns.indexes();
+  const truncationMarks = columns.amounts();
   const frames = {
     functions: columns.indexes(),
     inlined: columns.amounts(),
@@ -52,10 +63,11 @@ export async function loadProfile() {
   const nodeFrames = columns.indexes();
   const samples = {
     timesNs: columns.amounts(),
-    weightsNs: columns.amounts(),
+    values: columns.amounts(),
     nodes: columns.indexes(),
     labelSets: columns.indexes(),
     states: columns.indexes(),
+    metrics: columns.indexes(),
   };
   const spans = {
     threads: columns.indexes(),
@@ -79,6 +91,7 @@ export async function loadProfile() {
   return {
     ...text,
     functionModules,
+    truncationMarks,
     frames,
     tree,
     nodeFrames,

@@ -1,16 +1,16 @@
 import { cssVariable } from "./dom.js";
-import { baseName, formatShare, formatTimeAndShare } from "./format.js";
-import { moduleNameOf } from "./palette.js";
+import { baseName, formatShare, formatValueAndShare } from "./format.js";
 import { functionOf, isInlined } from "./stack_tree.js";
 
 /**
  * @param {import("./profile.js").Profile} profile
  * @param {import("./details.js").Figures} figures
  * @param {Uint8Array | null} matches
- * @param {{wall: boolean, inverted: boolean, folded: boolean}} view
+ * @param {{inverted: boolean, folded: boolean}} view
  * @returns {import("./flame_painter.js").BoxStyle}
  */
-export function profileBoxStyle(profile, { whole, palette }, matches, { wall, inverted, folded }) {
+export function profileBoxStyle(profile, { weights, palette }, matches, { inverted, folded }) {
+  const { metric, whole } = weights;
   const [rootColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
   /** @param {import("./flame_graph.js").Box} box */
   const label = (box) => (box.parent ? profile.functionNames[functionOf(box.key)] : "all");
@@ -37,14 +37,14 @@ export function profileBoxStyle(profile, { whole, palette }, matches, { wall, in
       return palette.ofFunction(functionOf(box.key), isInlined(box.key));
     },
     describe(box) {
-      const time = formatTimeAndShare(box.weight, whole);
-      if (!box.parent) return [label(box), `${time} of ${wall ? "wall" : "CPU"} time`];
+      const time = formatValueAndShare(metric, box.weight, whole);
+      if (!box.parent) return [label(box), `${time} of ${metric.title}`];
       const origin = [
-        moduleNameOf(profile, functionOf(box.key)),
+        profile.functionOrigins[functionOf(box.key)],
         isInlined(box.key) ? "inlined" : "",
         ...callSite(box),
       ];
-      const times = inverted ? time : `${time}, self ${formatTimeAndShare(box.self, whole)}`;
+      const times = inverted ? time : `${time}, self ${formatValueAndShare(metric, box.self, whole)}`;
       return [label(box), times, origin.filter(Boolean).join(", ")].filter(Boolean);
     },
   };

@@ -1,12 +1,13 @@
 // The profile page's toolbar and shortcuts.
 import { byId, element, inputById } from "./dom.js";
-import { formatTime } from "./format.js";
+import { formatValue } from "./format.js";
 import { memo } from "./memo.js";
-import { SampleState } from "./profile.js";
+import { passesFilter, sampleFilter } from "./selection.js";
 import { choiceButtons, connectShell, focusView } from "./shell.js";
 import { isBusiestFirst } from "./tracks.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./profile.js").Metric} Metric */
 
 export const PROFILE_KEYS = /** @type {const} */ ([
   "view",
@@ -31,18 +32,20 @@ export const PROFILE_KEYS = /** @type {const} */ ([
 /**
  * Fills the menu of labels, each with its time over the whole recording, longest first.
  * @param {Profile} profile
- * @param {boolean} wall
+ * @param {Metric} metric
  */
-function fillLabelMenu({ samples, labels, labelSets }, wall) {
+function fillLabelMenu(profile, metric) {
+  const { samples, labels, labelSets } = profile;
+  const filter = sampleFilter(profile, metric, "");
   const times = new Float64Array(labels.length);
   for (let sample = 0; labels.length > 0 && sample < samples.nodes.length; sample++) {
-    if (!wall && samples.states[sample] > SampleState.kernel) continue;
-    for (const label of labelSets[samples.labelSets[sample]] ?? []) times[label] += samples.weightsNs[sample];
+    if (!passesFilter(samples, sample, filter)) continue;
+    for (const label of labelSets[samples.labelSets[sample]] ?? []) times[label] += samples.values[sample];
   }
   byId("label").replaceChildren(element("option", { value: "" }, "All labels"));
   for (const label of [...labels.keys()].sort((a, b) => times[b] - times[a])) {
     byId("label").append(
-      element("option", { value: `${label}` }, `${labels[label]} (${formatTime(times[label])})`),
+      element("option", { value: `${label}` }, `${labels[label]} (${formatValue(metric, times[label])})`),
     );
   }
 }
@@ -50,10 +53,10 @@ function fillLabelMenu({ samples, labels, labelSets }, wall) {
 /**
  * @param {Profile} profile
  * @param {ProfileState} state
- * @param {() => boolean} isWall
+ * @param {() => Metric} chosenMetric
  * @returns {() => void} brings the controls up to date
  */
-export function connectProfileControls(profile, state, isWall) {
+export function connectProfileControls(profile, state, chosenMetric) {
   /** @param {string} view */
   const showView = (view) => {
     state.go({ view, zoom: "" });
@@ -68,7 +71,8 @@ export function connectProfileControls(profile, state, isWall) {
         : { range: "", period: "", threads: "", label: "" },
     );
   };
-  const switchMetric = () => state.go({ metric: isWall() ? "cpu" : "wall" });
+  const { metrics } = profile;
+  const nextMetric = () => state.go({ metric: metrics[(metrics.indexOf(chosenMetric()) + 1) % metrics.length].name });
   connectShell(
     (changes) => state.adjust(changes),
     [
@@ -77,7 +81,7 @@ export function connectProfileControls(profile, state, isWall) {
       { key: "3", does: "Function table", run: () => showView("functions") },
       { key: "r", does: "Fold recursion", run: toggleFold },
       { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
-      ...(profile.hasWall ? [{ key: "w", does: "Wall or CPU time", run: switchMetric }] : []),
+      ...(metrics.length > 1 ? [{ key: "w", does: "Next metric", run: nextMetric }] : []),
       { key: "Escape", does: "Clear the zoom and search; again, the filters", run: reset },
     ],
   );
@@ -92,10 +96,7 @@ export function connectProfileControls(profile, state, isWall) {
   );
   const markMetric = choiceButtons(
     "metrics",
-    [
-      ["cpu", "CPU"],
-      ["wall", "Wall"],
-    ],
+    metrics.map(({ name, title }) => [name, title.replace(/^./, (first) => first.toUpperCase())]),
     (metric) => state.go({ metric }),
   );
   byId("fold").addEventListener("change", toggleFold);
@@ -106,15 +107,15 @@ export function connectProfileControls(profile, state, isWall) {
   byId("order").hidden = profile.threads.length < 2;
   byId("panel").addEventListener("click", () => state.toggle("wide"));
   byId("label").addEventListener("change", () => state.go({ label: inputById("label").value }));
-  byId("metrics").hidden = !profile.hasWall;
+  byId("metrics").hidden = metrics.length < 2;
   byId("label").hidden = profile.labels.length === 0;
   const fillLabels = memo(fillLabelMenu);
 
   return () => {
     const { view, fold, busy, order, label, wide } = state.values;
     markView(view);
-    markMetric(isWall() ? "wall" : "cpu");
-    fillLabels(profile, isWall());
+    markMetric(chosenMetric().name);
+    fillLabels(profile, chosenMetric());
     inputById("label").value = label;
     inputById("fold").checked = Boolean(fold);
     inputById("fold").disabled = view === "functions";
@@ -124,6 +125,6 @@ export function connectProfileControls(profile, state, isWall) {
     byId("table").hidden = view !== "functions";
     byId("details").hidden = Boolean(wide);
     byId("panel").setAttribute("aria-pressed", `${!wide}`);
-    document.body.classList.toggle("wall", isWall());
+    document.body.classList.toggle("wall", chosenMetric().isInterval);
   };
 }

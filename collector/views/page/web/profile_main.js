@@ -3,7 +3,7 @@ import { showDetails } from "./details.js";
 import { byId } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { FlameView } from "./flame_view.js";
-import { formatCount, formatTime, formatTimeAndShare } from "./format.js";
+import { formatCount, formatValue, formatValueAndShare } from "./format.js";
 import { FunctionTable } from "./function_table.js";
 import { functionTimes } from "./function_times.js";
 import { memo } from "./memo.js";
@@ -20,18 +20,29 @@ import { buildTracks, isBusiestFirst, threadChooser } from "./tracks.js";
 import { parseIndex, ViewState } from "./view_state.js";
 
 /** @typedef {import("./details.js").Figures} Figures */
+/** @typedef {import("./profile.js").Metric} Metric */
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./selection.js").Weights} Weights */
+
+/**
+ * Any other name gives the metric that the page opens on.
+ * @param {Profile} profile
+ * @param {string} name
+ */
+function metricNamed({ metrics, openingMetric }, name) {
+  const names = metrics.map((metric) => metric.name);
+  return metrics[names.indexOf(names.includes(name) ? name : openingMetric)];
+}
 
 /**
  * The calculations behind the views, each of which keeps its last result.
  * @param {Profile} profile
  */
 function calculations(profile) {
-  const overall = memo((/** @type {boolean} */ wall) =>
-    weigh(profile, sampleFilter(profile, wall, ""), null, () => true),
+  const overall = memo((/** @type {Metric} */ metric) =>
+    weigh(profile, sampleFilter(profile, metric, ""), null, () => true),
   );
-  const overallTimes = functionTimes(profile, overall(profile.opensOnWall));
+  const overallTimes = functionTimes(profile, overall(metricNamed(profile, "")));
   const folded = memo(foldRecursion);
   return {
     overall,
@@ -62,12 +73,11 @@ function calculations(profile) {
 function runProfilePage(profile) {
   showHeading(profile.heading);
   const state = new ViewState(PROFILE_KEYS, render);
-  const isWall = () =>
-    profile.hasWall && (state.values.metric ? state.values.metric === "wall" : profile.opensOnWall);
+  const chosenMetric = () => metricNamed(profile, state.values.metric);
   /** @param {number} id */
   const select = (id) => state.go({ function: id < 0 ? "" : `${id}` });
   const derive = calculations(profile);
-  const updateControls = connectProfileControls(profile, state, isWall);
+  const updateControls = connectProfileControls(profile, state, chosenMetric);
   const updateDetails = memo(showDetails);
   const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times));
   const updateSearch = memo(showSearch);
@@ -79,11 +89,11 @@ function runProfilePage(profile) {
 
   function render() {
     const { values } = state;
-    const wall = isWall();
+    const metric = chosenMetric();
     const dark = applyTheme(values.theme);
-    const hideIdle = wall && Boolean(values.busy);
-    const overall = derive.overall(wall);
-    const filter = derive.filter(profile, wall, values.label);
+    const hideIdle = metric.isInterval && Boolean(values.busy);
+    const overall = derive.overall(metric);
+    const filter = derive.filter(profile, metric, values.label);
     const isChosen = derive.chooser(profile, values.threads, hideIdle);
     const filtered = Boolean(values.label || values.threads || values.range || hideIdle);
     const weights = filtered
@@ -94,18 +104,20 @@ function runProfilePage(profile) {
     const selected = parseIndex(values.function, profile.functionNames.length);
 
     updateControls();
-    const amount = filtered ? formatTimeAndShare(weights.whole, overall.whole) : formatTime(weights.whole);
-    byId("selected").textContent = `${amount} of ${wall ? "wall" : "CPU"} time${filtered ? " selected" : ""}`;
+    const amount = filtered
+      ? formatValueAndShare(metric, weights.whole, overall.whole)
+      : formatValue(metric, weights.whole);
+    byId("selected").textContent = `${amount} of ${metric.title}${filtered ? " selected" : ""}`;
     const tracks = derive.tracks(profile, overall.threads, hideIdle, isBusiestFirst(profile, values.order));
     timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
-    updateSearch(values.search, matches, profile.tree, weights.self, weights.whole);
+    updateSearch(values.search, matches, profile.tree, weights);
     updateDetails(profile, figures, selected, select);
     updateLegend(figures);
     if (values.view === "functions") {
       table.show(figures, matches, values.sort, selected);
       byId("status").textContent = formatCount(figures.times.total.filter(Boolean).length, "function");
     } else {
-      const view = { wall, inverted: values.view === "inverted", folded: Boolean(values.fold) };
+      const view = { inverted: values.view === "inverted", folded: Boolean(values.fold) };
       const graph = derive.graph(weights, view.inverted, view.folded);
       flame.show(graph, graph.find(values.zoom), profileBoxStyle(profile, figures, matches, view));
     }

@@ -1,5 +1,5 @@
 import { byId, inputById } from "./dom.js";
-import { formatCount, formatTimeAndShare } from "./format.js";
+import { formatCount, formatValueAndShare } from "./format.js";
 
 /**
  * Which names a query matches: a /regular expression/, or else any part of the name in either case.
@@ -27,15 +27,14 @@ function regularExpressionIn(query) {
  * @param {string} query
  * @param {Uint8Array | null} matches
  * @param {import("./stack_tree.js").StackTree} tree
- * @param {Float64Array} selfWeights
- * @param {number} whole
+ * @param {import("./selection.js").Weights} weights
  */
-export function showSearch(query, matches, tree, selfWeights, whole) {
+export function showSearch(query, matches, tree, { metric, self, whole }) {
   if (inputById("search").value !== query) inputById("search").value = query;
   let result = "";
   if (matches) {
     const count = formatCount(matches.filter(Boolean).length, "match", "matches");
-    result = `${count}: ${formatTimeAndShare(tree.matchedWeight(selfWeights, matches), whole)}`;
+    result = `${count}: ${formatValueAndShare(metric, tree.matchedWeight(self, matches), whole)}`;
   }
   byId("matched").textContent = result;
 }

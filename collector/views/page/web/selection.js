@@ -4,16 +4,19 @@ import { SampleState } from "./profile.js";
 import { parseIndex, parseNumbers } from "./view_state.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./profile.js").Metric} Metric */
 /** @typedef {{fromNs: number, toNs: number}} TimeRange */
 
 /**
  * @typedef {object} SampleFilter
- * @property {boolean} wall
+ * @property {Metric} metric
+ * @property {Uint8Array} metrics whether the samples of each count in it
  * @property {Uint8Array} labelSets whether each set passes, by its index plus one
  */
 
 /**
  * @typedef {object} Weights
+ * @property {Metric} metric
  * @property {Float64Array} self by node
  * @property {Float64Array} kernel the part of self spent in the kernel
  * @property {Float64Array} totals by node, with all below it
@@ -37,14 +40,17 @@ export function rangeValue(range) {
 
 /**
  * @param {Profile} profile
- * @param {boolean} wall
+ * @param {Metric} metric
  * @param {string} labelValue the index of a label, or empty for all samples
  * @returns {SampleFilter}
  */
-export function sampleFilter(profile, wall, labelValue) {
+export function sampleFilter(profile, metric, labelValue) {
   const label = parseIndex(labelValue, profile.labels.length);
   const sets = [[], ...profile.labelSets];
-  return { wall, labelSets: Uint8Array.from(sets, (set) => Number(label < 0 || set.includes(label))) };
+  const labelSets = Uint8Array.from(sets, (set) => Number(label < 0 || set.includes(label)));
+  const metrics = new Uint8Array(profile.metrics.length);
+  for (let id = profile.metrics.indexOf(metric); id >= 0; id = profile.metrics[id].includes) metrics[id] = 1;
+  return { metric, metrics, labelSets };
 }
 
 /**
@@ -53,12 +59,11 @@ export function sampleFilter(profile, wall, labelValue) {
  * @param {SampleFilter} filter
  */
 export function passesFilter(samples, sample, filter) {
-  const counts = filter.wall || samples.states[sample] <= SampleState.kernel;
-  return counts && filter.labelSets[samples.labelSets[sample] + 1] === 1;
+  return filter.metrics[samples.metrics[sample]] === 1 && filter.labelSets[samples.labelSets[sample] + 1] === 1;
 }
 
 /**
- * A sample covers the interval of its weight that ends at its time, and counts for the part in range.
+ * A sample of a thread's time covers the interval that ends at it, and counts for the part in range.
  * @param {Profile} profile
  * @param {SampleFilter} filter
  * @param {TimeRange | null} range
@@ -75,7 +80,11 @@ export function weigh(profile, filter, range, isChosen) {
     const chosen = isChosen(thread);
     for (let sample = firstSample; sample < endSample; sample++) {
       const end = samples.timesNs[sample];
-      const weight = Math.min(end, toNs) - Math.max(end - samples.weightsNs[sample], fromNs);
+      const value = samples.values[sample];
+      const weight =
+        samples.states[sample] === SampleState.none
+          ? value * Number(end > fromNs && end <= toNs)
+          : Math.min(end, toNs) - Math.max(end - value, fromNs);
       if (weight <= 0 || !passesFilter(samples, sample, filter)) continue;
       threads[thread] += weight;
       if (!chosen) continue;
@@ -84,5 +93,5 @@ export function weigh(profile, filter, range, isChosen) {
     }
   });
   const totals = tree.totals(self);
-  return { self, kernel, totals, threads, whole: totals[0] };
+  return { metric: filter.metric, self, kernel, totals, threads, whole: totals[0] };
 }

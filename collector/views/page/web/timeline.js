@@ -1,6 +1,6 @@
 // The timeline, where the reader chooses threads and a range of time.
 import { byId, element, hideTooltip, inputById, showTooltip } from "./dom.js";
-import { formatTime, NS_PER_SECOND } from "./format.js";
+import { formatTime, formatValue, NS_PER_SECOND } from "./format.js";
 import { memo } from "./memo.js";
 import { parseRange, rangeValue } from "./selection.js";
 import { TrackPainter } from "./track_painter.js";
@@ -134,7 +134,7 @@ export class Timeline {
       { class: track.nested ? "nested" : "", title: track.hint, "aria-pressed": `${chosen.has(track.id)}` },
       element("span", {}, track.name),
       element("span", { class: "muted" }, track.number),
-      element("span", {}, formatTime(time)),
+      element("span", {}, formatValue(view.filter.metric, time)),
     );
     label.addEventListener("click", (event) => {
       const adding = event.ctrlKey || event.metaKey || event.shiftKey;

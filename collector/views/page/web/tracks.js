@@ -126,9 +126,9 @@ export function activity(profile, threads, filter, period, slices) {
   for (const thread of threads) {
     const { firstSample, endSample } = profile.threads[thread];
     for (let sample = firstSample; sample < endSample; sample++) {
-      if (!passesFilter(samples, sample, filter)) continue;
+      if (samples.states[sample] >= STATE_COUNT || !passesFilter(samples, sample, filter)) continue;
       const time = samples.timesNs[sample] - period.fromNs;
-      const from = Math.max(0, (time - samples.weightsNs[sample]) * slicesPerNs);
+      const from = Math.max(0, (time - samples.values[sample]) * slicesPerNs);
       const to = Math.min(slices, time * slicesPerNs);
       for (let slice = Math.floor(from); slice < to; slice++) {
         levels[slice * STATE_COUNT + samples.states[sample]] +=

@@ -23,7 +23,7 @@ int64_t selected_ms(const Selection& selection) {
                                      .thread("idler", "tool")
                                      .folded("start;[waiting: futex] 32")
                                      .build();
-  return total_weight(select_samples(profile, selection)) / 1'000'000;
+  return total_value(select_samples(profile, selection)) / 1'000'000;
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ TEST_CASE("labels need any value of every key") {
 TEST_CASE("a time range cuts a wait") {
   Profile profile = profile_from_folded("main;[waiting: read] 1");
   profile.samples[0].time_ns = profile.samples[0].value = 100;
-  CHECK(total_weight(select_samples(profile, {.metric = "wall", .from_ns = 20, .to_ns = 50})) == 30);
+  CHECK(total_value(select_samples(profile, {.metric = "wall", .from_ns = 20, .to_ns = 50})) == 30);
   CHECK(selected_ms({.processes = {"tool"}, .from_ns = 2'000'000, .to_ns = 5'000'000}) == 3);
 }
 

@@ -53,6 +53,7 @@ TEST_CASE("unnamed code gets the remedy that fits it") {
   Profile profile =
       ProfileBuilder().thread("main", "node").folded("main;x+0x1@x;builtin 300\n main;y+0x1@y 200").build();
   profile.modules.at(1).kind = ModuleKind::jit;
+  profile.functions.at(1).kind = FrameKind::generated;
   profile.modules.at(2).path = "/usr/lib/libc.so.6";
   CHECK_THAT(assess_quality(profile).hints.at(0), Contains("60.0%") && Contains("--perf-basic-prof"));
   CHECK_THAT(assess_quality(profile).hints.at(1), Contains("40.0%") && Contains("libc6-dbg"));

@@ -1,0 +1,46 @@
+// The call paths of all the runs of a comparison as one tree of functions.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "collector/analysis/call_tree.h"
+#include "collector/gate/statistics.h"
+
+namespace prof {
+
+using PathId = NodeId;
+
+struct TreeFunction {
+  std::string name;
+  std::string qualifier;  // where another function has its name
+  std::string file;       // of the new side where that has one
+  uint32_t line = 0;
+  BySide<bool> sampled = {false, false};
+
+  bool on_both_sides() const { return sampled[kBase] && sampled[kNew]; }
+  std::string label() const { return qualifier.empty() ? name : name + " (" + qualifier + ")"; }
+};
+
+struct PathTime {
+  PathId path = kNone;
+  double seconds = 0;
+};
+
+struct Run {
+  double total_seconds = 0;  // the kernel's count where that applies, else the sum of the samples
+  bool total_is_sampled = false;
+  double sample_seconds = 0;  // what one sample stands for
+  std::vector<PathTime> self_times;
+};
+
+struct MatchedRuns {
+  std::vector<TreeFunction> functions;  // by key
+  // A compiler turns recursion into loops, and splits a function into parts that call each other, differently
+  // in each build.
+  CallTree paths{CallTree::DirectRecursion::one_node};
+  BySide<std::vector<Run>> runs;
+};
+
+}  // namespace prof

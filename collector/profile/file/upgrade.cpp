@@ -1,0 +1,44 @@
+#include "collector/profile/file/upgrade.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace prof {
+namespace {
+
+Marker marker_named(const std::string& name) {
+  if (name.starts_with("[waiting: ")) return Marker::waiting;
+  for (const Marker marker :
+       {Marker::truncated, Marker::runnable, Marker::process_start, Marker::process_exit, Marker::profiler}) {
+    if (name == marker_function(marker).name) return marker;
+  }
+  return Marker::none;
+}
+
+void upgrade_function(Function& function, ModuleKind module) {
+  if (module == ModuleKind::jit) function.kind = FrameKind::generated;
+  if (module == ModuleKind::synthetic) function.marker = marker_named(function.name);
+  if (function.marker != Marker::none) function.kind = FrameKind::synthetic;
+  const std::string& name = function.name;
+  if (const size_t offset = name.rfind("+0x"); !function.named && offset != std::string::npos) {
+    std::from_chars(name.data() + offset + 3, name.data() + name.size(), function.start, 16);
+  }
+}
+
+}  // namespace
+
+void upgrade_first_format(Profile& profile) {
+  const auto is_wait = [](const Sample& sample) { return sample.metric == kWallMetric; };
+  profile.metrics = time_metrics(profile.summary.wall || std::ranges::any_of(profile.samples, is_wait));
+  for (Module& module : profile.modules) {
+    if (module.kind != ModuleKind::synthetic) module.machine = EM_X86_64;
+  }
+  for (Function& function : profile.functions) {
+    upgrade_function(
+        function, function.module == kNone ? ModuleKind::synthetic : profile.modules[function.module].kind);
+  }
+}
+
+}  // namespace prof

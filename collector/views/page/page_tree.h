@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "collector/analysis/function_index.h"
+
+namespace prof {
+
+// The sampled stacks as the page needs them: addresses that share a line are merged, and the tables hold only
+// what a sample uses.
+struct PageTree {
+  // Throws Error if the tree would be too large for a browser.
+  PageTree(const Profile& profile, bool signatures);
+
+  struct Place {
+    uint32_t function = kNone;  // in `used_functions`
+    bool inlined = false;
+    uint32_t file = kNone;  // kNone without a line
+    uint32_t line = 0;
+    bool operator==(const Place&) const = default;
+    friend size_t hash_value(const Place& place) { return uint64_t{place.function} << 32U | place.line; }
+  };
+
+  FunctionIndex functions;
+  Interner<Key> used_functions;
+  Interner<std::string_view> files;
+  Interner<Place> places;
+  // Keyed by place, in depth-first order from a root that has no key.
+  std::vector<CallTree::Node> nodes = {{}};
+  std::vector<NodeId> node_of;  // by stack
+};
+
+}  // namespace prof

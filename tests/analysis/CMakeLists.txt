@@ -1,0 +1,1 @@
+prof_tests(analysis test_profile_builder)
