@@ -47,6 +47,13 @@ class CodeView {
     return found;
   }
 
+  // The signed 32-bit operand of an instruction that ends at the address.
+  uint64_t operand_before(uint64_t address) {
+    int32_t operand = 0;
+    std::ranges::copy(at(address - sizeof operand, sizeof operand), reinterpret_cast<uint8_t*>(&operand));
+    return static_cast<uint64_t>(operand);
+  }
+
  private:
   static constexpr size_t kLookBehind = 64;
 

@@ -12,13 +12,6 @@ constexpr std::string_view kPushSlot = "\xff\x35****";
 constexpr std::string_view kPushIndex = "\x68****";
 constexpr std::string_view kLoadIndex = "\x41\xbb****";  // mold's stubs pass the index in r11
 
-// The 32-bit operand of the instruction that ends at the address.
-uint64_t operand_before(CodeView& code, uint64_t address) {
-  int32_t operand = 0;
-  std::ranges::copy(code.at(address - sizeof operand, sizeof operand), reinterpret_cast<uint8_t*>(&operand));
-  return static_cast<uint64_t>(operand);
-}
-
 // The first entry of a lazy PLT: push GOT+8(%rip); jmp *GOT+16(%rip)
 bool is_plt_header(CodeView& code, uint64_t address) {
   return code.skip(address, kPushSlot) && plt_slot_of(code, address);
@@ -31,7 +24,7 @@ std::optional<ElfRelocation> relocation_of_stub(const ElfFile& file, CodeView& c
     return std::nullopt;
   }
   const ElfSection* table = file.section(".rela.plt");
-  const uint64_t offset = operand_before(code, address) * sizeof(Elf64_Rela);
+  const uint64_t offset = code.operand_before(address) * sizeof(Elf64_Rela);
   return ElfRelocation{table, ByteCursor(file.contents(table), offset).read<Elf64_Rela>()};
 }
 
@@ -71,7 +64,7 @@ std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address) {
   code.skip(address, kEndBranch);
   code.skip(address, kBoundPrefix);
   if (!code.skip(address, kJumpThroughSlot)) return std::nullopt;
-  return address + operand_before(code, address);
+  return address + code.operand_before(address);
 }
 
 // A stub pushes its index and jumps to the header, which pushes one more word.
@@ -82,7 +75,7 @@ std::optional<int> plt_words_pushed(CodeView& code, uint64_t address) {
   const bool before_push = code.skip(address, kPushIndex);
   if (!code.matches(address - kPushIndex.size(), kPushIndex)) return std::nullopt;
   code.skip(address, kBoundPrefix);
-  if (!code.skip(address, kJump) || !is_plt_header(code, address + operand_before(code, address)))
+  if (!code.skip(address, kJump) || !is_plt_header(code, address + code.operand_before(address)))
     return std::nullopt;
   return before_push ? 0 : 1;
 }

@@ -11,21 +11,21 @@ namespace {
 // Real expressions have a dozen operations at most.
 constexpr size_t kMaxExpressionLength = 64;
 
-DwarfExpression copy_expression(const Dwarf_Op* operations, size_t count) {
-  if (count > kMaxExpressionLength) return {Dwarf_Op{}};  // which cannot be evaluated
-  return {operations, operations + count};
+DwarfExpression copy_expression(std::span<const Dwarf_Op> operations) {
+  if (operations.size() > kMaxExpressionLength) return {Dwarf_Op{}};  // which cannot be evaluated
+  return {operations.begin(), operations.end()};
 }
 
 // Where a row says that the caller's value of a register is.
 struct RegisterLocation {
   RegisterLocation(Dwarf_Frame* row, int number) {
-    std::array<Dwarf_Op, 3> storage{};
     Dwarf_Op* found = nullptr;
     size_t count = 0;
     if (dwarf_frame_register(row, number, storage.data(), &found, &count) != 0) return;
-    operations = copy_expression(found, count);
+    operations = {found, count};
     undefined = count == 0 && found != nullptr;
   }
+  RegisterLocation(const RegisterLocation&) = delete;
 
   bool is(uint8_t first, uint8_t second) const {
     return operations.size() == 2 && operations[0].atom == first && operations[1].atom == second;
@@ -38,7 +38,7 @@ struct RegisterLocation {
   }
 
   DwarfExpression value_expression() const {
-    DwarfExpression expression = operations;
+    DwarfExpression expression = copy_expression(operations);
     if (expression.empty()) return expression;
     if (expression.back().atom == DW_OP_stack_value) {
       expression.pop_back();
@@ -48,7 +48,8 @@ struct RegisterLocation {
     return expression;
   }
 
-  DwarfExpression operations;  // empty if the row does not say
+  std::array<Dwarf_Op, 3> storage{};
+  std::span<const Dwarf_Op> operations;  // perhaps in `storage`; empty if the row does not say
   // libdw also calls an untouched rbx undefined, so trust this only for the return address.
   bool undefined = false;
 };
@@ -93,7 +94,7 @@ FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<Express
   if (!rule) {
     rule = FrameRule{.kind = RuleKind::expressions, .cfa_offset = static_cast<int32_t>(expressions.size())};
     ExpressionRule& general = expressions.emplace_back();
-    general.cfa = copy_expression(cfa, cfa_length);
+    general.cfa = copy_expression({cfa, cfa_length});
     for (int number = 0; number < kProgramCounter; ++number) {
       general.registers[number] = RegisterLocation(row, number).value_expression();
     }

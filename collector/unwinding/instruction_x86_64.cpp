@@ -112,12 +112,14 @@ std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) 
 }
 
 std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
-  // The lengths of a direct call, of one through the GOT, and of the other indirect ones, without prefixes.
-  for (const uint8_t length : {5, 6, 2, 3, 4, 7}) {
+  // Nearly all calls have one of these two forms, which are much quicker to match than to decode.
+  const uint64_t operand = return_address + code.operand_before(return_address);
+  if (code.matches(return_address - 5, "\xe8****")) return CallSite{.target = operand};
+  if (code.matches(return_address - 6, "\xff\x15****")) return CallSite{.slot = operand};
+  for (uint8_t length = 2; length <= 7; ++length) {  // of the other indirect calls, without prefixes
+    if (!code.matches(return_address - length, "\xff")) continue;
     const std::optional<Instruction> call = decode_instruction(code, return_address - length);
-    if (!call || call->opcode != Opcode::call || call->length != length) continue;
-    if (call->first.kind == Operand::Kind::constant) return CallSite{.target = call->first.value};
-    return call->first.kind == Operand::Kind::global ? CallSite{.slot = call->first.value} : CallSite{};
+    if (call && call->opcode == Opcode::call && call->length == length) return CallSite{};
   }
   return std::nullopt;
 }
