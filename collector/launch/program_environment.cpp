@@ -120,8 +120,7 @@ std::string session_variable(const Listener& listener, const LaunchSettings& set
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
   session.tried_filters = count_tried_filters();
-  session.flags = shared::kAllowReading;
-  if (settings.restore_preload) session.flags |= shared::kRestorePreload;
+  if (settings.restore_preload) session.flags = shared::kRestorePreload;
   char text[shared::kSessionTextLength + 1];
   shared::format_session(session, text);
   return text;

@@ -62,11 +62,7 @@ void write_process_start() {
 }
 
 // Where Yama limits tracing to ancestors, this admits the collector and nobody else.
-void allow_collector_to_read() {
-  if ((g_process.session.flags & shared::kAllowReading) != 0) {
-    sys(SYS_prctl, PR_SET_PTRACER, g_process.session.collector_pid);
-  }
-}
+void allow_collector_to_read() { sys(SYS_prctl, PR_SET_PTRACER, g_process.session.collector_pid); }
 
 // Where no collector can be started, descendants inherit a session of zeros, and do not try and say so again.
 bool find_session() {

@@ -25,7 +25,6 @@ inline constexpr uint32_t kProtocolVersion = 2;
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
-  kAllowReading = 2,    // name the collector to Yama, so that it can read waiting stacks
 };
 
 struct Session {
