@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# usage: run.sh PAGE_FIXTURES [NODE OPTIONS]
+# usage: run.sh [NODE OPTIONS] FILE
 #
-# Runs the page's tests in one process, so that they share a browser.
+# Runs a file of tests that need a browser, in one process so that they share it.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 
@@ -9,4 +9,4 @@ if ! command -v node >/dev/null || ! command -v chromium >/dev/null || [[ ! -d $
   echo "SKIPPED: needs node, chromium and \`npm ci --prefix tests\`"
   exit 77
 fi
-PAGE_FIXTURES=$1 exec node --test-reporter=spec "${@:2}" "$here/all.js"
+exec node --test-reporter=spec "$@"
