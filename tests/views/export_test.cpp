@@ -76,6 +76,15 @@ TEST_CASE("folded has a line for each stack, in microseconds") {
   CHECK(test::folded_of(saved.path, {"--metric", "wall"}).seconds() == Approx(0.16));
 }
 
+TEST_CASE("a recording by the first release gives the stacks and figures that it gave then") {
+  const std::string stem = test::source_path("tests/profile/version1_recording");
+  CHECK(output_of({.arguments = {test::prof_path(), "export", stem + ".prof", "--metric", "wall"}}) ==
+        test::read_text(stem + ".folded"));
+  const test::ProfileInfo info = test::info_of(stem + ".prof");
+  CHECK(info.complete_stacks == Approx(0.716667));
+  CHECK(info.named_frames == Approx(0.888824));
+}
+
 TEST_CASE("go tool pprof reads totals, inline frames, lines, build ids and labels") {
   if (!has_tool("go")) return;
   const SavedProfile saved(exported_profile());
