@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
-
+#include "collector/base/clock.h"
 #include "collector/base/text.h"
 #include "collector/symbols/jit/runtime_names.h"
 
@@ -95,7 +94,7 @@ void SymbolizerWorker::begin_batch() {
 }
 
 void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
-  jit.files.poll(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+  jit.files.poll(monotonic_now_ns());
   if (!jit.record.has_symbols && jit.files.code().size() > 0) {
     jit.record.has_symbols = true;
     writer_->put(id, jit.record);

@@ -7,6 +7,7 @@
 #include <catch2/catch.hpp>
 #include <cstdlib>
 
+#include "collector/base/clock.h"
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
 #include "tests/support/process.h"
@@ -48,10 +49,6 @@ struct OwnPerfMap {
     REQUIRE(write(file.get(), line.data(), line.size()) > 0);
   }
 };
-
-int64_t monotonic_now_ns() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 }  // namespace
 

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
 #include "collector/base/error.h"
+#include "collector/base/proc.h"
+#include "collector/base/process_maps.h"
+#include "collector/base/text.h"
 
 namespace prof::test {
 
@@ -39,22 +39,15 @@ uint32_t ProcessImage::tag_for(const std::string& path, MemoryRegion region) {
 
 void ProcessImage::refresh() {
   regions_.clear();
-  std::ifstream maps(fmt::format("/proc/{}/maps", pid_));
-  for (std::string line; std::getline(maps, line);) {
-    MemoryRegion region;
-    char dash = 0;
-    uint64_t offset = 0;
-    std::string permissions;
-    std::string ignored;
-    std::string path;
-    std::istringstream(line) >> std::hex >> region.start >> dash >> region.end >> permissions >> offset >>
-        ignored >> ignored >> path;
-    regions_.push_back(region);
-    if (permissions[2] != 'x') continue;
-    CodeMapping mapping{.start = {region.start}, .end = {region.end}, .tag = tag_for(path, region)};
+  for (const MapsEntry& entry :
+       parse_maps(read_process_file(pid_, "maps"), [](const MapsEntry&) { return true; })) {
+    const MemoryRegion region = regions_.emplace_back(MemoryRegion{entry.start, entry.end});
+    if (!entry.executable) continue;
+    CodeMapping mapping{.start = {region.start}, .end = {region.end}, .tag = tag_for(entry.path, region)};
     mapping.module = modules_[mapping.tag];
     if (mapping.module)
-      mapping.bias = mapping.module->elf().load_bias(mapping.start, mapping.end, {offset}).value_or(0);
+      mapping.bias =
+          mapping.module->elf().load_bias(mapping.start, mapping.end, {entry.file_offset}).value_or(0);
     space_.add(mapping);
   }
 }
@@ -67,9 +60,7 @@ MemoryRegion ProcessImage::region_at(uint64_t address) const {
 }
 
 size_t ProcessImage::read(uint64_t address, std::span<std::byte> buffer) const {
-  const iovec local{buffer.data(), buffer.size()};
-  const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
-  return static_cast<size_t>(std::max<ssize_t>(0, process_vm_readv(pid_, &local, 1, &remote, 1, 0)));
+  return static_cast<size_t>(std::max<ssize_t>(0, read_process_memory(pid_, address, buffer)));
 }
 
 std::vector<std::byte> ProcessImage::copy(uint64_t start, uint64_t end) const {
@@ -88,7 +79,7 @@ std::string ProcessImage::describe(uint64_t address) const {
   const CodeMapping* mapping = space_.find({address});
   if (mapping == nullptr) return fmt::format("{:#x}", address);
   const std::string& path = paths_[mapping->tag];
-  return fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), address - mapping->bias);
+  return fmt::format("{}+{:#x}", base_name(path), address - mapping->bias);
 }
 
 }  // namespace prof::test
