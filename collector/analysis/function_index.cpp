@@ -32,7 +32,8 @@ bool all_ran(const std::vector<const Profile*>& builds, const std::function<bool
 }
 
 // Compilers spell one header's path in many ways.
-std::vector<std::string> path_parts(const std::string& file) {
+std::vector<std::string> path_parts(const Function& function) {
+  const std::string& file = function.file.empty() ? function.unit : function.file;
   std::vector<std::string> parts;
   for (const auto& part : std::filesystem::path(file).lexically_normal().relative_path()) {
     if (part != "..") parts.push_back(part);
@@ -58,12 +59,17 @@ struct Namesakes {
     std::set<std::vector<std::string>> paths;
     std::map<std::string_view, uint32_t> lines;
     size_t shortest = SIZE_MAX;
+    bool has_static = false;  // these two are of the rows without debug information
+    bool has_other = false;
     for (const Function* row : rows) {
-      if (row->file.empty()) continue;
-      shortest = std::min(shortest, paths.insert(path_parts(row->file)).first->size());
+      has_static |= !row->unit.empty();
+      has_other |= row->file.empty() && row->unit.empty();
+      if (row->file.empty() && row->unit.empty()) continue;
+      shortest = std::min(shortest, paths.insert(path_parts(*row)).first->size());
       if (row->kind == FrameKind::generated)
         by_line |= lines.try_emplace(row->file, row->line).first->second != row->line;
     }
+    if (has_static && has_other) file_parts = std::max<size_t>(file_parts, 1);
     // A path that is the end of another may be the same file.
     for (size_t parts = 1, most = 1; most < paths.size() && parts <= shortest; ++parts) {
       std::set<std::string> tails;
@@ -116,10 +122,10 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
       Entry entry{shown_name(function, signatures),
                   function.kind == FrameKind::synthetic ? "" : base_name(module.path), "", &function};
       if (by_line && one_build) {
-        entry.qualifier = path_tail(path_parts(function.file), std::max<size_t>(file_parts, 1)) + ":" +
+        entry.qualifier = path_tail(path_parts(function), std::max<size_t>(file_parts, 1)) + ":" +
                           std::to_string(function.line);
       } else if (file_parts > 0) {
-        entry.qualifier = path_tail(path_parts(function.file), file_parts);
+        entry.qualifier = path_tail(path_parts(function), file_parts);
       }
 
       Key key = kNone;

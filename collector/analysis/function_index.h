@@ -16,7 +16,6 @@ std::string_view shown_name(const Function& function, bool signatures);
 //   - Modules with different file names show it. Generated code counts as one module in all processes.
 //   - Different source files show it, where the signatures are equal too, as for two static functions. So do
 //     different lines, in generated code. Overloads are one function unless `signatures` is set.
-//   - Code without a name is known by its start.
 // It refers to the profiles, of which it reads only the modules and functions.
 class FunctionIndex {
  public:

@@ -77,6 +77,8 @@ struct Function {
   // those of the original.
   uint64_t start = 0;
   uint64_t size = 0;
+  // Where `file` is unknown: the symbol table's name for the source file of a static function.
+  std::string unit;
   bool operator==(const Function&) const = default;
 };
 

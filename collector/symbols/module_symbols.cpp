@@ -150,6 +150,7 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
     }
     physical.start = symbol->start;
     physical.size = symbol->size;
+    if (physical.file.empty()) physical.unit = std::move(symbol->unit);
   }
   if (physical.name.empty()) physical = unnamed_function_at(address);
 
@@ -214,6 +215,9 @@ const Function& ModuleSymbols::function_of(const CodeSymbol& symbol) {
   Function function = demangle(without_clone_suffix(name, language));
   function.start = original.start;
   function.size = original.size;
+  // Rust, whose symbols have no signature, scatters the instances of one function over its units.
+  if (!is_mangled(name) || !function.signature.empty())
+    function.unit = symbols_.unit_name(original, language);
   return functions_[key] = std::move(function);
 }
 

@@ -72,7 +72,10 @@ bool SymbolTable::add(const ElfFile& file, uint32_t type) {
   for (ByteCursor cursor(file.contents(&*table)); cursor.rest().size() >= sizeof(Elf64_Sym);) {
     const auto symbol = cursor.read<Elf64_Sym>();
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) {
-      unit = is_source_file(ByteCursor(names, symbol.st_name).rest()) ? ++units_ : 0;
+      const bool is_source =
+          is_source_file(ByteCursor(names, symbol.st_name).rest()) && symbol.st_name < names.size();
+      unit = is_source ? static_cast<uint32_t>(unit_names_.size()) : 0;
+      if (is_source) unit_names_.push_back(static_cast<uint32_t>(base + symbol.st_name));
     }
     if (symbol.st_shndx >= sections.size() || !is_code_symbol(symbol, names)) continue;
     const ElfSection& home = sections[symbol.st_shndx];
@@ -121,6 +124,18 @@ std::optional<CodeSymbol> SymbolTable::preceding_label(uint64_t address) const {
   const auto* sized = sized_.preceding(address);
   if (label && sized != nullptr && sized->start >= label->start) return std::nullopt;
   return label;
+}
+
+std::string SymbolTable::unit_name(const CodeSymbol& symbol, Language language) const {
+  const std::string_view source = clone_source(symbol.name, language);
+  const std::string_view name = without_clone_suffix(symbol.name, language);
+  if (source.size() > name.size()) return std::string(source.substr(name.size() + 1));
+  if (symbol.unit == 0 || !may_be_static(name)) return "";
+  // Linkers keep no folders, so files of one name are numbered.
+  const std::string_view file = &names_[unit_names_[symbol.unit]];
+  const auto earlier = std::count_if(unit_names_.begin() + 1, unit_names_.begin() + symbol.unit,
+                                     [&](uint32_t other) { return &names_[other] == file; });
+  return std::string(file) + (earlier == 0 ? "" : "#" + std::to_string(earlier + 1));
 }
 
 CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language) {

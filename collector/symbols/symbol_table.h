@@ -32,6 +32,8 @@ class SymbolTable {
   // The function that a compiler's clone was made from. If only its clones exist, the same one of them for
   // all. A symbol that is no clone is its own original.
   CodeSymbol original_of(const CodeSymbol& symbol, Language language);
+  // For Function::unit: the source file of a static function, or the suffix that made its name unique.
+  std::string unit_name(const CodeSymbol& symbol, Language language) const;
 
  private:
   struct Entry {
@@ -47,9 +49,9 @@ class SymbolTable {
 
   std::string names_;
   Index sized_;
-  Index labels_;  // each runs to the end of its section
-  uint32_t units_ = 0;
-  std::vector<size_t> stem_hashes_;  // for each of sized_; made when the first clone is met
+  Index labels_;                            // each runs to the end of its section
+  std::vector<uint32_t> unit_names_ = {0};  // offsets in names_
+  std::vector<size_t> stem_hashes_;         // for each of sized_; made when the first clone is met
 };
 
 }  // namespace prof

@@ -39,6 +39,15 @@ TEST_CASE("static functions of one name are told apart by as much of their paths
   CHECK(functions_among({{"f", "", "", 0, 0}, {"f", "", "", 0, 1}}) == "f in app, f in libz.so.1");
 }
 
+TEST_CASE("without debug information, the symbol table's units tell static functions apart") {
+  const Function global{.name = "f", .module = 0};
+  const Function in_a{.name = "f", .module = 0, .unit = "a.c"};
+  CHECK(functions_among({in_a, {.name = "f", .module = 0, .unit = "b.c"}}) ==
+        "f in app (a.c), f in app (b.c)");
+  CHECK(functions_among({global, in_a}) == "f in app, f in app (a.c)");
+  CHECK(functions_among({in_a, {"f", "", "/src/a.c", 1, 0}}) == "f in app");
+}
+
 TEST_CASE("copies of one function are one") {
   // Inlined, out of line, without debug information, and with its header's path spelled otherwise.
   CHECK(functions_among({{"f", "", "/src/inc/a.h", 1, 0},

@@ -59,6 +59,7 @@ Profile profile_with_every_field() {
   profile.modules[0].machine = EM_AARCH64;
   profile.functions[0].start = 0x1200;
   profile.functions[0].size = 0x80;
+  profile.functions[2].unit = "util.c";
   profile.functions.push_back(marker_function(Marker::waiting, "futex"));
   profile.samples.push_back({8'500'000, 4097, 1, 0, kNone, SampleState::none, 2});
   return profile;

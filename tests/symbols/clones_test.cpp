@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <catch2/catch.hpp>
+#include <map>
 
 #include "collector/symbols/demangle.h"
 #include "tests/support/strings.h"
@@ -62,7 +63,8 @@ TEST_CASE("a clone has the start and size of its own original") {
                                           "lto.lto_priv.0 b_first", "lto.lto_priv.1 b_second",
                                           "lto.lto_priv.1.cold b_second_cold"}));
   folder.write("c.s", assembly_of("c.c", {"work.cold c_cold", "work c_work .globl"}));
-  run_script(folder, "gcc -shared -nostdlib a.s b.s c.s -o lib.so -fuse-ld=" + linker);
+  folder.write("d.s", assembly_of("a.c", {"work d_work", "_ZN2L14drop17h0123456789abcdefE d_rust"}));
+  run_script(folder, "gcc -shared -nostdlib a.s b.s c.s d.s -o lib.so -fuse-ld=" + linker);
   const auto symbols = open_symbols(folder / "lib.so");
   const std::vector<std::array<const char*, 3>> expected = {
       {"a_cold", "work", "a_work"},         {"b_part", "work", "b_work"},        {"c_cold", "work", "c_work"},
@@ -76,6 +78,14 @@ TEST_CASE("a clone has the start and size of its own original") {
     CHECK(function.name == name);
     CHECK(function.start == address_of_symbol(folder, "lib.so", original));
     CHECK(function.size == 16);
+  }
+  const std::map<std::string, std::string> units = {{"a_cold", "a.c"},   {"b_work", "b.c"},
+                                                    {"c_cold", ""},      {"b_shared", ""},
+                                                    {"b_own", "b.c"},    {"b_second_cold", "lto_priv.1"},
+                                                    {"d_work", "a.c#2"}, {"d_rust", ""}};
+  for (const auto& [mark, unit] : units) {
+    CAPTURE(linker, mark);
+    CHECK(symbols->frames_at({address_of_symbol(folder, "lib.so", mark) + 3}).front().function.unit == unit);
   }
 }
 

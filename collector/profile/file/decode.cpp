@@ -142,7 +142,8 @@ class ChunkDecoder {
                 .kind = known_kind(message.number(field::kind), FrameKind::synthetic),
                 .marker = known_kind(message.number(field::marker), Marker::profiler),
                 .start = message.number(field::start),
-                .size = message.number(field::size)};
+                .size = message.number(field::size),
+                .unit = message.text(field::unit)};
   }
 
   void read(const Message& message, Process& process) {

@@ -127,7 +127,8 @@ void encode_row(MessageEncoder& message, const Function& function) {
       .number(field::kind, static_cast<uint64_t>(function.kind))
       .number(field::marker, static_cast<uint64_t>(function.marker))
       .number(field::start, function.start)
-      .number(field::size, function.size);
+      .number(field::size, function.size)
+      .text(field::unit, function.unit);
 }
 
 void encode_row(MessageEncoder& message, const Process& process) {
