@@ -9,8 +9,8 @@
 namespace prof {
 namespace {
 
-// A seccomp filter keeps the thread from reading its clock. The estimate must not run ahead of the kernel's
-// count.
+// For a thread that a seccomp filter keeps from reading its CPU clock. Cuts the estimated weight so that the
+// sum does not pass the kernel's count.
 int64_t take_estimated_cpu(CapturedThread& thread, int64_t estimate_ns) {
   const CapturedProcess& process = thread.process;
   const auto cpu_ns =

@@ -88,6 +88,7 @@ class Capture {
   // How many processes have ended, if every one gave a last reading of its CPU clock and no program ran
   // unprofiled; otherwise 0.
   uint64_t count_measured_exits() const;
+  SamplingRate rate() const { return rate_; }
   const Reconciler& reconciler() const { return reconciler_; }
   const shared::Session& session() const { return listener_.session(); }
   // Fills in the clock and the unprofiled programs, and adds losses and warnings.

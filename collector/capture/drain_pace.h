@@ -14,7 +14,7 @@ struct DrainActivity {
   bool drifting = false;   // see BoundedReader::is_drifting
 };
 
-// When to drain next. Waking up is most of what a drain costs, so it is done as seldom as will do.
+// When to drain next. Waking up is most of what a drain costs, so drains are frequent only after events.
 class DrainPace {
  public:
   explicit DrainPace(int64_t period_ns)
@@ -38,7 +38,7 @@ class DrainPace {
   }
 
  private:
-  // A new process may soon be gone, and with it what /proc can tell. It also waits for its task clock.
+  // After an event. A new process has to be read in /proc before it ends, and given its task clock.
   static constexpr int64_t kBriskNs = 10 * kMillisecondNs;
   static constexpr int64_t kBriskSpellNs = 100 * kMillisecondNs;
   // A ring keeps as many pages resident as it fills between two drains.

@@ -11,7 +11,8 @@ namespace {
 
 using shared::Obstacle;
 
-// Loading the largest programs takes a second or two. Nothing waits longer than this for one.
+// Loading the largest programs takes a second or two. One that has not joined after this counts as
+// unprofiled.
 constexpr int64_t kJoinPatienceNs = 5 * kSecondNs;
 // For a pid of another namespace, where we cannot tell whether it still runs.
 constexpr int64_t kBlindPatienceNs = kSecondNs;
@@ -21,7 +22,7 @@ constexpr int64_t kSameProcessNs = 30 * kSecondNs;
 constexpr size_t kMaxPendingExecs = 16'384;
 constexpr size_t kMaxUnprofiledPrograms = 1000;
 
-// Otherwise an unprofiled program ran in between, and went on to exec the one that joined.
+// False if `exec` started an unprofiled program, which went on to exec the one that joined.
 bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& joined_path) {
   const std::string_view name = base_name(exec.path);
   const bool loader =

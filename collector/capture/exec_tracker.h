@@ -34,12 +34,12 @@ class ExecTracker {
  public:
   using IsRunning = std::function<bool(pid_t)>;
 
-  // Returns a key for `withdraw`. A spawn may be told after its program has joined.
+  // Returns a key for `withdraw`. A spawn may be announced after its program has joined.
   int64_t expect(ExpectedExec expected, bool spawned);
   // The exec failed.
   void withdraw(int64_t key) { pending_.erase(key); }
 
-  // A new image has joined. Returns the exec that led to it, if one was told.
+  // A new image has joined. Returns the exec that led to it, if one was announced.
   std::optional<ExpectedExec> join(pid_t pid, const std::string& path, int64_t time_ns);
   // A fork has this pid, so whatever had it before has ended.
   void reuse(pid_t pid);

@@ -20,7 +20,7 @@ namespace {
 // that.
 constexpr int kProcessBacklog = 400;
 constexpr int kFileBacklog = 100;
-// A real process is silent only while it is preempted between connect and sendmsg.
+// The library sends right after it connects, so its connections are silent only while it is preempted.
 constexpr size_t kMaxSilentConnections = 256;
 
 Descriptor listen_for(const shared::Session& session, shared::MessageType type, int backlog) {
@@ -71,7 +71,7 @@ std::vector<Delivery> Listener::receive() {
 int Listener::accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries) {
   pollfd waiting{socket.get(), POLLIN, 0};
   int count = 0;
-  // An accept that finds nobody still builds and destroys a socket, so ask first.
+  // An accept with no connection waiting still builds and destroys a socket, so poll first.
   for (; count <= kProcessBacklog && poll(&waiting, 1, 0) > 0; ++count) {
     Descriptor accepted(accept4(socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (!accepted) break;
@@ -94,7 +94,7 @@ bool Listener::read_message(const Connection& connection, std::vector<Delivery>&
   Delivery delivery{.pid = connection.pid, .uid = connection.uid};
   iovec body{&delivery.message, sizeof delivery.message};
   msghdr header{.msg_iov = &body, .msg_iovlen = 1};
-  // Peeking without room for descriptors keeps a stranger's out of this process.
+  // Peek with no room for descriptors, so that none is received before the secret has been checked.
   const ssize_t size = recvmsg(connection.socket.get(), &header, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
   if (size < 0 && errno == EAGAIN) return false;
   if (size <= 0) return true;

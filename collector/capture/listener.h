@@ -14,7 +14,7 @@ namespace prof {
 // A message that carried the right secret and version.
 struct Delivery {
   shared::Message message{};
-  pid_t pid = 0;  // the kernel's word for the sender, in our namespaces
+  pid_t pid = 0;  // the sender's, from SO_PEERCRED, in our namespaces
   uid_t uid = 0;
   Descriptor descriptor;
 };
@@ -33,7 +33,7 @@ class Listener {
   // Everything that was sent before the call.
   std::vector<Delivery> receive();
 
-  // Turns away everyone from now on.
+  // Closes the sockets, so that no more processes can join.
   void close();
 
   uint64_t refused() const { return refused_; }
@@ -49,7 +49,7 @@ class Listener {
 
   // Gives the number of connections that were waiting.
   int accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries);
-  // False if the peer has yet to speak.
+  // False if the peer has sent nothing yet.
   bool read_message(const Connection& connection, std::vector<Delivery>& deliveries);
   void read_silent_connections(std::vector<Delivery>& deliveries);
   void keep_silent_connection(Connection connection);

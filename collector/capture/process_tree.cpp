@@ -119,7 +119,7 @@ void ProcessTree::find_dead(int64_t now_ns) {
   }
 }
 
-// Put off until the next drain, by which time most short processes need no watching.
+// A pidfd is opened one drain after the process starts, by when most forks have called exec and need none.
 void ProcessTree::watch_new_processes() {
   for (CapturedProcess* process : std::exchange(new_, {})) {
     if (process->gone) continue;

@@ -11,8 +11,7 @@
 
 namespace prof {
 
-// Follows processes through fork, exec and exit: who came from whom, who is gone, and what CPU time they
-// used.
+// Follows processes through fork, exec and exit, and keeps their parents, deaths and CPU time.
 class ProcessTree {
  public:
   ProcessTree();

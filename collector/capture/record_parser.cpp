@@ -1,5 +1,7 @@
 #include "collector/capture/record_parser.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -23,80 +25,68 @@ bool copy_fixed_part(const RingRecord& record, Fixed& fixed) {
 
 std::string text_before_nul(const char* text, size_t limit) { return {text, strnlen(text, limit)}; }
 
-template <class Fixed>
-std::string text_after(const RingRecord& record) {
-  return text_before_nul(record.data + sizeof(Fixed),
-                         std::min(record.size - sizeof(Fixed), kMaxEventTextBytes));
+std::string event_text(std::string_view tail) {
+  return text_before_nul(tail.data(), std::min(tail.size(), kMaxEventTextBytes));
 }
 
-std::string build_id_text(std::span<const uint8_t> bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  for (const uint8_t byte : bytes) text += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return text;
-}
+// Each takes a record's fixed part and the bytes after it, and gives nothing if they are malformed.
+using Parsed = std::optional<RingEvent::What>;
 
-std::optional<RingEvent> parse_process_start(const RingRecord& record) {
-  shared::ProcessStartRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || fixed.text_bytes > record.size - sizeof fixed) return std::nullopt;
+Parsed parse_fields(const shared::ProcessStartRecord& fixed, std::string_view tail) {
+  if (fixed.text_bytes > tail.size()) return std::nullopt;
   StartAnnounced started{.parent_pid = fixed.parent_pid};
   if (fixed.forked != 0) started.forked_from = fixed.parent_process;
   const size_t size = std::min<size_t>(fixed.text_bytes, kMaxCommandBytes);
   for (size_t at = 0; at < size;) {
     std::string& word = at == 0 ? started.path : started.arguments.emplace_back();
-    word = text_before_nul(record.data + sizeof fixed + at, size - at);
+    word = text_before_nul(tail.data() + at, size - at);
     at += word.size() + 1;
   }
-  return RingEvent{fixed.time_ns, std::move(started)};
+  return started;
 }
 
-std::optional<RingEvent> parse_process_end(const RingRecord& record) {
-  shared::ProcessEndRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || !is_plausible_time(fixed.process_cpu_ns) ||
-      !is_plausible_time(fixed.thread_cpu_ns)) {
+Parsed parse_fields(const shared::ProcessEndRecord& fixed, std::string_view /*tail*/) {
+  if (!is_plausible_time(fixed.process_cpu_ns) || !is_plausible_time(fixed.thread_cpu_ns))
     return std::nullopt;
-  }
-  return RingEvent{fixed.time_ns, ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns}};
+  return ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns};
 }
 
-std::optional<RingEvent> parse_module_load(const RingRecord& record) {
-  shared::ModuleLoadRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || fixed.start >= fixed.end ||
-      fixed.build_id_bytes > sizeof fixed.build_id) {
+Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail) {
+  if (fixed.start >= fixed.end || fixed.build_id_bytes > sizeof fixed.build_id) return std::nullopt;
+  std::string build_id =
+      fmt::format("{:02x}", fmt::join(fixed.build_id, fixed.build_id + fixed.build_id_bytes, ""));
+  return ModuleLoaded{fixed.start, fixed.end,           fixed.file_offset, fixed.device,
+                      fixed.inode, std::move(build_id), event_text(tail)};
+}
+
+Parsed parse_fields(const shared::ModuleUnloadRecord& fixed, std::string_view /*tail*/) {
+  if (fixed.start >= fixed.end) return std::nullopt;
+  return ModuleUnloaded{fixed.start, fixed.end};
+}
+
+Parsed parse_fields(const shared::ExecRecord& fixed, std::string_view tail) {
+  if (!is_plausible_time(fixed.process_cpu_ns) || !is_plausible_time(fixed.thread_cpu_ns) || fixed.pid < 0)
     return std::nullopt;
-  }
-  return RingEvent{fixed.time_ns,
-                   ModuleLoaded{fixed.start, fixed.end, fixed.file_offset, fixed.device, fixed.inode,
-                                build_id_text({fixed.build_id, fixed.build_id_bytes}),
-                                text_after<shared::ModuleLoadRecord>(record)}};
+  return ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid, fixed.obstacle,
+                       event_text(tail)};
 }
 
-std::optional<RingEvent> parse_module_unload(const RingRecord& record) {
-  shared::ModuleUnloadRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || fixed.start >= fixed.end) return std::nullopt;
-  return RingEvent{fixed.time_ns, ModuleUnloaded{fixed.start, fixed.end}};
+Parsed parse_fields(const shared::ExecFailedRecord& /*fixed*/, std::string_view /*tail*/) {
+  return ExecFailed{};
 }
 
-std::optional<RingEvent> parse_exec(const RingRecord& record) {
-  shared::ExecRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || !is_plausible_time(fixed.process_cpu_ns) ||
-      !is_plausible_time(fixed.thread_cpu_ns) || fixed.pid < 0) {
-    return std::nullopt;
-  }
-  return RingEvent{fixed.time_ns, ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid,
-                                                fixed.obstacle, text_after<shared::ExecRecord>(record)}};
+Parsed parse_fields(const shared::SpanRecord& fixed, std::string_view tail) {
+  if (fixed.phase > shared::SpanPhase::mark) return std::nullopt;
+  return SpanEdge{fixed.phase, fixed.depth, event_text(tail)};
 }
 
-std::optional<RingEvent> parse_exec_failed(const RingRecord& record) {
-  shared::ExecFailedRecord fixed{};
+template <class Fixed>
+std::optional<RingEvent> parse_as(const RingRecord& record) {
+  Fixed fixed{};
   if (!copy_fixed_part(record, fixed)) return std::nullopt;
-  return RingEvent{fixed.time_ns, ExecFailed{}};
-}
-
-std::optional<RingEvent> parse_span(const RingRecord& record) {
-  shared::SpanRecord fixed{};
-  if (!copy_fixed_part(record, fixed) || fixed.phase > shared::SpanPhase::mark) return std::nullopt;
-  return RingEvent{fixed.time_ns, SpanEdge{fixed.phase, fixed.depth, text_after<shared::SpanRecord>(record)}};
+  Parsed what = parse_fields(fixed, {record.data + sizeof fixed, record.size - sizeof fixed});
+  if (!what) return std::nullopt;
+  return RingEvent{fixed.time_ns, std::move(*what)};
 }
 
 }  // namespace
@@ -123,19 +113,19 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
 std::optional<RingEvent> parse_event(const RingRecord& record) {
   switch (static_cast<shared::RecordType>(record.type)) {
     case shared::RecordType::process_start:
-      return parse_process_start(record);
+      return parse_as<shared::ProcessStartRecord>(record);
     case shared::RecordType::process_end:
-      return parse_process_end(record);
+      return parse_as<shared::ProcessEndRecord>(record);
     case shared::RecordType::module_load:
-      return parse_module_load(record);
+      return parse_as<shared::ModuleLoadRecord>(record);
     case shared::RecordType::module_unload:
-      return parse_module_unload(record);
+      return parse_as<shared::ModuleUnloadRecord>(record);
     case shared::RecordType::exec:
-      return parse_exec(record);
+      return parse_as<shared::ExecRecord>(record);
     case shared::RecordType::exec_failed:
-      return parse_exec_failed(record);
+      return parse_as<shared::ExecFailedRecord>(record);
     case shared::RecordType::span:
-      return parse_span(record);
+      return parse_as<shared::SpanRecord>(record);
     case shared::RecordType::sample:
       break;
   }

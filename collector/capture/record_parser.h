@@ -66,11 +66,12 @@ struct SpanEdge {
   std::string name;
 };
 
+// An event as the program wrote it.
 struct RingEvent {
+  using What = std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted,
+                            ExecFailed, SpanEdge>;
   int64_t time_ns = 0;
-  std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted, ExecFailed,
-               SpanEdge>
-      what;
+  What what;
 };
 
 // Nothing for a record that is malformed or of another type. Every time in a result is plausible.

@@ -7,7 +7,7 @@
 namespace prof {
 namespace {
 
-// Below this, the pages are worth more to the slot's next thread than to the system.
+// A freed slot keeps up to this much resident, which spares its next thread the page faults.
 constexpr uint64_t kRingBytesWorthKeeping = 64 << 10;
 // How long a forked child may take to run for the first time, on a machine that is very busy.
 constexpr int64_t kLateForkNs = 5 * kSecondNs;
@@ -93,7 +93,7 @@ void RegionReader::read_events(int64_t until_ns, std::vector<ThreadEvent>& event
         losses.count("malformed events");
         continue;
       }
-      // A time that has yet to come is that of another time namespace, and waiting would not help.
+      // A time in the future is from another time namespace, so such an event is not put off.
       if (event->time_ns > until_ns && !thread->ending && event->time_ns <= monotonic_now_ns()) {
         ring.put_back();
         break;

@@ -3,13 +3,26 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "collector/capture/captured_thread.h"
-#include "collector/capture/losses.h"
 #include "collector/capture/shared_region.h"
 
 namespace prof {
+
+// What went missing, by the description that the profile gives it.
+struct Losses {
+  std::map<std::string, uint64_t> samples;
+  std::map<std::string, uint64_t> others;
+
+  void count_samples(const char* cause, uint64_t count) {
+    if (count != 0) samples[cause] += count;
+  }
+  void count(const char* what, uint64_t count = 1) {
+    if (count != 0) others[what] += count;
+  }
+};
 
 struct ThreadEvent {
   CapturedThread* thread = nullptr;
@@ -19,13 +32,13 @@ struct ThreadEvent {
 // The processes and threads that write to one region.
 class RegionReader {
  public:
-  // `pid` and `uid` are the kernel's word for the process that sent the region.
+  // `pid` and `uid` are those of the process that sent the region, from SO_PEERCRED.
   RegionReader(SharedRegion region, pid_t pid, uid_t uid, SamplingRate rate)
       : region_(std::move(region)), joined_pid_(pid), uid_(uid), rate_(rate) {}
 
   const SharedRegion& region() const { return region_; }
   pid_t joined_pid() const { return joined_pid_; }
-  // Later threads are appended. Both kinds of object keep their addresses.
+  // New threads are appended. Threads and processes never move in memory.
   const std::vector<std::unique_ptr<CapturedThread>>& threads() const { return threads_; }
   const std::map<uint32_t, CapturedProcess>& processes() const { return processes_; }
 

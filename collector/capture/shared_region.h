@@ -24,7 +24,7 @@ class SharedRegion {
   shared::RegionHeader& header() const { return *reinterpret_cast<shared::RegionHeader*>(control_.get()); }
   shared::ThreadSlot& slot(uint32_t index) const { return shared::slots_of(&header())[index]; }
 
-  // Calls visit(index) for each slot that was claimed since it was last passed to `know` or freed.
+  // Calls visit(index) for each claimed slot that has not been passed to `know` since it was last freed.
   template <class Visit>
   void for_each_unknown_slot(Visit visit) {
     for (uint32_t word = 0; word < geometry_.slot_count / 64; ++word) {

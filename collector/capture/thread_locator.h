@@ -16,7 +16,7 @@ struct ThreadClaim {
   pid_t pid = 0;  // these two as the slot gives them
   pid_t tid = 0;
   pid_t joined_pid = 0;       // SO_PEERCRED's, for process 0 of the region; 0 for a fork
-  uint64_t region_inode = 0;  // a fork is genuine if it maps this memfd
+  uint64_t region_inode = 0;  // a fork must map this memfd
 };
 
 std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim);

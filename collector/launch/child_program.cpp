@@ -9,10 +9,15 @@
 #include <csignal>
 
 #include "collector/base/clock.h"
+#include "collector/launch/collector_process.h"
 #include "collector/launch/program_environment.h"
 
 namespace prof {
 namespace {
+
+int64_t timeval_ns(const timeval& time) { return time.tv_sec * kSecondNs + time.tv_usec * 1000; }
+
+}  // namespace
 
 std::vector<char*> exec_array(std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -21,10 +26,6 @@ std::vector<char*> exec_array(std::vector<std::string>& words) {
   pointers.push_back(nullptr);
   return pointers;
 }
-
-int64_t timeval_ns(const timeval& time) { return time.tv_sec * kSecondNs + time.tv_usec * 1000; }
-
-}  // namespace
 
 ChildProgram::ChildProgram(std::string path, std::vector<std::string> arguments,
                            std::vector<std::string> environment)
@@ -48,7 +49,7 @@ ChildProgram::ChildProgram(std::string path, std::vector<std::string> arguments,
     }
     _exit(127);
   }
-  // While it is ignored, the kernel discards our children's statuses.
+  // If SIGCHLD were ignored, the kernel would discard our children's statuses.
   std::signal(SIGCHLD, SIG_DFL);
 }
 
@@ -84,9 +85,7 @@ int pass_on_status(int status) {
   // A shell stops a loop for a command that died of Ctrl-C, but not for one that exited with 130.
   const int signal = WTERMSIG(status);
   std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
+  const sigset_t only = signal_set({signal});
   pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   raise(signal);
   return 128 + signal;  // the first process of a container cannot signal itself

@@ -11,6 +11,9 @@
 
 namespace prof {
 
+// Pointers into `words`, then a null one.
+std::vector<char*> exec_array(std::vector<std::string>& words);
+
 struct ProgramEnd {
   int status = 0;      // as from wait
   int64_t cpu_ns = 0;  // with that of the descendants that were waited for

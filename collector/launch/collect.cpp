@@ -1,6 +1,8 @@
 #include "collector/launch/collect.h"
 
+#include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <csignal>
@@ -10,7 +12,6 @@
 #include "collector/base/shortage.h"
 #include "collector/base/terminal.h"
 #include "collector/launch/collector_process.h"
-#include "collector/launch/first_stderr.h"
 #include "collector/launch/program_environment.h"
 #include "collector/recording/session.h"
 
@@ -18,8 +19,38 @@ namespace prof {
 namespace {
 
 constexpr int kHandshakeFd = 3;
-// The program's exit waits for its names. After this it gets those of symbol tables.
+// The program's exit waits for symbolization. After this long the rest is named from symbol tables alone.
 constexpr int64_t kExitPatienceNs = 5 * kSecondNs;
+
+// A way back to the standard error that a detached collector started with. It does not keep a pipe or a
+// terminal open, so their readers still see the end when the program closes them.
+class FirstStderr {
+ public:
+  FirstStderr();
+
+  // Never waits for a reader. False for a socket or another user's pipe, which cannot be opened again.
+  bool write(std::string_view line) const;
+
+ private:
+  Descriptor handle_;
+  bool is_file_ = false;
+};
+
+FirstStderr::FirstStderr() {
+  struct stat status {};
+  is_file_ = fstat(STDERR_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+  // In a file we must share the program's offset, or it would write over our line.
+  handle_.reset(is_file_ ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                         : open("/proc/self/fd/2", O_PATH | O_CLOEXEC));
+}
+
+bool FirstStderr::write(std::string_view line) const {
+  const std::string path = fmt::format("/proc/self/fd/{}", handle_.get());
+  const Descriptor stream =
+      is_file_ ? handle_.duplicate()
+               : Descriptor(open(path.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  return ::write(stream.get(), line.data(), line.size()) > 0;
+}
 
 Session::Impatience impatient_at_exit() {
   return [deadline_ns = monotonic_now_ns() + kExitPatienceNs] { return monotonic_now_ns() > deadline_ns; };
@@ -98,7 +129,7 @@ void collect_for(pid_t pid, const std::string& program) {
   } catch (const std::exception& error) {
     failure = cause_of(error);
   }
-  // Where we cannot say it, the program does when it exits.
+  // If the failure cannot be written to standard error, the library prints it when the program exits.
   const bool untold = failure && !first_stderr.write(notice_line(*failure));
   session.capture().announce_complete_file(untold ? *failure : "");
 }

@@ -3,8 +3,6 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include <csignal>
-
 #include "collector/base/error.h"
 #include "collector/base/output.h"
 #include "collector/base/proc.h"
@@ -47,10 +45,15 @@ void prepare_to_collect() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-SignalQueue::SignalQueue(const std::vector<int>& signals) {
+sigset_t signal_set(const std::vector<int>& signals) {
   sigset_t set;
   sigemptyset(&set);
   for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+SignalQueue::SignalQueue(const std::vector<int>& signals) {
+  const sigset_t set = signal_set(signals);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
   queue_.reset(signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!queue_) throw system_error("cannot receive signals");

@@ -1,6 +1,7 @@
 // What the collector changes about its own process.
 #pragma once
 
+#include <csignal>
 #include <initializer_list>
 #include <optional>
 #include <vector>
@@ -20,6 +21,8 @@ void release_inherited_descriptors(std::initializer_list<int> standard);
 // closed pipe or a file size limit an error and not a signal. Start the program first: it would inherit
 // these.
 void prepare_to_collect();
+
+sigset_t signal_set(const std::vector<int>& signals);
 
 // Blocks signals, in threads started later too, and hands them out through a descriptor.
 class SignalQueue {

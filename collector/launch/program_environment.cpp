@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "collector/base/proc.h"
 #include "collector/base/text.h"
 #include "collector/capture/trial.h"
 #include "preload/shared/program_file.h"
@@ -19,16 +20,6 @@ namespace prof {
 namespace {
 
 constexpr const char* kLibraryName = "libprof.so";
-
-std::vector<std::string_view> split_list(std::string_view text, const char* separators) {
-  std::vector<std::string_view> parts;
-  for (size_t start = 0; start <= text.size();) {
-    const size_t end = std::min(text.find_first_of(separators, start), text.size());
-    parts.push_back(text.substr(start, end - start));
-    start = end + 1;
-  }
-  return parts;
-}
 
 // 0 if the file can be run.
 int why_not_runnable(const std::string& path) {
@@ -75,9 +66,10 @@ std::string find_program(const std::string& name) {
     return name;
   }
   const char* search_path = std::getenv("PATH");
+  const std::string folders = fmt::format("{}:", search_path != nullptr ? search_path : "/bin:/usr/bin");
   int cause = ENOENT;
-  for (const std::string_view folder :
-       split_list(search_path != nullptr ? search_path : "/bin:/usr/bin", ":")) {
+  for (std::string_view rest = folders; !rest.empty();) {
+    const std::string_view folder = take_field(rest, ':');
     std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
     const int problem = why_not_runnable(path);
     if (problem == 0) return path;
@@ -100,14 +92,15 @@ std::string find_preload_library() {
   return library.find_first_of(" :$") == std::string::npos ? library : link_with_plain_path(library);
 }
 
-std::string preload_list(std::string_view existing, const std::string& library) {
+std::string preload_list(std::string existing, const std::string& library) {
   std::string list;
   const auto append = [&list](std::string_view entry) {
     if (!list.empty() && !entry.empty()) list += ':';
     list += entry;
   };
-  for (const std::string_view entry : split_list(existing, " :")) {
-    if (base_name(entry) != kLibraryName) append(entry);
+  std::ranges::replace(existing, ' ', ':');
+  for (std::string_view rest = existing; !rest.empty();) {
+    if (const std::string_view entry = take_field(rest, ':'); base_name(entry) != kLibraryName) append(entry);
   }
   append(library);
   return list;
@@ -130,7 +123,7 @@ std::vector<std::string> program_environment(const std::string& library, const s
   const std::string preload_prefix = "LD_PRELOAD=";
   const std::string session_prefix = fmt::format("{}=", shared::kSessionVariable);
   std::vector<std::string> environment;
-  std::string_view existing;
+  std::string existing;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     if (text.starts_with(preload_prefix)) {

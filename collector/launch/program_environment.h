@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "collector/base/error.h"
@@ -32,7 +31,7 @@ shared::Obstacle obstacle_of(const std::string& path);
 std::string find_preload_library();
 
 // `library` after the entries of `existing`, less any other libprof.so. `library` may be empty.
-std::string preload_list(std::string_view existing, const std::string& library);
+std::string preload_list(std::string existing, const std::string& library);
 
 // The value of PROF_SESSION for processes that are to join through this listener.
 std::string session_variable(const Listener& listener, const LaunchSettings& settings);

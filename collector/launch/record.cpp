@@ -1,14 +1,190 @@
 #include "collector/launch/record.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 
+#include <csignal>
+
+#include "collector/base/background_writer.h"
+#include "collector/base/terminal.h"
+#include "collector/base/text.h"
+#include "collector/base/units.h"
 #include "collector/launch/program_environment.h"
-#include "collector/launch/supervisor.h"
+#include "collector/launch/signal_relay.h"
 #include "preload/shared/program_file.h"
 
 namespace prof {
 namespace {
+
+// How long descendants are recorded after the program has ended. A daemon delays our exit this long.
+constexpr int64_t kChildrenGraceNs = 2 * kSecondNs;
+// From SIGTERM to SIGKILL, after the timeout.
+constexpr int64_t kTerminationGraceNs = 2 * kSecondNs;
+// How late the timeout may be once the recording is over.
+constexpr int kUnrecordedPollMs = 50;
+// How long SIGTERM waits for the dump to be written, so that it comes before what the program then prints.
+constexpr std::chrono::milliseconds kDumpPatience{200};
+constexpr int kSummaryPatienceMs = 500;
+
+// Runs until the program and its recording have both ended. Whatever it waits for, and whatever becomes of
+// the recording, it goes on passing signals, reaping and enforcing the timeout.
+class Supervisor {
+ public:
+  Supervisor(ChildProgram& program, SignalRelay& signals, Session& session, Destination& destination,
+             std::optional<std::chrono::nanoseconds> timeout)
+      : program_(program),
+        signals_(signals),
+        session_(session),
+        destination_(destination),
+        timeout_(timeout),
+        messages_(Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1))) {}
+
+  // Throws only LaunchError.
+  RecordOutcome run();
+
+ private:
+  void drain();
+  void step();
+  bool attend();
+  bool is_hurried();
+  int64_t overdue_ns() const;
+  void enforce_timeout();
+  void report_timeout();
+  void signal_all(int signal);
+  void wait_for_children();
+  void finish_recording();
+  void install_profile();
+  void deliver_messages();
+
+  ChildProgram& program_;
+  SignalRelay& signals_;
+  Session& session_;
+  Destination& destination_;
+  std::optional<std::chrono::nanoseconds> timeout_;
+  BackgroundWriter messages_;  // to standard error
+  LateVariableCheck late_variables_;
+  int64_t start_ns_ = 0;
+  bool recording_ = true;
+  bool asked_to_stop_ = false;
+  RecordOutcome outcome_;
+};
+
+RecordOutcome Supervisor::run() {
+  program_.release();
+  destination_.begin();
+  start_ns_ = monotonic_now_ns();
+  while (!program_.poll_end()) step();
+  outcome_.status = program_.poll_end()->status;
+  if (recording_) {
+    session_.note_reaped_cpu(program_.poll_end()->cpu_ns);
+    session_.attempt([this] { wait_for_children(); });
+    session_.attempt([this] { finish_recording(); });
+  }
+  session_.attempt([this] { install_profile(); });
+  session_.attempt([this] { deliver_messages(); });
+  return std::move(outcome_);
+}
+
+void Supervisor::drain() {
+  session_.drain();
+  session_.attempt([this] { late_variables_.run(session_); });
+}
+
+void Supervisor::step() {
+  bool signalled = true;
+  if (recording_) {
+    signalled = session_.wait(signals_.fd());
+    drain();
+  } else {
+    pollfd source{signals_.fd(), POLLIN, 0};
+    poll(&source, 1, timeout_ ? kUnrecordedPollMs : -1);
+  }
+  if (signalled || timeout_) attend();
+  if (recording_ && session_.is_over()) session_.attempt([this] { finish_recording(); });
+}
+
+// Relays a signal and enforces the timeout. True if that signal asks to stop.
+bool Supervisor::attend() {
+  const bool asked = signals_.relay();
+  asked_to_stop_ = asked_to_stop_ || asked;
+  if (!program_.poll_end()) enforce_timeout();
+  return asked;
+}
+
+// Whether a signal or the timeout forbids waiting any longer for a slow reader of our output.
+bool Supervisor::is_hurried() {
+  attend();
+  return asked_to_stop_ || overdue_ns() >= 0;
+}
+
+int64_t Supervisor::overdue_ns() const {
+  return timeout_ ? monotonic_now_ns() - start_ns_ - timeout_->count() : -1;
+}
+
+void Supervisor::enforce_timeout() {
+  const int64_t late_ns = overdue_ns();
+  if (late_ns >= 0 && !std::exchange(outcome_.timed_out, true)) {
+    session_.attempt([this] { report_timeout(); });
+    signal_all(SIGTERM);
+    signal_all(SIGCONT);
+  }
+  if (late_ns >= kTerminationGraceNs) signal_all(SIGKILL);
+}
+
+void Supervisor::report_timeout() {
+  const std::string limit = format_duration(timeout_->count());
+  session_.warn("the program was ended by the timeout, after " + limit);
+  messages_.write(notice_line(fmt::format("timeout: the program still runs after {}; ending it", limit)));
+  if (recording_) messages_.write(session_.dump());
+  messages_.wait_for(kDumpPatience);
+}
+
+void Supervisor::signal_all(int signal) {
+  session_.attempt([&] { session_.capture().signal_processes(signal, program_.pid()); });
+  program_.send_signal(signal);
+}
+
+void Supervisor::wait_for_children() {
+  const Capture& capture = session_.capture();
+  const int64_t deadline_ns = monotonic_now_ns() + kChildrenGraceNs;
+  // A process that one drain finds is known to be dead or alive only by the next.
+  drain();
+  drain();
+  while (capture.has_processes() && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
+    session_.wait(signals_.fd(), capture.deaths().get());
+    drain();
+  }
+  if (outcome_.timed_out) return signal_all(SIGKILL);
+  const std::vector<std::string> running = capture.running_programs();
+  if (running.empty() || session_.is_over()) return;
+  session_.warn(fmt::format("{} outlived the program ({}{}); later work is not in the profile",
+                            format_count(running.size(), "process", "processes"), base_name(running.front()),
+                            running.front() == running.back() ? "" : " and others"));
+}
+
+void Supervisor::finish_recording() {
+  recording_ = false;
+  const auto failure = session_.finish([this] { return attend(); }, [this] { return is_hurried(); });
+  if (failure) messages_.write(notice_line(*failure));
+  outcome_.readable = !failure && destination_.is_regular_file();
+  outcome_.unwind_check = session_.unwind_check_lines();
+}
+
+void Supervisor::install_profile() {
+  try {
+    destination_.install();
+  } catch (const Error& error) {
+    outcome_.readable = false;
+    messages_.write(notice_line(error.what()));
+  }
+}
+
+void Supervisor::deliver_messages() {
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  outcome_.stderr_stalled = !messages_.wait_for_reader([this] { return is_hurried(); }) ||
+                            (is_hurried() && poll(&stream, 1, kSummaryPatienceMs) == 0);
+}
 
 bool is_same_file(const std::string& path, const std::string& other_path) {
   struct stat one {};

@@ -14,7 +14,7 @@ struct RecordOutcome {
   bool timed_out = false;
   std::string output;
   bool readable = false;        // the output is a file, and was written whole
-  bool stderr_stalled = false;  // and a timeout or a signal forbids waiting for it
+  bool stderr_stalled = false;  // it is not being read, and a timeout or a signal forbids waiting
   std::vector<std::string> unwind_check;
 };
 

@@ -30,9 +30,7 @@ std::vector<int> signals_to_relay() {
 }
 
 bool take_pending_signal(int signal, int64_t patience_ns) {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
+  const sigset_t only = signal_set({signal});
   const timespec timeout{0, patience_ns};
   return TEMP_FAILURE_RETRY(sigtimedwait(&only, nullptr, &timeout)) == signal;
 }
@@ -66,7 +64,7 @@ SignalRelay::SignalRelay(const ChildProgram& program) : program_(program), queue
 }
 
 SignalRelay::~SignalRelay() {
-  // One that has died may have been reaped, and its pid given to another.
+  // A witness that has died may have been reaped, and its pid given to another process.
   if (witness_ <= 0 || waitpid(witness_, nullptr, WNOHANG) != 0) return;
   kill(witness_, SIGKILL);
   waitpid(witness_, nullptr, 0);

@@ -16,6 +16,7 @@
 #include "collector/base/regular_file.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
+#include "collector/launch/child_program.h"
 #include "collector/profile/reader.h"
 
 namespace prof {
@@ -76,10 +77,7 @@ int TrialRunner::spawn_and_wait(const std::string& command) const {
   std::vector<std::string> words = {executable_, "record", "-q", "-o", folder_ + "/run.prof"};
   words.insert(words.end(), record_options_.begin(), record_options_.end());
   words.insert(words.end(), {"--", "/bin/sh", "-c", command});
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = exec_array(words);
 
   // Every run gets the same empty input. Its output goes to a file or to stderr, since stdout is the
   // report's.

@@ -30,7 +30,7 @@ class Destination {
   void commit();
   // Whether a committed recording has yet to take the place of a file that is not a profile.
   bool awaits_install() const { return stage_ == Stage::committed && written_path_ != path_; }
-  // The program has ended, so it may. Throws Error.
+  // Replaces that file. Call it only once the program has ended. Throws Error.
   void install();
   // The recording is cut: keeps it, as NAME.partial if an earlier file has the name. Returns its path.
   std::string salvage();

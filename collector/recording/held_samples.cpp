@@ -8,7 +8,8 @@
 namespace prof {
 namespace {
 
-// After this long without a signal in a class, the next is likely to be in other code.
+// Thinned weight goes to the last sample of its class after this long: the next is likely to be in other
+// code.
 constexpr int64_t kEndOfSpellNs = 100'000'000;
 // This bounds the memory that a program can make us use.
 constexpr size_t kMostHeldSamples = 4096;

@@ -7,7 +7,7 @@
 
 namespace prof {
 
-// A process's executable mappings through recent time. An unload is told when it happens, but a load only
+// A process's executable mappings through recent time. An unload is reported when it happens, but a load only
 // some time after, so a load holds from the last unload of its addresses.
 class MappingHistory {
  public:

@@ -23,14 +23,15 @@ constexpr int64_t kReuseWaitNs = 2 * kSecondNs;
 // Such files may take about half of our descriptors: each needs up to four, with its debug files.
 constexpr size_t kDescriptorsForEachSpareFile = 8;
 
-int64_t file_time_ns(const timespec& time) {
-  return time.tv_sec % (int64_t{1} << 32) * kSecondNs + time.tv_nsec;
-}
-
 struct stat status_of(const UnwindModule& module) {
   struct stat status {};
   fstat(module.file().get(), &status);
   return status;
+}
+
+FileVersion version_of(const UnwindModule& module) {
+  const struct stat status = status_of(module);
+  return {status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
 // Every 64-bit process of one kernel has the same vDSO.
@@ -56,15 +57,14 @@ void ModuleCatalog::offer(Descriptor file) {
 std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-  const int64_t modified_ns = file_time_ns(status.st_mtim);
-  KnownFile& known = files_[{status.st_dev, status.st_ino}];
-  std::shared_ptr<UnwindModule> module = known.file.lock();
-  if (module && known.size == status.st_size && known.modified_ns == modified_ns) return module;
+  std::weak_ptr<UnwindModule>& known = files_[{status.st_dev, status.st_ino}];
+  std::shared_ptr<UnwindModule> module = known.lock();
+  if (module && !module->elf().changed()) return module;
 
   // The sender's own open file is O_PATH.
   Descriptor own = reopen(file, O_RDONLY);
   module = own ? UnwindModule::open(std::move(own)) : nullptr;
-  known = {status.st_size, modified_ns, module};
+  known = module;
   if (!module) return nullptr;
   open_[module.get()].file = module;
   if (!module->build_id().empty()) by_build_id_[module->build_id()] = module;
@@ -82,14 +82,14 @@ std::shared_ptr<UnwindModule> ModuleCatalog::find_file(pid_t pid, const ModuleLo
     return file && (loaded.build_id.empty() || file->build_id() == loaded.build_id);
   };
   const auto sent = files_.find({loaded.device, loaded.inode});
-  if (auto file = sent != files_.end() ? sent->second.file.lock() : nullptr; is_right(file)) return file;
+  if (auto file = sent != files_.end() ? sent->second.lock() : nullptr; is_right(file)) return file;
   if (const auto same = by_build_id_.find(loaded.build_id); same != by_build_id_.end()) {
     if (auto file = same->second.lock()) return file;
   }
   const char* base = loaded.path.starts_with('/') ? "root" : "cwd/";
   for (const std::string& path : {fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, loaded.start, loaded.end),
                                   fmt::format("/proc/{}/{}{}", pid, base, loaded.path), loaded.path}) {
-    // Without a build id, nothing would tell what the addresses hold by now from what they held.
+    // Another file may be mapped at these addresses by now, and only a build id would show that.
     if (loaded.build_id.empty() && path.find("/map_files/") != std::string::npos) continue;
     if (auto file = open_once(open_regular_file(path)); is_right(file)) return file;
   }
@@ -134,11 +134,9 @@ CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const 
 
 uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module) {
   OpenFile& open = open_[file.get()];
-  open = {.file = file, .tag = open.tag, .modified_ns = open.modified_ns};
+  open = {.file = file, .tag = open.tag};
   if (open.tag) return *open.tag;
-  const struct stat status = status_of(*file);
-  open.modified_ns = file_time_ns(status.st_mtim);
-  const auto closed = closed_tags_.extract({{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)});
+  const auto closed = closed_tags_.extract(version_of(*file));
   if (closed && modules_[closed.mapped()].build_id == file->build_id()) {
     open.tag = closed.mapped();
   } else {
@@ -174,12 +172,12 @@ std::vector<ModuleId> ModuleCatalog::close_unused() {
   }
   if (unwanted.empty()) return named;
   for (const UnwindModule* module : unwanted) close(open_.extract(module).mapped(), named);
-  std::erase_if(files_, [](const auto& entry) { return entry.second.file.expired(); });
+  std::erase_if(files_, [](const auto& entry) { return entry.second.expired(); });
   std::erase_if(by_build_id_, [](const auto& entry) { return entry.second.expired(); });
   return named;
 }
 
-// Only a file with frames has had its unwind rules and DWARF read. A deleted one takes up the program's disk.
+// Only a file with frames is costly to read again. A deleted file is closed at once, to free its disk space.
 bool ModuleCatalog::is_worth_keeping(const OpenFile& open) const {
   if (open.awaits_mapping) return true;
   if (!open.tag) return false;
@@ -192,10 +190,8 @@ void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
   CatalogModule& module = modules_[*open.tag];
   module.file = nullptr;
   if (std::exchange(module.is_with_symbolizer, false)) named.push_back(module.id);
-  const struct stat status = status_of(*open.file);
   // A file that was written to while it was open is no longer the one that was named.
-  if (file_time_ns(status.st_mtim) != open.modified_ns) return;
-  closed_tags_[{{status.st_dev, status.st_ino}, file_time_ns(status.st_ctim)}] = *open.tag;
+  if (!open.file->elf().changed()) closed_tags_[version_of(*open.file)] = *open.tag;
 }
 
 }  // namespace prof

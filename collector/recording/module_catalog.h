@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,9 @@
 #include "collector/unwinding/address_space.h"
 
 namespace prof {
+
+// A device and an inode, with the time of its last change, which tells it from a later file of that number.
+using FileVersion = std::tuple<dev_t, ino_t, time_t, long>;
 
 // What a mapping's tag stands for.
 struct CatalogModule {
@@ -46,17 +50,9 @@ class ModuleCatalog {
 
  private:
   using FileKey = std::pair<uint64_t, uint64_t>;  // device and inode
-  // With the time of the inode's last change, which tells it from a later file that has its number.
-  using FileVersion = std::pair<FileKey, int64_t>;
-  struct KnownFile {
-    int64_t size = 0;
-    int64_t modified_ns = 0;
-    std::weak_ptr<UnwindModule> file;
-  };
   struct OpenFile {
     std::shared_ptr<UnwindModule> file;
     std::optional<uint32_t> tag;  // given when it is first mapped
-    int64_t modified_ns = 0;
     std::optional<int64_t> unused_since_ns;
     bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
   };
@@ -69,7 +65,7 @@ class ModuleCatalog {
   const std::shared_ptr<UnwindModule>& vdso();
   CodeMapping mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded);
 
-  std::map<FileKey, KnownFile> files_;
+  std::map<FileKey, std::weak_ptr<UnwindModule>> files_;
   std::map<std::string, std::weak_ptr<UnwindModule>> by_build_id_;
   std::map<const UnwindModule*, OpenFile> open_;
   std::map<FileVersion, uint32_t> closed_tags_;

@@ -10,11 +10,11 @@ namespace {
 
 using shared::OutlineWord;
 
-// Less than this is compared in a few microseconds.
+// The handler compares a smaller stack in a few microseconds.
 constexpr uint64_t kBytesWorthAnOutline = 48 << 10;
 // The handler reads a run of words in the time that it compares 64 bytes.
 constexpr uint64_t kLeastBytesPerRun = 96;
-// Making an outline takes about a hundredth of this.
+// The pause between two outlines. Making one takes about a hundredth of it.
 constexpr int64_t kPauseNsPerFrame = 10'000;
 constexpr int64_t kLeastPauseNs = 20 * kMillisecondNs;
 constexpr int64_t kLongestPauseNs = 3600 * kSecondNs;
@@ -85,7 +85,8 @@ bool OutlineTracker::review(Unwinder& unwinder, const AddressSpace& space, const
                             const CallStack& calls, int64_t time_ns) {
   if (seen_generation_ != generation_) return false;
   if (lacked_word_ && calls.truncation != Truncation::none) {
-    // Dead frames have passed for live ones, which this program is likely to repeat.
+    // The outline matched the words of frames that had returned. That is likely to recur, so withdraw it for
+    // ever longer.
     pause_after_failure_ns_ = std::clamp(8 * pause_after_failure_ns_, 8 * kSecondNs, kLongestPauseNs);
     next_attempt_ns_ = time_ns + pause_after_failure_ns_;
     replace({});

@@ -13,15 +13,15 @@
 namespace prof {
 namespace {
 
-// What a killed collector loses, against a chunk's overhead in the file.
+// A killed collector loses this much. A shorter interval would add chunks, and their overhead, to the file.
 constexpr int64_t kFlushIntervalNs = kSecondNs;
-// A program that loads and deletes libraries in a loop has those of two such intervals held open.
+// How often unmapped files are closed. A deleted library stays open for up to two such intervals.
 constexpr int64_t kSweepIntervalNs = 30 * kMillisecondNs;
 
 RecordingWindow window_from_now(const RecordSettings& settings) {
   const auto capped = [](std::chrono::nanoseconds time) { return std::min(time.count(), int64_t{1} << 58); };
   RecordingWindow window{.origin_ns = monotonic_now_ns()};
-  // The first process may have been sampled before the collector was ready.
+  // Without a delay `from_ns` stays 0, to keep the samples taken before the collector was ready.
   if (settings.delay.count() > 0) window.from_ns = window.origin_ns + capped(settings.delay);
   if (settings.duration)
     window.until_ns = std::max(window.from_ns, window.origin_ns) + capped(*settings.duration);
@@ -32,7 +32,7 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
 
 Session::Session(Listener listener, const RecordSettings& settings, Destination& destination,
                  FirstProcess first, std::vector<std::string> command)
-    : settings_(settings),
+    : frequency_hz_(settings.frequency_hz),
       destination_(destination),
       command_(std::move(command)),
       window_(window_from_now(settings)),
@@ -50,9 +50,7 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
   MetricId id = 0;
   for (const Metric& metric : time_metrics(settings.wall)) writer_.put(id++, metric);
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
-  if (settings.wall)
-    waits_.emplace(capture_, recorder_, stacks_, writer_,
-                   SamplingRate::on_this_machine(settings.frequency_hz));
+  if (settings.wall) waits_.emplace(capture_, recorder_, stacks_, writer_);
   writer_.set_summary(summarize());
   writer_.flush();
   if (const auto cause = writer_.error())
@@ -127,7 +125,7 @@ void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
   recorder_.record(capture_.find_renamed_threads());
   for (const CapturedProcess* process : capture_.processes()) stacks_.look_for_jitdump(*process);
-  // The file of an idle daemon does not grow.
+  // Write no summary if nothing was read, so that the file of an idle daemon does not grow.
   const bool changed = std::exchange(changed_, false);
   if (!published_) {
     if (changed) writer_.set_summary(summarize());
@@ -217,7 +215,7 @@ void Session::write_exit_time() {
 int64_t Session::recorded_cpu_ns() {
   const int64_t measured_ns = capture_.measure_cpu_ns();
   if (!cpu_before_window_ns_) return 0;
-  // Only wait4 knows what a process used in dying, or before it was killed, or without our library.
+  // Only wait4 counts a process's teardown, a killed process's last time, and unprofiled programs.
   const int64_t reaped_ns = window_.from_ns == 0 ? reaped_cpu_ns_ - capture_.paused_cpu_ns() : 0;
   return std::max({measured_ns - *cpu_before_window_ns_, reaped_ns, int64_t{0}});
 }
@@ -226,8 +224,8 @@ Summary Session::summarize() {
   UnsampledTime unsampled = cpu_before_window_ns_ ? capture_.reconciler().unsampled() : UnsampledTime();
   unsampled.subtract(unsampled_before_window_);
   Summary summary{.command = command_,
-                  .frequency_hz = settings_.frequency_hz,
-                  .wall = settings_.wall,
+                  .frequency_hz = frequency_hz_,
+                  .wall = waits_.has_value(),
                   .start_unix_ns = start_unix_ns_,
                   .duration_ns = window_.profile_time(drained_ns_),
                   .cpu_ns = recorded_cpu_ns(),

@@ -23,7 +23,8 @@ namespace prof {
 // steps ends the recording early, and finish() tells of it.
 class Session {
  public:
-  // Asked while names are awaited. True settles for those of symbol tables, which are quick.
+  // Asked repeatedly during a wait. True cuts it short: the remaining addresses are named from symbol tables
+  // alone.
   using Impatience = std::function<bool()>;
 
   // An empty `command` is taken from the first process.
@@ -67,7 +68,7 @@ class Session {
 
  private:
   // Given back at a failure or the end, so that the file can be finished when memory has run out. It is never
-  // touched.
+  // written to, so it is not resident.
   using SpareMemory = std::array<char, size_t{4} << 20>;
 
   void fail(const std::exception& failure) noexcept;
@@ -82,7 +83,7 @@ class Session {
   void write_exit_time();
   Symbolizer::Progress naming_progress(const Impatience& impatient, Progress& display);
 
-  RecordSettings settings_;
+  uint32_t frequency_hz_;
   Destination& destination_;
   std::vector<std::string> command_;
   RecordingWindow window_;

@@ -9,7 +9,7 @@
 namespace prof {
 namespace {
 
-// Readings of /proc/PID/maps that explain nothing take at most this fraction of the time.
+// Readings of /proc/PID/maps that do not find the unmapped address take at most 1/200 of the time.
 constexpr int64_t kFruitlessReadingShare = 200;
 // A forked child asks for its parent's mappings when it first runs, which may be a while after the fork.
 constexpr int64_t kForkDelayNs = kSecondNs;

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "collector/recording/waiting/dump_text.h"
+#include "collector/recording/waiting/dump.h"
 #include "collector/recording/waiting/thread_reader.h"
 #include "tests/support/product.h"
 #include "tests/support/strings.h"

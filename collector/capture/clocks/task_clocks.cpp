@@ -9,11 +9,13 @@
 namespace prof {
 namespace {
 
-// At 4 us a switch, the clock costs a thread 4% at the first mean stretch and 8% at the second. The distance
-// between them keeps a thread from changing back and forth.
+// A stretch is a thread's time on a CPU between two context switches. At 4 us a switch, the clock costs 4% at
+// the first mean stretch and 8% at the second. The distance between them keeps a thread from changing back
+// and forth.
 constexpr int64_t kStretchToStartNs = 100'000;
 constexpr int64_t kStretchToStopNs = 50'000;
-// A wrong first choice is undone quickly; after that a review, some 10 us, is rare.
+// A review of whether a thread should have a clock takes some 10 us. The interval doubles from the first of
+// these to the second.
 constexpr int64_t kFirstReviewNs = 5'000'000;
 constexpr int64_t kSlowestReviewNs = 80'000'000;
 // A change of period wastes half a period on average, so it is rare.
@@ -148,7 +150,7 @@ bool ThreadClock::start(const ThreadAddress& thread) {
   if (clocks_.room_ == 0) return true;
   Descriptor event = open_task_clock(thread.tid, change_period(false));
   const bool exiting = !event && errno == ESRCH;
-  // An exec from now on removes the event. One before it, or a tid used again, shows here.
+  // A later exec removes the event. This check finds an earlier exec, or a tid that was used again.
   if (exiting || !can_take_signals(thread)) return exiting;
   slot_.task_clock.store(1);
   const bool wanted = may_be_signalled();

@@ -91,7 +91,7 @@ class ThreadClock {
   uint32_t samples_at_period_ = 0;
   bool longer_period_ = false;
   bool waiting_to_start_;
-  bool unjudged_;  // starts whatever its stretches have been so far
+  bool unjudged_;  // the next review starts a clock however short its stretches have been
 };
 
 }  // namespace prof

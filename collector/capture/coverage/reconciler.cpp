@@ -20,9 +20,9 @@ constexpr int64_t kElapsedPerCensusNs = 100;
 constexpr int64_t kCensusBurstNs = 2 * kSecondNs;
 // Reading a process's CPU clock takes about a microsecond.
 constexpr int64_t kClockReadingSpacingNs = 200'000;
-// A sampled thread's records are behind its clock by a step or two.
+// A sampled thread's records lag its CPU clock by one or two timer steps. More counts as silence.
 constexpr int64_t kStepsOfSilence = 3;
-// /proc's times are coarse. This much in user code without a signal is not chance.
+// /proc counts in steps of 10 ms. This much user time without a sample means that the handler is not run.
 constexpr int64_t kUnhandledUserNs = 40 * kMillisecondNs;
 constexpr size_t kMostThreadsAskedForChildren = 16;
 constexpr size_t kMostChildren = 1024;
@@ -182,7 +182,7 @@ void Reconciler::explain_silence(CapturedThread& thread, const ThreadAddress& ad
   if (silence.accounted_cpu_ns != accounted_ns) silence = {accounted_ns, cpu_ns, stat->user_ns};
   silence.cpu_ns = cpu_ns;
   thread.process.census.following = true;
-  // Anything else is a long system call, whose sample is still to come.
+  // With neither cause, the thread is in a long system call, and its sample comes when that returns.
   if (status->blocks_sample_signal) {
     silence.cause = Gap::signal_blocked;
   } else if (!status->handles_sample_signal ||
@@ -212,7 +212,7 @@ void Reconciler::follow_children() {
     auto& [pid, child] = *entry;
     const int64_t cpu_ns = process_cpu_time_ns(pid);
     const bool ended = cpu_ns == 0 || cpu_ns < child.cpu_ns;
-    // One that has not been seen twice may only have been on its way to joining.
+    // A child whose clock was never read is not counted: it may have been about to join.
     if (ended && child.cpu_ns != 0) retire(child);
     if (ended) ended_children_cpu_ns_ += child.cpu_ns;
     child.cpu_ns = cpu_ns;
@@ -251,10 +251,12 @@ int64_t Reconciler::close_account(CapturedThread& thread) {
     ended_.add(cause, place_of(thread), rest_ns);
     return change_ns;
   }
-  // A thread that lives for a fraction of a step is hit that often, and stands for those that were missed.
+  // A thread shorter than a timer step gets a sample only now and then. That sample is topped up to a whole
+  // step, from the time of the threads that got none.
   missed_ns_ = add_cpu_time(missed_ns_, std::max<int64_t>(rest_ns, 0));
   if (!thread.weigher.was_hit_once()) return change_ns;
-  // What could not be given yet is made up later, or chance would always leave the samples short.
+  // Where too little has been missed so far, later samples get the rest. Otherwise the sum would be biased
+  // low.
   const int64_t due_ns = std::max<int64_t>(step_ns_ - account.sampled_ns - change_ns, 0);
   const int64_t share_ns = std::min(due_ns + std::min(unpaid_ns_, step_ns_), missed_ns_);
   unpaid_ns_ += due_ns - share_ns;

@@ -14,8 +14,8 @@ namespace prof {
 // Why a thread that runs gives no samples, or Gap::none.
 shared::Gap cause_of_silence(const CapturedThread& thread);
 
-// Holds each process's samples against the kernel's own list of its threads and their CPU time, so that what
-// is missing has a place and a cause.
+// Compares each process's samples with the kernel's list of its threads and their CPU time, and gives the
+// time in no sample a thread and a cause. One such comparison is a census.
 class Reconciler {
  public:
   Reconciler(SamplingRate rate, const ProcessTree& processes)
@@ -25,7 +25,7 @@ class Reconciler {
   // at every process.
   void review(int64_t now_ns, bool forced);
 
-  // A thread or a process may be listed just before it takes its slot.
+  // Takes the thread and its process off the strangers, where a census found them before they had a slot.
   void note_start(CapturedThread& thread);
   // Gives what to add to the weight of the thread's last sample, which may be negative.
   int64_t close_account(CapturedThread& thread);

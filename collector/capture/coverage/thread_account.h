@@ -17,7 +17,7 @@ struct ThreadAccount {
 
   // From /proc, for a thread that had run for a while without a signal.
   struct Silence {
-    int64_t accounted_cpu_ns = -1;  // the slot's then; the rest holds while that is unchanged
+    int64_t accounted_cpu_ns = -1;  // the slot's at that time; the rest is valid until that changes
     int64_t cpu_ns = 0;
     int64_t first_user_ns = 0;
     shared::Gap cause = shared::Gap::none;

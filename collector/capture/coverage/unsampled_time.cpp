@@ -10,7 +10,7 @@ namespace {
 
 // This bounds the memory that a program can make us use.
 constexpr size_t kMaxUnsampledPlaces = 4096;
-// Each flush writes the entries again.
+// Few, because each flush writes them all again.
 constexpr size_t kMaxUnsampledEntries = 32;
 
 }  // namespace
@@ -20,8 +20,7 @@ const char* describe(shared::Gap cause) {
   switch (cause) {
     case Gap::signal_blocked:
       return "the sampling signal was blocked, by a raw system call or a mask filled with memset; block "
-             "signals "
-             "with sigfillset and pthread_sigmask, which leave it alone";
+             "signals with sigfillset and pthread_sigmask, which leave it alone";
     case Gap::copying:
       return "prof used it to copy deep stacks";
     case Gap::ring_full:
@@ -30,8 +29,7 @@ const char* describe(shared::Gap cause) {
       return "syscall user dispatch would have trapped the sampling handler; exempt libc from it";
     case Gap::no_timer:
       return "there was no CPU timer to be had; raise ulimit -i, or let a seccomp filter allow timer_create "
-             "and "
-             "sigaltstack";
+             "and sigaltstack";
     case Gap::seccomp_filter:
       return "a seccomp filter forbids returning from a signal handler; let it allow rt_sigreturn";
     case Gap::go_without_libc:
@@ -43,12 +41,10 @@ const char* describe(shared::Gap cause) {
              "allow mremap";
     case Gap::io_uring_worker:
       return "io_uring workers run in the kernel and take no signals; requests that complete at once need "
-             "none, "
-             "and perf can sample them";
+             "none, and perf can sample them";
     case Gap::foreign_thread:
       return "the thread was started round pthread_create: by a raw clone, by libc for aio or getaddrinfo_a, "
-             "or in "
-             "the course of a dlmopen; start it with pthread_create";
+             "or in the course of a dlmopen; start it with pthread_create";
     case Gap::foreign_process:
       return "the process was started by a raw system call, or has yet to load libprof.so; start it through "
              "libc";

@@ -21,7 +21,7 @@ namespace {
 constexpr timeval kDumpSendTimeout{0, 250'000};
 // Naming the frames of a very large binary can take this long.
 constexpr timeval kDumpAnswerTimeout{60, 0};
-// Tells a whole dump from one that was cut.
+// Ends a dump, so that the reader can tell a whole one from one that was cut.
 constexpr char kEndOfDump = '\0';
 
 struct DumpAddress {

@@ -9,7 +9,7 @@
 
 namespace prof {
 
-// Where a thread was seen blocked. Without a stack, the time counts for nothing.
+// Where a thread was seen blocked. Time at a place without a stack is not written.
 struct WaitPlace {
   StackId stack = kNone;
   LabelSetId labels = kNone;

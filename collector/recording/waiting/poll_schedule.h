@@ -5,11 +5,11 @@
 
 namespace prof {
 
-// How often to look at a thread, so that the cost stays bounded however many there are.
+// How often to poll a thread, so that the cost stays bounded however many there are.
 struct PollSchedule {
   int64_t period_ns = 0;     // of CPU sampling
-  int64_t threads = 0;       // being watched
-  int64_t busy_threads = 0;  // that had run when last looked at
+  int64_t threads = 0;       // being polled
+  int64_t busy_threads = 0;  // that had run when last polled
 
   // For a thread that has not run for `still_ns`, which is 0 if it has just done so.
   int64_t interval_ns(int64_t still_ns) const {

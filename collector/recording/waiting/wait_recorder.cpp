@@ -21,8 +21,8 @@ constexpr int64_t kRoundSpacingNs = 500'000;
 // Every wake-up brings a few microseconds of runnable time. They are gathered into samples of this size.
 constexpr int64_t kRunnableSampleNs = 500'000;
 
-// After about the interval, so that polls stay in step with no loop. Waking up costs more than a poll, so
-// long intervals end at round times, which sleepers share.
+// The interval is varied at random, so that polls do not fall into step with a loop. Waking up costs more
+// than a poll, so long intervals end at round times, which sleepers share.
 int64_t time_of_next_poll(int64_t interval_ns, int64_t now_ns) {
   const auto random = static_cast<int64_t>(static_cast<uint64_t>(now_ns) * 0x9e3779b97f4a7c15U >> 56);
   const auto grain_ns = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(interval_ns / 4)));
@@ -54,8 +54,9 @@ WaitRecorder::PolledThread WaitRecorder::start_polling(const CapturedThread& cap
                                                    int64_t length_ns) {
     write(id, place, end_ns, length_ns, SampleState::waiting);
   };
-  PolledThread thread{
-      &captured, captured.id, {captured.start_ns, captured.start_cpu_ns, tick_ns_, write_wait}};
+  PolledThread thread{&captured,
+                      captured.id,
+                      {captured.start_ns, captured.start_cpu_ns, capture_.rate().tick_ns, write_wait}};
   if (const auto address = locate_thread(captured.claim)) {
     // Open files take two descriptors for each thread, and may have half of ours.
     thread.reader.emplace(*address, captured.slot, queue_.size() < descriptor_limit() / 4);

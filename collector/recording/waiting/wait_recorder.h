@@ -17,14 +17,8 @@ namespace prof {
 // Records waiting and runnable time, by polling every thread from outside between drains.
 class WaitRecorder {
  public:
-  WaitRecorder(const Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks, ProfileWriter& writer,
-               SamplingRate rate)
-      : capture_(capture),
-        recorder_(recorder),
-        stacks_(stacks),
-        writer_(writer),
-        tick_ns_(rate.tick_ns),
-        schedule_{.period_ns = rate.period_ns} {}
+  WaitRecorder(const Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks, ProfileWriter& writer)
+      : capture_(capture), recorder_(recorder), stacks_(stacks), writer_(writer) {}
 
   // Call after every drain, with its last events. Settles the threads that ended, and takes on new ones.
   void follow(const Events& endings);
@@ -74,8 +68,7 @@ class WaitRecorder {
   ProfileRecorder& recorder_;
   StackBuilder& stacks_;
   ProfileWriter& writer_;
-  int64_t tick_ns_;
-  PollSchedule schedule_;
+  PollSchedule schedule_{.period_ns = capture_.rate().period_ns};
   std::unordered_map<ThreadId, PolledThread> threads_;
   // Those that can be polled, each after its due time: every round scans all of these.
   std::vector<std::pair<int64_t, PolledThread*>> queue_;
