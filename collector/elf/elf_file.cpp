@@ -12,6 +12,8 @@
 namespace prof {
 namespace {
 
+using namespace std::string_view_literals;
+
 // A sparse file can claim any size. Each of these is far more than a linked program has.
 constexpr uint64_t kMaxSections = 1 << 17;
 constexpr uint64_t kMaxSectionNamesBytes = 4 << 20;
@@ -110,7 +112,7 @@ void ElfFile::find_build_id(FileOffset notes, uint64_t size, uint64_t alignment)
     cursor.take(-(sizeof note + owner.size()) & mask);
     const std::string_view id = cursor.take(note.n_descsz);
     cursor.take(-id.size() & mask);
-    if (note.n_type == NT_GNU_BUILD_ID && owner == std::string_view("GNU", 4)) build_id_ = build_id_text(id);
+    if (note.n_type == NT_GNU_BUILD_ID && owner == "GNU\0"sv) build_id_ = build_id_text(id);
   }
 }
 

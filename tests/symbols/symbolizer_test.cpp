@@ -71,7 +71,15 @@ TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, 
   CHECK(profile.functions.size() == 4);
   CHECK(profile.modules.at(module).has_lines);
   CHECK(leaf_of(same_call).signature == "shapes::Square<long>::area(int) const");
-  CHECK(leaf_of(truncated).name == "[truncated]");
+  CHECK(leaf_of(same_call).start == 0);
+  const Function& total = profile.functions.at(profile.locations.at(call).frames.front().function);
+  CHECK(total.kind == FrameKind::native);
+  CHECK(total.start != 0);
+  CHECK(address.value - total.start < total.size);
+  CHECK(profile.modules.at(module).machine == EM_X86_64);
+  Function marker = marker_function(Marker::truncated);
+  marker.module = profile.locations.at(truncated).module;
+  CHECK(leaf_of(truncated) == marker);
 }
 
 TEST_CASE_METHOD(NamedProfile, "a file overwritten before it is read lends no names") {
@@ -106,7 +114,10 @@ TEST_CASE_METHOD(NamedProfile, "JIT names arrive late, and a reused address gets
 
   CHECK(leaf_of(first).name == "early");
   CHECK(leaf_of(second).name == "later");
+  CHECK(leaf_of(second).kind == FrameKind::generated);
+  CHECK(leaf_of(second).start == 0);
   CHECK_FALSE(leaf_of(unknown).named);
+  CHECK(leaf_of(unknown).kind == FrameKind::generated);
   CHECK(profile.modules.at(jit).has_symbols);
 }
 
