@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gelf.h>
 
+#include <algorithm>
 #include <bit>
 #include <cerrno>
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <libelf.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <span>

@@ -5,6 +5,7 @@
 #include <isa-l/crc.h>
 #include <lzma.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
 

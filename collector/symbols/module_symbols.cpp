@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/elf/plt.h"

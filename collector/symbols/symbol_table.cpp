@@ -1,5 +1,6 @@
 #include "collector/symbols/symbol_table.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "collector/elf/byte_cursor.h"
