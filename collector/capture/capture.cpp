@@ -270,7 +270,7 @@ void Capture::end_process(CapturedProcess& process) {
   const bool announced = process.end_ns != 0;
   if (!announced) process.end_ns = drain_ns_;
   events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
-  if (!process.closed) return;  // it outlives the recording, and may still be signalled
+  if (!process.closed) return;  // it outlives the recording, and its CPU clock is read once more
   if (announced) ++announced_exits_;
   had_abrupt_exit_ = had_abrupt_exit_ || !announced;
   reconciler_.close_census(process);

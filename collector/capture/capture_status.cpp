@@ -61,11 +61,14 @@ std::vector<std::string> Capture::running_programs() const {
 }
 
 void Capture::signal_processes(int signal, pid_t except_pid) const {
-  for (const CapturedThread* thread : threads()) {
-    const CapturedProcess& process = thread->process;
-    // The program may have written any pid, so signal only a process whose main thread can be located.
-    if (thread->claim.tid != process.pid || process.outer_pid == except_pid || !process.watch) continue;
-    if (locate_thread(thread->claim)) process.watch->send_signal(signal);
+  // Without threads(), whose list needs memory: a timeout must work when that has run out.
+  for (const auto& region : regions_) {
+    for (const auto& thread : region->threads()) {
+      const CapturedProcess& process = thread->process;
+      // The program may have written any pid, so signal only a process whose main thread can be located.
+      if (thread->claim.tid != process.pid || process.outer_pid == except_pid || !process.watch) continue;
+      if (locate_thread(thread->claim)) process.watch->send_signal(signal);
+    }
   }
 }
 

@@ -95,8 +95,8 @@ bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer, Snaps
   const uint64_t wanted = own_stack ? stack_top_ - start : kWaitingForeignBytes;
   if (buffer.size() < wanted) buffer.resize(wanted);
   const ssize_t size = read_process_memory(thread_.tid, start, {buffer.data(), wanted});
-  (own_stack ? snapshot.stack : snapshot.foreign_stack) = {
-      {start}, {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}};
+  MemorySpan& copy = own_stack ? snapshot.stack : snapshot.foreign_stack;
+  copy = {{start}, {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}};
   return size >= 0 || errno == EFAULT;
 }
 
