@@ -65,6 +65,6 @@ class MemoryBudget {
 std::string encode_chunk(const Chunk& chunk);
 
 // Throws Error for a malformed message or a value out of range. Ids are not yet checked.
-Chunk decode_chunk(std::string_view message, MemoryBudget& budget);
+Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget);
 
 }  // namespace prof

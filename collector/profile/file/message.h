@@ -16,10 +16,8 @@ class Message {
 
   uint64_t number(uint32_t field) const { return numbers_.at(field); }
   uint32_t number32(uint32_t field) const;
-  bool flag(uint32_t field) const { return number(field) != 0; }
   const std::vector<std::string_view>& entries(uint32_t field) const { return entries_.at(field); }
   std::string_view bytes(uint32_t field) const { return entries(field).empty() ? "" : entries(field).back(); }
-  std::string text(uint32_t field) const { return std::string(bytes(field)); }
 
  private:
   static constexpr size_t kFields = 16;  // more than any message of the schema has

@@ -1,7 +1,9 @@
-// The field numbers of the messages in docs/format.md. A number is never reused.
+// The messages of docs/format.md. A field's number is never reused.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include "collector/profile/profile.h"
 
@@ -12,29 +14,83 @@ namespace chunk {
 enum : uint8_t { summary = 1, command, module, function, locations, process, thread, label_set, stacks,
                  samples, span, finished, metric };
 }
-namespace summary {
-enum : uint8_t { clock = 1, frequency_hz, wall, start_unix_ns, duration_us, cpu_us, collector_cpu_us, lost,
-                 truncated, counter, unprofiled, warning, runs, unsampled };
-}
-namespace count { enum : uint8_t { name = 1, value }; }
-namespace unprofiled { enum : uint8_t { path = 1, reason, count }; }
-namespace unsampled { enum : uint8_t { cause = 1, program, thread, tid, threads, cpu_us }; }
-namespace command { enum : uint8_t { word = 1 }; }
-namespace metric { enum : uint8_t { name = 2, title, unit, extent, includes }; }
-namespace module { enum : uint8_t { path = 2, build_id, kind, has_symbols, has_lines, machine }; }
-namespace function { enum : uint8_t { name = 2, signature, file, line, module, unnamed, kind, marker, start, size, unit }; }
-namespace process { enum : uint8_t { pid = 2, parent, path, argument, start_us, end_us }; }
-namespace thread { enum : uint8_t { process = 2, tid, name, start_us, end_us }; }
-namespace label_set { enum : uint8_t { label = 2 }; }
-namespace label { enum : uint8_t { key = 1, value }; }
 namespace locations { enum : uint8_t { id = 1, module, address, frame_count, function, line, file, files }; }
 namespace stacks { enum : uint8_t { first_id = 1, parent_distance, location }; }
 namespace samples { enum : uint8_t { time_us = 1, value, thread, stack, labels, state, metric }; }
-namespace span { enum : uint8_t { thread = 1, name, start_us, end_us, instant }; }
 // clang-format on
 
 // The first field of each message that defines a row.
 inline constexpr uint32_t kRowId = 1;
+
+template <class Row, class Kind>
+concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
+
+// Each of these lists a message's fields, for both the encoder and the decoder. A field is plain (a number, a
+// flag, text or a list), a time, a reference, the opposite of a flag, or a kind with its last known value.
+void fields(auto& io, Is<Summary> auto& row) {
+  io.plain(1, row.clock).plain(2, row.frequency_hz).plain(3, row.wall).plain(4, row.start_unix_ns);
+  io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
+  io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
+  io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled);
+}
+
+void fields(auto& io, Is<Unprofiled> auto& row) {
+  io.plain(1, row.path).plain(2, row.reason).plain(3, row.count);
+}
+
+void fields(auto& io, Is<Unsampled> auto& row) {
+  io.plain(1, row.cause).plain(2, row.program).plain(3, row.thread).plain(4, row.tid).plain(5, row.threads);
+  io.time(6, row.cpu_ns);
+}
+
+// A count or a label.
+void fields(auto& io, auto& row) requires requires { row.second; }
+{ io.plain(1, row.first).plain(2, row.second); }
+
+// The command.
+void fields(auto& io, Is<std::vector<std::string>> auto& words) { io.plain(1, words); }
+
+void fields(auto& io, Is<Metric> auto& row) {
+  io.plain(2, row.name)
+      .plain(3, row.title)
+      .kind(4, row.unit, Unit::bytes)
+      .kind(5, row.extent, Extent::interval);
+  io.reference(6, row.includes);
+}
+
+void fields(auto& io, Is<Module> auto& row) {
+  io.plain(2, row.path).plain(3, row.build_id).kind(4, row.kind, ModuleKind::synthetic);
+  io.plain(5, row.has_symbols).plain(6, row.has_lines).plain(7, row.machine);
+}
+
+void fields(auto& io, Is<Function> auto& row) {
+  io.plain(2, row.name)
+      .plain(3, row.signature)
+      .plain(4, row.file)
+      .plain(5, row.line)
+      .reference(6, row.module);
+  io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::profiler);
+  io.plain(10, row.start).plain(11, row.size).plain(12, row.unit);
+}
+
+void fields(auto& io, Is<Process> auto& row) {
+  io.plain(2, row.pid).reference(3, row.parent).plain(4, row.path).plain(5, row.arguments);
+  io.time(6, row.start_ns).time(7, row.end_ns);
+}
+
+void fields(auto& io, Is<Thread> auto& row) {
+  io.reference(2, row.process).plain(3, row.tid).plain(4, row.name).time(5, row.start_ns).time(6, row.end_ns);
+}
+
+void fields(auto& io, Is<LabelSet> auto& labels) { io.plain(2, labels); }
+
+void fields(auto& io, Is<Span> auto& row) {
+  io.reference(1, row.thread)
+      .plain(2, row.name)
+      .time(3, row.start_ns)
+      .time(4, row.end_ns)
+      .plain(5, row.instant);
+}
 
 // References are stored plus one, so that 0 is kNone.
 constexpr uint32_t to_reference(uint32_t id) { return id + 1; }

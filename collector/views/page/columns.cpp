@@ -2,15 +2,14 @@
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
 
 #include "collector/views/gzip.h"
 
 namespace prof {
 
-void ColumnWriter::put(uint64_t number) {
-  for (; number > 127; number >>= 7U) bytes_ += static_cast<char>(number | 128U);
-  bytes_ += static_cast<char>(number);
-}
+void ColumnWriter::put(uint64_t number) { protozero::add_varint_to_buffer(&bytes_, number); }
 
 std::string ColumnWriter::packed() const {
   StringOutput compressed;

@@ -1,14 +1,14 @@
 #include "collector/views/report/source_file.h"
 
-#include <sys/stat.h>
-
 #include <climits>
-#include <fstream>
+#include <sstream>
+
+#include "collector/base/regular_file.h"
 
 namespace prof {
 namespace {
 
-constexpr off_t kLargestSourceBytes = off_t{64} << 20;  // seven times SQLite's single file
+constexpr size_t kLargestSourceBytes = size_t{64} << 20;  // seven times SQLite's single file
 constexpr size_t kTabColumns = 4;
 
 std::string without_tabs(const std::string& line) {
@@ -24,17 +24,12 @@ std::string without_tabs(const std::string& line) {
 }
 
 std::optional<SourceText> read_source_text(const std::string& path) {
-  struct stat status {};
-  // Files under /proc are regular, and some never end, but their size is 0.
-  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-      status.st_size > kLargestSourceBytes) {
-    return std::nullopt;
-  }
-  std::ifstream file(path);
-  if (!file) return std::nullopt;
-  SourceText text{.path = path,
-                  .modified_unix_ns = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
-  for (std::string line; std::getline(file, line);) text.lines.push_back(without_tabs(line));
+  const Descriptor file = open_regular_file(path);
+  const FileStamp stamp = stamp_of(file);
+  if (stamp.size == 0 || stamp.size > kLargestSourceBytes) return std::nullopt;
+  SourceText text{.path = path, .modified_unix_ns = stamp.modified_unix_ns};
+  std::istringstream lines(read_file_range(file, 0, stamp.size));
+  for (std::string line; std::getline(lines, line);) text.lines.push_back(without_tabs(line));
   return text;
 }
 
