@@ -4,18 +4,16 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "collector/base/proc.h"
 #include "collector/base/regular_file.h"
+#include "collector/base/units.h"
 
 namespace prof {
 namespace {
 
 bool take_maps_number(std::string_view& text, char separator, int base, uint64_t& value) {
-  const std::string_view field = take_field(text, separator);
-  const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value, base);
-  return error == std::errc() && end == field.data() + field.size();
+  return parse_number(take_field(text, separator), value, base);
 }
 
 bool parse_maps_line(std::string_view line, MapsEntry& entry) {

@@ -1,6 +1,7 @@
 #include "collector/base/progress.h"
 
 #include <chrono>
+#include <condition_variable>
 
 #include "collector/base/output.h"
 #include "collector/base/terminal.h"
@@ -17,27 +18,20 @@ constexpr std::chrono::milliseconds kProgressInterval{200};  // lively, yet legi
 Progress::Progress(std::string activity) : activity_(std::move(activity)) {
   if (isatty(STDERR_FILENO) == 0) return;
   try {
-    thread_ = std::thread(&Progress::show_until_stopped, this);
+    thread_ = std::jthread([this](const std::stop_token& stop) { show_until_stopped(stop); });
   } catch (const std::exception&) {
     // The work matters more than its display.
   }
 }
 
-Progress::~Progress() {
-  if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    stopped_ = true;
-  }
-  stop_.notify_one();
-  thread_.join();
-}
-
-void Progress::show_until_stopped() try {
+void Progress::show_until_stopped(const std::stop_token& stop) try {
   const auto start = std::chrono::steady_clock::now();
-  const auto stopped = [this] { return stopped_; };
-  std::unique_lock lock(mutex_);
-  if (stop_.wait_for(lock, kProgressDelay, stopped)) return;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  const auto stops_within = [&](std::chrono::milliseconds time) {
+    return std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
+  };
+  if (stops_within(kProgressDelay)) return;
 
   size_t width = 0;
   do {
@@ -49,7 +43,7 @@ void Progress::show_until_stopped() try {
                   Terminal::of(STDERR_FILENO).columns - 1);
     width = std::max(width, display_width(line));
     write_fully(STDERR_FILENO, fmt::format("\r{:{}}", line, width));
-  } while (!stop_.wait_for(lock, kProgressInterval, stopped));
+  } while (!stops_within(kProgressInterval));
   write_fully(STDERR_FILENO, fmt::format("\r{:{}}\r", "", width));
 } catch (const std::bad_alloc&) {
   // As above.

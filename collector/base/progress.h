@@ -1,9 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <thread>
 
@@ -14,9 +12,6 @@ namespace prof {
 class Progress {
  public:
   explicit Progress(std::string activity);  // "reading app.prof"
-  ~Progress();
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
 
   // Optional, from any thread: without it the line shows only the time taken.
   void update(uint64_t done, uint64_t total) {
@@ -25,15 +20,12 @@ class Progress {
   }
 
  private:
-  void show_until_stopped();
+  void show_until_stopped(const std::stop_token& stop);
 
   std::string activity_;
   std::atomic<uint64_t> done_ = 0;
   std::atomic<uint64_t> total_ = 0;
-  std::mutex mutex_;
-  std::condition_variable stop_;
-  bool stopped_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace prof

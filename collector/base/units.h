@@ -1,11 +1,18 @@
 #pragma once
 
+#include <charconv>
 #include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace prof {
+
+// False unless all of the text is a number that fits. An integer may have a base.
+bool parse_number(std::string_view text, auto& number, auto... base) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
+  return error == std::errc() && end == text.end();
+}
 
 // Reads "10" (seconds), "1.5s", "200ms", "50us", "2m" or "1h". Throws Error for anything else.
 std::chrono::nanoseconds parse_duration(std::string_view text);

@@ -54,30 +54,14 @@ bool is_one_file(const std::string& a, const std::string& b) {
   return std::filesystem::is_regular_file(a, missing) && std::filesystem::equivalent(a, b, missing);
 }
 
-struct ExportRequest {
-  std::string format;
-  Selection selection;
-  bool signatures = false;
-  std::string prefix;
-  bool embed_source = false;
-  std::vector<std::string> source_dirs;
-};
-
-void write_export(Profile profile, const ExportRequest& request, Output& out) {
-  const auto& [format, selection, signatures, prefix, embed_source, source_dirs] = request;
-  if (format == "html") {
-    out.write(profile_page(std::move(profile), {selection, embed_source, signatures, source_dirs}));
-    return;
-  }
-  ExportOptions options{.metric = selection.metric, .signatures = signatures};
-  if (prefix == "process") options.prefix = ExportOptions::Prefix::process;
-  if (prefix == "thread") options.prefix = ExportOptions::Prefix::thread;
+void write_export(Profile profile, const std::string& format, ExportOptions options, Output& out) {
+  if (format == "html") return out.write(profile_page(std::move(profile), options));
   const Quality quality = assess_quality(profile);
   for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled}) {
     options.notes.insert(options.notes.end(), lines->begin(), lines->end());
   }
-  narrow(profile, selection);
-  if (selection.filters())
+  narrow(profile, options.selection);
+  if (options.selection.filters())
     options.notes.push_back("Filters kept " + format_count(profile.samples.size(), "sample", "samples"));
 
   if (format == "folded") write_folded(profile, options, out);
@@ -92,18 +76,18 @@ void write_export(Profile profile, const ExportRequest& request, Output& out) {
 int export_command(CLI::App& app, const Arguments& arguments) {
   std::string input;
   std::string path = "-";
-  ExportRequest request;
-  std::string& format = request.format;
+  std::string format;
+  ExportOptions options;
   app.add_option("FILE", input, "The profile")->required();
   add_choice(app, "-f,--format", {"folded", "pprof", "firefox", "speedscope", "svg", "html"}, format,
              "The format (default: by the output's extension, or folded)");
   add_output(app, "-o,--output", "OUT", path, "The file to write, or - for standard output");
-  add_selection(app, request.selection);
-  app.add_flag("--signatures", request.signatures, "Keep parameter lists in function names");
-  add_choice(app, "--prefix", {"process", "thread"}, request.prefix,
+  add_selection(app, options.selection);
+  app.add_flag("--signatures", options.signatures, "Keep parameter lists in function names");
+  add_choice(app, "--prefix", {"process", "thread"}, options.prefix,
              "folded: start each stack with its program's name, or with that and its thread's");
-  app.add_flag("--source", request.embed_source, "html: include the source of the sampled functions");
-  add_repeated(app, "--source-dir", "DIR", request.source_dirs, "html: look for source files here first");
+  app.add_flag("--source", options.embed_source, "html: include the source of the sampled functions");
+  add_repeated(app, "--source-dir", "DIR", options.source_dirs, "html: look for source files here first");
   app.footer(
       "Extensions: .folded, .pb.gz (pprof), .json (firefox), .speedscope.json, .svg and .html. A further "
       ".gz\n"
@@ -114,21 +98,21 @@ int export_command(CLI::App& app, const Arguments& arguments) {
       app.count("--output") == 0 && !format.empty() && format != "folded" && isatty(STDOUT_FILENO) != 0;
   if (names_output) path = usual_output_name(input, format);
   if (format.empty()) format = path == "-" ? "folded" : format_of_output(path);
-  if (!request.prefix.empty() && format != "folded") throw Error("--prefix is only for the folded format");
-  if (request.embed_source && format != "html") throw Error("--source is only for the html format");
+  if (!options.prefix.empty() && format != "folded") throw Error("--prefix is only for the folded format");
+  if (options.embed_source && format != "html") throw Error("--source is only for the html format");
   if (is_one_file(input, path)) throw Error(path + " is the profile itself: name another output");
 
   Profile profile = read_profile(input);
   OutputFile file(path);
   std::optional<Progress> progress;
   if (isatty(file.descriptor().get()) == 0) progress.emplace("writing " + format);
-  const bool selects_nothing = select_samples(profile, request.selection).empty();
+  const bool selects_nothing = select_samples(profile, options.selection).empty();
   if (format == "pprof" || path.ends_with(".gz")) {
     GzipOutput compressed(file);
-    write_export(std::move(profile), request, compressed);
+    write_export(std::move(profile), format, options, compressed);
     compressed.finish();
   } else {
-    write_export(std::move(profile), request, file);
+    write_export(std::move(profile), format, options, file);
   }
   file.commit();
   progress.reset();

@@ -4,7 +4,6 @@
 #include <gelf.h>
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 
 #include "collector/base/shortage.h"

@@ -1,7 +1,6 @@
 #include "collector/gate/blame.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 namespace prof {

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "collector/base/error.h"
@@ -10,17 +9,11 @@
 namespace prof {
 namespace {
 
-template <class Number>
-bool read_whole_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size();
-}
-
 double parse_limit(LimitUnit unit, const std::string& text) {
   if (unit == LimitUnit::seconds) return to_seconds(parse_duration(text).count());
   if (unit == LimitUnit::count) {
     uint64_t count = 0;
-    if (!read_whole_number(text, count)) throw Error(fmt::format("'{}' is not a count", text));
+    if (!parse_number(text, count)) throw Error(fmt::format("'{}' is not a count", text));
     return static_cast<double>(count);
   }
   const double fraction = parse_percent(text);
@@ -68,7 +61,7 @@ double parse_percent(const std::string& text) {
   std::string_view digits = text;
   if (digits.ends_with('%')) digits.remove_suffix(1);
   double percent = 0;
-  if (!read_whole_number(digits, percent) || !std::isfinite(percent) || percent < 0) {
+  if (!parse_number(digits, percent) || !std::isfinite(percent) || percent < 0) {
     throw Error(fmt::format("'{}' is not a percentage, such as 2.5%", text));
   }
   return percent / 100;

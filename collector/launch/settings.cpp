@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <cstdlib>
 
 #include "collector/base/error.h"
@@ -142,8 +141,7 @@ std::string default_output_name(std::string_view program, pid_t pid) {
 
 uint32_t parse_frequency(std::string_view text) {
   uint32_t hz = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), hz);
-  if (error != std::errc() || end != text.data() + text.size() || hz == 0 || hz > kMaxFrequencyHz) {
+  if (!parse_number(text, hz) || hz == 0 || hz > kMaxFrequencyHz) {
     throw Error(fmt::format("'{}' is not a frequency from 1 to {}", text, kMaxFrequencyHz));
   }
   return hz;

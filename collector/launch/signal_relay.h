@@ -2,8 +2,6 @@
 
 #include <sys/types.h>
 
-#include <optional>
-
 #include "collector/launch/child_program.h"
 #include "collector/launch/collector_process.h"
 

@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "collector/base/clock.h"
 #include "collector/base/output.h"

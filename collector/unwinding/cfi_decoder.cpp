@@ -2,9 +2,6 @@
 
 #include <dwarf.h>
 
-#include <cstdlib>
-#include <utility>
-
 namespace prof {
 namespace {
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"

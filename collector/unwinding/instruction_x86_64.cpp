@@ -2,8 +2,6 @@
 
 #include <Zydis/Zydis.h>
 
-#include "collector/unwinding/registers_x86_64.h"
-
 namespace prof {
 namespace {
 

@@ -1,7 +1,5 @@
 #include "collector/unwinding/symbolic_machine_x86_64.h"
 
-#include <utility>
-
 namespace prof {
 namespace {
 

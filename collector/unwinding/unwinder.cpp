@@ -1,7 +1,5 @@
 #include "collector/unwinding/unwinder.h"
 
-#include <algorithm>
-
 #include "collector/unwinding/frame_pointer_recovery.h"
 
 namespace prof {

@@ -1,7 +1,6 @@
 // Formats for other tools. Each writer writes every sample and span of the profile, so narrow() it first.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,12 +10,12 @@
 namespace prof {
 
 struct ExportOptions {
-  enum class Prefix : uint8_t { none, process, thread };
-
-  std::string metric = "cpu";  // what the weights are called
+  Selection selection;  // the page opens on its metric, and can switch to the others
   bool signatures = false;
-  Prefix prefix = Prefix::none;    // folded: frames to put before each stack
-  std::vector<std::string> notes;  // pprof, svg: how far the profile can be trusted
+  std::string prefix;                    // folded: "process" or "thread" puts its name before each stack
+  bool embed_source = false;             // page: copy the source of sampled functions into it
+  std::vector<std::string> source_dirs;  // page: searched before the paths in the profile
+  std::vector<std::string> notes;        // pprof, svg: how far the profile can be trusted
 };
 
 void write_folded(const Profile& profile, const ExportOptions& options, Output& out);

@@ -27,7 +27,7 @@ inline void write_every_output(const Profile& profile, Output& out) {
     if (!std::string_view(error.what()).starts_with("no sampled function")) throw;
   }
   for (const auto write : {write_folded, write_pprof, write_firefox, write_speedscope, write_svg}) {
-    write(profile, {.metric = metric}, out);
+    write(profile, {.selection = {metric}}, out);
   }
 }
 

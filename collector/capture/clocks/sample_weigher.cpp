@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "preload/shared/records.h"
-
 namespace prof {
 namespace {
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "collector/base/units.h"
 #include "collector/gate/estimator.h"
 #include "collector/gate/reports/comparison_tables.h"

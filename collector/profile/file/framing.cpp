@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <boost/endian.hpp>
 #include <memory>
 
 #include "collector/base/error.h"
@@ -28,15 +29,11 @@ constexpr int kCompressionWindowLog = 17;
 
 std::string little_endian_word(size_t value) {
   if (value > UINT32_MAX) throw Error("a chunk is over 4 GB");
-  std::string bytes;
-  for (size_t i = 0; i < kWordBytes; ++i) bytes += static_cast<char>(value >> (8 * i));
-  return bytes;
+  return {reinterpret_cast<const char*>(boost::endian::little_uint32_t(value).data()), kWordBytes};
 }
 
 uint32_t word_at(std::string_view bytes, size_t offset) {
-  uint32_t value = 0;
-  for (size_t i = kWordBytes; i-- > 0;) value = value << 8 | static_cast<unsigned char>(bytes[offset + i]);
-  return value;
+  return boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(&bytes[offset]));
 }
 
 uint32_t frame_checksum(std::string_view bytes) {

@@ -3,7 +3,8 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "collector/base/units.h"
 
 namespace prof {
 namespace {
@@ -22,9 +23,8 @@ void upgrade_function(Function& function, ModuleKind module) {
   if (module == ModuleKind::synthetic) function.marker = marker_named(function.name);
   if (function.marker != Marker::none) function.kind = FrameKind::synthetic;
   const std::string& name = function.name;
-  if (const size_t offset = name.rfind("+0x"); !function.named && offset != std::string::npos) {
-    std::from_chars(name.data() + offset + 3, name.data() + name.size(), function.start, 16);
-  }
+  if (const size_t offset = name.rfind("+0x"); !function.named && offset != std::string::npos)
+    parse_number(name.substr(offset + 3), function.start, 16);
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include "collector/symbols/jit/runtime_names.h"
 
-#include <charconv>
 #include <optional>
 
 #include "collector/base/text.h"
+#include "collector/base/units.h"
 #include "collector/symbols/demangle.h"
 
 namespace prof {
@@ -14,11 +14,8 @@ constexpr size_t kNowhere = std::string_view::npos;
 // Takes ":123" off the end of the text.
 std::optional<uint32_t> take_trailing_number(std::string_view& text) {
   const size_t colon = text.rfind(':');
-  if (colon == kNowhere) return std::nullopt;
-  const char* last = text.data() + text.size();
   uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data() + colon + 1, last, number);
-  if (error != std::errc() || end != last) return std::nullopt;
+  if (colon == kNowhere || !parse_number(text.substr(colon + 1), number)) return std::nullopt;
   text = text.substr(0, colon);
   return number;
 }

@@ -165,7 +165,7 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
   const FirefoxStacks stacks(profile, options.signatures);
   for (const auto& [id, track] : firefox_tracks(profile)) {
     write_firefox_thread(json, profile.threads[id], track, stacks,
-                         metric_named(profile, options.metric).unit);
+                         metric_named(profile, options.selection.metric).unit);
   }
   json.end_array().end_object();
   out.write("\n");

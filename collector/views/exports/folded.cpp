@@ -17,11 +17,10 @@ std::string folded_frame(std::string_view name) {
   return log_line(text) + ";";
 }
 
-std::string folded_prefix(const Profile& profile, const Thread& thread, ExportOptions::Prefix prefix) {
-  if (prefix == ExportOptions::Prefix::none) return "";
+std::string folded_prefix(const Profile& profile, const Thread& thread, const std::string& prefix) {
+  if (prefix.empty()) return "";
   const std::string process = folded_frame(process_name(profile.processes[thread.process]));
-  return prefix == ExportOptions::Prefix::process ? process
-                                                  : process + folded_frame(thread_name(profile, thread));
+  return prefix == "process" ? process : process + folded_frame(thread_name(profile, thread));
 }
 
 }  // namespace
@@ -46,7 +45,7 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
   for (const auto& [line, value] : lines) frame_count += depths[line.first];
   check_spelled_out_frames(frame_count);
 
-  const int64_t per_weight = style_of(metric_named(profile, options.metric).unit).per_weight;
+  const int64_t per_weight = style_of(metric_named(profile, options.selection.metric).unit).per_weight;
   std::string path;
   const auto enter = [&](NodeId id) {
     path += frames[tree[id].key];

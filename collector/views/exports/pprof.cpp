@@ -79,7 +79,7 @@ class PprofWriter {
         message.add_int64(pprof::value_type::unit, string_id(unit));
       });
     };
-    const Metric& metric = metric_named(profile_, options_.metric);
+    const Metric& metric = metric_named(profile_, options_.selection.metric);
     write_type(pprof::profile::sample_type, "samples", "count");
     write_type(pprof::profile::sample_type, metric.name, style_of(metric.unit).name);
     write_type(pprof::profile::period_type, metric.name, style_of(metric.unit).name);

@@ -1,5 +1,4 @@
 // speedscope's own file format, with a "sampled" profile for each thread.
-#include <algorithm>
 #include <map>
 
 #include "collector/analysis/function_index.h"
@@ -85,7 +84,7 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
   }
   json.end_array().end_object().key("profiles").begin_array();
 
-  const Metric& metric = metric_named(profile, options.metric);
+  const Metric& metric = metric_named(profile, options.selection.metric);
   for (const auto& [id, total] : heaviest_first(totals)) {
     const Thread& thread = profile.threads[id];
     const std::string name = fmt::format("{} (tid {} of {}), {}{}", thread_name(profile, thread), thread.tid,

@@ -77,7 +77,7 @@ std::map<std::string_view, std::string_view> module_colours(const CostTree& tree
 
 std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool cut) {
   std::vector<std::string> lines = {
-      fit_width(terminal_text(capitalized(metric_named(profile, options.metric).title) + " of " +
+      fit_width(terminal_text(capitalized(metric_named(profile, options.selection.metric).title) + " of " +
                               shell_words(profile.summary.command)),
                 kSvgLineColumns)};
   for (const std::string& note : options.notes) {
@@ -94,7 +94,7 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
   const FunctionIndex functions(profile, options.signatures);
   const CostTree tree(profile, profile.samples, functions.key_of());
-  const UnitStyle unit = style_of(metric_named(profile, options.metric).unit);
+  const UnitStyle unit = style_of(metric_named(profile, options.selection.metric).unit);
   const FlameLayout layout = lay_out_flames(tree);
   const auto colours = module_colours(tree, functions);
   const std::vector<std::string> caption = svg_caption(profile, options, layout.cut);

@@ -1,5 +1,4 @@
 // Writes what web/comparison.js reads.
-#include <algorithm>
 #include <cmath>
 
 #include "collector/base/interner.h"

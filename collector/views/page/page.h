@@ -5,20 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "collector/analysis/selection.h"
-#include "collector/profile/profile.h"
+#include "collector/views/export.h"
 
 namespace prof {
 
-struct PageOptions {
-  Selection selection;                   // the page opens on its metric, and can switch to the others
-  bool embed_source = false;             // copy the source of sampled functions into the page
-  bool signatures = false;               // show parameter lists
-  std::vector<std::string> source_dirs;  // searched before the paths in the profile
-};
-
 // Takes the whole recording, whose quality the page states.
-std::string profile_page(Profile profile, const PageOptions& options);
+std::string profile_page(Profile profile, const ExportOptions& options);
 
 // One call path of a comparison. Times are per run and include the callees'.
 struct DiffPageNode {

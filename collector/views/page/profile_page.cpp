@@ -47,7 +47,7 @@ void write_page_metrics(JsonWriter& json, const Profile& profile, const std::str
 }
 
 void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& tree,
-                     const PageOptions& options) {
+                     const ExportOptions& options) {
   json.key("modules").begin_array();
   for (const Module& module : profile.modules) {
     json.begin_object().field("path", terminal_text(module.path));
@@ -148,7 +148,7 @@ void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector
 
 }  // namespace
 
-std::string profile_page(Profile profile, const PageOptions& options) {
+std::string profile_page(Profile profile, const ExportOptions& options) {
   const PageHeading heading = profile_heading(profile, options.selection);
   const std::vector<bool> idle = idle_threads(profile);
   narrow(profile, options.selection, KeptMetrics::all);
