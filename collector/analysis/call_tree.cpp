@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace prof {
+namespace prof::analysis {
 
 NodeId CallTree::child(NodeId parent, Key key) {
   if (recursion_ == DirectRecursion::one_node && parent != kNone && nodes_[parent].key == key) return parent;
@@ -117,4 +117,4 @@ std::map<Key, int64_t> CostTree::callees_of(Key key) const {
   return values;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -9,7 +9,7 @@
 #include "collector/analysis/frames.h"
 #include "collector/base/interner.h"
 
-namespace prof {
+namespace prof::analysis {
 
 using NodeId = uint32_t;
 using Key = uint32_t;  // what tells the frames of a tree apart, such as their function; counted up from 0
@@ -86,4 +86,4 @@ struct CostTree : CallTree {
   int64_t whole = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -2,7 +2,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::analysis {
 
 FrameKind frame_kind(const Profile& profile, const Frame& frame) {
   return frame.inline_depth > 0 ? FrameKind::inlined : profile.functions[frame.source.function].kind;
@@ -40,4 +40,4 @@ std::string_view thread_name(const Profile& profile, const Thread& thread) {
   return thread.name.empty() ? process_name(profile.processes[thread.process]) : thread.name;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -9,7 +9,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::analysis {
 
 // One level of inlining at a location.
 struct Frame {
@@ -39,4 +39,4 @@ inline const std::string& full_signature(const Function& function) {
   return function.signature.empty() ? function.name : function.signature;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -7,7 +7,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::analysis {
 namespace {
 
 const Module& module_of(const Profile& profile, const Function& function) {
@@ -150,4 +150,4 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
   }
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -7,7 +7,7 @@
 
 #include "collector/analysis/call_tree.h"
 
-namespace prof {
+namespace prof::analysis {
 
 // The name to show, not yet made safe.
 std::string_view shown_name(const Function& function, bool signatures);
@@ -47,4 +47,4 @@ class FunctionIndex {
   std::set<std::string> group_names_;
 };
 
-}  // namespace prof
+}  // namespace prof::analysis

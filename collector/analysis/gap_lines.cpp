@@ -8,7 +8,7 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::analysis {
 namespace {
 
 // Below both pairs, start-up and rounding to ticks explain a gap.
@@ -89,4 +89,4 @@ GapLines describe_gaps(const Summary& summary, int64_t sampled_cpu_ns) {
   return lines;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -6,7 +6,7 @@
 
 #include "collector/analysis/quality.h"
 
-namespace prof {
+namespace prof::analysis {
 
 // The CPU time that is in no sample: a line for each cause, the largest first, and one for what has none.
 struct GapLines {
@@ -16,4 +16,4 @@ struct GapLines {
 
 GapLines describe_gaps(const Summary& summary, int64_t sampled_cpu_ns);
 
-}  // namespace prof
+}  // namespace prof::analysis

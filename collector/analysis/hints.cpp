@@ -13,7 +13,7 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::analysis {
 namespace {
 
 constexpr double kNotableUnnamedShare = 0.1;  // less does not hide the answer
@@ -119,4 +119,4 @@ std::vector<std::string> naming_hints(const Profile& profile) {
   return hints;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

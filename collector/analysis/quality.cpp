@@ -10,7 +10,7 @@
 #include "collector/analysis/hints.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::analysis {
 namespace {
 
 constexpr uint64_t kFewSamples = 100;          // a share of 50% is then uncertain by 10 points
@@ -206,4 +206,4 @@ Quality assess_quality(const Profile& profile) {
   return quality;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

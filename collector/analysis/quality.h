@@ -6,7 +6,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::analysis {
 
 struct Warning {
   std::string topic;  // equal for warnings of two recordings that differ only in their figures
@@ -45,4 +45,4 @@ struct Quality {
 
 Quality assess_quality(const Profile& profile);
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace prof {
+namespace prof::analysis {
 
 // The first `limit`, or all for 0. Equal weights stay in the order of their keys.
 template <class Item>
@@ -18,4 +18,4 @@ std::vector<std::pair<Item, int64_t>> heaviest_first(const std::map<Item, int64_
   return ranked;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

@@ -8,7 +8,7 @@
 #include "collector/analysis/frames.h"
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::analysis {
 namespace {
 
 // A pool's worker wakes now and then to find nothing to do, so "never ran" would hide too few.
@@ -216,4 +216,4 @@ const std::string* find_label(const Profile& profile, const Sample& sample, std:
   return nullptr;
 }
 
-}  // namespace prof
+}  // namespace prof::analysis

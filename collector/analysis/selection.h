@@ -8,7 +8,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::analysis {
 
 // Which samples to look at. A sample must pass every filter that is set. A pattern matches any part of
 // a name, or all of it if it holds the wildcard '*' or is itself the whole of some name in the profile.
@@ -48,4 +48,4 @@ std::vector<bool> match_functions(const Profile& profile, std::string_view patte
 // The value of a sample's label, or null.
 const std::string* find_label(const Profile& profile, const Sample& sample, std::string_view key);
 
-}  // namespace prof
+}  // namespace prof::analysis

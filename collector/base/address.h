@@ -3,7 +3,7 @@
 #include <compare>
 #include <cstdint>
 
-namespace prof {
+namespace prof::inline base {
 
 // Addresses of different spaces are different types, so that one is never passed for another.
 template <class Space>
@@ -16,4 +16,4 @@ using RuntimeAddress = Address<struct RuntimeSpace>;  // as the process saw it
 using ElfAddress = Address<struct ElfSpace>;          // as the file's headers and DWARF give it
 using FileOffset = Address<struct FileSpace>;
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -11,7 +11,7 @@
 #include "collector/base/output.h"
 #include "collector/base/thread.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 constexpr std::chrono::seconds kStalledAfter{1};
@@ -88,4 +88,4 @@ bool BackgroundWriter::wait_for_reader(const std::function<bool()>& hurried) con
   return true;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -7,7 +7,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Writes to a pipe or terminal whose reader may stall, without stalling the caller. It uses a thread, because
 // O_NONBLOCK would also change the stream for a program that shares it. What is unwritten at exit is lost.
@@ -32,4 +32,4 @@ class BackgroundWriter {
   std::shared_ptr<State> state_;  // shared with the thread, which may never end
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

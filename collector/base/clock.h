@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <ctime>
 
-namespace prof {
+namespace prof::inline base {
 
 inline constexpr int64_t kMillisecondNs = 1'000'000;
 inline constexpr int64_t kSecondNs = 1'000'000'000;
@@ -24,4 +24,4 @@ inline int64_t process_cpu_time_ns(pid_t pid) {
   return clock_getcpuclockid(pid, &clock) == 0 ? read_clock_ns(clock) : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

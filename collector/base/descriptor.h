@@ -8,7 +8,7 @@
 
 #include "collector/base/shortage.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Owns a file descriptor. Given the result of a call that failed for lack of descriptors, it notes the
 // shortage.
@@ -42,4 +42,4 @@ class Descriptor {
   int fd_ = -1;
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

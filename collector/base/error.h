@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace prof {
+namespace prof::inline base {
 
 // A failure whose message is one line that names the cause, fit to show to the user.
 class Error : public std::runtime_error {
@@ -14,4 +14,4 @@ class Error : public std::runtime_error {
 // "what: " followed by the text for the present errno.
 Error system_error(const std::string& what);
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace prof {
+namespace prof::inline base {
 
 // Numbers distinct values from 0, in the order they are first seen. Beside the values it takes 8 to 16 bytes
 // for each. A struct needs operator== and a hash_value() that argument-dependent lookup finds.
@@ -54,4 +54,4 @@ class Interner {
   unsigned bucket_bits_ = 3;
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -6,7 +6,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::inline base {
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
   if (position_ == Position::after_value) out_.write(",");
@@ -50,4 +50,4 @@ void JsonWriter::break_line() {
   if (layout_ == Layout::indented) out_.print("\n{:{}}", "", 2 * depth_);
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

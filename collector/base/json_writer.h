@@ -8,7 +8,7 @@
 
 #include "collector/base/output.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Writes JSON as it goes, for documents too large to build in memory. Strings may hold any bytes, and the
 // result is safe inside a <script> element.
@@ -66,4 +66,4 @@ class JsonWriter {
   size_t depth_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

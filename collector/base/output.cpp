@@ -10,7 +10,7 @@
 #include "collector/base/error.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 constexpr size_t kOutputBufferBytes = size_t{64} * 1024;  // the capacity of a pipe
@@ -112,4 +112,4 @@ bool write_fully(int fd, std::string_view bytes) {
   return true;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

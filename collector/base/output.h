@@ -8,7 +8,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Where text or bytes go.
 class Output {
@@ -64,4 +64,4 @@ void write_file(const std::string& path, std::string_view bytes);
 // False, with errno set, if not every byte was written.
 bool write_fully(int fd, std::string_view bytes);
 
-}  // namespace prof
+}  // namespace prof::inline base

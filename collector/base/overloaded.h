@@ -1,6 +1,6 @@
 #pragma once
 
-namespace prof {
+namespace prof::inline base {
 
 // Joins lambdas into one visitor for std::visit.
 template <class... Cases>
@@ -10,4 +10,4 @@ struct Overloaded : Cases... {
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
-}  // namespace prof
+}  // namespace prof::inline base

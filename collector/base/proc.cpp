@@ -12,7 +12,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 std::optional<std::string> read_proc_file(const std::string& path) {
   // Enough for the maps of a process at the kernel's default limit of 65,530 mappings.
@@ -61,4 +61,4 @@ size_t descriptor_limit() {
   return limit.rlim_cur;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

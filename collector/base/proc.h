@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace prof {
+namespace prof::inline base {
 
 // The whole of a file in /proc. Nothing, with errno set, if it cannot be opened.
 std::optional<std::string> read_proc_file(const std::string& path);
@@ -30,4 +30,4 @@ std::string_view take_field(std::string_view& text, char separator);
 // How many descriptors this process may have open.
 size_t descriptor_limit();
 
-}  // namespace prof
+}  // namespace prof::inline base

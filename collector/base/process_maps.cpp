@@ -9,7 +9,7 @@
 #include "collector/base/regular_file.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 bool take_maps_number(std::string_view& text, char separator, int base, uint64_t& value) {
@@ -69,4 +69,4 @@ Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry) {
   return file;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -10,7 +10,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // A line of /proc/PID/maps.
 struct MapsEntry {
@@ -31,4 +31,4 @@ std::vector<MapsEntry> parse_maps(std::string_view text, const std::function<boo
 // The regular file behind a mapping of a live process, even if it was deleted or is a memfd, where we may.
 Descriptor open_mapped_file(pid_t pid, const MapsEntry& entry);
 
-}  // namespace prof
+}  // namespace prof::inline base

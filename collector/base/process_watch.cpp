@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-namespace prof {
+namespace prof::inline base {
 
 ProcessWatch::ProcessWatch(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
   ended_before_ = pid <= 0 || (!pidfd_ && errno == ESRCH);
@@ -27,4 +27,4 @@ void ProcessWatch::send_signal(int signal) const {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

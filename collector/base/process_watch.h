@@ -4,7 +4,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Tells when a process that need not be our child has ended. Where the kernel has no pidfd for us it goes by
 // the pid alone, and then a zombie counts as running.
@@ -24,4 +24,4 @@ class ProcessWatch {
   bool ended_before_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

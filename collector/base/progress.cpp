@@ -7,7 +7,7 @@
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 constexpr std::chrono::seconds kProgressDelay{1};            // quicker work needs no reassurance
@@ -49,4 +49,4 @@ void Progress::show_until_stopped(const std::stop_token& stop) try {
   // As above.
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-namespace prof {
+namespace prof::inline base {
 
 // While it lives, and once a second has passed, keeps a line on stderr up to date, if that is a terminal.
 // It has a thread there, so do not fork while one lives.
@@ -28,4 +28,4 @@ class Progress {
   std::jthread thread_;
 };
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 // Some files of /proc and /sys look regular, but block or act when they are read.
@@ -55,4 +55,4 @@ FileStamp stamp_of(const Descriptor& file) {
           static_cast<int64_t>(modified)};
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -7,7 +7,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::inline base {
 
 // Opens for reading; invalid unless the path leads to a regular file. A FIFO, a device or a file of /proc or
 // /sys is never opened, so any path is safe. With O_NOFOLLOW a symbolic link is refused too. It needs /proc.
@@ -31,4 +31,4 @@ struct FileStamp {
 
 FileStamp stamp_of(const Descriptor& file);
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <new>
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 struct Shortage {
@@ -53,4 +53,4 @@ const char* cause_of(const std::exception& failure) noexcept {
   return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "out of memory" : failure.what();
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace prof {
+namespace prof::inline base {
 
 // The key of shortage_count() among a profile's counters.
 inline constexpr const char* kShortageCounter = "times that the collector ran out of descriptors or memory";
@@ -23,4 +23,4 @@ std::vector<std::string> shortage_warnings();
 // Its message, or "out of memory" for std::bad_alloc, whose own says nothing.
 const char* cause_of(const std::exception& failure) noexcept;
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -8,7 +8,7 @@
 #include "collector/base/output.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 constexpr size_t kUsualColumns = 80;  // for a terminal that does not know its size
@@ -42,4 +42,4 @@ std::string environment_value(const char* name) {
 
 bool under_github_actions() { return environment_value("GITHUB_ACTIONS") == "true"; }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace prof {
+namespace prof::inline base {
 
 enum class Style : uint8_t { bold, dim, red, yellow, cyan };
 
@@ -30,4 +30,4 @@ std::string environment_value(const char* name);
 
 bool under_github_actions();
 
-}  // namespace prof
+}  // namespace prof::inline base

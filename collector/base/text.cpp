@@ -8,7 +8,7 @@
 #include <cctype>
 #include <numeric>
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 constexpr std::string_view kReplacementCharacter = "\xef\xbf\xbd";
@@ -194,4 +194,4 @@ size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

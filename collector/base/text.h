@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace prof {
+namespace prof::inline base {
 
 // One line of valid UTF-8: control characters, direction overrides and invalid bytes are spelled out
 // ("\n", "\x1b", "\u202e"). The functions for XML, Markdown and annotations apply this first.
@@ -46,4 +46,4 @@ size_t edit_distance(std::string_view from, std::string_view to);
 // What follows the last slash.
 std::string_view base_name(std::string_view path);
 
-}  // namespace prof
+}  // namespace prof::inline base

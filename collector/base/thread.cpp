@@ -8,7 +8,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::inline base {
 namespace {
 
 // libdw and the demanglers recurse, and keep large arrays on the stack.
@@ -47,4 +47,4 @@ int run_with_usual_stack(const std::function<int()>& work) {
   return result;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

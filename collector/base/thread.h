@@ -3,7 +3,7 @@
 #include <functional>
 #include <thread>
 
-namespace prof {
+namespace prof::inline base {
 
 // Throws Error, which says that threads ran out, where std::thread would say only "Resource temporarily
 // unavailable".
@@ -13,4 +13,4 @@ std::thread start_thread(std::function<void()> work);
 // is, for the programs that we start. Returns the result of `work`, which must not throw.
 int run_with_usual_stack(const std::function<int()>& work);
 
-}  // namespace prof
+}  // namespace prof::inline base

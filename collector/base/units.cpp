@@ -9,7 +9,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::inline base {
 
 std::chrono::nanoseconds parse_duration(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, double>, 8> kUnits = {{{"", 1e9},
@@ -54,4 +54,4 @@ std::string format_count(uint64_t count, std::string_view singular, std::string_
   return fmt::format("{} {}", format_count(count), count == 1 ? singular : plural);
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

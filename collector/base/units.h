@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace prof {
+namespace prof::inline base {
 
 // False unless all of the text is a number that fits. An integer may have a base.
 bool parse_number(std::string_view text, auto& number, auto... base) {
@@ -30,4 +30,4 @@ constexpr double share(int64_t part, int64_t whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::inline base

@@ -6,7 +6,7 @@
 
 #include "collector/base/overloaded.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // For a thread that a seccomp filter keeps from reading its CPU clock. Cuts the estimated weight so that the
@@ -291,4 +291,4 @@ void Capture::release_unused_regions() {
   });
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -13,7 +13,7 @@
 #include "collector/capture/process_tree.h"
 #include "collector/capture/region_reader.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Nothing is copied for it: its parts point into the ring and the thread's stack image. Paused and lost
 // samples are not handed out, but thinned ones are.
@@ -136,4 +136,4 @@ class Capture {
   CapturedSample sample_;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

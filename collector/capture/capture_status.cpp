@@ -3,7 +3,7 @@
 
 #include "collector/capture/capture.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 bool pid_is_running(pid_t pid) { return !ProcessWatch(pid).ended(); }
@@ -118,4 +118,4 @@ void Capture::add_to(Summary& summary) {
     summary.warnings.push_back("sampled with the CPU timer alone: " + refusal);
 }
 
-}  // namespace prof
+}  // namespace prof::capture

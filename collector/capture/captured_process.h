@@ -14,7 +14,7 @@
 #include "collector/capture/coverage/thread_account.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::capture {
 
 class RegionReader;
 struct CapturedThread;
@@ -62,4 +62,4 @@ struct CapturedProcess {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -4,7 +4,7 @@
 
 #include "collector/capture/region_reader.h"
 
-namespace prof {
+namespace prof::capture {
 
 bool CapturedThread::runs_captured_image() const {
   return slot.state.load(std::memory_order_acquire) == shared::SlotState::live &&
@@ -43,4 +43,4 @@ void CapturedThread::publish_outline(uint32_t generation, std::span<const shared
   process.region->region().publish_outline(slot_index, generation, words);
 }
 
-}  // namespace prof
+}  // namespace prof::capture

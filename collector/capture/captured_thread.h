@@ -11,7 +11,7 @@
 #include "collector/capture/stack_image.h"
 #include "collector/capture/thread_rings.h"
 
-namespace prof {
+namespace prof::capture {
 
 // One thread of a recorded process. Times are CLOCK_MONOTONIC.
 struct CapturedThread {
@@ -55,4 +55,4 @@ struct CapturedThread {
   void publish_outline(uint32_t generation, std::span<const shared::OutlineWord> words) const;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -5,7 +5,7 @@
 
 #include "collector/base/clock.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct DrainActivity {
   uint64_t samples = 0;
@@ -54,4 +54,4 @@ class DrainPace {
   int follow_ups_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -6,7 +6,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/capture/record_parser.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct ProcessStarted {
   Process process;
@@ -51,4 +51,4 @@ struct Event {
 
 using Events = std::vector<Event>;
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -6,7 +6,7 @@
 #include "collector/base/text.h"
 #include "preload/shared/program_file.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 using shared::Obstacle;
@@ -117,4 +117,4 @@ void ExecTracker::count_unprofiled(const ExecAttempted& exec, Counts& counts) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -14,7 +14,7 @@
 #include "collector/capture/record_parser.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct ExpectedExec {
   ExecAttempted exec;
@@ -70,4 +70,4 @@ class ExecTracker {
   int64_t last_anonymous_key_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

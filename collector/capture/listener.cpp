@@ -12,7 +12,7 @@
 #include "collector/base/error.h"
 #include "collector/base/shortage.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // A waiting connection holds a descriptor in flight. The kernel counts those for the whole user, and refuses
@@ -137,4 +137,4 @@ void Listener::keep_silent_connection(Connection connection) {
   ++refused_;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -9,7 +9,7 @@
 #include "collector/base/descriptor.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::capture {
 
 // A message that carried the right secret and version.
 struct Delivery {
@@ -63,4 +63,4 @@ class Listener {
   uint64_t of_other_version_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -8,7 +8,7 @@
 #include "collector/base/error.h"
 #include "collector/capture/region_reader.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // A process that cannot be watched is taken for dead this long after it began to exit or to exec.
@@ -156,4 +156,4 @@ int64_t ProcessTree::measure_cpu_ns() {
   return total_ns;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -9,7 +9,7 @@
 #include "collector/capture/captured_thread.h"
 #include "collector/capture/exec_tracker.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Follows processes through fork, exec and exit, and keeps their parents, deaths and CPU time.
 class ProcessTree {
@@ -54,4 +54,4 @@ class ProcessTree {
   int64_t retired_cpu_ns_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

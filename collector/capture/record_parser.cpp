@@ -6,7 +6,7 @@
 #include <cstring>
 #include <map>
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 using RingRecord = shared::RingReader::Record;
@@ -143,4 +143,4 @@ LabelSet parse_labels(std::string_view labels) {
   return {values.begin(), values.end()};
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -13,7 +13,7 @@
 #include "collector/profile/profile.h"
 #include "preload/shared/records.h"
 
-namespace prof {
+namespace prof::capture {
 
 // The spans point into the ring, and last until the record is consumed.
 struct ParsedSample {
@@ -89,4 +89,4 @@ constexpr int64_t add_cpu_time(int64_t sum_ns, int64_t more_ns) {
   return is_plausible_time(sum_ns + more_ns) ? sum_ns + more_ns : sum_ns;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -4,7 +4,7 @@
 
 #include "collector/base/clock.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // A freed slot keeps up to this much resident, which spares its next thread the page faults.
@@ -149,4 +149,4 @@ void RegionReader::add_losses(Losses& losses) const {
   for (const auto& thread : threads_) add_thread_losses(*thread, losses);
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -9,7 +9,7 @@
 #include "collector/capture/captured_thread.h"
 #include "collector/capture/shared_region.h"
 
-namespace prof {
+namespace prof::capture {
 
 // What went missing, by the description that the profile gives it.
 struct Losses {
@@ -77,4 +77,4 @@ class RegionReader {
   std::vector<std::unique_ptr<CapturedThread>> threads_;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -9,7 +9,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/base/shortage.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct Unmapper {
   uint64_t bytes = 0;
@@ -25,4 +25,4 @@ inline SharedMapping map_shared(const Descriptor& file, uint64_t offset, uint64_
   return {data == MAP_FAILED ? nullptr : static_cast<char*>(data), Unmapper{bytes}};
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -12,7 +12,7 @@
 
 #include "collector/base/regular_file.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 bool within_limits(const shared::RegionGeometry& geometry) {
@@ -93,4 +93,4 @@ void SharedRegion::announce_complete_file(std::string_view failure) const {
   syscall(SYS_futex, &header().file_complete, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -11,7 +11,7 @@
 #include "collector/capture/shared_mapping.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::capture {
 
 // The collector's view of one program image's shared memory. No access through it can fault.
 class SharedRegion {
@@ -65,4 +65,4 @@ class SharedRegion {
   uint64_t known_[shared::kMaxSlots / 64] = {};
 };
 
-}  // namespace prof
+}  // namespace prof::capture

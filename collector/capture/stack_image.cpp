@@ -7,7 +7,7 @@
 #include "preload/shared/records.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::capture {
 
 bool StackImage::apply(std::span<const std::byte> blocks) {
   for (; blocks.size() >= sizeof(shared::StackBlock); blocks = blocks.subspan(sizeof(shared::StackBlock))) {
@@ -35,4 +35,4 @@ void StackImage::grow_to(uint64_t depth) {
   bytes_.insert(bytes_.begin(), size - bytes_.size(), std::byte{});
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace prof {
+namespace prof::capture {
 
 // The collector's copy of one thread's own stack, kept up to date by the blocks that change.
 class StackImage {
@@ -32,4 +32,4 @@ class StackImage {
   std::vector<std::byte> bytes_;  // its end is the top
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -2,7 +2,7 @@
 
 #include "collector/base/process_maps.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // The thread's id in its own pid namespace, or 0.
@@ -36,4 +36,4 @@ std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim) {
   return std::nullopt;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

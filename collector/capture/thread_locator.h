@@ -10,7 +10,7 @@
 
 #include "collector/capture/thread_status.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct ThreadClaim {
   pid_t pid = 0;  // these two as the slot gives them
@@ -21,4 +21,4 @@ struct ThreadClaim {
 
 std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim);
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -6,7 +6,7 @@
 #include "collector/capture/shared_mapping.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Reads a ring up to a fixed point, so that no writer can keep the reader busy. Damage ends the reading for
 // good.
@@ -86,4 +86,4 @@ struct ThreadRings {
   BoundedReader samples;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

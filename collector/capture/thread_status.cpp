@@ -13,7 +13,7 @@
 #include "collector/base/proc.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // The rest of the line that starts with `label`, which starts with a newline.
@@ -103,4 +103,4 @@ std::vector<pid_t> list_children(const ThreadAddress& thread) {
   return {std::istream_iterator<pid_t>(list), {}};
 }
 
-}  // namespace prof
+}  // namespace prof::capture

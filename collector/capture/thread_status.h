@@ -10,7 +10,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::capture {
 
 // A thread's ids in our pid namespace.
 struct ThreadAddress {
@@ -63,4 +63,4 @@ std::optional<SchedulerCounts> read_scheduler_counts(const Descriptor& schedstat
 std::vector<pid_t> list_threads(pid_t pid);
 std::vector<pid_t> list_children(const ThreadAddress& thread);
 
-}  // namespace prof
+}  // namespace prof::capture

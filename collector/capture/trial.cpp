@@ -9,7 +9,7 @@
 
 #include "collector/capture/thread_status.h"
 
-namespace prof {
+namespace prof::capture {
 
 pid_t start_trial(int (*calls)()) {
   sigset_t all;
@@ -38,4 +38,4 @@ uint64_t count_tried_filters() {
   return status == 0 ? filters : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace prof {
+namespace prof::capture {
 
 // Starts a child that exits with the result of `calls`, and returns its pid, or -1 with errno set. It is a
 // raw clone, so `calls` may make only system calls. The child sends no SIGCHLD, and waitpid needs __WALL to
@@ -16,4 +16,4 @@ pid_t start_trial(int (*calls)());
 // handler reads stacks; otherwise 0. For shared::Session::tried_filters.
 uint64_t count_tried_filters();
 
-}  // namespace prof
+}  // namespace prof::capture

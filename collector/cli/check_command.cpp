@@ -2,18 +2,20 @@
 #include "collector/gate/recording_warnings.h"
 #include "collector/profile/reader.h"
 
-namespace prof {
+namespace prof::cli {
 
 int check_command(CLI::App& app, const Arguments& arguments) {
   std::string file;
-  std::vector<Budget> budgets;
+  std::vector<gate::Budget> budgets;
   std::string per_label;
-  Selection selection;
-  CiOutputOptions output_options;
+  analysis::Selection selection;
+  gate::CiOutputOptions output_options;
   app.add_option("FILE", file, "The profile")->required();
-  for (const MeasureInfo& info : all_measures()) {
+  for (const gate::MeasureInfo& info : gate::all_measures()) {
     if (info.help == nullptr) continue;
-    const auto store = [&](const std::string& text) { budgets.push_back(parse_budget(info.measure, text)); };
+    const auto store = [&](const std::string& text) {
+      budgets.push_back(gate::parse_budget(info.measure, text));
+    };
     CLI::Option* option = add_parsed(app, std::string("--") + info.option, info.value_name, store, info.help);
     if (info.has_subject) option->take_all();
   }
@@ -28,13 +30,14 @@ int check_command(CLI::App& app, const Arguments& arguments) {
   parse_arguments(app, arguments);
   if (budgets.empty()) throw Error("check needs a budget, such as --max-cpu 2s; see prof check --help");
 
-  CiOutputs outputs(output_options);
+  gate::CiOutputs outputs(output_options);
   const Profile profile = read_profile(file);
-  RecordingWarnings warnings;
-  warnings.add(kBase, file, profile);
-  const CheckResult result{file, check_budgets(profile, selection, per_label, budgets), warnings.lines()};
+  gate::RecordingWarnings warnings;
+  warnings.add(gate::kBase, file, profile);
+  const gate::CheckResult result{file, gate::check_budgets(profile, selection, per_label, budgets),
+                                 warnings.lines()};
   outputs.write(result);
   return result.broken() > 0 ? 1 : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

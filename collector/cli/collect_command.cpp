@@ -1,7 +1,7 @@
 #include "collector/cli/commands.h"
 #include "collector/launch/collect.h"
 
-namespace prof {
+namespace prof::cli {
 
 int collect_command(CLI::App& app, const Arguments& arguments) {
   int32_t pid = 0;
@@ -10,11 +10,11 @@ int collect_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--program", "PATH", program, "Its program")->required();
   parse_arguments(app, arguments);
   try {
-    collect_for(pid, program);
+    launch::collect_for(pid, program);
   } catch (const Error& error) {
     throw Error(fmt::format("{}; the program runs unprofiled", error.what()));
   }
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -5,7 +5,7 @@
 #include "collector/cli/help.h"
 #include "collector/cli/run.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 struct CommandEntry {
@@ -75,4 +75,4 @@ int run_command_line(Arguments arguments) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -5,7 +5,7 @@
 
 #include "collector/cli/options.h"
 
-namespace prof {
+namespace prof::cli {
 
 // A command declares its options on `app`, parses the arguments, runs, and returns its exit code. It does
 // nothing else before it parses, so that --help has no other effect.
@@ -18,4 +18,4 @@ Command record_command, collect_command, dump_command, report_command, info_comm
 // The commands of `prof --help` with their options, to be described but not parsed again.
 std::vector<std::unique_ptr<CLI::App>> listed_commands();
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -8,12 +8,12 @@
 #include "collector/launch/trial_runner.h"
 #include "collector/profile/writer.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 struct CompareOptions {
-  BySide<std::string> commands;
-  ExperimentPlan plan;
+  gate::BySide<std::string> commands;
+  gate::ExperimentPlan plan;
   bool strict = false;
   // Three times record's rate: both sides pay for sampling alike, and the functions' intervals narrow with
   // the number of samples.
@@ -22,12 +22,12 @@ struct CompareOptions {
   std::optional<std::chrono::nanoseconds> timeout;
   std::string keep;
   bool show_output = false;
-  Selection selection;
+  analysis::Selection selection;
 };
 
 // Refuses folders that hold files, which a later diff would take for runs of this comparison.
 void make_keep_folders(const std::string& keep) {
-  for (const char* side : kSideNames) {
+  for (const char* side : gate::kSideNames) {
     const std::string folder = keep + "/" + side;
     std::error_code error;
     std::filesystem::create_directories(folder, error);
@@ -43,27 +43,28 @@ Arguments record_options(const CompareOptions& options) {
   return words;
 }
 
-ComparisonResult compare_commands(const CompareOptions& options) {
-  const TrialRunner runner(record_options(options), options.show_output);
+gate::ComparisonResult compare_commands(const CompareOptions& options) {
+  const launch::TrialRunner runner(record_options(options), options.show_output);
   const Progress progress("comparing");
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed_seconds = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  const Selection& selection = options.selection;
-  Gate gate{.threshold = options.plan.threshold, .strict = options.strict, .seed = options.plan.seed};
-  RecordingWarnings warnings;
-  const auto run_once = [&](size_t side, RunSet* into) {
-    const auto [profile, wall_seconds] = runner.run(kSideNames[side], options.commands[side]);
+  const analysis::Selection& selection = options.selection;
+  gate::Gate gate{.threshold = options.plan.threshold, .strict = options.strict, .seed = options.plan.seed};
+  gate::RecordingWarnings warnings;
+  const auto run_once = [&](size_t side, gate::RunSet* into) {
+    const auto [profile, wall_seconds] = runner.run(gate::kSideNames[side], options.commands[side]);
     if (into == nullptr) return;
-    into->add(side, profile, select_samples(profile, selection), total_source_for(selection));
+    into->add(side, profile, analysis::select_samples(profile, selection), gate::total_source_for(selection));
     gate.wall_seconds[side].push_back(wall_seconds);
-    warnings.add(side, fmt::format("A run of {}", kSideNames[side]), profile);
+    warnings.add(side, fmt::format("A run of {}", gate::kSideNames[side]), profile);
     if (options.keep.empty()) return;
-    write_profile(profile, fmt::format("{}/{}/{:04}.prof", options.keep, kSideNames[side], into->runs(side)));
+    write_profile(profile,
+                  fmt::format("{}/{}/{:04}.prof", options.keep, gate::kSideNames[side], into->runs(side)));
   };
-  Experiment experiment = run_experiment(options.plan, {run_once, elapsed_seconds});
-  if (mean(experiment.comparison.run_seconds[kBase]) == 0)
+  gate::Experiment experiment = gate::run_experiment(options.plan, {run_once, elapsed_seconds});
+  if (gate::mean(experiment.comparison.run_seconds[gate::kBase]) == 0)
     throw Error("no sample of the base passes the filters");
   gate.decision = experiment.decision;
   gate.elapsed_seconds = elapsed_seconds();
@@ -74,15 +75,16 @@ ComparisonResult compare_commands(const CompareOptions& options) {
 
 int compare_command(CLI::App& app, const Arguments& arguments) {
   CompareOptions options;
-  ExperimentPlan& plan = options.plan;
+  gate::ExperimentPlan& plan = options.plan;
   std::optional<uint64_t> seed;
-  CiOutputOptions output_options;
-  const auto store_threshold = [&](const std::string& text) { plan.threshold = parse_percent(text); };
+  gate::CiOutputOptions output_options;
+  const auto store_threshold = [&](const std::string& text) { plan.threshold = gate::parse_percent(text); };
   const auto store_budget = [&](auto& text) {
     plan.budget_seconds = to_seconds(parse_duration(text).count());
   };
-  add_value(app, "--base", "CMD", options.commands[kBase], "The shell command before the change")->required();
-  add_value(app, "--new", "CMD", options.commands[kNew], "The shell command after it")->required();
+  add_value(app, "--base", "CMD", options.commands[gate::kBase], "The shell command before the change")
+      ->required();
+  add_value(app, "--new", "CMD", options.commands[gate::kNew], "The shell command after it")->required();
   add_parsed(app, "--threshold", "PERCENT", store_threshold,
              "The slowdown to tolerate, of total CPU time (default: 2%)");
   add_parsed(app, "--budget", "TIME", store_budget,
@@ -104,27 +106,27 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
       "Exits with 0 on a pass or an inconclusive result, 1 on a regression, and 2 on an error, such as a\n"
       "command that fails.");
   parse_arguments(app, arguments);
-  for (const size_t side : kSides) {
+  for (const size_t side : gate::kSides) {
     if (options.commands[side].find_first_not_of(" \t\n") == std::string::npos) {
-      throw Error(fmt::format("--{} needs a command", kSideNames[side]));
+      throw Error(fmt::format("--{} needs a command", gate::kSideNames[side]));
     }
   }
   if (plan.budget_seconds <= 0) throw Error("--budget must be more than 0");
   if (plan.max_pairs == 0) throw Error("--max-runs must be at least 1");
   if (app.count("--min-runs") > 0 && plan.min_pairs > plan.max_pairs)
     throw Error("--min-runs is more than --max-runs");
-  time_metric(options.selection.metric);  // refuses another before the first run
+  gate::time_metric(options.selection.metric);  // refuses another before the first run
   plan.seed = seed ? *seed : std::random_device()();
 
-  CiOutputs outputs(output_options);
+  gate::CiOutputs outputs(output_options);
   if (!options.keep.empty()) make_keep_folders(options.keep);
-  const ComparisonResult result = compare_commands(options);
+  const gate::ComparisonResult result = compare_commands(options);
   outputs.write(result);
-  if (result.gate->decision.verdict == Verdict::inconclusive) {
+  if (result.gate->decision.verdict == gate::Verdict::inconclusive) {
     print_notice(options.strict ? "the comparison is inconclusive, which --strict fails"
                                 : "warning: the comparison is inconclusive; --strict would fail it");
   }
   return result.gate->fails() ? 1 : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

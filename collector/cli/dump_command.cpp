@@ -4,7 +4,7 @@
 #include "collector/cli/commands.h"
 #include "collector/recording/waiting/dump_channel.h"
 
-namespace prof {
+namespace prof::cli {
 
 int dump_command(CLI::App& app, const Arguments& arguments) {
   int32_t pid = 0;
@@ -14,11 +14,11 @@ int dump_command(CLI::App& app, const Arguments& arguments) {
   if (pid <= 0) throw Error("PID must be a positive number");
 
   // Root may be reading from another user's collector, so the text is escaped here too.
-  std::istringstream lines(request_dump(pid));
+  std::istringstream lines(recording::request_dump(pid));
   OutputFile out("-");
   for (std::string line; std::getline(lines, line);) out.write(terminal_text(line) + "\n");
   out.commit();
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

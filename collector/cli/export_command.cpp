@@ -11,7 +11,7 @@
 #include "collector/views/gzip.h"
 #include "collector/views/page/page.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 struct FormatExtension {
@@ -54,21 +54,21 @@ bool is_one_file(const std::string& a, const std::string& b) {
   return std::filesystem::is_regular_file(a, missing) && std::filesystem::equivalent(a, b, missing);
 }
 
-void write_export(Profile profile, const std::string& format, ExportOptions options, Output& out) {
-  if (format == "html") return out.write(profile_page(std::move(profile), options));
-  const Quality quality = assess_quality(profile);
+void write_export(Profile profile, const std::string& format, views::ExportOptions options, Output& out) {
+  if (format == "html") return out.write(views::profile_page(std::move(profile), options));
+  const analysis::Quality quality = analysis::assess_quality(profile);
   for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled}) {
     options.notes.insert(options.notes.end(), lines->begin(), lines->end());
   }
-  narrow(profile, options.selection);
+  analysis::narrow(profile, options.selection);
   if (options.selection.filters())
     options.notes.push_back("Filters kept " + format_count(profile.samples.size(), "sample", "samples"));
 
-  if (format == "folded") write_folded(profile, options, out);
-  if (format == "pprof") write_pprof(profile, options, out);
-  if (format == "firefox") write_firefox(profile, options, out);
-  if (format == "speedscope") write_speedscope(profile, options, out);
-  if (format == "svg") write_svg(profile, options, out);
+  if (format == "folded") views::write_folded(profile, options, out);
+  if (format == "pprof") views::write_pprof(profile, options, out);
+  if (format == "firefox") views::write_firefox(profile, options, out);
+  if (format == "speedscope") views::write_speedscope(profile, options, out);
+  if (format == "svg") views::write_svg(profile, options, out);
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   std::string input;
   std::string path = "-";
   std::string format;
-  ExportOptions options;
+  views::ExportOptions options;
   app.add_option("FILE", input, "The profile")->required();
   add_choice(app, "-f,--format", {"folded", "pprof", "firefox", "speedscope", "svg", "html"}, format,
              "The format (default: by the output's extension, or folded)");
@@ -106,9 +106,9 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   OutputFile file(path);
   std::optional<Progress> progress;
   if (isatty(file.descriptor().get()) == 0) progress.emplace("writing " + format);
-  const bool selects_nothing = select_samples(profile, options.selection).empty();
+  const bool selects_nothing = analysis::select_samples(profile, options.selection).empty();
   if (format == "pprof" || path.ends_with(".gz")) {
-    GzipOutput compressed(file);
+    views::GzipOutput compressed(file);
     write_export(std::move(profile), format, options, compressed);
     compressed.finish();
   } else {
@@ -121,4 +121,4 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

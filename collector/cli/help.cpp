@@ -4,7 +4,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 constexpr size_t kHelpColumns = 100;
@@ -95,4 +95,4 @@ std::string command_help(const CLI::App& command) {
   return command.get_footer().empty() ? text : fmt::format("{}\n{}\n", text, command.get_footer());
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -3,7 +3,7 @@
 
 #include "collector/cli/commands.h"
 
-namespace prof {
+namespace prof::cli {
 
 std::string general_help();
 std::string command_help(const CLI::App& command);
@@ -20,4 +20,4 @@ inline bool repeats(const CLI::Option& option) {
   return option.get_multi_option_policy() == CLI::MultiOptionPolicy::TakeAll;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

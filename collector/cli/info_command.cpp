@@ -2,7 +2,7 @@
 #include "collector/profile/reader.h"
 #include "collector/views/info.h"
 
-namespace prof {
+namespace prof::cli {
 
 int info_command(CLI::App& app, const Arguments& arguments) {
   std::string path;
@@ -14,13 +14,13 @@ int info_command(CLI::App& app, const Arguments& arguments) {
   const Profile profile = read_profile(path, {.shows_warnings = !json});
   OutputFile out("-");
   if (json) {
-    write_info_json(profile, out);
+    views::write_info_json(profile, out);
   } else {
-    Printer printer(out, Terminal::of(STDOUT_FILENO));
-    print_info(profile, printer);
+    views::Printer printer(out, Terminal::of(STDOUT_FILENO));
+    views::print_info(profile, printer);
   }
   out.commit();
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

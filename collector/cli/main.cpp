@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
   // The work may run in another thread, so it catches its own exceptions.
   return prof::run_with_usual_stack([&] {
     try {
-      return prof::run_command_line({argv + std::min(argc, 1), argv + argc});
+      return prof::cli::run_command_line({argv + std::min(argc, 1), argv + argc});
     } catch (const std::exception& error) {
       return report_failure(error);
     }

@@ -3,7 +3,7 @@
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
 
-namespace prof {
+namespace prof::cli {
 
 int merge_command(CLI::App& app, const Arguments& arguments) {
   std::vector<std::string> files;
@@ -23,4 +23,4 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 Error usage_error(const CLI::App& app, std::string_view message) {
@@ -110,7 +110,7 @@ CLI::Option* add_output(CLI::App& app, const std::string& names, const std::stri
   return add_parsed(app, names, value_name, store, help);
 }
 
-void add_selection(CLI::App& app, Selection& selection) {
+void add_selection(CLI::App& app, analysis::Selection& selection) {
   const auto time_into = [](std::optional<int64_t>& ns) {
     return [&ns](const std::string& text) { ns = parse_duration(text).count(); };
   };
@@ -127,7 +127,7 @@ void add_selection(CLI::App& app, Selection& selection) {
                "Leave out threads that were blocked over 99% of the time");
 }
 
-void add_ci_outputs(CLI::App& app, CiOutputOptions& outputs, bool of_comparison) {
+void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_comparison) {
   std::vector<std::string> formats = {"text", "markdown", "json", "junit"};
   if (of_comparison) formats.emplace_back("html");
   add_choice(app, "--format", formats, outputs.format,
@@ -145,4 +145,4 @@ void add_ci_outputs(CLI::App& app, CiOutputOptions& outputs, bool of_comparison)
   app.add_flag("--no-github", outputs.no_github, "Write neither");
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -15,7 +15,7 @@
 #include "collector/base/units.h"
 #include "collector/gate/reports/ci_outputs.h"
 
-namespace prof {
+namespace prof::cli {
 
 using Arguments = std::vector<std::string>;
 
@@ -69,9 +69,9 @@ CLI::Option* add_output(CLI::App& app, const std::string& names, const std::stri
                         std::string& path, const std::string& help);
 
 // --metric and the filters.
-void add_selection(CLI::App& app, Selection& selection);
+void add_selection(CLI::App& app, analysis::Selection& selection);
 
 // The outputs of diff, compare and check. `of_comparison` adds --html and --top.
-void add_ci_outputs(CLI::App& app, CiOutputOptions& outputs, bool of_comparison);
+void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_comparison);
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -6,15 +6,15 @@
 #include "collector/profile/reader.h"
 #include "collector/views/summary.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 constexpr int kTimedOutExitCode = 124;  // as timeout(1)
 
 // The program may have removed the file, or memory may run out. Neither changes the exit status.
-void summarize(const RecordOutcome& outcome, bool quiet) {
+void summarize(const launch::RecordOutcome& outcome, bool quiet) {
   try {
-    if (outcome.readable && !quiet) print_summary(read_profile(outcome.output), outcome.output);
+    if (outcome.readable && !quiet) views::print_summary(read_profile(outcome.output), outcome.output);
     for (const std::string& line : outcome.unwind_check) print_notice(line);
   } catch (const std::exception& error) {
     print_notice(cause_of(error));
@@ -24,15 +24,15 @@ void summarize(const RecordOutcome& outcome, bool quiet) {
 }  // namespace
 
 int record_command(CLI::App& app, const Arguments& arguments) {
-  LaunchSettings settings;
+  launch::LaunchSettings settings;
   std::string clock = "auto";
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;
   const auto store_frequency = [&](const std::string& text) {
-    settings.frequency_hz = parse_frequency(text);
+    settings.frequency_hz = launch::parse_frequency(text);
   };
   const auto limit_into = [](std::optional<std::chrono::nanoseconds>& limit) {
-    return [&limit](const std::string& text) { limit = parse_positive_duration(text); };
+    return [&limit](const std::string& text) { limit = launch::parse_positive_duration(text); };
   };
   add_output(app, "-o,--output", "FILE", settings.output,
              "Where to write the profile (default: PROGRAM.PID.prof)");
@@ -62,15 +62,15 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   if (program.empty()) throw Error("no command to record; try prof record -- COMMAND");
   settings.task_clock = clock == "auto";
 
-  warn_of_variables_under_record();
+  launch::warn_of_variables_under_record();
   try {
-    const RecordOutcome outcome = record_program(program, settings, timeout);
+    const launch::RecordOutcome outcome = launch::record_program(program, settings, timeout);
     if (!outcome.stderr_stalled) summarize(outcome, quiet);
-    return outcome.timed_out ? kTimedOutExitCode : pass_on_status(outcome.status);
-  } catch (const LaunchError& error) {
+    return outcome.timed_out ? kTimedOutExitCode : launch::pass_on_status(outcome.status);
+  } catch (const launch::LaunchError& error) {
     print_notice(error.what());
     return error.exit_code();
   }
 }
 
-}  // namespace prof
+}  // namespace prof::cli

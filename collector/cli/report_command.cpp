@@ -3,12 +3,12 @@
 #include "collector/profile/reader.h"
 #include "collector/views/report.h"
 
-namespace prof {
+namespace prof::cli {
 
 int report_command(CLI::App& app, const Arguments& arguments) {
   std::string path;
   std::string sort;
-  ReportOptions report;
+  views::ReportOptions report;
   app.add_option("FILE", path, "The profile")->required();
   app.add_flag("--tree", report.tree, "Show the call tree");
   add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
@@ -43,11 +43,11 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   StringOutput text;
   {
     const Progress progress("analysing " + path);
-    Printer printer(text, Terminal::of(STDOUT_FILENO));
-    print_report(profile, report, printer);
+    views::Printer printer(text, Terminal::of(STDOUT_FILENO));
+    views::print_report(profile, report, printer);
   }
   write_file("-", text.text());
   return 0;
 }
 
-}  // namespace prof
+}  // namespace prof::cli

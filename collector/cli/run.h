@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-namespace prof {
+namespace prof::cli {
 
 // Runs the command that the first argument names, and returns its exit code. A failure is an exception.
 int run_command_line(std::vector<std::string> arguments);
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace prof {
+namespace prof::elf {
 
 // Reads values in this machine's byte order. Past the end it yields zeros, and ok() turns false for good.
 class ByteCursor {
@@ -45,4 +45,4 @@ class ByteCursor {
   bool ok_ = true;
 };
 
-}  // namespace prof
+}  // namespace prof::elf

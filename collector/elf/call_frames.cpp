@@ -9,7 +9,7 @@
 #include "collector/elf/byte_cursor.h"
 #include "collector/elf/dwarf_file.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 // Several times that of a web browser, and read in under a tenth of a second.
@@ -165,4 +165,4 @@ FunctionExtents read_function_extents(const ElfFile& file) {
   return extents;
 }
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -9,7 +9,7 @@
 #include "collector/elf/elf_file.h"
 #include "collector/elf/range_index.h"
 
-namespace prof {
+namespace prof::elf {
 
 // Null if the file has no such section, or one that is damaged or too large. The file must outlive the
 // result.
@@ -21,4 +21,4 @@ using FunctionExtents = RangeIndex<std::monostate>;
 // Where each function starts and ends according to .eh_frame.
 FunctionExtents read_function_extents(const ElfFile& file);
 
-}  // namespace prof
+}  // namespace prof::elf

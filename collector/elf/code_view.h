@@ -11,7 +11,7 @@
 
 #include "collector/elf/elf_file.h"
 
-namespace prof {
+namespace prof::elf {
 
 // Machine code from a file or a process, read a block at a time.
 class CodeView {
@@ -69,4 +69,4 @@ class CodeView {
   std::array<uint8_t, 512> block_{};
 };
 
-}  // namespace prof
+}  // namespace prof::elf

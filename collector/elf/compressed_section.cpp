@@ -12,7 +12,7 @@
 #include "collector/base/shortage.h"
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 constexpr uint32_t kElfCompressZstd = 2;  // glibc 2.36 has no name for it
@@ -96,4 +96,4 @@ bool CompressedSection::inflate_zstd(size_t end) {
   return true;
 }
 
-}  // namespace prof
+}  // namespace prof::elf

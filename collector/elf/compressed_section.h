@@ -6,7 +6,7 @@
 struct inflate_state;
 struct ZSTD_DCtx_s;
 
-namespace prof {
+namespace prof::elf {
 
 // A compressed ELF section, zlib or zstd, that is inflated only as far as it is needed. The part not yet
 // inflated reads as zeros and takes no memory.
@@ -39,4 +39,4 @@ class CompressedSection {
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;
 };
 
-}  // namespace prof
+}  // namespace prof::elf

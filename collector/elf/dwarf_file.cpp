@@ -10,7 +10,7 @@
 #include "collector/base/shortage.h"
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 __attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
@@ -87,4 +87,4 @@ bool DwarfFile::damaged() const {
   return std::ranges::any_of(compressed_, [](const auto& each) { return each.second.damaged(); });
 }
 
-}  // namespace prof
+}  // namespace prof::elf

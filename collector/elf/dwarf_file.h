@@ -10,7 +10,7 @@
 #include "collector/elf/compressed_section.h"
 #include "collector/elf/elf_file.h"
 
-namespace prof {
+namespace prof::elf {
 
 // By default libdw ends the process instead. After the std::bad_alloc, the handle may only be closed.
 void throw_when_out_of_memory(Dwarf* dwarf);
@@ -46,4 +46,4 @@ class DwarfFile {
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
 };
 
-}  // namespace prof
+}  // namespace prof::elf

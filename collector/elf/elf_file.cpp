@@ -9,7 +9,7 @@
 #include "collector/base/shortage.h"
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 using namespace std::string_view_literals;
@@ -215,4 +215,4 @@ std::string build_id_text(std::string_view raw) {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -15,7 +15,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/base/regular_file.h"
 
-namespace prof {
+namespace prof::elf {
 
 struct ElfRange {
   ElfAddress start;
@@ -121,4 +121,4 @@ std::optional<ElfRelocation> relocation_at(const ElfFile& file, ElfAddress addre
 
 std::string build_id_text(std::string_view raw);
 
-}  // namespace prof
+}  // namespace prof::elf

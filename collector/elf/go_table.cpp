@@ -6,7 +6,7 @@
 
 #include "collector/elf/code_view.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 constexpr uint32_t kGo118Magic = 0xfffffff0;
@@ -152,4 +152,4 @@ std::string GoTable::name_at(uint32_t offset) const {
   return {};
 }
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -7,7 +7,7 @@
 
 #include "collector/elf/elf_file.h"
 
-namespace prof {
+namespace prof::elf {
 
 struct GoFunction {
   ElfRange range;
@@ -58,4 +58,4 @@ class GoTable {
   Header header_{};
 };
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -7,7 +7,7 @@
 #include "collector/elf/code_view.h"
 #include "collector/elf/elf_file.h"
 
-namespace prof {
+namespace prof::elf {
 
 // It leads to a symbol, or else to what the resolver at an address in the same file chooses.
 struct PltStub {
@@ -25,4 +25,4 @@ std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address);
 // loader's resolver.
 std::optional<int> plt_words_pushed(CodeView& code, uint64_t address);
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -1,7 +1,7 @@
 #include "collector/elf/byte_cursor.h"
 #include "collector/elf/plt.h"
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 constexpr std::string_view kEndBranch = "\xf3\x0f\x1e\xfa";
@@ -80,4 +80,4 @@ std::optional<int> plt_words_pushed(CodeView& code, uint64_t address) {
   return before_push ? 0 : 1;
 }
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace prof {
+namespace prof::elf {
 
 // Finds values by address among ranges that may overlap. Add them all, seal, then search.
 template <class Value>
@@ -68,4 +68,4 @@ class RangeIndex {
   std::vector<uint64_t> reach_;  // the highest end among the ranges up to each
 };
 
-}  // namespace prof
+}  // namespace prof::elf

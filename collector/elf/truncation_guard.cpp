@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdint>
 
-namespace prof {
+namespace prof::elf {
 namespace {
 
 thread_local volatile bool* active_guard_tripped = nullptr;
@@ -41,4 +41,4 @@ TruncationGuard::TruncationGuard() {
 
 TruncationGuard::~TruncationGuard() { active_guard_tripped = nullptr; }
 
-}  // namespace prof
+}  // namespace prof::elf

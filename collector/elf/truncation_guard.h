@@ -1,6 +1,6 @@
 #pragma once
 
-namespace prof {
+namespace prof::elf {
 
 // Reading a mapped file past its end raises SIGBUS, and any file may be cut short while it is mapped.
 // While a guard lives, such a read on its thread sees zeros instead. Guards do not nest.
@@ -18,4 +18,4 @@ class TruncationGuard {
   volatile bool tripped_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::elf

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 constexpr size_t kMostCulprits = 5;
@@ -122,7 +122,8 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
     culprit.site = tree.functions[tree.paths[caller].key];
     break;
   }
-  for (const Key key : tree.paths.keys_on(path)) culprit.path.push_back(tree.functions[key].label());
+  for (const analysis::Key key : tree.paths.keys_on(path))
+    culprit.path.push_back(tree.functions[key].label());
   culprit.time = time;
   culprit.slower_in_seconds =
       interval_of(meter.estimator.absolute(seconds), meter.estimator.design()).low > 0;
@@ -207,4 +208,4 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
   return culprits;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -4,10 +4,10 @@
 
 #include "collector/gate/change_meter.h"
 
-namespace prof {
+namespace prof::gate {
 
 // The functions that best explain a slowdown, worst first. No time is blamed twice. Empty when nothing
 // slowed down, or everything did alike.
 std::vector<Culprit> find_culprits(const ChangeMeter& meter);
 
-}  // namespace prof
+}  // namespace prof::gate

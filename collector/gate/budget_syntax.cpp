@@ -6,7 +6,7 @@
 #include "collector/base/units.h"
 #include "collector/gate/budgets.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 double parse_limit(LimitUnit unit, const std::string& text) {
@@ -79,4 +79,4 @@ Budget parse_budget(Measure measure, const std::string& text) {
   return {measure, text.substr(0, sign), parse_limit(info.unit, text.substr(sign + 1))};
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -13,7 +13,7 @@
 #include "collector/gate/name_search.h"
 #include "collector/gate/run_set.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 using SampleGroups = std::map<std::string, std::vector<Sample>>;
@@ -32,9 +32,9 @@ double seconds_per_run(const Profile& profile, int64_t ns) {
   return to_seconds(ns) / std::max(profile.summary.runs, 1U);
 }
 
-SampleGroups groups_to_check(const Profile& profile, const Selection& selection,
+SampleGroups groups_to_check(const Profile& profile, const analysis::Selection& selection,
                              const std::string& per_label) {
-  std::vector<Sample> samples = select_samples(profile, selection);
+  std::vector<Sample> samples = analysis::select_samples(profile, selection);
   if (samples.empty() && selection.filters()) throw Error("no sample passes the filters");
   if (per_label.empty()) return {{"", std::move(samples)}};
   SampleGroups groups = samples_by_label(profile, samples, per_label);
@@ -78,7 +78,7 @@ void check_function(const Profile& profile, const SampleGroups& groups, const Bu
     }
     const bool is_share = info_on(budget.measure).unit == LimitUnit::fraction;
     BudgetResult result{budget, label,
-                        is_share ? share(ns, total_value(samples)) : seconds_per_run(profile, ns)};
+                        is_share ? share(ns, analysis::total_value(samples)) : seconds_per_run(profile, ns)};
     if (!by_function.empty()) {
       const auto heaviest =
           std::ranges::max_element(by_function, {}, [](const auto& row) { return row.second; });
@@ -89,23 +89,24 @@ void check_function(const Profile& profile, const SampleGroups& groups, const Bu
   }
 }
 
-void check_total(const Profile& profile, Selection selection, const std::string& per_label,
+void check_total(const Profile& profile, analysis::Selection selection, const std::string& per_label,
                  const Budget& budget, std::vector<BudgetResult>& results) {
   selection.metric = budget.measure == Measure::wall ? "wall" : "cpu";
   const bool kernel_counted_it = budget.measure == Measure::cpu && per_label.empty() &&
                                  !selection.filters() && profile.summary.cpu_ns > 0;
   for (const auto& [label, samples] : groups_to_check(profile, selection, per_label)) {
-    const int64_t ns = kernel_counted_it ? profile.summary.cpu_ns : total_value(samples);
+    const int64_t ns = kernel_counted_it ? profile.summary.cpu_ns : analysis::total_value(samples);
     if (ns == 0) throw Error("the profile holds no time to check; prof info says why");
     results.push_back({budget, label, seconds_per_run(profile, ns)});
   }
 }
 
-BudgetResult check_label(const Profile& profile, const Selection& selection, const Budget& budget) {
+BudgetResult check_label(const Profile& profile, const analysis::Selection& selection, const Budget& budget) {
   const std::string key = budget.subject.substr(0, budget.subject.find('='));
-  const SampleGroups groups = samples_by_label(profile, select_samples(profile, selection), key);
+  const SampleGroups groups = samples_by_label(profile, analysis::select_samples(profile, selection), key);
   const auto group = groups.find(budget.subject);
-  if (group != groups.end()) return {budget, "", seconds_per_run(profile, total_value(group->second))};
+  if (group != groups.end())
+    return {budget, "", seconds_per_run(profile, analysis::total_value(group->second))};
   std::vector<std::string> names;
   for (const LabelSet& labels : profile.label_sets) {
     for (const auto& label : labels) names.push_back(label.first + "=" + label.second);
@@ -114,7 +115,7 @@ BudgetResult check_label(const Profile& profile, const Selection& selection, con
 }
 
 double quality_value(const Profile& profile, Measure measure) {
-  const Quality quality = assess_quality(profile);
+  const analysis::Quality quality = analysis::assess_quality(profile);
   const auto samples = static_cast<double>(quality.samples + quality.wait_samples);
   const auto lost = static_cast<double>(quality.lost_samples);
   // An empty profile must not pass a floor.
@@ -137,7 +138,7 @@ bool BudgetResult::broken() const {
   return excess > budget.limit * kRoundingSlack;
 }
 
-std::vector<BudgetResult> check_budgets(const Profile& profile, const Selection& selection,
+std::vector<BudgetResult> check_budgets(const Profile& profile, const analysis::Selection& selection,
                                         const std::string& per_label, const std::vector<Budget>& budgets) {
   time_metric(selection.metric);
   std::vector<BudgetResult> results;
@@ -157,4 +158,4 @@ std::vector<BudgetResult> check_budgets(const Profile& profile, const Selection&
   return results;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -7,7 +7,7 @@
 
 #include "collector/analysis/selection.h"
 
-namespace prof {
+namespace prof::gate {
 
 enum class Measure : uint8_t {
   // Of the selection, or of each label value.
@@ -69,7 +69,7 @@ struct BudgetResult {
 
 // `per_label` is a key or empty. Throws Error for a budget whose subject is not in the profile. Adds a
 // broken result for a recording that was cut short, whose times prove nothing.
-std::vector<BudgetResult> check_budgets(const Profile& profile, const Selection& selection,
+std::vector<BudgetResult> check_budgets(const Profile& profile, const analysis::Selection& selection,
                                         const std::string& per_label, const std::vector<Budget>& budgets);
 
-}  // namespace prof
+}  // namespace prof::gate

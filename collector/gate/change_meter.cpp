@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 TimeChange time_change_of(const Series& part, const Interval& change) {
@@ -47,4 +47,4 @@ TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_
   return relative.trend == absolute.trend ? relative : absolute;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -5,7 +5,7 @@
 #include "collector/gate/reference.h"
 #include "collector/gate/tally.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Measures the change of any piece of a call tree against the unchanged code.
 struct ChangeMeter {
@@ -27,4 +27,4 @@ struct ChangeMeter {
   PartTimes times;  // of the whole tree
 };
 
-}  // namespace prof
+}  // namespace prof::gate

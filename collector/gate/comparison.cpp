@@ -6,7 +6,7 @@
 #include "collector/gate/blame.h"
 #include "collector/gate/change_meter.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // About a pixel of a flame graph.
@@ -101,7 +101,7 @@ std::vector<PathChange> path_changes(const ChangeMeter& meter) {
   std::vector<uint32_t> index_of(tree.paths.size(), kNone);
   std::vector<PathChange> changes;
   for (size_t i = 0; i < paths.size(); ++i) {
-    const CallTree::Node& node = tree.paths[paths[i]];
+    const analysis::CallTree::Node& node = tree.paths[paths[i]];
     PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
                    .function = tree.functions[node.key].label(),
                    .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
@@ -141,4 +141,4 @@ Comparison compare_runs(const MatchedRuns& tree, Design design) {
           .paths = path_changes(meter)};
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -9,7 +9,7 @@
 #include "collector/gate/matched_runs.h"
 #include "collector/gate/statistics.h"
 
-namespace prof {
+namespace prof::gate {
 
 enum class Trend : uint8_t { within_noise, slower, faster };
 
@@ -64,4 +64,4 @@ struct Comparison {
 Evidence weigh_evidence(const MatchedRuns& tree, Design design);
 Comparison compare_runs(const MatchedRuns& tree, Design design);
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -10,7 +10,7 @@
 #include "collector/gate/run_set.h"
 #include "collector/profile/reader.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 std::vector<std::string> profiles_at(const std::string& path) {
@@ -28,9 +28,9 @@ std::vector<std::string> profiles_at(const std::string& path) {
 
 // An error names the file, which may be one of many.
 std::vector<Sample> select_in_file(const std::string& file, const Profile& profile,
-                                   const Selection& selection) {
+                                   const analysis::Selection& selection) {
   try {
-    return select_samples(profile, selection);
+    return analysis::select_samples(profile, selection);
   } catch (const Error& error) {
     throw Error(file + ": " + error.what());
   }
@@ -38,8 +38,8 @@ std::vector<Sample> select_in_file(const std::string& file, const Profile& profi
 
 }  // namespace
 
-ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths, const Selection& selection,
-                               const std::string& per_label) {
+ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
+                               const analysis::Selection& selection, const std::string& per_label) {
   ComparisonResult result{.metric = selection.metric};
   RunSet whole;
   std::map<std::string, RunSet> by_label;
@@ -82,4 +82,4 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths, co
   return result;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

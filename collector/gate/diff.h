@@ -2,11 +2,11 @@
 
 #include "collector/gate/reports/comparison_report.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Compares saved profiles, each as one run. A folder stands for its .prof files. Unless `per_label` is empty,
 // also compares each value of that label. Throws Error.
-ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths, const Selection& selection,
-                               const std::string& per_label);
+ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
+                               const analysis::Selection& selection, const std::string& per_label);
 
-}  // namespace prof
+}  // namespace prof::gate

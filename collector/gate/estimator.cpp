@@ -6,7 +6,7 @@
 
 #include "collector/gate/tally.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // Counting noise only guards interleaved runs against a variance of zero from a few coarse samples. It
@@ -122,4 +122,4 @@ Difference Estimator::relative(const Series& part, const Series& reference, BySi
   return difference;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -4,7 +4,7 @@
 #include "collector/gate/matched_runs.h"
 #include "collector/gate/statistics.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Runs from files were not interleaved, and may be one a side. Until enough of them show otherwise, a
 // run's speed and a function's share of it are taken to have these standard deviations.
@@ -42,4 +42,4 @@ class Estimator {
   BySide<double> sample_seconds_ = {0, 0};
 };
 
-}  // namespace prof
+}  // namespace prof::gate

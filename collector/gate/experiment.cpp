@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <random>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // Fewer pairs can agree by luck more often than any model of the noise admits.
@@ -58,4 +58,4 @@ Experiment run_experiment(const ExperimentPlan& plan, const Subject& subject) {
   return outcome;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -7,7 +7,7 @@
 #include "collector/gate/run_set.h"
 #include "collector/gate/verdict.h"
 
-namespace prof {
+namespace prof::gate {
 
 struct ExperimentPlan {
   double threshold = 0.02;
@@ -30,4 +30,4 @@ struct Experiment {
 
 Experiment run_experiment(const ExperimentPlan& plan, const Subject& subject);
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -5,14 +5,14 @@
 #include "collector/analysis/selection.h"
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::gate {
 
 std::map<std::string, std::vector<Sample>> samples_by_label(const Profile& profile,
                                                             const std::vector<Sample>& samples,
                                                             const std::string& key) {
   std::map<std::string, std::vector<Sample>> groups;
   for (const Sample& sample : samples) {
-    if (const std::string* value = find_label(profile, sample, key))
+    if (const std::string* value = analysis::find_label(profile, sample, key))
       groups[key + "=" + *value].push_back(sample);
   }
   return groups;
@@ -26,4 +26,4 @@ void check_label_value_count(size_t values, const std::string& key) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -6,7 +6,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Each value gets a report of its own. More than this many are request ids or the like, not tests.
 inline constexpr size_t kMostLabelValues = 2000;
@@ -19,4 +19,4 @@ std::map<std::string, std::vector<Sample>> samples_by_label(const Profile& profi
 // Throws Error for no value, or too many.
 void check_label_value_count(size_t values, const std::string& key);
 
-}  // namespace prof
+}  // namespace prof::gate

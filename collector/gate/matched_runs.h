@@ -8,9 +8,9 @@
 #include "collector/analysis/call_tree.h"
 #include "collector/gate/statistics.h"
 
-namespace prof {
+namespace prof::gate {
 
-using PathId = NodeId;
+using PathId = analysis::NodeId;
 
 struct TreeFunction {
   std::string name;
@@ -39,8 +39,8 @@ struct MatchedRuns {
   std::vector<TreeFunction> functions;  // by key
   // A compiler turns recursion into loops, and splits a function into parts that call each other, differently
   // in each build.
-  CallTree paths{CallTree::DirectRecursion::one_node};
+  analysis::CallTree paths{analysis::CallTree::DirectRecursion::one_node};
   BySide<std::vector<Run>> runs;
 };
 
-}  // namespace prof
+}  // namespace prof::gate

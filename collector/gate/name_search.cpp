@@ -7,7 +7,7 @@
 #include "collector/analysis/selection.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 constexpr size_t kMostSuggestions = 3;
@@ -49,7 +49,8 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& pat
                   without_template_arguments(function.name) == pattern;
     any = any || matches[id];
   }
-  return any || pattern.find('*') == std::string::npos ? matches : match_functions(profile, pattern);
+  return any || pattern.find('*') == std::string::npos ? matches
+                                                       : analysis::match_functions(profile, pattern);
 }
 
 std::vector<std::string> near_names(const std::vector<std::string>& names, std::string_view wanted) {
@@ -69,4 +70,4 @@ std::vector<std::string> near_names(const std::vector<std::string>& names, std::
   return nearest;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -7,7 +7,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Puts `stand_in` for each outermost list of template arguments.
 std::string without_template_arguments(std::string_view name, std::string_view stand_in = "");
@@ -20,4 +20,4 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& pat
 // A few of `names` that the user may have meant, likeliest first.
 std::vector<std::string> near_names(const std::vector<std::string>& names, std::string_view wanted);
 
-}  // namespace prof
+}  // namespace prof::gate

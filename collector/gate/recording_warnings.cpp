@@ -4,16 +4,16 @@
 
 #include "collector/analysis/quality.h"
 
-namespace prof {
+namespace prof::gate {
 
 void RecordingWarnings::add(size_t side, const std::string& source, const Profile& profile) {
   constexpr size_t kMostLines = 10;
-  const Quality quality = assess_quality(profile);
+  const analysis::Quality quality = analysis::assess_quality(profile);
   const auto add_line = [&](const std::string& topic, const std::string& line) {
     if (topics_.emplace(side, topic).second && lines_.size() < kMostLines)
       lines_.push_back(source + ": " + line);
   };
-  for (const Warning& warning : quality.by_topic) add_line(warning.topic, warning.text);
+  for (const analysis::Warning& warning : quality.by_topic) add_line(warning.topic, warning.text);
   if (profile.summary.runs > 1) {
     add_line("merged", fmt::format("times are the mean of {} merged runs", profile.summary.runs));
   }
@@ -32,4 +32,4 @@ std::vector<std::string> RecordingWarnings::lines() const {
   return lines;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -6,7 +6,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Gathers the warnings of many recordings into a few lines: for each side, the first on each topic.
 class RecordingWarnings {
@@ -21,4 +21,4 @@ class RecordingWarnings {
   std::set<std::pair<uint32_t, bool>> sampling_;     // the frequency, and whether waits were recorded
 };
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -5,7 +5,7 @@
 #include <limits>
 #include <optional>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // Each round is a pass over all runs. What is left after this many is small, and the total still sees it.
@@ -176,4 +176,4 @@ Reference find_reference(const Tally& tally, const Estimator& estimator) {
   return reference;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

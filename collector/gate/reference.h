@@ -6,7 +6,7 @@
 #include "collector/gate/estimator.h"
 #include "collector/gate/tally.h"
 
-namespace prof {
+namespace prof::gate {
 
 struct Reference {
   PathMask paths;
@@ -26,4 +26,4 @@ struct Reference {
 // the rest, or else one too erratic to tell the time by, until there is neither.
 Reference find_reference(const Tally& tally, const Estimator& estimator);
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -6,7 +6,7 @@
 #include "collector/analysis/function_index.h"
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 constexpr double kSecondsPerNanosecond = 1e-9;
@@ -42,7 +42,7 @@ void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
   std::vector<ModuleId> modules;
   modules.reserve(profile.modules.size());
   for (const Module& module : profile.modules) modules.push_back(to.modules.id(module));
-  const std::vector<PathId> path_of = to.paths.add(profile, samples, [&](const Frame& frame) {
+  const std::vector<PathId> path_of = to.paths.add(profile, samples, [&](const analysis::Frame& frame) {
     Function function = profile.functions[frame.source.function];
     if (function.module != kNone) function.module = modules[function.module];
     const auto [id, is_new] = to.functions.intern(function);
@@ -75,10 +75,10 @@ MatchedRuns RunSet::matched() const {
   BySide<Profile> builds;
   for (const size_t side : kSides)
     builds[side] = {.modules = sides_[side].modules.values(), .functions = sides_[side].functions.values()};
-  const FunctionIndex index({&builds[kBase], &builds[kNew]}, false);
+  const analysis::FunctionIndex index({&builds[kBase], &builds[kNew]}, false);
 
   MatchedRuns result;
-  for (Key key = 0; key < index.size(); ++key)
+  for (analysis::Key key = 0; key < index.size(); ++key)
     result.functions.push_back({.name = std::string(index[key].name), .qualifier = index[key].qualifier});
   for (const size_t side : kSides) {
     const Side& from = sides_[side];
@@ -101,4 +101,4 @@ MatchedRuns RunSet::matched() const {
   return result;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

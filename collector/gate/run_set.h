@@ -8,7 +8,7 @@
 #include "collector/gate/matched_runs.h"
 #include "collector/profile/row_hashes.h"
 
-namespace prof {
+namespace prof::gate {
 
 // The gate works on time alone. Throws Error for another metric.
 const Metric& time_metric(const std::string& name);
@@ -16,7 +16,7 @@ const Metric& time_metric(const std::string& name);
 // Where a run's total comes from. The kernel's count is exact, but only for all CPU time together.
 enum class TotalFrom : uint8_t { kernel, samples };
 
-inline TotalFrom total_source_for(const Selection& selection) {
+inline TotalFrom total_source_for(const analysis::Selection& selection) {
   return selection.metric == "cpu" && !selection.filters() ? TotalFrom::kernel : TotalFrom::samples;
 }
 
@@ -35,11 +35,11 @@ class RunSet {
     Interner<Module> modules;
     Interner<Function> functions;
     std::vector<SourceFrame> positions;  // of each function's definition, or else of a line in it
-    CallTree paths{CallTree::DirectRecursion::one_node};
+    analysis::CallTree paths{analysis::CallTree::DirectRecursion::one_node};
     std::vector<Run> runs;
   };
 
   BySide<Side> sides_;
 };
 
-}  // namespace prof
+}  // namespace prof::gate

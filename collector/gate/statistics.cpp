@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
@@ -120,4 +120,4 @@ Interval interval_of(const Difference& difference, const Design& design, size_t 
   return {difference.value, difference.value - margin, difference.value + margin};
 }
 
-}  // namespace prof
+}  // namespace prof::gate

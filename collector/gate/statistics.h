@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace prof {
+namespace prof::gate {
 
 inline constexpr size_t kBase = 0;
 inline constexpr size_t kNew = 1;
@@ -70,4 +70,4 @@ double critical_value(const Design& design, double degrees_of_freedom, size_t te
 
 Interval interval_of(const Difference& difference, const Design& design, size_t tests = 1);
 
-}  // namespace prof
+}  // namespace prof::gate

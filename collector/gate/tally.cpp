@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // Smaller functions cannot move the total, and each one tested makes the test of all others stricter.
@@ -31,7 +31,7 @@ Tally::Tally(const MatchedRuns& tree) : tree_(tree), outermost_(tree.paths.outer
 void Tally::find_owners() {
   owners_.reserve(tree_.paths.size());
   for (PathId path = 0; path < tree_.paths.size(); ++path) {
-    const CallTree::Node& node = tree_.paths[path];
+    const analysis::CallTree::Node& node = tree_.paths[path];
     const bool has_matched_caller =
         node.parent != kNone && tree_.functions[owners_[node.parent]].on_both_sides();
     const bool stands_alone = tree_.functions[node.key].on_both_sides() || !has_matched_caller;
@@ -100,7 +100,7 @@ PartTimes Tally::part_times(const PathMask& mask) const {
 PathMask Tally::paths_of(Part part) const {
   PathMask mask(tree_.paths.size());
   for (PathId path = 0; path < mask.size(); ++path) {
-    const CallTree::Node& node = tree_.paths[path];
+    const analysis::CallTree::Node& node = tree_.paths[path];
     mask[path] = part.with_callees ? node.key == part.function || (node.parent != kNone && mask[node.parent])
                                    : owners_[path] == part.function;
   }
@@ -134,4 +134,4 @@ BySide<std::vector<double>> Tally::mean_path_times(const PathMask& mask) const {
   return seconds;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -5,7 +5,7 @@
 
 #include "collector/gate/matched_runs.h"
 
-namespace prof {
+namespace prof::gate {
 
 // Which paths' own time to count, by PathId.
 using PathMask = std::vector<bool>;
@@ -58,4 +58,4 @@ class Tally {
   std::vector<uint32_t> first_part_;  // by function, or kNone
 };
 
-}  // namespace prof
+}  // namespace prof::gate

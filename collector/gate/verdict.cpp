@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // Only the total can see a slowdown of everything alike, and on a noisy machine it may never get as
@@ -45,4 +45,4 @@ const char* name_of(Verdict verdict) {
   return verdict == Verdict::pass ? "pass" : "regression";
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -2,7 +2,7 @@
 
 #include "collector/gate/comparison.h"
 
-namespace prof {
+namespace prof::gate {
 
 enum class Verdict : uint8_t { pass, regression, inconclusive };
 enum class Basis : uint8_t { total, relative };
@@ -19,4 +19,4 @@ Decision decide(const Evidence& evidence, double threshold);
 
 const char* name_of(Verdict verdict);
 
-}  // namespace prof
+}  // namespace prof::gate

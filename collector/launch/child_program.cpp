@@ -12,7 +12,7 @@
 #include "collector/launch/collector_process.h"
 #include "collector/launch/program_environment.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 int64_t timeval_ns(const timeval& time) { return time.tv_sec * kSecondNs + time.tv_usec * 1000; }
@@ -91,4 +91,4 @@ int pass_on_status(int status) {
   return 128 + signal;  // the first process of a container cannot signal itself
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -9,7 +9,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::launch {
 
 // Pointers into `words`, then a null one.
 std::vector<char*> exec_array(std::vector<std::string>& words);
@@ -50,4 +50,4 @@ class ChildProgram {
 // Ends this process as `status` says the program ended, if by a signal. Otherwise returns the exit code.
 int pass_on_status(int status);
 
-}  // namespace prof
+}  // namespace prof::launch

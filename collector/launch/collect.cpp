@@ -15,7 +15,7 @@
 #include "collector/launch/program_environment.h"
 #include "collector/recording/session.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 constexpr int kHandshakeFd = 3;
@@ -52,7 +52,7 @@ bool FirstStderr::write(std::string_view line) const {
   return ::write(stream.get(), line.data(), line.size()) > 0;
 }
 
-Session::Impatience impatient_at_exit() {
+recording::Session::Impatience impatient_at_exit() {
   return [deadline_ns = monotonic_now_ns() + kExitPatienceNs] { return monotonic_now_ns() > deadline_ns; };
 }
 
@@ -62,9 +62,9 @@ bool has_signal(const SignalQueue& signals) {
   return poll(&queue, 1, 0) > 0;
 }
 
-void record_until_all_have_ended(Session& session, pid_t pid, const ProcessWatch& first,
+void record_until_all_have_ended(recording::Session& session, pid_t pid, const ProcessWatch& first,
                                  const SignalQueue& signals) {
-  const Capture& capture = session.capture();
+  const capture::Capture& capture = session.capture();
   LateVariableCheck late_variables;
   bool published = false;
   while (!session.is_over() && !has_signal(signals)) {
@@ -81,8 +81,8 @@ void record_until_all_have_ended(Session& session, pid_t pid, const ProcessWatch
 }
 
 // The program may outlast its recording, and read the file that the profile is to replace.
-void install_when_ended(Destination& destination, const Capture& capture, const ProcessWatch& first,
-                        const SignalQueue& signals) {
+void install_when_ended(recording::Destination& destination, const capture::Capture& capture,
+                        const ProcessWatch& first, const SignalQueue& signals) {
   constexpr int kPollMs = 100;  // for a kernel without pidfds
   std::array<pollfd, 2> sources{{{first.pidfd().get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
   while (destination.awaits_install() && !capture.first_process_waits() && !first.ended()) {
@@ -109,10 +109,10 @@ void collect_for(pid_t pid, const std::string& program) {
 
   LaunchSettings settings = settings_from_environment();
   if (settings.output.empty()) settings.output = default_output_name(program, pid);
-  Listener listener;
+  capture::Listener listener;
   const std::string variable = session_variable(listener, settings);
-  Destination destination(settings.output);
-  Session session(std::move(listener), settings, destination, {pid, program});
+  recording::Destination destination(settings.output);
+  recording::Session session(std::move(listener), settings, destination, {pid, program});
   const ProcessWatch first(pid);
   const FirstStderr first_stderr;
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
@@ -134,4 +134,4 @@ void collect_for(pid_t pid, const std::string& program) {
   session.capture().announce_complete_file(untold ? *failure : "");
 }
 
-}  // namespace prof
+}  // namespace prof::launch

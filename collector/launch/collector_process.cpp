@@ -7,7 +7,7 @@
 #include "collector/base/output.h"
 #include "collector/base/proc.h"
 
-namespace prof {
+namespace prof::launch {
 
 void reserve_standard_descriptors() {
   Descriptor placeholder;
@@ -65,4 +65,4 @@ std::optional<SignalQueue::Received> SignalQueue::next() const {
   return Received{static_cast<int>(info.ssi_signo), static_cast<pid_t>(info.ssi_pid)};
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -8,7 +8,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::launch {
 
 // Keeps our own files from landing on a standard descriptor that is closed. A child still finds it closed.
 void reserve_standard_descriptors();
@@ -42,4 +42,4 @@ class SignalQueue {
   Descriptor queue_;
 };
 
-}  // namespace prof
+}  // namespace prof::launch

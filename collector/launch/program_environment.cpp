@@ -16,7 +16,7 @@
 #include "preload/shared/program_file.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 constexpr const char* kLibraryName = "libprof.so";
@@ -106,13 +106,13 @@ std::string preload_list(std::string existing, const std::string& library) {
   return list;
 }
 
-std::string session_variable(const Listener& listener, const LaunchSettings& settings) {
+std::string session_variable(const capture::Listener& listener, const LaunchSettings& settings) {
   shared::Session session = listener.session();
-  const SamplingRate rate = SamplingRate::on_this_machine(settings.frequency_hz);
+  const capture::SamplingRate rate = capture::SamplingRate::on_this_machine(settings.frequency_hz);
   session.timer_interval_ns = rate.timer_interval_ns();
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
-  session.tried_filters = count_tried_filters();
+  session.tried_filters = capture::count_tried_filters();
   if (settings.restore_preload) session.flags = shared::kRestorePreload;
   char text[shared::kSessionTextLength + 1];
   shared::format_session(session, text);
@@ -139,4 +139,4 @@ std::vector<std::string> program_environment(const std::string& library, const s
   return environment;
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -8,7 +8,7 @@
 #include "collector/launch/settings.h"
 #include "preload/shared/records.h"
 
-namespace prof {
+namespace prof::launch {
 
 // The program cannot be started.
 class LaunchError : public Error {
@@ -34,9 +34,9 @@ std::string find_preload_library();
 std::string preload_list(std::string existing, const std::string& library);
 
 // The value of PROF_SESSION for processes that are to join through this listener.
-std::string session_variable(const Listener& listener, const LaunchSettings& settings);
+std::string session_variable(const capture::Listener& listener, const LaunchSettings& settings);
 
 // Our environment, with LD_PRELOAD and PROF_SESSION set.
 std::vector<std::string> program_environment(const std::string& library, const std::string& session);
 
-}  // namespace prof
+}  // namespace prof::launch

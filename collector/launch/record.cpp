@@ -14,7 +14,7 @@
 #include "collector/launch/signal_relay.h"
 #include "preload/shared/program_file.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 // How long descendants are recorded after the program has ended. A daemon delays our exit this long.
@@ -31,8 +31,8 @@ constexpr int kSummaryPatienceMs = 500;
 // the recording, it goes on passing signals, reaping and enforcing the timeout.
 class Supervisor {
  public:
-  Supervisor(ChildProgram& program, SignalRelay& signals, Session& session, Destination& destination,
-             std::optional<std::chrono::nanoseconds> timeout)
+  Supervisor(ChildProgram& program, SignalRelay& signals, recording::Session& session,
+             recording::Destination& destination, std::optional<std::chrono::nanoseconds> timeout)
       : program_(program),
         signals_(signals),
         session_(session),
@@ -59,8 +59,8 @@ class Supervisor {
 
   ChildProgram& program_;
   SignalRelay& signals_;
-  Session& session_;
-  Destination& destination_;
+  recording::Session& session_;
+  recording::Destination& destination_;
   std::optional<std::chrono::nanoseconds> timeout_;
   BackgroundWriter messages_;  // to standard error
   LateVariableCheck late_variables_;
@@ -146,7 +146,7 @@ void Supervisor::signal_all(int signal) {
 }
 
 void Supervisor::wait_for_children() {
-  const Capture& capture = session_.capture();
+  const capture::Capture& capture = session_.capture();
   const int64_t deadline_ns = monotonic_now_ns() + kChildrenGraceNs;
   // A process that one drain finds is known to be dead or alive only by the next.
   drain();
@@ -203,19 +203,20 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   const shared::Obstacle obstacle = obstacle_of(path);
   if (is_same_file(path, settings.output))
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
-  Listener listener;
+  capture::Listener listener;
   ChildProgram program(path, command,
                        program_environment(shared::needs_preload_removed(obstacle) ? "" : library,
                                            session_variable(listener, settings)));
   SignalRelay signals(program);
   prepare_to_collect();
   if (settings.output.empty()) settings.output = default_output_name(path, program.pid());
-  Destination destination(settings.output);
+  recording::Destination destination(settings.output);
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO});
-  Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle}, command);
+  recording::Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle},
+                             command);
   RecordOutcome outcome = Supervisor(program, signals, session, destination, timeout).run();
   outcome.output = std::move(settings.output);
   return outcome;
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -7,7 +7,7 @@
 
 #include "collector/launch/settings.h"
 
-namespace prof {
+namespace prof::launch {
 
 struct RecordOutcome {
   int status = 0;  // the program's, as from wait
@@ -23,4 +23,4 @@ struct RecordOutcome {
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
                              std::optional<std::chrono::nanoseconds> timeout);
 
-}  // namespace prof
+}  // namespace prof::launch

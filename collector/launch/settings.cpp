@@ -15,7 +15,7 @@
 #include "collector/base/units.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 // Here the signals alone take about a tenth of a thread's time.
@@ -157,13 +157,13 @@ LaunchSettings settings_from_environment() { return read_variables(false); }
 
 void warn_of_variables_under_record() { read_variables(true); }
 
-void LateVariableCheck::run(Session& session) {
+void LateVariableCheck::run(recording::Session& session) {
   // A program that ends between two checks costs nothing.
   constexpr int64_t kIntervalNs = 30 * kMillisecondNs;
   if (session.is_over() || monotonic_now_ns() - checked_ns_ < kIntervalNs) return;
   checked_ns_ = monotonic_now_ns();
   const ProcessId first_new = first_unchecked_;
-  for (const CapturedProcess* process : session.capture().processes()) {
+  for (const capture::CapturedProcess* process : session.capture().processes()) {
     first_unchecked_ = std::max(first_unchecked_, process->id + 1);
     const bool is_fork = process->number != 0;
     if (process->id < first_new || is_fork || process->proc_id == 0 || process->gone) continue;
@@ -176,4 +176,4 @@ void LateVariableCheck::run(Session& session) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::launch

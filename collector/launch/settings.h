@@ -11,9 +11,9 @@
 
 #include "collector/recording/session.h"
 
-namespace prof {
+namespace prof::launch {
 
-struct LaunchSettings : RecordSettings {
+struct LaunchSettings : recording::RecordSettings {
   std::string output;  // empty for default_output_name
   bool restore_preload = false;
 };
@@ -35,7 +35,7 @@ void warn_of_variables_under_record();
 class LateVariableCheck {
  public:
   // Call between drains.
-  void run(Session& session);
+  void run(recording::Session& session);
 
  private:
   int64_t checked_ns_ = monotonic_now_ns();
@@ -43,4 +43,4 @@ class LateVariableCheck {
   std::set<std::string> reported_;
 };
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -12,7 +12,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 // timeout(1) signals its command and then the group, and may be preempted between the two.
@@ -89,4 +89,4 @@ bool SignalRelay::relay() {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -5,7 +5,7 @@
 #include "collector/launch/child_program.h"
 #include "collector/launch/collector_process.h"
 
-namespace prof {
+namespace prof::launch {
 
 // Lets a signal reach the program exactly once. One sent to the process group, as by Ctrl-C, has reached it
 // already; one sent to us alone must be passed on. The kernel does not say which it was, so a witness process
@@ -33,4 +33,4 @@ class SignalRelay {
   Descriptor witness_line_;
 };
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -19,7 +19,7 @@
 #include "collector/launch/child_program.h"
 #include "collector/profile/reader.h"
 
-namespace prof {
+namespace prof::launch {
 namespace {
 
 constexpr uint64_t kShownOutputBytes = 2000;
@@ -133,4 +133,4 @@ Trial TrialRunner::run(const std::string& role, const std::string& command) cons
   return trial;
 }
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -6,7 +6,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::launch {
 
 struct Trial {
   Profile profile;
@@ -36,4 +36,4 @@ class TrialRunner {
   std::vector<std::pair<int, struct sigaction>> old_actions_;
 };
 
-}  // namespace prof
+}  // namespace prof::launch

@@ -4,7 +4,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 uint32_t renumbered(const std::vector<uint32_t>& ids, uint32_t id) { return id == kNone ? kNone : ids[id]; }
@@ -169,4 +169,4 @@ Profile ProfileMerger::finish() {
   return std::move(merged_);
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -6,7 +6,7 @@
 
 #include "collector/profile/row_hashes.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 enum class MergeKind : uint8_t {
   repeats,  // runs of the same job: they follow each other in time, and diff and check take their mean
@@ -40,4 +40,4 @@ class ProfileMerger {
   Interner<LabelSet> label_sets_;
 };
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace prof {
+namespace prof::inline profile {
 
 std::vector<Metric> time_metrics(bool wall) {
   std::vector<Metric> metrics = {{"cpu", "CPU time", Unit::nanoseconds, Extent::point}};
@@ -19,4 +19,4 @@ Function marker_function(Marker marker, const std::string& detail) {
           .marker = marker};
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace prof {
+namespace prof::inline profile {
 
 using ModuleId = uint32_t;
 using FunctionId = uint32_t;
@@ -216,4 +216,4 @@ struct Profile {
   bool operator==(const Profile&) const = default;
 };
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -15,7 +15,7 @@
 #include "collector/profile/file/assembler.h"
 #include "collector/profile/file/framing.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 // Real profiles take 10 to 50 times their size in memory, and the most regular ones 200 times.
@@ -113,4 +113,4 @@ Profile parse_profile(std::string_view bytes, const std::string& name) {
   return parse_file(bytes, name, false, nullptr).profile;
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -6,7 +6,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 struct ReadOptions {
   // How long to wait for a writer to finish. Naming a large program's last addresses takes seconds.
@@ -26,4 +26,4 @@ Profile read_profile(const std::string& path, const ReadOptions& options = {});
 // The same for bytes in memory; `name` is for messages.
 Profile parse_profile(std::string_view bytes, const std::string& name);
 
-}  // namespace prof
+}  // namespace prof::inline profile

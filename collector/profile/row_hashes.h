@@ -6,7 +6,7 @@
 #include "collector/base/interner.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 inline size_t hash_value(const Metric& metric) { return boost::hash_value(metric.name); }
 inline size_t hash_value(const Module& module) { return boost::hash_value(module.path); }
@@ -25,4 +25,4 @@ inline size_t hash_value(StackNode node) { return uint64_t{node.parent} << 32U |
 
 using StackTable = Interner<StackNode>;
 
-}  // namespace prof
+}  // namespace prof::inline profile

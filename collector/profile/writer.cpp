@@ -15,7 +15,7 @@
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 // A reader holds the lock only for an instant. Anyone who holds it longer must not stall a recording.
@@ -201,4 +201,4 @@ void write_profile(const Profile& profile, const std::string& path) {
   file.commit();
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -9,7 +9,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 // Appends a recording to a .prof file (docs/format.md). Any thread may call any method. put and append
 // only queue: they never wait for the disk or for a flush on another thread. Nothing is kept once it is
@@ -61,4 +61,4 @@ class ProfileWriter {
 // Replaces `path` only if all goes well, and throws Error otherwise. Keeps summary.finished as it is.
 void write_profile(const Profile& profile, const std::string& path);
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -11,7 +11,7 @@
 
 #include "collector/profile/file/framing.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 constexpr int kOutputFlags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
@@ -121,4 +121,4 @@ std::string Destination::salvage() {
   return written_path_ = std::move(partial_path);
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -5,7 +5,7 @@
 #include "collector/base/descriptor.h"
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::recording {
 
 // Where a recording goes. It is written under its own name from the start, so that it can be read while it
 // grows and after a crash. An earlier profile is set aside as NAME.old until the recording has succeeded. Any
@@ -54,4 +54,4 @@ class Destination {
   bool created_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -5,7 +5,7 @@
 
 #include "collector/capture/record_parser.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // Thinned weight goes to the last sample of its class after this long: the next is likely to be in other
@@ -28,7 +28,7 @@ void HeldSamples::add(uint32_t cost_class, Sample sample) {
 void HeldSamples::add_thinned(uint32_t cost_class, int64_t time_ns, int64_t weight_ns) {
   Sample& thinned = thinned_[cost_class];
   thinned.time_ns = time_ns;
-  thinned.value = add_cpu_time(thinned.value, weight_ns);
+  thinned.value = capture::add_cpu_time(thinned.value, weight_ns);
 }
 
 void HeldSamples::hold(const Sample& sample) {
@@ -74,4 +74,4 @@ void HeldSamples::write_all(ProfileWriter& writer) {
   weight_ns_ = 0;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -6,7 +6,7 @@
 
 #include "collector/profile/writer.h"
 
-namespace prof {
+namespace prof::recording {
 
 // A thread's latest samples, whose weights may still change.
 class HeldSamples {
@@ -32,4 +32,4 @@ class HeldSamples {
   std::map<uint32_t, Sample> thinned_;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // More unloads than a loop of dlopen and dlclose makes between two drains.
@@ -12,7 +12,7 @@ constexpr size_t kMaxCodeMappings = 16'384;
 
 }  // namespace
 
-void MappingHistory::load(const CodeMapping& mapping) {
+void MappingHistory::load(const unwinding::CodeMapping& mapping) {
   if (latest().mappings().size() >= kMaxCodeMappings) return;
   for (auto epoch = epochs_.rbegin(); epoch != epochs_.rend(); ++epoch) {
     epoch->space.add(mapping);
@@ -27,7 +27,7 @@ void MappingHistory::unload(int64_t time_ns, RuntimeAddress start, RuntimeAddres
   if (epochs_.size() > kMaxEpochs) epochs_.pop_front();
 }
 
-const AddressSpace& MappingHistory::at(int64_t time_ns) const {
+const unwinding::AddressSpace& MappingHistory::at(int64_t time_ns) const {
   const auto later = std::partition_point(epochs_.begin() + 1, epochs_.end(),
                                           [&](const Epoch& epoch) { return epoch.from_ns <= time_ns; });
   return std::prev(later)->space;
@@ -44,4 +44,4 @@ void MappingHistory::forget_before(int64_t time_ns) {
   while (epochs_.size() > 1 && epochs_[1].from_ns <= time_ns) epochs_.pop_front();
 }
 
-}  // namespace prof
+}  // namespace prof::recording

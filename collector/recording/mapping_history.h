@@ -5,20 +5,22 @@
 
 #include "collector/unwinding/address_space.h"
 
-namespace prof {
+namespace prof::recording {
 
 // A process's executable mappings through recent time. An unload is reported when it happens, but a load only
 // some time after, so a load holds from the last unload of its addresses.
 class MappingHistory {
  public:
-  explicit MappingHistory(AddressSpace first = {}) { epochs_.push_back({.space = std::move(first)}); }
+  explicit MappingHistory(unwinding::AddressSpace first = {}) {
+    epochs_.push_back({.space = std::move(first)});
+  }
 
-  void load(const CodeMapping& mapping);
+  void load(const unwinding::CodeMapping& mapping);
   void unload(int64_t time_ns, RuntimeAddress start, RuntimeAddress end);
 
   // Valid until the next change.
-  const AddressSpace& at(int64_t time_ns) const;
-  const AddressSpace& latest() const { return epochs_.back().space; }
+  const unwinding::AddressSpace& at(int64_t time_ns) const;
+  const unwinding::AddressSpace& latest() const { return epochs_.back().space; }
   bool unloaded_since(int64_t time_ns, RuntimeAddress start, RuntimeAddress end) const;
 
   // Earlier times get the mappings of `time_ns` from now on.
@@ -30,7 +32,7 @@ class MappingHistory {
     int64_t from_ns = 0;
     RuntimeAddress unloaded_start;
     RuntimeAddress unloaded_end;
-    AddressSpace space;
+    unwinding::AddressSpace space;
 
     bool began_by_unloading(RuntimeAddress start, RuntimeAddress end) const {
       return start < unloaded_end && unloaded_start < end;
@@ -40,4 +42,4 @@ class MappingHistory {
   std::deque<Epoch> epochs_;  // never empty
 };
 
-}  // namespace prof
+}  // namespace prof::recording

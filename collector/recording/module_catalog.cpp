@@ -14,7 +14,7 @@
 #include "collector/base/regular_file.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // A file that is still on disk stays open a little, because a build runs the same compiler again and again.
@@ -22,13 +22,13 @@ constexpr int64_t kReuseWaitNs = 2 * kSecondNs;
 // Such files may take about half of our descriptors: each needs up to four, with its debug files.
 constexpr size_t kDescriptorsForEachSpareFile = 8;
 
-struct stat status_of(const UnwindModule& module) {
+struct stat status_of(const unwinding::UnwindModule& module) {
   struct stat status {};
   fstat(module.file().get(), &status);
   return status;
 }
 
-FileVersion version_of(const UnwindModule& module) {
+FileVersion version_of(const unwinding::UnwindModule& module) {
   const struct stat status = status_of(module);
   return {status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
@@ -43,8 +43,8 @@ Descriptor copy_own_vdso() {
   return copy;
 }
 
-CodeMapping generated_code(uint64_t start, uint64_t end) {
-  return {.start = {start}, .end = {end}, .kind = CodeKind::generated};
+unwinding::CodeMapping generated_code(uint64_t start, uint64_t end) {
+  return {.start = {start}, .end = {end}, .kind = unwinding::CodeKind::generated};
 }
 
 }  // namespace
@@ -53,16 +53,16 @@ void ModuleCatalog::offer(Descriptor file) {
   if (const auto module = open_once(file)) open_[module.get()].awaits_mapping = true;
 }
 
-std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
+std::shared_ptr<unwinding::UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return nullptr;
-  std::weak_ptr<UnwindModule>& known = files_[{status.st_dev, status.st_ino}];
-  std::shared_ptr<UnwindModule> module = known.lock();
+  std::weak_ptr<unwinding::UnwindModule>& known = files_[{status.st_dev, status.st_ino}];
+  std::shared_ptr<unwinding::UnwindModule> module = known.lock();
   if (module && !module->elf().changed()) return module;
 
   // The sender's own open file is O_PATH.
   Descriptor own = reopen(file, O_RDONLY);
-  module = own ? UnwindModule::open(std::move(own)) : nullptr;
+  module = own ? unwinding::UnwindModule::open(std::move(own)) : nullptr;
   known = module;
   if (!module) return nullptr;
   open_[module.get()].file = module;
@@ -70,14 +70,15 @@ std::shared_ptr<UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
   return module;
 }
 
-const std::shared_ptr<UnwindModule>& ModuleCatalog::vdso() {
-  if (!vdso_) vdso_ = UnwindModule::open(copy_own_vdso());
+const std::shared_ptr<unwinding::UnwindModule>& ModuleCatalog::vdso() {
+  if (!vdso_) vdso_ = unwinding::UnwindModule::open(copy_own_vdso());
   return vdso_;
 }
 
-std::shared_ptr<UnwindModule> ModuleCatalog::find_file(pid_t pid, const ModuleLoaded& loaded) {
+std::shared_ptr<unwinding::UnwindModule> ModuleCatalog::find_file(pid_t pid,
+                                                                  const capture::ModuleLoaded& loaded) {
   if (loaded.path == shared::kVdsoPath) return vdso();
-  const auto is_right = [&](const std::shared_ptr<UnwindModule>& file) {
+  const auto is_right = [&](const std::shared_ptr<unwinding::UnwindModule>& file) {
     return file && (loaded.build_id.empty() || file->build_id() == loaded.build_id);
   };
   const auto sent = files_.find({loaded.device, loaded.inode});
@@ -95,24 +96,25 @@ std::shared_ptr<UnwindModule> ModuleCatalog::find_file(pid_t pid, const ModuleLo
   return nullptr;
 }
 
-CodeMapping ModuleCatalog::map(pid_t pid, const ModuleLoaded& loaded) {
+unwinding::CodeMapping ModuleCatalog::map(pid_t pid, const capture::ModuleLoaded& loaded) {
   return mapping_of(find_file(pid, loaded), loaded);
 }
 
-CodeMapping ModuleCatalog::map(pid_t pid, const MapsEntry& entry) {
-  const ModuleLoaded loaded{
+unwinding::CodeMapping ModuleCatalog::map(pid_t pid, const MapsEntry& entry) {
+  const capture::ModuleLoaded loaded{
       .start = entry.start, .end = entry.end, .file_offset = entry.file_offset, .path = entry.path};
   if (entry.path == shared::kVdsoPath) return mapping_of(vdso(), loaded);
   if (entry.inode == 0) return generated_code(entry.start, entry.end);
   const Descriptor file = open_mapped_file(pid, entry);
-  std::shared_ptr<UnwindModule> module = open_once(file);
+  std::shared_ptr<unwinding::UnwindModule> module = open_once(file);
   // Compilers that run in the program also keep their code in shared memory and in files that are not ELF.
   if (!module && (file || entry.deleted)) return generated_code(entry.start, entry.end);
   return mapping_of(std::move(module), loaded);
 }
 
-CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded) {
-  CodeMapping mapping{{loaded.start}, {loaded.end}};
+unwinding::CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<unwinding::UnwindModule> file,
+                                                 const capture::ModuleLoaded& loaded) {
+  unwinding::CodeMapping mapping{{loaded.start}, {loaded.end}};
   const auto bias =
       file ? file->elf().load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
   const std::string name(base_name(loaded.path));
@@ -131,7 +133,7 @@ CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<UnwindModule> file, const 
   return mapping;
 }
 
-uint32_t ModuleCatalog::tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module) {
+uint32_t ModuleCatalog::tag_of(const std::shared_ptr<unwinding::UnwindModule>& file, CatalogModule module) {
   OpenFile& open = open_[file.get()];
   open = {.file = file, .tag = open.tag};
   if (open.tag) return *open.tag;
@@ -152,8 +154,8 @@ std::string ModuleCatalog::name_of(uint32_t tag) const { return std::string(base
 std::vector<ModuleId> ModuleCatalog::close_unused() {
   const int64_t now_ns = monotonic_now_ns();
   std::vector<ModuleId> named;
-  std::vector<std::pair<int64_t, const UnwindModule*>> spare;  // by when they were last used
-  std::vector<const UnwindModule*> unwanted;
+  std::vector<std::pair<int64_t, const unwinding::UnwindModule*>> spare;  // by when they were last used
+  std::vector<const unwinding::UnwindModule*> unwanted;
   for (auto& [module, open] : open_) {
     if (open.file.use_count() > 1) continue;
     const int64_t since_ns = open.unused_since_ns.value_or(now_ns);
@@ -170,7 +172,7 @@ std::vector<ModuleId> ModuleCatalog::close_unused() {
     for (size_t i = most; i < spare.size(); ++i) unwanted.push_back(spare[i].second);
   }
   if (unwanted.empty()) return named;
-  for (const UnwindModule* module : unwanted) close(open_.extract(module).mapped(), named);
+  for (const unwinding::UnwindModule* module : unwanted) close(open_.extract(module).mapped(), named);
   std::erase_if(files_, [](const auto& entry) { return entry.second.expired(); });
   std::erase_if(by_build_id_, [](const auto& entry) { return entry.second.expired(); });
   return named;
@@ -193,4 +195,4 @@ void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
   if (!open.file->elf().changed()) closed_tags_[version_of(*open.file)] = *open.tag;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -15,7 +15,7 @@
 #include "collector/capture/record_parser.h"
 #include "collector/unwinding/address_space.h"
 
-namespace prof {
+namespace prof::recording {
 
 // A device and an inode, with the time of its last change, which tells it from a later file of that number.
 using FileVersion = std::tuple<dev_t, ino_t, time_t, long>;
@@ -24,8 +24,8 @@ using FileVersion = std::tuple<dev_t, ino_t, time_t, long>;
 struct CatalogModule {
   std::string path;
   std::string build_id;
-  const UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
-  uint64_t bias = 0;                   // if it could not be opened: a frame's address less its file offset
+  const unwinding::UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
+  uint64_t bias = 0;  // if it could not be opened: a frame's address less its file offset
   bool is_profiler = false;
   ModuleId id = kNone;              // given on its first frame
   bool is_with_symbolizer = false;  // the Symbolizer has had the file since it was last opened
@@ -39,8 +39,8 @@ class ModuleCatalog {
   void offer(Descriptor file);
 
   // `pid` is that of the process in our namespace, or 0.
-  CodeMapping map(pid_t pid, const ModuleLoaded& loaded);
-  CodeMapping map(pid_t pid, const MapsEntry& entry);
+  unwinding::CodeMapping map(pid_t pid, const capture::ModuleLoaded& loaded);
+  unwinding::CodeMapping map(pid_t pid, const MapsEntry& entry);
 
   CatalogModule& module(uint32_t tag) { return modules_[tag]; }
   std::string name_of(uint32_t tag) const;
@@ -51,27 +51,28 @@ class ModuleCatalog {
  private:
   using FileKey = std::pair<uint64_t, uint64_t>;  // device and inode
   struct OpenFile {
-    std::shared_ptr<UnwindModule> file;
+    std::shared_ptr<unwinding::UnwindModule> file;
     std::optional<uint32_t> tag;  // given when it is first mapped
     std::optional<int64_t> unused_since_ns;
     bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
   };
 
-  uint32_t tag_of(const std::shared_ptr<UnwindModule>& file, CatalogModule module);
+  uint32_t tag_of(const std::shared_ptr<unwinding::UnwindModule>& file, CatalogModule module);
   bool is_worth_keeping(const OpenFile& open) const;
   void close(const OpenFile& open, std::vector<ModuleId>& named);
-  std::shared_ptr<UnwindModule> open_once(const Descriptor& file);
-  std::shared_ptr<UnwindModule> find_file(pid_t pid, const ModuleLoaded& loaded);
-  const std::shared_ptr<UnwindModule>& vdso();
-  CodeMapping mapping_of(std::shared_ptr<UnwindModule> file, const ModuleLoaded& loaded);
+  std::shared_ptr<unwinding::UnwindModule> open_once(const Descriptor& file);
+  std::shared_ptr<unwinding::UnwindModule> find_file(pid_t pid, const capture::ModuleLoaded& loaded);
+  const std::shared_ptr<unwinding::UnwindModule>& vdso();
+  unwinding::CodeMapping mapping_of(std::shared_ptr<unwinding::UnwindModule> file,
+                                    const capture::ModuleLoaded& loaded);
 
-  std::map<FileKey, std::weak_ptr<UnwindModule>> files_;
-  std::map<std::string, std::weak_ptr<UnwindModule>> by_build_id_;
-  std::map<const UnwindModule*, OpenFile> open_;
+  std::map<FileKey, std::weak_ptr<unwinding::UnwindModule>> files_;
+  std::map<std::string, std::weak_ptr<unwinding::UnwindModule>> by_build_id_;
+  std::map<const unwinding::UnwindModule*, OpenFile> open_;
   std::map<FileVersion, uint32_t> closed_tags_;
   std::map<std::pair<std::string, uint64_t>, uint32_t> unopened_tags_;  // by path and bias
   std::vector<CatalogModule> modules_;
-  std::shared_ptr<UnwindModule> vdso_;
+  std::shared_ptr<unwinding::UnwindModule> vdso_;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

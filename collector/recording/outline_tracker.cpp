@@ -5,7 +5,7 @@
 
 #include "collector/base/clock.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 using shared::OutlineWord;
@@ -27,19 +27,20 @@ bool find_word(std::span<const OutlineWord> words, uint64_t address, uint64_t& v
 }
 
 // Empty if the walk differs from `calls`, as where it needs the process's code.
-std::vector<OutlineWord> words_read(Unwinder& unwinder, const AddressSpace& space, const Snapshot& snapshot,
-                                    const CallStack& calls) {
+std::vector<OutlineWord> words_read(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
+                                    const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls) {
   std::vector<OutlineWord> words;
-  Snapshot watched = snapshot;
+  unwinding::Snapshot watched = snapshot;
   watched.exact_until = {0};
   watched.read_outer = [&](uint64_t address, uint64_t& word) {
     if (!snapshot.read(address, word)) return false;
     words.push_back({address, word});
     return true;
   };
-  CallStack again;
+  unwinding::CallStack again;
   unwinder.unwind(space, watched, {.step_through_unmapped = true}, again);
-  if (again.truncation != Truncation::none || again.frames.front() != calls.frames.front()) return {};
+  if (again.truncation != unwinding::Truncation::none || again.frames.front() != calls.frames.front())
+    return {};
   std::ranges::sort(words, std::greater(), &OutlineWord::address);
   const auto same = [](const OutlineWord& one, const OutlineWord& other) {
     return one.address == other.address;
@@ -58,7 +59,7 @@ bool saves_time(std::span<const OutlineWord> words) {
 
 }  // namespace
 
-void OutlineTracker::apply(const shared::SampleRecord& record, Snapshot& snapshot) {
+void OutlineTracker::apply(const shared::SampleRecord& record, unwinding::Snapshot& snapshot) {
   const uint64_t from = record.outline_from < snapshot.stack.end() ? record.outline_from : 0;
   // Below the higher boundary, a word may have been known by other means in the last sample, or not at all.
   uint64_t changed_until = from == outline_from_ ? 0 : std::max(from, outline_from_);
@@ -81,10 +82,11 @@ void OutlineTracker::apply(const shared::SampleRecord& record, Snapshot& snapsho
   };
 }
 
-bool OutlineTracker::review(Unwinder& unwinder, const AddressSpace& space, const Snapshot& snapshot,
-                            const CallStack& calls, int64_t time_ns) {
+bool OutlineTracker::review(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
+                            const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls,
+                            int64_t time_ns) {
   if (seen_generation_ != generation_) return false;
-  if (lacked_word_ && calls.truncation != Truncation::none) {
+  if (lacked_word_ && calls.truncation != unwinding::Truncation::none) {
     // The outline matched the words of frames that had returned. That is likely to recur, so withdraw it for
     // ever longer.
     pause_after_failure_ns_ = std::clamp(8 * pause_after_failure_ns_, 8 * kSecondNs, kLongestPauseNs);
@@ -94,8 +96,8 @@ bool OutlineTracker::review(Unwinder& unwinder, const AddressSpace& space, const
   }
   const uint64_t compared =
       (outline_from_ != 0 ? outline_from_ : snapshot.stack.end()) - snapshot.stack.start.value;
-  if (compared < kBytesWorthAnOutline || time_ns < next_attempt_ns_ || calls.truncation != Truncation::none ||
-      !snapshot.foreign_stack.bytes.empty()) {
+  if (compared < kBytesWorthAnOutline || time_ns < next_attempt_ns_ ||
+      calls.truncation != unwinding::Truncation::none || !snapshot.foreign_stack.bytes.empty()) {
     return false;
   }
   next_attempt_ns_ = time_ns + kLeastPauseNs + std::ssize(calls.frames) * kPauseNsPerFrame;
@@ -114,4 +116,4 @@ void OutlineTracker::replace(Words words) {
   ++generation_;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -8,7 +8,7 @@
 #include "preload/shared/records.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::recording {
 
 // The collector's side of one thread's stack outline (see shared::OutlineWord). Where a sample's outer frames
 // were checked only by the outline, the unwinder gets its words and no others, so a stack is right or
@@ -16,11 +16,11 @@ namespace prof {
 class OutlineTracker {
  public:
   // For each sample that has a stack, in order. The snapshot then refers to this object.
-  void apply(const shared::SampleRecord& record, Snapshot& snapshot);
+  void apply(const shared::SampleRecord& record, unwinding::Snapshot& snapshot);
 
   // After that snapshot has been unwound into `calls`. True if there is a new generation to publish.
-  bool review(Unwinder& unwinder, const AddressSpace& space, const Snapshot& snapshot, const CallStack& calls,
-              int64_t time_ns);
+  bool review(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
+              const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls, int64_t time_ns);
 
   uint32_t generation() const { return generation_; }
   std::span<const shared::OutlineWord> words() const { return words_; }
@@ -42,4 +42,4 @@ class OutlineTracker {
   int64_t pause_after_failure_ns_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -8,17 +8,18 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // These two bound the memory that a program can make us use.
 constexpr uint32_t kMaxSpanDepth = 1024;
 constexpr size_t kMaxLabelSets = 1 << 16;
 
-Snapshot snapshot_of(const CapturedSample& sample, uint64_t unchanged_from) {
+unwinding::Snapshot snapshot_of(const capture::CapturedSample& sample, uint64_t unchanged_from) {
   const uint64_t top = sample.thread->stack.top();
-  Snapshot snapshot;
-  for (unsigned i = 0; i < kRegisterCount; ++i) snapshot.registers.set(i, sample.record.registers[i]);
+  unwinding::Snapshot snapshot;
+  for (unsigned i = 0; i < unwinding::kRegisterCount; ++i)
+    snapshot.registers.set(i, sample.record.registers[i]);
   snapshot.stack = {{top - sample.stack.size()}, sample.stack};
   snapshot.foreign_stack = {{sample.record.foreign_start}, sample.foreign_stack};
   snapshot.stack_top = {top};
@@ -36,35 +37,35 @@ void ProfileRecorder::put(uint32_t id, Row row) {
   writer_.put(id, std::move(row));
 }
 
-void ProfileRecorder::record(Events events) {
-  for (Event& event : events) record(event);
+void ProfileRecorder::record(capture::Events events) {
+  for (capture::Event& event : events) record(event);
 }
 
-void ProfileRecorder::record(Event& event) {
+void ProfileRecorder::record(capture::Event& event) {
   std::visit(Overloaded{
-                 [&](ProcessStarted& started) {
+                 [&](capture::ProcessStarted& started) {
                    stacks_.start_process(event.process, started.forked_from, event.time_ns);
                    if (event.process == 0) first_command_ = started.process.arguments;
                    put(event.process, std::move(started.process));
                  },
-                 [&](ProcessEnded& ended) {
+                 [&](capture::ProcessEnded& ended) {
                    stacks_.end_process(event.process);
                    put(event.process, std::move(ended.process));
                  },
-                 [&](ThreadStarted& started) { start_thread(event.thread, std::move(started)); },
-                 [&](ThreadRenamed& renamed) { put(event.thread, std::move(renamed.thread)); },
-                 [&](ThreadEnded& ended) { end_thread(event.thread, std::move(ended)); },
-                 [&](ModuleFileSent& sent) { stacks_.offer_file(std::move(sent.file)); },
-                 [&](ModuleLoaded& module) { stacks_.load(event.process, event.proc_id, module); },
-                 [&](ModuleUnloaded& range) {
+                 [&](capture::ThreadStarted& started) { start_thread(event.thread, std::move(started)); },
+                 [&](capture::ThreadRenamed& renamed) { put(event.thread, std::move(renamed.thread)); },
+                 [&](capture::ThreadEnded& ended) { end_thread(event.thread, std::move(ended)); },
+                 [&](capture::ModuleFileSent& sent) { stacks_.offer_file(std::move(sent.file)); },
+                 [&](capture::ModuleLoaded& module) { stacks_.load(event.process, event.proc_id, module); },
+                 [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});
                  },
-                 [&](SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
+                 [&](capture::SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
              },
              event.what);
 }
 
-void ProfileRecorder::start_thread(ThreadId id, ThreadStarted started) {
+void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) {
   const int64_t start_ns = started.thread.start_ns;
   threads_.try_emplace(id);
   put(id, std::move(started.thread));
@@ -73,7 +74,7 @@ void ProfileRecorder::start_thread(ThreadId id, ThreadStarted started) {
                         stacks_.extend(kNone, Marker::process_start)});
 }
 
-void ProfileRecorder::end_thread(ThreadId id, ThreadEnded ended) {
+void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   ThreadState& state = threads_.at(id);
   const int64_t end_ns = ended.thread.end_ns;
   if (window_.holds(end_ns) || ended.last_weight_ns < 0) state.held.adjust(ended.last_weight_ns);
@@ -84,14 +85,14 @@ void ProfileRecorder::end_thread(ThreadId id, ThreadEnded ended) {
 }
 
 void ProfileRecorder::write_so_far(int64_t now_ns) {
-  for (const CapturedThread* thread : capture_.threads()) {
+  for (const capture::CapturedThread* thread : capture_.threads()) {
     threads_.at(thread->id).held.write_all(writer_);
     put(thread->id, thread->describe(now_ns));
     if (thread->claim.tid == thread->claim.pid) put(thread->process.id, thread->process.describe(now_ns));
   }
 }
 
-void ProfileRecorder::record_span(ThreadId thread, int64_t time_ns, SpanEdge edge) {
+void ProfileRecorder::record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge) {
   std::vector<Span>& open = threads_.at(thread).open_spans;
   Span span{thread, std::move(edge.name), time_ns, time_ns, edge.phase == shared::SpanPhase::mark};
   if (span.instant) return write_span(std::move(span), time_ns);
@@ -113,8 +114,8 @@ void ProfileRecorder::write_span(Span span, int64_t end_ns) {
   writer_.append(std::move(span));
 }
 
-void ProfileRecorder::record(const CapturedSample& sample) {
-  const CapturedThread& thread = *sample.thread;
+void ProfileRecorder::record(const capture::CapturedSample& sample) {
+  const capture::CapturedThread& thread = *sample.thread;
   const shared::SampleRecord& record = sample.record;
   ThreadState& state = threads_.at(thread.id);
   state.unchanged_from = std::max(state.unchanged_from, sample.unchanged_from);
@@ -143,30 +144,30 @@ void ProfileRecorder::record(const CapturedSample& sample) {
   state.held.write_settled(writer_, thread.weigher.paid_ahead_ns());
 }
 
-StackId ProfileRecorder::unwind_sample(const CapturedSample& sample, ThreadState& state) {
-  const CapturedThread& thread = *sample.thread;
+StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, ThreadState& state) {
+  const capture::CapturedThread& thread = *sample.thread;
   const int64_t time_ns = sample.record.time_ns;
-  Snapshot snapshot = snapshot_of(sample, std::exchange(state.unchanged_from, 0));
+  unwinding::Snapshot snapshot = snapshot_of(sample, std::exchange(state.unchanged_from, 0));
   state.outline.apply(sample.record, snapshot);
   const StackId stack = stack_of(thread.process, snapshot, time_ns, state.memo);
 
   // The checker's unwinders read other words than ours, so they could not use an outline.
-  const AddressSpace& space = stacks_.mappings(thread.process.id).at(time_ns);
+  const unwinding::AddressSpace& space = stacks_.mappings(thread.process.id).at(time_ns);
   if (stacks_.checker() == nullptr && !thread.ending &&
       state.outline.review(outline_unwinder_, space, snapshot, state.memo.calls, time_ns))
     thread.publish_outline(state.outline.generation(), state.outline.words());
 
-  Truncation truncation = state.memo.calls.truncation;
-  if (truncation == Truncation::none) return stack;
-  if ((sample.record.flags & shared::kTooDeep) != 0) truncation = Truncation::too_deep;
-  ++truncated_[describe(truncation)];
-  if (truncation == Truncation::stack_not_copied)
+  unwinding::Truncation truncation = state.memo.calls.truncation;
+  if (truncation == unwinding::Truncation::none) return stack;
+  if ((sample.record.flags & shared::kTooDeep) != 0) truncation = unwinding::Truncation::too_deep;
+  ++truncated_[unwinding::describe(truncation)];
+  if (truncation == unwinding::Truncation::stack_not_copied)
     thread.ask_for_more_foreign_stack(sample.foreign_stack.size());
   return stack;
 }
 
-StackId ProfileRecorder::stack_of(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
-                                  StackMemo& memo) {
+StackId ProfileRecorder::stack_of(const capture::CapturedProcess& process,
+                                  const unwinding::Snapshot& snapshot, int64_t time_ns, StackMemo& memo) {
   if (const std::optional<MapsReading> maps = stacks_.unwind(process, snapshot, time_ns, memo)) {
     // The maps are later than the snapshot, and may show other code at its addresses. The unload that came
     // between is in a ring by now.
@@ -190,7 +191,7 @@ void ProfileRecorder::add_to(Summary& summary) const {
 }
 
 LabelSetId ProfileRecorder::intern_labels(std::string_view bytes) {
-  const LabelSet labels = parse_labels(bytes);
+  const LabelSet labels = capture::parse_labels(bytes);
   if (labels.empty()) return kNone;
   // Forgetting only costs a second row for a set that comes back.
   if (label_sets_.size() >= kMaxLabelSets)
@@ -200,4 +201,4 @@ LabelSetId ProfileRecorder::intern_labels(std::string_view bytes) {
   return forgotten_label_sets_ + index;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -14,7 +14,7 @@
 #include "collector/recording/outline_tracker.h"
 #include "collector/recording/stack_builder.h"
 
-namespace prof {
+namespace prof::recording {
 
 // The part of a run that is recorded. Times are CLOCK_MONOTONIC.
 struct RecordingWindow {
@@ -36,18 +36,19 @@ struct LatestSample {
 // Turns a Capture's events and samples into the rows of a profile.
 class ProfileRecorder {
  public:
-  ProfileRecorder(Capture& capture, StackBuilder& stacks, ProfileWriter& writer, RecordingWindow window)
+  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, ProfileWriter& writer,
+                  RecordingWindow window)
       : capture_(capture), stacks_(stacks), writer_(writer), window_(window) {}
 
-  void record(Events events);
-  void record(const CapturedSample& sample);
+  void record(capture::Events events);
+  void record(const capture::CapturedSample& sample);
   // Writes the samples that are held back, and the rows of threads and processes as if they ended at
   // `now_ns`.
   void write_so_far(int64_t now_ns);
 
   // Unwinds with the mappings of `time_ns`. It may record further events, but none that ends anything.
-  StackId stack_of(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
-                   StackMemo& memo);
+  StackId stack_of(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
+                   int64_t time_ns, StackMemo& memo);
   // Takes what parse_labels does. Gives kNone for no labels.
   LabelSetId intern_labels(std::string_view bytes);
 
@@ -66,21 +67,21 @@ class ProfileRecorder {
     std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
   };
 
-  void record(Event& event);
+  void record(capture::Event& event);
   template <class Row>
   void put(uint32_t id, Row row);
-  void start_thread(ThreadId id, ThreadStarted started);
-  void end_thread(ThreadId id, ThreadEnded ended);
-  void record_span(ThreadId thread, int64_t time_ns, SpanEdge edge);
+  void start_thread(ThreadId id, capture::ThreadStarted started);
+  void end_thread(ThreadId id, capture::ThreadEnded ended);
+  void record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge);
   void write_span(Span span, int64_t end_ns);
-  StackId unwind_sample(const CapturedSample& sample, ThreadState& state);
+  StackId unwind_sample(const capture::CapturedSample& sample, ThreadState& state);
 
-  Capture& capture_;
+  capture::Capture& capture_;
   StackBuilder& stacks_;
   ProfileWriter& writer_;
   RecordingWindow window_;
   std::unordered_map<ThreadId, ThreadState> threads_;
-  Unwinder outline_unwinder_;
+  unwinding::Unwinder outline_unwinder_;
   uint64_t samples_ = 0;
   uint64_t thinned_ = 0;
   std::string thinned_thread_;  // the last
@@ -90,4 +91,4 @@ class ProfileRecorder {
   std::vector<std::string> first_command_;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

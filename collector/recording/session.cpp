@@ -10,7 +10,7 @@
 #include "collector/base/shortage.h"
 #include "collector/recording/waiting/dump.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // A killed collector loses this much. A shorter interval would add chunks, and their overhead, to the file.
@@ -30,8 +30,8 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
 
 }  // namespace
 
-Session::Session(Listener listener, const RecordSettings& settings, Destination& destination,
-                 FirstProcess first, std::vector<std::string> command)
+Session::Session(capture::Listener listener, const RecordSettings& settings, Destination& destination,
+                 capture::FirstProcess first, std::vector<std::string> command)
     : frequency_hz_(settings.frequency_hz),
       destination_(destination),
       command_(std::move(command)),
@@ -40,8 +40,8 @@ Session::Session(Listener listener, const RecordSettings& settings, Destination&
       writer_(destination.take_file(), ProfileWriter::SlowReader::buffer),
       symbolizer_(writer_, settings.symbols),
       stacks_(writer_, symbolizer_, settings.check_unwinding),
-      capture_(std::move(listener), SamplingRate::on_this_machine(settings.frequency_hz), settings.task_clock,
-               std::move(first)),
+      capture_(std::move(listener), capture::SamplingRate::on_this_machine(settings.frequency_hz),
+               settings.task_clock, std::move(first)),
       recorder_(capture_, stacks_, writer_, window_),
       dumps_(capture_.session().name),
       drained_ns_(window_.origin_ns),
@@ -95,8 +95,8 @@ void Session::drain() {
 void Session::read_rings() {
   drained_ns_ = monotonic_now_ns();
   recorder_.record(capture_.begin_drain());
-  while (const CapturedSample* sample = capture_.next_sample()) recorder_.record(*sample);
-  Events endings = capture_.end_drain();
+  while (const capture::CapturedSample* sample = capture_.next_sample()) recorder_.record(*sample);
+  capture::Events endings = capture_.end_drain();
   if (waits_) waits_->follow(endings);
   recorder_.record(std::move(endings));
   if (capture_.read_anything() || waits_) changed_ = true;
@@ -124,7 +124,7 @@ std::string Session::dump() {
 void Session::flush() {
   next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
   recorder_.record(capture_.find_renamed_threads());
-  for (const CapturedProcess* process : capture_.processes()) stacks_.look_for_jitdump(*process);
+  for (const capture::CapturedProcess* process : capture_.processes()) stacks_.look_for_jitdump(*process);
   // Write no summary if nothing was read, so that the file of an idle daemon does not grow.
   const bool changed = std::exchange(changed_, false);
   if (!published_) {
@@ -136,7 +136,7 @@ void Session::flush() {
   if (writer_.error()) over_ = true;
 }
 
-Symbolizer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
+symbols::Symbolizer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
   return [&](size_t named, size_t total) {
     capture_.beat();
     display.update(named, total);
@@ -221,7 +221,8 @@ int64_t Session::recorded_cpu_ns() {
 }
 
 Summary Session::summarize() {
-  UnsampledTime unsampled = cpu_before_window_ns_ ? capture_.reconciler().unsampled() : UnsampledTime();
+  capture::UnsampledTime unsampled =
+      cpu_before_window_ns_ ? capture_.reconciler().unsampled() : capture::UnsampledTime();
   unsampled.subtract(unsampled_before_window_);
   Summary summary{.command = command_,
                   .frequency_hz = frequency_hz_,
@@ -241,7 +242,7 @@ Summary Session::summarize() {
   if (waits_) waits_->add_to(summary);
   if (!cpu_before_window_ns_)
     summary.warnings.emplace_back("the recording ended before its delay had passed");
-  if (const UnwindChecker* checker = stacks_.checker()) {
+  if (const unwinding::UnwindChecker* checker = stacks_.checker()) {
     summary.counters["stacks checked against other unwinders"] = checker->report().samples;
     summary.counters["stacks that the check found suspect"] = checker->report().suspect;
   }
@@ -252,4 +253,4 @@ std::vector<std::string> Session::unwind_check_lines() const {
   return stacks_.checker() != nullptr ? stacks_.checker()->report().lines() : std::vector<std::string>();
 }
 
-}  // namespace prof
+}  // namespace prof::recording

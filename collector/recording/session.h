@@ -17,7 +17,7 @@
 #include "collector/recording/waiting/dump_channel.h"
 #include "collector/recording/waiting/wait_recorder.h"
 
-namespace prof {
+namespace prof::recording {
 
 // One recording, from the rings to the file. Its clock starts when it is made. An exception in any of its
 // steps ends the recording early, and finish() tells of it.
@@ -28,8 +28,8 @@ class Session {
   using Impatience = std::function<bool()>;
 
   // An empty `command` is taken from the first process.
-  Session(Listener listener, const RecordSettings& settings, Destination& destination, FirstProcess first,
-          std::vector<std::string> command = {});
+  Session(capture::Listener listener, const RecordSettings& settings, Destination& destination,
+          capture::FirstProcess first, std::vector<std::string> command = {});
 
   // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
   // True if the first is readable.
@@ -52,7 +52,7 @@ class Session {
 
   // The duration has passed or the recording has failed, so there is no point in going on.
   bool is_over() const { return over_; }
-  const Capture& capture() const { return capture_; }
+  const capture::Capture& capture() const { return capture_; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
   // What wait4 gave for the first process and those that were waited for below it.
   void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
@@ -81,7 +81,7 @@ class Session {
   Summary summarize();
   int64_t recorded_cpu_ns();
   void write_exit_time();
-  Symbolizer::Progress naming_progress(const Impatience& impatient, Progress& display);
+  symbols::Symbolizer::Progress naming_progress(const Impatience& impatient, Progress& display);
 
   uint32_t frequency_hz_;
   Destination& destination_;
@@ -89,9 +89,9 @@ class Session {
   RecordingWindow window_;
   int64_t start_unix_ns_;
   ProfileWriter writer_;
-  Symbolizer symbolizer_;
+  symbols::Symbolizer symbolizer_;
   StackBuilder stacks_;
-  Capture capture_;
+  capture::Capture capture_;
   ProfileRecorder recorder_;
   DumpListener dumps_;
   std::optional<WaitRecorder> waits_;
@@ -101,7 +101,7 @@ class Session {
   int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;
   std::optional<int64_t> cpu_before_window_ns_;
-  UnsampledTime unsampled_before_window_;
+  capture::UnsampledTime unsampled_before_window_;
   int64_t reaped_cpu_ns_ = 0;
   bool changed_ = false;  // since the last flush
   bool published_ = false;
@@ -112,4 +112,4 @@ class Session {
   bool dump_requested_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

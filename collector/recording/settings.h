@@ -6,7 +6,7 @@
 
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::recording {
 
 struct RecordSettings {
   uint32_t frequency_hz = 997;  // a prime, so that sampling is in step with few loops
@@ -15,7 +15,7 @@ struct RecordSettings {
   bool check_unwinding = false;
   std::chrono::nanoseconds delay{};
   std::optional<std::chrono::nanoseconds> duration;
-  SymbolOptions symbols;
+  symbols::SymbolOptions symbols;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -6,7 +6,7 @@
 #include "collector/base/proc.h"
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // Readings of /proc/PID/maps that do not find the unmapped address take at most 1/200 of the time.
@@ -20,7 +20,7 @@ bool is_jitdump(const MapsEntry& entry) {
 
 // Executable mappings and jitdumps. Empty without the process's region: its pid then belongs to another image
 // or process.
-std::vector<MapsEntry> read_code_mappings(const CapturedProcess& process) {
+std::vector<MapsEntry> read_code_mappings(const capture::CapturedProcess& process) {
   if (process.proc_id == 0 || process.gone) return {};
   bool holds_region = false;
   std::vector<MapsEntry> entries =
@@ -34,14 +34,15 @@ std::vector<MapsEntry> read_code_mappings(const CapturedProcess& process) {
 
 }  // namespace
 
-StackBuilder::StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, bool check_unwinding)
+StackBuilder::StackBuilder(ProfileWriter& writer, symbols::Symbolizer& symbolizer, bool check_unwinding)
     : writer_(writer), symbolizer_(symbolizer) {
   options_.read_code = [this](RuntimeAddress address, std::span<std::byte> buffer) {
     return static_cast<size_t>(
         std::max<ssize_t>(0, read_process_memory(unwound_pid_, address.value, buffer)));
   };
   if (check_unwinding) {
-    checker_ = std::make_unique<UnwindChecker>([this](uint32_t tag) { return modules_.name_of(tag); });
+    checker_ =
+        std::make_unique<unwinding::UnwindChecker>([this](uint32_t tag) { return modules_.name_of(tag); });
   }
 }
 
@@ -56,22 +57,23 @@ void StackBuilder::end_process(ProcessId process) {
   code.ended = true;
 }
 
-void StackBuilder::load(ProcessId process, pid_t proc_id, const ModuleLoaded& module) {
-  const CodeMapping mapping = modules_.map(proc_id, module);
+void StackBuilder::load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module) {
+  const unwinding::CodeMapping mapping = modules_.map(proc_id, module);
   // The file may have been opened through /proc before it was deleted.
-  const CodeMapping* known = mappings(process).latest().find(mapping.start);
+  const unwinding::CodeMapping* known = mappings(process).latest().find(mapping.start);
   if (!mapping.module && known != nullptr && known->module && known->module->build_id() == module.build_id)
     return;
   mappings(process).load(mapping);
 }
 
-std::optional<MapsReading> StackBuilder::unwind(const CapturedProcess& process, const Snapshot& snapshot,
-                                                int64_t time_ns, StackMemo& memo) {
+std::optional<MapsReading> StackBuilder::unwind(const capture::CapturedProcess& process,
+                                                const unwinding::Snapshot& snapshot, int64_t time_ns,
+                                                StackMemo& memo) {
   ProcessCode& code = processes_.at(process.id);
   unwound_pid_ = process.gone ? 0 : process.proc_id;
   options_.step_through_unmapped = false;
   unwinder_.unwind(code.mappings.at(time_ns), snapshot, options_, memo.calls);
-  if (memo.calls.truncation != Truncation::unmapped_code) return std::nullopt;
+  if (memo.calls.truncation != unwinding::Truncation::unmapped_code) return std::nullopt;
   const int64_t now_ns = monotonic_now_ns();
   if (process.gone || code.maps_read_ns > time_ns || now_ns < code.next_maps_read_ns) return std::nullopt;
   code.maps_read_ns = now_ns;
@@ -79,11 +81,11 @@ std::optional<MapsReading> StackBuilder::unwind(const CapturedProcess& process, 
   return MapsReading{read_code_mappings(process), now_ns, cpu_ns};
 }
 
-void StackBuilder::apply_maps(const CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
-                              const StackMemo& memo) {
+void StackBuilder::apply_maps(const capture::CapturedProcess& process, const MapsReading& maps,
+                              int64_t time_ns, const StackMemo& memo) {
   ProcessCode& code = processes_.at(process.id);
   for (const MapsEntry& entry : maps.entries) {
-    const CodeMapping* known = code.mappings.latest().find({entry.start});
+    const unwinding::CodeMapping* known = code.mappings.latest().find({entry.start});
     const bool is_known = known != nullptr && (known->module || known->end.value >= entry.end);
     if (is_jitdump(entry)) {
       add_jitdump(process, entry);
@@ -96,10 +98,10 @@ void StackBuilder::apply_maps(const CapturedProcess& process, const MapsReading&
   code.next_maps_read_ns = maps.time_ns + cost_ns * kFruitlessReadingShare;
 }
 
-StackId StackBuilder::finish(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
-                             StackMemo& memo) {
+StackId StackBuilder::finish(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
+                             int64_t time_ns, StackMemo& memo) {
   size_t reused = memo.calls.reused;
-  if (memo.calls.truncation == Truncation::unmapped_code) {
+  if (memo.calls.truncation == unwinding::Truncation::unmapped_code) {
     options_.step_through_unmapped = true;
     unwinder_.unwind(mappings(process.id).at(time_ns), snapshot, options_, memo.calls);
     reused = std::min(reused, memo.calls.reused);
@@ -108,13 +110,13 @@ StackId StackBuilder::finish(const CapturedProcess& process, const Snapshot& sna
   return intern(process, time_ns, reused, memo);
 }
 
-void StackBuilder::add_jitdump(const CapturedProcess& process, const MapsEntry& entry) {
+void StackBuilder::add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry) {
   if (!processes_.at(process.id).jitdump_inodes.insert(entry.inode).second) return;
   if (Descriptor file = open_mapped_file(process.proc_id, entry))
     symbolizer_.add_jitdump(jit_of(process), std::move(file));
 }
 
-void StackBuilder::look_for_jitdump(const CapturedProcess& process) {
+void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
   const ProcessCode& code = processes_.at(process.id);
   if (code.jit == kNone || !code.jitdump_inodes.empty()) return;
   for (const MapsEntry& entry : read_code_mappings(process)) {
@@ -122,9 +124,9 @@ void StackBuilder::look_for_jitdump(const CapturedProcess& process) {
   }
 }
 
-StackId StackBuilder::intern(const CapturedProcess& process, int64_t time_ns, size_t reused,
+StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused,
                              StackMemo& memo) {
-  const bool truncated = memo.calls.truncation != Truncation::none;
+  const bool truncated = memo.calls.truncation != unwinding::Truncation::none;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
   memo.nodes.resize(std::min(reused, memo.nodes.size()));
 
@@ -137,8 +139,8 @@ StackId StackBuilder::intern(const CapturedProcess& process, int64_t time_ns, si
   // An address in generated code may get another name at any time, so the memo ends there.
   bool memorable = true;
   for (size_t i = memo.nodes.size(); i < memo.calls.frames.size(); ++i) {
-    const UnwoundFrame& frame = memo.calls.frames[i];
-    if (frame.kind != CodeKind::file) {
+    const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
+    if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;
       stack = extend(stack, symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
     } else if (CatalogModule& module = modules_.module(frame.tag); !module.is_profiler) {
@@ -180,7 +182,7 @@ StackId StackBuilder::extend(StackId parent, LocationId location) {
   return entry.id;
 }
 
-ModuleId StackBuilder::jit_of(const CapturedProcess& process) {
+ModuleId StackBuilder::jit_of(const capture::CapturedProcess& process) {
   ModuleId& jit = processes_.at(process.id).jit;
   if (jit == kNone) {
     const int64_t start_unix_ns = read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns);
@@ -189,4 +191,4 @@ ModuleId StackBuilder::jit_of(const CapturedProcess& process) {
   return jit;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

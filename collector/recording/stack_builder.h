@@ -18,11 +18,11 @@
 #include "collector/unwinding/unwind_checker.h"
 #include "collector/unwinding/unwinder.h"
 
-namespace prof {
+namespace prof::recording {
 
 // A thread's last stack, whose outer part the next one usually shares.
 struct StackMemo {
-  CallStack calls;
+  unwinding::CallStack calls;
   std::vector<StackId> nodes;  // for each of the first frames, the stack that ends with it
   bool truncated = false;
 };
@@ -37,36 +37,37 @@ struct MapsReading {
 // Keeps each process's mappings, and turns snapshots into the profile's stacks.
 class StackBuilder {
  public:
-  StackBuilder(ProfileWriter& writer, Symbolizer& symbolizer, bool check_unwinding);
+  StackBuilder(ProfileWriter& writer, symbols::Symbolizer& symbolizer, bool check_unwinding);
 
   void start_process(ProcessId process, ProcessId forked_from, int64_t time_ns);
   void end_process(ProcessId process);
   void offer_file(Descriptor file) { modules_.offer(std::move(file)); }
-  void load(ProcessId process, pid_t proc_id, const ModuleLoaded& module);
+  void load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
 
   // Unwinds into the memo with the mappings of `time_ns`, and stops at an address that lies in none. For such
   // an address it may read the process's maps, which are then to be applied before finish().
-  std::optional<MapsReading> unwind(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns,
-                                    StackMemo& memo);
-  void apply_maps(const CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
+  std::optional<MapsReading> unwind(const capture::CapturedProcess& process,
+                                    const unwinding::Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
+  void apply_maps(const capture::CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
                   const StackMemo& memo);
   // Unwinds past that address, if there was one. memo.calls.truncation tells whether the stack is whole.
-  StackId finish(const CapturedProcess& process, const Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
+  StackId finish(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
+                 int64_t time_ns, StackMemo& memo);
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
   StackNode node(StackId stack) const { return table_[stack]; }
 
   // Looks for a jitdump, in a process that has run generated code.
-  void look_for_jitdump(const CapturedProcess& process);
+  void look_for_jitdump(const capture::CapturedProcess& process);
 
   // Forgets the mappings of times before `drained_ns` and of ended processes, except where a fork may still
   // need them, and closes the files that are then unmapped.
   void forget_old_mappings(int64_t drained_ns, const std::unordered_set<ProcessId>& possible_fork_parents);
 
   // Null without `check_unwinding`.
-  const UnwindChecker* checker() const { return checker_.get(); }
+  const unwinding::UnwindChecker* checker() const { return checker_.get(); }
 
  private:
   struct ProcessCode {
@@ -78,21 +79,21 @@ class StackBuilder {
     bool ended = false;
   };
 
-  void add_jitdump(const CapturedProcess& process, const MapsEntry& entry);
-  StackId intern(const CapturedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
+  void add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry);
+  StackId intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
   StackId extend(StackId parent, LocationId location);
   void hand_to_symbolizer(CatalogModule& module);
-  ModuleId jit_of(const CapturedProcess& process);
+  ModuleId jit_of(const capture::CapturedProcess& process);
 
   ProfileWriter& writer_;
-  Symbolizer& symbolizer_;
+  symbols::Symbolizer& symbolizer_;
   ModuleCatalog modules_;
   std::unordered_map<ProcessId, ProcessCode> processes_;
-  Unwinder unwinder_;
-  UnwindOptions options_;
+  unwinding::Unwinder unwinder_;
+  unwinding::UnwindOptions options_;
   pid_t unwound_pid_ = 0;
-  std::unique_ptr<UnwindChecker> checker_;
+  std::unique_ptr<unwinding::UnwindChecker> checker_;
   StackTable table_;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -9,7 +9,7 @@
 #include <csignal>
 #include <ctime>
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 constexpr size_t kMaxDemangledSize = size_t{64} * 1024;
@@ -91,4 +91,4 @@ std::optional<std::string> run_demangler(Demangler demangler, const std::string&
   return done && !text.empty() ? std::optional(text) : std::nullopt;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace prof {
+namespace prof::symbols {
 
 // The type of libiberty's callback demanglers.
 using Demangler = int (*)(const char* symbol, int options, void (*output)(const char*, size_t, void*), void*);
@@ -12,4 +12,4 @@ using Demangler = int (*)(const char* symbol, int options, void (*output)(const 
 // back-references, a hundred characters can stand for gigabytes of text or hours of silent work.
 std::optional<std::string> run_demangler(Demangler demangler, const std::string& symbol, int options);
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -12,7 +12,7 @@
 #include "collector/base/text.h"
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 namespace fs = std::filesystem;
@@ -22,7 +22,7 @@ constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
 constexpr size_t kMaxMiniDebugInfoSize = size_t{256} << 20U;
 
 // A dwz file may have only strings.
-bool has_dwarf_content(const ElfFile& file) {
+bool has_dwarf_content(const elf::ElfFile& file) {
   return file.debug_section("info") != nullptr || file.debug_section("str") != nullptr;
 }
 
@@ -50,7 +50,7 @@ DebugFile download_debug_file(const std::string& build_id, std::vector<std::stri
   const int result = find(client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &path);
   const std::unique_ptr<char, void (*)(void*)> path_owner(path, std::free);
   if (result >= 0)
-    return {ElfFile::open(Descriptor(result), ElfFile::Access::map), path != nullptr ? path : ""};
+    return {elf::ElfFile::open(Descriptor(result), elf::ElfFile::Access::map), path != nullptr ? path : ""};
   if (result == -ENOSYS) {
     warnings.emplace_back("debuginfod was not asked: DEBUGINFOD_URLS is empty");
   } else if (result != -ENOENT) {
@@ -65,7 +65,7 @@ struct DebugFileFinder::Proof {
   std::string build_id;
   std::optional<uint32_t> checksum;
 
-  bool holds_for(const ElfFile& file) const {
+  bool holds_for(const elf::ElfFile& file) const {
     if (!build_id.empty()) return file.build_id() == build_id;
     const std::string_view bytes = file.image();
     return checksum == crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
@@ -90,7 +90,7 @@ DebugFile DebugFileFinder::first_proven(const std::vector<std::string>& paths, c
   if (proof.build_id.empty() && !proof.checksum) return {};
   DebugFile without_dwarf;
   for (const std::string& path : paths) {
-    auto file = ElfFile::open(open_regular_file(path), ElfFile::Access::map);
+    auto file = elf::ElfFile::open(open_regular_file(path), elf::ElfFile::Access::map);
     if (!file || (!has_dwarf_content(*file) && file->section(".symtab") == nullptr)) continue;
     if (!proof.holds_for(*file)) {
       warnings_->push_back("ignored the debug file " + path + ": it is from another build");
@@ -107,16 +107,16 @@ DebugFile DebugFileFinder::first_proven(const std::vector<std::string>& paths, c
   return without_dwarf;
 }
 
-DebugFile DebugFileFinder::find_for_module(const ElfFile* module, const std::string& path,
+DebugFile DebugFileFinder::find_for_module(const elf::ElfFile* module, const std::string& path,
                                            const std::string& build_id) {
   Proof proof{build_id};
   std::vector<std::string> paths = build_id_paths(build_id);
 
   const std::string_view link = module != nullptr ? module->contents(module->section(".gnu_debuglink")) : "";
-  const std::string linked(base_name(ByteCursor(link).read_string()));
+  const std::string linked(base_name(elf::ByteCursor(link).read_string()));
   if (!linked.empty()) {
     // The checksum follows the name, at a multiple of four.
-    proof.checksum = ByteCursor(link, (link.find('\0') + 4) / 4 * 4).read<uint32_t>();
+    proof.checksum = elf::ByteCursor(link, (link.find('\0') + 4) / 4 * 4).read<uint32_t>();
     const fs::path folder = fs::path(path).parent_path();
     const std::string beside = folder / linked;
     paths.push_back(beside);
@@ -136,11 +136,11 @@ DebugFile DebugFileFinder::find_for_module(const ElfFile* module, const std::str
   return first_proven(paths, proof);
 }
 
-DebugFile DebugFileFinder::find_supplement(const ElfFile& debug, const fs::path& folder) {
-  ByteCursor link(debug.contents(debug.section(".gnu_debugaltlink")));
+DebugFile DebugFileFinder::find_supplement(const elf::ElfFile& debug, const fs::path& folder) {
+  elf::ByteCursor link(debug.contents(debug.section(".gnu_debugaltlink")));
   const std::string_view linked = link.read_string();
   if (linked.empty()) return {};
-  const Proof proof{build_id_text(link.rest())};
+  const Proof proof{elf::build_id_text(link.rest())};
 
   std::vector<std::string> paths = build_id_paths(proof.build_id);
   paths.push_back(folder / linked);
@@ -152,7 +152,7 @@ DebugFile DebugFileFinder::find_supplement(const ElfFile& debug, const fs::path&
   return first_proven(paths, proof);
 }
 
-std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module) {
+std::unique_ptr<elf::ElfFile> open_mini_debug_info(const elf::ElfFile& module) {
   const std::string_view packed = module.contents(module.section(".gnu_debugdata"));
   if (packed.empty()) return nullptr;
   lzma_stream stream = LZMA_STREAM_INIT;
@@ -170,7 +170,7 @@ std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module) {
   }
   if (status != LZMA_STREAM_END) return nullptr;
   bytes.resize(stream.total_out);
-  return ElfFile::from_bytes(std::move(bytes));
+  return elf::ElfFile::from_bytes(std::move(bytes));
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

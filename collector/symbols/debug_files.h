@@ -10,10 +10,10 @@
 #include "collector/elf/elf_file.h"
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::symbols {
 
 struct DebugFile {
-  std::unique_ptr<ElfFile> file;  // null if none was found
+  std::unique_ptr<elf::ElfFile> file;  // null if none was found
   std::string path;
 };
 
@@ -23,9 +23,9 @@ class DebugFileFinder {
   DebugFileFinder(const SymbolOptions& options, std::vector<std::string>& warnings);
 
   // `module` may be null, if the module's own file is lost.
-  DebugFile find_for_module(const ElfFile* module, const std::string& path, const std::string& build_id);
+  DebugFile find_for_module(const elf::ElfFile* module, const std::string& path, const std::string& build_id);
   // The file into which dwz moved what several debug files have in common. `debug` lies in `folder`.
-  DebugFile find_supplement(const ElfFile& debug, const std::filesystem::path& folder);
+  DebugFile find_supplement(const elf::ElfFile& debug, const std::filesystem::path& folder);
 
  private:
   struct Proof;
@@ -38,6 +38,6 @@ class DebugFileFinder {
 };
 
 // The symbols that some distributions keep, compressed, in the module's .gnu_debugdata. Null if absent.
-std::unique_ptr<ElfFile> open_mini_debug_info(const ElfFile& module);
+std::unique_ptr<elf::ElfFile> open_mini_debug_info(const elf::ElfFile& module);
 
-}  // namespace prof
+}  // namespace prof::symbols

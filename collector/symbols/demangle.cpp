@@ -10,7 +10,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 // libiberty's own limit is 1,024 characters, which real templates exceed. It needs up to 300 bytes of
@@ -110,4 +110,4 @@ Function demangle(std::string_view symbol) {
   return {.name = std::string(without_rust_hash(*name)), .signature = std::move(signature)};
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

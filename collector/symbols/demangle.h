@@ -4,7 +4,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // It decides whether a dot in a symbol is the compiler's or part of the name.
 enum class Language : uint8_t {
@@ -27,4 +27,4 @@ bool is_mangled(std::string_view symbol);
 // Fills in the name and signature of a C++ or Rust symbol. Any other symbol is its own name.
 Function demangle(std::string_view symbol);
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -10,7 +10,7 @@
 #include "collector/elf/truncation_guard.h"
 #include "collector/symbols/debug_files.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 std::string without_deleted_mark(const std::string& path) {
@@ -18,9 +18,11 @@ std::string without_deleted_mark(const std::string& path) {
   return path.ends_with(kMark) ? path.substr(0, path.size() - kMark.size()) : path;
 }
 
-bool holds_dwarf(const ElfFile* file) { return file != nullptr && file->debug_section("info") != nullptr; }
+bool holds_dwarf(const elf::ElfFile* file) {
+  return file != nullptr && file->debug_section("info") != nullptr;
+}
 
-Language language_of(const GoFunction& function) {
+Language language_of(const elf::GoFunction& function) {
   return function.frame_sizes != 0 ? Language::go : Language::c_family;
 }
 
@@ -51,7 +53,7 @@ void ModuleSymbols::tolerate_shortage(Step step) {
 ModuleSymbols::ModuleSymbols(Descriptor file, const std::string& path, const std::string& build_id,
                              const SymbolOptions& options)
     : path_(without_deleted_mark(path)) {
-  const TruncationGuard guard;
+  const elf::TruncationGuard guard;
   tolerate_shortage([&] { open_files(std::move(file), build_id, options); });
   tolerate_shortage([&] { read_symbols(); });
   symbols_.seal();
@@ -64,13 +66,13 @@ ModuleSymbols::ModuleSymbols(Descriptor file, const std::string& path, const std
 
 void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, const SymbolOptions& options) {
   const bool given = static_cast<bool>(file);
-  file_ = ElfFile::open(std::move(file), ElfFile::Access::map);
+  file_ = elf::ElfFile::open(std::move(file), elf::ElfFile::Access::map);
   if (file_ && !build_id.empty() && file_->build_id() != build_id) file_.reset();
   if (given && !file_)
     warnings_.push_back(path_ + " was overwritten or is damaged: its symbols were not read");
 
   DebugFileFinder finder(options, warnings_);
-  const ElfFile* dwarf_file = file_.get();
+  const elf::ElfFile* dwarf_file = file_.get();
   std::string dwarf_path = path_;
   if (!holds_dwarf(dwarf_file)) {
     DebugFile found = finder.find_for_module(file_.get(), path_, file_ ? file_->build_id() : build_id);
@@ -78,9 +80,9 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
     dwarf_file = debug_file_.get();
     dwarf_path = std::move(found.path);
   }
-  if (const ElfFile* either = file_ ? file_.get() : dwarf_file) {
+  if (const elf::ElfFile* either = file_ ? file_.get() : dwarf_file) {
     machine_ = either->header().e_machine;
-    is_go_ = is_go_program(*either);
+    is_go_ = elf::is_go_program(*either);
   }
   if (!holds_dwarf(dwarf_file)) return;
   const std::filesystem::path folder = real_folder_of(dwarf_path);
@@ -102,12 +104,12 @@ void ModuleSymbols::read_symbols() {
       const auto mini = open_mini_debug_info(*file_);
       has_symbols_ = mini && symbols_.add(*mini, SHT_SYMTAB);
     }
-    go_table_ = GoTable::open(*file_);
+    go_table_ = elf::GoTable::open(*file_);
   }
 }
 
 void ModuleSymbols::check_files() {
-  const auto changed = [](const std::unique_ptr<ElfFile>& file) { return file && file->changed(); };
+  const auto changed = [](const std::unique_ptr<elf::ElfFile>& file) { return file && file->changed(); };
   if (changed(file_) || changed(debug_file_) || changed(supplement_)) abandon_files();
 }
 
@@ -122,7 +124,7 @@ void ModuleSymbols::abandon_files() {
 }
 
 SymbolizedFrames ModuleSymbols::frames_at(ElfAddress address, SymbolDetail detail) {
-  const TruncationGuard guard;
+  const elf::TruncationGuard guard;
   SymbolizedFrames frames;
   tolerate_shortage([&] { frames = look_up(address.value, detail); });
   if (guard.tripped()) {
@@ -163,7 +165,7 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
 }
 
 std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
-  auto stub = file_ ? plt_stub_at(*file_, address) : std::nullopt;
+  auto stub = file_ ? elf::plt_stub_at(*file_, address) : std::nullopt;
   if (!stub) return std::nullopt;
   if (stub->symbol.empty()) {
     const auto resolver = symbols_.covering(stub->resolver);
@@ -232,9 +234,9 @@ Function ModuleSymbols::unnamed_function_at(uint64_t address) {
           .size = extent != nullptr ? extent->end - start : 0};
 }
 
-const FunctionExtents& ModuleSymbols::extents() {
-  if (!extents_) extents_ = file_ ? read_function_extents(*file_) : FunctionExtents();
+const elf::FunctionExtents& ModuleSymbols::extents() {
+  if (!extents_) extents_ = file_ ? elf::read_function_extents(*file_) : elf::FunctionExtents();
   return *extents_;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

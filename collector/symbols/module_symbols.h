@@ -13,7 +13,7 @@
 #include "collector/symbols/names.h"
 #include "collector/symbols/symbol_table.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Symbolizes the addresses of one ELF module. Any file will do: what cannot be read is left unnamed, with a
 // warning. For one thread at a time.
@@ -50,21 +50,21 @@ class ModuleSymbols {
   Language language_at(uint64_t address) const;
   const Function& function_of(const CodeSymbol& symbol);
   Function unnamed_function_at(uint64_t address);
-  const FunctionExtents& extents();
+  const elf::FunctionExtents& extents();
 
   std::string path_;
   std::vector<std::string> warnings_;
-  std::unique_ptr<ElfFile> file_;
-  std::unique_ptr<ElfFile> debug_file_;
-  std::unique_ptr<ElfFile> supplement_;
+  std::unique_ptr<elf::ElfFile> file_;
+  std::unique_ptr<elf::ElfFile> debug_file_;
+  std::unique_ptr<elf::ElfFile> supplement_;
   std::unique_ptr<DebugInfo> debug_info_;
   SymbolTable symbols_;
-  std::optional<GoTable> go_table_;
-  std::optional<FunctionExtents> extents_;
+  std::optional<elf::GoTable> go_table_;
+  std::optional<elf::FunctionExtents> extents_;
   std::map<std::pair<uint64_t, const char*>, Function> functions_;  // by the symbol's start and name
   uint16_t machine_ = EM_NONE;
   bool has_symbols_ = false;
   bool is_go_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

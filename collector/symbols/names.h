@@ -9,7 +9,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::symbols {
 
 struct SymbolOptions {
   std::vector<std::string> debug_directories;  // searched before /usr/lib/debug
@@ -46,4 +46,4 @@ struct SymbolizedFrame {
 // The physical function first, then those inlined into it.
 using SymbolizedFrames = std::vector<SymbolizedFrame>;
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -5,7 +5,7 @@
 
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
@@ -57,10 +57,10 @@ size_t stem_hash(std::string_view name) {
 
 }  // namespace
 
-bool SymbolTable::add(const ElfFile& file, uint32_t type) {
+bool SymbolTable::add(const elf::ElfFile& file, uint32_t type) {
   const auto& sections = file.sections();
   const auto table = std::ranges::find_if(
-      sections, [&](const ElfSection& section) { return section.header.sh_type == type; });
+      sections, [&](const elf::ElfSection& section) { return section.header.sh_type == type; });
   if (table == sections.end()) return false;
   const std::string_view names = file.contents(file.linked_section(&*table));
   const size_t base = names_.size();
@@ -70,16 +70,16 @@ bool SymbolTable::add(const ElfFile& file, uint32_t type) {
 
   bool found = false;
   uint32_t unit = 0;
-  for (ByteCursor cursor(file.contents(&*table)); cursor.rest().size() >= sizeof(Elf64_Sym);) {
+  for (elf::ByteCursor cursor(file.contents(&*table)); cursor.rest().size() >= sizeof(Elf64_Sym);) {
     const auto symbol = cursor.read<Elf64_Sym>();
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) {
       const bool is_source =
-          is_source_file(ByteCursor(names, symbol.st_name).rest()) && symbol.st_name < names.size();
+          is_source_file(elf::ByteCursor(names, symbol.st_name).rest()) && symbol.st_name < names.size();
       unit = is_source ? static_cast<uint32_t>(unit_names_.size()) : 0;
       if (is_source) unit_names_.push_back(static_cast<uint32_t>(base + symbol.st_name));
     }
     if (symbol.st_shndx >= sections.size() || !is_code_symbol(symbol, names)) continue;
-    const ElfSection& home = sections[symbol.st_shndx];
+    const elf::ElfSection& home = sections[symbol.st_shndx];
     if (!home.has_code_at(symbol.st_value)) continue;
     const auto binding = static_cast<uint8_t>(ELF64_ST_BIND(symbol.st_info));
     const bool is_static = binding == STB_LOCAL && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
@@ -168,4 +168,4 @@ CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language)
   return best;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -9,7 +9,7 @@
 #include "collector/elf/range_index.h"
 #include "collector/symbols/demangle.h"
 
-namespace prof {
+namespace prof::symbols {
 
 struct CodeSymbol {
   uint64_t start = 0;
@@ -22,7 +22,7 @@ struct CodeSymbol {
 class SymbolTable {
  public:
   // Adds the file's table of that type, SHT_SYMTAB or SHT_DYNSYM. Returns whether it had code symbols.
-  bool add(const ElfFile& file, uint32_t type);
+  bool add(const elf::ElfFile& file, uint32_t type);
   void seal();
 
   // The symbol whose extent holds the address; of several aliases, the one that people know.
@@ -41,7 +41,7 @@ class SymbolTable {
     uint32_t unit : 28 = 0;
     uint32_t binding : 4 = STB_LOCAL;
   };
-  using Index = RangeIndex<Entry>;
+  using Index = elf::RangeIndex<Entry>;
 
   std::string_view versioned_name(Entry entry) const { return &names_[entry.name]; }
   CodeSymbol symbol_of(const Index::Range& range) const;
@@ -54,4 +54,4 @@ class SymbolTable {
   std::vector<size_t> stem_hashes_;         // for each of sized_; made when the first clone is met
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -11,7 +11,7 @@
 #include "collector/base/thread.h"
 #include "collector/symbols/symbolizer_worker.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 // Requests gather for this long: a wake-up, with its cold caches, costs as much as symbolizing a hundred
@@ -217,4 +217,4 @@ void Symbolizer::attempt(const Task& task) noexcept try {
   note_if_shortage(ENOMEM);
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

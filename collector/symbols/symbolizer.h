@@ -13,11 +13,11 @@
 
 #include "collector/base/address.h"
 #include "collector/base/descriptor.h"
+#include "collector/profile/writer.h"
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::symbols {
 
-class ProfileWriter;
 class SymbolizerWorker;
 
 // Gives out module and location ids at once, and symbolizes them on a thread of its own, which writes every
@@ -101,4 +101,4 @@ class Symbolizer {
   std::thread thread_;                              // last, so that it starts when the rest exists
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

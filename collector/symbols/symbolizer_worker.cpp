@@ -6,7 +6,7 @@
 #include "collector/base/text.h"
 #include "collector/symbols/jit/runtime_names.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 // The last samples of a process may be drained after its end is seen. The symbols of older processes are
@@ -167,4 +167,4 @@ std::vector<std::string> SymbolizerWorker::warnings() {
   return lines;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -7,14 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "collector/base/interner.h"
 #include "collector/profile/row_hashes.h"
 #include "collector/profile/writer.h"
 #include "collector/symbols/jit/jit_files.h"
 #include "collector/symbols/jit/jit_locations.h"
 #include "collector/symbols/module_symbols.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Reads the files and writes the rows for a Symbolizer, whose thread is the only one to call it.
 class SymbolizerWorker {
@@ -75,4 +74,4 @@ class SymbolizerWorker {
   uint64_t batch_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

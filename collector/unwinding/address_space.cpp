@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 const CodeMapping* first_ending_after(std::span<const CodeMapping> mappings, RuntimeAddress address) {
@@ -50,4 +50,4 @@ void AddressSpace::replace(RuntimeAddress start, RuntimeAddress end, CodeMapping
   version_ = ++last_version;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

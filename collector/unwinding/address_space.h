@@ -9,7 +9,7 @@
 #include "collector/unwinding/call_stack.h"
 #include "collector/unwinding/unwind_module.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // Executable memory.
 struct CodeMapping {
@@ -45,4 +45,4 @@ class AddressSpace {
   uint64_t version_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

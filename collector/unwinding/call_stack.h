@@ -6,7 +6,7 @@
 
 #include "collector/base/address.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // A frame holds at least a return address, so this is more than a stack of 32 MB can hold.
 inline constexpr size_t kMaxFrames = size_t{1} << 22;
@@ -74,4 +74,4 @@ struct CallStack {
   uint64_t stack_end = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

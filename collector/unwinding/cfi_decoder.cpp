@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // Real expressions have a dozen operations at most.
@@ -101,4 +101,4 @@ FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<Express
   return *rule;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -6,10 +6,10 @@
 #include "collector/unwinding/dwarf_expression.h"
 #include "collector/unwinding/frame_rule.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // The section's rule for an address, of kind `none` if it has none or is null. A rule of kind `expressions`
 // refers to an element that this appends to `expressions`.
 FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<ExpressionRule>& expressions);
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -5,7 +5,7 @@
 
 #include "collector/unwinding/symbolic_machine_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // Unrolled cipher rounds run for a few thousand instructions. This many take about a millisecond.
@@ -27,7 +27,7 @@ struct CodePath {
 };
 
 // Whether the bytes before an address look like the end of an epilogue: `pop`, `leave` or `add $n, %rsp`.
-bool follows_epilogue(CodeView& code, uint64_t address) {
+bool follows_epilogue(elf::CodeView& code, uint64_t address) {
   const std::span<const uint8_t> bytes = code.at(address - 4, 4);
   return bytes.size() == 4 && ((bytes[3] & 0xf8) == 0x58 || bytes[3] == 0xc9 ||
                                (bytes[0] == 0x48 && bytes[1] == 0x83 && bytes[2] == 0xc4 && bytes[3] < 0x80));
@@ -35,7 +35,7 @@ bool follows_epilogue(CodeView& code, uint64_t address) {
 
 class ReturnSearch {
  public:
-  ReturnSearch(CodeView& code, bool look_ahead)
+  ReturnSearch(elf::CodeView& code, bool look_ahead)
       : code_(code), look_ahead_(look_ahead), budget_(look_ahead ? kLookAheadBudget : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
@@ -161,7 +161,7 @@ class ReturnSearch {
     returned_past_jump_table_ = path.past_jump_table;
   }
 
-  CodeView& code_;
+  elf::CodeView& code_;
   bool look_ahead_;
   int budget_;
   uint64_t start_ = 0;
@@ -179,12 +179,12 @@ class ReturnSearch {
 
 }  // namespace
 
-FrameRule analyse_function(CodeView& code, uint64_t address, bool is_return_address) {
+FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return_address) {
   return ReturnSearch(code, false).run(address, is_return_address);
 }
 
-FrameRule analyse_next_instructions(CodeView& code, uint64_t address) {
+FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address) {
   return ReturnSearch(code, true).run(address, false);
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

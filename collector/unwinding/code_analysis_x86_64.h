@@ -7,13 +7,13 @@
 #include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // Searches the paths from an address for one that returns. The rule is of kind `none` if there is none.
-FrameRule analyse_function(CodeView& code, uint64_t address, bool is_return_address);
+FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return_address);
 
 // Looks only a few instructions ahead, up to the first call, and so is cheap enough for each sample. The
 // kind is `switched_stack` if they return to an address that they push themselves.
-FrameRule analyse_next_instructions(CodeView& code, uint64_t address);
+FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address);
 
-}  // namespace prof
+}  // namespace prof::unwinding

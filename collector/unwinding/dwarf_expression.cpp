@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 std::optional<uint64_t> apply_binary_operation(uint8_t code, uint64_t left, uint64_t right) {
@@ -139,4 +139,4 @@ std::optional<uint64_t> evaluate(const DwarfExpression& expression, FrameState& 
   return machine.result();
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -9,7 +9,7 @@
 
 #include "collector/unwinding/frame_state.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 using DwarfExpression = std::vector<Dwarf_Op>;
 
@@ -24,4 +24,4 @@ struct ExpressionRule {
 // no use for. There are no branches, so it takes time in proportion to its length.
 std::optional<uint64_t> evaluate(const DwarfExpression& expression, FrameState& state, uint64_t cfa);
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -4,7 +4,7 @@
 #include "collector/unwinding/frame_size_x86_64.h"
 #include "collector/unwinding/instruction_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // Together these keep a scan of a stack full of old return addresses to a few milliseconds.
@@ -18,7 +18,7 @@ constexpr int kStartUpFrames = 3;
 // chains of them that unwind to the root. So each is judged by what the instruction before it calls.
 class FrameScan {
  public:
-  FrameScan(Stepper& stepper, const FrameState& state, const FrameSite& site, ElfRange function)
+  FrameScan(Stepper& stepper, const FrameState& state, const FrameSite& site, elf::ElfRange function)
       : stepper_(stepper), state_(state), site_(site), function_(function) {}
 
   std::optional<uint64_t> run() {
@@ -56,9 +56,9 @@ class FrameScan {
   std::optional<uint64_t> call_target(const FrameSite& site, uint64_t return_address) const {
     if (!site.in_module()) return std::nullopt;
     const uint64_t bias = site.mapping->bias;
-    CodeView code(site.mapping->module->elf());
+    elf::CodeView code(site.mapping->module->elf());
     const CallSite call = call_before(code, return_address - bias).value_or(CallSite{});
-    const std::optional<uint64_t> slot = call.target ? plt_slot_of(code, *call.target) : call.slot;
+    const std::optional<uint64_t> slot = call.target ? elf::plt_slot_of(code, *call.target) : call.slot;
     if (!slot) return call.target ? std::optional(*call.target + bias) : std::nullopt;
     uint64_t target = 0;
     const CodeReader& read = stepper_.options().read_code;
@@ -72,9 +72,9 @@ class FrameScan {
     const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
     if (mapping == nullptr || !mapping->module) return TailCall::perhaps;
     const ElfAddress start{*target - mapping->bias};
-    const std::optional<ElfRange> callee = mapping->module->function_at(start);
+    const std::optional<elf::ElfRange> callee = mapping->module->function_at(start);
     if (!callee || callee->start != start) return TailCall::perhaps;
-    CodeView code(mapping->module->elf());
+    elf::CodeView code(mapping->module->elf());
     return tail_call_to(code, *callee, function - mapping->bias);
   }
 
@@ -84,7 +84,8 @@ class FrameScan {
         (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions))
       return std::nullopt;
     UnwindModule& module = *site.mapping->module;
-    const std::optional<ElfRange> function = module.function_at({return_address - 1 - site.mapping->bias});
+    const std::optional<elf::ElfRange> function =
+        module.function_at({return_address - 1 - site.mapping->bias});
     if (!function || !module.rule_at(function->start, true).is_entry_state()) return std::nullopt;
     return function->start.value + site.mapping->bias;
   }
@@ -149,7 +150,7 @@ class FrameScan {
   Stepper& stepper_;
   const FrameState& state_;
   const FrameSite& site_;
-  ElfRange function_;
+  elf::ElfRange function_;
 };
 
 }  // namespace
@@ -164,7 +165,7 @@ std::optional<uint64_t> recover_frame_pointer(Stepper& stepper, const FrameState
     if (state.snapshot->read(frame + 8, word) && stepper.is_return_address(word)) return frame;
     return std::nullopt;
   }
-  const std::optional<ElfRange> function =
+  const std::optional<elf::ElfRange> function =
       module.function_at(ElfAddress{state.interrupted ? pc.value : pc.value - 1});
   // Nothing calls the cold part of a function, so no return address could be recognised as its own.
   if (!function || site.rule.source != RuleSource::tables || site.rule.kind == RuleKind::none ||
@@ -174,4 +175,4 @@ std::optional<uint64_t> recover_frame_pointer(Stepper& stepper, const FrameState
   return FrameScan(stepper, state, site, *function).run();
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

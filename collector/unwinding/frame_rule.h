@@ -5,7 +5,7 @@
 
 #include "collector/unwinding/registers_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 enum class RuleKind : uint8_t {
   none,          // nothing is known; the frame pointer may still lead to the caller
@@ -71,4 +71,4 @@ struct FrameRule {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -5,7 +5,7 @@
 
 #include "collector/unwinding/symbolic_machine_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // An interpreter's main loop has some 15,000 instructions. This many take 5 ms, once for each address.
@@ -20,7 +20,7 @@ struct FrameShape {
 
 class FrameShapeSearch {
  public:
-  FrameShapeSearch(CodeView& code, ElfRange function) : code_(code), function_(function) {}
+  FrameShapeSearch(elf::CodeView& code, elf::ElfRange function) : code_(code), function_(function) {}
 
   std::optional<int64_t> run(uint64_t pc, bool interrupted) {
     pending_.emplace_back(function_.start.value, SymbolicMachine());
@@ -91,8 +91,8 @@ class FrameShapeSearch {
     return false;
   }
 
-  CodeView& code_;
-  ElfRange function_;
+  elf::CodeView& code_;
+  elf::ElfRange function_;
   std::vector<std::pair<uint64_t, SymbolicMachine>> pending_;
   std::map<uint64_t, Reached> reached_;
   std::optional<SymbolicMachine> at_jump_table_;
@@ -102,11 +102,12 @@ class FrameShapeSearch {
 
 }  // namespace
 
-std::optional<int64_t> fixed_frame_size(CodeView& code, ElfRange function, uint64_t pc, bool interrupted) {
+std::optional<int64_t> fixed_frame_size(elf::CodeView& code, elf::ElfRange function, uint64_t pc,
+                                        bool interrupted) {
   return FrameShapeSearch(code, function).run(pc, interrupted);
 }
 
-TailCall tail_call_to(CodeView& code, ElfRange function, uint64_t target) {
+TailCall tail_call_to(elf::CodeView& code, elf::ElfRange function, uint64_t target) {
   constexpr int kBudget = 500;  // it runs for each candidate of a stack scan
   TailCall result = TailCall::never;
   bool after_epilogue = true;
@@ -131,4 +132,4 @@ TailCall tail_call_to(CodeView& code, ElfRange function, uint64_t target) {
   return result;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

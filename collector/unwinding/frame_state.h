@@ -4,7 +4,7 @@
 
 #include "collector/unwinding/snapshot.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // The registers of one frame, on the way through a snapshot. It notes when a step depends on something that
 // a WalkCheckpoint and the stack above it do not determine.
@@ -33,4 +33,4 @@ struct FrameState {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -2,7 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 std::optional<uint8_t> dwarf_number_of(ZydisRegister name) {
@@ -72,7 +72,7 @@ Opcode simplify_opcode(const ZydisDecodedInstruction& decoded) {
 
 }  // namespace
 
-std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) {
+std::optional<Instruction> decode_instruction(elf::CodeView& code, uint64_t address) {
   static const ZydisDecoder decoder = [] {
     ZydisDecoder result;
     ZydisDecoderInit(&result, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -109,7 +109,7 @@ std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address) 
   return instruction;
 }
 
-std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
+std::optional<CallSite> call_before(elf::CodeView& code, uint64_t return_address) {
   // Nearly all calls have one of these two forms, which are much quicker to match than to decode.
   const uint64_t operand = return_address + code.operand_before(return_address);
   if (code.matches(return_address - 5, "\xe8****")) return CallSite{.target = operand};
@@ -122,4 +122,4 @@ std::optional<CallSite> call_before(CodeView& code, uint64_t return_address) {
   return std::nullopt;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -5,7 +5,7 @@
 
 #include "collector/elf/code_view.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // An operand, as far as it can matter to the stack. Registers are whole and have DWARF's numbers.
 struct Operand {
@@ -42,7 +42,7 @@ struct Instruction {
   Operand second;  // a subtracted constant is a negative one added
 };
 
-std::optional<Instruction> decode_instruction(CodeView& code, uint64_t address);
+std::optional<Instruction> decode_instruction(elf::CodeView& code, uint64_t address);
 
 // The call that ends at a return address.
 struct CallSite {
@@ -50,6 +50,6 @@ struct CallSite {
   std::optional<uint64_t> slot;    // the global that holds the target, as with -fno-plt
 };
 
-std::optional<CallSite> call_before(CodeView& code, uint64_t return_address);
+std::optional<CallSite> call_before(elf::CodeView& code, uint64_t return_address);
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -5,7 +5,7 @@
 #include "collector/elf/plt.h"
 #include "collector/unwinding/instruction_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 using namespace std::string_view_literals;
@@ -59,18 +59,18 @@ constexpr std::array kKnownStubs{
 
 }  // namespace
 
-std::optional<FrameRule> known_stub_rule(CodeView& code, uint64_t address, bool is_return_address) {
+std::optional<FrameRule> known_stub_rule(elf::CodeView& code, uint64_t address, bool is_return_address) {
   for (const KnownStub& stub : kKnownStubs) {
     for (uint64_t offset = stub.first; offset <= stub.last; ++offset) {
       if (code.matches(address - offset, stub.pattern)) return stub.rule;
     }
   }
   // lld writes no unwind information for its PLT.
-  const std::optional<int> pushed = is_return_address ? std::nullopt : plt_words_pushed(code, address);
+  const std::optional<int> pushed = is_return_address ? std::nullopt : elf::plt_words_pushed(code, address);
   return pushed ? std::optional(FrameRule::above_sp(8 + 8 * *pushed)) : std::nullopt;
 }
 
-bool is_in_entry_code(CodeView& code, uint64_t entry, uint64_t address) {
+bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address) {
   constexpr uint64_t kLongestEntryCode = 96;
   if (address - entry >= kLongestEntryCode) return false;
   uint64_t at = entry;
@@ -87,9 +87,9 @@ bool is_in_entry_code(CodeView& code, uint64_t entry, uint64_t address) {
   return false;
 }
 
-bool is_python_trampoline(CodeView& code, uint64_t return_address) {
+bool is_python_trampoline(elf::CodeView& code, uint64_t return_address) {
   // sub $8,%rsp; call *%rcx; add $8,%rsp; ret
   return code.matches(return_address - 6, "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3");
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-namespace prof {
+namespace prof::unwinding {
 
 // DWARF's numbering.
 enum Register : uint8_t {
@@ -73,4 +73,4 @@ struct Registers {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -9,7 +9,7 @@
 #include "collector/base/address.h"
 #include "collector/unwinding/registers_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // A copy of some of a process's memory.
 struct MemorySpan {
@@ -54,4 +54,4 @@ struct Snapshot {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -7,14 +7,14 @@
 #include "collector/unwinding/code_analysis_x86_64.h"
 #include "collector/unwinding/known_stubs_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // A large Python program has a few thousand functions on its hot paths.
 constexpr size_t kTrampolineCacheEntries = 8192;
 
-CodeView view_of_process(const CodeReader& read_code) {
-  return CodeView([&read_code](uint64_t address, std::span<std::byte> out) {
+elf::CodeView view_of_process(const CodeReader& read_code) {
+  return elf::CodeView([&read_code](uint64_t address, std::span<std::byte> out) {
     return read_code ? std::min(read_code(RuntimeAddress{address}, out), out.size()) : 0;
   });
 }
@@ -34,7 +34,7 @@ bool TrampolineCache::is_trampoline(uint64_t space_version, const CodeMapping& m
   entries_.resize(kTrampolineCacheEntries);
   Entry& entry = entries_[(return_address ^ return_address >> 13) % entries_.size()];
   if (entry.space_version == space_version && entry.address == return_address) return entry.is_trampoline;
-  CodeView code = view_of_process(read_code);
+  elf::CodeView code = view_of_process(read_code);
   // The last samples are unwound after the process has gone. CPython's arenas hold nothing but trampolines.
   if (code.at(return_address, 1).empty()) return mapping.end.value == last_arena_;
   entry = {space_version, return_address, is_python_trampoline(code, return_address)};
@@ -197,7 +197,7 @@ bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, b
   const uint64_t pc = state.registers.pc();
   if (state.interrupted) {
     state.self_contained = false;  // the code may change
-    CodeView code = view_of_process(options_.read_code);
+    elf::CodeView code = view_of_process(options_.read_code);
     const FrameRule rule = analyse_next_instructions(code, pc);
     if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
     if (is_python_trampoline(code, pc + 2))
@@ -234,4 +234,4 @@ bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from
   }
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

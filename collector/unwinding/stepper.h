@@ -11,7 +11,7 @@
 #include "collector/unwinding/frame_rule.h"
 #include "collector/unwinding/frame_state.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // Fills the buffer from the live process, and returns how many bytes it could read.
 using CodeReader = std::function<size_t(RuntimeAddress, std::span<std::byte>)>;
@@ -129,4 +129,4 @@ class Stepper {
   Truncation stop_cause_ = Truncation::none;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

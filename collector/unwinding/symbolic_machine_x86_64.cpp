@@ -1,6 +1,6 @@
 #include "collector/unwinding/symbolic_machine_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // Saved registers come first. Later stores are spills, and remembering all would make each copy at a branch
@@ -138,4 +138,4 @@ std::optional<FrameRule> SymbolicMachine::rule_at_new_frame() const {
   return after.rule_at_return();
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -8,7 +8,7 @@
 #include "collector/unwinding/frame_rule.h"
 #include "collector/unwinding/instruction_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // A value in terms of the registers and memory at the instruction where the analysis began.
 struct SymbolicValue {
@@ -60,4 +60,4 @@ class SymbolicMachine {
   uint16_t next_base_ = kRegisterCount;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

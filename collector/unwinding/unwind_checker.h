@@ -10,7 +10,7 @@
 
 #include "collector/unwinding/check/reference_walker.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 struct UnwindDisagreement {
   uint64_t samples = 0;
@@ -54,4 +54,4 @@ class UnwindChecker {
   UnwindCheckReport report_;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -8,7 +8,7 @@
 #include "collector/unwinding/instruction_x86_64.h"
 #include "collector/unwinding/known_stubs_x86_64.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 constexpr unsigned kFirstSlotBits = 4;  // most libraries are never sampled
@@ -18,7 +18,8 @@ constexpr size_t kMaxExpressionRules = 1 << 14;
 
 // Hand-written assembly often declares unwind information and then does not keep it up to date, which leaves
 // the entry state in force throughout. So a rule from the instructions takes its place.
-FrameRule reconsider_entry_state(const FrameRule& declared, CodeView& code, uint64_t pc, bool interrupted) {
+FrameRule reconsider_entry_state(const FrameRule& declared, elf::CodeView& code, uint64_t pc,
+                                 bool interrupted) {
   const FrameRule found =
       interrupted ? analyse_next_instructions(code, pc) : analyse_function(code, pc, true);
   if (found.kind == RuleKind::switched_stack) return found;
@@ -29,8 +30,8 @@ FrameRule reconsider_entry_state(const FrameRule& declared, CodeView& code, uint
 }
 
 // Nothing for an address outside Go code. Pass a return address less one.
-std::optional<FrameRule> go_rule(const GoTable& table, ElfAddress address, bool is_return_address) {
-  const std::optional<GoFunction> function = table.function_at(address);
+std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, bool is_return_address) {
+  const std::optional<elf::GoFunction> function = table.function_at(address);
   if (!function) return std::nullopt;
   const std::string& name = function->name;
   // The scheduler's stack begins anew at each mcall, and a new thread's in clone.
@@ -57,13 +58,13 @@ std::optional<FrameRule> go_rule(const GoTable& table, ElfAddress address, bool 
 }  // namespace
 
 std::shared_ptr<UnwindModule> UnwindModule::open(Descriptor file) {
-  auto elf = ElfFile::open(std::move(file), ElfFile::Access::read);
+  auto elf = elf::ElfFile::open(std::move(file), elf::ElfFile::Access::read);
   const bool runs_here =
       elf && elf->header().e_machine == kElfMachine && elf->segment_of_type(PT_LOAD) != nullptr;
   return runs_here ? std::make_shared<UnwindModule>(std::move(elf)) : nullptr;
 }
 
-UnwindModule::UnwindModule(std::unique_ptr<ElfFile> file)
+UnwindModule::UnwindModule(std::unique_ptr<elf::ElfFile> file)
     : file_(std::move(file)), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
 
 void UnwindModule::make_room() {
@@ -97,26 +98,26 @@ FrameRule UnwindModule::analysed_rule_at(ElfAddress pc) {
   const uint64_t key = key_of(pc, true) - 1;  // one that rule_at() does not use
   if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
   make_room();
-  CodeView code(*file_);
+  elf::CodeView code(*file_);
   return remember(key, analyse_function(code, pc.value, false));
 }
 
 FrameRule UnwindModule::cfi_rule_at(ElfAddress address) {
-  if (!eh_frame_) eh_frame_ = open_eh_frame(*file_);
+  if (!eh_frame_) eh_frame_ = elf::open_eh_frame(*file_);
   const FrameRule rule = decode_cfi(eh_frame_->get(), address, expressions_);
   if (rule.kind != RuleKind::none) return rule;
-  if (!debug_frame_) debug_frame_ = open_debug_frame(*file_);
+  if (!debug_frame_) debug_frame_ = elf::open_debug_frame(*file_);
   return decode_cfi(debug_frame_->get(), address, expressions_);
 }
 
 FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
   // A call may be the last instruction of its function.
   const ElfAddress inside{interrupted ? pc.value : pc.value - 1};
-  CodeView code(*file_);
+  elf::CodeView code(*file_);
   const bool after_call = !interrupted && call_before(code, pc.value);
   const bool planted = !interrupted && !after_call;
 
-  if (!go_table_) go_table_.emplace(GoTable::open(*file_));
+  if (!go_table_) go_table_.emplace(elf::GoTable::open(*file_));
   if (*go_table_) {
     if (const std::optional<FrameRule> rule = go_rule(**go_table_, inside, !interrupted)) return *rule;
   }
@@ -145,21 +146,22 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
   return rule;
 }
 
-std::optional<ElfRange> UnwindModule::function_at(ElfAddress address) {
-  if (!extents_) extents_ = read_function_extents(*file_);
+std::optional<elf::ElfRange> UnwindModule::function_at(ElfAddress address) {
+  if (!extents_) extents_ = elf::read_function_extents(*file_);
   const auto* found = extents_->find(address.value);
-  return found != nullptr ? std::optional(ElfRange{{found->start}, {found->end}}) : std::nullopt;
+  return found != nullptr ? std::optional(elf::ElfRange{{found->start}, {found->end}}) : std::nullopt;
 }
 
 std::optional<int64_t> UnwindModule::frame_pointer_distance(ElfAddress pc, bool interrupted) {
   const auto [entry, is_new] = frame_pointer_distances_.try_emplace(key_of(pc, interrupted));
   if (!is_new) return entry->second;
-  const std::optional<ElfRange> function = function_at(ElfAddress{interrupted ? pc.value : pc.value - 1});
+  const std::optional<elf::ElfRange> function =
+      function_at(ElfAddress{interrupted ? pc.value : pc.value - 1});
   if (function && cfi_rule_at(function->start).is_entry_state()) {
-    CodeView code(*file_);
+    elf::CodeView code(*file_);
     entry->second = fixed_frame_size(code, *function, pc.value, interrupted);
   }
   return entry->second;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

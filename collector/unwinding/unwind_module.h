@@ -11,7 +11,7 @@
 #include "collector/unwinding/dwarf_expression.h"
 #include "collector/unwinding/frame_rule.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // The unwind rules of one ELF file, each worked out when its address is first met. All processes that map the
 // file can share it, on one thread. It keeps one descriptor, and never opens another file.
@@ -19,9 +19,9 @@ class UnwindModule {
  public:
   // Reads only the headers. Null unless `file` is an ELF program or library for this architecture.
   static std::shared_ptr<UnwindModule> open(Descriptor file);
-  explicit UnwindModule(std::unique_ptr<ElfFile> file);
+  explicit UnwindModule(std::unique_ptr<elf::ElfFile> file);
 
-  const ElfFile& elf() const { return *file_; }
+  const elf::ElfFile& elf() const { return *file_; }
   const std::string& build_id() const { return file_->build_id(); }
   const Descriptor& file() const { return file_->descriptor(); }
 
@@ -47,7 +47,7 @@ class UnwindModule {
   // What the instructions say of an interrupted frame, whatever the call frame information does.
   FrameRule analysed_rule_at(ElfAddress pc);
 
-  std::optional<ElfRange> function_at(ElfAddress address);
+  std::optional<elf::ElfRange> function_at(ElfAddress address);
 
   // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
   std::optional<int64_t> frame_pointer_distance(ElfAddress pc, bool interrupted);
@@ -71,7 +71,7 @@ class UnwindModule {
   void make_room();
   FrameRule work_out(ElfAddress pc, bool interrupted);
 
-  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<elf::ElfFile> file_;
   std::vector<Slot> slots_;  // open addressing, at most half full
   unsigned shift_;
   size_t used_ = 0;
@@ -81,8 +81,8 @@ class UnwindModule {
   // Each is opened on first use.
   std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;
   std::optional<std::shared_ptr<Dwarf_CFI>> debug_frame_;
-  std::optional<std::optional<GoTable>> go_table_;
-  std::optional<FunctionExtents> extents_;
+  std::optional<std::optional<elf::GoTable>> go_table_;
+  std::optional<elf::FunctionExtents> extents_;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

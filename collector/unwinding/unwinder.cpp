@@ -2,7 +2,7 @@
 
 #include "collector/unwinding/frame_pointer_recovery.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 namespace {
 
@@ -225,4 +225,4 @@ const char* describe(Truncation cause) {
   return "unknown";
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -7,7 +7,7 @@
 #include "collector/unwinding/snapshot.h"
 #include "collector/unwinding/stepper.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 struct WalkedFrame {
   UnwoundFrame frame;
@@ -27,4 +27,4 @@ class Unwinder {
   TrampolineCache trampolines_;
 };
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -7,10 +7,10 @@
 #include "collector/analysis/selection.h"
 #include "collector/base/output.h"
 
-namespace prof {
+namespace prof::views {
 
 struct ExportOptions {
-  Selection selection;  // the page opens on its metric, and can switch to the others
+  analysis::Selection selection;  // the page opens on its metric, and can switch to the others
   bool signatures = false;
   std::string prefix;                    // folded: "process" or "thread" puts its name before each stack
   bool embed_source = false;             // page: copy the source of sampled functions into it
@@ -24,4 +24,4 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
 void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out);
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out);
 
-}  // namespace prof
+}  // namespace prof::views

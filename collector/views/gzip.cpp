@@ -4,7 +4,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kGzipBlockBytes = size_t{64} * 1024;  // zlib is slow on the few bytes of one JSON token
@@ -42,4 +42,4 @@ void GzipOutput::compress_pending(int flush) {
   pending_.clear();
 }
 
-}  // namespace prof
+}  // namespace prof::views

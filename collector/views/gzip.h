@@ -6,7 +6,7 @@
 
 #include "collector/base/output.h"
 
-namespace prof {
+namespace prof::views {
 
 // Compresses into another Output. The stream is whole only after finish().
 class GzipOutput final : public Output {
@@ -26,4 +26,4 @@ class GzipOutput final : public Output {
   std::string pending_;
 };
 
-}  // namespace prof
+}  // namespace prof::views

@@ -11,7 +11,7 @@
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kMostInfoRows = 20;  // a build has thousands of processes; --json lists them all
@@ -110,7 +110,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile) {
   for (size_t id = 0; id < profile.threads.size(); ++id) {
     const Thread& thread = profile.threads[id];
     json.begin_object().field("tid", thread.tid).field("pid", profile.processes[thread.process].pid);
-    json.field("name", thread_name(profile, thread))
+    json.field("name", analysis::thread_name(profile, thread))
         .field("sampled_cpu_seconds", to_seconds(use.threads[id]))
         .end_object();
   }
@@ -131,7 +131,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile) {
 
 void print_info(const Profile& profile, Printer& printer) {
   const Summary& summary = profile.summary;
-  Quality quality = assess_quality(profile);
+  analysis::Quality quality = analysis::assess_quality(profile);
   const std::vector<std::string> unprofiled = std::exchange(quality.unprofiled, {});
   quality.statement.push_back(fmt::format("Started {}; the collector used {} of CPU time",
                                           utc_text(summary.start_unix_ns),
@@ -157,8 +157,8 @@ void print_info(const Profile& profile, Printer& printer) {
   print_busiest(printer, {{"CPU", "Tid"}, "Thread", "Program"}, use.threads, [&](size_t id) -> Table::Row {
     const Thread& thread = profile.threads[id];
     return {{std::to_string(thread.tid)},
-            std::string(thread_name(profile, thread)),
-            std::string(process_name(profile.processes[thread.process]))};
+            std::string(analysis::thread_name(profile, thread)),
+            std::string(analysis::process_name(profile.processes[thread.process]))};
   });
   print_busiest(printer, {{"Self"}, "Module", "Names"}, use.modules, [&](size_t id) -> Table::Row {
     return {{}, profile.modules[id].path, names_available(profile.modules[id])};
@@ -167,7 +167,7 @@ void print_info(const Profile& profile, Printer& printer) {
 
 void write_info_json(const Profile& profile, Output& out) {
   const Summary& summary = profile.summary;
-  const Quality quality = assess_quality(profile);
+  const analysis::Quality quality = analysis::assess_quality(profile);
   JsonWriter json(out, JsonWriter::Layout::indented);
   json.begin_object().key("command").array(summary.command);
   json.field("started", utc_text(summary.start_unix_ns))
@@ -218,4 +218,4 @@ void write_info_json(const Profile& profile, Output& out) {
   out.write("\n");
 }
 
-}  // namespace prof
+}  // namespace prof::views

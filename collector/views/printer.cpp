@@ -4,7 +4,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kColumnGap = 2;
@@ -112,4 +112,4 @@ std::optional<Style> heat_style(double fraction) {
   return std::nullopt;
 }
 
-}  // namespace prof
+}  // namespace prof::views

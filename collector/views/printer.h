@@ -8,7 +8,7 @@
 #include "collector/base/output.h"
 #include "collector/base/terminal.h"
 
-namespace prof {
+namespace prof::views {
 
 // Columns of figures, then a name, which is cut to fit, then a dim note such as the module.
 struct Table {
@@ -52,4 +52,4 @@ void write_markdown_table(const Table& table, Output& out);
 // The colour, if any, for a share of the time.
 std::optional<Style> heat_style(double fraction);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -3,13 +3,13 @@
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 void print_selection(const ViewContext& view) {
-  const Selection& selection = view.options.selection;
+  const analysis::Selection& selection = view.options.selection;
   if (!selection.filters() && &view.metric == &view.profile.metrics.front()) return;
-  const int64_t whole = total_value(select_samples(view.profile, {selection.metric}));
+  const int64_t whole = analysis::total_value(analysis::select_samples(view.profile, {selection.metric}));
   const std::string amount = view.amount(view.tree.whole) + " of " + explained_title(view.metric);
   view.printer.blank_line();
   view.printer.paragraph(selection.filters()
@@ -22,7 +22,7 @@ void print_selection(const ViewContext& view) {
 
 void print_report(const Profile& profile, const ReportOptions& options, Printer& printer) {
   const ViewContext view(profile, options, printer);
-  print_quality(profile, assess_quality(profile), printer);
+  print_quality(profile, analysis::assess_quality(profile), printer);
   if (options.spans) print_spans(view);
   const bool other_view =
       options.tree || options.callers || options.source || options.group_by || options.locks;
@@ -46,4 +46,4 @@ void print_report(const Profile& profile, const ReportOptions& options, Printer&
   if (options.locks) print_locks(view);
 }
 
-}  // namespace prof
+}  // namespace prof::views

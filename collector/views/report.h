@@ -8,11 +8,11 @@
 #include "collector/analysis/selection.h"
 #include "collector/views/printer.h"
 
-namespace prof {
+namespace prof::views {
 
 // Each view that is asked for is printed; with none, the hottest functions are.
 struct ReportOptions {
-  Selection selection;
+  analysis::Selection selection;
   bool tree = false;
   std::optional<std::string> callers;   // a pattern for a function
   std::optional<std::string> source;    // likewise
@@ -31,4 +31,4 @@ struct ReportOptions {
 // Throws Error if an option does not suit the profile.
 void print_report(const Profile& profile, const ReportOptions& options, Printer& printer);
 
-}  // namespace prof
+}  // namespace prof::views

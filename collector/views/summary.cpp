@@ -3,12 +3,12 @@
 #include "collector/base/text.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last output on the screen
 
-void print_unprofiled(const Quality& quality, Output& out, Printer& printer) {
+void print_unprofiled(const analysis::Quality& quality, Output& out, Printer& printer) {
   for (const std::string& line : quality.unprofiled) {
     if (under_github_actions()) {
       out.print("::warning::prof: {}\n", github_message(line));
@@ -23,7 +23,7 @@ void print_unprofiled(const Quality& quality, Output& out, Printer& printer) {
 void print_summary(const Profile& profile, const std::string& path) {
   StringOutput out;
   Printer printer(out, Terminal::of(STDERR_FILENO));
-  const Quality quality = assess_quality(profile);
+  const analysis::Quality quality = analysis::assess_quality(profile);
   printer.paragraph("wrote " + path, "prof:");
   for (const std::string& line : quality.statement) printer.paragraph(line);
   for (const std::string& line : quality.warnings) printer.paragraph(line, "warning:", Style::yellow);
@@ -49,4 +49,4 @@ void print_summary(const Profile& profile, const std::string& path) {
   write_fully(STDERR_FILENO, out.text());
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -4,11 +4,11 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::views {
 
 // What `prof record` says on stderr when the program has ended: how far the profile at `path` can be
 // trusted, a warning for each unprofiled program (an annotation under GitHub Actions), the hottest
 // functions and where to look next.
 void print_summary(const Profile& profile, const std::string& path);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -6,7 +6,7 @@
 
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::views {
 
 std::string format_value(Unit unit, int64_t value) {
   if (unit == Unit::nanoseconds) return format_duration(value);
@@ -26,4 +26,4 @@ std::string capitalized(std::string title) {
   return title;
 }
 
-}  // namespace prof
+}  // namespace prof::views

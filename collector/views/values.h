@@ -7,7 +7,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::views {
 
 struct UnitStyle {
   const char* name;     // in pprof and the page
@@ -32,4 +32,4 @@ std::string format_value(Unit unit, int64_t value);
 std::string explained_title(const Metric& metric);
 std::string capitalized(std::string title);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -5,6 +5,9 @@
 #include "tests/profile/profile_builder.h"
 
 namespace prof {
+
+using namespace analysis;
+
 namespace {
 
 constexpr int64_t kTreeMs = 1'000'000;

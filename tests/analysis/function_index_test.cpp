@@ -3,6 +3,9 @@
 #include <catch2/catch.hpp>
 
 namespace prof {
+
+using namespace analysis;
+
 namespace {
 
 // Modules 0 and 1 are files, 2 is another build of 0, and 3 and 4 are the generated code of two processes.

@@ -6,6 +6,8 @@
 
 namespace prof {
 
+using namespace analysis;
+
 using Catch::Contains;
 
 TEST_CASE("a healthy profile has no warning or hint") {

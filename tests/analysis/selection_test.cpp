@@ -6,6 +6,9 @@
 #include "tests/profile/profile_builder.h"
 
 namespace prof {
+
+using namespace analysis;
+
 namespace {
 
 // Times are powers of two, so that a total shows which stacks were selected.

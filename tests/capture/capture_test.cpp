@@ -12,6 +12,9 @@
 #include "tests/support/skip.h"
 
 namespace prof::test {
+
+using namespace capture;
+
 namespace {
 
 using shared::RecordType;

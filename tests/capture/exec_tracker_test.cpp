@@ -5,6 +5,9 @@
 #include "collector/base/clock.h"
 
 namespace prof::test {
+
+using namespace capture;
+
 namespace {
 
 using shared::Obstacle;

@@ -66,7 +66,7 @@ class RingExercise {
   void read(size_t limit) {
     size_t count = 0;
     reader_.mark();
-    while (const BoundedReader::Record* record = reader_.next()) {
+    while (const capture::BoundedReader::Record* record = reader_.next()) {
       insist(inside(record->data, record->size), "a record lies in the ring");
       if (count++ == limit) {
         reader_.put_back();
@@ -95,7 +95,7 @@ class RingExercise {
   std::vector<uint64_t> words_ = std::vector<uint64_t>(kCapacity / 8);
   shared::RingCursors cursors_{};
   shared::RingWriter writer_{&cursors_, data(), kCapacity};
-  BoundedReader reader_{cursors_, data(), kCapacity};
+  capture::BoundedReader reader_{cursors_, data(), kCapacity};
   std::deque<std::string> unread_;
   size_t records_read_ = 0;
   uint8_t serial_ = 0;
@@ -110,19 +110,19 @@ inline int exercise_record(std::span<const uint8_t> bytes) {
   int accepted = 0;
   for (uint32_t type = 0; type <= static_cast<uint32_t>(shared::RecordType::span) + 1; ++type) {
     const shared::RingReader::Record record{type, static_cast<uint32_t>(copy.size()), copy.data()};
-    if (const auto event = parse_event(record)) {
-      insist(is_plausible_time(event->time_ns), "an event's time is plausible");
+    if (const auto event = capture::parse_event(record)) {
+      insist(capture::is_plausible_time(event->time_ns), "an event's time is plausible");
       ++accepted;
     }
-    const auto sample = parse_sample(record);
+    const auto sample = capture::parse_sample(record);
     if (!sample) continue;
     ++accepted;
     insist(sizeof sample->record + sample->labels.size() + sample->foreign_stack.size() +
                    sample->blocks.size() <=
                copy.size(),
            "a sample's parts lie in its record");
-    insist(parse_labels(sample->labels).size() <= size_t{2} * shared::kMaxLabels, "labels are few");
-    StackImage image(kStackTop);
+    insist(capture::parse_labels(sample->labels).size() <= size_t{2} * shared::kMaxLabels, "labels are few");
+    capture::StackImage image(kStackTop);
     image.apply(sample->blocks);
     insist(image.bytes_from(sample->record.image_start).size() <= kStackTop, "the image lies below the top");
   }

@@ -9,6 +9,8 @@
 
 namespace prof::test {
 
+using namespace capture;
+
 std::string stack_block(uint64_t address, char fill) {
   return bytes_of(address) + std::string(shared::kBlockBytes, fill);
 }

@@ -74,7 +74,7 @@ class MockProgram {
 
   shared::Session session_;
   Descriptor file_;
-  SharedMapping memory_;
+  capture::SharedMapping memory_;
 };
 
 }  // namespace prof::test

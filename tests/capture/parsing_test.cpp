@@ -7,6 +7,9 @@
 #include "tests/capture/mock_program.h"
 
 namespace prof::test {
+
+using namespace capture;
+
 namespace {
 
 // Mostly zeros and small numbers when `sparse`, as the fields of a record that passes its checks are.

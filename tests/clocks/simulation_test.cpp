@@ -9,6 +9,9 @@
 #include "preload/shared/records.h"
 
 namespace prof {
+
+using namespace capture;
+
 namespace {
 
 constexpr int64_t kUs = 1000;

@@ -7,6 +7,9 @@
 #include "tests/support/product.h"
 
 namespace prof::test {
+
+using namespace capture;
+
 namespace {
 
 TEST_CASE("the timer takes over where a filter fails or kills on perf_event_open") {

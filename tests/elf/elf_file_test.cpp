@@ -10,6 +10,9 @@
 #include "tests/support/process.h"
 
 namespace prof::test {
+
+using namespace elf;
+
 namespace {
 
 // A library whose entry point is a function of 100 bytes.

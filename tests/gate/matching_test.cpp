@@ -5,6 +5,9 @@
 #include "tests/profile/profile_builder.h"
 
 namespace prof::test {
+
+using namespace gate;
+
 namespace {
 
 Comparison diff_of(const Profile& base, const Profile& changed) {

@@ -5,6 +5,9 @@
 #include "tests/support/strings.h"
 
 namespace prof::test {
+
+using namespace gate;
+
 namespace {
 
 constexpr int64_t kSimulatedSampleNs = 1'000'000;

@@ -33,8 +33,9 @@ class SimulatedMachine {
   SimulatedMachine(MachineNoise noise, uint64_t seed) : noise_(noise), random_(seed) {}
 
   // Sample counts are Poisson, which is the worst that a periodic sampler does.
-  void run(const SimulatedProgram& program, size_t side, RunSet* into);
-  Experiment compare(const SimulatedProgram& base, const SimulatedProgram& changed, ExperimentPlan plan = {});
+  void run(const SimulatedProgram& program, size_t side, gate::RunSet* into);
+  gate::Experiment compare(const SimulatedProgram& base, const SimulatedProgram& changed,
+                           gate::ExperimentPlan plan = {});
 
  private:
   MachineNoise noise_;

@@ -4,6 +4,9 @@
 #include "tests/gate/simulation.h"
 
 namespace prof::test {
+
+using namespace gate;
+
 namespace {
 
 // 400 ms, of which `parse` is a quarter. `hash` and `copy` have several callers.

@@ -14,6 +14,9 @@
 #include "tests/profile/profile_builder.h"
 
 namespace prof::test {
+
+using namespace views;
+
 namespace {
 
 constexpr int64_t kMs = 1'000'000;

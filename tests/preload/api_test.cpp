@@ -8,6 +8,9 @@
 #include "tests/support/product.h"
 
 namespace prof::test {
+
+using namespace analysis;
+
 namespace {
 
 Profile profile_of_api_use(const std::string& mode, const std::vector<std::string>& options = {}) {

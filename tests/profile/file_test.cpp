@@ -12,6 +12,9 @@
 #include "tests/support/files.h"
 
 namespace prof {
+
+using namespace analysis;
+
 namespace {
 
 using Catch::Contains;

@@ -10,6 +10,11 @@
 #include "tests/support/files.h"
 
 namespace prof::test {
+
+using namespace capture;
+using namespace recording;
+using namespace unwinding;
+
 namespace {
 
 uint32_t tag_at(const MappingHistory& history, int64_t time_ns, uint64_t address) {

@@ -7,6 +7,10 @@
 #include "collector/recording/waiting/poll_schedule.h"
 
 namespace prof {
+
+using namespace capture;
+using namespace recording;
+
 namespace {
 
 constexpr int64_t kUs = 1000;

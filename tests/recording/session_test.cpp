@@ -10,6 +10,11 @@
 #include "tests/support/files.h"
 
 namespace prof::test {
+
+using namespace capture;
+using namespace launch;
+using namespace recording;
+
 namespace {
 
 // A Session with one mock process.

@@ -10,6 +10,9 @@
 #include "tests/support/strings.h"
 
 namespace prof::test {
+
+using namespace recording;
+
 namespace {
 
 using Catch::Contains;

@@ -10,6 +10,9 @@
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 std::vector<uint64_t> random_code_addresses(const std::string& program, size_t count) {

@@ -9,6 +9,8 @@
 
 namespace prof::test {
 
+using namespace symbols;
+
 std::string run_script(const TempFolder& folder, const std::string& script) {
   return output_of({.arguments = {"sh", "-ec", script},
                     .environment = {{"SOURCES", source_path("tests/symbols/sources")}},

@@ -14,13 +14,14 @@ namespace prof::test {
 // throws if it fails.
 std::string run_script(const TempFolder& folder, const std::string& script);
 
-std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const SymbolOptions& options = {});
+std::unique_ptr<symbols::ModuleSymbols> open_symbols(const std::string& path,
+                                                     const symbols::SymbolOptions& options = {});
 
 // According to nm.
 uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, const std::string& symbol);
 
 // "outer file:line; inlined file:line", with the base names of the files.
-std::string describe(const SymbolizedFrames& frames);
+std::string describe(const symbols::SymbolizedFrames& frames);
 
 // The line of sources/inlined.cpp that has the comment.
 uint32_t inlined_source_line(const std::string& comment);

@@ -8,6 +8,9 @@
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 // Assembly for a source file of 16-byte functions. Each is "SYMBOL MARK", where the mark is a unique name for

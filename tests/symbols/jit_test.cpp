@@ -14,6 +14,9 @@
 #include "tests/support/files.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 std::string jit_name_at(const JitCode& code, uint64_t address, int64_t time_ns = INT64_MAX) {

@@ -9,6 +9,9 @@
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 void build_neighbours(const TempFolder& folder, const std::string& flags = "") {

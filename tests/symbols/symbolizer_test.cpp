@@ -14,6 +14,9 @@
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 struct NamedProfile {

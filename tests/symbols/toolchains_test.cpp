@@ -6,6 +6,9 @@
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
+
+using namespace symbols;
+
 namespace {
 
 // Builds sources/inlined.cpp as `app`, runs it, then reworks it. Returns the address that it printed.

@@ -12,6 +12,9 @@
 #include "tests/unwinding/process_image.h"
 
 namespace prof::test {
+
+using namespace unwinding;
+
 namespace {
 
 constexpr int kDepth = 200;

@@ -24,18 +24,21 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
   uint64_t code_start = kModule;
   uint64_t code_size = bytes.size() + 1;
 
-  AddressSpace space;
-  space.add({.start = {kGenerated}, .end = {kGenerated + bytes.size() + 1}, .kind = CodeKind::generated});
-  if (const std::shared_ptr<UnwindModule> module = UnwindModule::open(std::move(file))) {
+  unwinding::AddressSpace space;
+  space.add({.start = {kGenerated},
+             .end = {kGenerated + bytes.size() + 1},
+             .kind = unwinding::CodeKind::generated});
+  if (const std::shared_ptr<unwinding::UnwindModule> module =
+          unwinding::UnwindModule::open(std::move(file))) {
     const RuntimeAddress end{kModule + bytes.size()};
     const uint64_t bias = module->elf().load_bias({kModule}, end, {0}).value_or(0);
     space.add({{kModule}, end, module, bias, 1});
-    if (const ElfSection* text = module->elf().section(".text")) {
+    if (const elf::ElfSection* text = module->elf().section(".text")) {
       code_start = text->header.sh_addr + bias;
       code_size = text->header.sh_size | 1;
     }
   }
-  const UnwindOptions options{
+  const unwinding::UnwindOptions options{
       .step_through_unmapped = true, .read_code = [bytes](RuntimeAddress address, std::span<std::byte> out) {
         const auto rest = bytes.subspan(std::min<uint64_t>(address.value - kGenerated, bytes.size()));
         const size_t count = std::min(rest.size(), out.size());
@@ -59,19 +62,20 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
   };
   std::vector<uint64_t> words(kWords);
   std::ranges::generate(words, some_word);
-  Unwinder unwinder;
-  CallStack remembered;
+  unwinding::Unwinder unwinder;
+  unwinding::CallStack remembered;
   size_t frames = 0;
   for (int round = 0; round < 24; ++round) {
     const size_t changed = random() % 16;
     std::generate_n(words.begin(), changed, some_word);
-    Snapshot snapshot{.registers = Registers::from_sp_and_pc(kStack + random() % 8 * 8, some_word()),
-                      .stack = {{kStack}, std::as_bytes(std::span(words))},
-                      .unchanged_from = {kStack + changed * 8}};
-    for (const Register number : kCalleeSaved) {
+    unwinding::Snapshot snapshot{
+        .registers = unwinding::Registers::from_sp_and_pc(kStack + random() % 8 * 8, some_word()),
+        .stack = {{kStack}, std::as_bytes(std::span(words))},
+        .unchanged_from = {kStack + changed * 8}};
+    for (const unwinding::Register number : unwinding::kCalleeSaved) {
       if (round % 3 != 0) snapshot.registers.set(number, some_word());
     }
-    CallStack fresh;
+    unwinding::CallStack fresh;
     unwinder.unwind(space, snapshot, options, remembered);
     unwinder.unwind(space, snapshot, options, fresh);
     if (fresh.frames.empty() || fresh.frames != remembered.frames ||

@@ -12,6 +12,8 @@
 
 namespace prof::test {
 
+using namespace unwinding;
+
 Descriptor file_of(std::span<const std::byte> bytes) {
   Descriptor file(memfd_create("module", MFD_CLOEXEC));
   if (write(file.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size()))

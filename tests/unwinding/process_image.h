@@ -24,13 +24,13 @@ class ProcessImage {
   explicit ProcessImage(pid_t pid) : pid_(pid) {}
 
   void refresh();
-  const AddressSpace& space() const { return space_; }
+  const unwinding::AddressSpace& space() const { return space_; }
   const std::string& path_of(uint32_t tag) const { return paths_.at(tag); }
   MemoryRegion region_at(uint64_t address) const;  // empty if there is none
 
   size_t read(uint64_t address, std::span<std::byte> buffer) const;
   std::vector<std::byte> copy(uint64_t start, uint64_t end) const;
-  UnwindOptions options() const;
+  unwinding::UnwindOptions options() const;
 
   std::string describe(uint64_t address) const;  // such as "libc.so.6+0x2724a"
 
@@ -38,16 +38,16 @@ class ProcessImage {
   uint32_t tag_for(const std::string& path, MemoryRegion region);
 
   pid_t pid_;
-  AddressSpace space_;
+  unwinding::AddressSpace space_;
   std::vector<MemoryRegion> regions_;
   std::vector<std::string> paths_;
-  std::vector<std::shared_ptr<UnwindModule>> modules_;
+  std::vector<std::shared_ptr<unwinding::UnwindModule>> modules_;
 };
 
 // A file in memory.
 Descriptor file_of(std::span<const std::byte> bytes);
 
 // The program counter, then the return addresses, innermost first.
-std::vector<uint64_t> addresses_of(const CallStack& stack);
+std::vector<uint64_t> addresses_of(const unwinding::CallStack& stack);
 
 }  // namespace prof::test

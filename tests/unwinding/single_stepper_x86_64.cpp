@@ -6,6 +6,10 @@
 #include "collector/unwinding/instruction_x86_64.h"
 
 namespace prof::test {
+
+using namespace elf;
+using namespace unwinding;
+
 namespace {
 
 class SingleStepper {

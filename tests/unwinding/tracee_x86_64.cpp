@@ -14,6 +14,9 @@
 #include "tests/support/process.h"
 
 namespace prof::test {
+
+using namespace unwinding;
+
 namespace {
 
 constexpr uint64_t kRedZoneBytes = 128;

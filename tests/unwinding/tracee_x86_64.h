@@ -26,12 +26,12 @@ class Tracee {
   bool has_new_thread() const { return new_thread_ != 0; }
   void switch_to_new_thread();
 
-  const Registers& registers() const { return registers_; }
+  const unwinding::Registers& registers() const { return registers_; }
   ProcessImage& image() { return image_; }
   MemoryRegion own_stack() const { return own_stack_; }
 
   // Valid until the next call, which it is compared with for Snapshot::unchanged_from.
-  Snapshot snapshot();
+  unwinding::Snapshot snapshot();
 
  private:
   int wait_for_stop();  // the signal, or 0 at exit
@@ -41,7 +41,7 @@ class Tracee {
   pid_t thread_;
   pid_t new_thread_ = 0;
   ProcessImage image_;
-  Registers registers_;
+  unwinding::Registers registers_;
   MemoryRegion own_stack_;
   uint64_t own_sp_ = 0;  // the last that lay on the thread's own stack
   std::vector<std::byte> stack_;

@@ -11,6 +11,9 @@
 #include "tests/unwinding/tracee_x86_64.h"
 
 namespace prof::test {
+
+using namespace unwinding;
+
 namespace {
 
 std::string layout_of(const AddressSpace& space) {

@@ -13,20 +13,21 @@ namespace prof::test {
 
 // Runs every view and format. Only a pattern that matches no sampled function may fail.
 inline void write_every_output(const Profile& profile, Output& out) {
-  Printer printer(out, {.columns = 60});
+  views::Printer printer(out, {.columns = 60});
   const std::string metric = profile.summary.wall ? "wall" : "cpu";
-  print_info(profile, printer);
-  write_info_json(profile, out);
-  print_report(profile, {.selection = {.from_ns = 0, .hide_idle = true}}, printer);
-  print_report(profile,
-               {.selection = {metric}, .tree = true, .group_by = "thread", .locks = true, .spans = true},
-               printer);
+  views::print_info(profile, printer);
+  views::write_info_json(profile, out);
+  views::print_report(profile, {.selection = {.from_ns = 0, .hide_idle = true}}, printer);
+  views::print_report(
+      profile, {.selection = {metric}, .tree = true, .group_by = "thread", .locks = true, .spans = true},
+      printer);
   try {
-    print_report(profile, {.callers = "*", .source = "*"}, printer);
+    views::print_report(profile, {.callers = "*", .source = "*"}, printer);
   } catch (const Error& error) {
     if (!std::string_view(error.what()).starts_with("no sampled function")) throw;
   }
-  for (const auto write : {write_folded, write_pprof, write_firefox, write_speedscope, write_svg}) {
+  for (const auto write : {views::write_folded, views::write_pprof, views::write_firefox,
+                           views::write_speedscope, views::write_svg}) {
     write(profile, {.selection = {metric}}, out);
   }
 }

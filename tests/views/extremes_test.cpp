@@ -7,6 +7,8 @@
 
 namespace prof {
 
+using namespace views;
+
 TEST_CASE("every output copes with 150,000 frames") {
   std::vector<std::string> names = {"main"};
   for (int i = 0; i < 75'000; ++i) names.insert(names.end(), {"ping", "pong"});

@@ -8,6 +8,9 @@
 #include "tests/support/strings.h"
 
 namespace prof {
+
+using namespace views;
+
 namespace {
 
 using Catch::Contains;

@@ -11,7 +11,7 @@
 #include "collector/capture/trial.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 int open_perf_event(pid_t tid, int64_t period_ns) {
@@ -90,4 +90,4 @@ const std::optional<std::string>& PerfProbe::refusal() {
   return refusal_;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

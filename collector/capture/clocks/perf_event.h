@@ -10,7 +10,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Not yet enabled. It ends when the descriptor is closed or the thread calls exec. Empty on failure.
 Descriptor open_task_clock(pid_t tid, int64_t period_ns);
@@ -37,4 +37,4 @@ class PerfProbe {
   std::optional<std::string> refusal_;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // No system call runs for an hour, so a longer gap is a damaged record.
@@ -96,4 +96,4 @@ int64_t SampleWeigher::finish(int64_t end_cpu_ns) const {
   return tail_ns + past_tick_ns_ + debt_ns_;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

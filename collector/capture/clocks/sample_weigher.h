@@ -4,7 +4,7 @@
 
 #include "collector/capture/clocks/sampling_rate.h"
 
-namespace prof {
+namespace prof::capture {
 
 struct SampleWeight {
   int64_t ns = 0;  // 0 for a paused or lost sample
@@ -53,4 +53,4 @@ class SampleWeigher {
   bool started_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

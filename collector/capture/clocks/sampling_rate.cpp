@@ -6,7 +6,7 @@
 #include <cstring>
 #include <ctime>
 
-namespace prof {
+namespace prof::capture {
 
 SamplingRate SamplingRate::on_this_machine(uint32_t frequency_hz) {
   // The coarse clock advances once a tick. gVisor claims a nanosecond, and ticks at 100 Hz.
@@ -27,4 +27,4 @@ std::string warn_of_interrupting_timers() {
       system.release);
 }
 
-}  // namespace prof
+}  // namespace prof::capture

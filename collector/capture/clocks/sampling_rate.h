@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace prof {
+namespace prof::capture {
 
 // The rate asked for, and what the kernel's tick makes of it.
 struct SamplingRate {
@@ -27,4 +27,4 @@ struct SamplingRate {
 // A line for the user where a CPU timer's signal can interrupt a system call, and otherwise empty.
 std::string warn_of_interrupting_timers();
 
-}  // namespace prof
+}  // namespace prof::capture

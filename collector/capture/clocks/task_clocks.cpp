@@ -6,7 +6,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // A stretch is a thread's time on a CPU between two context switches. At 4 us a switch, the clock costs 4% at
@@ -172,4 +172,4 @@ void ThreadClock::stop() {
   ++clocks_.room_;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

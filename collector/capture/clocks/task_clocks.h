@@ -12,7 +12,7 @@
 #include "collector/capture/thread_locator.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::capture {
 
 // What the threads of a recording share. Make it as early as possible, but after raising RLIMIT_NOFILE, and
 // in the process that will use it. It never waits.
@@ -94,4 +94,4 @@ class ThreadClock {
   bool unjudged_;  // the next review starts a clock however short its stretches have been
 };
 
-}  // namespace prof
+}  // namespace prof::capture

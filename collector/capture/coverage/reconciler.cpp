@@ -8,7 +8,7 @@
 #include "collector/capture/region_reader.h"
 #include "collector/capture/thread_status.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 using shared::Gap;
@@ -306,4 +306,4 @@ Reconciler::StrangerCount Reconciler::count_strangers() const {
           ended_strangers_.second + present.size()};
 }
 
-}  // namespace prof
+}  // namespace prof::capture

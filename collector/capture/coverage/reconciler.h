@@ -9,7 +9,7 @@
 #include "collector/capture/coverage/unsampled_time.h"
 #include "collector/capture/process_tree.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Why a thread that runs gives no samples, or Gap::none.
 shared::Gap cause_of_silence(const CapturedThread& thread);
@@ -63,4 +63,4 @@ class Reconciler {
   int64_t paid_until_ns_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -7,7 +7,7 @@
 
 #include "collector/capture/coverage/unsampled_time.h"
 
-namespace prof {
+namespace prof::capture {
 
 // Where a recorded thread's CPU time has gone, beside what its slot says.
 struct ThreadAccount {
@@ -42,4 +42,4 @@ struct ProcessCensus {
   bool following = false;  // time was going missing at the last census
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -5,7 +5,7 @@
 #include "collector/base/clock.h"
 #include "collector/capture/record_parser.h"
 
-namespace prof {
+namespace prof::capture {
 namespace {
 
 // This bounds the memory that a program can make us use.
@@ -100,4 +100,4 @@ std::vector<Unsampled> UnsampledTime::entries() const {
   return entries;
 }
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -9,7 +9,7 @@
 #include "collector/profile/profile.h"
 #include "preload/shared/gaps.h"
 
-namespace prof {
+namespace prof::capture {
 
 // The cause, and the remedy if there is one.
 const char* describe(shared::Gap cause);
@@ -40,4 +40,4 @@ class UnsampledTime {
   std::map<std::tuple<shared::Gap, std::string, std::string>, Sum> sums_;
 };
 
-}  // namespace prof
+}  // namespace prof::capture

@@ -5,7 +5,7 @@
 #include "collector/cli/help.h"
 #include "collector/cli/install/descriptions.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 // Needs nothing from the bash-completion package, but hands a profiled command over to it where it is loaded.
@@ -132,4 +132,4 @@ void write_fish_completion(Output& out) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -12,10 +12,10 @@ int main(int argc, char** argv) try {
     write(file);
     file.commit();
   };
-  describe("prof.1", prof::write_manual);
-  describe("prof.bash", prof::write_bash_completion);
-  describe("prof.zsh", prof::write_zsh_completion);
-  describe("prof.fish", prof::write_fish_completion);
+  describe("prof.1", prof::cli::write_manual);
+  describe("prof.bash", prof::cli::write_bash_completion);
+  describe("prof.zsh", prof::cli::write_zsh_completion);
+  describe("prof.fish", prof::cli::write_fish_completion);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

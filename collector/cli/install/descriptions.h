@@ -3,11 +3,11 @@
 
 #include "collector/base/output.h"
 
-namespace prof {
+namespace prof::cli {
 
 void write_manual(Output& out);  // prof(1), in roff
 void write_bash_completion(Output& out);
 void write_zsh_completion(Output& out);
 void write_fish_completion(Output& out);
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -5,7 +5,7 @@
 #include "collector/cli/help.h"
 #include "collector/cli/install/descriptions.h"
 
-namespace prof {
+namespace prof::cli {
 namespace {
 
 constexpr std::string_view kManualOpening = R"(.nh
@@ -93,4 +93,4 @@ void write_manual(Output& out) {
   out.write(kManualClosing);
 }
 
-}  // namespace prof
+}  // namespace prof::cli

@@ -6,7 +6,7 @@
 #include "collector/base/units.h"
 #include "collector/gate/reports/figures.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 std::string amount_text(LimitUnit unit, double amount) {
@@ -26,8 +26,9 @@ size_t CheckResult::broken() const { return std::ranges::count_if(budgets, &Budg
 
 CiReport budget_report(const CheckResult& result) {
   CiReport report{.title = "prof check"};
-  Table table{.heading = {{"result", "measured", "limit"}, "budget"}, .least_name_width = kLeastNameWidth};
-  std::vector<Table::Row> kept;
+  views::Table table{.heading = {{"result", "measured", "limit"}, "budget"},
+                     .least_name_width = kLeastNameWidth};
+  std::vector<views::Table::Row> kept;
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);
     const std::string name = budget_name(budget);
@@ -71,4 +72,4 @@ void write_budget_json(const CheckResult& result, Output& out) {
   out.write("\n");
 }
 
-}  // namespace prof
+}  // namespace prof::gate

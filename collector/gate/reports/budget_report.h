@@ -6,7 +6,7 @@
 #include "collector/gate/budgets.h"
 #include "collector/gate/reports/ci_report.h"
 
-namespace prof {
+namespace prof::gate {
 
 struct CheckResult {
   std::string file;
@@ -19,4 +19,4 @@ struct CheckResult {
 CiReport budget_report(const CheckResult& result);
 void write_budget_json(const CheckResult& result, Output& out);
 
-}  // namespace prof
+}  // namespace prof::gate

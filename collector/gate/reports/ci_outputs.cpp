@@ -4,7 +4,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 constexpr const char* kStandardOutput = "-";
@@ -41,7 +41,7 @@ CiOutputs::CiOutputs(const CiOutputOptions& options)
 void CiOutputs::write(const ComparisonResult& result) {
   write(
       comparison_report(result, rows_), [&](Output& out) { write_comparison_json(result, out); },
-      [&] { return diff_page(comparison_page(result)); });
+      [&] { return views::diff_page(comparison_page(result)); });
 }
 
 void CiOutputs::write(const CheckResult& result) {
@@ -88,4 +88,4 @@ void CiOutputs::tell_github(const CiReport& report) const {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::gate

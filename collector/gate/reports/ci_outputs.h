@@ -9,7 +9,7 @@
 #include "collector/gate/reports/budget_report.h"
 #include "collector/gate/reports/comparison_report.h"
 
-namespace prof {
+namespace prof::gate {
 
 struct CiOutputOptions {
   // Of the main output. With neither, it is text on stdout, unless an extra output goes there.
@@ -47,4 +47,4 @@ class CiOutputs {
   std::vector<Destination> destinations_;
 };
 
-}  // namespace prof
+}  // namespace prof::gate

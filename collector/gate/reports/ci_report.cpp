@@ -5,7 +5,7 @@
 
 #include "collector/base/text.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 Style style_for(Severity severity) {
@@ -27,9 +27,9 @@ void write_report_text(const CiReport& report, const Terminal& terminal, Output&
     if (&section != &report.sections.front()) out.write("\n");
     out.print("{}\n", terminal.paint(style_for(section.severity), log_line(section.headline)));
     for (const std::string& line : section.lines) out.print("  {}\n", log_line(line));
-    for (const Table& table : section.tables) {
+    for (const views::Table& table : section.tables) {
       out.write("\n");
-      Printer(out, terminal).table(table);
+      views::Printer(out, terminal).table(table);
     }
     if (!section.notes.empty()) out.write("\n");
     for (const std::string& note : section.notes) out.print("note: {}\n", log_line(note));
@@ -41,7 +41,7 @@ void write_report_markdown(const CiReport& report, Output& out) {
     out.print("### {}\n\n", markdown_text(section.headline));
     for (const std::string& line : section.lines) out.print("- {}\n", markdown_text(line));
     if (!section.lines.empty()) out.write("\n");
-    for (const Table& table : section.tables) write_markdown_table(table, out);
+    for (const views::Table& table : section.tables) views::write_markdown_table(table, out);
     for (const std::string& note : section.notes) out.print("> {}\n\n", markdown_text(note));
   }
 }
@@ -92,4 +92,4 @@ void write_report_annotations(const CiReport& report, const std::string& workspa
   }
 }
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -7,7 +7,7 @@
 
 #include "collector/views/printer.h"
 
-namespace prof {
+namespace prof::gate {
 
 enum class Severity : uint8_t { fine, warning, failure };
 
@@ -18,7 +18,7 @@ struct ReportSection {
   Severity severity = Severity::fine;
   std::string headline;
   std::vector<std::string> lines;
-  std::vector<Table> tables;
+  std::vector<views::Table> tables;
   std::vector<std::string> notes;
 };
 
@@ -49,4 +49,4 @@ void write_report_junit(const CiReport& report, Output& out);
 // Workflow commands for all findings that are not fine. GitHub wants files relative to `workspace`.
 void write_report_annotations(const CiReport& report, const std::string& workspace, Output& out);
 
-}  // namespace prof
+}  // namespace prof::gate

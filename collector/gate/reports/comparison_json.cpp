@@ -1,7 +1,7 @@
 #include "collector/base/json_writer.h"
 #include "collector/gate/reports/comparison_report.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 void write_interval(JsonWriter& json, const char* key, const Interval& change) {
@@ -100,4 +100,4 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   out.write("\n");
 }
 
-}  // namespace prof
+}  // namespace prof::gate

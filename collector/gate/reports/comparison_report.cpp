@@ -8,7 +8,7 @@
 #include "collector/gate/reports/figures.h"
 #include "collector/gate/run_set.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
 // When samples cover less of the time than this, a note says that the tables do not account for the total.
@@ -131,7 +131,7 @@ void add_diff(const Comparison& comparison, const std::string& name, ReportSecti
   report.sections.push_back(std::move(section));
 }
 
-void add_page_nodes(const Comparison& comparison, uint32_t root, std::vector<DiffPageNode>& nodes) {
+void add_page_nodes(const Comparison& comparison, uint32_t root, std::vector<views::DiffPageNode>& nodes) {
   const auto first = static_cast<uint32_t>(nodes.size());
   for (const PathChange& path : comparison.paths) {
     nodes.push_back({path.parent == kNone ? root : first + path.parent, path.function,
@@ -186,12 +186,12 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows) {
   return report;
 }
 
-DiffPage comparison_page(const ComparisonResult& result) {
+views::DiffPage comparison_page(const ComparisonResult& result) {
   const ReportSection summary = comparison_report(result, 0).sections.front();
-  DiffPage page{.base_title = result.titles[kBase],
-                .new_title = result.titles[kNew],
-                .metric = time_metric(result.metric).title,
-                .verdict = summary.headline};
+  views::DiffPage page{.base_title = result.titles[kBase],
+                       .new_title = result.titles[kNew],
+                       .metric = time_metric(result.metric).title,
+                       .verdict = summary.headline};
   // The first lines name the sides, which the page does itself.
   page.notes.assign(summary.lines.begin() + kSides.size(), summary.lines.end());
   page.notes.insert(page.notes.end(), summary.notes.begin(), summary.notes.end());
@@ -204,4 +204,4 @@ DiffPage comparison_page(const ComparisonResult& result) {
   return page;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

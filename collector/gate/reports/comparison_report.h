@@ -9,7 +9,7 @@
 #include "collector/gate/verdict.h"
 #include "collector/views/page/page.h"
 
-namespace prof {
+namespace prof::gate {
 
 inline constexpr BySide<const char*> kSideNames = {"base", "new"};
 
@@ -43,7 +43,7 @@ struct ComparisonResult {
 
 // Tables have at most `rows` rows.
 CiReport comparison_report(const ComparisonResult& result, size_t rows);
-DiffPage comparison_page(const ComparisonResult& result);
+views::DiffPage comparison_page(const ComparisonResult& result);
 void write_comparison_json(const ComparisonResult& result, Output& out);
 
 // A time as a fraction of all that was sampled on its side.
@@ -55,4 +55,4 @@ const char* name_of(Trend trend);
 // The indexes of the paths that are marked is_source, largest change first.
 std::vector<uint32_t> source_paths(const Comparison& comparison);
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -10,16 +10,16 @@
 #include "collector/gate/reports/comparison_report.h"
 #include "collector/gate/reports/figures.h"
 
-namespace prof {
+namespace prof::gate {
 namespace {
 
-Table empty_change_table(std::string title, const char* subject) {
+views::Table empty_change_table(std::string title, const char* subject) {
   return {.heading = {{"base", "new", "share", "of total", "interval", "result"}, subject},
           .title = std::move(title),
           .least_name_width = kLeastNameWidth};
 }
 
-Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
+views::Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
   const auto share_on = [&](size_t side) {
     return format_percent(std::min(1.0, sampled_share(comparison, time, side)));
   };
@@ -29,14 +29,14 @@ Table::Row change_row(const Comparison& comparison, const TimeChange& time, std:
           std::move(name)};
 }
 
-void cut_to(Table& table, size_t rows) {
+void cut_to(views::Table& table, size_t rows) {
   if (table.rows.size() <= rows) return;
   table.title += fmt::format(", first {} of {}", rows, table.rows.size());
   table.rows.resize(rows);
 }
 
-Table own_time_table(const Comparison& comparison) {
-  Table table = empty_change_table("Functions by own time", "function");
+views::Table own_time_table(const Comparison& comparison) {
+  views::Table table = empty_change_table("Functions by own time", "function");
   for (const FunctionChange& row : comparison.functions) {
     if (std::ranges::max(row.self.seconds) == 0) continue;
     table.rows.push_back(change_row(comparison, row.self, row.function.label()));
@@ -44,9 +44,9 @@ Table own_time_table(const Comparison& comparison) {
   return table;
 }
 
-Table one_sided_table(const Comparison& comparison) {
-  Table table = empty_change_table("Functions sampled on one side only (counted in their callers' own time)",
-                                   "function");
+views::Table one_sided_table(const Comparison& comparison) {
+  views::Table table = empty_change_table(
+      "Functions sampled on one side only (counted in their callers' own time)", "function");
   for (const FunctionChange& row : comparison.functions) {
     // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
@@ -56,8 +56,8 @@ Table one_sided_table(const Comparison& comparison) {
   return table;
 }
 
-Table path_table(const Comparison& comparison) {
-  Table table = empty_change_table("Call paths that changed", "call path");
+views::Table path_table(const Comparison& comparison) {
+  views::Table table = empty_change_table("Call paths that changed", "call path");
   for (const uint32_t path : source_paths(comparison)) {
     table.rows.push_back(
         change_row(comparison, comparison.paths[path].total, path_text(comparison.names_on(path))));
@@ -81,11 +81,11 @@ std::vector<uint32_t> source_paths(const Comparison& comparison) {
   return paths;
 }
 
-std::vector<Table> change_tables(const Comparison& comparison, size_t rows) {
-  std::vector<Table> tables = {own_time_table(comparison), one_sided_table(comparison),
-                               path_table(comparison)};
-  for (Table& table : tables) cut_to(table, rows);
-  std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+std::vector<views::Table> change_tables(const Comparison& comparison, size_t rows) {
+  std::vector<views::Table> tables = {own_time_table(comparison), one_sided_table(comparison),
+                                      path_table(comparison)};
+  for (views::Table& table : tables) cut_to(table, rows);
+  std::erase_if(tables, [](const views::Table& table) { return table.rows.empty(); });
   return tables;
 }
 
@@ -110,4 +110,4 @@ std::string path_text(const std::vector<std::string>& names) {
   return text;
 }
 
-}  // namespace prof
+}  // namespace prof::gate

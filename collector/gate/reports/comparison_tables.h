@@ -3,10 +3,10 @@
 #include "collector/gate/comparison.h"
 #include "collector/gate/reports/ci_report.h"
 
-namespace prof {
+namespace prof::gate {
 
 // The tables of functions and of call paths, cut to `rows`. Empty ones are left out.
-std::vector<Table> change_tables(const Comparison& comparison, size_t rows);
+std::vector<views::Table> change_tables(const Comparison& comparison, size_t rows);
 
 // Leaves out the template arguments of a long name.
 std::string short_name(const std::string& name);
@@ -14,4 +14,4 @@ std::string short_name(const std::string& name);
 // "main > run > parse", with the middle of a long path left out.
 std::string path_text(const std::vector<std::string>& names);
 
-}  // namespace prof
+}  // namespace prof::gate

@@ -7,7 +7,7 @@
 
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::gate {
 
 std::string seconds_text(double seconds) {
   constexpr double kMostNanoseconds = 9e18;
@@ -25,4 +25,4 @@ std::string range_text(const Interval& change) {
 
 std::string limit_text(double fraction) { return fmt::format("{:.6g}%", fraction * 100); }
 
-}  // namespace prof
+}  // namespace prof::gate

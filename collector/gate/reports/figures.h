@@ -4,11 +4,11 @@
 
 #include "collector/gate/statistics.h"
 
-namespace prof {
+namespace prof::gate {
 
 std::string seconds_text(double seconds);        // "12.3 ms"
 std::string change_text(double fraction);        // "+5.2%"
 std::string range_text(const Interval& change);  // "+3.1% to +7.3%"
 std::string limit_text(double fraction);         // "2%", "0.25%"
 
-}  // namespace prof
+}  // namespace prof::gate

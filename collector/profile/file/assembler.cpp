@@ -7,7 +7,7 @@
 #include "collector/base/units.h"
 #include "collector/profile/file/upgrade.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 // Views work on stacks with their inline frames spelled out. Heavily inlined C++ averages under 10 a node.
@@ -200,4 +200,4 @@ Profile ProfileAssembler::finish() {
   return std::move(profile_);
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -3,7 +3,7 @@
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 // Puts chunks together into a profile whose every id is in range.
 class ProfileAssembler {
@@ -28,4 +28,4 @@ class ProfileAssembler {
   int64_t total_value_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::inline profile

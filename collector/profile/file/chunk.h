@@ -11,7 +11,7 @@
 #include "collector/profile/file/schema.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 template <class Row>
 using Definitions = std::vector<std::pair<uint32_t, Row>>;
@@ -67,4 +67,4 @@ std::string encode_chunk(const Chunk& chunk);
 // Throws Error for a malformed message or a value out of range. Ids are not yet checked.
 Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget);
 
-}  // namespace prof
+}  // namespace prof::inline profile

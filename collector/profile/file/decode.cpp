@@ -5,7 +5,7 @@
 #include "collector/profile/file/message.h"
 #include "collector/profile/file/schema.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 uint32_t referenced_id(uint64_t reference) { return schema::from_reference(checked_uint32(reference)); }
@@ -174,4 +174,4 @@ Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget) {
   return chunk;
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

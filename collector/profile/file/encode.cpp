@@ -7,7 +7,7 @@
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/schema.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 using schema::to_reference;
@@ -153,4 +153,4 @@ std::string encode_chunk(const Chunk& chunk) {
   return message.plain(field::finished, chunk.finished).take();
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

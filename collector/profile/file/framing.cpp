@@ -10,7 +10,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 // As in PNG, these bytes show a transfer that dropped the top bit or changed line ends.
@@ -96,4 +96,4 @@ std::optional<std::string> take_framed_chunk(std::string_view& bytes) {
   return message;
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace prof {
+namespace prof::inline profile {
 
 inline constexpr uint32_t kFormatVersion = 1;
 inline constexpr size_t kFileHeaderBytes = 12;
@@ -23,4 +23,4 @@ std::string frame_chunk(std::string_view message);
 // Error if it is damaged.
 std::optional<std::string> take_framed_chunk(std::string_view& bytes);
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -4,7 +4,7 @@
 
 #include "collector/base/error.h"
 
-namespace prof {
+namespace prof::inline profile {
 
 Message::Message(std::string_view bytes) {
   try {
@@ -48,4 +48,4 @@ uint32_t checked_uint32(uint64_t value) {
   return static_cast<uint32_t>(value);
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

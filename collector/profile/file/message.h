@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace prof {
+namespace prof::inline profile {
 
 // A parsed protobuf message of varints and byte strings, which refers to the bytes it was made from.
 // Absent fields read as zero or empty; unknown ones are skipped. Throws Error for malformed bytes.
@@ -43,4 +43,4 @@ class Column {
 // Throws Error if the value does not fit.
 uint32_t checked_uint32(uint64_t value);
 
-}  // namespace prof
+}  // namespace prof::inline profile

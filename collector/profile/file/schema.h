@@ -7,7 +7,7 @@
 
 #include "collector/profile/profile.h"
 
-namespace prof::schema {
+namespace prof::inline profile::schema {
 
 // clang-format off
 namespace chunk {
@@ -103,4 +103,4 @@ inline constexpr MetricId kUnknownMetric = UINT16_MAX;
 // 36 years. A few such times can be added up without overflow.
 inline constexpr int64_t kLongestNs = int64_t{1} << 60;
 
-}  // namespace prof::schema
+}  // namespace prof::inline profile::schema

@@ -6,7 +6,7 @@
 
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::inline profile {
 namespace {
 
 Marker marker_named(const std::string& name) {
@@ -41,4 +41,4 @@ void upgrade_first_format(Profile& profile) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::inline profile

@@ -12,7 +12,7 @@
 #include "collector/recording/waiting/system_call_names.h"
 #include "collector/recording/waiting/thread_reader.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // Enough to find some of a pool in a debugger, and few enough for one line or two.
@@ -52,14 +52,14 @@ std::string name_threads(const std::vector<const DumpedThread*>& threads) {
 
 class ThreadDumper {
  public:
-  ThreadDumper(ProfileRecorder& recorder, const StackBuilder& stacks, Symbolizer& symbolizer)
+  ThreadDumper(ProfileRecorder& recorder, const StackBuilder& stacks, symbols::Symbolizer& symbolizer)
       : recorder_(recorder), stacks_(stacks), symbolizer_(symbolizer) {}
 
   // Nothing for a thread that has ended.
-  std::optional<DumpedThread> dump(const CapturedThread& thread) {
+  std::optional<DumpedThread> dump(const capture::CapturedThread& thread) {
     DumpedThread dumped{
         .pid = thread.claim.pid, .tid = thread.claim.tid, .name = thread.name, .state = "running"};
-    const std::optional<ThreadAddress> address = locate_thread(thread.claim);
+    const std::optional<capture::ThreadAddress> address = capture::locate_thread(thread.claim);
     if (!address && thread.process.outer_pid != 0) return std::nullopt;
     if (thread.process.in_exec || thread.slot.in_exec.load(std::memory_order_relaxed) != 0) {
       return std::nullopt;  // it is listed as the program that it has become
@@ -74,18 +74,19 @@ class ThreadDumper {
       if (status == ThreadReader::Status::blocked) return dumped;
     }
     // A thread that gives no samples has only an old one, which would mislead.
-    if (const shared::Gap cause = cause_of_silence(thread); cause != shared::Gap::none) {
-      dumped.state += fmt::format(", not sampled: {}", describe(cause));
+    if (const shared::Gap cause = capture::cause_of_silence(thread); cause != shared::Gap::none) {
+      dumped.state += fmt::format(", not sampled: {}", capture::describe(cause));
       return dumped;
     }
     const LatestSample& latest = recorder_.latest_sample(thread.id);
     dumped.state += latest.stack == kNone ? ", not yet sampled" : ", as last sampled";
     dumped.frames = frames_of(latest.stack);
-    dumped.labels = parse_labels(latest.label_bytes);
+    dumped.labels = capture::parse_labels(latest.label_bytes);
     return dumped;
   }
 
-  std::optional<DumpedThread> dump(const CapturedProcess& process, pid_t tid, const Stranger& stranger) {
+  std::optional<DumpedThread> dump(const capture::CapturedProcess& process, pid_t tid,
+                                   const capture::Stranger& stranger) {
     DumpedThread dumped{
         .pid = process.outer_pid, .tid = tid, .name = stranger.place.thread, .state = "running"};
     if (stranger.cause == shared::Gap::io_uring_worker) {
@@ -96,29 +97,29 @@ class ThreadDumper {
       if (status == ThreadReader::Status::gone) return std::nullopt;
       if (status == ThreadReader::Status::blocked) return dumped;
     }
-    dumped.state += fmt::format(", not sampled: {}", describe(stranger.cause));
+    dumped.state += fmt::format(", not sampled: {}", capture::describe(stranger.cause));
     return dumped;
   }
 
  private:
   // Fills in the state of a thread that does not run, and the stack of one that is blocked.
-  ThreadReader::Status read(const CapturedProcess& process, const ThreadAddress& address,
+  ThreadReader::Status read(const capture::CapturedProcess& process, const capture::ThreadAddress& address,
                             const shared::ThreadSlot& slot, DumpedThread& dumped) {
-    const std::optional<ThreadStat> stat = read_thread_stat(address);
+    const std::optional<capture::ThreadStat> stat = capture::read_thread_stat(address);
     if (!stat || stat->has_ended()) return ThreadReader::Status::gone;
     dumped.pid = address.pid;
     dumped.tid = address.tid;
     ThreadReader reader(address, slot, false);
     BlockedThread found;
     const ThreadReader::Status status =
-        reader.read_blocked(reader.counts().value_or(SchedulerCounts{}), stack_buffer_, found);
+        reader.read_blocked(reader.counts().value_or(capture::SchedulerCounts{}), stack_buffer_, found);
     if (status == ThreadReader::Status::refused)
       dumped.state = "unreadable (" + explain_refused_reading() + ")";
     if (status == ThreadReader::Status::blocked) {
       dumped.state = fmt::format("{} {}{}", stat->is_stopped() ? "stopped" : "waiting",
                                  found.system_call < 0 ? "" : "in ", system_call_name(found.system_call));
       dumped.frames = frames_of(recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_));
-      dumped.labels = parse_labels(reader.read_process_marks().labels + found.labels);
+      dumped.labels = capture::parse_labels(reader.read_process_marks().labels + found.labels);
     }
     return status;
   }
@@ -126,7 +127,7 @@ class ThreadDumper {
   std::vector<std::string> frames_of(StackId stack) {
     std::vector<std::string> lines;
     for (; stack != kNone; stack = stacks_.node(stack).parent) {
-      const SymbolizedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
+      const symbols::SymbolizedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
       for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
         const std::string place =
             frame->line == 0 ? "" : fmt::format("  {}:{}", base_name(frame->file), frame->line);
@@ -138,7 +139,7 @@ class ThreadDumper {
 
   ProfileRecorder& recorder_;
   const StackBuilder& stacks_;
-  Symbolizer& symbolizer_;
+  symbols::Symbolizer& symbolizer_;
   std::vector<std::byte> stack_buffer_;
   StackMemo memo_;
 };
@@ -164,16 +165,16 @@ std::string format_dump(const std::vector<DumpedThread>& threads) {
   return text;
 }
 
-std::string dump_threads(Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
-                         Symbolizer& symbolizer) {
+std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
+                         symbols::Symbolizer& symbolizer) {
   capture.take_census();
   recorder.record(capture.find_renamed_threads(true));
   ThreadDumper dumper(recorder, stacks, symbolizer);
   std::vector<DumpedThread> dumped;
-  for (const CapturedThread* thread : capture.threads()) {
+  for (const capture::CapturedThread* thread : capture.threads()) {
     if (auto one = dumper.dump(*thread)) dumped.push_back(std::move(*one));
   }
-  for (const CapturedProcess* process : capture.processes()) {
+  for (const capture::CapturedProcess* process : capture.processes()) {
     if (process->in_exec) continue;
     // A copy, because unwinding may read the start of one of these threads, which takes it off the list.
     for (const auto& [tid, stranger] : std::map(process->census.threads)) {
@@ -181,7 +182,7 @@ std::string dump_threads(Capture& capture, ProfileRecorder& recorder, const Stac
     }
   }
   std::string text = format_dump(dumped);
-  for (const UnprofiledProcess& process : capture.running_unprofiled()) {
+  for (const capture::UnprofiledProcess& process : capture.running_unprofiled()) {
     text += "\n" +
             log_line(fmt::format("Process {} ({}) is not recorded: {}", process.pid, process.name,
                                  process.reason)) +
@@ -190,4 +191,4 @@ std::string dump_threads(Capture& capture, ProfileRecorder& recorder, const Stac
   return text;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

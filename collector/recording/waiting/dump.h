@@ -5,7 +5,7 @@
 
 #include "collector/recording/profile_recorder.h"
 
-namespace prof {
+namespace prof::recording {
 
 struct DumpedThread {
   int32_t pid = 0;
@@ -22,7 +22,7 @@ std::string format_dump(const std::vector<DumpedThread>& threads);
 
 // The present stack of every thread of the recorded processes, as lines that are safe to print. It waits for
 // their names.
-std::string dump_threads(Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
-                         Symbolizer& symbolizer);
+std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
+                         symbols::Symbolizer& symbolizer);
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -14,7 +14,7 @@
 #include "collector/base/process_maps.h"
 #include "preload/shared/session.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // Draining stops while a dump is sent, so a reader that stalls is soon dropped.
@@ -117,4 +117,4 @@ std::string request_dump(pid_t pid) {
   return text;
 }
 
-}  // namespace prof
+}  // namespace prof::recording

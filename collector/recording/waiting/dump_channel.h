@@ -10,7 +10,7 @@
 
 #include "collector/base/descriptor.h"
 
-namespace prof {
+namespace prof::recording {
 
 class DumpListener {
  public:
@@ -30,4 +30,4 @@ class DumpListener {
 // The dump of the recording that a process is in, or that it collects. Throws Error.
 std::string request_dump(pid_t pid);
 
-}  // namespace prof
+}  // namespace prof::recording

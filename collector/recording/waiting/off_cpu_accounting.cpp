@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // Waits too short to be seen add up to about one interval between polls for each that is seen. Far more is
@@ -19,7 +19,7 @@ constexpr int64_t kLongestPieceNs = 30'000'000'000;
 OffCpuAccounting::OffCpuAccounting(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink)
     : sink_(std::move(sink)), tick_ns_(tick_ns), seen_ns_(start_ns), counts_{.running_ns = start_cpu_ns} {}
 
-int64_t OffCpuAccounting::observe(int64_t now_ns, const SchedulerCounts& counts,
+int64_t OffCpuAccounting::observe(int64_t now_ns, const capture::SchedulerCounts& counts,
                                   const std::optional<WaitPlace>& place) {
   const int64_t elapsed_ns = std::max<int64_t>(now_ns - seen_ns_, 0);
   const int64_t off_cpu_ns = elapsed_ns - (counts.running_ns - counts_.running_ns);
@@ -74,4 +74,4 @@ void OffCpuAccounting::flush() {
   if (length_ns > 0 && place_.stack != kNone) sink_(place_, held_from_ns_ + length_ns, length_ns);
 }
 
-}  // namespace prof
+}  // namespace prof::recording

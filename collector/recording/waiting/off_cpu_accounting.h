@@ -7,7 +7,7 @@
 #include "collector/capture/thread_status.h"
 #include "collector/profile/profile.h"
 
-namespace prof {
+namespace prof::recording {
 
 // Where a thread was seen blocked. Time at a place without a stack is not written.
 struct WaitPlace {
@@ -26,7 +26,8 @@ class OffCpuAccounting {
   OffCpuAccounting(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink);
 
   // `place` is empty for a thread that is not blocked. Returns the time spent runnable since the last poll.
-  int64_t observe(int64_t now_ns, const SchedulerCounts& counts, const std::optional<WaitPlace>& place);
+  int64_t observe(int64_t now_ns, const capture::SchedulerCounts& counts,
+                  const std::optional<WaitPlace>& place);
 
   // `end_cpu_ns` is 0 if unknown. More polls may follow.
   void finish(int64_t end_ns, int64_t end_cpu_ns);
@@ -38,7 +39,7 @@ class OffCpuAccounting {
   Sink sink_;
   int64_t tick_ns_;
   int64_t seen_ns_;
-  SchedulerCounts counts_;
+  capture::SchedulerCounts counts_;
   bool blocked_ = false;  // at the last poll
   int64_t owed_ns_ = 0;   // blocked time not yet given to a place; exact only while the thread is blocked
 
@@ -49,4 +50,4 @@ class OffCpuAccounting {
   int64_t held_ns_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace prof {
+namespace prof::recording {
 
 // How often to poll a thread, so that the cost stays bounded however many there are.
 struct PollSchedule {
@@ -30,4 +30,4 @@ struct PollSchedule {
   }
 };
 
-}  // namespace prof
+}  // namespace prof::recording

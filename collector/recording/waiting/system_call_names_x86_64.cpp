@@ -4,7 +4,7 @@
 
 #include "collector/recording/waiting/system_call_names.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 struct NamedCall {
@@ -61,4 +61,4 @@ std::string system_call_name(long number) {
   return "system call " + std::to_string(number);
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -8,7 +8,7 @@
 #include "collector/base/proc.h"
 #include "preload/shared/labels.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // A leaf function may keep data this far below the stack pointer.
@@ -49,7 +49,8 @@ std::optional<BlockedAt> parse_blocked_at(std::string_view line) {
   return at;
 }
 
-ThreadReader::ThreadReader(const ThreadAddress& thread, const shared::ThreadSlot& slot, bool keep_files_open)
+ThreadReader::ThreadReader(const capture::ThreadAddress& thread, const shared::ThreadSlot& slot,
+                           bool keep_files_open)
     : thread_(thread),
       stack_low_(slot.stack_low),
       stack_top_(slot.stack_top),
@@ -58,21 +59,22 @@ ThreadReader::ThreadReader(const ThreadAddress& thread, const shared::ThreadSlot
       process_paused_(slot.process_paused),
       keep_files_open_(keep_files_open) {}
 
-std::optional<SchedulerCounts> ThreadReader::counts() {
-  if (!keep_files_open_) return read_scheduler_counts(thread_.open_file("schedstat"));
+std::optional<capture::SchedulerCounts> ThreadReader::counts() {
+  if (!keep_files_open_) return capture::read_scheduler_counts(thread_.open_file("schedstat"));
   if (!schedstat_) schedstat_ = thread_.open_file("schedstat");
-  return read_scheduler_counts(schedstat_);
+  return capture::read_scheduler_counts(schedstat_);
 }
 
-ThreadReader::Status ThreadReader::read_blocked(const SchedulerCounts& before, std::vector<std::byte>& buffer,
-                                                BlockedThread& blocked) {
+ThreadReader::Status ThreadReader::read_blocked(const capture::SchedulerCounts& before,
+                                                std::vector<std::byte>& buffer, BlockedThread& blocked) {
   BlockedAt at;
   if (const Status status = read_position(at); status != Status::blocked) return status;
   blocked.system_call = at.system_call;
-  blocked.snapshot = {.registers = Registers::from_sp_and_pc(at.sp, at.pc), .stack_top = {stack_top_}};
+  blocked.snapshot = {.registers = unwinding::Registers::from_sp_and_pc(at.sp, at.pc),
+                      .stack_top = {stack_top_}};
   if (!read_stack(at.sp, buffer, blocked.snapshot)) return status_of_failed_read();
   blocked.labels = read_labels(thread_labels_);
-  return counts().value_or(SchedulerCounts{}) == before ? Status::blocked : Status::running;
+  return counts().value_or(capture::SchedulerCounts{}) == before ? Status::blocked : Status::running;
 }
 
 ThreadReader::Status ThreadReader::read_position(BlockedAt& at) {
@@ -88,14 +90,15 @@ ThreadReader::Status ThreadReader::read_position(BlockedAt& at) {
   return Status::blocked;
 }
 
-bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer, Snapshot& snapshot) const {
+bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer,
+                              unwinding::Snapshot& snapshot) const {
   const bool own_stack = sp >= stack_low_ && sp < stack_top_ && stack_top_ - sp <= shared::kMaxStackBytes;
   // The page below may not be mapped.
   const uint64_t start = sp - std::min(sp % shared::kPageBytes, kLeafScratchBytes);
   const uint64_t wanted = own_stack ? stack_top_ - start : kWaitingForeignBytes;
   if (buffer.size() < wanted) buffer.resize(wanted);
   const ssize_t size = read_process_memory(thread_.tid, start, {buffer.data(), wanted});
-  MemorySpan& copy = own_stack ? snapshot.stack : snapshot.foreign_stack;
+  unwinding::MemorySpan& copy = own_stack ? snapshot.stack : snapshot.foreign_stack;
   copy = {{start}, {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}};
   return size >= 0 || errno == EFAULT;
 }
@@ -139,4 +142,4 @@ std::string explain_refused_reading() {
          "user's or under a seccomp filter";
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -13,7 +13,7 @@
 #include "collector/unwinding/snapshot.h"
 #include "preload/shared/region.h"
 
-namespace prof {
+namespace prof::recording {
 
 // What /proc/PID/task/TID/syscall tells of a blocked thread.
 struct BlockedAt {
@@ -27,8 +27,8 @@ std::optional<BlockedAt> parse_blocked_at(std::string_view line);
 
 struct BlockedThread {
   long system_call = -1;
-  Snapshot snapshot;   // its stack is in the buffer given to the reader
-  std::string labels;  // the thread's own, for parse_labels
+  unwinding::Snapshot snapshot;  // its stack is in the buffer given to the reader
+  std::string labels;            // the thread's own, for parse_labels
 };
 
 // What prof.h keeps for a whole process. Other threads change it while one sleeps.
@@ -42,22 +42,23 @@ class ThreadReader {
   enum class Status : uint8_t { blocked, running, refused, gone };
 
   // Keeping files open makes a poll several times cheaper, for up to two descriptors.
-  ThreadReader(const ThreadAddress& thread, const shared::ThreadSlot& slot, bool keep_files_open);
+  ThreadReader(const capture::ThreadAddress& thread, const shared::ThreadSlot& slot, bool keep_files_open);
 
-  const ThreadAddress& address() const { return thread_; }
-  std::optional<SchedulerCounts> counts();
+  const capture::ThreadAddress& address() const { return thread_; }
+  std::optional<capture::SchedulerCounts> counts();
 
   // Takes counts read just before, and discards the reading if the thread has run since.
-  Status read_blocked(const SchedulerCounts& before, std::vector<std::byte>& buffer, BlockedThread& blocked);
+  Status read_blocked(const capture::SchedulerCounts& before, std::vector<std::byte>& buffer,
+                      BlockedThread& blocked);
 
   ProcessMarks read_process_marks() const;
 
  private:
   Status read_position(BlockedAt& at);
-  bool read_stack(uint64_t sp, std::vector<std::byte>& buffer, Snapshot& snapshot) const;
+  bool read_stack(uint64_t sp, std::vector<std::byte>& buffer, unwinding::Snapshot& snapshot) const;
   std::string read_labels(uint64_t table) const;
 
-  ThreadAddress thread_;
+  capture::ThreadAddress thread_;
   uint64_t stack_low_;
   uint64_t stack_top_;
   uint64_t thread_labels_;
@@ -71,4 +72,4 @@ class ThreadReader {
 // Why the kernel refuses such reads, and what to do about it.
 std::string explain_refused_reading();
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -11,7 +11,7 @@
 #include "collector/base/units.h"
 #include "collector/recording/waiting/system_call_names.h"
 
-namespace prof {
+namespace prof::recording {
 namespace {
 
 // After a stack is copied, this much time passes before the next copy. The copy takes about a tenth of it.
@@ -31,13 +31,13 @@ int64_t time_of_next_poll(int64_t interval_ns, int64_t now_ns) {
 
 }  // namespace
 
-void WaitRecorder::follow(const Events& endings) {
-  for (const Event& event : endings) {
-    if (const auto* ended = std::get_if<ThreadEnded>(&event.what)) end_thread(event.thread, *ended);
+void WaitRecorder::follow(const capture::Events& endings) {
+  for (const capture::Event& event : endings) {
+    if (const auto* ended = std::get_if<capture::ThreadEnded>(&event.what)) end_thread(event.thread, *ended);
   }
   queue_.clear();
   schedule_.busy_threads = 0;
-  for (const CapturedThread* captured : capture_.threads()) {
+  for (const capture::CapturedThread* captured : capture_.threads()) {
     auto entry = threads_.find(captured->id);
     if (entry == threads_.end()) entry = threads_.emplace(captured->id, start_polling(*captured)).first;
     PolledThread& thread = entry->second;
@@ -49,7 +49,7 @@ void WaitRecorder::follow(const Events& endings) {
   schedule_.threads = std::ssize(queue_);
 }
 
-WaitRecorder::PolledThread WaitRecorder::start_polling(const CapturedThread& captured) {
+WaitRecorder::PolledThread WaitRecorder::start_polling(const capture::CapturedThread& captured) {
   const auto write_wait = [this, id = captured.id](const WaitPlace& place, int64_t end_ns,
                                                    int64_t length_ns) {
     write(id, place, end_ns, length_ns, SampleState::waiting);
@@ -57,7 +57,7 @@ WaitRecorder::PolledThread WaitRecorder::start_polling(const CapturedThread& cap
   PolledThread thread{&captured,
                       captured.id,
                       {captured.start_ns, captured.start_cpu_ns, capture_.rate().tick_ns, write_wait}};
-  if (const auto address = locate_thread(captured.claim)) {
+  if (const auto address = capture::locate_thread(captured.claim)) {
     // Open files take two descriptors for each thread, and may have half of ours.
     thread.reader.emplace(*address, captured.slot, queue_.size() < descriptor_limit() / 4);
   } else if (captured.process.outer_pid == 0) {
@@ -66,14 +66,14 @@ WaitRecorder::PolledThread WaitRecorder::start_polling(const CapturedThread& cap
   return thread;
 }
 
-void WaitRecorder::end_thread(ThreadId id, const ThreadEnded& ended) {
+void WaitRecorder::end_thread(ThreadId id, const capture::ThreadEnded& ended) {
   const int64_t end_ns = ended.thread.end_ns;
   const auto entry = threads_.extract(id);
   if (entry) settle(entry.mapped(), end_ns, ended.end_cpu_ns);
   if ((entry && entry.mapped().counts.turns != 0) || !recorder_.window().holds(end_ns)) return;
   ++unpolled_;
   const int64_t off_cpu_ns = end_ns - ended.thread.start_ns - ended.used_cpu_ns;
-  unpolled_ns_ = add_cpu_time(unpolled_ns_, std::max<int64_t>(off_cpu_ns, 0));
+  unpolled_ns_ = capture::add_cpu_time(unpolled_ns_, std::max<int64_t>(off_cpu_ns, 0));
 }
 
 int64_t WaitRecorder::poll(int64_t now_ns) {
@@ -123,7 +123,7 @@ void WaitRecorder::poll(PolledThread& thread) {
 }
 
 bool WaitRecorder::find_wait(PolledThread& thread) {
-  const CapturedProcess& process = thread.captured->process;
+  const capture::CapturedProcess& process = thread.captured->process;
   BlockedThread found;
   const ThreadReader::Status status = thread.reader->read_blocked(thread.counts, stack_buffer_, found);
   thread.blocked = status == ThreadReader::Status::blocked;
@@ -134,7 +134,7 @@ bool WaitRecorder::find_wait(PolledThread& thread) {
     thread.rest_ns =
         (std::ssize(found.snapshot.stack.bytes) + std::ssize(found.snapshot.foreign_stack.bytes)) *
         kRestNsPerStackByte;
-    if (memo_.calls.truncation != Truncation::none) ++truncated_;
+    if (memo_.calls.truncation != unwinding::Truncation::none) ++truncated_;
   } else if (status == ThreadReader::Status::refused) {
     settle(thread, thread.still_since_ns, thread.counts.running_ns);
     if (refusal_.empty()) refusal_ = process.path + ": " + explain_refused_reading();
@@ -203,4 +203,4 @@ void WaitRecorder::add_to(Summary& summary) const {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::recording

@@ -12,16 +12,17 @@
 #include "collector/recording/waiting/poll_schedule.h"
 #include "collector/recording/waiting/thread_reader.h"
 
-namespace prof {
+namespace prof::recording {
 
 // Records waiting and runnable time, by polling every thread from outside between drains.
 class WaitRecorder {
  public:
-  WaitRecorder(const Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks, ProfileWriter& writer)
+  WaitRecorder(const capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
+               ProfileWriter& writer)
       : capture_(capture), recorder_(recorder), stacks_(stacks), writer_(writer) {}
 
   // Call after every drain, with its last events. Settles the threads that ended, and takes on new ones.
-  void follow(const Events& endings);
+  void follow(const capture::Events& endings);
   // Polls the threads that are due, and returns when to call again.
   int64_t poll(int64_t now_ns);
   // Writes all that is held back, as if every thread ended at `now_ns`.
@@ -31,11 +32,11 @@ class WaitRecorder {
 
  private:
   struct PolledThread {
-    const CapturedThread* captured;  // dangles between the drain that ends it and follow()
+    const capture::CapturedThread* captured;  // dangles between the drain that ends it and follow()
     ThreadId id;
     OffCpuAccounting accounting;
     std::optional<ThreadReader> reader;  // empty once the thread cannot be polled
-    SchedulerCounts counts;
+    capture::SchedulerCounts counts;
     int64_t still_since_ns = 0;
     int64_t due_ns = 0;
     int64_t rest_ns = 0;  // the least time to the next poll
@@ -54,8 +55,8 @@ class WaitRecorder {
     int64_t runnable_ns = 0;
   };
 
-  PolledThread start_polling(const CapturedThread& captured);
-  void end_thread(ThreadId id, const ThreadEnded& ended);
+  PolledThread start_polling(const capture::CapturedThread& captured);
+  void end_thread(ThreadId id, const capture::ThreadEnded& ended);
   void poll(PolledThread& thread);
   // False if the thread cannot be polled any longer.
   bool find_wait(PolledThread& thread);
@@ -64,7 +65,7 @@ class WaitRecorder {
   void write_runnable(PolledThread& thread, int64_t now_ns);
   void write(ThreadId thread, const WaitPlace& place, int64_t end_ns, int64_t length_ns, SampleState state);
 
-  const Capture& capture_;
+  const capture::Capture& capture_;
   ProfileRecorder& recorder_;
   StackBuilder& stacks_;
   ProfileWriter& writer_;
@@ -83,4 +84,4 @@ class WaitRecorder {
   std::string refusal_;
 };
 
-}  // namespace prof
+}  // namespace prof::recording

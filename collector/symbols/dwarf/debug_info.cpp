@@ -7,7 +7,7 @@
 #include "collector/base/shortage.h"
 #include "collector/symbols/dwarf/entries.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 std::vector<std::string> sections_for_symbols() {
@@ -32,10 +32,11 @@ void set_extent(Function& function, Dwarf_Die entry) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const ElfFile& file, std::filesystem::path directory, const ElfFile* supplement,
-                     std::vector<std::string>& warnings)
-    : supplement_(supplement != nullptr ? std::make_unique<DwarfFile>(*supplement, sections_for_symbols())
-                                        : nullptr),
+DebugInfo::DebugInfo(const elf::ElfFile& file, std::filesystem::path directory,
+                     const elf::ElfFile* supplement, std::vector<std::string>& warnings)
+    : supplement_(supplement != nullptr
+                      ? std::make_unique<elf::DwarfFile>(*supplement, sections_for_symbols())
+                      : nullptr),
       file_(file, sections_for_symbols()),
       directory_(std::move(directory)),
       warnings_(&warnings) {
@@ -89,9 +90,9 @@ std::optional<Dwarf_Die> DebugInfo::split_root_of(Dwarf_Die skeleton) {
                          " is absent, unreadable or from another build");
     return std::nullopt;
   }
-  throw_when_out_of_memory(dwarf_cu_getdwarf(root.cu));
+  elf::throw_when_out_of_memory(dwarf_cu_getdwarf(root.cu));
   sources_.add_split_unit(root, skeleton);
   return root;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -11,14 +11,14 @@
 #include "collector/symbols/dwarf/unit_index.h"
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Answers from a module's DWARF. Only the units that are asked about are read.
 class DebugInfo {
  public:
   // `directory` is where `file` lies, and `supplement` is the dwz file, or null. The files and `warnings`
   // must outlive the object.
-  DebugInfo(const ElfFile& file, std::filesystem::path directory, const ElfFile* supplement,
+  DebugInfo(const elf::ElfFile& file, std::filesystem::path directory, const elf::ElfFile* supplement,
             std::vector<std::string>& warnings);
 
   bool usable() const { return file_.handle() != nullptr; }
@@ -32,8 +32,8 @@ class DebugInfo {
   ScopeIndex& scopes_of(Dwarf_Die unit);
   std::optional<Dwarf_Die> split_root_of(Dwarf_Die skeleton);
 
-  std::unique_ptr<DwarfFile> supplement_;
-  DwarfFile file_;
+  std::unique_ptr<elf::DwarfFile> supplement_;
+  elf::DwarfFile file_;
   std::filesystem::path directory_;
   std::vector<std::string>* warnings_;
   UnitIndex units_{file_};
@@ -42,4 +42,4 @@ class DebugInfo {
   std::unordered_map<Dwarf_CU*, ScopeIndex> scopes_;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

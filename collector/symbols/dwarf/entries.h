@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace prof {
+namespace prof::symbols {
 
 // Calls visit(entry, depth) on the descendants of `root` in file order; it returns whether to enter the
 // entry's children. Children of `root` have depth 0.
@@ -58,4 +58,4 @@ inline uint64_t number_attribute(Dwarf_Die entry, unsigned name) {
   return dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value) == 0 ? value : 0;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -7,7 +7,7 @@
 #include "collector/symbols/demangle.h"
 #include "collector/symbols/dwarf/entries.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 // Real chains have three links: instance, abstract instance, declaration. Damaged ones can be circles.
@@ -141,4 +141,4 @@ const Function& FunctionNames::name_within(Dwarf_Die entry, int nesting) {  // N
   return function;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -6,7 +6,7 @@
 
 #include "collector/symbols/dwarf/entries.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 uint64_t end_if_discarded(Dwarf_Die function) {
@@ -32,9 +32,9 @@ void ScopeIndex::index_functions(Search search) {
   functions_.seal();
 }
 
-const RangeIndex<ScopeIndex::InlinedCall>& ScopeIndex::calls_in(Dwarf_Die function) {
+const elf::RangeIndex<ScopeIndex::InlinedCall>& ScopeIndex::calls_in(Dwarf_Die function) {
   const auto [found, added] = calls_.try_emplace(function.addr);
-  RangeIndex<InlinedCall>& calls = found->second;
+  elf::RangeIndex<InlinedCall>& calls = found->second;
   if (!added) return calls;
   walk_entries(function, [&](Dwarf_Die entry, size_t depth) {
     const int tag = dwarf_tag(&entry);
@@ -67,4 +67,4 @@ std::vector<Dwarf_Die> ScopeIndex::find(uint64_t address) {
   return scopes;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

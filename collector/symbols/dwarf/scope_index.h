@@ -7,7 +7,7 @@
 
 #include "collector/elf/range_index.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Finds the function and the inlined calls at an address in one unit. dwarf_getscopes would walk the unit
 // for each address, and misses what clang puts in namespaces.
@@ -30,13 +30,13 @@ class ScopeIndex {
   };
 
   void index_functions(Search search);
-  const RangeIndex<InlinedCall>& calls_in(Dwarf_Die function);
+  const elf::RangeIndex<InlinedCall>& calls_in(Dwarf_Die function);
 
   Dwarf_Die root_;
   Search searched_ = Search::none;
   uint64_t discarded_end_ = 0;
-  RangeIndex<Dwarf_Die> functions_;
-  std::unordered_map<const void*, RangeIndex<InlinedCall>> calls_;  // by the function's entry
+  elf::RangeIndex<Dwarf_Die> functions_;
+  std::unordered_map<const void*, elf::RangeIndex<InlinedCall>> calls_;  // by the function's entry
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

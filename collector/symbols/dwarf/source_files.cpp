@@ -6,7 +6,7 @@
 
 #include "collector/symbols/dwarf/entries.h"
 
-namespace prof {
+namespace prof::symbols {
 
 std::optional<Dwarf_Die> SourceFiles::line_table_owner(Dwarf_Die entry) {
   Dwarf_Die root;
@@ -52,4 +52,4 @@ std::string SourceFiles::path_in(Dwarf_Die entry, unsigned attribute_name) {
   return full_path(*owner, dwarf_filesrc(files, number_attribute(entry, attribute_name), nullptr, nullptr));
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -7,13 +7,13 @@
 #include "collector/elf/dwarf_file.h"
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Source paths and line tables.
 class SourceFiles {
  public:
   // `supplement` is the dwz file, or null.
-  SourceFiles(DwarfFile& file, DwarfFile* supplement) : file_(&file), supplement_(supplement) {}
+  SourceFiles(elf::DwarfFile& file, elf::DwarfFile* supplement) : file_(&file), supplement_(supplement) {}
 
   // A unit in a .dwo file has its line table in its skeleton.
   void add_split_unit(Dwarf_Die split_root, Dwarf_Die skeleton) { skeletons_[split_root.cu] = skeleton; }
@@ -27,10 +27,10 @@ class SourceFiles {
   std::optional<Dwarf_Die> line_table_owner(Dwarf_Die entry);
   std::string full_path(Dwarf_Die unit_root, const char* listed);
 
-  DwarfFile* file_;
-  DwarfFile* supplement_;
+  elf::DwarfFile* file_;
+  elf::DwarfFile* supplement_;
   std::unordered_map<Dwarf_CU*, Dwarf_Die> skeletons_;
   std::unordered_map<const char*, std::string> paths_;  // by libdw's string
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -3,14 +3,14 @@
 #include "collector/elf/byte_cursor.h"
 #include "collector/symbols/dwarf/entries.h"
 
-namespace prof {
+namespace prof::symbols {
 
-UnitIndex::UnitIndex(DwarfFile& file) : file_(&file) { read_listed_units(); }
+UnitIndex::UnitIndex(elf::DwarfFile& file) : file_(&file) { read_listed_units(); }
 
 // dwarf_getaranges would read the header of every unit, and so have all of .debug_info inflated.
 void UnitIndex::read_listed_units() {
-  for (ByteCursor sets(file_->contents("aranges")); !sets.rest().empty();) {
-    ByteCursor set(sets.take(sets.read<uint32_t>()));
+  for (elf::ByteCursor sets(file_->contents("aranges")); !sets.rest().empty();) {
+    elf::ByteCursor set(sets.take(sets.read<uint32_t>()));
     const auto version = set.read<uint16_t>();
     const auto unit_offset = set.read<uint32_t>();
     const auto address_size = set.read<uint8_t>();
@@ -59,4 +59,4 @@ std::optional<Dwarf_Die> UnitIndex::find(uint64_t address) {
   return range != nullptr ? root_of(range->value) : std::nullopt;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

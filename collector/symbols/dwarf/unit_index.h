@@ -6,13 +6,13 @@
 #include "collector/elf/dwarf_file.h"
 #include "collector/elf/range_index.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Finds the compilation unit of an address. .debug_aranges answers without touching any unit, but clang
 // does not write it, so the units that it leaves out are read at the first address that it misses.
 class UnitIndex {
  public:
-  explicit UnitIndex(DwarfFile& file);
+  explicit UnitIndex(elf::DwarfFile& file);
 
   // The unit's root entry.
   std::optional<Dwarf_Die> find(uint64_t address);
@@ -22,10 +22,10 @@ class UnitIndex {
   void read_unlisted_units();
   std::optional<Dwarf_Die> root_of(uint64_t unit_offset);
 
-  DwarfFile* file_;
-  RangeIndex<uint64_t> units_;  // offsets of unit headers
+  elf::DwarfFile* file_;
+  elf::RangeIndex<uint64_t> units_;  // offsets of unit headers
   std::unordered_set<uint64_t> listed_;
   bool complete_ = false;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

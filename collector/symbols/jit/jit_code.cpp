@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 constexpr unsigned kMinSizeClass = 6;  // leaves six bits of a bucket's key for the class
@@ -57,4 +57,4 @@ const JitSymbol* JitCode::find(uint64_t address, int64_t time_ns) const {
   return best;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-namespace prof {
+namespace prof::symbols {
 
 // A piece of generated code, as its runtime described it.
 struct JitSymbol {
@@ -47,4 +47,4 @@ class JitCode {
   uint64_t size_classes_ = 0;  // bit n is set if the class 2^n is in use
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -6,7 +6,7 @@
 
 #include "collector/symbols/jit/perf_map.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 constexpr size_t kJitReadSize = size_t{256} * 1024;
@@ -119,4 +119,4 @@ std::vector<std::string> JitFiles::warnings() const {
   return lines;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -8,7 +8,7 @@
 #include "collector/symbols/jit/jitdump.h"
 #include "collector/symbols/names.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Where the process writes its perf map: the /tmp that it sees itself, if /proc still leads there.
 Descriptor perf_map_directory_of(const JitProcess& process);
@@ -53,4 +53,4 @@ class JitFiles {
   std::string dump_problem_;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 bool have_same_name(const JitSymbol* a, const JitSymbol* b) {
@@ -50,4 +50,4 @@ JitLocations::Changes JitLocations::update(const JitCode& code) {
   return changes;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -6,7 +6,7 @@
 #include "collector/profile/profile.h"
 #include "collector/symbols/jit/jit_code.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Keeps the locations of one process's generated code in step with its symbols.
 class JitLocations {
@@ -33,4 +33,4 @@ class JitLocations {
   size_t symbols_seen_ = 0;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -4,7 +4,7 @@
 
 #include "collector/elf/byte_cursor.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 constexpr uint32_t kJitdumpMagic = 0x4A695444;
@@ -36,7 +36,7 @@ struct JitdumpMove {
 constexpr uint64_t kUsefulRecordSize =
     sizeof(JitdumpRecordHeader) + sizeof(JitdumpLoad) + JitCode::kMaxNameSize;
 
-void add_jitdump_record(uint32_t kind, ByteCursor payload, int64_t time_ns, bool timed, JitCode& code) {
+void add_jitdump_record(uint32_t kind, elf::ByteCursor payload, int64_t time_ns, bool timed, JitCode& code) {
   if (kind == kCodeLoadRecord) {
     const auto load = payload.read<JitdumpLoad>();
     const std::string_view name = payload.rest().substr(0, payload.rest().find('\0'));
@@ -52,7 +52,7 @@ void add_jitdump_record(uint32_t kind, ByteCursor payload, int64_t time_ns, bool
 }  // namespace
 
 uint64_t JitdumpParser::parse_header(std::string_view bytes) {
-  ByteCursor cursor(bytes);
+  elf::ByteCursor cursor(bytes);
   const auto header = cursor.read<JitdumpHeader>();
   if (!cursor.ok()) return 0;
   failed_ = header.magic != kJitdumpMagic || header.size < sizeof header;
@@ -64,7 +64,7 @@ uint64_t JitdumpParser::parse_header(std::string_view bytes) {
 uint64_t JitdumpParser::parse(std::string_view bytes, int64_t since_ns, JitCode& code) {
   uint64_t used = started_ || failed_ ? 0 : parse_header(bytes);
   while (started_ && !failed_) {
-    ByteCursor cursor(bytes, used);
+    elf::ByteCursor cursor(bytes, used);
     const auto record = cursor.read<JitdumpRecordHeader>();
     if (!cursor.ok()) break;
     failed_ = record.size < sizeof record;
@@ -72,11 +72,11 @@ uint64_t JitdumpParser::parse(std::string_view bytes, int64_t since_ns, JitCode&
     const std::string_view payload =
         cursor.take(std::min<uint64_t>(record.size, kUsefulRecordSize) - sizeof record);
     if (!cursor.ok()) break;
-    add_jitdump_record(record.kind, ByteCursor(payload), monotonic_ ? record.time_ns : since_ns, monotonic_,
-                       code);
+    add_jitdump_record(record.kind, elf::ByteCursor(payload), monotonic_ ? record.time_ns : since_ns,
+                       monotonic_, code);
     used += record.size;
   }
   return used;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -4,7 +4,7 @@
 
 #include "collector/symbols/jit/jit_code.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Reads a jitdump (tools/perf/Documentation/jitdump-specification.txt in Linux) piece by piece.
 class JitdumpParser {
@@ -25,4 +25,4 @@ class JitdumpParser {
   bool monotonic_ = true;
 };
 
-}  // namespace prof
+}  // namespace prof::symbols

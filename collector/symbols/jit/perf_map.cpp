@@ -3,7 +3,7 @@
 #include <charconv>
 #include <optional>
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 // Takes a number, and the blanks after it, off the front of the line.
@@ -33,4 +33,4 @@ size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code) {
   return used;
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

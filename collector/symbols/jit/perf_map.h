@@ -4,10 +4,10 @@
 
 #include "collector/symbols/jit/jit_code.h"
 
-namespace prof {
+namespace prof::symbols {
 
 // Adds the "START SIZE NAME" lines of a perf map, skipping any others. Returns the number of bytes used,
 // which leaves out an unfinished last line.
 size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code);
 
-}  // namespace prof
+}  // namespace prof::symbols

@@ -6,7 +6,7 @@
 #include "collector/base/units.h"
 #include "collector/symbols/demangle.h"
 
-namespace prof {
+namespace prof::symbols {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
@@ -75,4 +75,4 @@ Function parse_runtime_name(std::string_view text) {
   return {.name = std::string(without_clone_suffix(text, Language::unknown))};
 }
 
-}  // namespace prof
+}  // namespace prof::symbols

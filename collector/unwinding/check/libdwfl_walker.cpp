@@ -5,7 +5,7 @@
 
 #include "collector/unwinding/check/reference_walker.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 class LibdwflWalker : public ReferenceWalker {
@@ -35,7 +35,7 @@ class LibdwflWalker : public ReferenceWalker {
   static constexpr pid_t kThread = 1;  // only a name: no process is touched
 
   void report(const CodeMapping& mapping) {
-    const ElfFile& file = mapping.module->elf();
+    const elf::ElfFile& file = mapping.module->elf();
     const Elf64_Phdr& first = *file.segment_of_type(PT_LOAD);
     uint64_t end = 0;
     for (const Elf64_Phdr& segment : file.segments()) {
@@ -102,4 +102,4 @@ std::unique_ptr<ReferenceWalker> make_libdwfl_walker(const AddressSpace& space) 
   return walker->attach() ? std::move(walker) : nullptr;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

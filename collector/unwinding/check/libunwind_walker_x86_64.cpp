@@ -4,7 +4,7 @@
 #include "collector/elf/code_view.h"
 #include "collector/unwinding/check/reference_walker.h"
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 // libunwind is loaded privately and not linked, or its _Unwind_* functions would displace libgcc's and
@@ -70,7 +70,7 @@ class LibunwindWalker : public ReferenceWalker {
                             int need_rules, void* self) {
     const CodeMapping* mapping = static_cast<LibunwindWalker*>(self)->space_.find(RuntimeAddress{pc});
     if (mapping == nullptr || !mapping->module) return -UNW_ENOINFO;
-    const ElfFile& file = mapping->module->elf();
+    const elf::ElfFile& file = mapping->module->elf();
     const Elf64_Phdr* table = file.segment_of_type(PT_GNU_EH_FRAME);
     std::array<uint32_t, 3> header{};  // encodings, where .eh_frame is, and the count of 8-byte entries
     if (table == nullptr || !file.read_value(ElfAddress{table->p_vaddr}, header)) return -UNW_ENOINFO;
@@ -112,7 +112,8 @@ class LibunwindWalker : public ReferenceWalker {
   AddressSpace space_;
   std::unique_ptr<unw_addr_space, decltype(&unw_destroy_addr_space)> handle_;
   const Snapshot* snapshot_ = nullptr;
-  CodeView files_{[this](uint64_t address, std::span<std::byte> out) { return read_files(address, out); }};
+  elf::CodeView files_{
+      [this](uint64_t address, std::span<std::byte> out) { return read_files(address, out); }};
 };
 
 }  // namespace
@@ -121,4 +122,4 @@ std::unique_ptr<ReferenceWalker> make_libunwind_walker(const AddressSpace& space
   return libunwind().complete ? std::make_unique<LibunwindWalker>(space) : nullptr;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -8,7 +8,7 @@
 #include "collector/unwinding/address_space.h"
 #include "collector/unwinding/snapshot.h"
 
-namespace prof {
+namespace prof::unwinding {
 
 // Another project's unwinder, set up for one address space.
 class ReferenceWalker {
@@ -26,4 +26,4 @@ class ReferenceWalker {
 std::unique_ptr<ReferenceWalker> make_libdwfl_walker(const AddressSpace& space);
 std::unique_ptr<ReferenceWalker> make_libunwind_walker(const AddressSpace& space);
 
-}  // namespace prof
+}  // namespace prof::unwinding

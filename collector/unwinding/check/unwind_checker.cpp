@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::unwinding {
 namespace {
 
 constexpr size_t kExamplesOfEachKind = 3;
@@ -137,4 +137,4 @@ std::vector<std::string> UnwindCheckReport::lines() const {
   return result;
 }
 
-}  // namespace prof
+}  // namespace prof::unwinding

@@ -9,7 +9,7 @@
 #include "collector/views/exports/firefox_tables.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr int kFirefoxProcessedVersion = 55;
@@ -137,7 +137,9 @@ void write_firefox_thread(JsonWriter& json, const Thread& thread, const FirefoxT
                           const FirefoxStacks& stacks, Unit unit) {
   const Profile& profile = stacks.profile;
   const Process& process = profile.processes[thread.process];
-  json.begin_object().field("name", thread_name(profile, thread)).field("processName", process_name(process));
+  json.begin_object()
+      .field("name", analysis::thread_name(profile, thread))
+      .field("processName", analysis::process_name(process));
   json.field("pid", track.pid).field("tid", track.tid).field("isMainThread", track.is_main);
   json.field("processType", "default").key("pausedRanges").raw("[]");
   write_firefox_lifetime(json, "processStartupTime", process.start_ns, "processShutdownTime", process.end_ns);
@@ -165,10 +167,10 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
   const FirefoxStacks stacks(profile, options.signatures);
   for (const auto& [id, track] : firefox_tracks(profile)) {
     write_firefox_thread(json, profile.threads[id], track, stacks,
-                         metric_named(profile, options.selection.metric).unit);
+                         analysis::metric_named(profile, options.selection.metric).unit);
   }
   json.end_array().end_object();
   out.write("\n");
 }
 
-}  // namespace prof
+}  // namespace prof::views

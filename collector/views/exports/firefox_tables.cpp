@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // A column in which kNone is null.
@@ -30,43 +30,45 @@ int firefox_category(const Function& function) {
   return function.kind == FrameKind::native ? native : jit;
 }
 
-void write_frame_table(JsonWriter& json, const FirefoxStacks& stacks, const std::vector<Key>& keys,
-                       Interner<Key>& functions) {
-  const auto function_of = [&](Key key) -> const Function& {
+void write_frame_table(JsonWriter& json, const FirefoxStacks& stacks, const std::vector<analysis::Key>& keys,
+                       Interner<analysis::Key>& functions) {
+  const auto function_of = [&](analysis::Key key) -> const Function& {
     return stacks.profile.functions[stacks.frames[key].source.function];
   };
   json.key("frameTable").begin_object().field("length", keys.size());
-  json.key("func").array(
-      keys, [&](Key key) { return functions.id(stacks.functions.key(stacks.frames[key].source.function)); });
-  json.key("address").array(keys, [&](Key key) {
+  json.key("func").array(keys, [&](analysis::Key key) {
+    return functions.id(stacks.functions.key(stacks.frames[key].source.function));
+  });
+  json.key("address").array(keys, [&](analysis::Key key) {
     const Location& location = stacks.profile.locations[stacks.frames[key].location];
     const bool is_relative = function_of(key).kind == FrameKind::native && location.module != kNone;
     return is_relative && location.address <= INT32_MAX ? static_cast<int64_t>(location.address) : -1;
   });
-  json.key("inlineDepth").array(keys, [&](Key key) { return stacks.frames[key].inline_depth; });
-  json.key("category").array(keys, [&](Key key) { return firefox_category(function_of(key)); });
+  json.key("inlineDepth").array(keys, [&](analysis::Key key) { return stacks.frames[key].inline_depth; });
+  json.key("category").array(keys, [&](analysis::Key key) { return firefox_category(function_of(key)); });
   write_nullable_column(json, "line", keys,
-                        [&](Key key) { return known_line(stacks.frames[key].source.line); });
+                        [&](analysis::Key key) { return known_line(stacks.frames[key].source.line); });
   for (const char* name : {"subcategory", "innerWindowID"})
     write_constant_column(json, name, keys.size(), "0");
   for (const char* name : {"nativeSymbol", "column"}) write_constant_column(json, name, keys.size(), "null");
   json.end_object();
 }
 
-void write_function_table(JsonWriter& json, const FunctionIndex& functions, const std::vector<Key>& keys,
-                          Interner<ModuleId>& modules, Interner<std::string_view>& strings) {
+void write_function_table(JsonWriter& json, const analysis::FunctionIndex& functions,
+                          const std::vector<analysis::Key>& keys, Interner<ModuleId>& modules,
+                          Interner<std::string_view>& strings) {
   json.key("funcTable").begin_object().field("length", keys.size());
-  json.key("name").array(keys, [&](Key key) { return strings.id(functions[key].name); });
-  json.key("resource").array(keys, [&](Key key) {
+  json.key("name").array(keys, [&](analysis::Key key) { return strings.id(functions[key].name); });
+  json.key("resource").array(keys, [&](analysis::Key key) {
     const ModuleId module = functions[key].function->module;
     return module == kNone ? -1 : int64_t{modules.id(module)};
   });
-  write_nullable_column(json, "fileName", keys, [&](Key key) {
+  write_nullable_column(json, "fileName", keys, [&](analysis::Key key) {
     const std::string& file = functions[key].function->file;
     return file.empty() ? kNone : strings.id(file);
   });
   write_nullable_column(json, "lineNumber", keys,
-                        [&](Key key) { return known_line(functions[key].function->line); });
+                        [&](analysis::Key key) { return known_line(functions[key].function->line); });
   for (const char* name : {"isJS", "relevantForJS"}) write_constant_column(json, name, keys.size(), "false");
   write_constant_column(json, "columnNumber", keys.size(), "null");
   json.end_object();
@@ -82,9 +84,9 @@ void write_constant_column(JsonWriter& json, std::string_view name, size_t lengt
 
 FirefoxStacks::FirefoxStacks(const Profile& whole, bool signatures)
     : profile(whole), functions(whole, signatures) {
-  node_of = tree.add(profile, profile.samples, [&](const Frame& frame) {
+  node_of = tree.add(profile, profile.samples, [&](const analysis::Frame& frame) {
     frames.push_back(frame);
-    return static_cast<Key>(frames.size() - 1);
+    return static_cast<analysis::Key>(frames.size() - 1);
   });
 }
 
@@ -92,30 +94,31 @@ FirefoxStacks::FirefoxStacks(const Profile& whole, bool signatures)
 std::vector<uint32_t> write_firefox_tables(JsonWriter& json, const FirefoxStacks& stacks,
                                            const std::vector<const Sample*>& samples,
                                            Interner<std::string_view>& strings) {
-  Interner<NodeId> used;
+  Interner<analysis::NodeId> used;
   for (const Sample* sample : samples) {
-    for (NodeId id = stacks.node_of[sample->stack]; id != kNone && used.intern(id).is_new;)
+    for (analysis::NodeId id = stacks.node_of[sample->stack]; id != kNone && used.intern(id).is_new;)
       id = stacks.tree[id].parent;
   }
-  std::vector<NodeId> nodes = std::move(used).values();
+  std::vector<analysis::NodeId> nodes = std::move(used).values();
   std::ranges::sort(nodes);  // so that a prefix comes before its stacks
-  const auto row_of = [&](NodeId id) {
+  const auto row_of = [&](analysis::NodeId id) {
     return id == kNone ? kNone : static_cast<uint32_t>(std::ranges::lower_bound(nodes, id) - nodes.begin());
   };
 
-  Interner<Key> frames;
-  Interner<Key> functions;
+  Interner<analysis::Key> frames;
+  Interner<analysis::Key> functions;
   Interner<ModuleId> modules;
   json.key("stackTable").begin_object().field("length", nodes.size());
-  json.key("frame").array(nodes, [&](NodeId id) { return frames.id(stacks.tree[id].key); });
-  write_nullable_column(json, "prefix", nodes, [&](NodeId id) { return row_of(stacks.tree[id].parent); });
+  json.key("frame").array(nodes, [&](analysis::NodeId id) { return frames.id(stacks.tree[id].key); });
+  write_nullable_column(json, "prefix", nodes,
+                        [&](analysis::NodeId id) { return row_of(stacks.tree[id].parent); });
   write_frame_table(json.end_object(), stacks, frames.values(), functions);
   write_function_table(json, stacks.functions, functions.values(), modules, strings);
 
   constexpr std::string_view kLibraryType = "1";
   json.key("resourceTable").begin_object().field("length", modules.size()).key("lib").array(modules.values());
   json.key("name").array(modules.values(),
-                         [&](ModuleId id) { return strings.id(module_name(stacks.profile, id)); });
+                         [&](ModuleId id) { return strings.id(analysis::module_name(stacks.profile, id)); });
   write_constant_column(json, "host", modules.size(), "null");
   write_constant_column(json, "type", modules.size(), kLibraryType);
   json.end_object();
@@ -127,4 +130,4 @@ std::vector<uint32_t> write_firefox_tables(JsonWriter& json, const FirefoxStacks
   return rows;
 }
 
-}  // namespace prof
+}  // namespace prof::views

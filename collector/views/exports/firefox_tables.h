@@ -6,17 +6,17 @@
 #include "collector/analysis/function_index.h"
 #include "collector/base/json_writer.h"
 
-namespace prof {
+namespace prof::views {
 
 // The stacks of all threads, with a key for each location and depth of inlining.
 struct FirefoxStacks {
   FirefoxStacks(const Profile& whole, bool signatures);
 
   const Profile& profile;
-  FunctionIndex functions;
-  std::vector<Frame> frames;  // by key
-  CallTree tree;
-  std::vector<NodeId> node_of;  // by stack
+  analysis::FunctionIndex functions;
+  std::vector<analysis::Frame> frames;  // by key
+  analysis::CallTree tree;
+  std::vector<analysis::NodeId> node_of;  // by stack
 };
 
 // Writes the stack, frame, function and resource tables of one thread as fields of its object: in this
@@ -28,4 +28,4 @@ std::vector<uint32_t> write_firefox_tables(JsonWriter& json, const FirefoxStacks
 // A column of `length` equal values, given as JSON.
 void write_constant_column(JsonWriter& json, std::string_view name, size_t length, std::string_view value);
 
-}  // namespace prof
+}  // namespace prof::views

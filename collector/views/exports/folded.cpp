@@ -7,7 +7,7 @@
 #include "collector/views/exports/limits.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // The format has no escapes, and a semicolon would start another frame.
@@ -19,8 +19,8 @@ std::string folded_frame(std::string_view name) {
 
 std::string folded_prefix(const Profile& profile, const Thread& thread, const std::string& prefix) {
   if (prefix.empty()) return "";
-  const std::string process = folded_frame(process_name(profile.processes[thread.process]));
-  return prefix == "process" ? process : process + folded_frame(thread_name(profile, thread));
+  const std::string process = folded_frame(analysis::process_name(profile.processes[thread.process]));
+  return prefix == "process" ? process : process + folded_frame(analysis::thread_name(profile, thread));
 }
 
 }  // namespace
@@ -28,15 +28,16 @@ std::string folded_prefix(const Profile& profile, const Thread& thread, const st
 void write_folded(const Profile& profile, const ExportOptions& options, Output& out) {
   // The format holds names alone, so functions that share one share their lines.
   Interner<std::string> frames;
-  const CostTree tree(profile, profile.samples, [&](const Frame& frame) {
-    return frames.id(folded_frame(shown_name(profile.functions[frame.source.function], options.signatures)));
+  const analysis::CostTree tree(profile, profile.samples, [&](const analysis::Frame& frame) {
+    return frames.id(
+        folded_frame(analysis::shown_name(profile.functions[frame.source.function], options.signatures)));
   });
   std::vector<std::string> prefixes;
   prefixes.reserve(profile.threads.size());
   for (const Thread& thread : profile.threads)
     prefixes.push_back(folded_prefix(profile, thread, options.prefix));
 
-  std::map<std::pair<NodeId, std::string_view>, int64_t> lines;
+  std::map<std::pair<analysis::NodeId, std::string_view>, int64_t> lines;
   for (const Sample& sample : profile.samples)
     lines[{tree.node_of[sample.stack], prefixes[sample.thread]}] += sample.value;
 
@@ -45,9 +46,10 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
   for (const auto& [line, value] : lines) frame_count += depths[line.first];
   check_spelled_out_frames(frame_count);
 
-  const int64_t per_weight = style_of(metric_named(profile, options.selection.metric).unit).per_weight;
+  const int64_t per_weight =
+      style_of(analysis::metric_named(profile, options.selection.metric).unit).per_weight;
   std::string path;
-  const auto enter = [&](NodeId id) {
+  const auto enter = [&](analysis::NodeId id) {
     path += frames[tree[id].key];
     for (auto line = lines.lower_bound({id, ""}); line != lines.end() && line->first.first == id; ++line) {
       const int64_t weight = (line->second + per_weight / 2) / per_weight;
@@ -57,7 +59,8 @@ void write_folded(const Profile& profile, const ExportOptions& options, Output& 
     return true;
   };
   tree.walk(
-      enter, [&](NodeId id) { path.resize(path.size() - frames[tree[id].key].size()); }, tree.total);
+      enter, [&](analysis::NodeId id) { path.resize(path.size() - frames[tree[id].key].size()); },
+      tree.total);
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -5,7 +5,7 @@
 #include "collector/base/error.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::views {
 
 // For formats that spell out every stack, where a deep recursion makes a small profile fill a disk.
 inline void check_spelled_out_frames(uint64_t frames) {
@@ -15,4 +15,4 @@ inline void check_spelled_out_frames(uint64_t frames) {
               format_count(kMostFrames) + ": add a filter, or export html, svg or firefox");
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -10,7 +10,7 @@
 #include "collector/views/exports/limits.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // clang-format off
@@ -79,7 +79,7 @@ class PprofWriter {
         message.add_int64(pprof::value_type::unit, string_id(unit));
       });
     };
-    const Metric& metric = metric_named(profile_, options_.selection.metric);
+    const Metric& metric = analysis::metric_named(profile_, options_.selection.metric);
     write_type(pprof::profile::sample_type, "samples", "count");
     write_type(pprof::profile::sample_type, metric.name, style_of(metric.unit).name);
     write_type(pprof::profile::period_type, metric.name, style_of(metric.unit).name);
@@ -103,9 +103,9 @@ class PprofWriter {
   void add_labels(pbf_writer& sample, const Thread& thread, LabelSetId labels) {
     const Process& process = profile_.processes[thread.process];
     const std::map<std::string_view, std::string> ours = {
-        {"process", std::string(process_name(process))},
+        {"process", std::string(analysis::process_name(process))},
         {"pid", std::to_string(process.pid)},
-        {"thread", std::string(thread_name(profile_, thread))},
+        {"thread", std::string(analysis::thread_name(profile_, thread))},
         {"tid", std::to_string(thread.tid)}};
     for (const auto& [key, value] : ours) add_label(sample, key, value);
     if (labels == kNone) return;
@@ -199,7 +199,7 @@ class PprofWriter {
 
   // pprof keeps the file with the function, so a line of another file needs a function of its own.
   uint64_t function_in_file(const SourceFrame& frame) {
-    const Key key = functions_.key(frame.function);
+    const analysis::Key key = functions_.key(frame.function);
     const Function& function = *functions_[key].function;
     const std::string_view file = frame.file.empty() ? function.file : frame.file;
     const auto [id, is_new] = written_functions_.intern({key, file});
@@ -210,7 +210,8 @@ class PprofWriter {
   void write_function(uint64_t id, const Function& function, std::string_view file, uint32_t line) {
     emit_message(pprof::profile::function, [&](pbf_writer& message) {
       message.add_uint64(pprof::function::id, id + 1);
-      message.add_int64(pprof::function::name, string_id(shown_name(function, options_.signatures)));
+      message.add_int64(pprof::function::name,
+                        string_id(analysis::shown_name(function, options_.signatures)));
       // Were this equal to the name, pprof would strip the name's template arguments.
       message.add_int64(pprof::function::system_name,
                         string_id(options_.signatures ? "" : function.signature));
@@ -222,9 +223,9 @@ class PprofWriter {
   const Profile& profile_;
   const ExportOptions& options_;
   Output& out_;
-  FunctionIndex functions_;
+  analysis::FunctionIndex functions_;
   Interner<std::string> strings_;
-  Interner<std::pair<Key, std::string_view>> written_functions_;
+  Interner<std::pair<analysis::Key, std::string_view>> written_functions_;
 };
 
 }  // namespace
@@ -233,4 +234,4 @@ void write_pprof(const Profile& profile, const ExportOptions& options, Output& o
   PprofWriter(profile, options, out).write();
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -9,7 +9,7 @@
 #include "collector/views/exports/limits.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // The format spells out every sample's stack. Past this many frames, about 100 MB, a browser cannot load
@@ -17,16 +17,16 @@ namespace {
 constexpr uint64_t kMostFramesInTimeOrder = 20'000'000;
 
 // Each thread's stacks with their values.
-using StackRuns = std::vector<std::pair<NodeId, int64_t>>;
+using StackRuns = std::vector<std::pair<analysis::NodeId, int64_t>>;
 using ThreadRuns = std::map<ThreadId, StackRuns>;
 
 void merge_equal_stacks(StackRuns& runs) {
-  std::map<NodeId, int64_t> merged;
+  std::map<analysis::NodeId, int64_t> merged;
   for (const auto& [node, value] : runs) merged[node] += value;
   runs.assign(merged.begin(), merged.end());
 }
 
-uint64_t frames_in_runs(const ThreadRuns& threads, const CallTree& tree) {
+uint64_t frames_in_runs(const ThreadRuns& threads, const analysis::CallTree& tree) {
   const std::vector<uint32_t> depths = tree.depths();
   uint64_t frames = 0;
   for (const auto& [thread, runs] : threads) {
@@ -35,8 +35,8 @@ uint64_t frames_in_runs(const ThreadRuns& threads, const CallTree& tree) {
   return frames;
 }
 
-void write_speedscope_thread(JsonWriter& json, const std::string& name, UnitStyle unit, const CallTree& tree,
-                             const StackRuns& runs) {
+void write_speedscope_thread(JsonWriter& json, const std::string& name, UnitStyle unit,
+                             const analysis::CallTree& tree, const StackRuns& runs) {
   json.begin_object().field("type", "sampled").field("name", name).field("unit", unit.speedscope_unit);
   json.key("samples").begin_array();
   for (const auto& [node, value] : runs) json.array(tree.keys_on(node));
@@ -51,9 +51,9 @@ void write_speedscope_thread(JsonWriter& json, const std::string& name, UnitStyl
 }  // namespace
 
 void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionIndex functions(profile, options.signatures);
-  CallTree tree;
-  const std::vector<NodeId> node_of = tree.add(profile, profile.samples, functions.key_of());
+  const analysis::FunctionIndex functions(profile, options.signatures);
+  analysis::CallTree tree;
+  const std::vector<analysis::NodeId> node_of = tree.add(profile, profile.samples, functions.key_of());
   ThreadRuns threads;
   std::map<ThreadId, int64_t> totals;
   for (const Sample& sample : profile.samples) {
@@ -75,7 +75,7 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
       .field("name", shell_words(profile.summary.command))
       .field("activeProfileIndex", 0);
   json.key("shared").begin_object().key("frames").begin_array();
-  for (Key key = 0; key < functions.size(); ++key) {
+  for (analysis::Key key = 0; key < functions.size(); ++key) {
     const Function& function = *functions[key].function;
     json.begin_object().field("name", functions[key].name);
     if (!function.file.empty()) json.field("file", function.file);
@@ -84,12 +84,13 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
   }
   json.end_array().end_object().key("profiles").begin_array();
 
-  const Metric& metric = metric_named(profile, options.selection.metric);
-  for (const auto& [id, total] : heaviest_first(totals)) {
+  const Metric& metric = analysis::metric_named(profile, options.selection.metric);
+  for (const auto& [id, total] : analysis::heaviest_first(totals)) {
     const Thread& thread = profile.threads[id];
-    const std::string name = fmt::format("{} (tid {} of {}), {}{}", thread_name(profile, thread), thread.tid,
-                                         process_name(profile.processes[thread.process]), metric.title,
-                                         in_time_order ? "" : ", not in time order");
+    const std::string name =
+        fmt::format("{} (tid {} of {}), {}{}", analysis::thread_name(profile, thread), thread.tid,
+                    analysis::process_name(profile.processes[thread.process]), metric.title,
+                    in_time_order ? "" : ", not in time order");
     write_speedscope_thread(json, name, style_of(metric.unit), tree, threads[id]);
   }
   if (threads.empty()) write_speedscope_thread(json, "no samples", style_of(metric.unit), tree, {});
@@ -97,4 +98,4 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
   out.write("\n");
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -10,7 +10,7 @@
 #include "collector/views/export.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // In pixels.
@@ -32,7 +32,7 @@ constexpr std::array<std::string_view, 8> kSvgModuleColours = {"#f6b26b", "#9fc5
 constexpr std::string_view kSvgMarkerColour = "#d9d9d9";
 
 struct FlameBox {
-  NodeId node = kNone;  // for the box that holds all
+  analysis::NodeId node = kNone;  // for the box that holds all
   uint32_t row = 0;
   int64_t start = 0;
 };
@@ -43,11 +43,11 @@ struct FlameLayout {
   bool cut = false;
 };
 
-FlameLayout lay_out_flames(const CostTree& tree) {
+FlameLayout lay_out_flames(const analysis::CostTree& tree) {
   FlameLayout layout;
   std::vector<int64_t> next_start = {0};  // for each open row
   tree.walk(
-      [&](NodeId id) {
+      [&](analysis::NodeId id) {
         if (share(tree.total[id], tree.whole) * kSvgGraphWidth < kSvgNarrowestBox) return false;
         const auto row = static_cast<uint32_t>(next_start.size());
         if (row == kSvgMostRows) {
@@ -60,16 +60,16 @@ FlameLayout lay_out_flames(const CostTree& tree) {
         next_start.push_back(start);
         return true;
       },
-      [&](NodeId) { next_start.pop_back(); }, tree.total);
+      [&](analysis::NodeId) { next_start.pop_back(); }, tree.total);
   return layout;
 }
 
-std::map<std::string_view, std::string_view> module_colours(const CostTree& tree,
-                                                            const FunctionIndex& functions) {
+std::map<std::string_view, std::string_view> module_colours(const analysis::CostTree& tree,
+                                                            const analysis::FunctionIndex& functions) {
   std::map<std::string_view, int64_t> self;
-  for (NodeId id = 0; id < tree.size(); ++id) self[functions[tree[id].key].module] += tree.self[id];
+  for (analysis::NodeId id = 0; id < tree.size(); ++id) self[functions[tree[id].key].module] += tree.self[id];
   std::map<std::string_view, std::string_view> colours = {{"", kSvgMarkerColour}};
-  for (const auto& [module, value] : heaviest_first(self)) {
+  for (const auto& [module, value] : analysis::heaviest_first(self)) {
     colours.emplace(module, kSvgModuleColours.at((colours.size() - 1) % kSvgModuleColours.size()));
   }
   return colours;
@@ -77,8 +77,8 @@ std::map<std::string_view, std::string_view> module_colours(const CostTree& tree
 
 std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool cut) {
   std::vector<std::string> lines = {
-      fit_width(terminal_text(capitalized(metric_named(profile, options.selection.metric).title) + " of " +
-                              shell_words(profile.summary.command)),
+      fit_width(terminal_text(capitalized(analysis::metric_named(profile, options.selection.metric).title) +
+                              " of " + shell_words(profile.summary.command)),
                 kSvgLineColumns)};
   for (const std::string& note : options.notes) {
     for (std::string& line : wrap_words(terminal_text(note), kSvgLineColumns))
@@ -92,9 +92,9 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 }  // namespace
 
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
-  const FunctionIndex functions(profile, options.signatures);
-  const CostTree tree(profile, profile.samples, functions.key_of());
-  const UnitStyle unit = style_of(metric_named(profile, options.selection.metric).unit);
+  const analysis::FunctionIndex functions(profile, options.signatures);
+  const analysis::CostTree tree(profile, profile.samples, functions.key_of());
+  const UnitStyle unit = style_of(analysis::metric_named(profile, options.selection.metric).unit);
   const FlameLayout layout = lay_out_flames(tree);
   const auto colours = module_colours(tree, functions);
   const std::vector<std::string> caption = svg_caption(profile, options, layout.cut);
@@ -113,7 +113,7 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
   }
   for (const FlameBox& box : layout.boxes) {
     const bool is_root = box.node == kNone;
-    const auto function = is_root ? FunctionIndex::Entry{"all"} : functions[tree[box.node].key];
+    const auto function = is_root ? analysis::FunctionIndex::Entry{"all"} : functions[tree[box.node].key];
     const bool inlined = !is_root && tree.is_inlined(box.node);
     const int64_t total = is_root ? tree.whole : tree.total[box.node];
     const double fraction = share(total, tree.whole);
@@ -136,4 +136,4 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
   out.write("</svg>\n");
 }
 
-}  // namespace prof
+}  // namespace prof::views

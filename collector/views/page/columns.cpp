@@ -7,7 +7,7 @@
 
 #include "collector/views/gzip.h"
 
-namespace prof {
+namespace prof::views {
 
 void ColumnWriter::put(uint64_t number) { protozero::add_varint_to_buffer(&bytes_, number); }
 
@@ -21,4 +21,4 @@ std::string ColumnWriter::packed() const {
   return {Base64(compressed.text().begin()), Base64(compressed.text().end())};
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <string>
 
-namespace prof {
+namespace prof::views {
 
 // Packs the page's tables of numbers for ColumnReader in web/payload.js. Stored by column they deflate to
 // a few bytes a sample, and the browser reads them straight into typed arrays.
@@ -35,4 +35,4 @@ class ColumnWriter {
   std::string bytes_;
 };
 
-}  // namespace prof
+}  // namespace prof::views

@@ -7,7 +7,7 @@
 #include "collector/views/page/document.h"
 #include "collector/views/page/page.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // The nodes after a root that holds them all.
@@ -49,4 +49,4 @@ std::string diff_page(const DiffPage& diff) {
   return page_document({"comparison", kComparisonScript, text.text(), ""});
 }
 
-}  // namespace prof
+}  // namespace prof::views

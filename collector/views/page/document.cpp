@@ -5,7 +5,7 @@
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 
-namespace prof {
+namespace prof::views {
 
 void write_page_heading(JsonWriter& json, const PageHeading& heading) {
   json.key("heading").begin_object().field("title", terminal_text(heading.title));
@@ -32,4 +32,4 @@ std::string page_document(const PageParts& parts) {
   return page.append(rest);
 }
 
-}  // namespace prof
+}  // namespace prof::views

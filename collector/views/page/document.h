@@ -6,7 +6,7 @@
 
 #include "collector/base/json_writer.h"
 
-namespace prof {
+namespace prof::views {
 
 // The top of a page. Its text may hold any bytes.
 struct PageHeading {
@@ -28,4 +28,4 @@ struct PageParts {
 
 std::string page_document(const PageParts& parts);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -7,7 +7,7 @@
 
 #include "collector/views/export.h"
 
-namespace prof {
+namespace prof::views {
 
 // Takes the whole recording, whose quality the page states.
 std::string profile_page(Profile profile, const ExportOptions& options);
@@ -33,4 +33,4 @@ struct DiffPage {
 // A differential flame graph.
 std::string diff_page(const DiffPage& diff);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -5,7 +5,7 @@
 
 #include "collector/analysis/function_index.h"
 
-namespace prof {
+namespace prof::views {
 
 // The sampled stacks as the page needs them: addresses that share a line are merged, and the tables hold only
 // what a sample uses.
@@ -22,13 +22,13 @@ struct PageTree {
     friend size_t hash_value(const Place& place) { return uint64_t{place.function} << 32U | place.line; }
   };
 
-  FunctionIndex functions;
-  Interner<Key> used_functions;
+  analysis::FunctionIndex functions;
+  Interner<analysis::Key> used_functions;
   Interner<std::string_view> files;
   Interner<Place> places;
   // Keyed by place, in depth-first order from a root that has no key.
-  std::vector<CallTree::Node> nodes = {{}};
-  std::vector<NodeId> node_of;  // by stack
+  std::vector<analysis::CallTree::Node> nodes = {{}};
+  std::vector<analysis::NodeId> node_of;  // by stack
 };
 
-}  // namespace prof
+}  // namespace prof::views

@@ -12,11 +12,11 @@
 #include "collector/views/page/source_excerpts.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
-PageHeading profile_heading(const Profile& profile, const Selection& selection) {
-  const Quality quality = assess_quality(profile);
+PageHeading profile_heading(const Profile& profile, const analysis::Selection& selection) {
+  const analysis::Quality quality = analysis::assess_quality(profile);
   PageHeading heading{shell_words(profile.summary.command), quality.statement, quality.warnings};
   if (heading.title.empty()) {
     heading.title = profile.processes.empty() ? "profile" : shell_words(profile.processes[0].arguments);
@@ -54,9 +54,11 @@ void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& t
     json.field("synthetic", module.kind == ModuleKind::synthetic).end_object();
   }
   json.end_array();
-  const std::vector<Key>& keys = tree.used_functions.values();
-  json.key("functionNames").array(keys, [&](Key key) { return terminal_text(tree.functions[key].name); });
-  json.key("functionOrigins").array(keys, [&](Key key) {
+  const std::vector<analysis::Key>& keys = tree.used_functions.values();
+  json.key("functionNames").array(keys, [&](analysis::Key key) {
+    return terminal_text(tree.functions[key].name);
+  });
+  json.key("functionOrigins").array(keys, [&](analysis::Key key) {
     return terminal_text(tree.functions[key].origin());
   });
 
@@ -78,7 +80,9 @@ void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& t
 void write_page_threads(JsonWriter& json, const Profile& profile, const std::vector<bool>& idle) {
   json.key("processes").begin_array();
   for (const Process& process : profile.processes) {
-    json.begin_object().field("pid", process.pid).field("name", terminal_text(process_name(process)));
+    json.begin_object()
+        .field("pid", process.pid)
+        .field("name", terminal_text(analysis::process_name(process)));
     json.field("command", terminal_text(shell_words(process.arguments))).end_object();
   }
   json.end_array().key("threads").begin_array();
@@ -86,7 +90,7 @@ void write_page_threads(JsonWriter& json, const Profile& profile, const std::vec
   for (ThreadId id = 0; id < profile.threads.size(); ++id) {
     const Thread& thread = profile.threads[id];
     json.begin_object().field("process", thread.process).field("tid", thread.tid);
-    json.field("name", terminal_text(thread_name(profile, thread))).field("idle", bool{idle[id]});
+    json.field("name", terminal_text(analysis::thread_name(profile, thread))).field("idle", bool{idle[id]});
     json.field("startNs", thread.start_ns).field("endNs", thread.end_ns).field("firstSample", sample);
     while (sample < profile.samples.size() && profile.samples[sample].thread == id) ++sample;
     json.field("endSample", sample).end_object();
@@ -104,10 +108,11 @@ void write_page_labels(JsonWriter& json, const Profile& profile) {
 }
 
 void write_tree_columns(ColumnWriter& columns, const PageTree& tree) {
-  const std::vector<Key>& keys = tree.used_functions.values();
-  columns.indexes(keys, [&](Key key) { return tree.functions[key].function->module; });
-  columns.amounts(keys,
-                  [&](Key key) { return tree.functions[key].function->marker == Marker::truncated ? 1 : 0; });
+  const std::vector<analysis::Key>& keys = tree.used_functions.values();
+  columns.indexes(keys, [&](analysis::Key key) { return tree.functions[key].function->module; });
+  columns.amounts(keys, [&](analysis::Key key) {
+    return tree.functions[key].function->marker == Marker::truncated ? 1 : 0;
+  });
   const std::vector<PageTree::Place>& places = tree.places.values();
   columns.indexes(places, [](const auto& place) { return place.function; });
   columns.amounts(places, [](const auto& place) { return place.inlined ? 1 : 0; });
@@ -150,8 +155,8 @@ void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector
 
 std::string profile_page(Profile profile, const ExportOptions& options) {
   const PageHeading heading = profile_heading(profile, options.selection);
-  const std::vector<bool> idle = idle_threads(profile);
-  narrow(profile, options.selection, KeptMetrics::all);
+  const std::vector<bool> idle = analysis::idle_threads(profile);
+  analysis::narrow(profile, options.selection, analysis::KeptMetrics::all);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
   });
@@ -174,4 +179,4 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   return page_document({"profile", kProfileScript, text.text(), columns.packed()});
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -6,7 +6,7 @@
 #include "collector/base/text.h"
 #include "collector/views/report/source_file.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // Enough to follow a statement, without giving away the file to whoever receives the page.
@@ -44,4 +44,4 @@ std::vector<SourceExcerpt> source_excerpts(const PageTree& tree, const std::vect
   return excerpts;
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -7,7 +7,7 @@
 
 #include "collector/views/page/page_tree.h"
 
-namespace prof {
+namespace prof::views {
 
 struct SourceExcerpt {
   std::map<size_t, std::string> lines;  // by number, fit to show
@@ -18,4 +18,4 @@ struct SourceExcerpt {
 // read. The folders are searched first.
 std::vector<SourceExcerpt> source_excerpts(const PageTree& tree, const std::vector<std::string>& folders);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // Past this, the outer forks give way to their number, ten at a time, and a name still fits the screen.
@@ -35,4 +35,4 @@ void Branches::leave() {
   path_.pop_back();
 }
 
-}  // namespace prof
+}  // namespace prof::views

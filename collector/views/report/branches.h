@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace prof {
+namespace prof::views {
 
 // Draws the lines to the left of a tree that is listed depth first. An only child stays directly under
 // its parent, so that long chains of calls do not run off the screen.
@@ -21,4 +21,4 @@ class Branches {
   std::vector<Fork> forks_;  // the path without its Fork::none
 };
 
-}  // namespace prof
+}  // namespace prof::views

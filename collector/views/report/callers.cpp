@@ -5,35 +5,35 @@
 #include "collector/views/report/branches.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr uint32_t kDefaultCallerDepth = 8;  // enough to climb out of a library into the program
 
 // One function at one distance from the function in question, by one chain of names.
 struct CallerGroup {
-  Key key = kNone;
+  analysis::Key key = kNone;
   int64_t value = 0;
-  std::map<NodeId, int64_t> nodes;  // with the value that the function in question has below each
+  std::map<analysis::NodeId, int64_t> nodes;  // with the value that the function in question has below each
 };
 
 class CallersView {
  public:
   explicit CallersView(const ViewContext& view)
       : view_(view), tree_(view.tree), outermost_(tree_.outermost_calls()) {
-    for (NodeId id = 0; id < tree_.size(); ++id) {
-      const NodeId parent = tree_[id].parent;
+    for (analysis::NodeId id = 0; id < tree_.size(); ++id) {
+      const analysis::NodeId parent = tree_[id].parent;
       callers_.push_back(parent != kNone && tree_[parent].key == tree_[id].key ? callers_[parent] : parent);
     }
   }
 
-  void print_calls_in(Key key) const {
+  void print_calls_in(analysis::Key key) const {
     struct Level {
       std::vector<CallerGroup> groups;
       size_t next = 0;
     };
     CallerGroup calls{key, view_.costs[key].total};
-    for (NodeId id = 0; id < tree_.size(); ++id) {
+    for (analysis::NodeId id = 0; id < tree_.size(); ++id) {
       if (tree_[id].key == key && outermost_[id]) calls.nodes[id] = tree_.total[id];
     }
     const uint32_t depth_limit = view_.options.depth.value_or(kDefaultCallerDepth);
@@ -57,28 +57,28 @@ class CallersView {
     view_.print(table);
   }
 
-  void print_calls_out(Key key) const {
-    std::map<Key, int64_t> callees = tree_.callees_of(key);
+  void print_calls_out(analysis::Key key) const {
+    std::map<analysis::Key, int64_t> callees = tree_.callees_of(key);
     std::erase_if(callees, [&](const auto& callee) { return !is_worth_showing(callee.second, key); });
     if (callees.empty()) return;
     const int64_t self = view_.costs[key].self;
     Table table{.heading = {{"Total", view_.heading()}, "What it calls", "Module"},
                 .rows = {{{view_.percent(self), view_.amount(self)}, "(self)"}}};
-    for (const auto& [callee, value] : heaviest_first(callees, view_.options.limit))
+    for (const auto& [callee, value] : analysis::heaviest_first(callees, view_.options.limit))
       table.rows.push_back(view_.row(callee, value));
     view_.print(table, callees.size());
   }
 
  private:
   // Against the function's own total, so that a light function has callers too.
-  bool is_worth_showing(int64_t value, Key function) const {
+  bool is_worth_showing(int64_t value, analysis::Key function) const {
     return value > 0 && 100 * share(value, view_.costs[function].total) >= view_.options.min_percent;
   }
 
-  std::vector<CallerGroup> callers_of(const CallerGroup& callee, Key function) const {
-    std::map<Key, CallerGroup> by_key;
+  std::vector<CallerGroup> callers_of(const CallerGroup& callee, analysis::Key function) const {
+    std::map<analysis::Key, CallerGroup> by_key;
     for (const auto& [node, value] : callee.nodes) {
-      const NodeId caller = callers_[node];
+      const analysis::NodeId caller = callers_[node];
       if (caller == kNone) continue;
       CallerGroup& group = by_key[tree_[caller].key];
       group.key = tree_[caller].key;
@@ -94,19 +94,19 @@ class CallersView {
   }
 
   const ViewContext& view_;
-  const CostTree& tree_;
+  const analysis::CostTree& tree_;
   std::vector<bool> outermost_;
-  std::vector<NodeId> callers_;  // each node's nearest ancestor that is another function
+  std::vector<analysis::NodeId> callers_;  // each node's nearest ancestor that is another function
 };
 
 }  // namespace
 
 void print_callers(const ViewContext& view, const std::string& pattern) {
   const CallersView callers(view);
-  for (const Key key : view.find_functions(pattern)) {
+  for (const analysis::Key key : view.find_functions(pattern)) {
     callers.print_calls_in(key);
     callers.print_calls_out(key);
   }
 }
 
-}  // namespace prof
+}  // namespace prof::views

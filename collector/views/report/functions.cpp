@@ -1,20 +1,20 @@
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 
 Table function_table(const ViewContext& view) {
-  const auto rank = [&](Key key) {
+  const auto rank = [&](analysis::Key key) {
     const auto [self, total] = view.costs[key];
     return view.options.sort_by_total ? std::pair(total, self) : std::pair(self, total);
   };
-  std::vector<Key> keys;
-  for (Key key = 0; key < view.costs.size(); ++key) {
+  std::vector<analysis::Key> keys;
+  for (analysis::Key key = 0; key < view.costs.size(); ++key) {
     if (view.costs[key].total > 0) keys.push_back(key);
   }
   std::ranges::stable_sort(keys, std::greater(), rank);
 
   Table table{.heading = {{"Self", view.heading(), "Total", view.heading()}, "Function", "Module"}};
-  for (const Key key : std::span(keys).first(view.shown_rows(keys.size()))) {
+  for (const analysis::Key key : std::span(keys).first(view.shown_rows(keys.size()))) {
     const auto [self, total] = view.costs[key];
     Table::Row& row = table.rows.emplace_back(view.row(key, self));
     row.figures.insert(row.figures.end(), {view.percent(total), view.amount(total)});
@@ -25,7 +25,7 @@ Table function_table(const ViewContext& view) {
 
 void print_functions(const ViewContext& view) {
   view.print(function_table(view),
-             std::ranges::count_if(view.costs, [](Cost cost) { return cost.total > 0; }));
+             std::ranges::count_if(view.costs, [](analysis::Cost cost) { return cost.total > 0; }));
 }
 
-}  // namespace prof
+}  // namespace prof::views

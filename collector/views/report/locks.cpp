@@ -6,7 +6,7 @@
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr uint32_t kDefaultLockPathDepth = 12;  // std::mutex alone takes five frames
@@ -27,7 +27,7 @@ bool mentions_any(std::string_view name, std::span<const std::string_view> words
 }
 
 bool is_lock_wait(const Profile& profile, StackId stack) {
-  const std::vector<const SourceFrame*> frames = frames_of(profile, stack);
+  const std::vector<const SourceFrame*> frames = analysis::frames_of(profile, stack);
   const auto name_at = [&](size_t depth) -> std::string_view {
     return profile.functions[frames[depth]->function].name;
   };
@@ -43,7 +43,7 @@ bool is_lock_wait(const Profile& profile, StackId stack) {
 void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& table) {
   const uint32_t depth_limit = view.options.depth.value_or(kDefaultLockPathDepth);
   uint32_t depth = 0;
-  for (const SourceFrame* frame : frames_of(view.profile, stack)) {
+  for (const SourceFrame* frame : analysis::frames_of(view.profile, stack)) {
     if (depth_limit != 0 && depth > depth_limit) {
       table.rows.push_back({.name = "...", .indent = "  "});
       return;
@@ -57,11 +57,12 @@ void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& ta
 
 // By one stack of each path. Stacks that differ only in addresses within a line would look alike.
 std::map<StackId, int64_t> waits_by_path(const ViewContext& view) {
-  Interner<std::pair<Key, uint32_t>> places;
-  CallTree paths;
-  const std::vector<NodeId> path_of = paths.add(view.profile, view.samples, [&](const Frame& frame) {
-    return places.id({view.functions.key(frame.source.function), frame.source.line});
-  });
+  Interner<std::pair<analysis::Key, uint32_t>> places;
+  analysis::CallTree paths;
+  const std::vector<analysis::NodeId> path_of =
+      paths.add(view.profile, view.samples, [&](const analysis::Frame& frame) {
+        return places.id({view.functions.key(frame.source.function), frame.source.line});
+      });
   std::vector<StackId> first_stacks(paths.size(), kNone);
   std::map<StackId, int64_t> waits;
   for (const Sample& sample : view.samples) {
@@ -91,9 +92,9 @@ void print_locks(const ViewContext& view) {
                   format_duration(lock_ns), view.percent(lock_ns), format_duration(other_ns)));
   if (locks.empty()) return;
   Table table{.heading = {{"Share", "Time"}, "Lock wait, then its callers", "Place"}};
-  for (const auto& [stack, ns] : heaviest_first(locks, view.options.limit))
+  for (const auto& [stack, ns] : analysis::heaviest_first(locks, view.options.limit))
     add_lock_path(view, stack, ns, table);
   view.print(table, locks.size());
 }
 
-}  // namespace prof
+}  // namespace prof::views

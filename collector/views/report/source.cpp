@@ -4,26 +4,26 @@
 #include "collector/views/report/source_file.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kSourceContextLines = 3;  // as in a diff
 constexpr size_t kLongestShownGap = 4;     // fewer lines are shown rather than marked as skipped
 
-using LineCosts = std::map<size_t, Cost>;
+using LineCosts = std::map<size_t, analysis::Cost>;
 
 // By file, since a function may include another file's code.
-std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view, Key function) {
+std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view, analysis::Key function) {
   Interner<std::pair<std::string_view, uint32_t>> lines;
-  const Key elsewhere = lines.id({"", kNone});
-  const CostTree tree(view.profile, view.samples, [&](const Frame& frame) {
+  const analysis::Key elsewhere = lines.id({"", kNone});
+  const analysis::CostTree tree(view.profile, view.samples, [&](const analysis::Frame& frame) {
     const auto& [id, file, line] = frame.source;
     if (view.functions.key(id) != function) return elsewhere;
     return lines.id({file.empty() ? view.profile.functions[id].file : file, line});
   });
-  const std::vector<Cost> costs = tree.costs_by_key(lines.size());
+  const std::vector<analysis::Cost> costs = tree.costs_by_key(lines.size());
   std::map<std::string_view, LineCosts> files;
-  for (Key key = elsewhere + 1; key < lines.size(); ++key)
+  for (analysis::Key key = elsewhere + 1; key < lines.size(); ++key)
     files[lines[key].first][lines[key].second] = costs[key];
   return files;
 }
@@ -88,7 +88,7 @@ void print_source_file(const ViewContext& view, const std::string& path, const L
 }  // namespace
 
 void print_source(const ViewContext& view, const std::string& pattern) {
-  for (const Key key : view.find_functions(pattern)) {
+  for (const analysis::Key key : view.find_functions(pattern)) {
     view.printer.blank_line();
     view.printer.heading(fmt::format("{}: {} self, {} total", view.functions[key].name,
                                      view.percent(view.costs[key].self),
@@ -98,4 +98,4 @@ void print_source(const ViewContext& view, const std::string& pattern) {
   }
 }
 
-}  // namespace prof
+}  // namespace prof::views

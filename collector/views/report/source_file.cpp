@@ -5,7 +5,7 @@
 
 #include "collector/base/regular_file.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kLargestSourceBytes = size_t{64} << 20;  // seven times SQLite's single file
@@ -46,4 +46,4 @@ std::optional<SourceText> find_source_text(const std::string& path, const std::v
   return read_source_text(path);
 }
 
-}  // namespace prof
+}  // namespace prof::views

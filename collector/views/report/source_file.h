@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace prof {
+namespace prof::views {
 
 struct SourceText {
   std::string path;
@@ -17,4 +17,4 @@ struct SourceText {
 // regular files of a sensible size, since the path comes from a profile.
 std::optional<SourceText> find_source_text(const std::string& path, const std::vector<std::string>& folders);
 
-}  // namespace prof
+}  // namespace prof::views

@@ -4,7 +4,7 @@
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 struct SpanCounts {
@@ -17,7 +17,7 @@ struct SpanCounts {
 void print_spans(const ViewContext& view) {
   std::map<std::string, int64_t> totals;
   std::map<std::string, SpanCounts> counts;
-  for (const Span& span : select_spans(view.profile, view.options.selection)) {
+  for (const Span& span : analysis::select_spans(view.profile, view.options.selection)) {
     const int64_t ns = span.instant ? 0 : std::max<int64_t>(span.end_ns - span.start_ns, 0);
     totals[span.name] = std::min(totals[span.name], INT64_MAX - ns) + ns;
     SpanCounts& seen = counts[span.name];
@@ -29,7 +29,7 @@ void print_spans(const ViewContext& view) {
     return;
   }
   Table table{.heading = {{"Time", "Count", "Mean", "Longest"}, "Span or mark"}};
-  for (const auto& [name, ns] : heaviest_first(totals, view.options.limit)) {
+  for (const auto& [name, ns] : analysis::heaviest_first(totals, view.options.limit)) {
     const auto [count, longest_ns] = counts[name];
     table.rows.push_back({{format_duration(ns), format_count(count),
                            format_duration(ns / static_cast<int64_t>(count)), format_duration(longest_ns)},
@@ -38,4 +38,4 @@ void print_spans(const ViewContext& view) {
   view.print(table, totals.size());
 }
 
-}  // namespace prof
+}  // namespace prof::views

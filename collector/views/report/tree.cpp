@@ -4,22 +4,22 @@
 #include "collector/views/report/branches.h"
 #include "collector/views/report/views.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 // Of a longer run of calls that neither fork nor use time themselves, only this many at each end are shown.
 constexpr size_t kShownChainEnd = 20;
 
 struct TreeLine {
-  NodeId node = kNone;
+  analysis::NodeId node = kNone;
   std::string indent;
   bool passes_through = false;  // an only child with an only child, and no time to speak of
 };
 
 std::vector<TreeLine> tree_lines(const ViewContext& view) {
-  const CostTree& tree = view.tree;
-  std::map<NodeId, uint32_t> shown_children;
-  for (NodeId id = 0; id < tree.size(); ++id) {
+  const analysis::CostTree& tree = view.tree;
+  std::map<analysis::NodeId, uint32_t> shown_children;
+  for (analysis::NodeId id = 0; id < tree.size(); ++id) {
     if (view.is_worth_showing(tree.total[id])) ++shown_children[tree[id].parent];
   }
 
@@ -28,7 +28,7 @@ std::vector<TreeLine> tree_lines(const ViewContext& view) {
   std::vector<uint32_t> children_seen = {0};  // for each level that is open
   const uint32_t depth_limit = view.options.depth.value_or(0);
   tree.walk(
-      [&](NodeId id) {
+      [&](analysis::NodeId id) {
         const bool too_deep = depth_limit != 0 && children_seen.size() > depth_limit;
         if (too_deep || !view.is_worth_showing(tree.total[id])) return false;
         const uint32_t siblings = shown_children[tree[id].parent];
@@ -37,7 +37,7 @@ std::vector<TreeLine> tree_lines(const ViewContext& view) {
         children_seen.push_back(0);
         return true;
       },
-      [&](NodeId) {
+      [&](analysis::NodeId) {
         branches.leave();
         children_seen.pop_back();
       },
@@ -80,4 +80,4 @@ void print_tree(const ViewContext& view) {
   view.printer.paragraph(legend);
 }
 
-}  // namespace prof
+}  // namespace prof::views

@@ -6,7 +6,7 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 
-namespace prof {
+namespace prof::views {
 namespace {
 
 constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
@@ -19,8 +19,8 @@ ViewContext::ViewContext(const Profile& whole, const ReportOptions& asked, Print
     : profile(whole),
       options(asked),
       printer(target),
-      metric(metric_named(whole, asked.selection.metric)),
-      samples(select_samples(whole, asked.selection)),
+      metric(analysis::metric_named(whole, asked.selection.metric)),
+      samples(analysis::select_samples(whole, asked.selection)),
       functions(whole, asked.signatures),
       tree(whole, samples, functions.key_of()),
       costs(tree.costs_by_key(functions.size())) {}
@@ -33,19 +33,19 @@ bool ViewContext::is_worth_showing(int64_t value) const {
   return value > 0 && 100 * share(value, tree.whole) >= options.min_percent;
 }
 
-Table::Row ViewContext::row(Key key, int64_t value) const {
+Table::Row ViewContext::row(analysis::Key key, int64_t value) const {
   return {{percent(value), amount(value)}, std::string(functions[key].name), functions[key].origin()};
 }
 
-std::vector<Key> ViewContext::find_functions(const std::string& pattern) const {
-  const std::vector<bool> matched = match_functions(profile, pattern);
-  std::set<Key> distinct;
+std::vector<analysis::Key> ViewContext::find_functions(const std::string& pattern) const {
+  const std::vector<bool> matched = analysis::match_functions(profile, pattern);
+  std::set<analysis::Key> distinct;
   for (FunctionId id = 0; id < matched.size(); ++id) {
     if (matched[id] && costs[functions.key(id)].total > 0) distinct.insert(functions.key(id));
   }
   if (distinct.empty()) throw Error(fmt::format("no sampled function matches '{}'", pattern));
-  std::vector<Key> keys(distinct.begin(), distinct.end());
-  std::ranges::stable_sort(keys, std::greater(), [&](Key key) { return costs[key].total; });
+  std::vector<analysis::Key> keys(distinct.begin(), distinct.end());
+  std::ranges::stable_sort(keys, std::greater(), [&](analysis::Key key) { return costs[key].total; });
   if (keys.size() > kMostMatchedFunctions && options.limit != 0) {
     printer.blank_line();
     printer.paragraph(fmt::format("{} functions match '{}'; these are the heaviest {} (--limit 0 shows all)",
@@ -63,7 +63,7 @@ void ViewContext::print(const Table& table, size_t count) const {
       fmt::format("... and {} more (--limit 0 shows all)", format_count(count - shown_rows(count))));
 }
 
-void print_quality(const Profile& profile, const Quality& quality, Printer& printer) {
+void print_quality(const Profile& profile, const analysis::Quality& quality, Printer& printer) {
   if (!profile.summary.command.empty()) {
     printer.heading("Profile of " +
                     fit_width(terminal_text(shell_words(profile.summary.command)), kLongestShownCommand));
@@ -80,4 +80,4 @@ void print_quality(const Profile& profile, const Quality& quality, Printer& prin
   for (const std::string& line : quality.hints) printer.paragraph(line, "hint:", Style::cyan);
 }
 
-}  // namespace prof
+}  // namespace prof::views

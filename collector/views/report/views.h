@@ -9,7 +9,7 @@
 #include "collector/views/report.h"
 #include "collector/views/values.h"
 
-namespace prof {
+namespace prof::views {
 
 // What every view works from.
 struct ViewContext {
@@ -21,10 +21,10 @@ struct ViewContext {
   std::optional<Style> heat(int64_t value) const;
   bool is_worth_showing(int64_t value) const;
   // A function, after the value's percentage and amount.
-  Table::Row row(Key key, int64_t value) const;
+  Table::Row row(analysis::Key key, int64_t value) const;
 
   // The keys of the sampled functions that match, heaviest first. Throws Error if there is none.
-  std::vector<Key> find_functions(const std::string& pattern) const;
+  std::vector<analysis::Key> find_functions(const std::string& pattern) const;
 
   // How many of `count` rows to print.
   size_t shown_rows(size_t count) const {
@@ -38,13 +38,13 @@ struct ViewContext {
   Printer& printer;
   const Metric& metric;
   std::vector<Sample> samples;
-  FunctionIndex functions;
-  CostTree tree;
-  std::vector<Cost> costs;  // by function
+  analysis::FunctionIndex functions;
+  analysis::CostTree tree;
+  std::vector<analysis::Cost> costs;  // by function
 };
 
 // The command, the figures, the warnings and the hints.
-void print_quality(const Profile& profile, const Quality& quality, Printer& printer);
+void print_quality(const Profile& profile, const analysis::Quality& quality, Printer& printer);
 
 Table function_table(const ViewContext& view);
 
@@ -56,4 +56,4 @@ void print_groups(const ViewContext& view, const std::string& grouping);
 void print_locks(const ViewContext& view);
 void print_spans(const ViewContext& view);
 
-}  // namespace prof
+}  // namespace prof::views
