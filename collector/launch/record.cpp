@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "collector/base/background_writer.h"
 #include "collector/base/terminal.h"
@@ -186,13 +186,6 @@ void Supervisor::deliver_messages() {
                             (is_hurried() && poll(&stream, 1, kSummaryPatienceMs) == 0);
 }
 
-bool is_same_file(const std::string& path, const std::string& other_path) {
-  struct stat one {};
-  struct stat other {};
-  return stat(path.c_str(), &one) == 0 && stat(other_path.c_str(), &other) == 0 &&
-         one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
 }  // namespace
 
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
@@ -201,7 +194,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   const std::string path = find_program(command.front());
   const std::string library = find_preload_library();
   const shared::Obstacle obstacle = obstacle_of(path);
-  if (is_same_file(path, settings.output))
+  if (std::error_code missing; std::filesystem::equivalent(path, settings.output, missing))
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
   capture::Listener listener;
   ChildProgram program(path, command,

@@ -9,7 +9,7 @@
 namespace prof::inline profile {
 
 struct ReadOptions {
-  // How long to wait for a writer to finish. Naming a large program's last addresses takes seconds.
+  // How long to wait for a writer to finish. Symbolizing a large program's last addresses takes seconds.
   std::chrono::milliseconds patience = std::chrono::seconds(10);
   bool quiet = false;           // no word on stderr about waiting or damage
   bool shows_warnings = false;  // the caller shows summary.warnings, so no word about damage

@@ -136,7 +136,7 @@ void Session::flush() {
   if (writer_.error()) over_ = true;
 }
 
-symbols::Symbolizer::Progress Session::naming_progress(const Impatience& impatient, Progress& display) {
+symbols::Symbolizer::Progress Session::symbolizer_progress(const Impatience& impatient, Progress& display) {
   return [&](size_t named, size_t total) {
     capture_.beat();
     display.update(named, total);
@@ -152,8 +152,8 @@ void Session::complete_file(const Impatience& impatient) {
   recorder_.record(capture_.find_renamed_threads());
   recorder_.write_so_far(drained_ns_);
   if (waits_) waits_->write_so_far(drained_ns_);
-  Progress display("naming");
-  symbolizer_.catch_up(naming_progress(impatient, display));
+  Progress display("symbolizing");
+  symbolizer_.catch_up(symbolizer_progress(impatient, display));
   writer_.set_summary(summarize());
   writer_.publish();
   next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
@@ -173,8 +173,9 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
   if (!broken_) attempt([this] { end_threads(); });
   capture_.stop_listening();
   attempt([&] {
-    Progress display("naming");
-    for (std::string& line : symbolizer_.finish(naming_progress(impatient, display))) warn(std::move(line));
+    Progress display("symbolizing");
+    for (std::string& line : symbolizer_.finish(symbolizer_progress(impatient, display)))
+      warn(std::move(line));
   });
   attempt([this] { writer_.set_summary(summarize()); });
   attempt([&] { writer_.finish(hurried); });

@@ -81,7 +81,7 @@ class Session {
   Summary summarize();
   int64_t recorded_cpu_ns();
   void write_exit_time();
-  symbols::Symbolizer::Progress naming_progress(const Impatience& impatient, Progress& display);
+  symbols::Symbolizer::Progress symbolizer_progress(const Impatience& impatient, Progress& display);
 
   uint32_t frequency_hz_;
   Destination& destination_;

@@ -1,4 +1,4 @@
-// Gives the unwinder a real process to work on, without the recorder.
+// Gives the unwinder a real process to work on, without a recording.
 #pragma once
 
 #include <sys/types.h>

@@ -19,7 +19,7 @@ namespace {
 
 // Draining stops while a dump is sent, so a reader that stalls is soon dropped.
 constexpr timeval kDumpSendTimeout{0, 250'000};
-// Naming the frames of a very large binary can take this long.
+// Symbolizing the frames of a very large binary can take this long.
 constexpr timeval kDumpAnswerTimeout{60, 0};
 // Ends a dump, so that the reader can tell a whole one from one that was cut.
 constexpr char kEndOfDump = '\0';
