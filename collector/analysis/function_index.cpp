@@ -26,56 +26,95 @@ std::string_view unversioned_name(const Module& module) {
   return library_name(module).empty() ? base_name(module.path) : library_name(module);
 }
 
-bool all_ran(const std::vector<const Profile*>& builds, const std::function<bool(const Module&)>& is_it) {
-  return std::ranges::all_of(
-      builds, [&](const Profile* build) { return std::ranges::any_of(build->modules, is_it); });
-}
-
-// Compilers spell one header's path in many ways.
-std::vector<std::string> path_parts(const Function& function) {
-  const std::string& file = function.file.empty() ? function.unit : function.file;
-  std::vector<std::string> parts;
-  for (const auto& part : std::filesystem::path(file).lexically_normal().relative_path()) {
-    if (part != "..") parts.push_back(part);
+// The names and build ids of the modules that every build ran.
+std::set<std::string_view> common_modules(const std::vector<const Profile*>& builds) {
+  std::set<std::string_view> common;
+  for (const Profile* build : builds) {
+    std::set<std::string_view> own;
+    for (const Module& module : build->modules) own.insert({unversioned_name(module), module.build_id});
+    std::erase_if(own,
+                  [&](auto name) { return name.empty() || (build != builds[0] && !common.contains(name)); });
+    common = std::move(own);
   }
-  return parts;
+  return common;
 }
 
-std::string path_tail(const std::vector<std::string>& parts, size_t count) {
-  std::string tail;
-  for (size_t i = parts.size() - std::min(count, parts.size()); i < parts.size(); ++i)
-    tail += (tail.empty() ? "" : "/") + parts[i];
-  return tail;
+// The ever longer endings of a function's source path: "a.c", "lib/a.c", "/src/lib/a.c". Compilers spell one
+// header's path in many ways, so it is normalised.
+std::vector<std::string> path_endings(const Function& function) {
+  constexpr size_t kMostEndings = 16;
+  const auto path =
+      std::filesystem::path(function.file.empty() ? function.unit : function.file).lexically_normal();
+  std::vector<std::string> endings;
+  for (auto part = path.end(); part != path.begin() && *--part != ".." && endings.size() < kMostEndings;)
+    endings.push_back(endings.empty() ? *part : *part / endings.back());
+  return endings;
 }
 
 // What it takes to tell apart the functions that have one name.
 struct Namesakes {
   bool by_module = false;
-  size_t file_parts = 0;  // counted from the path's end
+  std::set<std::string> files;  // the shortest ending of each that does
   bool by_line = false;
+  std::set<uint32_t> lines;  // in all builds
+  size_t most_lines = 0;     // in one
 
-  // The rows have one module and one signature.
+  // The rows are of one module of one build.
   void tell_apart(const std::vector<const Function*>& rows) {
     std::set<std::vector<std::string>> paths;
-    std::map<std::string_view, uint32_t> lines;
-    size_t shortest = SIZE_MAX;
-    bool has_static = false;  // these two are of the rows without debug information
-    bool has_other = false;
+    std::map<std::string_view, uint32_t> first_lines;
+    std::set<uint32_t> own_lines;
     for (const Function* row : rows) {
-      has_static |= !row->unit.empty();
-      has_other |= row->file.empty() && row->unit.empty();
-      if (row->file.empty() && row->unit.empty()) continue;
-      shortest = std::min(shortest, paths.insert(path_parts(*row)).first->size());
-      if (row->kind == FrameKind::generated)
-        by_line |= lines.try_emplace(row->file, row->line).first->second != row->line;
+      if (rows.size() > 1) paths.insert(path_endings(*row));
+      if (row->kind != FrameKind::generated) continue;
+      by_line |= first_lines.try_emplace(row->file, row->line).first->second != row->line;
+      own_lines.insert(row->line);
     }
-    if (has_static && has_other) file_parts = std::max<size_t>(file_parts, 1);
-    // A path that is the end of another may be the same file.
-    for (size_t parts = 1, most = 1; most < paths.size() && parts <= shortest; ++parts) {
-      std::set<std::string> tails;
-      for (const auto& path : paths) tails.insert(path_tail(path, parts));
-      if (std::exchange(most, tails.size()) < tails.size()) file_parts = std::max(file_parts, parts);
+    most_lines = std::max(most_lines, own_lines.size());
+    lines.merge(own_lines);
+    // A function without a source file may be any of the others, unless one of those is known to be static.
+    if (std::ranges::all_of(rows, &std::string::empty, &Function::unit))
+      paths.erase(std::vector<std::string>());
+    add_files(std::move(paths));
+  }
+
+  void add_files(std::set<std::vector<std::string>> paths) {
+    // A relative path that an absolute one ends with is that file.
+    for (const auto& path : std::set(paths)) {
+      for (auto end = path.begin(); end != path.end() && path.back().starts_with('/'); ++end) {
+        if (end != path.begin()) paths.erase(std::vector(path.begin(), end));
+      }
     }
+    const auto folder_before = [](const std::vector<std::string>& path, const std::string& ending) {
+      return std::string_view(path.back()).substr(0, path.back().size() - ending.size());
+    };
+    std::map<std::string_view, size_t> uses;
+    std::map<std::string_view, size_t> folder_uses;
+    for (const auto& path : paths) {
+      for (const std::string& ending : path) {
+        ++uses[ending];
+        ++folder_uses[folder_before(path, ending)];
+      }
+    }
+    for (const auto& path : paths) {
+      if (paths.size() == 1 || path.empty()) continue;
+      // Of two files such as /src/a.c and /src/lib/a.c, the first is "a.c" wherever it is built.
+      files.insert(*std::find_if(path.begin(), path.end() - 1, [&](const std::string& ending) {
+        return uses[ending] == 1 || folder_uses[folder_before(path, ending)] == paths.size();
+      }));
+    }
+  }
+
+  // Builds are made in different folders, so a path takes the longest of `files` that it ends with.
+  std::string qualifier(const Function& function) const {
+    // If the builds disagree on the lines, the code has moved.
+    const bool with_line = by_line && lines.size() == most_lines;
+    std::string file;
+    for (const std::string& ending :
+         files.empty() && !with_line ? std::vector<std::string>() : path_endings(function)) {
+      if (file.empty() || files.contains(ending)) file = ending;
+    }
+    return with_line ? file + ":" + std::to_string(function.line) : file;
   }
 };
 
@@ -87,14 +126,14 @@ std::map<std::string_view, Namesakes> find_namesakes(const std::vector<const Pro
     std::map<std::string_view, std::string_view> first_modules;
     for (const Function& function : build->functions) {
       const Module& module = module_of(*build, function);
-      groups[{function.name, function.signature, module.path, module.build_id}].push_back(&function);
+      // Static functions of different files are no overloads.
+      const std::string_view signature = function.unit.empty() ? function.signature : std::string_view();
+      groups[{function.name, signature, module.path, module.build_id}].push_back(&function);
       const std::string_view file = base_name(module.path);
-      if (first_modules.try_emplace(function.name, file).first->second != file)
-        namesakes[function.name].by_module = true;
+      namesakes[function.name].by_module |=
+          first_modules.try_emplace(function.name, file).first->second != file;
     }
-    for (const auto& [group, rows] : groups) {
-      if (rows.size() > 1) namesakes[rows.front()->name].tell_apart(rows);
-    }
+    for (const auto& [group, rows] : groups) namesakes[rows.front()->name].tell_apart(rows);
   }
   return namesakes;
 }
@@ -111,33 +150,25 @@ std::string FunctionIndex::Entry::origin() const {
 }
 
 FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool signatures) {
-  const bool one_build = builds.size() == 1;
+  const std::set<std::string_view> common = common_modules(builds);
   std::map<std::string_view, Namesakes> namesakes = find_namesakes(builds);
   Interner<std::tuple<std::string_view, std::string_view, std::string, uint64_t>> identities;
   for (const Profile* build : builds) {
     std::vector<Key>& keys = keys_.emplace_back();
     for (const Function& function : build->functions) {
       const Module& module = module_of(*build, function);
-      const auto [by_module, file_parts, by_line] = namesakes[function.name];
+      const Namesakes& others = namesakes[function.name];
       Entry entry{shown_name(function, signatures),
-                  function.kind == FrameKind::synthetic ? "" : base_name(module.path), "", &function};
-      if (by_line && one_build) {
-        entry.qualifier = path_tail(path_parts(function), std::max<size_t>(file_parts, 1)) + ":" +
-                          std::to_string(function.line);
-      } else if (file_parts > 0) {
-        entry.qualifier = path_tail(path_parts(function), file_parts);
-      }
-
+                  function.kind == FrameKind::synthetic ? "" : base_name(module.path),
+                  others.qualifier(function), others.by_module, &function};
       Key key = kNone;
-      if (one_build) {
+      if (builds.size() == 1) {
         key = identities.id({entry.name, entry.module, entry.qualifier, 0});
       } else if (function.named || module.kind != ModuleKind::elf) {
         const std::string_view file = unversioned_name(module);
-        const auto is_it = [&](const Module& other) { return unversioned_name(other) == file; };
-        key =
-            identities.id({entry.name, by_module && all_ran(builds, is_it) ? file : "", entry.qualifier, 0});
-      } else if (!module.build_id.empty() &&
-                 all_ran(builds, [&](const Module& other) { return other.build_id == module.build_id; })) {
+        key = identities.id(
+            {entry.name, others.by_module && common.contains(file) ? file : "", entry.qualifier, 0});
+      } else if (common.contains(module.build_id)) {
         key = identities.id({"", module.build_id, "", function.start});
       } else {
         const std::string owner(library_name(module).empty() ? "the program" : library_name(module));

@@ -14,8 +14,8 @@ std::string_view shown_name(const Function& function, bool signatures);
 
 // The one rule for when two frames are one function: they have one name, and nothing shows them to be two.
 //   - Modules with different file names show it. Generated code counts as one module in all processes.
-//   - Different source files show it, where the signatures are equal too, as for two static functions. So do
-//     different lines, in generated code. Overloads are one function unless `signatures` is set.
+//   - Different source files show it, as for two static functions, and in generated code different lines.
+//     Overloads are one function wherever they are, unless `signatures` is set.
 // It refers to the profiles, of which it reads only the modules and functions.
 class FunctionIndex {
  public:
@@ -23,15 +23,16 @@ class FunctionIndex {
     std::string_view name;
     std::string_view module;   // empty for a synthetic frame
     std::string qualifier;     // such as "a/util.c", where another function of its module has its name
+    bool in_other_modules;     // whether one of another module has
     const Function* function;  // the first of the rows that have the key
 
     std::string origin() const;  // the module and the qualifier
   };
 
   FunctionIndex(const Profile& profile, bool signatures) : FunctionIndex({&profile}, signatures) {}
-  // For several builds of a program. Lines, starts and file names change between builds, so a module or a
-  // source file counts only where it tells two functions of one build apart, and a start only in a module
-  // that every build ran. The rest of a module's unnamed code is one function.
+  // For several builds of a program. A module, a file or a line then counts only where it tells two functions
+  // of one build apart. Unnamed code goes by its start in a module that every build ran, and else is one
+  // function.
   FunctionIndex(const std::vector<const Profile*>& builds, bool signatures);
 
   Key key(FunctionId function, size_t build = 0) const { return keys_[build][function]; }

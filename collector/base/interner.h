@@ -27,7 +27,7 @@ class Interner {
   }
 
   uint32_t id(const Value& value) { return intern(value).id; }
-  const Value& operator[](uint32_t id) const { return values_[id]; }
+  const Value& operator[](uint32_t id) const { return values_[id]; }  // until the next new value
   const std::vector<Value>& values() const& { return values_; }
   std::vector<Value> values() && { return std::move(values_); }
   size_t size() const { return values_.size(); }

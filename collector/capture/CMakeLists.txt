@@ -1,1 +1,1 @@
-prof_library(capture prof_profile)
+prof_library(capture prof_elf prof_profile)

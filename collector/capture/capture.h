@@ -15,7 +15,7 @@
 
 namespace prof::capture {
 
-// Nothing is copied for it: its parts point into the ring and the thread's stack image. Paused and lost
+// Its stacks and labels point into the ring and the thread's stack image. Paused and lost
 // samples are not handed out, but thinned ones are.
 struct CapturedSample : ParsedSample {
   const CapturedThread* thread = nullptr;
@@ -40,7 +40,7 @@ class Capture {
   // written before it, and possibly after later ones. It is valid until the next call for one.
   Events begin_drain();
   const CapturedSample* next_sample();
-  Events end_drain();  // all threads and processes end here
+  Events end_drain();  // the only one that gives the end of a thread or process
   bool read_anything() const { return activity_.samples != 0 || activity_.events != 0; }  // in the last drain
   // The next drain ends every thread and process.
   void prepare_last_drain();

@@ -61,7 +61,7 @@ std::vector<std::string> Capture::running_programs() const {
 }
 
 void Capture::signal_processes(int signal, pid_t except_pid) const {
-  // Without threads(), whose list needs memory: a timeout must work when that has run out.
+  // Without threads(), whose list may be large: a timeout should work when memory is short.
   for (const auto& region : regions_) {
     for (const auto& thread : region->threads()) {
       const CapturedProcess& process = thread->process;

@@ -1,10 +1,10 @@
 #include "collector/capture/record_parser.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <map>
+
+#include "collector/elf/elf_file.h"
 
 namespace prof::capture {
 namespace {
@@ -53,10 +53,10 @@ Parsed parse_fields(const shared::ProcessEndRecord& fixed, std::string_view /*ta
 
 Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail) {
   if (fixed.start >= fixed.end || fixed.build_id_bytes > sizeof fixed.build_id) return std::nullopt;
-  std::string build_id =
-      fmt::format("{:02x}", fmt::join(fixed.build_id, fixed.build_id + fixed.build_id_bytes, ""));
-  return ModuleLoaded{fixed.start, fixed.end,           fixed.file_offset, fixed.device,
-                      fixed.inode, std::move(build_id), event_text(tail)};
+  const std::string_view id(reinterpret_cast<const char*>(fixed.build_id), fixed.build_id_bytes);
+  return ModuleLoaded{fixed.start,     fixed.end,   fixed.file_offset,
+                      fixed.device,    fixed.inode, elf::build_id_text(id),
+                      event_text(tail)};
 }
 
 Parsed parse_fields(const shared::ModuleUnloadRecord& fixed, std::string_view /*tail*/) {

@@ -137,8 +137,10 @@ std::shared_ptr<Dwarf_CFI> open_debug_frame(const ElfFile& file) {
 
 FunctionExtents read_function_extents(const ElfFile& file) {
   const ElfRange frames = find_eh_frame(file).frames;
-  std::string bytes = file.read_bytes(frames.start, frames.size());
-  Elf_Data data{.d_buf = bytes.data(), .d_size = bytes.size()};
+  const ElfSection* mapped = file.image().empty() ? nullptr : file.section(".eh_frame");
+  const std::string copy = mapped != nullptr ? "" : file.read_bytes(frames.start, frames.size());
+  const std::string_view bytes = mapped != nullptr ? file.contents(mapped).substr(0, frames.size()) : copy;
+  Elf_Data data{.d_buf = const_cast<char*>(bytes.data()), .d_size = bytes.size()};
   const auto* base = reinterpret_cast<const uint8_t*>(bytes.data());
 
   FunctionExtents extents;

@@ -11,8 +11,7 @@
 
 namespace prof::elf {
 
-// Null if the file has no such section, or one that is damaged or too large. The file must outlive the
-// result.
+// Null if the file has none, or it is damaged or too large. The file must outlive the second one's result.
 std::shared_ptr<Dwarf_CFI> open_eh_frame(const ElfFile& file);
 std::shared_ptr<Dwarf_CFI> open_debug_frame(const ElfFile& file);
 

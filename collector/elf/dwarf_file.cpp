@@ -42,7 +42,7 @@ DwarfFile::DwarfFile(const ElfFile& file, const std::vector<std::string>& sectio
   }
 }
 
-// False if the section is too large.
+// False if the section is too large, or may be.
 bool DwarfFile::prepare(const std::string& name, const ElfSection& section, uint64_t max_bytes) {
   Elf64_Shdr header = section.header;
   if (header.sh_size > max_bytes) return false;
@@ -50,6 +50,8 @@ bool DwarfFile::prepare(const std::string& name, const ElfSection& section, uint
   CompressedSection& inflated = compressed_.try_emplace(name, file_->contents(&section)).first->second;
   if (inflated.size() > max_bytes) return false;
   if (name != "info" && name != "line") inflated.inflate_to(inflated.size());
+  // libdw would inflate it again, past the limit.
+  if (std::string_view(inflated.data(), inflated.size()).starts_with("ZLIB")) return false;
 
   header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   gelf_update_shdr(section.handle, &header);

@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
 
 #include "collector/base/shortage.h"
@@ -73,10 +74,8 @@ bool ElfFile::read_tables() {
   }
   read_sections();
   // Go's linker leaves the note out of the note segment, and a debug file's segments may be out of date.
-  for (const ElfSection& section : sections_) {
-    const Elf64_Shdr& header = section.header;
-    if (header.sh_type == SHT_NOTE) find_build_id({header.sh_offset}, header.sh_size, header.sh_addralign);
-  }
+  if (const ElfSection* note = section(".note.gnu.build-id"))
+    find_build_id({note->header.sh_offset}, note->header.sh_size, note->header.sh_addralign);
   for (const Elf64_Phdr& segment : segments_) {
     if (segment.p_type == PT_NOTE) find_build_id({segment.p_offset}, segment.p_filesz, segment.p_align);
   }
@@ -91,8 +90,10 @@ void ElfFile::read_sections() {
     sections_.push_back(next);
   }
   size_t index = 0;
+  // libdw would inflate a compressed table, and see other names than we do.
   if (elf_getshdrstrndx(handle(), &index) != 0 || index >= sections_.size() ||
-      sections_[index].header.sh_size > kMaxSectionNamesBytes) {
+      sections_[index].header.sh_size > kMaxSectionNamesBytes ||
+      (sections_[index].header.sh_flags & SHF_COMPRESSED) != 0) {
     return;
   }
   const std::string_view names = contents(&sections_[index]);

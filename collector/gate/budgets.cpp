@@ -34,7 +34,7 @@ double seconds_per_run(const Profile& profile, int64_t ns) {
 
 SampleGroups groups_to_check(const Profile& profile, const analysis::Selection& selection,
                              const std::string& per_label) {
-  std::vector<Sample> samples = analysis::select_samples(profile, selection);
+  std::vector<Sample> samples = select_time(profile, selection);
   if (samples.empty() && selection.filters()) throw Error("no sample passes the filters");
   if (per_label.empty()) return {{"", std::move(samples)}};
   SampleGroups groups = samples_by_label(profile, samples, per_label);
@@ -103,7 +103,7 @@ void check_total(const Profile& profile, analysis::Selection selection, const st
 
 BudgetResult check_label(const Profile& profile, const analysis::Selection& selection, const Budget& budget) {
   const std::string key = budget.subject.substr(0, budget.subject.find('='));
-  const SampleGroups groups = samples_by_label(profile, analysis::select_samples(profile, selection), key);
+  const SampleGroups groups = samples_by_label(profile, select_time(profile, selection), key);
   const auto group = groups.find(budget.subject);
   if (group != groups.end())
     return {budget, "", seconds_per_run(profile, analysis::total_value(group->second))};
@@ -140,7 +140,6 @@ bool BudgetResult::broken() const {
 
 std::vector<BudgetResult> check_budgets(const Profile& profile, const analysis::Selection& selection,
                                         const std::string& per_label, const std::vector<Budget>& budgets) {
-  time_metric(selection.metric);
   std::vector<BudgetResult> results;
   if (!profile.summary.finished) results.push_back({{Measure::finished, "", 1}, "", 0});
   const SampleGroups groups = groups_to_check(profile, selection, per_label);

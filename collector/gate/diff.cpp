@@ -30,7 +30,7 @@ std::vector<std::string> profiles_at(const std::string& path) {
 std::vector<Sample> select_in_file(const std::string& file, const Profile& profile,
                                    const analysis::Selection& selection) {
   try {
-    return analysis::select_samples(profile, selection);
+    return select_time(profile, selection);
   } catch (const Error& error) {
     throw Error(file + ": " + error.what());
   }

@@ -14,7 +14,8 @@ using PathId = analysis::NodeId;
 
 struct TreeFunction {
   std::string name;
-  std::string qualifier;  // where another function has its name
+  std::string qualifier;  // where another function of its module has its name
+  std::string module;     // where one of another module has
   std::string file;       // of the new side where that has one
   uint32_t line = 0;
   BySide<bool> sampled = {false, false};

@@ -36,6 +36,12 @@ const Metric& time_metric(const std::string& name) {
   return *metric;
 }
 
+std::vector<Sample> select_time(const Profile& profile, const analysis::Selection& selection) {
+  if (time_metric(selection.metric).unit != analysis::metric_named(profile, selection.metric).unit)
+    throw Error("this profile's " + selection.metric + " is not a time");
+  return analysis::select_samples(profile, selection);
+}
+
 void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
                  TotalFrom total_from) {
   Side& to = sides_[side];
@@ -79,7 +85,9 @@ MatchedRuns RunSet::matched() const {
 
   MatchedRuns result;
   for (analysis::Key key = 0; key < index.size(); ++key)
-    result.functions.push_back({.name = std::string(index[key].name), .qualifier = index[key].qualifier});
+    result.functions.push_back({.name = std::string(index[key].name),
+                                .qualifier = index[key].qualifier,
+                                .module = std::string(index[key].in_other_modules ? index[key].module : "")});
   for (const size_t side : kSides) {
     const Side& from = sides_[side];
     for (FunctionId id = 0; id < from.functions.size(); ++id) {

@@ -10,8 +10,9 @@
 
 namespace prof::gate {
 
-// The gate works on time alone. Throws Error for another metric.
+// The gate works on time alone. Both throw Error for another metric.
 const Metric& time_metric(const std::string& name);
+std::vector<Sample> select_time(const Profile& profile, const analysis::Selection& selection);
 
 // Where a run's total comes from. The kernel's count is exact, but only for all CPU time together.
 enum class TotalFrom : uint8_t { kernel, samples };

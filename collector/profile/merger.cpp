@@ -84,6 +84,7 @@ void ProfileMerger::add_activity(const Profile& profile, int64_t start_ns) {
   for (Metric metric : profile.metrics) {
     metric.includes = renumbered(metric_ids, metric.includes);
     metric_ids.push_back(metrics_.id(metric));
+    if (metrics_.size() >= UINT16_MAX) throw Error("the merged profile would have too many metrics");
   }
   std::vector<LabelSetId> label_ids;
   label_ids.reserve(profile.label_sets.size());

@@ -77,7 +77,7 @@ struct Function {
   // those of the original.
   uint64_t start = 0;
   uint64_t size = 0;
-  // Where `file` is unknown: the symbol table's name for the source file of a static function.
+  // For a static function, the symbol table's name for its source file.
   std::string unit;
   bool operator==(const Function&) const = default;
 };

@@ -1,4 +1,4 @@
-// What an Interner needs to hold a profile's rows. Each hashes the fields that usually differ.
+// What an Interner needs to hold a profile's rows.
 #pragma once
 
 #include <tuple>
@@ -8,19 +8,22 @@
 
 namespace prof::inline profile {
 
-inline size_t hash_value(const Metric& metric) { return boost::hash_value(metric.name); }
-inline size_t hash_value(const Module& module) { return boost::hash_value(module.path); }
+inline size_t hash_value(const Metric& row) {
+  return boost::hash_value(std::tie(row.name, row.title, row.includes));
+}
+inline size_t hash_value(const Module& row) { return boost::hash_value(std::tie(row.path, row.build_id)); }
 
-inline size_t hash_value(const Function& function) {
-  return boost::hash_value(std::tie(function.name, function.signature, function.module, function.start));
+inline size_t hash_value(const Function& row) {
+  return boost::hash_value(
+      std::tie(row.name, row.signature, row.file, row.line, row.module, row.start, row.size, row.unit));
 }
 
-inline size_t hash_value(const SourceFrame& frame) { return uint64_t{frame.function} << 32U | frame.line; }
-
-inline size_t hash_value(const Location& location) {
-  return boost::hash_value(std::tie(location.address, location.frames));
+inline size_t hash_value(const SourceFrame& row) {
+  return boost::hash_value(std::tie(row.function, row.file, row.line));
 }
-
+inline size_t hash_value(const Location& row) {
+  return boost::hash_value(std::tie(row.module, row.address, row.frames));
+}
 inline size_t hash_value(StackNode node) { return uint64_t{node.parent} << 32U | node.location; }
 
 using StackTable = Interner<StackNode>;

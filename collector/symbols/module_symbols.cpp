@@ -154,7 +154,7 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
     }
     physical.start = symbol->start;
     physical.size = symbol->size;
-    if (physical.file.empty()) physical.unit = std::move(symbol->unit);
+    physical.unit = std::move(symbol->unit);
   }
   if (physical.name.empty()) physical = unnamed_function_at(address);
 

@@ -192,6 +192,7 @@ void write_info_json(const Profile& profile, Output& out) {
       .field("threads", quality.threads)
       .field("spans", profile.spans.size())
       .field("collector_cpu_seconds", to_seconds(summary.collector_cpu_ns));
+  json.key("metrics").array(profile.metrics, [](const Metric& metric) { return metric.name; });
   json.key("unprofiled").begin_array();
   for (const Unprofiled& program : summary.unprofiled) {
     json.begin_object()

@@ -21,7 +21,7 @@ namespace prof::shared {
 // on 32 only in pthread_cancel.
 inline constexpr int kSampleSignal = 32;
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 2;
+inline constexpr uint32_t kProtocolVersion = 3;
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it

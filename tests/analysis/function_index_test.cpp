@@ -39,6 +39,15 @@ TEST_CASE("static functions of one name are told apart by as much of their paths
         "f in app (a.c), f in app (b.c), g in app");
   CHECK(functions_among({{"f", "", "/src/x/a.c", 1, 0}, {"f", "", "/src/y/a.c", 1, 0}}) ==
         "f in app (x/a.c), f in app (y/a.c)");
+  CHECK(functions_among({{"f", "", "./x/a.c", 1, 0},
+                         {"f", "", "./a.c", 1, 0},
+                         {"f", "", "./b.c", 1, 0},
+                         {"f", "", "..", 1, 0}}) ==
+        "f in app (x/a.c), f in app (a.c), f in app (b.c), f in app");
+  CHECK(functions_among(
+            {{.name = "f", .signature = "f(int)", .file = "/a.cpp", .module = 0, .unit = "a.cpp"},
+             {.name = "f", .signature = "f(long)", .file = "/b.cpp", .module = 0, .unit = "b.cpp"}}) ==
+        "f in app (a.cpp), f in app (b.cpp)");
   CHECK(functions_among({{"f", "", "", 0, 0}, {"f", "", "", 0, 1}}) == "f in app, f in libz.so.1");
 }
 
@@ -74,6 +83,22 @@ TEST_CASE("a generated function is one in all processes, and two in two places")
         "f in [jit] (a.js), f in [jit] (b.js)");
   CHECK(functions_among({generated("f", "/a.js", 1, 3), generated("f", "/a.js", 7, 3),
                          generated("f", "/a.js", 7, 4)}) == "f in [jit] (a.js:1), f in [jit] (a.js:7)");
+}
+
+TEST_CASE("functions of one name match between builds in different folders, unless their lines move") {
+  const auto built_in = [](const std::string& folder, uint32_t line) {
+    return profile_of({{"f", "", folder + "/a.c", 1, 0},
+                       {"f", "", folder + "/lib/a.c", 1, 0},
+                       generated("run", folder + "/a.js", 3, 3),
+                       generated("run", folder + "/a.js", line, 3)});
+  };
+  const Profile base = built_in("/ci/base", 9);
+  const Profile same = built_in("/ci/head", 9);
+  const Profile moved = built_in("/ci/head", 12);
+  CHECK(functions_in(FunctionIndex({&base, &same}, false)) ==
+        "f in app (a.c), f in app (lib/a.c), run in [jit] (a.js:3), run in [jit] (a.js:9)");
+  CHECK(functions_in(FunctionIndex({&base, &moved}, false)) ==
+        "f in app (a.c), f in app (lib/a.c), run in [jit]");
 }
 
 TEST_CASE("between builds, only what tells two functions of one build apart counts") {

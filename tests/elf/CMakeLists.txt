@@ -1,1 +1,2 @@
-prof_tests(elf prof_elf)
+find_package(ZLIB REQUIRED)
+prof_tests(elf prof_elf ZLIB::ZLIB)

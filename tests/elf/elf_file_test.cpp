@@ -1,6 +1,7 @@
 #include "collector/elf/elf_file.h"
 
 #include <unistd.h>
+#include <zlib.h>
 
 #include <catch2/catch.hpp>
 #include <cstring>
@@ -78,6 +79,24 @@ TEST_CASE_METHOD(Library, ".debug_frame is read however it is compressed") {
   const auto file = open();
   CHECK((file->debug_section("frame")->header.sh_size < 4000) == (format != "none"));
   CHECK(has_row_at(open_debug_frame(*file), file->header().e_entry));
+}
+
+TEST_CASE_METHOD(Library, "a section that is compressed twice is not inflated twice") {
+  build(
+      ".debug_frame",
+      "objcopy --compress-debug-sections=zlib-gnu lib.so; objcopy --dump-section .zdebug_frame=once lib.so");
+  std::string once = read_text(folder / "once");
+  std::string twice(compressBound(once.size()), '\0');
+  uLongf size = twice.size();
+  compress(reinterpret_cast<Bytef*>(twice.data()), &size, reinterpret_cast<Bytef*>(once.data()), once.size());
+  const uint64_t big_endian_size = __builtin_bswap64(once.size());
+  folder.write("twice", "ZLIB" + std::string(reinterpret_cast<const char*>(&big_endian_size), 8) +
+                            twice.substr(0, size));
+  output_of({.arguments = {"objcopy", "--update-section", ".zdebug_frame=twice", "lib.so"},
+             .directory = folder.path()});
+  const auto file = open();
+  REQUIRE(file->debug_section("frame")->header.sh_size == 12 + size);
+  CHECK_FALSE(has_row_at(open_debug_frame(*file), file->header().e_entry));
 }
 
 TEST_CASE_METHOD(Library, "a sparse file that claims a million sections is refused") {

@@ -41,3 +41,7 @@ pageTest("a comparison's widths can follow either side", "comparison", async (re
 pageTest("an empty comparison says so", "empty-comparison", async (reader) => {
   assert.ok(await reader.page.getByText("No samples to show.").isVisible());
 });
+
+pageTest("a search of a comparison gives the matched time", "comparison#search=parse", async (reader) => {
+  assert.match(await reader.text("#matched"), /^1 match: 500 ms \(\d/);
+});

@@ -19,14 +19,16 @@ views::Table empty_change_table(std::string title, const char* subject) {
           .least_name_width = kLeastNameWidth};
 }
 
-views::Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name) {
+views::Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name,
+                             std::string module = "") {
   const auto share_on = [&](size_t side) {
     return format_percent(std::min(1.0, sampled_share(comparison, time, side)));
   };
   return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]),
            share_on(kBase) + " to " + share_on(kNew), change_text(time.change.estimate),
            range_text(time.change), name_of(time.trend)},
-          std::move(name)};
+          std::move(name),
+          std::move(module)};
 }
 
 void cut_to(views::Table& table, size_t rows) {
@@ -39,7 +41,7 @@ views::Table own_time_table(const Comparison& comparison) {
   views::Table table = empty_change_table("Functions by own time", "function");
   for (const FunctionChange& row : comparison.functions) {
     if (std::ranges::max(row.self.seconds) == 0) continue;
-    table.rows.push_back(change_row(comparison, row.self, row.function.label()));
+    table.rows.push_back(change_row(comparison, row.self, row.function.label(), row.function.module));
   }
   return table;
 }
@@ -50,7 +52,7 @@ views::Table one_sided_table(const Comparison& comparison) {
   for (const FunctionChange& row : comparison.functions) {
     // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
-    table.rows.push_back(change_row(comparison, row.total, row.function.label()));
+    table.rows.push_back(change_row(comparison, row.total, row.function.label(), row.function.module));
     if (row.total.trend == Trend::within_noise) table.rows.back().figures.back() = "moved";
   }
   return table;

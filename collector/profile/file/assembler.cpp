@@ -87,6 +87,9 @@ void skip_unknown_metrics(Profile& profile) {
     ids.push_back(known ? static_cast<uint32_t>(profile.metrics.size()) : kNone);
     if (known) profile.metrics.push_back(std::move(metric));
   }
+  // Every view opens on CPU time unless it is asked otherwise.
+  const Metric cpu = time_metrics(false)[kCpuMetric];
+  if (std::ranges::count(profile.metrics, cpu.name, &Metric::name) == 0) profile.metrics.push_back(cpu);
   const size_t skipped = std::erase_if(profile.samples, [&](const Sample& sample) {
     return sample.metric >= ids.size() || ids[sample.metric] == kNone;
   });

@@ -47,7 +47,7 @@ class WaitRecorder {
     StackId stack = kNone;
     StackId caller_stack = kNone;  // without the frame that names the system call
     std::string labels;
-    WaitPlace last_wait;  // with that stack
+    WaitPlace last_wait;  // with caller_stack
     bool waking = false;  // it has had no turn on a CPU since
 
     // Runnable time that has yet to be written.

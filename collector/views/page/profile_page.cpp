@@ -58,8 +58,8 @@ void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& t
   json.key("functionNames").array(keys, [&](analysis::Key key) {
     return terminal_text(tree.functions[key].name);
   });
-  json.key("functionOrigins").array(keys, [&](analysis::Key key) {
-    return terminal_text(tree.functions[key].origin());
+  json.key("functionQualifiers").array(keys, [&](analysis::Key key) {
+    return terminal_text(tree.functions[key].qualifier);
   });
 
   const auto excerpts = options.embed_source ? source_excerpts(tree, options.source_dirs)

@@ -90,9 +90,10 @@ void print_source_file(const ViewContext& view, const std::string& path, const L
 void print_source(const ViewContext& view, const std::string& pattern) {
   for (const analysis::Key key : view.find_functions(pattern)) {
     view.printer.blank_line();
-    view.printer.heading(fmt::format("{}: {} self, {} total", view.functions[key].name,
-                                     view.percent(view.costs[key].self),
-                                     view.percent(view.costs[key].total)));
+    view.printer.heading(
+        fmt::format("{}{}: {} self, {} total", view.functions[key].name,
+                    view.functions[key].qualifier.empty() ? "" : " in " + view.functions[key].origin(),
+                    view.percent(view.costs[key].self), view.percent(view.costs[key].total)));
     for (const auto& [path, costs] : line_costs_of(view, key))
       print_source_file(view, std::string(path), costs);
   }

@@ -90,7 +90,7 @@ function runComparisonPage(comparison) {
     markWidth(width);
     byId("details").hidden = Boolean(wide);
     byId("panel").setAttribute("aria-pressed", `${!wide}`);
-    showSearch(search, matches, tree, weights, graph.root.weight);
+    showSearch(search, matches, tree, { metric: { unit: "nanoseconds" }, self: weights, whole: graph.root.weight });
     updateChanges(comparison, dark, zoomTo);
     flame.show(graph, graph.find(zoom), comparisonBoxStyle(comparison, matches, dark));
   }

@@ -87,7 +87,7 @@ export class FunctionTable {
   }
 
   /**
-   * @param {{times: FunctionTimes, whole: number, palette: import("./palette.js").Palette}} figures
+   * @param {import("./details.js").Figures} figures
    * @param {Uint8Array | null} matches
    * @param {string} sort
    * @param {number} selected

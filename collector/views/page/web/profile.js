@@ -1,4 +1,5 @@
 // The profile as collector/views/page/profile_page.cpp writes it.
+import { baseName } from "./format.js";
 import { embeddedColumns, embeddedJson } from "./payload.js";
 import { keyOf, StackTree } from "./stack_tree.js";
 
@@ -14,7 +15,7 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {boolean} hasSource
  * @property {{path: string, synthetic: boolean}[]} modules
  * @property {string[]} functionNames
- * @property {string[]} functionOrigins the module, and what tells a function from others of its name
+ * @property {string[]} functionQualifiers what tells a function from others of its name in its module
  * @property {{path: string, isNewer: boolean, lines: Record<number, string>}[]} files
  * @property {{pid: number, name: string, command: string}[]} processes
  * @property {Thread[]} threads
@@ -87,13 +88,17 @@ export async function loadProfile() {
   const keys = nodeFrames.map((frame) =>
     frame < 0 ? -1 : keyOf(frames.functions[frame], frames.inlined[frame] > 0),
   );
-  const tree = new StackTree(parents, keys);
+  const moduleNames = text.modules.map(({ path, synthetic }) => (synthetic ? "" : baseName(path)));
+  const functionOrigins = text.functionQualifiers.map(
+    (qualifier, id) => (moduleNames[functionModules[id]] ?? "") + (qualifier && ` (${qualifier})`),
+  );
   return {
     ...text,
     functionModules,
     truncationMarks,
     frames,
-    tree,
+    functionOrigins,
+    tree: new StackTree(parents, keys),
     nodeFrames,
     nodeEnds: subtreeEnds(parents),
     samples,

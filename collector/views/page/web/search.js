@@ -27,7 +27,7 @@ function regularExpressionIn(query) {
  * @param {string} query
  * @param {Uint8Array | null} matches
  * @param {import("./stack_tree.js").StackTree} tree
- * @param {import("./selection.js").Weights} weights
+ * @param {{metric: Parameters<typeof formatValueAndShare>[0], self: Float64Array, whole: number}} weights
  */
 export function showSearch(query, matches, tree, { metric, self, whole }) {
   if (inputById("search").value !== query) inputById("search").value = query;

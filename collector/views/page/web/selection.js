@@ -82,7 +82,7 @@ export function weigh(profile, filter, range, isChosen) {
       const end = samples.timesNs[sample];
       const value = samples.values[sample];
       const weight =
-        samples.states[sample] === SampleState.none
+        samples.states[sample] === SampleState.none && !profile.metrics[samples.metrics[sample]].isInterval
           ? value * Number(end > fromNs && end <= toNs)
           : Math.min(end, toNs) - Math.max(end - value, fromNs);
       if (weight <= 0 || !passesFilter(samples, sample, filter)) continue;
