@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
+#include "collector/base/interner.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 
@@ -54,10 +54,10 @@ GapLines describe_gaps(const Summary& summary, int64_t sampled_cpu_ns) {
   for (const Unsampled& gap : summary.unsampled) gaps.push_back(&gap);
   std::ranges::stable_sort(gaps, std::greater(), &Unsampled::cpu_ns);
   std::vector<CauseOfGaps> causes;
-  std::map<std::string_view, size_t> index_of;
+  Interner<std::string_view> index_of;
   int64_t rest_ns = summary.cpu_ns - sampled_cpu_ns;
   for (const Unsampled* gap : gaps) {
-    const size_t index = index_of.try_emplace(gap->cause, causes.size()).first->second;
+    const size_t index = index_of.id(gap->cause);
     if (index == causes.size()) causes.emplace_back();
     causes[index].cpu_ns =
         std::min(causes[index].cpu_ns + gap->cpu_ns, std::max(summary.cpu_ns, gap->cpu_ns));

@@ -1,7 +1,5 @@
 #include "collector/base/json_writer.h"
 
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "collector/base/text.h"
@@ -26,9 +24,7 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 JsonWriter& JsonWriter::value(std::string_view text) { return raw(json_string(text)); }
 
 JsonWriter& JsonWriter::value(double number) {
-  if (!std::isfinite(number)) return null();
-  std::array<char, 32> digits{};  // the longest double takes 24
-  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  return std::isfinite(number) ? raw(fmt::to_string(number)) : null();
 }
 
 JsonWriter& JsonWriter::open(std::string_view bracket) {

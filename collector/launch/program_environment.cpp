@@ -6,9 +6,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "collector/base/proc.h"
 #include "collector/base/text.h"
@@ -30,10 +30,8 @@ int why_not_runnable(const std::string& path) {
 }
 
 std::string link_target(const std::string& path) {
-  std::string target(PATH_MAX, '\0');
-  target.resize(
-      static_cast<size_t>(std::max<ssize_t>(0, readlink(path.c_str(), target.data(), target.size()))));
-  return target;
+  std::error_code no_link;
+  return std::filesystem::read_symlink(path, no_link);
 }
 
 // The loader splits LD_PRELOAD at spaces and colons and expands dollars, and has no quoting. The link stays,

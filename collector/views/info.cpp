@@ -1,7 +1,7 @@
 #include "collector/views/info.h"
 
-#include <array>
-#include <ctime>
+#include <fmt/chrono.h>
+
 #include <map>
 #include <set>
 
@@ -45,10 +45,7 @@ std::map<std::string_view, std::set<std::string_view>> label_values(const Profil
 }
 
 std::string utc_text(int64_t unix_ns) {
-  const time_t seconds = unix_ns / 1'000'000'000;
-  tm fields{};
-  std::array<char, 32> text{};
-  return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&seconds, &fields))};
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(unix_ns / 1'000'000'000));
 }
 
 const char* names_available(const Module& module) {
@@ -132,13 +129,10 @@ void write_json_lists(JsonWriter& json, const Profile& profile) {
 void print_info(const Profile& profile, Printer& printer) {
   const Summary& summary = profile.summary;
   analysis::Quality quality = analysis::assess_quality(profile);
-  const std::vector<std::string> unprofiled = std::exchange(quality.unprofiled, {});
   quality.statement.push_back(fmt::format("Started {}; the collector used {} of CPU time",
                                           utc_text(summary.start_unix_ns),
                                           format_duration(summary.collector_cpu_ns)));
-  print_quality(profile, quality, printer);
-  for (const std::string& line : unprofiled) printer.paragraph(line, "warning:", Style::yellow);
-
+  print_quality(summary.command, quality, printer);
   for (const std::string& line : quality.minor_gaps) printer.paragraph(line, "note:");
 
   print_counts(printer, "Lost samples, by cause", summary.lost);

@@ -94,7 +94,8 @@ void Printer::table_row(const Table::Row& row, const Widths& widths, bool is_hea
 void write_markdown_table(const Table& table, Output& out) {
   const auto write_row = [&](const Table::Row& row) {
     for (const std::string& figure : row.figures) out.print("| {} ", markdown_text(figure));
-    out.print("| {} |\n", markdown_text(fit_width(terminal_text(row.name), kWidestMarkdownName)));
+    const std::string name = row.note.empty() ? row.name : row.name + " in " + row.note;
+    out.print("| {} |\n", markdown_text(fit_width(terminal_text(name), kWidestMarkdownName)));
   };
   if (!table.title.empty()) out.print("**{}**\n\n", markdown_text(table.title));
   write_row(table.heading);

@@ -6,6 +6,8 @@
 namespace prof::views {
 namespace {
 
+constexpr size_t kMostUnprofiledLines = 10;  // `prof info` lists them all
+
 void print_selection(const ViewContext& view) {
   const analysis::Selection& selection = view.options.selection;
   if (!selection.filters() && &view.metric == &view.profile.metrics.front()) return;
@@ -22,7 +24,7 @@ void print_selection(const ViewContext& view) {
 
 void print_report(const Profile& profile, const ReportOptions& options, Printer& printer) {
   const ViewContext view(profile, options, printer);
-  print_quality(profile, analysis::assess_quality(profile), printer);
+  print_quality(profile.summary.command, analysis::assess_quality(profile), printer, kMostUnprofiledLines);
   if (options.spans) print_spans(view);
   const bool other_view =
       options.tree || options.callers || options.source || options.group_by || options.locks;

@@ -8,27 +8,17 @@ namespace {
 
 constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last output on the screen
 
-void print_unprofiled(const analysis::Quality& quality, Output& out, Printer& printer) {
-  for (const std::string& line : quality.unprofiled) {
-    if (under_github_actions()) {
-      out.print("::warning::prof: {}\n", github_message(line));
-    } else {
-      printer.paragraph(line, "warning:", Style::yellow);
-    }
-  }
-}
-
 }  // namespace
 
 void print_summary(const Profile& profile, const std::string& path) {
   StringOutput out;
   Printer printer(out, Terminal::of(STDERR_FILENO));
-  const analysis::Quality quality = analysis::assess_quality(profile);
+  analysis::Quality quality = analysis::assess_quality(profile);
+  const auto annotated =
+      under_github_actions() ? std::exchange(quality.unprofiled, {}) : std::vector<std::string>();
   printer.paragraph("wrote " + path, "prof:");
-  for (const std::string& line : quality.statement) printer.paragraph(line);
-  for (const std::string& line : quality.warnings) printer.paragraph(line, "warning:", Style::yellow);
-  print_unprofiled(quality, out, printer);
-  for (const std::string& line : quality.hints) printer.paragraph(line, "hint:", Style::cyan);
+  print_quality({}, quality, printer);
+  for (const std::string& line : annotated) out.print("::warning::prof: {}\n", github_message(line));
 
   if (!profile.samples.empty()) {
     // A recording lists last the metric that it was asked for.

@@ -20,11 +20,6 @@ Row placeholder_row() {
   return {};
 }
 
-template <class Row>
-void append_rows(std::vector<Row>& table, std::vector<Row>& rows) {
-  table.insert(table.end(), std::make_move_iterator(rows.begin()), std::make_move_iterator(rows.end()));
-}
-
 // Points references that are kNone at one row, which it adds to the table when first needed.
 template <class Row>
 class StandIn {
@@ -124,9 +119,9 @@ void ProfileAssembler::add(Chunk chunk) {
     for (auto& [id, row] : definitions) table[id] = std::move(row);
   };
   for_each_table(define, profile_, chunk);
-  append_rows(profile_.stacks, chunk.stacks);
-  append_rows(profile_.samples, chunk.samples);
-  append_rows(profile_.spans, chunk.spans);
+  profile_.stacks.insert(profile_.stacks.end(), chunk.stacks.begin(), chunk.stacks.end());
+  profile_.samples.insert(profile_.samples.end(), chunk.samples.begin(), chunk.samples.end());
+  std::ranges::move(chunk.spans, std::back_inserter(profile_.spans));
 }
 
 void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {

@@ -18,11 +18,6 @@ namespace {
 // Enough to find some of a pool in a debugger, and few enough for one line or two.
 constexpr size_t kMostThreadsNamed = 8;
 
-struct DumpGroup {
-  std::string description;
-  std::vector<const DumpedThread*> threads;
-};
-
 std::string describe_position(const DumpedThread& thread) {
   std::string text = terminal_text(thread.state) + "\n";
   for (const auto& [key, value] : thread.labels)
@@ -147,21 +142,19 @@ class ThreadDumper {
 }  // namespace
 
 std::string format_dump(const std::vector<DumpedThread>& threads) {
-  std::vector<DumpGroup> groups;
-  std::map<std::string, size_t> group_of;
+  Interner<std::string> positions;
+  std::vector<std::vector<const DumpedThread*>> groups;
   std::set<int32_t> processes;
   for (const DumpedThread& thread : threads) {
-    const auto [entry, is_new] = group_of.try_emplace(describe_position(thread), groups.size());
-    if (is_new) groups.push_back({entry->first, {}});
-    groups[entry->second].threads.push_back(&thread);
+    const uint32_t position = positions.id(describe_position(thread));
+    groups.resize(positions.size());
+    groups[position].push_back(&thread);
     processes.insert(thread.pid);
   }
-  std::stable_sort(groups.begin(), groups.end(), [](const DumpGroup& a, const DumpGroup& b) {
-    return a.threads.size() < b.threads.size();
-  });
+  std::ranges::stable_sort(groups, {}, [](const auto& group) { return group.size(); });
   std::string text = fmt::format("{} in {}\n", format_count(threads.size(), "thread", "threads"),
                                  format_count(processes.size(), "process", "processes"));
-  for (const DumpGroup& group : groups) text += "\n" + name_threads(group.threads) + ": " + group.description;
+  for (const auto& group : groups) text += "\n" + name_threads(group) + ": " + describe_position(*group[0]);
   return text;
 }
 

@@ -14,8 +14,7 @@ namespace prof::unwinding {
 class ReferenceWalker {
  public:
   ReferenceWalker() = default;
-  ReferenceWalker(const ReferenceWalker&) = delete;
-  ReferenceWalker& operator=(const ReferenceWalker&) = delete;
+  ReferenceWalker(ReferenceWalker&&) = delete;
   virtual ~ReferenceWalker() = default;
 
   // The program counter, then the return addresses as they are, innermost first.

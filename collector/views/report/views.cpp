@@ -10,7 +10,6 @@ namespace prof::views {
 namespace {
 
 constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
-constexpr size_t kMostUnprofiledLines = 10;   // `prof info` lists them all
 constexpr size_t kLongestShownCommand = 200;  // a linker's command line runs to pages
 
 }  // namespace
@@ -63,14 +62,14 @@ void ViewContext::print(const Table& table, size_t count) const {
       fmt::format("... and {} more (--limit 0 shows all)", format_count(count - shown_rows(count))));
 }
 
-void print_quality(const Profile& profile, const analysis::Quality& quality, Printer& printer) {
-  if (!profile.summary.command.empty()) {
-    printer.heading("Profile of " +
-                    fit_width(terminal_text(shell_words(profile.summary.command)), kLongestShownCommand));
+void print_quality(const std::vector<std::string>& command, const analysis::Quality& quality,
+                   Printer& printer, size_t most_unprofiled) {
+  if (!command.empty()) {
+    printer.heading("Profile of " + fit_width(terminal_text(shell_words(command)), kLongestShownCommand));
   }
   for (const std::string& line : quality.statement) printer.paragraph(line);
   for (const std::string& line : quality.warnings) printer.paragraph(line, "warning:", Style::yellow);
-  const size_t shown = std::min(quality.unprofiled.size(), kMostUnprofiledLines);
+  const size_t shown = std::min(quality.unprofiled.size(), most_unprofiled);
   for (size_t i = 0; i < shown; ++i) printer.paragraph(quality.unprofiled[i], "warning:", Style::yellow);
   if (shown < quality.unprofiled.size()) {
     printer.paragraph(

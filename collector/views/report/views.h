@@ -43,8 +43,9 @@ struct ViewContext {
   std::vector<analysis::Cost> costs;  // by function
 };
 
-// The command, the figures, the warnings and the hints.
-void print_quality(const Profile& profile, const analysis::Quality& quality, Printer& printer);
+// The command if there is one, the figures, the warnings and the hints.
+void print_quality(const std::vector<std::string>& command, const analysis::Quality& quality,
+                   Printer& printer, size_t most_unprofiled = SIZE_MAX);
 
 Table function_table(const ViewContext& view);
 
