@@ -2,6 +2,8 @@
 
 #include <Zydis/Zydis.h>
 
+#include "collector/unwinding/registers_x86_64.h"
+
 namespace prof::unwinding {
 namespace {
 

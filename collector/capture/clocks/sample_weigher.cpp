@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "preload/shared/records.h"
+
 namespace prof::capture {
 namespace {
 
