@@ -18,16 +18,18 @@ std::vector<NodeId> CallTree::add(const Profile& profile, std::span<const Sample
       used[stack] = true;
   }
   std::vector<NodeId> nodes(used.size(), kNone);
-  std::vector<std::vector<Key>> keys(profile.locations.size());
+  std::vector<Key> keys;
+  std::vector<uint32_t> first_key(profile.locations.size(), kNone);
   for (StackId stack = 0; stack < used.size(); ++stack) {
     if (!used[stack]) continue;
     const auto [caller, location] = profile.stacks[stack];
     const std::vector<SourceFrame>& frames = profile.locations[location].frames;
     NodeId node = caller == kNone ? kNone : nodes[caller];
+    const size_t first = first_key[location] = std::min<size_t>(first_key[location], keys.size());
     for (uint32_t depth = 0; depth < frames.size(); ++depth) {
-      if (depth == keys[location].size()) keys[location].push_back(key_of({frames[depth], location, depth}));
-      node = child(node, keys[location][depth]);
-      physical_.resize(size());
+      if (first + depth == keys.size()) keys.push_back(key_of({frames[depth], location, depth}));
+      node = child(node, keys[first + depth]);
+      while (physical_.size() < size()) physical_.push_back(false);
       if (depth == 0) physical_[node] = true;
     }
     nodes[stack] = node;

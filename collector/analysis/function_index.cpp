@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <tuple>
+#include <unordered_map>
 
 #include "collector/base/text.h"
 
@@ -53,6 +54,7 @@ std::vector<std::string> path_endings(const Function& function) {
 
 // What it takes to tell apart the functions that have one name.
 struct Namesakes {
+  size_t rows = 0;
   bool by_module = false;
   std::set<std::string> files;  // the shortest ending of each that does
   bool by_line = false;
@@ -60,12 +62,12 @@ struct Namesakes {
   size_t most_lines = 0;     // in one
 
   // The rows are of one module of one build.
-  void tell_apart(const std::vector<const Function*>& rows) {
+  void tell_apart(const std::vector<const Function*>& group) {
     std::set<std::vector<std::string>> paths;
     std::map<std::string_view, uint32_t> first_lines;
     std::set<uint32_t> own_lines;
-    for (const Function* row : rows) {
-      if (rows.size() > 1) paths.insert(path_endings(*row));
+    for (const Function* row : group) {
+      if (group.size() > 1) paths.insert(path_endings(*row));
       if (row->kind != FrameKind::generated) continue;
       by_line |= first_lines.try_emplace(row->file, row->line).first->second != row->line;
       own_lines.insert(row->line);
@@ -73,7 +75,7 @@ struct Namesakes {
     most_lines = std::max(most_lines, own_lines.size());
     lines.merge(own_lines);
     // A function without a source file may be any of the others, unless one of those is known to be static.
-    if (std::ranges::all_of(rows, &std::string::empty, &Function::unit))
+    if (std::ranges::all_of(group, &std::string::empty, &Function::unit))
       paths.erase(std::vector<std::string>());
     add_files(std::move(paths));
   }
@@ -118,13 +120,17 @@ struct Namesakes {
   }
 };
 
-std::map<std::string_view, Namesakes> find_namesakes(const std::vector<const Profile*>& builds) {
-  std::map<std::string_view, Namesakes> namesakes;
+std::unordered_map<std::string_view, Namesakes> find_namesakes(const std::vector<const Profile*>& builds) {
+  std::unordered_map<std::string_view, Namesakes> namesakes;
+  for (const Profile* build : builds) {
+    for (const Function& function : build->functions) ++namesakes[function.name].rows;
+  }
   for (const Profile* build : builds) {
     using Group = std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>;
     std::map<Group, std::vector<const Function*>> groups;
     std::map<std::string_view, std::string_view> first_modules;
     for (const Function& function : build->functions) {
+      if (namesakes[function.name].rows == 1) continue;
       const Module& module = module_of(*build, function);
       // Static functions of different files are no overloads.
       const std::string_view signature = function.unit.empty() ? function.signature : std::string_view();
@@ -151,8 +157,11 @@ std::string FunctionIndex::Entry::origin() const {
 
 FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool signatures) {
   const std::set<std::string_view> common = common_modules(builds);
-  std::map<std::string_view, Namesakes> namesakes = find_namesakes(builds);
-  Interner<std::tuple<std::string_view, std::string_view, std::string, uint64_t>> identities;
+  std::unordered_map<std::string_view, Namesakes> namesakes = find_namesakes(builds);
+  // The name, the signature, the module, the qualifier and the start.
+  using Identity = std::tuple<const Namesakes*, std::string_view, std::string_view, std::string, uint64_t>;
+  Interner<Identity> identities;
+  entries_.reserve(namesakes.size());
   for (const Profile* build : builds) {
     std::vector<Key>& keys = keys_.emplace_back();
     for (const Function& function : build->functions) {
@@ -161,20 +170,18 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
       Entry entry{shown_name(function, signatures),
                   function.kind == FrameKind::synthetic ? "" : base_name(module.path),
                   others.qualifier(function), others.by_module, &function};
-      Key key = kNone;
-      if (builds.size() == 1) {
-        key = identities.id({entry.name, entry.module, entry.qualifier, 0});
-      } else if (function.named || module.kind != ModuleKind::elf) {
+      Identity identity{&others, signatures ? entry.name : "", entry.module, entry.qualifier, 0};
+      if (builds.size() > 1 && (function.named || module.kind != ModuleKind::elf)) {
         const std::string_view file = unversioned_name(module);
-        key = identities.id(
-            {entry.name, others.by_module && common.contains(file) ? file : "", entry.qualifier, 0});
-      } else if (common.contains(module.build_id)) {
-        key = identities.id({"", module.build_id, "", function.start});
-      } else {
+        std::get<2>(identity) = others.by_module && common.contains(file) ? file : "";
+      } else if (builds.size() > 1 && common.contains(module.build_id)) {
+        identity = {nullptr, "", module.build_id, "", function.start};
+      } else if (builds.size() > 1) {
         const std::string owner(library_name(module).empty() ? "the program" : library_name(module));
         entry.name = *group_names_.insert("[unnamed code in " + owner + "]").first;
-        key = identities.id({entry.name, "", "", 0});
+        identity = {nullptr, entry.name, "", "", 0};
       }
+      const Key key = identities.id(identity);
       if (key == entries_.size()) entries_.push_back(std::move(entry));
       keys.push_back(key);
     }

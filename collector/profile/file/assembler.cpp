@@ -145,10 +145,11 @@ void ProfileAssembler::make_room(std::vector<Row>& table, uint32_t id) {
 
 void ProfileAssembler::make_room_for_ids(const Chunk& chunk) {
   const auto make_room_for_rows = [this](uint32_t, auto& table, const auto& definitions) {
-    for (const auto& definition : definitions) {
-      if (definition.first == kNone) throw Error("an id is out of range");
-      make_room(table, definition.first);
-    }
+    if (definitions.empty()) return;
+    const uint32_t last =
+        std::ranges::max_element(definitions, {}, [](auto& row) { return row.first; })->first;
+    if (last == kNone) throw Error("an id is out of range");
+    make_room(table, last);
   };
   for_each_table(make_room_for_rows, profile_, chunk);
 
