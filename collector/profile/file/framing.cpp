@@ -23,8 +23,8 @@ constexpr size_t kFrameHeaderBytes = 3 * kWordBytes;
 // Real chunks shrink 2 to 10 times. More regular ones are padded, so a file's size bounds its contents.
 constexpr size_t kMostExpansion = 32;
 
-// Higher levels gain under 3% on these columns. The window keeps the compressor's memory under 2 MB.
-constexpr int kCompressionLevel = 1;
+// Higher levels gain about 1% on these columns. The window keeps the compressor's memory under 2 MB.
+constexpr int kCompressionLevel = 5;
 constexpr int kCompressionWindowLog = 17;
 
 std::string little_endian_word(size_t value) {
