@@ -121,8 +121,9 @@ TEST_CASE("a file that is not a profile is replaced only after the program has r
   const bool outlasts_recording = GENERATE(false, true);
   const Recording recording;
   recording.folder().write("recording.prof", "input\n");
-  Invocation program = shell("sleep 0.2; cat recording.prof; true");
-  const std::string duration = outlasts_recording ? "0.01" : "100";
+  Invocation program = shell("sleep 1.5; cat recording.prof; true");
+  // On a busy machine the program may need many milliseconds to join.
+  const std::string duration = outlasts_recording ? "0.7" : "100";
   if (preloaded) program.environment["PROF_DURATION"] = duration;
   CAPTURE(preloaded, outlasts_recording);
   CHECK(output_of(preloaded ? recording.preload(program)
