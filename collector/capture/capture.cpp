@@ -85,6 +85,7 @@ Events Capture::end_drain() {
   }
   for (CapturedProcess* process : ended) end_process(*process);
   if (!last_drain_) reconciler_.review(drain_ns_, false);
+  tree_.execs().measure_cpu_ns();  // a clock is gone once its process is reaped
   release_unused_regions();
   if (!arrivals_.empty()) activity_.unsettled = true;
   pace_.note_drain(drain_ns_, activity_);

@@ -18,9 +18,10 @@ constexpr int64_t kJoinPatienceNs = 5 * kSecondNs;
 constexpr int64_t kBlindPatienceNs = kSecondNs;
 // An exec and a join further apart than this are taken for two processes that had the same pid.
 constexpr int64_t kSameProcessNs = 30 * kSecondNs;
-// These two bound the memory that a program can make us use.
+// These bound the memory that a program can make us use.
 constexpr size_t kMaxPendingExecs = 16'384;
 constexpr size_t kMaxUnprofiledPrograms = 1000;
+constexpr size_t kMaxFollowedPrograms = 1024;
 
 // False if `exec` started an unprofiled program, which went on to exec the one that joined.
 bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& joined_path) {
@@ -54,12 +55,23 @@ int64_t ExecTracker::expect(ExpectedExec expected, bool spawned) {
     count_unprofiled(pending_.begin()->second.exec, unprofiled_);
     pending_.erase(pending_.begin());
   }
+  if (pid > 0 && expected.exec.obstacle != Obstacle::none && !expected.in_other_pid_namespace &&
+      followed_.size() < kMaxFollowedPrograms) {
+    const int64_t cpu_ns = spawned ? 0 : expected.exec.process_cpu_ns;
+    followed_[pid] = {cpu_ns, cpu_ns};
+  }
   const int64_t key = pid != 0 ? pid : --last_anonymous_key_;
   pending_[key] = std::move(expected);
   return key;
 }
 
+void ExecTracker::withdraw(int64_t key) {
+  pending_.erase(key);
+  followed_.erase(static_cast<pid_t>(key));
+}
+
 std::optional<ExpectedExec> ExecTracker::join(pid_t pid, const std::string& path, int64_t time_ns) {
+  followed_.erase(pid);  // the process that joins takes over its clock
   recent_joins_[pid] = {path, time_ns};
   auto entry = pending_.extract(pid);
   if (entry.empty()) return std::nullopt;
@@ -74,6 +86,7 @@ std::optional<ExpectedExec> ExecTracker::join(pid_t pid, const std::string& path
 }
 
 void ExecTracker::reuse(pid_t pid) {
+  if (const auto entry = followed_.extract(pid)) unfollowed_cpu_ns_ += entry.mapped().used_ns();
   if (const auto entry = pending_.extract(pid)) count_unprofiled(entry.mapped().exec, unprofiled_);
 }
 
@@ -107,6 +120,19 @@ std::vector<UnprofiledProcess> ExecTracker::running(const IsRunning& is_running)
 void ExecTracker::forget_old_joins(int64_t now_ns) {
   std::erase_if(recent_joins_,
                 [&](const auto& entry) { return now_ns - entry.second.time_ns > kJoinPatienceNs; });
+}
+
+int64_t ExecTracker::measure_cpu_ns() {
+  int64_t running_ns = 0;
+  for (auto entry = followed_.begin(); entry != followed_.end();) {
+    Followed& program = entry->second;
+    const int64_t cpu_ns = process_cpu_time_ns(entry->first);
+    const bool ended = cpu_ns == 0 || cpu_ns < program.latest_ns;
+    if (!ended) program.latest_ns = cpu_ns;
+    (ended ? unfollowed_cpu_ns_ : running_ns) += program.used_ns();
+    entry = ended ? followed_.erase(entry) : std::next(entry);
+  }
+  return unfollowed_cpu_ns_ + running_ns;
 }
 
 void ExecTracker::count_unprofiled(const ExecAttempted& exec, Counts& counts) {

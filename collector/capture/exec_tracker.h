@@ -37,7 +37,7 @@ class ExecTracker {
   // Returns a key for `withdraw`. A spawn may be announced after its program has joined.
   int64_t expect(ExpectedExec expected, bool spawned);
   // The exec failed.
-  void withdraw(int64_t key) { pending_.erase(key); }
+  void withdraw(int64_t key);
 
   // A new image has joined. Returns the exec that led to it, if one was announced.
   std::optional<ExpectedExec> join(pid_t pid, const std::string& path, int64_t time_ns);
@@ -55,10 +55,20 @@ class ExecTracker {
 
   void forget_old_joins(int64_t now_ns);
 
+  // Reads the clocks of the programs that cannot join, and gives the CPU time of all such so far. It lacks what
+  // each used after the last reading, but nothing else counts one that its parent never waits for.
+  int64_t measure_cpu_ns();
+
  private:
   struct Join {
     std::string path;
     int64_t time_ns = 0;
+  };
+  struct Followed {
+    int64_t at_exec_ns = 0;
+    int64_t latest_ns = 0;
+
+    int64_t used_ns() const { return latest_ns - at_exec_ns; }
   };
   using Counts = std::map<std::pair<std::string, shared::Obstacle>, uint64_t>;
 
@@ -67,6 +77,8 @@ class ExecTracker {
   std::map<int64_t, ExpectedExec> pending_;  // by pid, or by a negative number where that is unknown
   std::unordered_map<pid_t, Join> recent_joins_;
   Counts unprofiled_;
+  std::map<pid_t, Followed> followed_;
+  int64_t unfollowed_cpu_ns_ = 0;
   int64_t last_anonymous_key_ = 0;
 };
 

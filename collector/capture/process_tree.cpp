@@ -148,7 +148,7 @@ void ProcessTree::retire(CapturedProcess& process) {
 }
 
 int64_t ProcessTree::measure_cpu_ns() {
-  int64_t total_ns = retired_cpu_ns_;
+  int64_t total_ns = add_cpu_time(retired_cpu_ns_, execs_.measure_cpu_ns());
   for (CapturedProcess* process : live_) {
     process->read_cpu_clock();
     total_ns = add_cpu_time(total_ns, process->cpu_ns());

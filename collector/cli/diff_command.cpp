@@ -16,7 +16,7 @@ int diff_command(CLI::App& app, const Arguments& arguments) {
       ->take_all();
   app.add_option("--new", paths[gate::kNew], "Several in place of NEW")->type_name("FILE...")->take_all();
   add_value(app, "--per-label", "KEY", per_label, "Also compare each value of this label by itself");
-  add_selection(app, selection);
+  add_selection(app, selection, true);
   add_ci_outputs(app, output_options, true);
   app.footer("Exits with 0 whatever changed. To fail a job on a regression, use prof compare.");
   parse_arguments(app, arguments);

@@ -26,7 +26,9 @@ std::string help_entry(const std::string& term, const std::string& help) {
 
 std::vector<const CLI::Option*> options_of(const CLI::App& command) {
   return command.get_options(
-      [&](auto* option) { return option->nonpositional() && option != command.get_help_ptr(); });
+      [&](auto* option) {
+    return option->nonpositional() && option != command.get_help_ptr() && !option->get_group().empty();
+  });
 }
 
 std::vector<const CLI::Option*> arguments_of(const CLI::App& command) {

@@ -28,6 +28,7 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   std::string clock = "auto";
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;
+  std::optional<int> trial_socket;
   const auto store_frequency = [&](const std::string& text) {
     settings.frequency_hz = launch::parse_frequency(text);
   };
@@ -55,6 +56,7 @@ int record_command(CLI::App& app, const Arguments& arguments) {
                "Fetch debug files from the servers in DEBUGINFOD_URLS");
   app.add_flag("--check-unwind", settings.check_unwinding,
                "Compare each stack with those of two other unwinders (slow)");
+  add_value(app, "--trial", "FD", trial_socket, "For prof compare")->group("");
   app.footer(
       "The exit status is the program's, or 124 after --timeout, 126 or 127 if it cannot be run, and 2 for "
       "other errors.");
@@ -64,7 +66,7 @@ int record_command(CLI::App& app, const Arguments& arguments) {
 
   launch::warn_of_variables_under_record();
   try {
-    const launch::RecordOutcome outcome = launch::record_program(program, settings, timeout);
+    const launch::RecordOutcome outcome = launch::record_program(program, settings, timeout, trial_socket);
     if (!outcome.stderr_stalled) summarize(outcome, quiet);
     return outcome.timed_out ? kTimedOutExitCode : launch::pass_on_status(outcome.status);
   } catch (const launch::LaunchError& error) {

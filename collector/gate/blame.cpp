@@ -1,7 +1,10 @@
 #include "collector/gate/blame.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+
+#include "collector/gate/culprit.h"
 
 namespace prof::gate {
 namespace {
@@ -11,8 +14,9 @@ constexpr size_t kMostCulprits = 5;
 constexpr double kTiedFit = 0.97;
 // A caller that is little more than the true culprit fits about this well, and noise may put it first.
 constexpr double kRivalFit = 0.7;
-// One function or path stands for a slowdown when it holds this much of it.
-constexpr double kBulkOfGrowth = 0.8;
+constexpr size_t kMostLesserChanges = 5;
+// Of the total. Less is not worth a line unless it is proven.
+constexpr double kLeastUnprovenChange = 0.005;
 
 struct Suspect {
   size_t part = 0;
@@ -20,45 +24,6 @@ struct Suspect {
   double fit = 0;
   PathId path = kNone;
 };
-
-bool is_system_code(const TreeFunction& function) {
-  // Debian's own libraries name their sources by relative paths.
-  return !function.file.starts_with('/') || function.file.starts_with("/usr/include/") ||
-         function.file.starts_with("/usr/lib/") || function.file.starts_with("/usr/bin/../") ||
-         function.file.starts_with("/rustc/");
-}
-
-// What each path gained, callees included, among the paths in `mask`.
-std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask) {
-  BySide<std::vector<double>> seconds = meter.tally.mean_path_times(mask);
-  const double scale = meter.reference.moved ? meter.reference.new_to_base_speed() : 1;
-  for (size_t path = 0; path < mask.size(); ++path) {
-    seconds[kNew][path] = seconds[kNew][path] * scale - seconds[kBase][path];
-  }
-  return seconds[kNew];
-}
-
-PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::vector<double>& growth) {
-  PathId best = kNone;
-  for (PathId path = 0; path < growth.size(); ++path) {
-    if (tree.paths[path].key != function) continue;
-    if (best == kNone || growth[path] > growth[best]) best = path;
-  }
-  return best;
-}
-
-// A new function is tested as part of its caller, but is the better name for growth of just its size.
-PathId descend_into_new_code(const ChangeMeter& meter, PathId path, const std::vector<double>& growth) {
-  const MatchedRuns& tree = meter.tally.tree();
-  const double gained = growth[path];
-  for (PathId callee = path + 1; callee < growth.size(); ++callee) {
-    if (tree.paths[callee].parent != path || tree.functions[tree.paths[callee].key].sampled[kBase]) {
-      continue;
-    }
-    if (growth[callee] >= gained * kBulkOfGrowth && growth[callee] * kBulkOfGrowth <= gained) return callee;
-  }
-  return path;
-}
 
 // Of all that contain a slowdown, the smallest fits best: `main` gains as much, but barely grows.
 double fit_of(const ChangeMeter& meter, const TimeChange& time, double gained) {
@@ -113,26 +78,43 @@ bool has_rival(const ChangeMeter& meter, const Suspect& suspect, const std::vect
   });
 }
 
-Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time, const Series& seconds) {
+PathMask both(PathMask first, const PathMask& second) {
+  for (PathId id = 0; id < first.size(); ++id) first[id] = first[id] && second[id];
+  return first;
+}
+
+void clear_paths_of(const ChangeMeter& meter, size_t part, PathMask& mask) {
+  const PathMask in_part = meter.tally.paths_of(meter.tally.parts()[part]);
+  for (PathId id = 0; id < in_part.size(); ++id) mask[id] = mask[id] && !in_part[id];
+}
+
+// Clears the paths that it blames in `unblamed`, within which `times` and `growth` were taken.
+Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
+              const std::vector<double>& growth, PathMask& unblamed) {
   const MatchedRuns& tree = meter.tally.tree();
-  Culprit culprit;
-  culprit.function = culprit.site = tree.functions[tree.paths[path].key];
-  for (PathId caller = path; caller != kNone; caller = tree.paths[caller].parent) {
-    if (is_system_code(tree.functions[tree.paths[caller].key])) continue;
-    culprit.site = tree.functions[tree.paths[caller].key];
-    break;
+  const bool slower_in_seconds = meter.in_seconds(times.parts[suspect.part], 1).change.low > 0;
+  std::string unnamed_callee;
+  const PathId named = nearest_named(tree, suspect.path);
+  if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key); named != suspect.path && caller != kNone) {
+    unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
+    clear_paths_of(meter, suspect.part, unblamed);
+    suspect.part = caller + 1;
+    suspect.path = named;
+    // The caller's figures are the ones to quote, unless its other callees blur them.
+    const TimeChange whole = meter.by_either_evidence(times.parts[suspect.part],
+                                                      meter.reference.times.parts[suspect.part], 1);
+    suspect.time = {whole.seconds, whole.trend == Trend::slower ? whole.change : suspect.time.change, Trend::slower};
   }
-  for (const analysis::Key key : tree.paths.keys_on(path))
-    culprit.path.push_back(tree.functions[key].label());
-  culprit.time = time;
-  culprit.slower_in_seconds =
-      interval_of(meter.estimator.absolute(seconds), meter.estimator.design()).low > 0;
+  clear_paths_of(meter, suspect.part, unblamed);
+  Culprit culprit = culprit_at(meter, suspect.path, suspect.time, growth);
+  culprit.unnamed_callee = std::move(unnamed_callee);
+  culprit.slower_in_seconds = slower_in_seconds;
   return culprit;
 }
 
 // On a steady machine whose functions vary each in its own way, seconds are better evidence than shares. A
 // culprit must then hold most of the growth, and clearly more than a slowdown of everything would give it.
-std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter) {
+std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter, PathMask& unblamed) {
   const double total_growth = meter.estimator.total().estimate;
   const std::vector<Part>& parts = meter.tally.parts();
   std::vector<Suspect> suspects;
@@ -154,14 +136,13 @@ std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter) {
   if (!proven) return {};
   const std::vector<double> growth = path_growth(meter, meter.tally.everything());
   const Suspect suspect = best_suspect(meter, suspects, growth);
-  Culprit culprit = culprit_at(meter, descend_into_new_code(meter, suspect.path, growth), suspect.time,
-                               meter.times.parts[suspect.part]);
+  Culprit culprit = blame(meter, suspect, meter.times, growth, unblamed);
   culprit.has_rival = has_rival(meter, suspect, suspects);
   return culprit;
 }
 
 // A function that is nearly the whole program has nothing to move against, so seconds must name it.
-std::optional<Culprit> dominant_culprit(const ChangeMeter& meter) {
+std::optional<Culprit> dominant_culprit(const ChangeMeter& meter, PathMask& unblamed) {
   const BySide<double> totals = means(meter.estimator.totals());
   const std::vector<Part>& parts = meter.tally.parts();
   for (size_t self = 0; self < parts.size(); self += 2) {
@@ -171,41 +152,65 @@ std::optional<Culprit> dominant_culprit(const ChangeMeter& meter) {
     if (time.trend != Trend::slower) continue;
     const std::vector<double> growth = path_growth(meter, meter.tally.everything());
     const PathId path = most_grown_path(meter.tally.tree(), parts[self].function, growth);
-    return culprit_at(meter, descend_into_new_code(meter, path, growth), time, seconds);
+    return blame(meter, {self, time, 0, path}, meter.times, growth, unblamed);
   }
   return {};
 }
 
 }  // namespace
 
-std::vector<Culprit> find_culprits(const ChangeMeter& meter) {
+std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplained) {
   std::vector<Culprit> culprits;
   PathMask unblamed = meter.tally.everything();
-  PathMask unblamed_reference = meter.reference.paths;
   while (meter.reference.moved && culprits.size() < kMostCulprits) {
     const PartTimes times = meter.tally.part_times(unblamed);
-    const PartTimes in_reference = meter.tally.part_times(unblamed_reference);
+    const PartTimes in_reference = meter.tally.part_times(both(unblamed, meter.reference.paths));
     if (suspects_among(meter, times, in_reference, times.parts.size()).empty()) break;
     // That something slowed down is now settled. The best name for it need not be the first to prove it.
     const std::vector<Suspect> suspects = suspects_among(meter, times, in_reference, 1);
     const std::vector<double> growth = path_growth(meter, unblamed);
     const Suspect suspect = best_suspect(meter, suspects, growth);
-    const PathId path = descend_into_new_code(meter, suspect.path, growth);
-    culprits.push_back(culprit_at(meter, path, suspect.time, times.parts[suspect.part]));
+    culprits.push_back(blame(meter, suspect, times, growth, unblamed));
     culprits.back().has_rival = has_rival(meter, suspect, suspects);
-
-    const PathMask blamed = meter.tally.paths_of(meter.tally.parts()[suspect.part]);
-    for (PathId id = 0; id < blamed.size(); ++id) {
-      if (blamed[id]) unblamed[id] = unblamed_reference[id] = false;
-    }
   }
   std::ranges::stable_sort(culprits, std::greater(), [](const Culprit& c) { return c.time.change.estimate; });
   if (culprits.empty()) {
-    std::optional<Culprit> culprit = dominant_culprit(meter);
-    if (!culprit) culprit = culprit_by_seconds(meter);
+    std::optional<Culprit> culprit = dominant_culprit(meter, unblamed);
+    if (!culprit) culprit = culprit_by_seconds(meter, unblamed);
     if (culprit) culprits.push_back(std::move(*culprit));
   }
+  unexplained = both(std::move(unexplained), unblamed);
   return culprits;
+}
+
+std::vector<Culprit> find_lesser_changes(const ChangeMeter& meter, const PathMask& unexplained) {
+  const MatchedRuns& tree = meter.tally.tree();
+  const PartTimes times = meter.tally.part_times(unexplained);
+  const PartTimes in_reference = meter.tally.part_times(both(unexplained, meter.reference.paths));
+  std::vector<Suspect> largest;
+  for (size_t self = 0; self < times.parts.size(); self += 2) {
+    const TimeChange time =
+        meter.by_either_evidence(times.parts[self], in_reference.parts[self], times.parts.size());
+    const BySide<double> with_callees = means(times.parts[self + 1]);
+    // Time that only moved between a function and its callees is no change.
+    const bool moved = !((with_callees[kNew] - with_callees[kBase]) / time.seconds_gained() > 0.5);
+    const double size = std::abs(time.seconds_gained()) * meter.share_per_second();
+    if (!moved && (time.is_proven() || size >= kLeastUnprovenChange)) largest.push_back({self, time, size});
+  }
+  std::ranges::stable_sort(largest, std::greater(),
+                           [](const Suspect& change) { return std::pair(change.time.is_proven(), change.fit); });
+  largest.resize(std::min(largest.size(), kMostLesserChanges));
+
+  const std::vector<double> growth = path_growth(meter, unexplained);
+  std::vector<double> loss = growth;
+  for (double& seconds : loss) seconds = -seconds;
+  std::vector<Culprit> changes;
+  for (const Suspect& change : largest) {
+    const std::vector<double>& along = change.time.seconds_gained() > 0 ? growth : loss;
+    const PathId path = most_grown_path(tree, meter.tally.parts()[change.part].function, along);
+    changes.push_back(culprit_at(meter, path, change.time, along));
+  }
+  return changes;
 }
 
 }  // namespace prof::gate

@@ -11,7 +11,7 @@
 #include "collector/base/units.h"
 #include "collector/gate/labels.h"
 #include "collector/gate/name_search.h"
-#include "collector/gate/run_set.h"
+#include "collector/gate/time_metric.h"
 
 namespace prof::gate {
 namespace {

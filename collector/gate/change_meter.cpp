@@ -5,9 +5,15 @@
 namespace prof::gate {
 namespace {
 
-TimeChange time_change_of(const Series& part, const Interval& change) {
-  const Trend direction = change.estimate > 0 ? Trend::slower : Trend::faster;
-  return {means(part), change, change.excludes_zero() ? direction : Trend::within_noise};
+// Shares move against each other, so code can seem to gain only because other code lost. The measured seconds
+// must show at least this much of a change.
+constexpr double kShownBySeconds = 0.25;
+
+TimeChange time_change_of(const Series& part, const Difference& seconds, const Interval& change) {
+  TimeChange time{means(part), change};
+  if (change.excludes_zero() && time.seconds_gained() / seconds.value >= kShownBySeconds)
+    time.trend = change.estimate > 0 ? Trend::slower : Trend::faster;
+  return time;
 }
 
 }  // namespace
@@ -27,13 +33,17 @@ double ChangeMeter::share_per_second() const {
 
 TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_reference,
                                           size_t tests) const {
-  const Difference change = estimator.relative(part, reference.times.whole, means(in_reference));
-  return time_change_of(part, interval_of(change, estimator.design(), tests).times(share_per_second()));
+  return as_share(part, estimator.relative(part, reference.times.whole, means(in_reference)), tests);
 }
 
 TimeChange ChangeMeter::in_seconds(const Series& part, size_t tests) const {
-  return time_change_of(
-      part, interval_of(estimator.absolute(part), estimator.design(), tests).times(share_per_second()));
+  return as_share(part, estimator.absolute(part), tests);
+}
+
+TimeChange ChangeMeter::as_share(const Series& part, const Difference& seconds, size_t tests) const {
+  const Design& design = estimator.design();
+  return time_change_of(part, seconds,
+                        interval_of(seconds, design, tests).times(share_per_second()).times(design.sharing_cost));
 }
 
 TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_reference,
@@ -41,10 +51,10 @@ TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_
   const TimeChange relative = against_reference(part, in_reference, 2 * tests);
   const TimeChange absolute = in_seconds(part, 2 * tests);
   const bool has_reference = std::ranges::min(means(reference.times.whole)) > 0;
-  if (!has_reference) return absolute;
-  if (absolute.trend == Trend::within_noise) return relative;
-  // What took longer beyond doubt is slower, even if it lost less than the rest did.
-  return relative.trend == absolute.trend ? relative : absolute;
+  if (!has_reference || !relative.is_proven()) return absolute;
+  if (!absolute.is_proven()) return relative;
+  // Runs together met the same machine, so their seconds need no correction.
+  return estimator.design().together ? absolute : relative;
 }
 
 }  // namespace prof::gate

@@ -25,6 +25,9 @@ struct ChangeMeter {
   Estimator estimator;
   Reference reference;
   PartTimes times;  // of the whole tree
+
+ private:
+  TimeChange as_share(const Series& part, const Difference& seconds, size_t tests) const;
 };
 
 }  // namespace prof::gate

@@ -16,18 +16,70 @@ constexpr size_t kMostComparedPaths = 20000;
 // A caller is not listed when changed callees hold this much of its change.
 constexpr double kExplainedByCallees = 0.7;
 
-Evidence evidence_from(const ChangeMeter& meter) {
+bool is_spread_out(const ChangeMeter& meter) {
+  return !meter.reference.moved &&
+         meter.reference.blameable_seconds * meter.share_per_second() < meter.estimator.total().estimate / 2;
+}
+
+void swap_sides(MatchedRuns& tree) {
+  std::swap(tree.runs[kBase], tree.runs[kNew]);
+  for (TreeFunction& function : tree.functions) std::swap(function.sampled[kBase], function.sampled[kNew]);
+}
+
+struct Gains {
+  std::vector<Culprit> culprits;
+  bool spread_out = false;
+};
+
+// A gain is a slowdown with the sides swapped. Marks its paths in `unexplained`, and leaves the tree as it was.
+Gains find_gains(MatchedRuns& tree, Design design, PathMask& unexplained) {
+  swap_sides(tree);
+  const ChangeMeter meter(tree, design);
+  Gains gains{find_culprits(meter, unexplained), is_spread_out(meter)};
+  const BySide<double> totals = means(meter.estimator.totals());
+  const double to_base = totals[kBase] > 0 && totals[kNew] > 0 ? totals[kBase] / totals[kNew] : 1;
+  swap_sides(tree);
+  for (Culprit& gain : gains.culprits) {
+    const auto& [seconds, change, trend] = gain.time;
+    gain.function = tree.functions[gain.key];
+    gain.time = {{seconds[kNew], seconds[kBase]},
+                 Interval{-change.estimate, -change.high, -change.low}.times(to_base),
+                 Trend::faster};
+  }
+  return gains;
+}
+
+Evidence evidence_from(const ChangeMeter& meter, PathMask& unexplained) {
   Evidence evidence;
   evidence.total = meter.estimator.total();
   if (meter.reference.moved) {
     evidence.relative = meter.against_reference(*meter.reference.moved, {}, 1).change;
   }
   evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
-  evidence.spread_out =
-      !meter.reference.moved &&
-      meter.reference.blameable_seconds * meter.share_per_second() < evidence.total.estimate / 2;
-  evidence.culprits = find_culprits(meter);
+  evidence.spread_out = is_spread_out(meter);
+  const BySide<double> totals = means(meter.estimator.totals());
+  const BySide<double> sampled = means(meter.times.whole);
+  evidence.outside_samples = (sampled[kNew] - sampled[kBase]) / (totals[kNew] - totals[kBase]) < 0.5;
+  evidence.culprits = find_culprits(meter, unexplained);
   return evidence;
+}
+
+void add_gains(Gains gains, Evidence& evidence) {
+  evidence.gains = std::move(gains.culprits);
+  if (evidence.total.estimate < 0) evidence.spread_out = gains.spread_out;
+}
+
+std::vector<Culprit> notable_changes(const ChangeMeter& meter, const Evidence& evidence,
+                                     const PathMask& unexplained) {
+  std::vector<Culprit> changes = evidence.culprits;
+  changes.insert(changes.end(), evidence.gains.begin(), evidence.gains.end());
+  for (Culprit& change : find_lesser_changes(meter, unexplained)) {
+    if (std::ranges::count(changes, change.key, &Culprit::key) == 0) changes.push_back(std::move(change));
+  }
+  std::ranges::stable_sort(changes, std::greater(), [](const Culprit& change) {
+    return std::pair(change.time.is_proven(), std::abs(change.time.change.estimate));
+  });
+  return changes;
 }
 
 // A function of one side only has changed nothing unless an owner's time moved the same way.
@@ -103,7 +155,8 @@ std::vector<PathChange> path_changes(const ChangeMeter& meter) {
   for (size_t i = 0; i < paths.size(); ++i) {
     const analysis::CallTree::Node& node = tree.paths[paths[i]];
     PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
-                   .function = tree.functions[node.key].label(),
+                   .key = node.key,
+ .function = tree.functions[node.key].label(),
                    .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
     if (row.parent != kNone) {
       const PathChange& caller = changes[row.parent];
@@ -127,18 +180,27 @@ std::vector<std::string> Comparison::names_on(uint32_t path) const {
   return names;
 }
 
-Evidence weigh_evidence(const MatchedRuns& tree, Design design) {
-  return evidence_from(ChangeMeter(tree, design));
+// Only a gain of the whole keeps an experiment going, so no other is sought.
+Evidence weigh_evidence(MatchedRuns tree, Design design) {
+  PathMask unexplained(tree.paths.size(), true);
+  Evidence evidence = evidence_from(ChangeMeter(tree, design), unexplained);
+  if (evidence.total.high < 0) add_gains(find_gains(tree, design, unexplained), evidence);
+  return evidence;
 }
 
-Comparison compare_runs(const MatchedRuns& tree, Design design) {
+Comparison compare_runs(MatchedRuns tree, Design design) {
+  PathMask unexplained(tree.paths.size(), true);
+  Gains gains = find_gains(tree, design, unexplained);
   const ChangeMeter meter(tree, design);
-  return {.design = design,
-          .run_seconds = meter.estimator.totals(),
-          .sampled_seconds = means(meter.times.whole),
-          .evidence = evidence_from(meter),
-          .functions = function_changes(meter),
-          .paths = path_changes(meter)};
+  Comparison comparison{.design = design,
+                        .run_seconds = meter.estimator.totals(),
+                        .sampled_seconds = means(meter.times.whole),
+                        .evidence = evidence_from(meter, unexplained),
+                        .functions = function_changes(meter),
+                        .paths = path_changes(meter)};
+  add_gains(std::move(gains), comparison.evidence);
+  if (design.can_prove()) comparison.changes = notable_changes(meter, comparison.evidence, unexplained);
+  return comparison;
 }
 
 }  // namespace prof::gate

@@ -15,8 +15,11 @@ enum class Trend : uint8_t { within_noise, slower, faster };
 
 struct TimeChange {
   BySide<double> seconds = {0, 0};  // as measured
-  Interval change;                  // against the unchanged code, unless only seconds show a change
+  Interval change;                  // against the unchanged code where that proves it, and else in seconds
   Trend trend = Trend::within_noise;
+
+  bool is_proven() const { return trend != Trend::within_noise; }
+  double seconds_gained() const { return seconds[kNew] - seconds[kBase]; }
 };
 
 struct FunctionChange {
@@ -27,18 +30,24 @@ struct FunctionChange {
 
 struct PathChange {
   uint32_t parent = kNone;  // an index into Comparison::paths, lower than this one's
+  FunctionId key = kNone;
   std::string function;
   TimeChange total;
   bool is_source = false;  // it changed, and its callees do not account for that
 };
 
+// A function that accounts for a change, in either direction. The change is proven unless its trend is within
+// noise.
 struct Culprit {
+  FunctionId key = kNone;
   TreeFunction function;
   TreeFunction site;              // the function, or its nearest caller that is not system code
-  std::vector<std::string> path;  // the call path that grew most, outermost first
+  std::vector<std::string> path;  // the call path that changed most, outermost first
+  size_t path_count = 1;          // of those that share the change, if no one holds the bulk of it
+  std::string unnamed_callee;     // where the change was found, if the function only stands for that
   TimeChange time;
   bool slower_in_seconds = false;  // and not only against other code, which may have got faster
-  bool has_rival = false;          // another function explains the slowdown nearly as well
+  bool has_rival = false;          // another function explains the change nearly as well
 };
 
 struct Evidence {
@@ -46,7 +55,9 @@ struct Evidence {
   std::optional<Interval> relative;  // from the parts that moved against the rest, if any did
   double hidden = 0;                 // the most that one more part may have added unnoticed
   bool spread_out = false;           // nothing moved, and no one part can hold half of the total's change
+  bool outside_samples = false;      // the samples hold less than half of the total's change
   std::vector<Culprit> culprits;     // worst first
+  std::vector<Culprit> gains;        // largest first
 };
 
 struct Comparison {
@@ -54,6 +65,9 @@ struct Comparison {
   Series run_seconds;
   BySide<double> sampled_seconds = {0, 0};
   Evidence evidence;
+  // The culprits and gains, and the largest changes of other functions, proven or not. Proven and large ones
+  // are first. Every view takes its headline, colours and lists from these, so that they agree.
+  std::vector<Culprit> changes;
   std::vector<FunctionChange> functions;  // largest change of self time first, changes within noise last
   std::vector<PathChange> paths;
 
@@ -61,7 +75,7 @@ struct Comparison {
 };
 
 // Both need a run on each side, and equally many under a paired design.
-Evidence weigh_evidence(const MatchedRuns& tree, Design design);
-Comparison compare_runs(const MatchedRuns& tree, Design design);
+Evidence weigh_evidence(MatchedRuns tree, Design design);
+Comparison compare_runs(MatchedRuns tree, Design design);
 
 }  // namespace prof::gate

@@ -36,6 +36,13 @@ std::vector<Sample> select_in_file(const std::string& file, const Profile& profi
   }
 }
 
+std::string cut_short_text(const std::vector<std::string>& files, bool are_left_out) {
+  const std::string subject = files.size() == 1 ? files.front() + " was"
+                                                : fmt::format("{} and {} more were", files.front(), files.size() - 1);
+  return subject + (are_left_out ? " cut short, and left out."
+                                 : " cut short, so its times are of only a part of the run. Record it again.");
+}
+
 }  // namespace
 
 ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
@@ -43,10 +50,11 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
   ComparisonResult result{.metric = selection.metric};
   RunSet whole;
   std::map<std::string, RunSet> by_label;
+  BySide<std::vector<std::string>> cut;
   RecordingWarnings warnings;
+  Design design = Design::of_files();
   bool any_sample = false;
-  const auto add_run = [&](size_t side, const std::string& file) {
-    const Profile profile = read_profile(file);
+  const auto add_run = [&](size_t side, const std::string& file, const Profile& profile) {
     const std::vector<Sample> samples = select_in_file(file, profile, selection);
     any_sample = any_sample || !samples.empty();
     warnings.add(side, file, profile);
@@ -60,7 +68,22 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
   };
   for (const size_t side : kSides) {
     for (const std::string& path : paths[side]) {
-      for (const std::string& file : profiles_at(path)) add_run(side, file);
+      for (const std::string& file : profiles_at(path)) {
+        const Profile profile = read_profile(file);
+        if (profile.summary.finished) {
+          add_run(side, file, profile);
+        } else {
+          cut[side].push_back(file);
+        }
+      }
+    }
+    if (!cut[side].empty()) {
+      const bool has_whole_run = whole.runs(side) > 0;
+      result.banner += (result.banner.empty() ? "" : " ") + cut_short_text(cut[side], has_whole_run);
+      if (!has_whole_run) {
+        design.error_rate = 0;
+        for (const std::string& file : cut[side]) add_run(side, file, read_profile(file, {.quiet = true}));
+      }
     }
     result.titles[side] = paths[side].front() + (paths[side].size() > 1 ? " and others" : "");
     if (whole.runs(side) > 1) result.titles[side] += fmt::format(" ({} files)", whole.runs(side));
@@ -68,15 +91,13 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
   if (!any_sample && selection.filters()) throw Error("no sample passes the filters");
   if (!per_label.empty()) check_label_value_count(by_label.size(), per_label);
 
-  result.whole = compare_runs(whole.matched(), Design::of_files());
-  // Each label is one more test, so they share the error rate (Bonferroni's correction).
-  Design label_design = Design::of_files();
-  label_design.error_rate /= static_cast<double>(std::max<size_t>(by_label.size(), 1));
+  result.whole = compare_runs(whole.matched(), design);
+  design.comparisons = std::max<size_t>(by_label.size(), 1);
   for (auto& [label, runs] : by_label) {
     for (const size_t side : kSides) {
       while (runs.runs(side) < whole.runs(side)) runs.add(side, {}, {}, TotalFrom::samples);
     }
-    result.labels.push_back({label, compare_runs(runs.matched(), label_design)});
+    result.labels.push_back({label, compare_runs(runs.matched(), design)});
   }
   result.warnings = warnings.lines();
   return result;

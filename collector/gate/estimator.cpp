@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "collector/gate/tally.h"
 
@@ -19,7 +18,7 @@ constexpr double kUnpairedTotalPriorWeight = 1;
 // With fewer samples in a run, trimming would cut off the very runs that have any.
 constexpr double kFewestSamplesToTrim = 5;
 
-constexpr Difference kNoEvidence = {0, std::numeric_limits<double>::infinity(), 0};
+constexpr Difference kNoEvidence = {0, kUnbounded, 0};
 
 }  // namespace
 
@@ -51,7 +50,7 @@ double Estimator::unsteadiness(const Series& part) const {
   Series scaled = part;
   for (std::vector<double>& runs : scaled) {
     const double seconds = mean(runs);
-    if (seconds <= 0) return std::numeric_limits<double>::infinity();
+    if (seconds <= 0) return kUnbounded;
     for (double& run : runs) run /= seconds;
   }
   return mean_difference(scaled, design_.paired, {}).standard_error;
@@ -62,22 +61,18 @@ Interval Estimator::total() const {
   if (level[kBase] <= 0) return interval_of(kNoEvidence, design_);
   const auto has_empty_run = [](const std::vector<double>& runs) { return std::ranges::min(runs) <= 0; };
   if (has_empty_run(totals_[kBase]) || has_empty_run(totals_[kNew])) {
-    return interval_of(absolute(totals_), design_).times(1 / level[kBase]);
+    return interval_of(absolute(totals_), design_).times(1 / level[kBase]).times(design_.sharing_cost);
   }
 
-  // Noise multiplies, so it is even on a logarithmic scale.
-  Series logarithms = totals_;
   double sampling = 0;
   double assumed = 0;
   for (const size_t side : kSides) {
-    for (double& value : logarithms[side]) value = std::log(value);
     if (totals_are_sampled_) sampling += sampling_variance(side, level[side]) / std::pow(level[side], 2);
     assumed += std::pow(kAssumedMachineNoise, 2) / static_cast<double>(totals_[side].size());
   }
   VariancePrior known = prior(sampling, assumed);
   known.weight = std::min(known.weight, kUnpairedTotalPriorWeight);
-  const Interval ratio = interval_of(trimmed_difference(logarithms, design_.paired, known), design_);
-  return {std::expm1(ratio.estimate), std::expm1(ratio.low), std::expm1(ratio.high)};
+  return ratio_change(totals_, design_, known).times(design_.sharing_cost);
 }
 
 Difference Estimator::absolute(const Series& part) const {

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 
+#include "collector/gate/benchmarks.h"
 #include "collector/gate/run_set.h"
 #include "collector/gate/verdict.h"
 
@@ -11,21 +13,47 @@ namespace prof::gate {
 
 struct ExperimentPlan {
   double threshold = 0.02;
+  std::optional<double> precision;  // how far the total's interval may reach from its estimate
   double budget_seconds = 60;
   size_t warmup_pairs = 1;
   size_t min_pairs = 2;  // run even past the budget; one pair has no variance
   size_t max_pairs = 5000;
   uint64_t seed = 0;
+  bool watches_elapsed_time = false;  // beside a metric that does not see it
+};
+
+// Either one pair in turn, or some pairs at once, each on a CPU of its own.
+struct Round {
+  enum class Purpose : uint8_t { warm_up, measure, cross_check };
+
+  Purpose purpose = Purpose::measure;
+  size_t pairs_together = 0;
+  size_t first = kBase;  // the side to start first
 };
 
 struct Subject {
-  std::function<void(size_t side, RunSet* into)> run;  // null for a warm-up
+  std::function<void(const Round&, RunSet& into)> run;
   std::function<double()> elapsed_seconds;
+  // 0 for runs in turn. Asked before each round, since runs may show that the commands cannot share a CPU.
+  std::function<size_t()> most_pairs_together = [] { return 0; };
 };
 
-struct Experiment {
-  Comparison comparison;
+struct ElapsedChange {
+  BySide<double> seconds = {0, 0};
+  Interval change;
+};
+
+// What an experiment found beyond its Comparison.
+struct Outcome {
   Decision decision;
+  Series elapsed_seconds;                    // of each measured run
+  std::vector<BenchmarkChange> benchmarks;   // if there are any, the Comparison is of the first
+  std::optional<ElapsedChange> in_turn;      // elapsed time, if it is watched
+  std::optional<Interval> hidden_on_one_cpu;  // what runs together gave for a regression that runs in turn show
+};
+
+struct Experiment : Outcome {
+  Comparison comparison;
 };
 
 Experiment run_experiment(const ExperimentPlan& plan, const Subject& subject);

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "collector/analysis/call_tree.h"
+#include "collector/gate/harness.h"
 #include "collector/gate/statistics.h"
 
 namespace prof::gate {
@@ -18,6 +20,7 @@ struct TreeFunction {
   std::string module;     // where one of another module has
   std::string file;       // of the new side where that has one
   uint32_t line = 0;
+  bool named = true;
   BySide<bool> sampled = {false, false};
 
   bool on_both_sides() const { return sampled[kBase] && sampled[kNew]; }
@@ -34,7 +37,19 @@ struct Run {
   bool total_is_sampled = false;
   double sample_seconds = 0;  // what one sample stands for
   std::vector<PathTime> self_times;
+  double elapsed_seconds = 0;             // of a run that `compare` made
+  std::vector<BenchmarkTime> benchmarks;  // from a harness that fills a fixed time
 };
+
+// One figure of each run.
+template <class Figure>
+Series series_of(const BySide<std::vector<Run>>& runs, Figure figure) {
+  Series series;
+  for (const size_t side : kSides) {
+    for (const Run& run : runs[side]) series[side].push_back(std::invoke(figure, run));
+  }
+  return series;
+}
 
 struct MatchedRuns {
   std::vector<TreeFunction> functions;  // by key

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 namespace prof::gate {
@@ -112,7 +111,7 @@ bool part_stood_still(const Series& part, const Series& rest, double program_sec
 void bound_unnoticed_slowdowns(const Tally& tally, const PartTimes& times, const Estimator& estimator,
                                Reference& reference) {
   if (std::ranges::min(means(times.whole)) <= 0) {
-    reference.hidden_seconds = reference.blameable_seconds = std::numeric_limits<double>::infinity();
+    reference.hidden_seconds = reference.blameable_seconds = kUnbounded;
     return;
   }
   for (size_t i = 0; i < times.parts.size(); ++i) {

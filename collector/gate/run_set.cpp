@@ -29,20 +29,7 @@ double seconds_per_cpu_sample(const Profile& profile) {
 
 }  // namespace
 
-const Metric& time_metric(const std::string& name) {
-  static const std::vector<Metric> kMetrics = time_metrics(true);
-  const auto metric = std::ranges::find(kMetrics, name, &Metric::name);
-  if (metric == kMetrics.end()) throw Error("--metric: '" + name + "' is not one of cpu, wall");
-  return *metric;
-}
-
-std::vector<Sample> select_time(const Profile& profile, const analysis::Selection& selection) {
-  if (time_metric(selection.metric).unit != analysis::metric_named(profile, selection.metric).unit)
-    throw Error("this profile's " + selection.metric + " is not a time");
-  return analysis::select_samples(profile, selection);
-}
-
-void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
+Run& RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
                  TotalFrom total_from) {
   Side& to = sides_[side];
   std::vector<ModuleId> modules;
@@ -67,14 +54,16 @@ void RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
     if (sample.value > 0) seconds[path_of[sample.stack]] += static_cast<double>(sample.value) * scale;
   }
 
-  Run& run = to.runs.emplace_back();
+  Run& run = runs_[side].emplace_back();
   run.sample_seconds = seconds_per_cpu_sample(profile) / runs_merged;
   for (const auto& [path, time] : seconds) {
     run.self_times.push_back({path, time});
     run.total_seconds += time;
   }
-  run.total_is_sampled = total_from == TotalFrom::samples || profile.summary.cpu_ns <= 0;
-  if (!run.total_is_sampled) run.total_seconds = static_cast<double>(profile.summary.cpu_ns) * scale;
+  const int64_t exact_ns = exact_total_ns(profile, total_from);
+  run.total_is_sampled = exact_ns <= 0;
+  if (!run.total_is_sampled) run.total_seconds = static_cast<double>(exact_ns) * scale;
+  return run;
 }
 
 MatchedRuns RunSet::matched() const {
@@ -87,7 +76,8 @@ MatchedRuns RunSet::matched() const {
   for (analysis::Key key = 0; key < index.size(); ++key)
     result.functions.push_back({.name = std::string(index[key].name),
                                 .qualifier = index[key].qualifier,
-                                .module = std::string(index[key].in_other_modules ? index[key].module : "")});
+                                .module = std::string(index[key].in_other_modules ? index[key].module : ""),
+ .named = index[key].function->named});
   for (const size_t side : kSides) {
     const Side& from = sides_[side];
     for (FunctionId id = 0; id < from.functions.size(); ++id) {
@@ -102,7 +92,7 @@ MatchedRuns RunSet::matched() const {
       const auto [parent, function] = from.paths[id];
       paths.push_back(result.paths.child(parent == kNone ? kNone : paths[parent], index.key(function, side)));
     }
-    for (Run& run : result.runs[side] = from.runs) {
+    for (Run& run : result.runs[side] = runs_[side]) {
       for (PathTime& time : run.self_times) time.path = paths[time.path];
     }
   }

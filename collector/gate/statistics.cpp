@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 namespace prof::gate {
 namespace {
 
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 // The usual choice: it loses little under normal noise and much less than the mean under heavy tails.
 constexpr double kTrimmedFraction = 0.2;
 constexpr size_t kFewestPairsToTrim = 10;
@@ -105,8 +103,8 @@ Difference trimmed_difference(const Series& series, bool paired, VariancePrior p
 }
 
 double critical_value(const Design& design, double degrees_of_freedom, size_t tests) {
-  if (!(degrees_of_freedom >= 1)) return kUnbounded;
-  const double error_rate = design.error_rate / static_cast<double>(std::max<size_t>(tests, 1));
+  if (!(degrees_of_freedom >= 1) || !design.can_prove()) return kUnbounded;
+  const double error_rate = design.error_rate / static_cast<double>(std::max<size_t>(tests, 1) * design.comparisons);
   if (design.sequential) return sequential_critical_value(degrees_of_freedom, error_rate);
   // By default Boost works in long double, many times slower.
   using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
@@ -118,6 +116,14 @@ Interval interval_of(const Difference& difference, const Design& design, size_t 
   const double critical = critical_value(design, difference.degrees_of_freedom, tests);
   const double margin = std::isinf(critical) ? kUnbounded : critical * difference.standard_error;
   return {difference.value, difference.value - margin, difference.value + margin};
+}
+
+Interval ratio_change(Series series, const Design& design, VariancePrior prior) {
+  for (std::vector<double>& runs : series) {
+    for (double& value : runs) value = std::log(value);
+  }
+  const Interval ratio = interval_of(trimmed_difference(series, design.paired, prior), design);
+  return {std::expm1(ratio.estimate), std::expm1(ratio.low), std::expm1(ratio.high)};
 }
 
 }  // namespace prof::gate

@@ -1,8 +1,10 @@
 // Intervals for the difference between two groups of runs. The run, not the sample, is the unit.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 namespace prof::gate {
@@ -17,26 +19,41 @@ using BySide = std::array<T, 2>;
 // One value for each run of each side.
 using Series = BySide<std::vector<double>>;
 
-// How the runs came about, which decides what may be concluded from them.
-struct Design {
-  bool paired = false;      // run i of each side ran back to back, in random order
-  bool sequential = false;  // whether to go on depends on this result
-  double error_rate = 0;    // of an interval, both ends together
-
-  static constexpr Design of_files() { return {false, false, 0.05}; }
-  // A comparison may end at any interim look or at the last one. Each of the two errs upward at most
-  // 0.5% of the time, so together they stay within one false alarm in a hundred.
-  static constexpr Design interim_look() { return {true, true, 0.01}; }
-  static constexpr Design last_look() { return {true, false, 0.01}; }
-};
-
 struct Interval {
   double estimate = 0;
   double low = 0;
   double high = 0;
 
   bool excludes_zero() const { return low > 0 || high < 0; }
+  double reach() const { return std::max(estimate - low, high - estimate); }
   Interval times(double factor) const { return {estimate * factor, low * factor, high * factor}; }
+  // By a positive factor that is itself uncertain.
+  Interval times(const Interval& factor) const {
+    return {estimate * factor.estimate, low * (low > 0 ? factor.low : factor.high),
+            high * (high > 0 ? factor.high : factor.low)};
+  }
+};
+
+inline constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+inline constexpr Interval kUnknownChange = {0, -kUnbounded, kUnbounded};
+
+// How the runs came about, which decides what may be concluded from them.
+struct Design {
+  bool paired = false;      // run i of each side ran at once or back to back, in random order
+  bool sequential = false;  // whether to go on depends on this result
+  double error_rate = 0;    // of an interval, both ends together; at 0, nothing is ever proven
+  size_t comparisons = 1;   // that share the error rate, such as one for each benchmark
+  bool together = false;    // the runs of a pair shared a CPU
+  // How many times longer that made them. A change is a fraction of the time that the base takes alone.
+  Interval sharing_cost = {1, 1, 1};
+
+  bool can_prove() const { return error_rate > 0; }
+
+  static constexpr Design of_files() { return {false, false, 0.05}; }
+  // A comparison may end at any interim look or at the last one. Each of the two errs upward at most
+  // 0.5% of the time, so together they stay within one false alarm in a hundred.
+  static constexpr Design interim_look() { return {true, true, 0.01}; }
+  static constexpr Design last_look() { return {true, false, 0.01}; }
 };
 
 // New less base.
@@ -69,5 +86,9 @@ Difference trimmed_difference(const Series& series, bool paired, VariancePrior p
 double critical_value(const Design& design, double degrees_of_freedom, size_t tests);
 
 Interval interval_of(const Difference& difference, const Design& design, size_t tests = 1);
+
+// The new side's values over the base's, less 1. Noise multiplies, so this works on logarithms, to which `prior`
+// refers. All values must be positive.
+Interval ratio_change(Series series, const Design& design, VariancePrior prior = {});
 
 }  // namespace prof::gate

@@ -33,12 +33,16 @@ class Tally {
 
   // Two for each function large enough to matter: its own time, then its time with its callees.
   const std::vector<Part>& parts() const { return parts_; }
+  // The index of a function's first part, or kNone.
+  uint32_t part_of(FunctionId function) const { return first_part_[function]; }
   PartTimes part_times(const PathMask& mask) const;
   PathMask paths_of(Part part) const;
 
   // A function seen on one side only may have been inlined, split off or renamed on the other. Its own
   // time therefore counts as that of its nearest caller on both sides, which is its owner.
   FunctionId owner(PathId path) const { return owners_[path]; }
+
+  bool is_outermost(PathId path) const { return outermost_[path]; }
 
   // With callees, for each of `paths`.
   std::vector<Series> path_times(const std::vector<PathId>& paths, const PathMask& mask) const;

@@ -23,14 +23,21 @@ bool no_code_regressed(const Evidence& evidence, double threshold) {
          evidence.total.estimate < threshold && evidence.total.high < threshold * kUniformBoundToPass;
 }
 
+bool is_explained(const Evidence& evidence, const std::vector<Culprit>& causes) {
+  return causes.empty() ? evidence.spread_out || evidence.outside_samples : !causes.front().has_rival;
+}
+
 }  // namespace
 
 Decision decide(const Evidence& evidence, double threshold) {
   const Interval& total = evidence.total;
-  const bool blame_is_clear =
-      evidence.culprits.empty() ? evidence.spread_out : !evidence.culprits.front().has_rival;
+  const bool blame_is_clear = is_explained(evidence, evidence.culprits);
   if (total.low > threshold) return {Verdict::regression, Basis::total, total, blame_is_clear};
-  if (total.high < threshold) return {Verdict::pass, Basis::total, total, true};
+  if (total.high < threshold) {
+    const bool may_be_gain = total.estimate < -threshold / 2;
+    return {Verdict::pass, Basis::total, total,
+            !may_be_gain || (total.high < 0 && is_explained(evidence, evidence.gains))};
+  }
   if (evidence.relative && some_code_regressed(evidence, *evidence.relative, threshold)) {
     return {Verdict::regression, Basis::relative, *evidence.relative, blame_is_clear};
   }

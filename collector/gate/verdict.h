@@ -12,6 +12,8 @@ struct Decision {
   Basis basis = Basis::total;  // the evidence that decided
   Interval change;             // the best account of the change in total time
   bool settled = false;        // more runs would add nothing worth their time
+
+  bool improved() const { return verdict == Verdict::pass && change.high < 0; }
 };
 
 // `threshold` is the slowdown to tolerate, as a fraction of the base's total.

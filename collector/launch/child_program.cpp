@@ -1,14 +1,17 @@
 #include "collector/launch/child_program.h"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 
 #include "collector/base/clock.h"
+#include "collector/capture/thread_status.h"
 #include "collector/launch/collector_process.h"
 #include "collector/launch/program_environment.h"
 
@@ -16,6 +19,13 @@ namespace prof::launch {
 namespace {
 
 int64_t timeval_ns(const timeval& time) { return time.tv_sec * kSecondNs + time.tv_usec * 1000; }
+
+std::vector<pid_t> our_children() {
+  std::vector<pid_t> children;
+  for (const pid_t thread : capture::list_threads(getpid()))
+    std::ranges::copy(capture::list_children({getpid(), thread}), std::back_inserter(children));
+  return children;
+}
 
 }  // namespace
 
@@ -67,13 +77,36 @@ void ChildProgram::release() {
   gate_.reset();
 }
 
-const std::optional<ProgramEnd>& ChildProgram::poll_end() {
+void ChildProgram::adopt_orphans() {
+  own_children_ = our_children();
+  if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw system_error("cannot adopt the orphans of " + path_);
+}
+
+std::vector<pid_t> ChildProgram::running_orphans() {
+  if (!own_children_) return {};
+  poll_end();
+  std::vector<pid_t> orphans = our_children();
+  std::erase_if(orphans, [&](pid_t pid) { return std::ranges::count(*own_children_, pid) > 0; });
+  return orphans;
+}
+
+bool ChildProgram::has_orphans() { return !running_orphans().empty(); }
+
+const std::optional<int>& ChildProgram::poll_end() {
   int status = 0;
   rusage usage{};
   for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
-    if (ended == pid_ && !end_) end_ = {status, timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime)};
+    const bool is_program = ended == pid_ && !end_;
+    if (is_program) end_ = status;
+    if (is_program || own_children_) reaped_cpu_ns_ += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
   }
   return end_;
+}
+
+int64_t ChildProgram::cpu_ns() {
+  int64_t running_ns = 0;
+  for (const pid_t orphan : running_orphans()) running_ns += process_cpu_time_ns(orphan);
+  return reaped_cpu_ns_ + running_ns;
 }
 
 void ChildProgram::send_signal(int signal) const {

@@ -12,6 +12,7 @@
 #include "collector/base/units.h"
 #include "collector/launch/program_environment.h"
 #include "collector/launch/signal_relay.h"
+#include "collector/launch/trial_channel.h"
 #include "preload/shared/program_file.h"
 
 namespace prof::launch {
@@ -75,10 +76,10 @@ RecordOutcome Supervisor::run() {
   destination_.begin();
   start_ns_ = monotonic_now_ns();
   while (!program_.poll_end()) step();
-  outcome_.status = program_.poll_end()->status;
+  outcome_.status = *program_.poll_end();
   if (recording_) {
-    session_.note_reaped_cpu(program_.poll_end()->cpu_ns);
     session_.attempt([this] { wait_for_children(); });
+    session_.attempt([this] { session_.note_reaped_cpu(program_.cpu_ns()); });
     session_.attempt([this] { finish_recording(); });
   }
   session_.attempt([this] { install_profile(); });
@@ -151,7 +152,7 @@ void Supervisor::wait_for_children() {
   // A process that one drain finds is known to be dead or alive only by the next.
   drain();
   drain();
-  while (capture.has_processes() && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
+  while ((capture.has_processes() || program_.has_orphans()) && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
     session_.wait(signals_.fd(), capture.deaths().get());
     drain();
   }
@@ -189,7 +190,9 @@ void Supervisor::deliver_messages() {
 }  // namespace
 
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<std::chrono::nanoseconds> timeout) {
+                             std::optional<std::chrono::nanoseconds> timeout, std::optional<int> trial_socket) {
+  std::optional<TrialChannel> trial;
+  if (trial_socket) trial.emplace(*trial_socket);
   reserve_standard_descriptors();
   const std::string path = find_program(command.front());
   const std::string library = find_preload_library();
@@ -207,6 +210,10 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO});
   recording::Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle},
                              command);
+  if (trial) {
+    program.adopt_orphans();
+    trial->await_start(program.pid());
+  }
   RecordOutcome outcome = Supervisor(program, signals, session, destination, timeout).run();
   outcome.output = std::move(settings.output);
   return outcome;

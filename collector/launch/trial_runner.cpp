@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
-#include <chrono>
 #include <cstring>
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <sstream>
@@ -16,21 +20,30 @@
 #include "collector/base/regular_file.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
+#include "collector/base/units.h"
 #include "collector/launch/child_program.h"
+#include "collector/launch/cpus.h"
+#include "collector/launch/trial_channel.h"
 #include "collector/profile/reader.h"
 
 namespace prof::launch {
 namespace {
 
 constexpr uint64_t kShownOutputBytes = 2000;
+// Holds a harness's report on thousands of benchmarks.
+constexpr uint64_t kKeptOutputBytes = 4 << 20;
+// More would compete for the last cache and for memory, and gain little.
+constexpr size_t kMostPairsByDefault = 8;
 
-std::atomic<pid_t> running_trial = 0;
+std::array<std::atomic<pid_t>, kMostTrialsAtOnce> running_trials;
 std::atomic<int> stop_signal = 0;
 
 void pass_on_stop(int signal) {
   const int saved_errno = errno;
   stop_signal = signal;
-  if (const pid_t pid = running_trial; pid > 0) kill(pid, signal);
+  for (const pid_t pid : running_trials) {
+    if (pid > 0) kill(pid, signal);
+  }
   errno = saved_errno;
 }
 
@@ -43,12 +56,95 @@ std::string ending_text(int status) {
   return fmt::format("exited with {}", WEXITSTATUS(status));
 }
 
+std::string end_of_file(const Descriptor& file, uint64_t most_bytes) {
+  const uint64_t size = stamp_of(file).size;
+  const uint64_t bytes = std::min(size, most_bytes);
+  return read_file_range(file, size - bytes, bytes);
+}
+
+void copy_to_stderr(const Descriptor& file) {
+  for (uint64_t offset = 0, size = stamp_of(file).size; offset < size; offset += kKeptOutputBytes)
+    write_fully(STDERR_FILENO, read_file_range(file, offset, kKeptOutputBytes));
+}
+
+void quote_on_stderr(const std::string& text) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");
+}
+
 }  // namespace
 
+// One `prof record --trial`, whose program is held back until start().
+class TrialRunner::Recorder {
+ public:
+  Recorder(const TrialRunner& runner, size_t slot, const std::string& command);
+  ~Recorder() {
+    channel_.reset();
+    wait();
+  }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  // Waits until all is ready to record. Nothing if the recorder failed.
+  std::optional<int64_t> await_program() const { return receive_trial_word(channel_); }
+  void start() const { send_trial_word(channel_, 0); }
+  void wait();
+
+  const std::string profile_path;
+  const std::string output_path;
+  int status = -1;
+  int64_t elapsed_ns = 0;
+
+ private:
+  std::atomic<pid_t>& pid_;
+  Descriptor channel_;
+};
+
+TrialRunner::Recorder::Recorder(const TrialRunner& runner, size_t slot, const std::string& command)
+    : profile_path(fmt::format("{}/{:03}.prof", runner.folder_, slot)),
+      output_path(fmt::format("{}/{:03}.txt", runner.folder_, slot)),
+      pid_(running_trials.at(slot)) {
+  // A daemon that an earlier run left behind keeps its own file.
+  unlink(output_path.c_str());
+  unlink(profile_path.c_str());
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw system_error("cannot run " + command);
+  channel_.reset(ends[0]);
+  const Descriptor inherited_end(fcntl(Descriptor(ends[1]).get(), F_DUPFD, STDERR_FILENO + 1));
+  std::vector<std::string> words = runner.record_command_;
+  words.insert(words.end(), {"--trial", std::to_string(inherited_end.get()), "-o", profile_path, "--",
+                             "/bin/sh", "-c", command});
+  const std::vector<char*> arguments = exec_array(words);
+
+  // Every run gets the same empty input. Its output goes to a file, since stdout is the report's.
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> destroy(
+      &actions, posix_spawn_file_actions_destroy);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, output_path.c_str(),
+                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+
+  pid_t pid = 0;
+  errno = posix_spawn(&pid, arguments.front(), &actions, nullptr, arguments.data(), environ);
+  if (errno != 0) throw system_error("cannot run " + words.front());
+  pid_ = pid;
+  if (stop_signal != 0) kill(pid, stop_signal);
+}
+
+void TrialRunner::Recorder::wait() {
+  if (pid_ == 0) return;
+  elapsed_ns = receive_trial_word(channel_).value_or(0);
+  waitpid(pid_, &status, 0);
+  pid_ = 0;
+}
+
 TrialRunner::TrialRunner(std::vector<std::string> record_options, bool show_output)
-    : record_options_(std::move(record_options)),
-      show_output_(show_output),
-      executable_(std::filesystem::read_symlink("/proc/self/exe")) {
+    : record_command_(std::move(record_options)), show_output_(show_output) {
+  record_command_.insert(record_command_.begin(),
+                         {std::filesystem::read_symlink("/proc/self/exe"), "record", "-q"});
   std::string place = environment_value("TMPDIR");
   if (place.empty()) place = "/tmp";
   folder_ = place + "/prof-compare-XXXXXX";
@@ -73,64 +169,61 @@ TrialRunner::~TrialRunner() {
   for (const auto& [signal, action] : old_actions_) sigaction(signal, &action, nullptr);
 }
 
-int TrialRunner::spawn_and_wait(const std::string& command) const {
-  std::vector<std::string> words = {executable_, "record", "-q", "-o", folder_ + "/run.prof"};
-  words.insert(words.end(), record_options_.begin(), record_options_.end());
-  words.insert(words.end(), {"--", "/bin/sh", "-c", command});
-  const std::vector<char*> arguments = exec_array(words);
-
-  // Every run gets the same empty input. Its output goes to a file or to stderr, since stdout is the
-  // report's.
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)> destroy(
-      &actions, posix_spawn_file_actions_destroy);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!show_output_) {
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (folder_ + "/output").c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
-  }
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-
-  pid_t pid = 0;
-  errno = posix_spawn(&pid, executable_.c_str(), &actions, nullptr, arguments.data(), environ);
-  if (errno != 0) throw system_error("cannot run " + executable_);
-  running_trial = pid;
-  if (stop_signal != 0) kill(pid, stop_signal);
-  int status = 0;
-  const pid_t ended = waitpid(pid, &status, 0);
-  running_trial = 0;
-  if (ended != pid) throw system_error("cannot wait for " + executable_);
-  return status;
-}
-
-void TrialRunner::show_end_of_output() const {
-  const Descriptor file = open_regular_file(folder_ + "/output");
-  const uint64_t size = stamp_of(file).size;
-  std::istringstream lines(
-      read_file_range(file, size - std::min(size, kShownOutputBytes), kShownOutputBytes));
-  for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");
-}
-
-Trial TrialRunner::run(const std::string& role, const std::string& command) const {
+Trial TrialRunner::collect(const Recorder& recorder, const TrialCommand& command,
+                           const std::string& advice) const {
+  const Descriptor output = open_regular_file(recorder.output_path);
+  if (show_output_) copy_to_stderr(output);
   throw_if_stopped();
-  const std::string file = folder_ + "/run.prof";
-  unlink(file.c_str());
-  const auto start = std::chrono::steady_clock::now();
-  const int status = spawn_and_wait(command);
-  const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
-  throw_if_stopped();
-  if (status != 0) {
-    show_end_of_output();
-    throw Error(fmt::format("the {} command {}: {}", role, ending_text(status), command));
-  }
-  Trial trial{read_profile(file, {.quiet = true}), wall.count()};
-  if (!trial.profile.summary.finished || trial.profile.summary.cpu_ns <= 0) {
-    show_end_of_output();
-    throw Error(
-        fmt::format("the {} command was not recorded to its end; try prof record -- {}", role, command));
-  }
+  const auto failure = [&](const std::string& message) {
+    if (!show_output_) quote_on_stderr(end_of_file(output, kShownOutputBytes));
+    return Error(fmt::format("the {} command {}", command.role, message));
+  };
+  if (recorder.status != 0) throw failure(ending_text(recorder.status) + ": " + command.text + advice);
+  Trial trial{read_profile(recorder.profile_path, {.quiet = true}), to_seconds(recorder.elapsed_ns),
+              end_of_file(output, kKeptOutputBytes)};
+  if (!trial.profile.summary.finished || trial.profile.summary.cpu_ns <= 0)
+    throw failure("was not recorded to its end; try prof record -- " + command.text);
   return trial;
+}
+
+Trial TrialRunner::run(const TrialCommand& command) const {
+  throw_if_stopped();
+  Recorder recorder(*this, 0, command.text);
+  if (recorder.await_program()) recorder.start();
+  recorder.wait();
+  return collect(recorder, command, "");
+}
+
+std::vector<Trial> TrialRunner::run_in_pairs(const std::vector<TrialCommand>& commands,
+                                             const std::string& advice) const {
+  throw_if_stopped();
+  const CpuPlan cpus = plan_cpus(allowed_cores(), commands.size() / 2);
+  std::deque<Recorder> recorders;
+  {
+    const AffinityScope collectors(cpus.collectors);
+    for (const TrialCommand& command : commands) recorders.emplace_back(*this, recorders.size(), command.text);
+  }
+  for (size_t i = 0; i < commands.size(); ++i) {
+    if (const auto program = recorders[i].await_program())
+      keep_to_cpus(static_cast<pid_t>(*program), {cpus.pairs[i / 2]});
+  }
+  for (const Recorder& recorder : recorders) recorder.start();
+  // A command is left to finish even if its partner fails: ending it might leave a lock file behind.
+  for (Recorder& recorder : recorders) recorder.wait();
+  std::vector<Trial> trials;
+  for (size_t i = 0; i < commands.size(); ++i) trials.push_back(collect(recorders[i], commands[i], advice));
+  return trials;
+}
+
+size_t TrialRunner::room_for_pairs() {
+  rusage largest{};
+  getrusage(RUSAGE_CHILDREN, &largest);
+  // A pair is two commands and two collectors.
+  const uint64_t pair_bytes = 4 * std::max<uint64_t>(largest.ru_maxrss, 1) * 1024;
+  const uint64_t memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  // Half of the cores are left to the collectors, and half of the memory to others.
+  return std::clamp<size_t>(std::min(allowed_cores().size() / 2, memory_bytes / 2 / pair_bytes), 1,
+                            kMostPairsByDefault);
 }
 
 }  // namespace prof::launch

@@ -4,9 +4,13 @@
 namespace prof::gate {
 namespace {
 
-void write_interval(JsonWriter& json, const char* key, const Interval& change) {
+void write_interval(JsonWriter& json, const char* key, const std::optional<Interval>& change) {
+  if (!change) {
+    json.key(key).null();
+    return;
+  }
   json.key(key).begin_object();
-  json.field("estimate", change.estimate).field("low", change.low).field("high", change.high).end_object();
+  json.field("estimate", change->estimate).field("low", change->low).field("high", change->high).end_object();
 }
 
 void write_time_fields(JsonWriter& json, const Comparison& comparison, const TimeChange& time) {
@@ -17,16 +21,23 @@ void write_time_fields(JsonWriter& json, const Comparison& comparison, const Tim
   json.field("result", name_of(time.trend));
 }
 
-void write_culprits(JsonWriter& json, const Comparison& comparison, bool with_blame) {
-  json.key("blame").begin_array();
-  for (const Culprit& culprit : comparison.evidence.culprits) {
-    if (!with_blame) break;
+void write_culprits(JsonWriter& json, const char* key, const Comparison& comparison,
+                    const std::vector<Culprit>& culprits) {
+  json.key(key).begin_array();
+  for (const Culprit& culprit : culprits) {
     json.begin_object().field("function", culprit.function.name).key("path").array(culprit.path);
+    json.field("paths", culprit.path_count).field("unnamed_callee", culprit.unnamed_callee);
     json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
     write_time_fields(json, comparison, culprit.time);
     json.end_object();
   }
   json.end_array();
+}
+
+void write_series(JsonWriter& json, const char* key, const Series& series) {
+  json.key(key).begin_object();
+  for (const size_t side : kSides) json.key(kSideNames[side]).array(series[side]);
+  json.end_object();
 }
 
 void write_function_rows(JsonWriter& json, const Comparison& comparison) {
@@ -46,19 +57,15 @@ void write_function_rows(JsonWriter& json, const Comparison& comparison) {
 }
 
 void write_comparison_fields(JsonWriter& json, const Comparison& comparison, bool with_blame) {
-  write_culprits(json, comparison, with_blame);
+  write_culprits(json, "blame", comparison, with_blame ? comparison.evidence.culprits : std::vector<Culprit>());
+  write_culprits(json, "gains", comparison, comparison.evidence.gains);
+  write_culprits(json, "changes", comparison, comparison.changes);
   write_interval(json, "total_change", comparison.evidence.total);
   json.field("total_result", name_of(trend_of(comparison.evidence.total)));
-  if (comparison.evidence.relative) {
-    write_interval(json, "relative_change", *comparison.evidence.relative);
-  } else {
-    json.key("relative_change").null();
-  }
+  write_interval(json, "relative_change", comparison.evidence.relative);
   json.field("base_seconds", mean(comparison.run_seconds[kBase]));
   json.field("new_seconds", mean(comparison.run_seconds[kNew]));
-  json.key("run_seconds").begin_object();
-  for (const size_t side : kSides) json.key(kSideNames[side]).array(comparison.run_seconds[side]);
-  json.end_object();
+  write_series(json, "run_seconds", comparison.run_seconds);
 
   write_function_rows(json, comparison);
   json.key("paths").begin_array();
@@ -70,15 +77,23 @@ void write_comparison_fields(JsonWriter& json, const Comparison& comparison, boo
   json.end_array();
 }
 
-void write_gate_fields(JsonWriter& json, const Gate& gate) {
-  json.field("verdict", name_of(gate.decision.verdict));
+void write_gate_fields(JsonWriter& json, const Gate& gate, const Design& design) {
+  json.field("verdict", name_of(gate.decision.verdict)).field("improved", gate.decision.improved());
   json.field("basis", gate.decision.basis == Basis::total ? "total" : "relative");
   write_interval(json, "change", gate.decision.change);
-  json.field("threshold", gate.threshold).field("pairs", gate.wall_seconds[kBase].size());
-  json.field("seed", gate.seed).field("elapsed_seconds", gate.elapsed_seconds);
-  json.key("run_wall_seconds").begin_object();
-  for (const size_t side : kSides) json.key(kSideNames[side]).array(gate.wall_seconds[side]);
-  json.end_object();
+  json.field("threshold", gate.plan.threshold).field("pairs", gate.elapsed_seconds[kBase].size());
+  json.field("together", design.together).field("sharing_cost", design.sharing_cost.estimate);
+  json.field("seed", gate.plan.seed).field("elapsed_seconds", gate.seconds_taken);
+  write_series(json, "run_wall_seconds", gate.elapsed_seconds);
+  write_interval(json, "elapsed_change", gate.in_turn ? std::optional(gate.in_turn->change) : std::nullopt);
+  json.key("benchmarks").begin_array();
+  for (const auto& [name, seconds, change] : gate.benchmarks) {
+    json.begin_object().field("name", name);
+    json.field("base_seconds", mean(seconds[kBase])).field("new_seconds", mean(seconds[kNew]));
+    write_interval(json, "change", change);
+    json.field("result", name_of(trend_of(change))).end_object();
+  }
+  json.end_array();
 }
 
 }  // namespace
@@ -86,9 +101,9 @@ void write_gate_fields(JsonWriter& json, const Gate& gate) {
 void write_comparison_json(const ComparisonResult& result, Output& out) {
   JsonWriter json(out, JsonWriter::Layout::indented);
   json.begin_object();
-  if (result.gate) write_gate_fields(json, *result.gate);
+  if (result.gate) write_gate_fields(json, *result.gate, result.whole.design);
   for (const size_t side : kSides) json.field(kSideNames[side], result.titles[side]);
-  json.field("metric", result.metric).field("confidence", 1 - result.whole.design.error_rate);
+  json.field("banner", result.banner).field("metric", result.metric).field("confidence", 1 - result.whole.design.error_rate);
   write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
   json.key("labels").begin_array();
   for (const auto& [label, comparison] : result.labels) {
@@ -96,7 +111,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
     json.end_object();
   }
   json.end_array();
-  json.key("notes").array(comparison_report(result, 0).sections.front().notes).end_object();
+  json.key("notes").array(summary_section(result).notes).end_object();
   out.write("\n");
 }
 

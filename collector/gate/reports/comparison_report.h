@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/analysis/selection.h"
+#include "collector/gate/experiment.h"
 #include "collector/gate/reports/ci_report.h"
-#include "collector/gate/verdict.h"
 #include "collector/views/page/page.h"
 
 namespace prof::gate {
@@ -14,14 +13,14 @@ namespace prof::gate {
 inline constexpr BySide<const char*> kSideNames = {"base", "new"};
 
 // What `prof compare` adds to a comparison.
-struct Gate {
-  Decision decision;
-  double threshold = 0;
+struct Gate : Outcome {
+  ExperimentPlan plan;
   bool strict = false;
-  uint64_t seed = 0;
-  double elapsed_seconds = 0;
-  Series wall_seconds;  // of each measured run
+  bool asked_for_together = false;
+  std::optional<HarnessRun> harness;  // that fills a fixed time
+  double seconds_taken = 0;
 
+  bool lacks_iteration_times() const { return harness && benchmarks.empty(); }
   bool fails() const {
     return decision.verdict == Verdict::regression || (strict && decision.verdict == Verdict::inconclusive);
   }
@@ -39,7 +38,12 @@ struct ComparisonResult {
   std::vector<LabelledComparison> labels;
   std::optional<Gate> gate;
   std::vector<std::string> warnings;  // about the recordings
+  std::string banner;                 // why the figures cannot be taken as they are, if so
 };
+
+// The top of the report. Its lines do not name the sides.
+ReportSection verdict_section(const ComparisonResult& result);  // of compare
+ReportSection summary_section(const ComparisonResult& result);  // of either, with the notes on the recordings
 
 // Tables have at most `rows` rows.
 CiReport comparison_report(const ComparisonResult& result, size_t rows);

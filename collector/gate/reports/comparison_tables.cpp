@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
-#include "collector/base/units.h"
-#include "collector/gate/name_search.h"
+#include "collector/gate/reports/change_text.h"
 #include "collector/gate/reports/comparison_report.h"
 #include "collector/gate/reports/figures.h"
 
@@ -14,18 +14,14 @@ namespace prof::gate {
 namespace {
 
 views::Table empty_change_table(std::string title, const char* subject) {
-  return {.heading = {{"base", "new", "share", "of total", "interval", "result"}, subject},
+  return {.heading = {{"base", "new", "change", "of total", "interval", "result"}, subject},
           .title = std::move(title),
           .least_name_width = kLeastNameWidth};
 }
 
-views::Table::Row change_row(const Comparison& comparison, const TimeChange& time, std::string name,
-                             std::string module = "") {
-  const auto share_on = [&](size_t side) {
-    return format_percent(std::min(1.0, sampled_share(comparison, time, side)));
-  };
-  return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]),
-           share_on(kBase) + " to " + share_on(kNew), change_text(time.change.estimate),
+views::Table::Row change_row(const TimeChange& time, std::string name, std::string module = "") {
+  return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]), own_change_text(time),
+           change_text(time.change.estimate),
            range_text(time.change), name_of(time.trend)},
           std::move(name),
           std::move(module)};
@@ -41,7 +37,7 @@ views::Table own_time_table(const Comparison& comparison) {
   views::Table table = empty_change_table("Functions by own time", "function");
   for (const FunctionChange& row : comparison.functions) {
     if (std::ranges::max(row.self.seconds) == 0) continue;
-    table.rows.push_back(change_row(comparison, row.self, row.function.label(), row.function.module));
+    table.rows.push_back(change_row(row.self, row.function.label(), row.function.module));
   }
   return table;
 }
@@ -52,17 +48,27 @@ views::Table one_sided_table(const Comparison& comparison) {
   for (const FunctionChange& row : comparison.functions) {
     // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
-    table.rows.push_back(change_row(comparison, row.total, row.function.label(), row.function.module));
+    table.rows.push_back(change_row(row.total, row.function.label(), row.function.module));
     if (row.total.trend == Trend::within_noise) table.rows.back().figures.back() = "moved";
   }
   return table;
 }
 
+// A function that changed under several callers gets one row, since it is one finding.
 views::Table path_table(const Comparison& comparison) {
   views::Table table = empty_change_table("Call paths that changed", "call path");
-  for (const uint32_t path : source_paths(comparison)) {
-    table.rows.push_back(
-        change_row(comparison, comparison.paths[path].total, path_text(comparison.names_on(path))));
+  const auto finding_of = [&](uint32_t path) {
+    return std::pair(comparison.paths[path].key, comparison.paths[path].total.trend);
+  };
+  const std::vector<uint32_t> paths = source_paths(comparison);
+  std::map<std::pair<FunctionId, Trend>, size_t> counts;
+  for (const uint32_t path : paths) ++counts[finding_of(path)];
+  for (const uint32_t path : paths) {
+    const size_t count = std::exchange(counts[finding_of(path)], 0);
+    if (count == 0) continue;
+    table.rows.push_back(change_row(comparison.paths[path].total,
+                                    path_text(comparison.names_on(path)) +
+                                        (count > 1 ? fmt::format(", the largest of {}", count) : "")));
   }
   return table;
 }
@@ -91,25 +97,17 @@ std::vector<views::Table> change_tables(const Comparison& comparison, size_t row
   return tables;
 }
 
-std::string short_name(const std::string& name) {
-  constexpr size_t kLongestReadable = 60;
-  return name.size() <= kLongestReadable ? name : without_template_arguments(name, "<...>");
-}
-
-std::string path_text(const std::vector<std::string>& names) {
-  constexpr size_t kInnermostShown = 8;
-  // What comes before main is the same in every path.
-  size_t first = std::ranges::find(names, "main") - names.begin();
-  if (first == names.size()) first = 0;
-  std::string text;
-  for (size_t i = first; i < names.size(); ++i) {
-    text += (i == first ? "" : " > ") + short_name(names[i]);
-    if (i == first && names.size() > first + kInnermostShown + 2) {
-      i = names.size() - kInnermostShown - 1;
-      text += fmt::format(" > ({} more)", i - first);
-    }
+views::Table benchmark_table(const std::vector<BenchmarkChange>& benchmarks, size_t rows) {
+  views::Table table{.heading = {{"base", "new", "change", "interval", "result"}, "benchmark"},
+                     .title = "Time per iteration",
+                     .least_name_width = kLeastNameWidth};
+  for (const auto& [name, seconds, change] : benchmarks) {
+    table.rows.push_back({{seconds_text(mean(seconds[kBase])), seconds_text(mean(seconds[kNew])),
+                           change_text(change.estimate), range_text(change), name_of(trend_of(change))},
+                          name});
   }
-  return text;
+  cut_to(table, rows);
+  return table;
 }
 
 }  // namespace prof::gate

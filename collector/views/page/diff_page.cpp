@@ -29,6 +29,7 @@ std::vector<DiffPageNode> rooted_diff_nodes(const std::vector<DiffPageNode>& nod
 std::string diff_page(const DiffPage& diff) {
   PageHeading heading{diff.base_title + " → " + diff.new_title, diff.notes};
   if (!diff.verdict.empty()) heading.statement.insert(heading.statement.begin(), diff.verdict);
+  if (!diff.banner.empty()) heading.warnings.push_back(diff.banner);
   const std::vector<DiffPageNode> nodes = rooted_diff_nodes(diff.nodes);
   Interner<std::string> names;
 
@@ -45,7 +46,15 @@ std::string diff_page(const DiffPage& diff) {
   json.key("baseNs").array(nodes, [](const auto& node) { return std::llround(node.base_seconds * 1e9); });
   json.key("newNs").array(nodes, [](const auto& node) { return std::llround(node.new_seconds * 1e9); });
   json.key("withinNoise").array(nodes, [](const auto& node) { return node.within_noise ? 1 : 0; });
-  json.end_object();
+  json.key("changeOf").array(nodes, [](const auto& node) { return static_cast<int32_t>(node.change); });
+  json.key("changes").begin_array();
+  for (const DiffPageChange& change : diff.changes) {
+    json.begin_object().field("name", terminal_text(change.name));
+    json.field("before", std::llround(change.base_seconds * 1e9));
+    json.field("after", std::llround(change.new_seconds * 1e9));
+    json.field("share", change.share).field("proven", change.proven).end_object();
+  }
+  json.end_array().end_object();
   return page_document({"comparison", kComparisonScript, text.text(), ""});
 }
 

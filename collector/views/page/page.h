@@ -19,6 +19,16 @@ struct DiffPageNode {
   double base_seconds = 0;
   double new_seconds = 0;
   bool within_noise = true;
+  uint32_t change = kNone;  // the one of the page's changes that arises here
+};
+
+// One finding: a function, with all the paths in which it changed.
+struct DiffPageChange {
+  std::string name;
+  double base_seconds = 0;
+  double new_seconds = 0;
+  double share = 0;  // what it adds to the base's total
+  bool proven = false;
 };
 
 struct DiffPage {
@@ -27,6 +37,8 @@ struct DiffPage {
   std::string metric = "CPU time";
   std::string verdict;             // one line, shown first; may be empty
   std::vector<std::string> notes;  // shown below the verdict
+  std::string banner;              // a warning that the figures mislead; may be empty
+  std::vector<DiffPageChange> changes;  // in the order to list them
   std::vector<DiffPageNode> nodes;
 };
 

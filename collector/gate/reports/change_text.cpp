@@ -1,0 +1,73 @@
+#include "collector/gate/reports/change_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "collector/gate/name_search.h"
+#include "collector/gate/reports/figures.h"
+
+namespace prof::gate {
+
+std::string estimate_text(const Interval& change, const Design& design) {
+  return fmt::format("{} ({} interval {})", change_text(change.estimate), limit_text(1 - design.error_rate),
+                     range_text(change));
+}
+
+std::string own_change_text(const TimeChange& time) {
+  if (time.seconds[kBase] == 0) return "new";
+  return time.seconds[kNew] == 0 ? "gone" : change_text(time.seconds_gained() / time.seconds[kBase]);
+}
+
+std::string culprit_text(const Culprit& culprit) {
+  const TimeChange& time = culprit.time;
+  std::string text = fmt::format("{} went from {} to {} ({}), which is {} of the total ({})",
+                                 short_name(culprit.function.label()), seconds_text(time.seconds[kBase]),
+                                 seconds_text(time.seconds[kNew]), own_change_text(time),
+                                 change_text(time.change.estimate), range_text(time.change));
+  if (culprit.site.name != culprit.function.name) text += ", under " + short_name(culprit.site.name);
+  return text;
+}
+
+void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::vector<std::string>& lines) {
+  lines.push_back(prefix + culprit_text(culprit));
+  lines.push_back("  call path: " + path_text(culprit.path) +
+                  (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
+  if (!culprit.unnamed_callee.empty())
+    lines.push_back("  clearest in a callee without a name: " + culprit.unnamed_callee);
+  if (!culprit.site.file.empty())
+    lines.push_back(fmt::format("  source: {}:{}", culprit.site.file, culprit.site.line));
+}
+
+std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits, const std::string& headline) {
+  std::vector<Annotation> annotations;
+  for (const Culprit& culprit : culprits) {
+    const std::string lead = annotations.empty() ? headline + ". " : "";
+    annotations.push_back({lead + culprit_text(culprit) + ". Call path: " + path_text(culprit.path),
+                           culprit.site.file, culprit.site.line});
+  }
+  return annotations;
+}
+
+std::string short_name(const std::string& name) {
+  constexpr size_t kLongestReadable = 60;
+  return name.size() <= kLongestReadable ? name : without_template_arguments(name, "<...>");
+}
+
+std::string path_text(const std::vector<std::string>& names) {
+  constexpr size_t kInnermostShown = 8;
+  // What comes before main is the same in every path.
+  size_t first = std::ranges::find(names, "main") - names.begin();
+  if (first == names.size()) first = 0;
+  std::string text;
+  for (size_t i = first; i < names.size(); ++i) {
+    text += (i == first ? "" : " > ") + short_name(names[i]);
+    if (i == first && names.size() > first + kInnermostShown + 2) {
+      i = names.size() - kInnermostShown - 1;
+      text += fmt::format(" > ({} more)", i - first);
+    }
+  }
+  return text;
+}
+
+}  // namespace prof::gate

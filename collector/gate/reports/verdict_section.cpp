@@ -1,0 +1,152 @@
+// What `prof compare` says of its verdict, and of what the verdict does not cover.
+#include <fmt/core.h>
+
+#include "collector/base/units.h"
+#include "collector/gate/reports/change_text.h"
+#include "collector/gate/reports/comparison_report.h"
+#include "collector/gate/reports/figures.h"
+
+namespace prof::gate {
+namespace {
+
+constexpr size_t kFewPairs = 6;
+
+using Lines = std::vector<std::string>;
+
+const char* verdict_word(const Decision& decision) {
+  if (decision.verdict == Verdict::regression) return "Regression";
+  if (decision.verdict == Verdict::inconclusive) return "Inconclusive";
+  return decision.improved() ? "Improved" : "Pass";
+}
+
+bool elapsed_time_grew(const Gate& gate) {
+  return gate.decision.verdict != Verdict::regression && gate.in_turn &&
+         gate.in_turn->change.low > gate.plan.threshold;
+}
+
+std::string headline_of(const ComparisonResult& result, const Gate& gate) {
+  const std::string measure = gate.benchmarks.empty() ? time_metric(result.metric).title
+                                                      : "time per iteration of " + gate.benchmarks.front().name;
+  if (gate.lacks_iteration_times() && gate.decision.verdict != Verdict::regression)
+    return fmt::format("Inconclusive: {} varies its iteration count, so {} says nothing of speed",
+                       gate.harness->harness, measure);
+  return fmt::format("{}: {} {}, threshold {}{}", verdict_word(gate.decision), measure,
+                     estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold),
+                     elapsed_time_grew(gate) ? "; but elapsed time grew " + change_text(gate.in_turn->change.estimate)
+                                             : "");
+}
+
+void add_causes(const Comparison& comparison, const Gate& gate, const std::vector<Culprit>& causes,
+                const std::string& prefix, Lines& lines) {
+  for (const Culprit& cause : causes) add_culprit_lines(cause, prefix, lines);
+  if (!causes.empty() || gate.benchmarks.size() > 1) return;
+  const Evidence& evidence = comparison.evidence;
+  if (evidence.outside_samples) {
+    lines.push_back(prefix + "time outside the samples, such as start-up or a program that could not be profiled");
+  } else {
+    lines.push_back(prefix + (evidence.spread_out ? "no one function; the change is spread over the program"
+                                                  : "no function stood out in these runs"));
+  }
+}
+
+void add_harness_note(const Gate& gate, Lines& notes) {
+  if (!gate.harness) return;
+  std::string note =
+      fmt::format("{} picks its iteration count to fill a fixed time. ", gate.harness->harness);
+  if (gate.benchmarks.empty()) {
+    note += "Let it print its report, with the same benchmarks on both sides, or fix the count: ";
+  } else {
+    note += "These are the times per iteration that it reported. ";
+    note += gate.benchmarks.size() > 1 ? "To see which functions changed, run one benchmark, or fix the count: "
+                                       : "To compare the whole command instead, fix the count: ";
+  }
+  notes.push_back(note.append(gate.harness->fixing_flag));
+}
+
+void add_together_notes(const ComparisonResult& result, const Gate& gate, Lines& notes) {
+  const Design& design = result.whole.design;
+  if (gate.hidden_on_one_cpu) {
+    notes.push_back(fmt::format(
+        "Together on one CPU the change is only {}. It shows when threads run in parallel, so these runs were in turn.",
+        change_text(gate.hidden_on_one_cpu->estimate)));
+  } else if (design.together) {
+    notes.emplace_back(
+        "One CPU hides contention between threads, and what they gain by running in parallel. --metric elapsed "
+        "sees both.");
+  } else if (gate.asked_for_together) {
+    notes.push_back(fmt::format(
+        "The commands ran in turn despite --together: on one CPU, {} would count the other command's turns.",
+        result.metric == "cpu" ? "the harness's clock" : time_metric(result.metric).title));
+  }
+  if (design.sharing_cost.estimate > 1) {
+    notes.push_back(fmt::format(
+        "Sharing a CPU and its caches made the runs {:.2f} times as long. Changes are of the time alone. A build "
+        "that needs more cache may seem slower than it is.",
+        design.sharing_cost.estimate));
+  }
+}
+
+std::string advice_on_inconclusive(const ComparisonResult& result, const Gate& gate) {
+  std::string advice =
+      result.whole.run_seconds[kBase].size() < kFewPairs
+          ? "Too few runs fit in the time budget to decide. Raise --budget, or shorten the commands."
+          : "The runs ended with the threshold inside the interval. Raise --budget, or --threshold.";
+  if (!gate.asked_for_together && result.metric == "cpu" && (!gate.harness || gate.harness->times_are_cpu))
+    advice += " If both commands can run at once, --together needs far fewer runs.";
+  return advice;
+}
+
+Lines notes_on(const ComparisonResult& result, const Gate& gate) {
+  const Interval& total = result.whole.evidence.total;
+  Lines notes;
+  if (elapsed_time_grew(gate)) {
+    notes.push_back(fmt::format(
+        "Elapsed time went from {} to {}, {}: the new build waits more, or does less in parallel. To gate on "
+        "that, use --metric elapsed.",
+        seconds_text(gate.in_turn->seconds[kBase]), seconds_text(gate.in_turn->seconds[kNew]),
+        estimate_text(gate.in_turn->change, Design::last_look())));
+  }
+  add_harness_note(gate, notes);
+  if (gate.decision.verdict == Verdict::inconclusive && !gate.lacks_iteration_times()) {
+    notes.push_back(advice_on_inconclusive(result, gate));
+  } else if (gate.decision.verdict == Verdict::pass && gate.decision.basis == Basis::relative) {
+    notes.push_back(
+        fmt::format("No function added {} against the rest. A slowdown of most of the program alike is ruled "
+                    "out only above {}.",
+                    limit_text(gate.plan.threshold), change_text(total.high)));
+  }
+  if (gate.plan.precision && total.reach() > *gate.plan.precision) {
+    notes.push_back(fmt::format("The runs ended before the change was known to within {}. Raise --budget.",
+                                limit_text(*gate.plan.precision)));
+  }
+  add_together_notes(result, gate, notes);
+  return notes;
+}
+
+}  // namespace
+
+ReportSection verdict_section(const ComparisonResult& result) {
+  const Comparison& comparison = result.whole;
+  const Gate& gate = result.gate.value();
+  const Evidence& evidence = comparison.evidence;
+  ReportSection section{.headline = headline_of(result, gate), .notes = notes_on(result, gate)};
+  section.lines.push_back(fmt::format(
+      "{} of runs {} in {}", format_count(comparison.run_seconds[kBase].size(), "pair", "pairs"),
+      comparison.design.together ? "together" : "in turn", seconds_text(gate.seconds_taken)));
+  if (gate.decision.verdict == Verdict::regression) {
+    if (gate.decision.basis == Basis::relative) {
+      section.lines.push_back("measured against the unchanged code; the totals alone give " +
+                              estimate_text(evidence.total, comparison.design));
+    }
+    add_causes(comparison, gate, evidence.culprits, "blame: ", section.lines);
+  } else if (gate.decision.verdict == Verdict::inconclusive) {
+    for (const Culprit& culprit : evidence.culprits) add_culprit_lines(culprit, "suspect: ", section.lines);
+  } else if (gate.decision.improved()) {
+    add_causes(comparison, gate, evidence.gains, "gain: ", section.lines);
+  }
+  if (gate.decision.verdict != Verdict::pass || elapsed_time_grew(gate))
+    section.severity = gate.fails() ? Severity::failure : Severity::warning;
+  return section;
+}
+
+}  // namespace prof::gate
