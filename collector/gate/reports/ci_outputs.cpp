@@ -1,8 +1,11 @@
 #include "collector/gate/reports/ci_outputs.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "collector/base/error.h"
+#include "collector/gate/reports/step_summary.h"
 
 namespace prof::gate {
 namespace {
@@ -14,6 +17,20 @@ std::string format_for_file(const std::string& path) {
   if (path.ends_with(".json")) return "json";
   if (path.ends_with(".xml")) return "junit";
   return path.ends_with(".html") ? "html" : "text";
+}
+
+// Failing to write the summary must not change the exit code.
+void append_step_summary(const CiReport& report, const std::string& path, const std::string& place_of_whole) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  struct stat status = {};
+  if (file && ::fstat(file.get(), &status) == 0) {
+    const size_t unused = kStepSummaryLimit - std::min<size_t>(status.st_size, kStepSummaryLimit);
+    // A tenth stays free for what the step's later commands append.
+    const std::string summary = step_summary(report, unused * 9 / 10, place_of_whole);
+    if (summary.empty()) return print_notice("the step summary is full, so this report is not in it");
+    if (write_fully(file.get(), "\n" + summary)) return;
+  }
+  print_notice(system_error("cannot write the step summary " + path).what());
 }
 
 }  // namespace
@@ -78,14 +95,12 @@ void CiOutputs::tell_github(const CiReport& report) const {
 
   const std::string summary_path = environment_value("GITHUB_STEP_SUMMARY");
   if (summary_path.empty()) return;
-  StringOutput summary;
-  summary.write("\n");
-  write_report_markdown(report, summary);
-  const Descriptor file(::open(summary_path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  // Failing to write the summary must not change the exit code.
-  if (!file || !write_fully(file.get(), summary.text())) {
-    print_notice(system_error("cannot write the step summary " + summary_path).what());
-  }
+  // The main output is the last.
+  const Destination& main_output = destinations_.back();
+  const std::string place_of_whole = main_output.path != kStandardOutput ? main_output.path
+                                     : stdout_has_document               ? "the command's standard output"
+                                                                         : "this step's log";
+  append_step_summary(report, summary_path, place_of_whole);
 }
 
 }  // namespace prof::gate

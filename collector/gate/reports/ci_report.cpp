@@ -36,14 +36,16 @@ void write_report_text(const CiReport& report, const Terminal& terminal, Output&
   }
 }
 
+void write_section_markdown(const ReportSection& section, Output& out) {
+  out.print("### {}\n\n", markdown_text(section.headline));
+  for (const std::string& line : section.lines) out.print("- {}\n", markdown_text(line));
+  if (!section.lines.empty()) out.write("\n");
+  for (const views::Table& table : section.tables) views::write_markdown_table(table, out);
+  for (const std::string& note : section.notes) out.print("> {}\n\n", markdown_text(note));
+}
+
 void write_report_markdown(const CiReport& report, Output& out) {
-  for (const ReportSection& section : report.sections) {
-    out.print("### {}\n\n", markdown_text(section.headline));
-    for (const std::string& line : section.lines) out.print("- {}\n", markdown_text(line));
-    if (!section.lines.empty()) out.write("\n");
-    for (const views::Table& table : section.tables) views::write_markdown_table(table, out);
-    for (const std::string& note : section.notes) out.print("> {}\n\n", markdown_text(note));
-  }
+  for (const ReportSection& section : report.sections) write_section_markdown(section, out);
 }
 
 void write_report_junit(const CiReport& report, Output& out) {

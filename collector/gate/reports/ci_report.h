@@ -20,6 +20,7 @@ struct ReportSection {
   std::vector<std::string> lines;
   std::vector<views::Table> tables;
   std::vector<std::string> notes;
+  double size = 0;  // of the change; among sections of one severity, a step summary puts the greatest first
 };
 
 struct Annotation {
@@ -43,6 +44,7 @@ struct CiReport {
 };
 
 void write_report_text(const CiReport& report, const Terminal& terminal, Output& out);
+void write_section_markdown(const ReportSection& section, Output& out);
 void write_report_markdown(const CiReport& report, Output& out);
 void write_report_junit(const CiReport& report, Output& out);
 
