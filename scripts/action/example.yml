@@ -1,0 +1,12 @@
+on: pull_request
+permissions:
+  contents: read
+jobs:
+  performance:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: OWNER/prof/scripts/action@REF
+        with:
+          build: make CFLAGS='-O2 -g'
+          run: ./bench
