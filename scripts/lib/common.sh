@@ -106,6 +106,20 @@ install_python_3_12() {
     say "one test will be skipped: micromamba could not install CPython 3.12"
 }
 
+# Debian 12 has no actionlint, with which a test checks scripts/action.
+install_actionlint() {
+  local folder=$root/tests/actionlint
+  if [[ -x $folder/bin/actionlint ]] || command -v actionlint >/dev/null; then return; fi
+  if ! command -v micromamba >/dev/null; then
+    say "one test will be skipped: it needs actionlint in PATH, or micromamba to install it with"
+    return
+  fi
+  say "installing actionlint from conda-forge into tests/actionlint"
+  rm -rf "$folder"
+  quietly micromamba create -y -p "$folder" --override-channels -c conda-forge actionlint ||
+    say "one test will be skipped: micromamba could not install actionlint"
+}
+
 # run_tests FOLDER RESULTS [CTEST OPTIONS]: runs CTest in a build folder. RESULTS becomes a file for list_skips.
 run_tests() {
   local folder=$1 results
