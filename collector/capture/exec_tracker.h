@@ -55,8 +55,8 @@ class ExecTracker {
 
   void forget_old_joins(int64_t now_ns);
 
-  // Reads the clocks of the programs that cannot join, and gives the CPU time of all such so far. It lacks what
-  // each used after the last reading, but nothing else counts one that its parent never waits for.
+  // Reads the clocks of the programs that cannot join, and gives the CPU time of all such so far. It lacks
+  // what each used after the last reading, but nothing else counts one that its parent never waits for.
   int64_t measure_cpu_ns();
 
  private:

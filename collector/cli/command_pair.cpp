@@ -46,7 +46,8 @@ std::string CommandPair::advice_on_failure(size_t pairs) const {
   return fmt::format(
       "; {}--together may be why: commands that share a port or a file cannot run at once{}",
       ran_in_turn_ ? "it succeeded alone, so " : "",
-      pairs > 1 ? fmt::format(", and {} copies of each did. Try --jobs 1, or leave out --together", pairs) : "");
+      pairs > 1 ? fmt::format(", and {} copies of each did. Try --jobs 1, or leave out --together", pairs)
+                : "");
 }
 
 void CommandPair::run(const gate::Round& round, gate::RunSet& into) {

@@ -24,8 +24,8 @@ gate::ComparisonResult compare_commands(const CompareOptions& options) {
                                 .metric = options.selection.metric,
                                 .whole = std::move(experiment.comparison),
                                 .warnings = commands.warnings()};
-  result.gate = {std::move(experiment), options.plan, options.strict, options.together, commands.harness(),
-                 elapsed_seconds()};
+  result.gate = {std::move(experiment), options.plan,       options.strict,
+                 options.together,      commands.harness(), elapsed_seconds()};
   gate::Verdict& verdict = result.gate->decision.verdict;
   if (result.gate->lacks_iteration_times() && verdict == gate::Verdict::pass)
     verdict = gate::Verdict::inconclusive;
@@ -47,8 +47,9 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--base", "CMD", options.commands[gate::kBase], "The shell command before the change")
       ->required();
   add_value(app, "--new", "CMD", options.commands[gate::kNew], "The shell command after it")->required();
-  app.add_flag("--together", options.together,
-               "Run both at once on one CPU, where they meet the same noise; they must share no port or file");
+  app.add_flag(
+      "--together", options.together,
+      "Run both at once on one CPU, where they meet the same noise; they must share no port or file");
   add_value(app, "--jobs", "N", options.jobs,
             "Pairs to run at once under --together (default: one for every two cores, up to 8)");
   add_parsed(app, "--threshold", "PERCENT", store_threshold,

@@ -25,8 +25,7 @@ std::string help_entry(const std::string& term, const std::string& help) {
 }  // namespace
 
 std::vector<const CLI::Option*> options_of(const CLI::App& command) {
-  return command.get_options(
-      [&](auto* option) {
+  return command.get_options([&](auto* option) {
     return option->nonpositional() && option != command.get_help_ptr() && !option->get_group().empty();
   });
 }

@@ -115,9 +115,10 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_compar
     return [&ns](const std::string& text) { ns = parse_duration(text).count(); };
   };
   add_value(app, "--metric", of_comparison ? "cpu|elapsed|wall" : "cpu|wall", selection.metric,
-            of_comparison ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
-                            "running and waiting"
-                          : "CPU time (the default), or that and waiting time");
+            of_comparison
+                ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
+                  "running and waiting"
+                : "CPU time (the default), or that and waiting time");
   add_repeated(app, "--process", "PID|NAME", selection.processes, "Only these processes");
   add_repeated(app, "--thread", "TID|NAME", selection.threads, "Only these threads");
   add_repeated(app, "--function", "NAME", selection.functions, "Only stacks that hold such a function");

@@ -39,7 +39,8 @@ std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& r
 void scale_to_one_iteration(BySide<std::vector<Run>>& runs, const BenchmarkChange& benchmark) {
   bool ran_alone = true;
   for (const size_t side : kSides) {
-    for (const Run& run : runs[side]) ran_alone = ran_alone && run.benchmarks.size() == 1 && run.total_seconds > 0;
+    for (const Run& run : runs[side])
+      ran_alone = ran_alone && run.benchmarks.size() == 1 && run.total_seconds > 0;
   }
   for (const size_t side : kSides) {
     for (size_t i = 0; i < runs[side].size(); ++i) {

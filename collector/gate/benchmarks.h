@@ -14,13 +14,13 @@ struct BenchmarkChange {
   Interval change;
 };
 
-// Those that every run reported, with intervals that hold together. The first stands for all: it is the worst,
-// or the best if all are within `threshold` and some only gained.
+// Those that every run reported, with intervals that hold together. The first stands for all: it is the
+// worst, or the best if all are within `threshold` and some only gained.
 std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& runs, Design design,
                                                double threshold);
 
-// Turns each run into one iteration of `benchmark`. Samples do not say which of several benchmarks they belong
-// to, so they are kept only if it ran alone.
+// Turns each run into one iteration of `benchmark`. Samples do not say which of several benchmarks they
+// belong to, so they are kept only if it ran alone.
 void scale_to_one_iteration(BySide<std::vector<Run>>& runs, const BenchmarkChange& benchmark);
 
 }  // namespace prof::gate

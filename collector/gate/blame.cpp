@@ -14,6 +14,7 @@ constexpr size_t kMostCulprits = 5;
 constexpr double kTiedFit = 0.97;
 // A caller that is little more than the true culprit fits about this well, and noise may put it first.
 constexpr double kRivalFit = 0.7;
+constexpr double kLeastShareOfLikelyCulprit = 0.25;
 constexpr size_t kMostLesserChanges = 5;
 // Of the total. Less is not worth a line unless it is proven.
 constexpr double kLeastUnprovenChange = 0.005;
@@ -52,12 +53,25 @@ std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& t
   return suspects;
 }
 
-// Among equals, the innermost of the program's own functions, or else the outermost system function.
+const TreeFunction& function_of(const ChangeMeter& meter, const Suspect& suspect) {
+  return meter.tally.tree().functions[meter.tally.parts()[suspect.part].function];
+}
+
+// A name beats an offset that fits only somewhat better. Among equals, the innermost of the program's own
+// functions, or else the outermost system function.
 Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
                      const std::vector<double>& growth) {
   const MatchedRuns& tree = meter.tally.tree();
-  const double best_fit = std::ranges::max(suspects, {}, &Suspect::fit).fit;
-  std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.fit < best_fit * kTiedFit; });
+  const auto keep_best = [&](double share_of_fit) {
+    const double best_fit = std::ranges::max(suspects, {}, &Suspect::fit).fit;
+    std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.fit < best_fit * share_of_fit; });
+  };
+  const auto is_unnamed = [&](const Suspect& suspect) {
+    return !has_telling_name(function_of(meter, suspect));
+  };
+  keep_best(kRivalFit);
+  if (!std::ranges::all_of(suspects, is_unnamed)) std::erase_if(suspects, is_unnamed);
+  keep_best(kTiedFit);
   for (Suspect& suspect : suspects) {
     suspect.path = most_grown_path(tree, meter.tally.parts()[suspect.part].function, growth);
   }
@@ -73,7 +87,8 @@ Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
 
 bool has_rival(const ChangeMeter& meter, const Suspect& suspect, const std::vector<Suspect>& suspects) {
   return std::ranges::any_of(suspects, [&](const Suspect& other) {
-    return meter.tally.parts()[other.part].function != meter.tally.parts()[suspect.part].function &&
+    const TreeFunction& function = function_of(meter, other);
+    return &function != &function_of(meter, suspect) && has_telling_name(function) &&
            other.fit > suspect.fit * kRivalFit && other.fit < suspect.fit * kTiedFit;
   });
 }
@@ -92,23 +107,59 @@ void clear_paths_of(const ChangeMeter& meter, size_t part, PathMask& mask) {
 Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
               const std::vector<double>& growth, PathMask& unblamed) {
   const MatchedRuns& tree = meter.tally.tree();
-  const bool slower_in_seconds = meter.in_seconds(times.parts[suspect.part], 1).change.low > 0;
+  const TimeChange in_seconds = meter.in_seconds(times.parts[suspect.part], 1);
+  const bool slower_in_seconds = in_seconds.change.low > 0;
+  if (meter.estimator.design().together && slower_in_seconds) suspect.time = in_seconds;
   std::string unnamed_callee;
   const PathId named = nearest_named(tree, suspect.path);
-  if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key); named != suspect.path && caller != kNone) {
+  if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key);
+      named != suspect.path && caller != kNone) {
     unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
     clear_paths_of(meter, suspect.part, unblamed);
     suspect.part = caller + 1;
     suspect.path = named;
     // The caller's figures are the ones to quote, unless its other callees blur them.
-    const TimeChange whole = meter.by_either_evidence(times.parts[suspect.part],
-                                                      meter.reference.times.parts[suspect.part], 1);
-    suspect.time = {whole.seconds, whole.trend == Trend::slower ? whole.change : suspect.time.change, Trend::slower};
+    const TimeChange whole =
+        meter.by_either_evidence(times.parts[suspect.part], meter.reference.times.parts[suspect.part], 1);
+    suspect.time = {whole.seconds, whole.trend == Trend::slower ? whole.change : suspect.time.change,
+                    Trend::slower};
   }
   clear_paths_of(meter, suspect.part, unblamed);
   Culprit culprit = culprit_at(meter, suspect.path, suspect.time, growth);
   culprit.unnamed_callee = std::move(unnamed_callee);
   culprit.slower_in_seconds = slower_in_seconds;
+  return culprit;
+}
+
+Culprit blame_best(const ChangeMeter& meter, const std::vector<Suspect>& suspects, const PartTimes& times,
+                   PathMask& unblamed) {
+  const std::vector<double> growth = path_growth(meter, unblamed);
+  const Suspect suspect = best_suspect(meter, suspects, growth);
+  Culprit culprit = blame(meter, suspect, times, growth, unblamed);
+  culprit.is_tentative = has_rival(meter, suspect, suspects);
+  return culprit;
+}
+
+// A few hundred samples a second take long to single a function out from hundreds. Once the total shows that
+// something grew, it is enough that one stands out and holds a good part of that.
+std::optional<Culprit> likely_culprit(const ChangeMeter& meter, PathMask& unblamed) {
+  const Interval total = meter.estimator.total();
+  if (!meter.estimator.design().paired || total.low <= 0) return {};
+  std::vector<Suspect> suspects = suspects_among(meter, meter.times, meter.reference.times, 1);
+  const auto stands_out = [&](const Suspect& suspect) {
+    return suspect.time.change.estimate >= total.estimate * kLeastShareOfLikelyCulprit &&
+           meter.stands_out(meter.times.parts[suspect.part], meter.reference.times.parts[suspect.part],
+                            meter.times.parts.size());
+  };
+  if (std::ranges::none_of(suspects, stands_out)) return {};
+  // Each is still part of the reference, which therefore grew with it.
+  for (Suspect& suspect : suspects) {
+    const double share =
+        mean(meter.reference.times.parts[suspect.part][kNew]) / mean(meter.reference.times.whole[kNew]);
+    suspect.time.change = suspect.time.change.times(1 / (1 - std::min(share, kBulkOfGrowth)));
+  }
+  Culprit culprit = blame_best(meter, suspects, meter.times, unblamed);
+  culprit.is_tentative = true;
   return culprit;
 }
 
@@ -134,11 +185,7 @@ std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter, PathMask& un
     suspects.push_back({part, time, fit_of(meter, time, gained)});
   }
   if (!proven) return {};
-  const std::vector<double> growth = path_growth(meter, meter.tally.everything());
-  const Suspect suspect = best_suspect(meter, suspects, growth);
-  Culprit culprit = blame(meter, suspect, meter.times, growth, unblamed);
-  culprit.has_rival = has_rival(meter, suspect, suspects);
-  return culprit;
+  return blame_best(meter, suspects, meter.times, unblamed);
 }
 
 // A function that is nearly the whole program has nothing to move against, so seconds must name it.
@@ -167,16 +214,13 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplain
     const PartTimes in_reference = meter.tally.part_times(both(unblamed, meter.reference.paths));
     if (suspects_among(meter, times, in_reference, times.parts.size()).empty()) break;
     // That something slowed down is now settled. The best name for it need not be the first to prove it.
-    const std::vector<Suspect> suspects = suspects_among(meter, times, in_reference, 1);
-    const std::vector<double> growth = path_growth(meter, unblamed);
-    const Suspect suspect = best_suspect(meter, suspects, growth);
-    culprits.push_back(blame(meter, suspect, times, growth, unblamed));
-    culprits.back().has_rival = has_rival(meter, suspect, suspects);
+    culprits.push_back(blame_best(meter, suspects_among(meter, times, in_reference, 1), times, unblamed));
   }
   std::ranges::stable_sort(culprits, std::greater(), [](const Culprit& c) { return c.time.change.estimate; });
   if (culprits.empty()) {
     std::optional<Culprit> culprit = dominant_culprit(meter, unblamed);
     if (!culprit) culprit = culprit_by_seconds(meter, unblamed);
+    if (!culprit) culprit = likely_culprit(meter, unblamed);
     if (culprit) culprits.push_back(std::move(*culprit));
   }
   unexplained = both(std::move(unexplained), unblamed);
@@ -197,8 +241,9 @@ std::vector<Culprit> find_lesser_changes(const ChangeMeter& meter, const PathMas
     const double size = std::abs(time.seconds_gained()) * meter.share_per_second();
     if (!moved && (time.is_proven() || size >= kLeastUnprovenChange)) largest.push_back({self, time, size});
   }
-  std::ranges::stable_sort(largest, std::greater(),
-                           [](const Suspect& change) { return std::pair(change.time.is_proven(), change.fit); });
+  std::ranges::stable_sort(largest, std::greater(), [](const Suspect& change) {
+    return std::pair(change.time.is_proven(), change.fit);
+  });
   largest.resize(std::min(largest.size(), kMostLesserChanges));
 
   const std::vector<double> growth = path_growth(meter, unexplained);

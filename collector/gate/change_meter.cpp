@@ -36,14 +36,21 @@ TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_r
   return as_share(part, estimator.relative(part, reference.times.whole, means(in_reference)), tests);
 }
 
+bool ChangeMeter::stands_out(const Series& part, const Series& in_reference, size_t tests) const {
+  constexpr Design kFivePercentUpward = {.paired = true, .error_rate = 0.1};
+  const Difference change = estimator.relative(part, reference.times.whole, means(in_reference));
+  return interval_of(change, kFivePercentUpward, tests).low > 0;
+}
+
 TimeChange ChangeMeter::in_seconds(const Series& part, size_t tests) const {
   return as_share(part, estimator.absolute(part), tests);
 }
 
 TimeChange ChangeMeter::as_share(const Series& part, const Difference& seconds, size_t tests) const {
   const Design& design = estimator.design();
-  return time_change_of(part, seconds,
-                        interval_of(seconds, design, tests).times(share_per_second()).times(design.sharing_cost));
+  return time_change_of(
+      part, seconds,
+      interval_of(seconds, design, tests).times(share_per_second()).times(design.sharing_cost));
 }
 
 TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_reference,

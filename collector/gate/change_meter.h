@@ -19,6 +19,9 @@ struct ChangeMeter {
   // The same, but where that shows nothing, a change in seconds counts too: all code may have changed.
   TimeChange by_either_evidence(const Series& part, const Series& in_reference, size_t tests) const;
 
+  // A lower bar, for when the total is proven to have grown and only the place is in question.
+  bool stands_out(const Series& part, const Series& in_reference, size_t tests) const;
+
   double share_per_second() const;
 
   Tally tally;

@@ -31,7 +31,8 @@ struct Gains {
   bool spread_out = false;
 };
 
-// A gain is a slowdown with the sides swapped. Marks its paths in `unexplained`, and leaves the tree as it was.
+// A gain is a slowdown with the sides swapped. Marks its paths in `unexplained`, and leaves the tree as it
+// was.
 Gains find_gains(MatchedRuns& tree, Design design, PathMask& unexplained) {
   swap_sides(tree);
   const ChangeMeter meter(tree, design);
@@ -57,9 +58,9 @@ Evidence evidence_from(const ChangeMeter& meter, PathMask& unexplained) {
   }
   evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
   evidence.spread_out = is_spread_out(meter);
-  const BySide<double> totals = means(meter.estimator.totals());
-  const BySide<double> sampled = means(meter.times.whole);
-  evidence.outside_samples = (sampled[kNew] - sampled[kBase]) / (totals[kNew] - totals[kBase]) < 0.5;
+  const Interval sampled = meter.in_seconds(meter.times.whole, 1).change;
+  const double half = evidence.total.estimate / 2;
+  evidence.outside_samples = half > 0 ? sampled.high < half : sampled.low > half;
   evidence.culprits = find_culprits(meter, unexplained);
   return evidence;
 }
@@ -113,8 +114,7 @@ std::vector<FunctionChange> function_changes(const ChangeMeter& meter) {
   }
   excuse_moved_code(meter, functions);
   std::ranges::stable_sort(functions, std::greater(), [](const FunctionChange& row) {
-    return std::tuple(row.self.trend != Trend::within_noise, row.total.trend != Trend::within_noise,
-                      std::abs(row.self.change.estimate));
+    return std::pair(row.self.is_proven(), std::abs(row.self.change.estimate));
   });
   return functions;
 }
@@ -156,7 +156,7 @@ std::vector<PathChange> path_changes(const ChangeMeter& meter) {
     const analysis::CallTree::Node& node = tree.paths[paths[i]];
     PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
                    .key = node.key,
- .function = tree.functions[node.key].label(),
+                   .function = tree.functions[node.key].label(),
                    .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
     if (row.parent != kNone) {
       const PathChange& caller = changes[row.parent];

@@ -47,7 +47,7 @@ struct Culprit {
   std::string unnamed_callee;     // where the change was found, if the function only stands for that
   TimeChange time;
   bool slower_in_seconds = false;  // and not only against other code, which may have got faster
-  bool has_rival = false;          // another function explains the change nearly as well
+  bool is_tentative = false;       // more runs may name another function
 };
 
 struct Evidence {

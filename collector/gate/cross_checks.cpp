@@ -54,13 +54,16 @@ Interval change_in_turn(const BySide<std::vector<Run>>& in_turn, double Run::*fi
   return change_over_few_pairs(series_of(in_turn, figure));
 }
 
-bool seems_to_exceed(const Interval& change, double limit) { return change.estimate > limit + kSuspectGrowth; }
+bool seems_to_exceed(const Interval& change, double limit) {
+  return change.estimate > limit + kSuspectGrowth;
+}
 
 bool elapsed_time_is_in_doubt(const BySide<std::vector<Run>>& in_turn, double threshold) {
   const Interval elapsed = change_in_turn(in_turn, &Run::elapsed_seconds);
   const double over_cpu = elapsed.estimate - change_in_turn(in_turn, &Run::total_seconds).estimate;
-  return elapsed.low <= threshold && (seems_to_exceed(elapsed, threshold) ||
-                                      std::min(elapsed.estimate - threshold, over_cpu) > kSuspectGrowthOverCpu);
+  return elapsed.low <= threshold &&
+         (seems_to_exceed(elapsed, threshold) ||
+          std::min(elapsed.estimate - threshold, over_cpu) > kSuspectGrowthOverCpu);
 }
 
 }  // namespace prof::gate

@@ -6,8 +6,8 @@
 namespace prof::gate {
 
 // How many times longer a pair takes on one CPU than in turn, mostly because each empties the other's caches.
-// The work that one command adds is done at the end, alone, and costs no more than usual. So the cost shrinks a
-// change by this factor.
+// The work that one command adds is done at the end, alone, and costs no more than usual. So the cost shrinks
+// a change by this factor.
 class SharingCost {
  public:
   // Compares the latest pair of each, which met much the same machine.

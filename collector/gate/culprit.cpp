@@ -11,8 +11,8 @@ constexpr double kLeastShareOfGrowth = 0.03;
 
 bool starts_a_thread(const TreeFunction& function) {
   constexpr std::array<std::string_view, 8> kStarts = {
-      "_start", "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
-      "clone",  "clone3",            "__clone",                "start_thread"};
+      "_start",  "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main", "clone", "clone3",
+      "__clone", "start_thread"};
   return std::ranges::count(kStarts, function.name) > 0;
 }
 
@@ -38,10 +38,13 @@ size_t count_grown_paths(const ChangeMeter& meter, PathId largest, const std::ve
     sum += growth[path];
   }
   if (growth[largest] >= sum * kBulkOfGrowth) return 1;
-  return std::max<size_t>(1, std::ranges::count_if(grown, [&](double g) { return g > sum * kLeastShareOfGrowth; }));
+  return std::max<size_t>(
+      1, std::ranges::count_if(grown, [&](double g) { return g > sum * kLeastShareOfGrowth; }));
 }
 
 }  // namespace
+
+bool has_telling_name(const TreeFunction& function) { return function.named && !starts_a_thread(function); }
 
 bool is_system_code(const TreeFunction& function) {
   // Debian's own libraries name their sources by relative paths.
@@ -81,7 +84,8 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
                    const std::vector<double>& growth) {
   const MatchedRuns& tree = meter.tally.tree();
   const PathId at = descend_into_new_code(tree, path, time.seconds_gained() > 0 ? kBase : kNew, growth);
-  Culprit culprit{.key = tree.paths[at].key, .path_count = count_grown_paths(meter, at, growth), .time = time};
+  Culprit culprit{
+      .key = tree.paths[at].key, .path_count = count_grown_paths(meter, at, growth), .time = time};
   if (const uint32_t part = meter.tally.part_of(culprit.key); at != path && part != kNone)
     culprit.time.seconds = means(meter.times.parts[part + 1]);
   culprit.function = culprit.site = tree.functions[culprit.key];

@@ -10,6 +10,8 @@ namespace prof::gate {
 // One function or path stands for a change when it holds this much of it.
 inline constexpr double kBulkOfGrowth = 0.8;
 
+// False for an offset, and for what every thread starts with.
+bool has_telling_name(const TreeFunction& function);
 bool is_system_code(const TreeFunction& function);
 
 // What each path gained, callees included, among the paths in `mask`.

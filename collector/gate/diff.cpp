@@ -37,10 +37,12 @@ std::vector<Sample> select_in_file(const std::string& file, const Profile& profi
 }
 
 std::string cut_short_text(const std::vector<std::string>& files, bool are_left_out) {
-  const std::string subject = files.size() == 1 ? files.front() + " was"
-                                                : fmt::format("{} and {} more were", files.front(), files.size() - 1);
-  return subject + (are_left_out ? " cut short, and left out."
-                                 : " cut short, so its times are of only a part of the run. Record it again.");
+  const std::string subject = files.size() == 1
+                                  ? files.front() + " was"
+                                  : fmt::format("{} and {} more were", files.front(), files.size() - 1);
+  return subject + (are_left_out
+                        ? " cut short, and left out."
+                        : " cut short, so its times are of only a part of the run. Record it again.");
 }
 
 }  // namespace

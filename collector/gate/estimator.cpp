@@ -41,8 +41,10 @@ VariancePrior Estimator::prior(double sampling, double assumed) const {
   return {sampling + assumed, kUnpairedPriorWeight};
 }
 
-bool Estimator::is_dense(const Series& part) const {
-  return std::ranges::max(means(part)) >= kFewestSamplesToTrim * std::ranges::max(sample_seconds_);
+// Runs together have no wild pairs to speak of, and trimming wastes samples.
+bool Estimator::is_worth_trimming(const Series& part) const {
+  return !design_.together &&
+         std::ranges::max(means(part)) >= kFewestSamplesToTrim * std::ranges::max(sample_seconds_);
 }
 
 double Estimator::unsteadiness(const Series& part) const {
@@ -83,8 +85,8 @@ Difference Estimator::absolute(const Series& part) const {
     sampling += sampling_variance(side, seconds);
     assumed += std::pow(kAssumedMachineNoise * seconds, 2) / static_cast<double>(part[side].size());
   }
-  return (is_dense(part) ? trimmed_difference : mean_difference)(part, design_.paired,
-                                                                 prior(sampling, assumed));
+  return (is_worth_trimming(part) ? trimmed_difference : mean_difference)(part, design_.paired,
+                                                                          prior(sampling, assumed));
 }
 
 Difference Estimator::relative(const Series& part, const Series& reference, BySide<double> overlap) const {
@@ -109,8 +111,8 @@ Difference Estimator::relative(const Series& part, const Series& reference, BySi
     const double free_to_move = (seconds - ratio * overlap[side]) * to_base_speed;
     assumed += std::pow(kAssumedFunctionNoise * free_to_move, 2) / static_cast<double>(part[side].size());
   }
-  Difference difference = (is_dense(part) ? trimmed_difference : mean_difference)(values, design_.paired,
-                                                                                  prior(sampling, assumed));
+  Difference difference = (is_worth_trimming(part) ? trimmed_difference : mean_difference)(
+      values, design_.paired, prior(sampling, assumed));
   // Rounding must not pass for a change where the part is the reference and the variance is zero.
   constexpr double kRoundingError = 1e-9;
   difference.standard_error = std::max(difference.standard_error, kRoundingError * reference_seconds[kBase]);

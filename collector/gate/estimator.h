@@ -32,7 +32,7 @@ class Estimator {
   double unsteadiness(const Series& part) const;
 
  private:
-  bool is_dense(const Series& part) const;
+  bool is_worth_trimming(const Series& part) const;
   double sampling_variance(size_t side, double seconds) const;
   VariancePrior prior(double sampling, double assumed) const;
 

@@ -146,7 +146,7 @@ void Experimenter::cross_check(Experiment& result) {
   }
   if (in_turn_.runs(kBase) == 0) return;
   if (cpu_time_is_in_doubt()) {
-    Experiment in_turn = conclude(in_turn_, Design::interim_look());
+    Experiment in_turn = conclude(in_turn_, Design::last_look());
     if (in_turn.comparison.evidence.total.low > std::max(measured.high, plan_.threshold)) {
       result = std::move(in_turn);
       result.hidden_on_one_cpu = measured;
@@ -163,7 +163,8 @@ Experiment Experimenter::run() {
   }
   const Design design = measure();
   Experiment result = conclude(ran_together_ ? together_ : in_turn_, design);
-  if (plan_.watches_elapsed_time && result.decision.verdict != Verdict::regression && result.benchmarks.empty())
+  if (plan_.watches_elapsed_time && result.decision.verdict != Verdict::regression &&
+      result.benchmarks.empty())
     cross_check(result);
   return result;
 }

@@ -46,10 +46,11 @@ struct ElapsedChange {
 // What an experiment found beyond its Comparison.
 struct Outcome {
   Decision decision;
-  Series elapsed_seconds;                    // of each measured run
-  std::vector<BenchmarkChange> benchmarks;   // if there are any, the Comparison is of the first
-  std::optional<ElapsedChange> in_turn;      // elapsed time, if it is watched
-  std::optional<Interval> hidden_on_one_cpu;  // what runs together gave for a regression that runs in turn show
+  Series elapsed_seconds;                   // of each measured run
+  std::vector<BenchmarkChange> benchmarks;  // if there are any, the Comparison is of the first
+  std::optional<ElapsedChange> in_turn;     // elapsed time, if it is watched
+  std::optional<Interval>
+      hidden_on_one_cpu;  // what runs together gave for a regression that runs in turn show
 };
 
 struct Experiment : Outcome {

@@ -77,7 +77,7 @@ MatchedRuns RunSet::matched() const {
     result.functions.push_back({.name = std::string(index[key].name),
                                 .qualifier = index[key].qualifier,
                                 .module = std::string(index[key].in_other_modules ? index[key].module : ""),
- .named = index[key].function->named});
+                                .named = index[key].function->named});
   for (const size_t side : kSides) {
     const Side& from = sides_[side];
     for (FunctionId id = 0; id < from.functions.size(); ++id) {

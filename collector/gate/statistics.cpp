@@ -104,7 +104,8 @@ Difference trimmed_difference(const Series& series, bool paired, VariancePrior p
 
 double critical_value(const Design& design, double degrees_of_freedom, size_t tests) {
   if (!(degrees_of_freedom >= 1) || !design.can_prove()) return kUnbounded;
-  const double error_rate = design.error_rate / static_cast<double>(std::max<size_t>(tests, 1) * design.comparisons);
+  const double error_rate =
+      design.error_rate / static_cast<double>(std::max<size_t>(tests, 1) * design.comparisons);
   if (design.sequential) return sequential_critical_value(degrees_of_freedom, error_rate);
   // By default Boost works in long double, many times slower.
   using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;

@@ -87,8 +87,8 @@ double critical_value(const Design& design, double degrees_of_freedom, size_t te
 
 Interval interval_of(const Difference& difference, const Design& design, size_t tests = 1);
 
-// The new side's values over the base's, less 1. Noise multiplies, so this works on logarithms, to which `prior`
-// refers. All values must be positive.
+// The new side's values over the base's, less 1. Noise multiplies, so this works on logarithms, to which
+// `prior` refers. All values must be positive.
 Interval ratio_change(Series series, const Design& design, VariancePrior prior = {});
 
 }  // namespace prof::gate

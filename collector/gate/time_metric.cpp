@@ -23,7 +23,8 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
   std::erase_if(samples, [](const Sample& sample) { return sample.value <= 0; });
   std::vector<Edge> edges;
   for (size_t i = 0; i < samples.size(); ++i)
-    edges.insert(edges.end(), {{samples[i].time_ns - samples[i].value, false, i}, {samples[i].time_ns, true, i}});
+    edges.insert(edges.end(),
+                 {{samples[i].time_ns - samples[i].value, false, i}, {samples[i].time_ns, true, i}});
   std::ranges::sort(edges);
 
   const std::vector<bool> idle = analysis::idle_threads(profile);
@@ -32,11 +33,14 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
   for (size_t i = 0; i < edges.size(); ++i) {
     const size_t first = std::ranges::find_if(open, std::identity()) - open.begin();
     if (first < kClaims) {
-      earned_ns[first] += (static_cast<double>(edges[i].time_ns) - static_cast<double>(edges[i - 1].time_ns)) /
-                          static_cast<double>(open[first]);
+      earned_ns[first] +=
+          (static_cast<double>(edges[i].time_ns) - static_cast<double>(edges[i - 1].time_ns)) /
+          static_cast<double>(open[first]);
     }
     Sample& sample = samples[edges[i].sample];
-    const Claim claim = sample.state != SampleState::waiting ? kRunning : idle[sample.thread] ? kIdle : kWaiting;
+    const Claim claim = sample.state != SampleState::waiting ? kRunning
+                        : idle[sample.thread]                ? kIdle
+                                                             : kWaiting;
     open[claim] += edges[i].is_end ? -1 : 1;
     sample.value = std::llround(earned_ns[claim]) - (edges[i].is_end ? sample.value : 0);
   }
@@ -74,7 +78,8 @@ TotalFrom total_source_for(const analysis::Selection& selection) {
 int64_t exact_total_ns(const Profile& profile, TotalFrom source) {
   if (source == TotalFrom::samples) return 0;
   if (source == TotalFrom::kernel) return profile.summary.cpu_ns;
-  // The recording goes on a little after the last process, but only its own length covers unprofiled programs.
+  // The recording goes on a little after the last process, but only its own length covers unprofiled
+  // programs.
   if (profile.processes.empty() || !profile.summary.unprofiled.empty()) return profile.summary.duration_ns;
   return std::ranges::max(profile.processes, {}, &Process::end_ns).end_ns;
 }

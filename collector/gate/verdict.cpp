@@ -24,7 +24,7 @@ bool no_code_regressed(const Evidence& evidence, double threshold) {
 }
 
 bool is_explained(const Evidence& evidence, const std::vector<Culprit>& causes) {
-  return causes.empty() ? evidence.spread_out || evidence.outside_samples : !causes.front().has_rival;
+  return causes.empty() ? evidence.spread_out || evidence.outside_samples : !causes.front().is_tentative;
 }
 
 }  // namespace

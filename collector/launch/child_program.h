@@ -34,8 +34,8 @@ class ChildProgram {
   void adopt_orphans();
   bool has_orphans();
 
-  // The status as from wait, once it has ended. Never waits. It reaps every other child too: as process 1 of a
-  // container, we inherit all orphans.
+  // The status as from wait, once it has ended. Never waits. It reaps every other child too: as process 1 of
+  // a container, we inherit all orphans.
   const std::optional<int>& poll_end();
   // Of the ended program, the descendants that it waited for, and the adopted ones.
   int64_t cpu_ns();

@@ -36,8 +36,8 @@ struct CpuPlan {
   CpuList collectors;
 };
 
-// Pairs get cores of their own while there are any. The collectors get the other cores, or else the other CPUs
-// of the pairs' cores, or else all.
+// Pairs get cores of their own while there are any. The collectors get the other cores, or else the other
+// CPUs of the pairs' cores, or else all.
 CpuPlan plan_cpus(const std::vector<CpuList>& cores, size_t pairs);
 
 }  // namespace prof::launch

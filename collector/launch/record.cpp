@@ -152,7 +152,8 @@ void Supervisor::wait_for_children() {
   // A process that one drain finds is known to be dead or alive only by the next.
   drain();
   drain();
-  while ((capture.has_processes() || program_.has_orphans()) && !session_.is_over() && monotonic_now_ns() < deadline_ns && !attend()) {
+  while ((capture.has_processes() || program_.has_orphans()) && !session_.is_over() &&
+         monotonic_now_ns() < deadline_ns && !attend()) {
     session_.wait(signals_.fd(), capture.deaths().get());
     drain();
   }
@@ -190,7 +191,8 @@ void Supervisor::deliver_messages() {
 }  // namespace
 
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<std::chrono::nanoseconds> timeout, std::optional<int> trial_socket) {
+                             std::optional<std::chrono::nanoseconds> timeout,
+                             std::optional<int> trial_socket) {
   std::optional<TrialChannel> trial;
   if (trial_socket) trial.emplace(*trial_socket);
   reserve_standard_descriptors();

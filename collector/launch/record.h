@@ -20,9 +20,10 @@ struct RecordOutcome {
 
 // Runs a command and records it. Throws Error, or LaunchError, only before the command has started. It takes
 // over this process's signals, limits and standard input and output, so call it once, and before any thread.
-// In a trial it starts the command when a TrialRunner says so, and adopts its orphans to count their CPU time.
-// Other recordings leave orphans to init, since a program can tell who adopts it.
+// In a trial it starts the command when a TrialRunner says so, and adopts its orphans to count their CPU
+// time. Other recordings leave orphans to init, since a program can tell who adopts it.
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<std::chrono::nanoseconds> timeout, std::optional<int> trial_socket);
+                             std::optional<std::chrono::nanoseconds> timeout,
+                             std::optional<int> trial_socket);
 
 }  // namespace prof::launch

@@ -201,7 +201,8 @@ std::vector<Trial> TrialRunner::run_in_pairs(const std::vector<TrialCommand>& co
   std::deque<Recorder> recorders;
   {
     const AffinityScope collectors(cpus.collectors);
-    for (const TrialCommand& command : commands) recorders.emplace_back(*this, recorders.size(), command.text);
+    for (const TrialCommand& command : commands)
+      recorders.emplace_back(*this, recorders.size(), command.text);
   }
   for (size_t i = 0; i < commands.size(); ++i) {
     if (const auto program = recorders[i].await_program())

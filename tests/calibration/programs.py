@@ -72,7 +72,7 @@ def relinked(folder: pathlib.Path) -> str:
 PROGRAMS = {
     # Debian's library names neither SQL function. The interpreter that calls them is the nearest that has a name.
     "sqlite": Program(sqlite, 1000, 10_000, ("sqlite3_randomness",), ("sqlite3VdbeExec",)),
-    "Python": Program(python, 100, 1500, ("PyList_Sort", "PyUnicode_RichCompare")),
+    "Python": Program(python, 50, 250, ("deflate",)),
     "g++": Program(compiler, 1000, 13_000, ("store_init_value", "cp_finish_decl", "maybe_constant_init")),
     "xz -T2": Program(xz, 50_000, 800_000, ("lzma_code",)),
     "C++": Program(search_engine, 1000, 1100, ("(anonymous namespace)::rank",)),

@@ -26,8 +26,7 @@ SCENARIOS = {
     "equal": Scenario("equal builds", 100, most_caught=0.01, most_inconclusive=0.05),
     "more4": Scenario("4% more work", 100, adds=0.04, least_caught=0.95, least_blamed=0.9),
     "more1": Scenario("1% more work, threshold 0.3%, 60 s", 20, 0.01, 0.003, 60, least_caught=0.9),
-    "more1.5": Scenario("1.5% more work, threshold 0.3%, 60 s", 0, 0.015, 0.003, 60),
-    "more2": Scenario("2% more work, threshold 0.3%, 60 s", 0, 0.02, 0.003, 60),
+    "equal-fine": Scenario("equal builds, threshold 0.3%, 60 s", 10, 0, 0.003, 60, most_caught=0),
     "cache": Scenario("C++, a table 16 times as large", 10, program="C++", least_caught=0.9),
     "relinked": Scenario("C++, another link order", 10, program="C++", most_caught=0, most_inconclusive=0.1),
 }

@@ -253,7 +253,7 @@ TEST_CASE("compare fails a slower build, blames its function and passes the reve
   CHECK_THAT(here.expect(0, {"compare", "--base", stages_program("new"), "--new", stages_program("base"),
                              "--strict"})
                  .out,
-             Catch::StartsWith("Pass"));
+             Catch::StartsWith("Improved") && Contains("gain: parse went"));
 }
 
 TEST_CASE("an inconclusive comparison warns, and fails only when strict") {

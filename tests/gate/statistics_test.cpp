@@ -7,56 +7,6 @@ namespace prof::test {
 
 using namespace gate;
 
-namespace {
-
-// 400 ms, of which `parse` is a quarter. `hash` and `copy` have several callers.
-SimulatedProgram typical_program() {
-  return {{"main;load;parse", 60},
-          {"main;load;parse;hash", 25},
-          {"main;load;parse;copy", 15, 1.3},
-          {"main;load;read", 20},
-          {"main;solve;lookup", 70, 1.3},
-          {"main;solve;lookup;hash", 30},
-          {"main;solve;score", 90, 0.8},
-          {"main;render", 60},
-          {"main;render;copy", 28, 1.3},
-          {"main;render;log", 1.5},
-          {"main;usage", 0.5}};
-}
-
-constexpr MachineNoise kQuietMachine = {0.005, 0.005, 0, 0};
-constexpr MachineNoise kSharedMachine = {0.06, 0.02, 0.35, 0.03};
-constexpr MachineNoise kWildMachine = {0.25, 0.05, 0.6, 0.1};
-
-struct VerdictCounts {
-  int regressions = 0;
-  int passes = 0;
-  int blamed = 0;  // regressions with the expected function first, or with none if none is expected
-  double mean_pairs = 0;
-};
-
-VerdictCounts simulate(int count, MachineNoise noise, const SimulatedProgram& base,
-                       const SimulatedProgram& changed, const std::string& culprit = "",
-                       const ExperimentPlan& plan = {}) {
-  SimulatedMachine machine(noise, 1);
-  VerdictCounts counts;
-  for (int i = 0; i < count; ++i) {
-    const Experiment result = machine.compare(base, changed, plan);
-    const std::vector<Culprit>& culprits = result.comparison.evidence.culprits;
-    counts.mean_pairs += static_cast<double>(result.comparison.run_seconds[kBase].size()) / count;
-    if (result.decision.verdict == Verdict::pass) ++counts.passes;
-    if (result.decision.verdict != Verdict::regression) continue;
-    ++counts.regressions;
-    if ((culprits.empty() ? "" : culprits.front().function.name) == culprit) ++counts.blamed;
-  }
-  UNSCOPED_INFO(counts.regressions << " regressions, " << counts.blamed << " rightly blamed, "
-                                   << counts.passes << " passes of " << count << "; " << counts.mean_pairs
-                                   << " pairs each");
-  return counts;
-}
-
-}  // namespace
-
 TEST_CASE("intervals agree with the textbook") {
   const Design files = Design::of_files();
   CHECK(critical_value(files, 10, 1) == Approx(2.228).margin(0.001));
@@ -182,17 +132,20 @@ TEST_CASE("a comparison keeps its budget and alternates at random") {
   std::string order;
   double clock = 0;
   SimulatedMachine machine(kWildMachine, 3);
-  const auto run = [&](size_t side, RunSet* into) {
-    order += into == nullptr ? 'w' : "bn"[side];
-    clock += 1;
-    machine.run(typical_program(), side, into);
+  const auto run = [&](const Round& round, RunSet& into) {
+    for (const size_t side : {round.first, 1 - round.first}) {
+      order += round.purpose == Round::Purpose::warm_up ? 'w' : "bn"[side];
+      clock += 1;
+      machine.run(typical_program(), side, &into);
+    }
   };
   const Experiment result = run_experiment({.budget_seconds = 31}, {run, [&] { return clock; }});
   CHECK(result.decision.verdict == Verdict::inconclusive);
   REQUIRE(order.size() == 30);
   CHECK(order.starts_with("ww"));
-  for (size_t i = 2; i < order.size(); i += 2) CHECK(order[i] != order[i + 1]);
-  CHECK(order.find("bb") != std::string::npos);
+  for (size_t i = 2; i < order.size(); i += 4)
+    CHECK((order.substr(i, 4) == "bnnb" || order.substr(i, 4) == "nbbn"));
+  CHECK_THAT(order, Catch::Contains("bnnb") && Catch::Contains("nbbn"));
 }
 
 TEST_CASE("a diff of equal builds marks nothing, however many files it has") {

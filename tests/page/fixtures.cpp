@@ -100,11 +100,15 @@ DiffPage known_comparison() {
           .new_title = "</script>new.prof",
           .verdict = "Slower by 10%",
           .notes = {"5 runs a side"},
+          .changes = {{"scan", 0.1, 0.3, 0.2, true},
+                      {"<img src=x>", 0.11, 0, -0.11, true},
+                      {"print", 0.1, 0.12, 0.02, false}},
           .nodes = {{kNone, "main", 1.0, 1.1, false},
                     {0, "parse", 0.4, 0.6, false},
-                    {1, "scan", 0.1, 0.3, false},
+                    {1, "scan", 0.1, 0.3, false, 0},
                     {0, "solve", 0.3, 0.31, true},
-                    {0, "<img src=x>", 0.11, 0, false}}};
+                    {0, "<img src=x>", 0.11, 0, false, 1},
+                    {3, "print", 0.1, 0.12, true, 2}}};
 }
 
 std::string fixture_page(const std::string& name, const std::string& folder) {

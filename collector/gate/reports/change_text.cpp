@@ -39,7 +39,8 @@ void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::v
     lines.push_back(fmt::format("  source: {}:{}", culprit.site.file, culprit.site.line));
 }
 
-std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits, const std::string& headline) {
+std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits,
+                                            const std::string& headline) {
   std::vector<Annotation> annotations;
   for (const Culprit& culprit : culprits) {
     const std::string lead = annotations.empty() ? headline + ". " : "";

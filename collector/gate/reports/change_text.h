@@ -21,7 +21,8 @@ std::string culprit_text(const Culprit& culprit);
 // That sentence after `prefix`, and then where the function is.
 void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::vector<std::string>& lines);
 
-std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits, const std::string& headline);
+std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits,
+                                            const std::string& headline);
 
 // Leaves out the template arguments of a long name.
 std::string short_name(const std::string& name);

@@ -57,7 +57,8 @@ void write_function_rows(JsonWriter& json, const Comparison& comparison) {
 }
 
 void write_comparison_fields(JsonWriter& json, const Comparison& comparison, bool with_blame) {
-  write_culprits(json, "blame", comparison, with_blame ? comparison.evidence.culprits : std::vector<Culprit>());
+  write_culprits(json, "blame", comparison,
+                 with_blame ? comparison.evidence.culprits : std::vector<Culprit>());
   write_culprits(json, "gains", comparison, comparison.evidence.gains);
   write_culprits(json, "changes", comparison, comparison.changes);
   write_interval(json, "total_change", comparison.evidence.total);
@@ -103,7 +104,9 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   json.begin_object();
   if (result.gate) write_gate_fields(json, *result.gate, result.whole.design);
   for (const size_t side : kSides) json.field(kSideNames[side], result.titles[side]);
-  json.field("banner", result.banner).field("metric", result.metric).field("confidence", 1 - result.whole.design.error_rate);
+  json.field("banner", result.banner)
+      .field("metric", result.metric)
+      .field("confidence", 1 - result.whole.design.error_rate);
   write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
   json.key("labels").begin_array();
   for (const auto& [label, comparison] : result.labels) {

@@ -66,7 +66,8 @@ void add_caveats(const ComparisonResult& result, std::vector<std::string>& notes
   const Comparison& comparison = result.whole;
   if (result.metric == "wall") {
     notes.emplace_back(
-        "Wall time is the sum of all threads' running and waiting, so more threads raise it. For the time that "
+        "Wall time is the sum of all threads' running and waiting, so more threads raise it. For the time "
+        "that "
         "the user waits, use --metric elapsed.");
   }
   if (comparison.run_seconds[kBase].size() == 1 && comparison.run_seconds[kNew].size() == 1 && !result.gate &&
@@ -90,7 +91,9 @@ void add_caveats(const ComparisonResult& result, std::vector<std::string>& notes
 
 void add_section(const Comparison& comparison, const std::string& name, ReportSection section, size_t rows,
                  CiReport& report) {
-  if (comparison.design.can_prove()) std::ranges::move(change_tables(comparison, rows), std::back_inserter(section.tables));
+  if (comparison.design.can_prove())
+    std::ranges::move(change_tables(comparison, rows), std::back_inserter(section.tables));
+  section.size = mean(comparison.run_seconds[kNew]) - mean(comparison.run_seconds[kBase]);
   Finding finding{section.severity, name, section.headline, {}};
   if (section.severity != Severity::fine)
     finding.annotations = culprit_annotations(comparison.evidence.culprits, section.headline);
@@ -127,7 +130,8 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows) {
   std::vector<std::string> top;
   if (!result.banner.empty()) top.push_back("warning: " + result.banner);
   for (const size_t side : kSides) {
-    top.push_back(fmt::format("{:4} {} {}: {}", kSideNames[side], seconds_text(mean(result.whole.run_seconds[side])),
+    top.push_back(fmt::format("{:4} {} {}: {}", kSideNames[side],
+                              seconds_text(mean(result.whole.run_seconds[side])),
                               is_per_iteration ? "an iteration" : "a run", result.titles[side]));
   }
   summary.lines.insert(summary.lines.begin(), top.begin(), top.end());

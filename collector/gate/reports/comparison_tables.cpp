@@ -21,8 +21,7 @@ views::Table empty_change_table(std::string title, const char* subject) {
 
 views::Table::Row change_row(const TimeChange& time, std::string name, std::string module = "") {
   return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]), own_change_text(time),
-           change_text(time.change.estimate),
-           range_text(time.change), name_of(time.trend)},
+           change_text(time.change.estimate), range_text(time.change), name_of(time.trend)},
           std::move(name),
           std::move(module)};
 }
@@ -66,9 +65,9 @@ views::Table path_table(const Comparison& comparison) {
   for (const uint32_t path : paths) {
     const size_t count = std::exchange(counts[finding_of(path)], 0);
     if (count == 0) continue;
-    table.rows.push_back(change_row(comparison.paths[path].total,
-                                    path_text(comparison.names_on(path)) +
-                                        (count > 1 ? fmt::format(", the largest of {}", count) : "")));
+    table.rows.push_back(change_row(
+        comparison.paths[path].total,
+        path_text(comparison.names_on(path)) + (count > 1 ? fmt::format(", the largest of {}", count) : "")));
   }
   return table;
 }

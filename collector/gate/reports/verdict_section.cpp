@@ -25,15 +25,16 @@ bool elapsed_time_grew(const Gate& gate) {
 }
 
 std::string headline_of(const ComparisonResult& result, const Gate& gate) {
-  const std::string measure = gate.benchmarks.empty() ? time_metric(result.metric).title
-                                                      : "time per iteration of " + gate.benchmarks.front().name;
+  const std::string measure = gate.benchmarks.empty()
+                                  ? time_metric(result.metric).title
+                                  : "time per iteration of " + gate.benchmarks.front().name;
   if (gate.lacks_iteration_times() && gate.decision.verdict != Verdict::regression)
     return fmt::format("Inconclusive: {} varies its iteration count, so {} says nothing of speed",
                        gate.harness->harness, measure);
-  return fmt::format("{}: {} {}, threshold {}{}", verdict_word(gate.decision), measure,
-                     estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold),
-                     elapsed_time_grew(gate) ? "; but elapsed time grew " + change_text(gate.in_turn->change.estimate)
-                                             : "");
+  return fmt::format(
+      "{}: {} {}, threshold {}{}", verdict_word(gate.decision), measure,
+      estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold),
+      elapsed_time_grew(gate) ? "; but elapsed time grew " + change_text(gate.in_turn->change.estimate) : "");
 }
 
 void add_causes(const Comparison& comparison, const Gate& gate, const std::vector<Culprit>& causes,
@@ -42,7 +43,8 @@ void add_causes(const Comparison& comparison, const Gate& gate, const std::vecto
   if (!causes.empty() || gate.benchmarks.size() > 1) return;
   const Evidence& evidence = comparison.evidence;
   if (evidence.outside_samples) {
-    lines.push_back(prefix + "time outside the samples, such as start-up or a program that could not be profiled");
+    lines.push_back(prefix +
+                    "time outside the samples, such as start-up or a program that could not be profiled");
   } else {
     lines.push_back(prefix + (evidence.spread_out ? "no one function; the change is spread over the program"
                                                   : "no function stood out in these runs"));
@@ -57,8 +59,9 @@ void add_harness_note(const Gate& gate, Lines& notes) {
     note += "Let it print its report, with the same benchmarks on both sides, or fix the count: ";
   } else {
     note += "These are the times per iteration that it reported. ";
-    note += gate.benchmarks.size() > 1 ? "To see which functions changed, run one benchmark, or fix the count: "
-                                       : "To compare the whole command instead, fix the count: ";
+    note += gate.benchmarks.size() > 1
+                ? "To see which functions changed, run one benchmark, or fix the count: "
+                : "To compare the whole command instead, fix the count: ";
   }
   notes.push_back(note.append(gate.harness->fixing_flag));
 }
@@ -66,12 +69,14 @@ void add_harness_note(const Gate& gate, Lines& notes) {
 void add_together_notes(const ComparisonResult& result, const Gate& gate, Lines& notes) {
   const Design& design = result.whole.design;
   if (gate.hidden_on_one_cpu) {
-    notes.push_back(fmt::format(
-        "Together on one CPU the change is only {}. It shows when threads run in parallel, so these runs were in turn.",
-        change_text(gate.hidden_on_one_cpu->estimate)));
+    notes.push_back(
+        fmt::format("Together on one CPU the change is only {}. It shows when threads run in parallel, so "
+                    "these runs were in turn.",
+                    change_text(gate.hidden_on_one_cpu->estimate)));
   } else if (design.together) {
     notes.emplace_back(
-        "One CPU hides contention between threads, and what they gain by running in parallel. --metric elapsed "
+        "One CPU hides contention between threads, and what they gain by running in parallel. --metric "
+        "elapsed "
         "sees both.");
   } else if (gate.asked_for_together) {
     notes.push_back(fmt::format(
@@ -79,10 +84,11 @@ void add_together_notes(const ComparisonResult& result, const Gate& gate, Lines&
         result.metric == "cpu" ? "the harness's clock" : time_metric(result.metric).title));
   }
   if (design.sharing_cost.estimate > 1) {
-    notes.push_back(fmt::format(
-        "Sharing a CPU and its caches made the runs {:.2f} times as long. Changes are of the time alone. A build "
-        "that needs more cache may seem slower than it is.",
-        design.sharing_cost.estimate));
+    notes.push_back(
+        fmt::format("Sharing a CPU and its caches made the runs {:.2f} times as long. Changes are of the "
+                    "time alone. A build "
+                    "that needs more cache may seem slower than it is.",
+                    design.sharing_cost.estimate));
   }
 }
 
@@ -130,9 +136,9 @@ ReportSection verdict_section(const ComparisonResult& result) {
   const Gate& gate = result.gate.value();
   const Evidence& evidence = comparison.evidence;
   ReportSection section{.headline = headline_of(result, gate), .notes = notes_on(result, gate)};
-  section.lines.push_back(fmt::format(
-      "{} of runs {} in {}", format_count(comparison.run_seconds[kBase].size(), "pair", "pairs"),
-      comparison.design.together ? "together" : "in turn", seconds_text(gate.seconds_taken)));
+  section.lines.push_back(
+      fmt::format("{} of runs {} in {}", format_count(comparison.run_seconds[kBase].size(), "pair", "pairs"),
+                  comparison.design.together ? "together" : "in turn", seconds_text(gate.seconds_taken)));
   if (gate.decision.verdict == Verdict::regression) {
     if (gate.decision.basis == Basis::relative) {
       section.lines.push_back("measured against the unchanged code; the totals alone give " +

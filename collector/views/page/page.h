@@ -35,9 +35,9 @@ struct DiffPage {
   std::string base_title;  // a file name or a command
   std::string new_title;   // likewise
   std::string metric = "CPU time";
-  std::string verdict;             // one line, shown first; may be empty
-  std::vector<std::string> notes;  // shown below the verdict
-  std::string banner;              // a warning that the figures mislead; may be empty
+  std::string verdict;                  // one line, shown first; may be empty
+  std::vector<std::string> notes;       // shown below the verdict
+  std::string banner;                   // a warning that the figures mislead; may be empty
   std::vector<DiffPageChange> changes;  // in the order to list them
   std::vector<DiffPageNode> nodes;
 };

@@ -1,8 +1,9 @@
-"""Parses and sums up a made-up web log. The argument is how many batches of it to sort."""
+"""Parses and sums up a made-up web log. The argument is how many batches of it to compress."""
 import collections
 import json
 import re
 import sys
+import zlib
 
 REQUEST = re.compile(r"(\w+) /(\w+)/(\d+)")
 
@@ -22,9 +23,9 @@ def bytes_by_shop(lines: list[str]) -> collections.Counter[str]:
 
 def main() -> None:
     lines = make_lines(30000)
-    batch = lines[:300]
-    longest = max(len(sorted(batch)) for _ in range(int(sys.argv[1])))
-    print(bytes_by_shop(lines).most_common(1), longest)
+    batch = "\n".join(lines[:100]).encode()
+    archived = sum(len(zlib.compress(batch)) for _ in range(int(sys.argv[1])))
+    print(bytes_by_shop(lines).most_common(1), archived)
 
 
 main()

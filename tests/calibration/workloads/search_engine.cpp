@@ -27,7 +27,9 @@ struct Weight {
 };
 using Index = std::unordered_map<std::string, std::vector<uint32_t>>;
 
-std::string random_word(std::mt19937& random) { return "word" + std::to_string(random() % (1 + random() % 2000)); }
+std::string random_word(std::mt19937& random) {
+  return "word" + std::to_string(random() % (1 + random() % 2000));
+}
 
 __attribute__((noinline)) Index build_index(std::mt19937& random) {
   Index index;
