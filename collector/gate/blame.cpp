@@ -1,7 +1,6 @@
 #include "collector/gate/blame.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 
 #include "collector/gate/culprit.h"
@@ -15,9 +14,6 @@ constexpr double kTiedFit = 0.97;
 // A caller that is little more than the true culprit fits about this well, and noise may put it first.
 constexpr double kRivalFit = 0.7;
 constexpr double kLeastShareOfLikelyCulprit = 0.25;
-constexpr size_t kMostLesserChanges = 5;
-// Of the total. Less is not worth a line unless it is proven.
-constexpr double kLeastUnprovenChange = 0.005;
 
 struct Suspect {
   size_t part = 0;
@@ -93,16 +89,6 @@ bool has_rival(const ChangeMeter& meter, const Suspect& suspect, const std::vect
   });
 }
 
-PathMask both(PathMask first, const PathMask& second) {
-  for (PathId id = 0; id < first.size(); ++id) first[id] = first[id] && second[id];
-  return first;
-}
-
-void clear_paths_of(const ChangeMeter& meter, size_t part, PathMask& mask) {
-  const PathMask in_part = meter.tally.paths_of(meter.tally.parts()[part]);
-  for (PathId id = 0; id < in_part.size(); ++id) mask[id] = mask[id] && !in_part[id];
-}
-
 // Clears the paths that it blames in `unblamed`, within which `times` and `growth` were taken.
 Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
               const std::vector<double>& growth, PathMask& unblamed) {
@@ -115,7 +101,7 @@ Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
   if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key);
       named != suspect.path && caller != kNone) {
     unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
-    clear_paths_of(meter, suspect.part, unblamed);
+    meter.tally.clear_paths_of(suspect.part, unblamed);
     suspect.part = caller + 1;
     suspect.path = named;
     // The caller's figures are the ones to quote, unless its other callees blur them.
@@ -124,7 +110,7 @@ Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
     suspect.time = {whole.seconds, whole.trend == Trend::slower ? whole.change : suspect.time.change,
                     Trend::slower};
   }
-  clear_paths_of(meter, suspect.part, unblamed);
+  meter.tally.clear_paths_of(suspect.part, unblamed);
   Culprit culprit = culprit_at(meter, suspect.path, suspect.time, growth);
   culprit.unnamed_callee = std::move(unnamed_callee);
   culprit.slower_in_seconds = slower_in_seconds;
@@ -225,37 +211,6 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplain
   }
   unexplained = both(std::move(unexplained), unblamed);
   return culprits;
-}
-
-std::vector<Culprit> find_lesser_changes(const ChangeMeter& meter, const PathMask& unexplained) {
-  const MatchedRuns& tree = meter.tally.tree();
-  const PartTimes times = meter.tally.part_times(unexplained);
-  const PartTimes in_reference = meter.tally.part_times(both(unexplained, meter.reference.paths));
-  std::vector<Suspect> largest;
-  for (size_t self = 0; self < times.parts.size(); self += 2) {
-    const TimeChange time =
-        meter.by_either_evidence(times.parts[self], in_reference.parts[self], times.parts.size());
-    const BySide<double> with_callees = means(times.parts[self + 1]);
-    // Time that only moved between a function and its callees is no change.
-    const bool moved = !((with_callees[kNew] - with_callees[kBase]) / time.seconds_gained() > 0.5);
-    const double size = std::abs(time.seconds_gained()) * meter.share_per_second();
-    if (!moved && (time.is_proven() || size >= kLeastUnprovenChange)) largest.push_back({self, time, size});
-  }
-  std::ranges::stable_sort(largest, std::greater(), [](const Suspect& change) {
-    return std::pair(change.time.is_proven(), change.fit);
-  });
-  largest.resize(std::min(largest.size(), kMostLesserChanges));
-
-  const std::vector<double> growth = path_growth(meter, unexplained);
-  std::vector<double> loss = growth;
-  for (double& seconds : loss) seconds = -seconds;
-  std::vector<Culprit> changes;
-  for (const Suspect& change : largest) {
-    const std::vector<double>& along = change.time.seconds_gained() > 0 ? growth : loss;
-    const PathId path = most_grown_path(tree, meter.tally.parts()[change.part].function, along);
-    changes.push_back(culprit_at(meter, path, change.time, along));
-  }
-  return changes;
 }
 
 }  // namespace prof::gate

@@ -10,7 +10,4 @@ namespace prof::gate {
 // slowed down, or everything did alike. Clears their paths in `unexplained`.
 std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplained);
 
-// The functions whose own seconds changed most within `unexplained`, either way, proven or not.
-std::vector<Culprit> find_lesser_changes(const ChangeMeter& meter, const PathMask& unexplained);
-
 }  // namespace prof::gate

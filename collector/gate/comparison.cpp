@@ -5,6 +5,7 @@
 
 #include "collector/gate/blame.h"
 #include "collector/gate/change_meter.h"
+#include "collector/gate/largest_changes.h"
 
 namespace prof::gate {
 namespace {
@@ -74,7 +75,7 @@ std::vector<Culprit> notable_changes(const ChangeMeter& meter, const Evidence& e
                                      const PathMask& unexplained) {
   std::vector<Culprit> changes = evidence.culprits;
   changes.insert(changes.end(), evidence.gains.begin(), evidence.gains.end());
-  for (Culprit& change : find_lesser_changes(meter, unexplained)) {
+  for (Culprit& change : find_largest_changes(meter, unexplained)) {
     if (std::ranges::count(changes, change.key, &Culprit::key) == 0) changes.push_back(std::move(change));
   }
   std::ranges::stable_sort(changes, std::greater(), [](const Culprit& change) {

@@ -12,6 +12,11 @@ constexpr size_t kMostTestedFunctions = 5000;
 
 }  // namespace
 
+PathMask both(PathMask first, const PathMask& second) {
+  for (PathId id = 0; id < first.size(); ++id) first[id] = first[id] && second[id];
+  return first;
+}
+
 BySide<double> means(const Series& series) { return {mean(series[kBase]), mean(series[kNew])}; }
 
 Series minus(Series whole, const Series& part) {
@@ -105,6 +110,12 @@ PathMask Tally::paths_of(Part part) const {
                                    : owners_[path] == part.function;
   }
   return mask;
+}
+
+void Tally::clear_paths_of(size_t part, PathMask& mask) const {
+  PathMask others = paths_of(parts_[part]);
+  others.flip();
+  mask = both(std::move(mask), others);
 }
 
 std::vector<Series> Tally::path_times(const std::vector<PathId>& paths, const PathMask& mask) const {

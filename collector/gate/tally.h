@@ -21,6 +21,7 @@ struct PartTimes {
   Series whole;
 };
 
+PathMask both(PathMask first, const PathMask& second);
 BySide<double> means(const Series& series);
 Series minus(Series whole, const Series& part);
 
@@ -37,6 +38,7 @@ class Tally {
   uint32_t part_of(FunctionId function) const { return first_part_[function]; }
   PartTimes part_times(const PathMask& mask) const;
   PathMask paths_of(Part part) const;
+  void clear_paths_of(size_t part, PathMask& mask) const;
 
   // A function seen on one side only may have been inlined, split off or renamed on the other. Its own
   // time therefore counts as that of its nearest caller on both sides, which is its owner.

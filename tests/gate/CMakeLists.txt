@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-prof_tests(gate prof_gate test_profile_builder nlohmann_json::nlohmann_json)
+prof_tests(gate prof_gate prof_launch test_profile_builder nlohmann_json::nlohmann_json)
 target_sources(test_gate PRIVATE simulation.cpp)
 
 # Two builds of one program, with different file names.
@@ -10,4 +10,11 @@ foreach(build base new)
   add_dependencies(test_gate stages_${build})
 endforeach()
 target_compile_definitions(stages_new PRIVATE PARSE=600)
-add_dependencies(test_gate prof)
+add_dependencies(test_gate product workload_exact_times workload_exact_times_static)
+
+# A harness that fills a fixed time. An argument sets the work of one iteration.
+find_package(benchmark REQUIRED)
+add_executable(timed_benchmark timed_benchmark.cpp)
+target_link_libraries(timed_benchmark PRIVATE benchmark::benchmark)
+target_compile_options(timed_benchmark PRIVATE -O2 -g)
+add_dependencies(test_gate timed_benchmark)

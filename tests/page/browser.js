@@ -22,12 +22,16 @@ export function launchBrowser() {
   });
 }
 
+/** @type {Map<string, (path: string, folder: string) => void>} */
+export const recordedFixtures = new Map();
+
 /**
- * @param {string} name one of those in fixtures.cpp
+ * @param {string} name one of those in fixtures.cpp, or in recordedFixtures
  * @returns {URL}
  */
 export function fixture(name) {
   const path = join(folder, `${name}.html`);
+  if (!existsSync(path)) recordedFixtures.get(name)?.(path, folder);
   if (!existsSync(path)) execFileSync(process.env.PAGE_FIXTURES ?? "page_fixtures", [name, folder]);
   return pathToFileURL(path);
 }
@@ -145,6 +149,16 @@ export class Reader {
       },
       [fraction, row * FLAME_ROW_PX + 2],
     );
+  }
+
+  /**
+   * @param {number} row
+   * @param {number} fraction
+   */
+  async hueAt(row, fraction) {
+    const { red, blue } = await this.colourAt(row, fraction);
+    if (Math.abs(red - blue) < 30) return "grey";
+    return red > blue ? "red" : "blue";
   }
 
   /**

@@ -8,25 +8,22 @@ pageTest(
   async (reader) => {
     assert.equal(await reader.text("#title"), "old.prof → </script>new.prof");
     assert.match(await reader.text("#statement"), /^Slower by 10% 5 runs a side/);
-    assert.deepEqual(await reader.hoverBox(2, 0.2), ["parse", "400 ms → 600 ms (+200 ms, +50.0%)", "slower"]);
-    assert.deepEqual(await reader.hoverBox(2, 0.6), [
-      "solve",
-      "300 ms → 310 ms (+10.0 ms, +3.3%)",
-      "within noise",
-    ]);
+    assert.deepEqual(await reader.hoverBox(3, 0.1), ["scan", "100 ms → 300 ms (+200 ms, +200.0%)", "slower"]);
+    assert.deepEqual((await reader.hoverBox(2, 0.2)).slice(1), ["400 ms → 600 ms (+200 ms, +50.0%)", "calls a function in the list"]);
+    assert.equal((await reader.hoverBox(3, 0.52))[2], "slower, not proven");
+    assert.deepEqual(await reader.hoverBox(3, 0.25), ["read", "100 ms → 101 ms (+1.0 ms, +1.0%)", "within noise"]);
     assert.deepEqual(await reader.hoverBox(2, 0.79), ["<img src=x>", "110 ms → 0 (−110 ms, gone)", "faster"]);
-    const redness = async (/** @type {number} */ fraction) => {
-      const { red, blue } = await reader.colourAt(2, fraction);
-      return Math.sign(Math.trunc((red - blue) / 30));
-    };
-    assert.deepEqual([await redness(0.2), Math.abs(await redness(0.6)), await redness(0.79)], [1, 0, -1]);
+    const hues = [];
+    for (const [row, fraction] of [[3, 0.1], [3, 0.25], [2, 0.2], [2, 0.79]]) hues.push(await reader.hueAt(row, fraction));
+    assert.deepEqual(hues, ["red", "grey", "grey", "blue"]);
   },
 );
 
 pageTest("a comparison lists where changes arise, and zooms to them", "comparison", async (reader) => {
-  assert.ok((await reader.colourAt(3, 0.1)).green < (await reader.colourAt(2, 0.1)).green - 50);
-  assert.deepEqual(await reader.ranking("Slower"), ["+200 ms +200.0% scan"]);
-  assert.deepEqual(await reader.ranking("Faster"), ["−110 ms gone <img src=x>"]);
+  assert.ok((await reader.colourAt(3, 0.1)).green < (await reader.colourAt(3, 0.52)).green - 50);
+  assert.deepEqual(await reader.ranking("Slower"), ["+200.0% +20.0% scan"]);
+  assert.deepEqual(await reader.ranking("Faster"), ["gone −11.0% <img src=x>"]);
+  assert.deepEqual(await reader.ranking("Not proven"), ["+20.0% +2.0% print"]);
   await reader.page.locator("#details button", { hasText: "scan" }).click();
   assert.equal((await reader.hoverBox(3, 0.95))[0], "scan");
 });

@@ -108,7 +108,8 @@ DiffPage known_comparison() {
                     {1, "scan", 0.1, 0.3, false, 0},
                     {0, "solve", 0.3, 0.31, true},
                     {0, "<img src=x>", 0.11, 0, false, 1},
-                    {3, "print", 0.1, 0.12, true, 2}}};
+                    {3, "print", 0.1, 0.12, true, 2},
+                    {1, "read", 0.1, 0.101, true}}};
 }
 
 std::string fixture_page(const std::string& name, const std::string& folder) {

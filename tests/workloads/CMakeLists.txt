@@ -10,10 +10,12 @@ function(prof_workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name deep_work kernel_half many_threads periodic_loop ping_pong short_process)
+foreach(name deep_work exact_times kernel_half many_threads periodic_loop ping_pong short_process)
   prof_workload(${name} ${name}.c)
 endforeach()
 prof_workload(interruptions interruptions_${CMAKE_SYSTEM_PROCESSOR}.c)
+prof_workload(exact_times_static exact_times.c)
+target_link_options(workload_exact_times_static PRIVATE -static)
 # Slow to compile, so built only when asked for.
 prof_workload(heavy_inlining heavy_inlining.cpp EXCLUDE_FROM_ALL)
 

@@ -33,7 +33,8 @@ views::DiffPage comparison_page(const ComparisonResult& result) {
                        .new_title = result.titles[kNew],
                        .metric = time_metric(result.metric).title,
                        .verdict = summary.headline,
-                       .banner = result.banner};
+                       .banner = result.banner,
+                       .comparable = result.whole.design.can_prove()};
   // A diff's lines are its changes, which the page lists itself.
   if (result.gate) page.notes = summary.lines;
   page.notes.insert(page.notes.end(), summary.notes.begin(), summary.notes.end());

@@ -37,7 +37,7 @@ std::string diff_page(const DiffPage& diff) {
   JsonWriter json(text);
   json.begin_object();
   write_page_heading(json, heading);
-  json.field("metric", terminal_text(diff.metric));
+  json.field("metric", terminal_text(diff.metric)).field("comparable", diff.comparable);
   json.key("parents").array(nodes, [](const auto& node) { return static_cast<int32_t>(node.parent); });
   json.key("functions").array(nodes, [&](const auto& node) {
     return node.parent == kNone ? -1 : int64_t{names.id(node.name)};

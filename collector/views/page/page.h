@@ -38,6 +38,7 @@ struct DiffPage {
   std::string verdict;                  // one line, shown first; may be empty
   std::vector<std::string> notes;       // shown below the verdict
   std::string banner;                   // a warning that the figures mislead; may be empty
+  bool comparable = true;               // or else no change is shown
   std::vector<DiffPageChange> changes;  // in the order to list them
   std::vector<DiffPageNode> nodes;
 };

@@ -8,36 +8,41 @@ import { functionOf, keyOf, StackTree } from "./stack_tree.js";
  * @typedef {object} ComparisonText the columns have a row for each node, the root first
  * @property {import("./shell.js").Heading} heading
  * @property {string} metric
+ * @property {boolean} comparable
  * @property {string[]} functionNames
  * @property {number[]} parents
  * @property {number[]} functions
  * @property {number[]} baseNs
  * @property {number[]} newNs
  * @property {number[]} withinNoise
+ * @property {number[]} changeOf the one of `changes` that arises at the node, or -1
+ * @property {Finding[]} changes
  */
 
 /** @typedef {ReturnType<typeof loadComparison>} Comparison */
-/** @typedef {{before: number, after: number, withinNoise: boolean}} Change */
+/** @typedef {{before: number, after: number}} Times */
+/** @typedef {Times & {name: string, share: number, proven: boolean}} Finding share is of the base's total */
+/** @typedef {"proven" | "callee" | "unproven"} Certainty a callee changed as part of its caller's change */
 
 // A change of this fraction of the larger time gets the strongest colour.
 const STRONGEST_CHANGE = 0.5;
-// A caller is an origin only if its changed callees leave this much of its own change unexplained.
-const UNEXPLAINED_FRACTION = 0.5;
+const WEAK_COLOURS = { callee: 0.3, unproven: 0 };
 
 /**
- * The call paths where changes beyond noise arise, as opposed to the callers that inherit them.
+ * For each finding the node that changed most, and for each node whether a finding arises below it.
  * @param {ComparisonText} comparison
  */
-function originsOfChange({ parents, baseNs, newNs, withinNoise }) {
-  const explained = new Float64Array(parents.length);
-  const origins = [];
+function locateFindings({ parents, baseNs, newNs, changeOf }) {
+  const size = (/** @type {number} */ node) => Math.abs(newNs[node] - baseNs[node]);
+  /** @type {Map<number, number>} */
+  const largestNodes = new Map();
+  const callsFinding = new Uint8Array(parents.length);
   for (let node = parents.length - 1; node > 0; node--) {
-    const delta = newNs[node] - baseNs[node];
-    explained[parents[node]] += withinNoise[node] ? explained[node] : delta;
-    if (withinNoise[node] || delta === 0 || 1 - explained[node] / delta < UNEXPLAINED_FRACTION) continue;
-    origins.push({ node, delta, before: baseNs[node], after: newNs[node], withinNoise: false });
+    const finding = changeOf[node];
+    if (finding >= 0 || callsFinding[node]) callsFinding[parents[node]] = 1;
+    if (finding >= 0 && size(node) >= size(largestNodes.get(finding) ?? node)) largestNodes.set(finding, node);
   }
-  return origins.sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta));
+  return { largestNodes, callsFinding };
 }
 
 export function loadComparison() {
@@ -54,33 +59,32 @@ export function loadComparison() {
   return {
     ...text,
     tree,
-    origins: originsOfChange(text),
+    ...locateFindings(text),
     baseSelfNs: selfOf(text.baseNs),
     newSelfNs: selfOf(text.newNs),
   };
 }
 
-/** @param {number} ns */
-export function formatTimeChange(ns) {
-  return `${ns < 0 ? "−" : "+"}${formatTime(Math.abs(ns))}`;
+/** @param {number} fraction */
+export function formatSignedPercent(fraction) {
+  return `${fraction < 0 ? "−" : "+"}${Math.abs(100 * fraction).toFixed(1)}%`;
 }
 
-/** @param {Change} change */
+/** @param {Times} times */
 export function formatRelativeChange({ before, after }) {
   if (before === 0) return after === 0 ? "" : "new";
-  if (after === 0) return "gone";
-  return `${after < before ? "−" : "+"}${Math.abs(100 * (after / before - 1)).toFixed(1)}%`;
+  return after === 0 ? "gone" : formatSignedPercent(after / before - 1);
 }
 
 /**
  * Red for slower and blue for faster, which most people with colour blindness can tell apart.
- * @param {Change} change
+ * @param {Times} times
+ * @param {Certainty} certainty
  * @param {boolean} dark
- * @param {boolean} [inherited] from callees; pale, so that the origin stands out
  */
-export function changeColour({ before, after }, dark, inherited = false) {
+export function changeColour({ before, after }, certainty, dark) {
   const size = Math.min(1, Math.abs(after - before) / Math.max(before, after, 1) / STRONGEST_CHANGE);
-  const strength = inherited ? 0 : (1 + size) / 2;
+  const strength = certainty === "proven" ? 0.6 + 0.4 * size : WEAK_COLOURS[certainty];
   const [saturation, lightness] = dark ? [38 + 25 * strength, 27 + 15 * strength] : [88, 88 - 22 * strength];
   return `hsl(${after > before ? 6 : 212} ${saturation}% ${lightness}%)`;
 }
@@ -93,34 +97,47 @@ export function changeColour({ before, after }, dark, inherited = false) {
  */
 export function comparisonBoxStyle(comparison, matches, dark) {
   const [neutralColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
-  const originNodes = new Set(comparison.origins.map(({ node }) => node));
   /** @param {import("./flame_graph.js").Box} box */
   const label = (box) => (box.parent ? comparison.functionNames[functionOf(box.key)] : "all");
   /** @param {import("./flame_graph.js").Box} box */
-  const changeOf = ({ members }) => ({
+  const timesOf = ({ members }) => ({
     before: members.reduce((sum, node) => sum + comparison.baseNs[node], 0),
     after: members.reduce((sum, node) => sum + comparison.newNs[node], 0),
-    withinNoise: members.every((node) => comparison.withinNoise[node]),
   });
+  /** @param {import("./flame_graph.js").Box} box */
+  const callsFinding = ({ members }) => members.some((node) => comparison.callsFinding[node]);
+  /**
+   * A caller stays grey, so that the eye goes to the function that the page names.
+   * @param {import("./flame_graph.js").Box} box
+   * @returns {Certainty | undefined}
+   */
+  const certaintyOf = (box) => {
+    const finding = box.members.map((node) => comparison.changes[comparison.changeOf[node]]).find(Boolean);
+    if (finding) return finding.proven ? "proven" : "unproven";
+    return callsFinding(box) || box.members.every((node) => comparison.withinNoise[node]) ? undefined : "callee";
+  };
   return {
     label,
     inlined: () => false,
-    figure: (box) => (box.parent && changeOf(box).withinNoise ? "" : formatRelativeChange(changeOf(box))),
+    figure(box) {
+      const certainty = certaintyOf(box);
+      return certainty ? formatRelativeChange(timesOf(box)) + (certainty === "unproven" ? "?" : "") : "";
+    },
     colour(box) {
       if (matches) return matches[functionOf(box.key)] ? matchColour : missColour;
-      if (changeOf(box).withinNoise) return neutralColour;
-      return changeColour(changeOf(box), dark, !box.members.some((node) => originNodes.has(node)));
+      const certainty = certaintyOf(box);
+      return certainty ? changeColour(timesOf(box), certainty, dark) : neutralColour;
     },
     describe(box) {
-      const change = changeOf(box);
-      const { before, after } = change;
+      const { before, after } = timesOf(box);
       const times = `${formatTime(before)} → ${formatTime(after)}`;
-      const lines = [
-        label(box),
-        `${times} (${formatTimeChange(after - before)}, ${formatRelativeChange(change)})`,
-      ];
+      if (!comparison.comparable) return [label(box), times];
+      const difference = `${after < before ? "−" : "+"}${formatTime(Math.abs(after - before))}`;
+      const lines = [label(box), `${times} (${difference}, ${formatRelativeChange({ before, after })})`];
       if (!box.parent) return lines;
-      return [...lines, change.withinNoise ? "within noise" : after > before ? "slower" : "faster"];
+      const certainty = certaintyOf(box);
+      if (!certainty) return [...lines, callsFinding(box) ? "calls a function in the list" : "within noise"];
+      return [...lines, (after > before ? "slower" : "faster") + (certainty === "unproven" ? ", not proven" : "")];
     },
   };
 }

@@ -1,9 +1,9 @@
-// The comparison page: a differential flame graph, and the call paths that changed most.
+// The comparison page: a differential flame graph, and the functions that changed most.
 import {
   changeColour,
   comparisonBoxStyle,
   formatRelativeChange,
-  formatTimeChange,
+  formatSignedPercent,
   loadComparison,
 } from "./comparison.js";
 import { byId, element, swatch } from "./dom.js";
@@ -16,6 +16,7 @@ import { applyTheme, choiceButtons, connectShell, showHeading, startPage } from 
 import { ViewState } from "./view_state.js";
 
 /** @typedef {import("./comparison.js").Comparison} Comparison */
+/** @typedef {import("./comparison.js").Finding} Finding */
 
 const CHANGES_SHOWN = 12;
 
@@ -25,26 +26,32 @@ const CHANGES_SHOWN = 12;
  * @param {(node: number) => void} zoomTo
  */
 function showChanges(comparison, dark, zoomTo) {
-  const { origins } = comparison;
-  /** @type {(title: string, sign: number) => HTMLElement} */
-  const section = (title, sign) =>
-    ranking(
-      title,
-      origins.filter(({ delta }) => Math.sign(delta) === sign),
-      CHANGES_SHOWN,
-      (origin) => ({
-        name: comparison.functionNames[comparison.functions[origin.node]],
-        colour: changeColour(origin, dark),
-        figures: [formatTimeChange(origin.delta), formatRelativeChange(origin)],
-        fraction: Math.abs(origin.delta / origins[0].delta),
-        open: () => zoomTo(origin.node),
-      }),
-    );
-  byId("details").replaceChildren(section("Slower", 1), section("Faster", -1));
+  const findings = comparison.changes.map((finding, index) => ({ ...finding, index }));
+  const size = (/** @type {Finding} */ { before, after }) => Math.abs(after - before);
+  findings.sort((a, b) => size(b) - size(a));
+  /** @type {(title: string, belongs: (finding: Finding) => boolean) => HTMLElement} */
+  const section = (title, belongs) =>
+    ranking(title, findings.filter(belongs), CHANGES_SHOWN, (finding) => ({
+      name: finding.name,
+      colour: changeColour(finding, finding.proven ? "proven" : "unproven", dark),
+      figures: [formatRelativeChange(finding), formatSignedPercent(finding.share)],
+      fraction: size(finding) / size(findings[0]),
+      open: () => zoomTo(comparison.largestNodes.get(finding.index) ?? 0),
+    }));
+  byId("details").replaceChildren(
+    section("Slower", ({ proven, before, after }) => proven && after > before),
+    section("Faster", ({ proven, before, after }) => proven && after < before),
+    section("Not proven", ({ proven }) => !proven),
+    element("p", { class: "muted" }, "Each function's own change, then what that is of the total."),
+  );
+  /** @type {(text: string, after: number, certainty: import("./comparison.js").Certainty) => HTMLElement} */
+  const entry = (text, after, certainty) =>
+    element("span", {}, swatch(changeColour({ before: 2, after }, certainty, dark)), text);
   byId("legend").replaceChildren(
-    element("span", {}, swatch(changeColour({ before: 1, after: 2, withinNoise: false }, dark)), "slower"),
-    element("span", {}, swatch(changeColour({ before: 2, after: 1, withinNoise: false }, dark)), "faster"),
-    element("span", {}, swatch("var(--neutral)"), "within noise"),
+    entry("slower", 4, "proven"),
+    entry("faster", 1, "proven"),
+    entry("not proven", 4, "unproven"),
+    element("span", {}, swatch("var(--neutral)"), "no change of its own"),
   );
 }
 
