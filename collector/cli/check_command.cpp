@@ -21,7 +21,7 @@ int check_command(CLI::App& app, const Arguments& arguments) {
   }
   add_value(app, "--per-label", "KEY", per_label,
             "Apply the limits on time and share to each value of this label");
-  add_selection(app, selection);
+  add_selection(app, selection, true);
   add_ci_outputs(app, output_options, false);
   app.footer(
       "FUNCTION is a whole name, with or without template arguments, or a pattern with *.\n"

@@ -43,11 +43,12 @@ size_t CommandPair::most_pairs_together() const {
 }
 
 std::string CommandPair::advice_on_failure(size_t pairs) const {
-  return fmt::format(
-      "; {}--together may be why: commands that share a port or a file cannot run at once{}",
-      ran_in_turn_ ? "it succeeded alone, so " : "",
-      pairs > 1 ? fmt::format(", and {} copies of each did. Try --jobs 1, or leave out --together", pairs)
-                : "");
+  std::string advice =
+      fmt::format("; {}--together may be why: commands that share a port or a file cannot run at once",
+                  ran_in_turn_ ? "it succeeded alone, so " : "");
+  if (pairs > 1) advice += fmt::format(", and {} copies of each did, which --jobs 1 prevents", pairs);
+  if (options_.timeout) advice += ". They also take at least twice as long, which --timeout counts";
+  return advice;
 }
 
 void CommandPair::run(const gate::Round& round, gate::RunSet& into) {

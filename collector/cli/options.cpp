@@ -110,15 +110,14 @@ CLI::Option* add_output(CLI::App& app, const std::string& names, const std::stri
   return add_parsed(app, names, value_name, store, help);
 }
 
-void add_selection(CLI::App& app, analysis::Selection& selection, bool of_comparison) {
+void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) {
   const auto time_into = [](std::optional<int64_t>& ns) {
     return [&ns](const std::string& text) { ns = parse_duration(text).count(); };
   };
-  add_value(app, "--metric", of_comparison ? "cpu|elapsed|wall" : "cpu|wall", selection.metric,
-            of_comparison
-                ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
-                  "running and waiting"
-                : "CPU time (the default), or that and waiting time");
+  add_value(app, "--metric", of_gate ? "cpu|elapsed|wall" : "cpu|wall", selection.metric,
+            of_gate ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
+                      "running and waiting"
+                    : "CPU time (the default), or that and waiting time");
   add_repeated(app, "--process", "PID|NAME", selection.processes, "Only these processes");
   add_repeated(app, "--thread", "TID|NAME", selection.threads, "Only these threads");
   add_repeated(app, "--function", "NAME", selection.functions, "Only stacks that hold such a function");

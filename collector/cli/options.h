@@ -68,8 +68,8 @@ void add_choice(CLI::App& app, const std::string& names, const std::vector<std::
 CLI::Option* add_output(CLI::App& app, const std::string& names, const std::string& value_name,
                         std::string& path, const std::string& help);
 
-// --metric and the filters. A comparison has one more metric.
-void add_selection(CLI::App& app, analysis::Selection& selection, bool of_comparison = false);
+// --metric and the filters. The gate's commands have one more metric.
+void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate = false);
 
 // The outputs of diff, compare and check. `of_comparison` adds --html and --top.
 void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_comparison);

@@ -6,27 +6,31 @@
 namespace prof::gate {
 namespace {
 
-// Harnesses print about three digits, so equal figures do not mean that there is no noise.
-constexpr VariancePrior kRounding = {1e-6, 0.5};
-
-}  // namespace
-
-std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& runs, Design design,
-                                               double threshold) {
+std::map<std::string, Series> times_by_name(const BySide<std::vector<Run>>& runs) {
   std::map<std::string, Series> reported;
   for (const size_t side : kSides) {
     for (const Run& run : runs[side]) {
       for (const BenchmarkTime& time : run.benchmarks) reported[time.name][side].push_back(time.seconds);
     }
   }
-  std::erase_if(reported, [&](const auto& entry) {
-    return entry.second[kBase].size() != runs[kBase].size() || entry.second[kNew].size() != runs[kNew].size();
-  });
+  return reported;
+}
+
+bool is_in_all(const Series& seconds, const BySide<std::vector<Run>>& runs) {
+  return seconds[kBase].size() == runs[kBase].size() && seconds[kNew].size() == runs[kNew].size();
+}
+
+}  // namespace
+
+std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& runs, Design design,
+                                               double threshold) {
+  std::map<std::string, Series> reported = times_by_name(runs);
+  std::erase_if(reported, [&](const auto& entry) { return !is_in_all(entry.second, runs); });
   design.comparisons = reported.size();
   std::vector<BenchmarkChange> changes;
   changes.reserve(reported.size());
   for (const auto& [name, seconds] : reported)
-    changes.push_back({name, seconds, ratio_change(seconds, design, kRounding).times(design.sharing_cost)});
+    changes.push_back({name, seconds, design.as_if_alone(ratio_change(seconds, design))});
 
   std::ranges::stable_sort(changes, std::greater(), [&](const BenchmarkChange& benchmark) {
     const Interval& change = benchmark.change;
@@ -34,6 +38,14 @@ std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& r
                       change.high < 0 ? -change.estimate : change.estimate);
   });
   return changes;
+}
+
+std::vector<std::string> unmatched_benchmarks(const BySide<std::vector<Run>>& runs) {
+  std::vector<std::string> names;
+  for (const auto& [name, seconds] : times_by_name(runs)) {
+    if (!is_in_all(seconds, runs)) names.push_back(name);
+  }
+  return names;
 }
 
 void scale_to_one_iteration(BySide<std::vector<Run>>& runs, const BenchmarkChange& benchmark) {

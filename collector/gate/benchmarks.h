@@ -19,6 +19,9 @@ struct BenchmarkChange {
 std::vector<BenchmarkChange> benchmark_changes(const BySide<std::vector<Run>>& runs, Design design,
                                                double threshold);
 
+// The names of those that some runs reported and others did not.
+std::vector<std::string> unmatched_benchmarks(const BySide<std::vector<Run>>& runs);
+
 // Turns each run into one iteration of `benchmark`. Samples do not say which of several benchmarks they
 // belong to, so they are kept only if it ran alone.
 void scale_to_one_iteration(BySide<std::vector<Run>>& runs, const BenchmarkChange& benchmark);

@@ -13,6 +13,8 @@ constexpr size_t kMostCulprits = 5;
 constexpr double kTiedFit = 0.97;
 // A caller that is little more than the true culprit fits about this well, and noise may put it first.
 constexpr double kRivalFit = 0.7;
+// A named callee that holds this much of an unnamed function's growth may stand for it.
+constexpr double kShareOfNamedCallee = 0.4;
 constexpr double kLeastShareOfLikelyCulprit = 0.25;
 
 struct Suspect {
@@ -29,17 +31,18 @@ double fit_of(const ChangeMeter& meter, const TimeChange& time, double gained) {
 }
 
 std::vector<Suspect> suspects_among(const ChangeMeter& meter, const PartTimes& times,
-                                    const PartTimes& in_reference, size_t tests) {
+                                    const PartTimes& in_reference, size_t tests, Bar bar = Bar::proven) {
   const std::vector<Part>& parts = meter.tally.parts();
   std::vector<Suspect> suspects;
   for (size_t self = 0; self < parts.size(); self += 2) {
     const size_t total = self + 1;
     const bool is_matched = meter.tally.tree().functions[parts[self].function].on_both_sides();
     const TimeChange with_callees =
-        meter.against_reference(times.parts[total], in_reference.parts[total], tests);
+        meter.against_reference(times.parts[total], in_reference.parts[total], tests, bar);
     for (const size_t part : {self, total}) {
       if (part == total && !is_matched) continue;
-      const TimeChange time = meter.against_reference(times.parts[part], in_reference.parts[part], tests);
+      const TimeChange time =
+          meter.against_reference(times.parts[part], in_reference.parts[part], tests, bar);
       // Time that only moved up from a callee, as inlining does it, is no slowdown.
       const double gained = std::min(time.change.estimate, with_callees.change.estimate);
       if (time.trend != Trend::slower || gained <= 0) continue;
@@ -100,29 +103,50 @@ Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
   const PathId named = nearest_named(tree, suspect.path);
   if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key);
       named != suspect.path && caller != kNone) {
-    unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
-    meter.tally.clear_paths_of(suspect.part, unblamed);
-    suspect.part = caller + 1;
-    suspect.path = named;
     // The caller's figures are the ones to quote, unless its other callees blur them.
     const TimeChange whole =
-        meter.by_either_evidence(times.parts[suspect.part], meter.reference.times.parts[suspect.part], 1);
-    suspect.time = {whole.seconds, whole.trend == Trend::slower ? whole.change : suspect.time.change,
-                    Trend::slower};
+        meter.by_either_evidence(times.parts[caller + 1], meter.reference.times.parts[caller + 1], 1);
+    if (whole.trend == Trend::slower) {
+      unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
+      meter.tally.clear_paths_of(suspect.part, unblamed);
+      suspect = {caller + 1, whole, 0, named};
+    }
   }
   meter.tally.clear_paths_of(suspect.part, unblamed);
   Culprit culprit = culprit_at(meter, suspect.path, suspect.time, growth);
-  culprit.unnamed_callee = std::move(unnamed_callee);
+  if (!unnamed_callee.empty()) culprit.unnamed_callee = std::move(unnamed_callee);
   culprit.slower_in_seconds = slower_in_seconds;
   return culprit;
+}
+
+// The nearest caller with a name may be an interpreter's main loop, and then a callee says more.
+std::optional<Suspect> named_callee_of(const ChangeMeter& meter, const Suspect& unnamed,
+                                       const PartTimes& times, const PathMask& unblamed) {
+  const PathMask inside =
+      both(unblamed, meter.tally.paths_of({meter.tally.parts()[unnamed.part].function, true}));
+  const std::vector<double> growth = path_growth(meter, inside);
+  const PartTimes in_reference = meter.tally.part_times(both(unblamed, meter.reference.paths));
+  std::vector<Suspect> suspects = suspects_among(meter, times, in_reference, 1, Bar::likely);
+  std::erase_if(suspects, [&](const Suspect& other) {
+    if (!has_telling_name(function_of(meter, other))) return true;
+    const PathId path = most_grown_path(meter.tally.tree(), meter.tally.parts()[other.part].function, growth);
+    return growth[path] < growth[unnamed.path] * kShareOfNamedCallee;
+  });
+  if (suspects.empty()) return {};
+  const Suspect best = best_suspect(meter, suspects, growth);
+  return inside[best.path] ? std::optional(best) : std::nullopt;
 }
 
 Culprit blame_best(const ChangeMeter& meter, const std::vector<Suspect>& suspects, const PartTimes& times,
                    PathMask& unblamed) {
   const std::vector<double> growth = path_growth(meter, unblamed);
-  const Suspect suspect = best_suspect(meter, suspects, growth);
-  Culprit culprit = blame(meter, suspect, times, growth, unblamed);
-  culprit.is_tentative = has_rival(meter, suspect, suspects);
+  const Suspect best = best_suspect(meter, suspects, growth);
+  const Suspect named =
+      function_of(meter, best).named ? best : named_callee_of(meter, best, times, unblamed).value_or(best);
+  Culprit culprit = blame(meter, named, times, growth, unblamed);
+  // What else the unnamed function gained is the same finding.
+  meter.tally.clear_paths_of(best.part, unblamed);
+  culprit.is_tentative = has_rival(meter, best, suspects) || !culprit.unnamed_callee.empty();
   return culprit;
 }
 
@@ -131,11 +155,21 @@ Culprit blame_best(const ChangeMeter& meter, const std::vector<Suspect>& suspect
 std::optional<Culprit> likely_culprit(const ChangeMeter& meter, PathMask& unblamed) {
   const Interval total = meter.estimator.total();
   if (!meter.estimator.design().paired || total.low <= 0) return {};
-  std::vector<Suspect> suspects = suspects_among(meter, meter.times, meter.reference.times, 1);
+  // The last look is taken only once, so it can ask less. Only a part that is large enough to be the culprit
+  // then counts as a test.
+  const bool is_last_look = !meter.estimator.design().sequential;
+  const double least_share = total.estimate * kLeastShareOfLikelyCulprit;
+  const auto tests = static_cast<size_t>(std::ranges::count_if(meter.times.parts, [&](const Series& part) {
+    return !is_last_look || mean(part[kNew]) * meter.share_per_second() >= least_share;
+  }));
+  std::vector<Suspect> suspects =
+      suspects_among(meter, meter.times, meter.reference.times, 1, is_last_look ? Bar::likely : Bar::proven);
+  std::erase_if(suspects, [&](const Suspect& suspect) { return suspect.time.change.estimate < least_share; });
   const auto stands_out = [&](const Suspect& suspect) {
-    return suspect.time.change.estimate >= total.estimate * kLeastShareOfLikelyCulprit &&
-           meter.stands_out(meter.times.parts[suspect.part], meter.reference.times.parts[suspect.part],
-                            meter.times.parts.size());
+    return meter
+        .against_reference(meter.times.parts[suspect.part], meter.reference.times.parts[suspect.part], tests,
+                           Bar::likely)
+        .is_proven();
   };
   if (std::ranges::none_of(suspects, stands_out)) return {};
   // Each is still part of the reference, which therefore grew with it.
@@ -190,6 +224,28 @@ std::optional<Culprit> dominant_culprit(const ChangeMeter& meter, PathMask& unbl
   return {};
 }
 
+// Where nothing stands out, the growth is still known to be under the smallest function that holds most of
+// it. It explains nothing, so other changes may be listed beside it.
+std::optional<Culprit> enclosing_culprit(const ChangeMeter& meter) {
+  const Interval total = meter.estimator.total();
+  if (!meter.estimator.design().together || total.low <= 0) return {};
+  std::vector<Suspect> suspects;
+  for (size_t part = 1; part < meter.times.parts.size(); part += 2) {
+    const Suspect suspect{part, meter.in_seconds(meter.times.parts[part], 1)};
+    const TreeFunction& function = function_of(meter, suspect);
+    if (has_telling_name(function) && function.name != "main" && function.on_both_sides() &&
+        suspect.time.change.low >= total.estimate / 2) {
+      suspects.push_back({part, suspect.time, 1 / suspect.time.seconds[kNew]});
+    }
+  }
+  if (suspects.empty()) return {};
+  const std::vector<double> growth = path_growth(meter, meter.tally.everything());
+  const Suspect smallest = best_suspect(meter, suspects, growth);
+  Culprit culprit = culprit_at(meter, smallest.path, smallest.time, growth);
+  culprit.only_encloses = true;
+  return culprit;
+}
+
 }  // namespace
 
 std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplained) {
@@ -207,6 +263,7 @@ std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplain
     std::optional<Culprit> culprit = dominant_culprit(meter, unblamed);
     if (!culprit) culprit = culprit_by_seconds(meter, unblamed);
     if (!culprit) culprit = likely_culprit(meter, unblamed);
+    if (!culprit) culprit = enclosing_culprit(meter);
     if (culprit) culprits.push_back(std::move(*culprit));
   }
   unexplained = both(std::move(unexplained), unblamed);

@@ -31,26 +31,23 @@ double ChangeMeter::share_per_second() const {
   return whole > 0 ? 1 / whole : 1;
 }
 
-TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_reference,
-                                          size_t tests) const {
-  return as_share(part, estimator.relative(part, reference.times.whole, means(in_reference)), tests);
-}
-
-bool ChangeMeter::stands_out(const Series& part, const Series& in_reference, size_t tests) const {
-  constexpr Design kFivePercentUpward = {.paired = true, .error_rate = 0.1};
-  const Difference change = estimator.relative(part, reference.times.whole, means(in_reference));
-  return interval_of(change, kFivePercentUpward, tests).low > 0;
+TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_reference, size_t tests,
+                                          Bar bar) const {
+  return as_share(part, estimator.relative(part, reference.times.whole, means(in_reference)), tests, bar);
 }
 
 TimeChange ChangeMeter::in_seconds(const Series& part, size_t tests) const {
-  return as_share(part, estimator.absolute(part), tests);
+  return as_share(part, estimator.absolute(part), tests, Bar::proven);
 }
 
-TimeChange ChangeMeter::as_share(const Series& part, const Difference& seconds, size_t tests) const {
-  const Design& design = estimator.design();
-  return time_change_of(
-      part, seconds,
-      interval_of(seconds, design, tests).times(share_per_second()).times(design.sharing_cost));
+TimeChange ChangeMeter::as_share(const Series& part, const Difference& seconds, size_t tests, Bar bar) const {
+  Design design = estimator.design();
+  if (bar == Bar::likely) {
+    design.sequential = false;
+    design.error_rate = 0.1;
+  }
+  return time_change_of(part, seconds,
+                        design.as_if_alone(interval_of(seconds, design, tests).times(share_per_second())));
 }
 
 TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_reference,

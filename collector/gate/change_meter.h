@@ -7,20 +7,21 @@
 
 namespace prof::gate {
 
+// `likely` errs upward 5% of the time. It is for when the total has grown, and only the place is in question.
+enum class Bar : uint8_t { proven, likely };
+
 // Measures the change of any piece of a call tree against the unchanged code.
 struct ChangeMeter {
   ChangeMeter(const MatchedRuns& tree, Design design);
 
   // One of `tests` measurements whose intervals hold together. `in_reference` is the part's time within
   // the reference.
-  TimeChange against_reference(const Series& part, const Series& in_reference, size_t tests) const;
+  TimeChange against_reference(const Series& part, const Series& in_reference, size_t tests,
+                               Bar bar = Bar::proven) const;
   TimeChange in_seconds(const Series& part, size_t tests) const;
 
   // The same, but where that shows nothing, a change in seconds counts too: all code may have changed.
   TimeChange by_either_evidence(const Series& part, const Series& in_reference, size_t tests) const;
-
-  // A lower bar, for when the total is proven to have grown and only the place is in question.
-  bool stands_out(const Series& part, const Series& in_reference, size_t tests) const;
 
   double share_per_second() const;
 
@@ -30,7 +31,7 @@ struct ChangeMeter {
   PartTimes times;  // of the whole tree
 
  private:
-  TimeChange as_share(const Series& part, const Difference& seconds, size_t tests) const;
+  TimeChange as_share(const Series& part, const Difference& seconds, size_t tests, Bar bar) const;
 };
 
 }  // namespace prof::gate

@@ -43,7 +43,7 @@ Gains find_gains(MatchedRuns& tree, Design design, PathMask& unexplained) {
   swap_sides(tree);
   for (Culprit& gain : gains.culprits) {
     const auto& [seconds, change, trend] = gain.time;
-    gain.function = tree.functions[gain.key];
+    std::swap(gain.function.sampled[kBase], gain.function.sampled[kNew]);
     gain.time = {{seconds[kNew], seconds[kBase]},
                  Interval{-change.estimate, -change.high, -change.low}.times(to_base),
                  Trend::faster};
@@ -57,7 +57,8 @@ Evidence evidence_from(const ChangeMeter& meter, PathMask& unexplained) {
   if (meter.reference.moved) {
     evidence.relative = meter.against_reference(*meter.reference.moved, {}, 1).change;
   }
-  evidence.hidden = meter.reference.hidden_seconds * meter.share_per_second();
+  evidence.hidden =
+      meter.reference.hidden_seconds * meter.share_per_second() * meter.estimator.design().sharing_cost.high;
   evidence.spread_out = is_spread_out(meter);
   const Interval sampled = meter.in_seconds(meter.times.whole, 1).change;
   const double half = evidence.total.estimate / 2;
@@ -103,10 +104,17 @@ void excuse_moved_code(const ChangeMeter& meter, std::vector<FunctionChange>& fu
   }
 }
 
-std::vector<FunctionChange> function_changes(const ChangeMeter& meter) {
+// A function that is already proven to have changed need not prove it again among all the others.
+size_t tests_for(FunctionId function, const std::vector<Culprit>& changes, size_t among) {
+  const auto change = std::ranges::find(changes, function, &Culprit::key);
+  return change != changes.end() && change->time.is_proven() ? 1 : among;
+}
+
+std::vector<FunctionChange> function_changes(const ChangeMeter& meter, const std::vector<Culprit>& changes) {
   const std::vector<Part>& parts = meter.tally.parts();
   const auto measure = [&](size_t part) {
-    return meter.by_either_evidence(meter.times.parts[part], meter.reference.times.parts[part], parts.size());
+    return meter.by_either_evidence(meter.times.parts[part], meter.reference.times.parts[part],
+                                    tests_for(parts[part].function, changes, parts.size()));
   };
   std::vector<FunctionChange> functions;
   for (size_t self = 0; self < parts.size(); self += 2) {
@@ -192,15 +200,18 @@ Evidence weigh_evidence(MatchedRuns tree, Design design) {
 Comparison compare_runs(MatchedRuns tree, Design design) {
   PathMask unexplained(tree.paths.size(), true);
   Gains gains = find_gains(tree, design, unexplained);
-  const ChangeMeter meter(tree, design);
+  ChangeMeter meter(tree, design);
   Comparison comparison{.design = design,
                         .run_seconds = meter.estimator.totals(),
                         .sampled_seconds = means(meter.times.whole),
-                        .evidence = evidence_from(meter, unexplained),
-                        .functions = function_changes(meter),
-                        .paths = path_changes(meter)};
+                        .evidence = evidence_from(meter, unexplained)};
   add_gains(std::move(gains), comparison.evidence);
+  // The rest is looked at once, and had no say in when to stop.
+  design.sequential = false;
+  meter.estimator = Estimator(tree, design);
   if (design.can_prove()) comparison.changes = notable_changes(meter, comparison.evidence, unexplained);
+  comparison.functions = function_changes(meter, comparison.changes);
+  comparison.paths = path_changes(meter);
   return comparison;
 }
 

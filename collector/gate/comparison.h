@@ -44,11 +44,16 @@ struct Culprit {
   TreeFunction site;              // the function, or its nearest caller that is not system code
   std::vector<std::string> path;  // the call path that changed most, outermost first
   size_t path_count = 1;          // of those that share the change, if no one holds the bulk of it
-  std::string unnamed_callee;     // where the change was found, if the function only stands for that
+  std::string unnamed_callee;     // where the change was found, if the function lends it a name
   TimeChange time;
   bool slower_in_seconds = false;  // and not only against other code, which may have got faster
-  bool is_tentative = false;       // more runs may name another function
+  bool only_encloses = false;  // the change is somewhere in it or its callees, and none of them stands out
+  bool is_tentative = false;   // more runs may name another function
 };
+
+inline bool names_a_place(const std::vector<Culprit>& culprits) {
+  return !culprits.empty() && !culprits.front().only_encloses;
+}
 
 struct Evidence {
   Interval total;                    // from the runs' totals

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collector/gate/estimator.h"
+#include "collector/gate/tally.h"
 
 namespace prof::gate {
 namespace {
@@ -64,6 +65,20 @@ bool elapsed_time_is_in_doubt(const BySide<std::vector<Run>>& in_turn, double th
   return elapsed.low <= threshold &&
          (seems_to_exceed(elapsed, threshold) ||
           std::min(elapsed.estimate - threshold, over_cpu) > kSuspectGrowthOverCpu);
+}
+
+ElapsedChange elapsed_change(const BySide<std::vector<Run>>& in_turn,
+                             const BySide<std::vector<Run>>& together, double limit) {
+  const auto change_of = [&](const BySide<std::vector<Run>>& runs) {
+    const Series seconds = series_of(runs, &Run::elapsed_seconds);
+    const Interval change = change_over_few_pairs(seconds);
+    return ElapsedChange{means(seconds), change, change.low > limit};
+  };
+  const ElapsedChange alone = change_of(in_turn);
+  const ElapsedChange shared = change_of(together);
+  const bool leaves_it_open =
+      in_turn[kBase].empty() || (!alone.grew && shared.grew && alone.change.estimate > limit);
+  return leaves_it_open ? shared : alone;
 }
 
 }  // namespace prof::gate

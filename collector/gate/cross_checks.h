@@ -33,4 +33,15 @@ bool seems_to_exceed(const Interval& change, double limit);
 // Whether more pairs in turn may well show that elapsed time grew by more than `threshold`.
 bool elapsed_time_is_in_doubt(const BySide<std::vector<Run>>& in_turn, double threshold);
 
+struct ElapsedChange {
+  BySide<double> seconds = {0, 0};
+  Interval change;
+  bool grew = false;  // clearly by more than the limit
+};
+
+// Runs together are quoted where they prove growth that too few runs in turn neither prove nor deny. Each
+// command of a pair is delayed alike, so the one that waits more still ends later.
+ElapsedChange elapsed_change(const BySide<std::vector<Run>>& in_turn,
+                             const BySide<std::vector<Run>>& together, double limit);
+
 }  // namespace prof::gate

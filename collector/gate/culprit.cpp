@@ -88,13 +88,19 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
       .key = tree.paths[at].key, .path_count = count_grown_paths(meter, at, growth), .time = time};
   if (const uint32_t part = meter.tally.part_of(culprit.key); at != path && part != kNone)
     culprit.time.seconds = means(meter.times.parts[part + 1]);
-  culprit.function = culprit.site = tree.functions[culprit.key];
+  const PathId named = nearest_named(tree, at);
+  culprit.function = culprit.site = tree.functions[tree.paths[named].key];
+  if (named != at) {
+    culprit.unnamed_callee = tree.functions[culprit.key].label();
+    culprit.function.qualifier = "in " + culprit.unnamed_callee;
+  }
   for (PathId caller = at; caller != kNone; caller = tree.paths[caller].parent) {
     if (is_system_code(tree.functions[tree.paths[caller].key])) continue;
     culprit.site = tree.functions[tree.paths[caller].key];
     break;
   }
-  for (const analysis::Key key : tree.paths.keys_on(at)) culprit.path.push_back(tree.functions[key].label());
+  for (const analysis::Key key : tree.paths.keys_on(named))
+    culprit.path.push_back(tree.functions[key].label());
   return culprit;
 }
 

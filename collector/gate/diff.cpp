@@ -55,6 +55,7 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
   BySide<std::vector<std::string>> cut;
   RecordingWarnings warnings;
   Design design = Design::of_files();
+  bool all_timed_out = true;
   bool any_sample = false;
   const auto add_run = [&](size_t side, const std::string& file, const Profile& profile) {
     const std::vector<Sample> samples = select_in_file(file, profile, selection);
@@ -72,20 +73,24 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
     for (const std::string& path : paths[side]) {
       for (const std::string& file : profiles_at(path)) {
         const Profile profile = read_profile(file);
-        if (profile.summary.finished) {
+        all_timed_out = all_timed_out && profile.summary.finished && profile.summary.timed_out;
+        if (profile.summary.finished && !profile.summary.timed_out) {
           add_run(side, file, profile);
         } else {
           cut[side].push_back(file);
         }
       }
     }
-    if (!cut[side].empty()) {
-      const bool has_whole_run = whole.runs(side) > 0;
+  }
+  for (const size_t side : kSides) {
+    const bool has_whole_run = whole.runs(side) > 0;
+    // Where a timeout ended every run, it was the way to choose their length.
+    if (!cut[side].empty() && !all_timed_out) {
       result.banner += (result.banner.empty() ? "" : " ") + cut_short_text(cut[side], has_whole_run);
-      if (!has_whole_run) {
-        design.error_rate = 0;
-        for (const std::string& file : cut[side]) add_run(side, file, read_profile(file, {.quiet = true}));
-      }
+      if (!has_whole_run) design.error_rate = 0;
+    }
+    for (const std::string& file : cut[side]) {
+      if (!has_whole_run) add_run(side, file, read_profile(file, {.quiet = true}));
     }
     result.titles[side] = paths[side].front() + (paths[side].size() > 1 ? " and others" : "");
     if (whole.runs(side) > 1) result.titles[side] += fmt::format(" ({} files)", whole.runs(side));

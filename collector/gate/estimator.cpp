@@ -63,7 +63,7 @@ Interval Estimator::total() const {
   if (level[kBase] <= 0) return interval_of(kNoEvidence, design_);
   const auto has_empty_run = [](const std::vector<double>& runs) { return std::ranges::min(runs) <= 0; };
   if (has_empty_run(totals_[kBase]) || has_empty_run(totals_[kNew])) {
-    return interval_of(absolute(totals_), design_).times(1 / level[kBase]).times(design_.sharing_cost);
+    return design_.as_if_alone(interval_of(absolute(totals_), design_).times(1 / level[kBase]));
   }
 
   double sampling = 0;
@@ -74,7 +74,7 @@ Interval Estimator::total() const {
   }
   VariancePrior known = prior(sampling, assumed);
   known.weight = std::min(known.weight, kUnpairedTotalPriorWeight);
-  return ratio_change(totals_, design_, known).times(design_.sharing_cost);
+  return design_.as_if_alone(ratio_change(totals_, design_, known));
 }
 
 Difference Estimator::absolute(const Series& part) const {

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "collector/gate/cross_checks.h"
-#include "collector/gate/tally.h"
-
 namespace prof::gate {
 namespace {
 
@@ -28,7 +25,7 @@ constexpr size_t kMostChecksOfDoubt = 10;
 
 size_t effort_to_settle(const Decision& decision, const Evidence& evidence) {
   if (decision.verdict == Verdict::pass) return kEffortToExplainGain;
-  return evidence.culprits.empty() ? kEffortToFindCulprit : kEffortToChooseCulprit;
+  return names_a_place(evidence.culprits) ? kEffortToChooseCulprit : kEffortToFindCulprit;
 }
 
 class Experimenter {
@@ -127,7 +124,8 @@ Design Experimenter::measure() {
 Experiment Experimenter::conclude(const RunSet& runs, Design design) const {
   Look look = look_at(runs, design);
   Experiment result{{.elapsed_seconds = series_of(runs.unmatched(), &Run::elapsed_seconds),
-                     .benchmarks = std::move(look.benchmarks)},
+                     .benchmarks = std::move(look.benchmarks),
+                     .unmatched_benchmarks = unmatched_benchmarks(runs.unmatched())},
                     compare_runs(std::move(look.runs), look.design)};
   result.decision = decide(result.comparison.evidence, plan_.threshold);
   return result;
@@ -140,11 +138,11 @@ void Experimenter::cross_check(Experiment& result) {
     const Interval in_turn = change_in_turn(in_turn_.unmatched(), &Run::total_seconds);
     return ran_together_ && seems_to_exceed(in_turn, std::max(measured.high, plan_.threshold));
   };
-  for (size_t check = 0; check < kMostChecksOfDoubt && fits(1); ++check) {
+  for (size_t check = 0; check < kMostChecksOfDoubt && in_turn_.runs(kBase) < plan_.max_pairs && fits(1);
+       ++check) {
     if (!elapsed_time_is_in_doubt(in_turn_.unmatched(), plan_.threshold) && !cpu_time_is_in_doubt()) break;
     run_round(Round::Purpose::cross_check, 0, in_turn_);
   }
-  if (in_turn_.runs(kBase) == 0) return;
   if (cpu_time_is_in_doubt()) {
     Experiment in_turn = conclude(in_turn_, Design::last_look());
     if (in_turn.comparison.evidence.total.low > std::max(measured.high, plan_.threshold)) {
@@ -152,8 +150,8 @@ void Experimenter::cross_check(Experiment& result) {
       result.hidden_on_one_cpu = measured;
     }
   }
-  result.in_turn = {means(series_of(in_turn_.unmatched(), &Run::elapsed_seconds)),
-                    change_in_turn(in_turn_.unmatched(), &Run::elapsed_seconds)};
+  result.elapsed = elapsed_change(in_turn_.unmatched(), together_.unmatched(),
+                                  plan_.threshold + std::max(measured.estimate, 0.0));
 }
 
 Experiment Experimenter::run() {

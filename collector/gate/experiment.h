@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "collector/gate/benchmarks.h"
+#include "collector/gate/cross_checks.h"
 #include "collector/gate/run_set.h"
 #include "collector/gate/verdict.h"
 
@@ -38,17 +39,13 @@ struct Subject {
   std::function<size_t()> most_pairs_together = [] { return 0; };
 };
 
-struct ElapsedChange {
-  BySide<double> seconds = {0, 0};
-  Interval change;
-};
-
 // What an experiment found beyond its Comparison.
 struct Outcome {
   Decision decision;
   Series elapsed_seconds;                   // of each measured run
   std::vector<BenchmarkChange> benchmarks;  // if there are any, the Comparison is of the first
-  std::optional<ElapsedChange> in_turn;     // elapsed time, if it is watched
+  std::vector<std::string> unmatched_benchmarks;
+  std::optional<ElapsedChange> elapsed;  // if it is watched
   std::optional<Interval>
       hidden_on_one_cpu;  // what runs together gave for a regression that runs in turn show
 };

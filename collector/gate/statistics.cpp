@@ -70,6 +70,16 @@ double sequential_critical_value(double freedom, double error_rate) {
 
 }  // namespace
 
+Interval Design::as_if_alone(const Interval& change) const {
+  // A gain grows on a logarithmic scale, where it cannot pass 100%.
+  const auto scaled = [](double value, double factor) {
+    return factor == 1 || value > 0 || value <= -1 ? value * factor : std::expm1(std::log1p(value) * factor);
+  };
+  return {scaled(change.estimate, sharing_cost.estimate),
+          scaled(change.low, change.low > 0 ? sharing_cost.low : sharing_cost.high),
+          scaled(change.high, change.high > 0 ? sharing_cost.high : sharing_cost.low)};
+}
+
 double Difference::score() const {
   if (value == 0) return 0;
   return standard_error > 0 ? std::abs(value) / standard_error : kUnbounded;

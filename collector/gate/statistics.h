@@ -27,11 +27,6 @@ struct Interval {
   bool excludes_zero() const { return low > 0 || high < 0; }
   double reach() const { return std::max(estimate - low, high - estimate); }
   Interval times(double factor) const { return {estimate * factor, low * factor, high * factor}; }
-  // By a positive factor that is itself uncertain.
-  Interval times(const Interval& factor) const {
-    return {estimate * factor.estimate, low * (low > 0 ? factor.low : factor.high),
-            high * (high > 0 ? factor.high : factor.low)};
-  }
 };
 
 inline constexpr double kUnbounded = std::numeric_limits<double>::infinity();
@@ -47,6 +42,8 @@ struct Design {
   // How many times longer that made them. A change is a fraction of the time that the base takes alone.
   Interval sharing_cost = {1, 1, 1};
 
+  // Corrects a change, as a fraction of the base, for the sharing cost.
+  Interval as_if_alone(const Interval& change) const;
   bool can_prove() const { return error_rate > 0; }
 
   static constexpr Design of_files() { return {false, false, 0.05}; }

@@ -24,7 +24,8 @@ bool no_code_regressed(const Evidence& evidence, double threshold) {
 }
 
 bool is_explained(const Evidence& evidence, const std::vector<Culprit>& causes) {
-  return causes.empty() ? evidence.spread_out || evidence.outside_samples : !causes.front().is_tentative;
+  return names_a_place(causes) ? !causes.front().is_tentative
+                               : evidence.spread_out || evidence.outside_samples;
 }
 
 }  // namespace

@@ -134,6 +134,7 @@ void Supervisor::enforce_timeout() {
 }
 
 void Supervisor::report_timeout() {
+  session_.note_timeout();
   const std::string limit = format_duration(timeout_->count());
   session_.warn("the program was ended by the timeout, after " + limit);
   messages_.write(notice_line(fmt::format("timeout: the program still runs after {}; ending it", limit)));

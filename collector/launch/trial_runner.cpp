@@ -1,6 +1,7 @@
 #include "collector/launch/trial_runner.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <deque>
 #include <filesystem>
@@ -17,6 +19,7 @@
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/proc.h"
 #include "collector/base/regular_file.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
@@ -32,6 +35,7 @@ namespace {
 constexpr uint64_t kShownOutputBytes = 2000;
 // Holds a harness's report on thousands of benchmarks.
 constexpr uint64_t kKeptOutputBytes = 4 << 20;
+constexpr int kOutputDelayMs = 100;
 // More would compete for the last cache and for memory, and gain little.
 constexpr size_t kMostPairsByDefault = 8;
 
@@ -62,9 +66,14 @@ std::string end_of_file(const Descriptor& file, uint64_t most_bytes) {
   return read_file_range(file, size - bytes, bytes);
 }
 
-void copy_to_stderr(const Descriptor& file) {
-  for (uint64_t offset = 0, size = stamp_of(file).size; offset < size; offset += kKeptOutputBytes)
-    write_fully(STDERR_FILENO, read_file_range(file, offset, kKeptOutputBytes));
+// The first number in one of this container's control files, such as "cpu.max", over the second if there is
+// one.
+double cgroup_limit(const std::string& name) {
+  double limit = 0;
+  double period = 1;
+  std::istringstream words(read_proc_file("/sys/fs/cgroup/" + name).value_or(""));
+  if (!(words >> limit)) return HUGE_VAL;
+  return words >> period ? limit / period : limit;
 }
 
 void quote_on_stderr(const std::string& text) {
@@ -96,14 +105,19 @@ class TrialRunner::Recorder {
   int64_t elapsed_ns = 0;
 
  private:
+  void pass_on_output();
+
   std::atomic<pid_t>& pid_;
   Descriptor channel_;
+  bool shows_output_;
+  uint64_t shown_bytes_ = 0;
 };
 
 TrialRunner::Recorder::Recorder(const TrialRunner& runner, size_t slot, const std::string& command)
     : profile_path(fmt::format("{}/{:03}.prof", runner.folder_, slot)),
       output_path(fmt::format("{}/{:03}.txt", runner.folder_, slot)),
-      pid_(running_trials.at(slot)) {
+      pid_(running_trials.at(slot)),
+      shows_output_(runner.show_output_) {
   // A daemon that an earlier run left behind keeps its own file.
   unlink(output_path.c_str());
   unlink(profile_path.c_str());
@@ -136,9 +150,23 @@ TrialRunner::Recorder::Recorder(const TrialRunner& runner, size_t slot, const st
 
 void TrialRunner::Recorder::wait() {
   if (pid_ == 0) return;
+  for (pollfd end{channel_.get(), POLLIN, 0};
+       shows_output_ && channel_ && poll(&end, 1, kOutputDelayMs) <= 0;)
+    pass_on_output();
   elapsed_ns = receive_trial_word(channel_).value_or(0);
   waitpid(pid_, &status, 0);
   pid_ = 0;
+  if (shows_output_) pass_on_output();
+}
+
+void TrialRunner::Recorder::pass_on_output() {
+  const Descriptor file = open_regular_file(output_path);
+  // Up to a size taken once, since a daemon may go on writing.
+  for (const uint64_t size = stamp_of(file).size; shown_bytes_ < size;) {
+    const uint64_t bytes = std::min(size - shown_bytes_, kKeptOutputBytes);
+    write_fully(STDERR_FILENO, read_file_range(file, shown_bytes_, bytes));
+    shown_bytes_ += bytes;
+  }
 }
 
 TrialRunner::TrialRunner(std::vector<std::string> record_options, bool show_output)
@@ -172,7 +200,6 @@ TrialRunner::~TrialRunner() {
 Trial TrialRunner::collect(const Recorder& recorder, const TrialCommand& command,
                            const std::string& advice) const {
   const Descriptor output = open_regular_file(recorder.output_path);
-  if (show_output_) copy_to_stderr(output);
   throw_if_stopped();
   const auto failure = [&](const std::string& message) {
     if (!show_output_) quote_on_stderr(end_of_file(output, kShownOutputBytes));
@@ -219,11 +246,14 @@ std::vector<Trial> TrialRunner::run_in_pairs(const std::vector<TrialCommand>& co
 size_t TrialRunner::room_for_pairs() {
   rusage largest{};
   getrusage(RUSAGE_CHILDREN, &largest);
+  if (largest.ru_maxrss == 0) return 1;
   // A pair is two commands and two collectors.
-  const uint64_t pair_bytes = 4 * std::max<uint64_t>(largest.ru_maxrss, 1) * 1024;
-  const uint64_t memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  const double pair_bytes = 4 * 1024 * static_cast<double>(largest.ru_maxrss);
+  const double bytes = std::min(static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                                cgroup_limit("memory.max"));
+  const double cores = std::min(static_cast<double>(allowed_cores().size()), cgroup_limit("cpu.max"));
   // Half of the cores are left to the collectors, and half of the memory to others.
-  return std::clamp<size_t>(std::min(allowed_cores().size() / 2, memory_bytes / 2 / pair_bytes), 1,
+  return std::clamp<size_t>(static_cast<size_t>(std::min(cores, bytes / pair_bytes) / 2), 1,
                             kMostPairsByDefault);
 }
 

@@ -147,6 +147,7 @@ void ProfileMerger::add_summary(const Summary& summary, const std::string& name)
     }
   }
   for (const std::string& warning : summary.warnings) warn(warning);
+  sum.timed_out = sum.timed_out || summary.timed_out;
   sum.finished = sum.finished && summary.finished;
 }
 

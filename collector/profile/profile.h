@@ -195,8 +195,9 @@ struct Summary {
   std::vector<Unprofiled> unprofiled;
   std::vector<Unsampled> unsampled;
   std::vector<std::string> warnings;
-  uint32_t runs = 1;      // more after a merge
-  bool finished = false;  // false when the file was cut or the collector died
+  uint32_t runs = 1;       // more after a merge
+  bool timed_out = false;  // the program was ended by --timeout
+  bool finished = false;   // false when the file was cut or the collector died
   bool operator==(const Summary&) const = default;
 };
 

@@ -233,7 +233,8 @@ Summary Session::summarize() {
                   .cpu_ns = recorded_cpu_ns(),
                   .collector_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                   .unsampled = unsampled.entries(),
-                  .warnings = warnings_};
+                  .warnings = warnings_,
+                  .timed_out = timed_out_};
   capture_.add_to(summary);
   recorder_.add_to(summary);
   if (broken_)

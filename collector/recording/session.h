@@ -53,6 +53,7 @@ class Session {
   // The duration has passed or the recording has failed, so there is no point in going on.
   bool is_over() const { return over_; }
   const capture::Capture& capture() const { return capture_; }
+  void note_timeout() { timed_out_ = true; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
   // What wait4 gave for the first process and those that were waited for below it.
   void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
@@ -103,6 +104,7 @@ class Session {
   std::optional<int64_t> cpu_before_window_ns_;
   capture::UnsampledTime unsampled_before_window_;
   int64_t reaped_cpu_ns_ = 0;
+  bool timed_out_ = false;
   bool changed_ = false;  // since the last flush
   bool published_ = false;
   bool broken_ = false;  // a step was cut short, so the state of capture and recording cannot be trusted

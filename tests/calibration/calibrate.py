@@ -39,7 +39,8 @@ def judge_by_prof(options: argparse.Namespace, commands: tuple[str, str], scenar
                                          str(scenario.budget_seconds), *(["--together"] if together else [])])
     return {"verdict": result["verdict"], "change": result["total_change"]["estimate"], "pairs": result["pairs"],
             "interval": result["total_change"], "sharing_cost": result["sharing_cost"],
-            "blamed_path": result["blame"][0]["path"] if result["blame"] else []}
+            "blamed_path": result["blame"][0]["path"] if result["blame"] else [],
+            "only_encloses": any(culprit["only_encloses"] for culprit in result["blame"])}
 
 
 def judge_by_hyperfine(commands: tuple[str, str], scenario: Scenario) -> Json:

@@ -56,11 +56,17 @@ def missed_targets(scenario: Scenario, rows: list[Json]) -> list[str]:
     return [f"{scenario.description}: {fault}" for fault, met in checks.items() if not met]
 
 
+def blame_cell(rows: list[Json]) -> str:
+    right = list(filter(is_rightly_blamed, rows))
+    vague = sum(row["only_encloses"] for row in right)
+    return f"{len(right)} ({vague} vaguely)" if vague else str(len(right))
+
+
 def table_row(title: str, method: str, scenario: Scenario, rows: list[Json]) -> str:
     by_prof = method != "hyperfine"
     has_culprit = by_prof and (scenario.adds > 0 or scenario.least_caught > 0)
     cells = [title, METHODS[method], f"{len(rows)} ({sum(row['loaded'] for row in rows)})",
-             count(rows, "regression"), sum(map(is_rightly_blamed, rows)) if has_culprit else "",
+             count(rows, "regression"), blame_cell(rows) if has_culprit else "",
              count(rows, "inconclusive") if by_prof else "", count(rows, "pass"),
              f"{statistics.median(row['seconds'] for row in rows):.0f} s",
              f"{statistics.median(row['change'] for row in rows):+.1%}"]

@@ -87,6 +87,32 @@ TEST_CASE("blame goes to a named caller rather than an offset, but not to the st
             .result()["blame"][0]["function"] != "start_thread");
 }
 
+TEST_CASE("a named callee stands for an unnamed function rather than an interpreter's loop") {
+  const Diff diff("main;eval 9000\nmain;eval;app+0x10 100\nmain;eval;app+0x10;deflate 100",
+                  "main;eval 9000\nmain;eval;app+0x10 1000\nmain;eval;app+0x10;deflate 1000");
+  const nlohmann::json blame = diff.result()["blame"];
+  REQUIRE(blame.size() == 1);
+  CHECK(blame[0]["function"] == "deflate");
+}
+
+TEST_CASE("a caller's figures are not quoted for a callee that went the other way") {
+  const Diff diff("main;eval;app+0x10 4000\nmain;eval;app+0x20 1000\nmain;solve 9000",
+                  "main;eval;app+0x10 2000\nmain;eval;app+0x20 5000\nmain;solve 9000");
+  const nlohmann::json changes = diff.result()["changes"];
+  REQUIRE(changes.size() == 2);
+  for (const nlohmann::json& change : changes) {
+    CHECK(change["function"] == "eval");
+    CHECK((change["new_seconds"] > change["base_seconds"]) == (change["result"] == "slower"));
+  }
+}
+
+TEST_CASE("a run that a timeout ended is cut short, unless all were") {
+  const Workspace here;
+  here.expect(124, {"record", "-o", "ended.prof", "--timeout", "50ms", "sleep", "600"});
+  CHECK_THAT(here.expect(0, {"diff", "base.prof", "ended.prof"}).out, StartsWith("Not comparable"));
+  CHECK(here.json(0, {"diff", "ended.prof", "ended.prof"})["banner"] == "");
+}
+
 TEST_CASE("a profile that was cut short gets a banner, and is left out if there are others") {
   const Workspace here;
   Profile cut = profile_from_folded("main;parse:12 500\nmain;Solver<int>::step;+hash 1000");

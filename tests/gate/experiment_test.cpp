@@ -28,9 +28,7 @@ SimulatedProgram with_each_path(SimulatedProgram program, double SimulatedPath::
   return program;
 }
 
-bool elapsed_growth_is_shown(const Experiment& result) {
-  return result.in_turn && result.in_turn->change.low > 0.02;
-}
+bool elapsed_growth_is_shown(const Experiment& result) { return result.elapsed && result.elapsed->grew; }
 
 }  // namespace
 
@@ -54,6 +52,21 @@ TEST_CASE("simulated: a small slowdown of everything is seldom blamed on a funct
       simulate(50, kCiMachine, program, scaled(program, "main", 1.05), "", kHalfMinute, 1);
   CHECK(counts.regressions == 50);
   CHECK(counts.blamed >= 45);
+}
+
+TEST_CASE("simulated: growth that is spread under one function is put there, and marked") {
+  SimulatedProgram program = typical_program();
+  for (SimulatedPath& path : program) path.stack.insert(path.stack.find(';'), ";step;execute");
+  // A real run's samples add up to its total, which random counts approach only when there are many.
+  SimulatedMachine machine({.per_run = 0.1, .sample_milliseconds = 0.05}, 9);
+  int enclosed = 0;
+  for (int i = 0; i < 20; ++i) {
+    const Experiment result = machine.compare(program, scaled(program, "execute", 1.2), {}, 1);
+    const std::vector<Culprit>& culprits = result.comparison.evidence.culprits;
+    enclosed +=
+        !culprits.empty() && culprits[0].function.name == "execute" && culprits[0].only_encloses ? 1 : 0;
+  }
+  CHECK(enclosed >= 15);
 }
 
 TEST_CASE("simulated: the cost of sharing a CPU does not shrink a change") {
@@ -102,6 +115,36 @@ TEST_CASE("an experiment goes on until it has the precision that was asked for")
   const Experiment precise =
       machine.compare(program, program, {.threshold = 0.1, .precision = 0.005, .budget_seconds = 1000}, 1);
   CHECK(precise.decision.change.reach() == Approx(0.0045).margin(0.0005));
+}
+
+TEST_CASE("runs together show a longer wait when the budget has no room for a pair in turn") {
+  SimulatedMachine machine(kQuietMachine, 8);
+  SimulatedProgram waiting = typical_program();
+  waiting[0].waiting_milliseconds = 2000;
+  CHECK(elapsed_growth_is_shown(
+      machine.compare(typical_program(), waiting, {.budget_seconds = 12, .watches_elapsed_time = true}, 1)));
+}
+
+TEST_CASE("the correction for sharing a CPU widens an interval, and takes no gain past all of the time") {
+  const Design design = {.sharing_cost = {2, 1.5, 3}};
+  const Interval slower = design.as_if_alone({0.02, 0.01, 0.03});
+  CHECK((std::vector{slower.estimate, slower.low, slower.high}) == std::vector{0.04, 0.015, 0.09});
+  CHECK(design.as_if_alone({-0.9, -0.95, -0.85}).low > -1);
+}
+
+TEST_CASE("the worst benchmark stands for all, and one that a side lacks is named") {
+  BySide<std::vector<Run>> runs;
+  for (int i = 0; i < 8; ++i) {
+    const double noise = 1 + 0.001 * i;
+    runs[kBase].push_back({.benchmarks = {{"fast", 2}, {"slow", 1}, {"gone", 1}}});
+    runs[kNew].push_back({.benchmarks = {{"fast", noise}, {"slow", 1.1 * noise}}});
+  }
+  const auto first_at = [&](double threshold) {
+    return benchmark_changes(runs, Design::last_look(), threshold).at(0).name;
+  };
+  CHECK(first_at(0.02) == "slow");
+  CHECK(first_at(0.5) == "slow");
+  CHECK(unmatched_benchmarks(runs) == std::vector<std::string>{"gone"});
 }
 
 TEST_CASE("pairs at once stop at the most runs") {

@@ -90,6 +90,19 @@ TEST_CASE("a failure together says that this may be why, and an inconclusive run
   here.expect(2, comparing("true", "true", {"--precision", "0%"}));
 }
 
+TEST_CASE("a command's output is shown while it runs, and it runs no more often than was asked") {
+  const Workspace here;
+  const std::string waiting = "echo >>runs; echo waiting; until test -e seen; do sleep 0.01; done";
+  Invocation invocation = here.invocation(
+      comparing(waiting, "echo >>runs; sleep 0.2", {"--show-output", "--warmup", "0", "--max-runs", "1"}));
+  invocation.arguments.insert(invocation.arguments.begin(), {"sh", "-c", "exec \"$@\" 2>log", "sh"});
+  RunningProgram compare(invocation);
+  REQUIRE(eventually([&] { return file_exists(here.folder / "log") && here.read("log") == "waiting\n"; }));
+  here.folder.write("seen", "");
+  CHECK(compare.wait().status == 0);
+  CHECK(here.read("runs") == "\n\n");
+}
+
 TEST_CASE("elapsed time sees a longer wait, and CPU time passes it with a warning") {
   const Workspace here;
   const std::string base = exact_times("parse=10 nap=1");
@@ -140,10 +153,12 @@ TEST_CASE("a harness that fills a fixed time is judged by its time per iteration
   CHECK(result["benchmarks"][0]["name"] == "parsing");
   CHECK(result["change"]["estimate"] > 3);
 
-  CHECK_THAT(here.expect(0, comparing(timed_benchmark("--benchmark_filter=parsing 20000"),
-                                      timed_benchmark("--benchmark_filter=parsing 2000"), {}))
-                 .out,
-             StartsWith("Improved: time per iteration of parsing") && Contains("parse went from"));
+  CHECK_THAT(
+      here.expect(0,
+                  comparing(timed_benchmark("--benchmark_min_time=0.1 --benchmark_filter=parsing 20000"),
+                            timed_benchmark("--benchmark_min_time=0.1 --benchmark_filter=parsing 2000"), {}))
+          .out,
+      StartsWith("Improved: time per iteration of parsing") && Contains("parse went from"));
 }
 
 TEST_CASE("a harness whose report is hidden never passes") {

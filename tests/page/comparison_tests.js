@@ -11,7 +11,7 @@ pageTest(
     assert.deepEqual(await reader.hoverBox(3, 0.1), ["scan", "100 ms → 300 ms (+200 ms, +200.0%)", "slower"]);
     assert.deepEqual((await reader.hoverBox(2, 0.2)).slice(1), ["400 ms → 600 ms (+200 ms, +50.0%)", "calls a function in the list"]);
     assert.equal((await reader.hoverBox(3, 0.52))[2], "slower, not proven");
-    assert.deepEqual(await reader.hoverBox(3, 0.25), ["read", "100 ms → 101 ms (+1.0 ms, +1.0%)", "within noise"]);
+    assert.deepEqual(await reader.hoverBox(3, 0.25), ["read", "100 ms → 101 ms (+1.00 ms, +1.0%)", "within noise"]);
     assert.deepEqual(await reader.hoverBox(2, 0.79), ["<img src=x>", "110 ms → 0 (−110 ms, gone)", "faster"]);
     const hues = [];
     for (const [row, fraction] of [[3, 0.1], [3, 0.25], [2, 0.2], [2, 0.79]]) hues.push(await reader.hueAt(row, fraction));

@@ -35,6 +35,8 @@ void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::v
                   (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
   if (!culprit.unnamed_callee.empty())
     lines.push_back("  clearest in a callee without a name: " + culprit.unnamed_callee);
+  if (culprit.only_encloses) lines.emplace_back("  none of its callees stands out");
+  if (culprit.is_tentative) lines.emplace_back("  more runs may name another function");
   if (!culprit.site.file.empty())
     lines.push_back(fmt::format("  source: {}:{}", culprit.site.file, culprit.site.line));
 }

@@ -27,6 +27,7 @@ void write_culprits(JsonWriter& json, const char* key, const Comparison& compari
   for (const Culprit& culprit : culprits) {
     json.begin_object().field("function", culprit.function.name).key("path").array(culprit.path);
     json.field("paths", culprit.path_count).field("unnamed_callee", culprit.unnamed_callee);
+    json.field("tentative", culprit.is_tentative).field("only_encloses", culprit.only_encloses);
     json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
     write_time_fields(json, comparison, culprit.time);
     json.end_object();
@@ -86,7 +87,7 @@ void write_gate_fields(JsonWriter& json, const Gate& gate, const Design& design)
   json.field("together", design.together).field("sharing_cost", design.sharing_cost.estimate);
   json.field("seed", gate.plan.seed).field("elapsed_seconds", gate.seconds_taken);
   write_series(json, "run_wall_seconds", gate.elapsed_seconds);
-  write_interval(json, "elapsed_change", gate.in_turn ? std::optional(gate.in_turn->change) : std::nullopt);
+  write_interval(json, "elapsed_change", gate.elapsed ? std::optional(gate.elapsed->change) : std::nullopt);
   json.key("benchmarks").begin_array();
   for (const auto& [name, seconds, change] : gate.benchmarks) {
     json.begin_object().field("name", name);

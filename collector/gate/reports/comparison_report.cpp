@@ -80,7 +80,7 @@ void add_caveats(const ComparisonResult& result, std::vector<std::string>& notes
   for (const size_t side : kSides) {
     const double total = mean(comparison.run_seconds[side]);
     if (comparison.sampled_seconds[side] >= total * kWellSampledShare ||
-        (result.gate && result.gate->benchmarks.size() > 1)) {
+        (result.gate && !result.gate->benchmarks.empty())) {
       continue;
     }
     notes.push_back(fmt::format("Samples cover only {} of the {} side's time.",

@@ -12,7 +12,8 @@ namespace prof::gate {
 std::string seconds_text(double seconds) {
   constexpr double kMostNanoseconds = 9e18;
   // One iteration of a benchmark may take less than a nanosecond.
-  if (seconds > 0 && seconds < 1e-7) return fmt::format("{:.3g} ns", seconds * 1e9);
+  if (seconds > 0 && seconds < 999e-9) return fmt::format("{:.3g} ns", seconds * 1e9);
+  if (seconds > 0 && seconds < 100e-6) return fmt::format("{:.3g} us", seconds * 1e6);
   return format_duration(std::llround(std::clamp(seconds * 1e9, 0.0, kMostNanoseconds)));
 }
 

@@ -1,5 +1,7 @@
 // What `prof compare` says of its verdict, and of what the verdict does not cover.
-#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <span>
 
 #include "collector/base/units.h"
 #include "collector/gate/reports/change_text.h"
@@ -20,8 +22,7 @@ const char* verdict_word(const Decision& decision) {
 }
 
 bool elapsed_time_grew(const Gate& gate) {
-  return gate.decision.verdict != Verdict::regression && gate.in_turn &&
-         gate.in_turn->change.low > gate.plan.threshold;
+  return gate.decision.verdict != Verdict::regression && gate.elapsed && gate.elapsed->grew;
 }
 
 std::string headline_of(const ComparisonResult& result, const Gate& gate) {
@@ -31,16 +32,20 @@ std::string headline_of(const ComparisonResult& result, const Gate& gate) {
   if (gate.lacks_iteration_times() && gate.decision.verdict != Verdict::regression)
     return fmt::format("Inconclusive: {} varies its iteration count, so {} says nothing of speed",
                        gate.harness->harness, measure);
-  return fmt::format(
-      "{}: {} {}, threshold {}{}", verdict_word(gate.decision), measure,
-      estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold),
-      elapsed_time_grew(gate) ? "; but elapsed time grew " + change_text(gate.in_turn->change.estimate) : "");
+  std::string text =
+      fmt::format("{}: {} {}, threshold {}", verdict_word(gate.decision), measure,
+                  estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold));
+  if (elapsed_time_grew(gate))
+    text += "; but elapsed time grew " + change_text(gate.elapsed->change.estimate);
+  if (gate.lacks_iteration_times())
+    text += fmt::format("; but {} varies its iteration count", gate.harness->harness);
+  return text;
 }
 
 void add_causes(const Comparison& comparison, const Gate& gate, const std::vector<Culprit>& causes,
                 const std::string& prefix, Lines& lines) {
   for (const Culprit& cause : causes) add_culprit_lines(cause, prefix, lines);
-  if (!causes.empty() || gate.benchmarks.size() > 1) return;
+  if (!causes.empty() || !gate.benchmarks.empty()) return;
   const Evidence& evidence = comparison.evidence;
   if (evidence.outside_samples) {
     lines.push_back(prefix +
@@ -51,17 +56,25 @@ void add_causes(const Comparison& comparison, const Gate& gate, const std::vecto
   }
 }
 
-void add_harness_note(const Gate& gate, Lines& notes) {
+void add_harness_notes(const Comparison& comparison, const Gate& gate, Lines& notes) {
   if (!gate.harness) return;
+  if (const Lines& names = gate.unmatched_benchmarks; !names.empty()) {
+    constexpr size_t kMostNamed = 10;
+    notes.push_back(
+        fmt::format("Not compared, since some runs lack them: {}{}",
+                    fmt::join(std::span(names).first(std::min(names.size(), kMostNamed)), ", "),
+                    names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : ""));
+  }
   std::string note =
       fmt::format("{} picks its iteration count to fill a fixed time. ", gate.harness->harness);
   if (gate.benchmarks.empty()) {
     note += "Let it print its report, with the same benchmarks on both sides, or fix the count: ";
   } else {
     note += "These are the times per iteration that it reported. ";
-    note += gate.benchmarks.size() > 1
+    note += comparison.functions.empty()
                 ? "To see which functions changed, run one benchmark, or fix the count: "
-                : "To compare the whole command instead, fix the count: ";
+                : "The functions' times are scaled to match, any set-up included. For exact ones, fix the "
+                  "count: ";
   }
   notes.push_back(note.append(gate.harness->fixing_flag));
 }
@@ -109,10 +122,10 @@ Lines notes_on(const ComparisonResult& result, const Gate& gate) {
     notes.push_back(fmt::format(
         "Elapsed time went from {} to {}, {}: the new build waits more, or does less in parallel. To gate on "
         "that, use --metric elapsed.",
-        seconds_text(gate.in_turn->seconds[kBase]), seconds_text(gate.in_turn->seconds[kNew]),
-        estimate_text(gate.in_turn->change, Design::last_look())));
+        seconds_text(gate.elapsed->seconds[kBase]), seconds_text(gate.elapsed->seconds[kNew]),
+        estimate_text(gate.elapsed->change, Design::last_look())));
   }
-  add_harness_note(gate, notes);
+  add_harness_notes(result.whole, gate, notes);
   if (gate.decision.verdict == Verdict::inconclusive && !gate.lacks_iteration_times()) {
     notes.push_back(advice_on_inconclusive(result, gate));
   } else if (gate.decision.verdict == Verdict::pass && gate.decision.basis == Basis::relative) {

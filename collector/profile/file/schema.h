@@ -31,7 +31,7 @@ void fields(auto& io, Is<Summary> auto& row) {
   io.plain(1, row.clock).plain(2, row.frequency_hz).plain(3, row.wall).plain(4, row.start_unix_ns);
   io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
   io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
-  io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled);
+  io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled).plain(15, row.timed_out);
 }
 
 void fields(auto& io, Is<Unprofiled> auto& row) {
