@@ -233,8 +233,10 @@ std::optional<Culprit> enclosing_culprit(const ChangeMeter& meter) {
   for (size_t part = 1; part < meter.times.parts.size(); part += 2) {
     const Suspect suspect{part, meter.in_seconds(meter.times.parts[part], 1)};
     const TreeFunction& function = function_of(meter, suspect);
-    if (has_telling_name(function) && function.name != "main" && function.on_both_sides() &&
-        suspect.time.change.low >= total.estimate / 2) {
+    // A function that seems new, and is larger than the growth, had another name before.
+    if (has_telling_name(function) && function.name != "main" &&
+        suspect.time.change.low >= total.estimate / 2 &&
+        (function.on_both_sides() || suspect.time.change.estimate <= total.high)) {
       suspects.push_back({part, suspect.time, 1 / suspect.time.seconds[kNew]});
     }
   }

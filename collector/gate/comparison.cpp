@@ -18,8 +18,14 @@ constexpr size_t kMostComparedPaths = 20000;
 constexpr double kExplainedByCallees = 0.7;
 
 bool is_spread_out(const ChangeMeter& meter) {
+  double most_seconds = meter.reference.blameable_seconds;
+  // A new function is tested only through its caller, which may be too large to single out.
+  for (size_t part = 1; part < meter.tally.parts().size(); part += 2) {
+    if (!meter.tally.tree().functions[meter.tally.parts()[part].function].sampled[kBase])
+      most_seconds = std::max(most_seconds, mean(meter.times.parts[part][kNew]));
+  }
   return !meter.reference.moved &&
-         meter.reference.blameable_seconds * meter.share_per_second() < meter.estimator.total().estimate / 2;
+         most_seconds * meter.share_per_second() < meter.estimator.total().estimate / 2;
 }
 
 void swap_sides(MatchedRuns& tree) {

@@ -72,7 +72,7 @@ ElapsedChange elapsed_change(const BySide<std::vector<Run>>& in_turn,
   const auto change_of = [&](const BySide<std::vector<Run>>& runs) {
     const Series seconds = series_of(runs, &Run::elapsed_seconds);
     const Interval change = change_over_few_pairs(seconds);
-    return ElapsedChange{means(seconds), change, change.low > limit};
+    return ElapsedChange{means(seconds), change, &runs == &together, change.low > limit};
   };
   const ElapsedChange alone = change_of(in_turn);
   const ElapsedChange shared = change_of(together);

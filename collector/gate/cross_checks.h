@@ -36,7 +36,8 @@ bool elapsed_time_is_in_doubt(const BySide<std::vector<Run>>& in_turn, double th
 struct ElapsedChange {
   BySide<double> seconds = {0, 0};
   Interval change;
-  bool grew = false;  // clearly by more than the limit
+  bool on_shared_cpu = false;  // so the figures show only that it grew, not by how much
+  bool grew = false;           // clearly by more than the limit
 };
 
 // Runs together are quoted where they prove growth that too few runs in turn neither prove nor deny. Each

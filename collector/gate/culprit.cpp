@@ -92,7 +92,7 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
   culprit.function = culprit.site = tree.functions[tree.paths[named].key];
   if (named != at) {
     culprit.unnamed_callee = tree.functions[culprit.key].label();
-    culprit.function.qualifier = "in " + culprit.unnamed_callee;
+    culprit.function.qualifier = "its callee " + culprit.unnamed_callee;
   }
   for (PathId caller = at; caller != kNone; caller = tree.paths[caller].parent) {
     if (is_system_code(tree.functions[tree.paths[caller].key])) continue;

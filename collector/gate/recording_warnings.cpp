@@ -9,7 +9,9 @@ namespace prof::gate {
 void RecordingWarnings::add(size_t side, const std::string& source, const Profile& profile) {
   constexpr size_t kMostLines = 10;
   const analysis::Quality quality = analysis::assess_quality(profile);
-  const auto add_line = [&](const std::string& topic, const std::string& line) {
+  const auto add_line = [&](std::string topic, const std::string& line) {
+    // The collector's own warnings are their own topics, and differ from run to run in their figures.
+    std::erase_if(topic, [](char c) { return (c >= '0' && c <= '9') || c == ','; });
     if (topics_.emplace(side, topic).second && lines_.size() < kMostLines)
       lines_.push_back(source + ": " + line);
   };

@@ -58,7 +58,7 @@ def judge_by_hyperfine(commands: tuple[str, str], scenario: Scenario) -> Json:
 
 
 class Log:
-    """The comparisons so far, and how much work makes each program one time slower."""
+    """The comparisons so far, and how much more work doubles each program's time."""
 
     def __init__(self, paths: Sequence[str]) -> None:
         self.path = paths[0] if paths else None
@@ -87,13 +87,15 @@ def amount_to_double(options: argparse.Namespace, folder: pathlib.Path, name: st
 
 def commands_for(options: argparse.Namespace, folder: pathlib.Path, name: str, scenario: str,
                  log: Log) -> tuple[str, str]:
+    adds = SCENARIOS[scenario].adds
+    if scenario == "resident":
+        return programs.table_walk(folder, 0), programs.table_walk(folder, adds)
     program = PROGRAMS[name]
     base = program.command(folder, program.base_amount)
     if scenario == "cache":
         return base, programs.cache_hungry(folder)
     if scenario == "relinked":
         return base, programs.relinked(folder)
-    adds = SCENARIOS[scenario].adds
     more = round(adds * amount_to_double(options, folder, name, log)) if adds else 0
     return base, program.command(folder, program.base_amount + more)
 

@@ -49,24 +49,29 @@ def xz(folder: pathlib.Path, checked_bytes: int) -> str:
     return f"{compress} >/dev/null && {shlex.join(['xz', '-T1', '-t', str(checked)])}"
 
 
-def build_search_engine(program: pathlib.Path, *flags: str) -> str:
+def build(source: str, program: pathlib.Path, *flags: str) -> str:
     if not program.exists():
-        source = WORKLOADS / "search_engine.cpp"
-        subprocess.run(["g++", "-O2", "-g", "-ffunction-sections", *flags, source, "-o", program], check=True)
+        compiler_name = "gcc" if source.endswith(".c") else "g++"
+        subprocess.run([compiler_name, "-O2", "-g", "-ffunction-sections", *flags, WORKLOADS / source, "-o", program],
+                       check=True)
     return shlex.quote(str(program))
 
 
 def search_engine(folder: pathlib.Path, rankings: int) -> str:
-    return build_search_engine(folder / f"{rankings:07}", f"-DRANKINGS={rankings}")
+    return build("search_engine.cpp", folder / f"{rankings:07}", f"-DRANKINGS={rankings}")
 
 
 def cache_hungry(folder: pathlib.Path) -> str:
     """The same instructions as the base, on a table of 1.3 MB in place of 80 KB."""
-    return build_search_engine(folder / "padding", "-DPADDING=15")
+    return build("search_engine.cpp", folder / "padding", "-DPADDING=15")
 
 
 def relinked(folder: pathlib.Path) -> str:
-    return build_search_engine(folder / "ordered", "-Wl,--sort-section=name")
+    return build("search_engine.cpp", folder / "ordered", "-Wl,--sort-section=name")
+
+
+def table_walk(folder: pathlib.Path, adds: float) -> str:
+    return f"{build('table_walk.c', folder / 'table_walk')} {round(15_000 * (1 + adds))}"
 
 
 PROGRAMS = {
@@ -77,4 +82,3 @@ PROGRAMS = {
     "xz -T2": Program(xz, 50_000, 800_000, ("lzma_code",)),
     "C++": Program(search_engine, 1000, 1100, ("(anonymous namespace)::rank",)),
 }
-CACHE_HUNGRY_FUNCTION = "(anonymous namespace)::follow_links"

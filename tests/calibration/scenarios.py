@@ -2,7 +2,7 @@
 import statistics
 from typing import Any, NamedTuple
 
-from programs import CACHE_HUNGRY_FUNCTION, PROGRAMS
+from programs import PROGRAMS
 
 Json = dict[str, Any]
 METHODS = {"together": "`--together`", "turn": "in turn", "hyperfine": "hyperfine's mean"}
@@ -15,6 +15,7 @@ class Scenario(NamedTuple):
     threshold: float = 0.02
     budget_seconds: int = 30
     program: str = ""  # or else all take turns
+    culprit: str = ""  # or else the program's
     # Targets, as fractions of the comparisons.
     least_caught: float = 0
     most_caught: float = 1
@@ -27,7 +28,10 @@ SCENARIOS = {
     "more4": Scenario("4% more work", 100, adds=0.04, least_caught=0.95, least_blamed=0.9),
     "more1": Scenario("1% more work, threshold 0.3%, 60 s", 20, 0.01, 0.003, 60, least_caught=0.9),
     "equal-fine": Scenario("equal builds, threshold 0.3%, 60 s", 10, 0, 0.003, 60, most_caught=0),
-    "cache": Scenario("C++, a table 16 times as large", 10, program="C++", least_caught=0.9),
+    "cache": Scenario("C++, a table 16 times as large", 10, program="C++",
+                      culprit="(anonymous namespace)::follow_links", least_caught=0.9),
+    "resident": Scenario("8% more steps through a table that just fits the cache", 10, adds=0.08, program="table",
+                         culprit="walk"),
     "relinked": Scenario("C++, another link order", 10, program="C++", most_caught=0, most_inconclusive=0.1),
 }
 
@@ -35,8 +39,8 @@ SCENARIOS = {
 def is_rightly_blamed(row: Json) -> bool:
     if row["verdict"] != "regression" or not row["blamed_path"]:
         return False
-    if row["scenario"] == "cache":
-        return CACHE_HUNGRY_FUNCTION in row["blamed_path"]
+    if culprit := SCENARIOS[row["scenario"]].culprit:
+        return culprit in row["blamed_path"]
     program = PROGRAMS[row["program"]]
     return bool(set(program.through) & set(row["blamed_path"])) or row["blamed_path"][-1] in program.ends_in
 

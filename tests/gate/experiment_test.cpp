@@ -69,6 +69,18 @@ TEST_CASE("simulated: growth that is spread under one function is put there, and
   CHECK(enclosed >= 15);
 }
 
+TEST_CASE("simulated: a new function that calls old ones is not taken for a slowdown of everything") {
+  const SimulatedProgram base = {
+      {"main;eval", 50}, {"main;eval;a", 40}, {"main;eval;b", 40}, {"main;eval;c", 40}};
+  SimulatedProgram changed = base;
+  for (const char* callee : {"", ";a", ";b", ";c"})
+    changed.push_back({std::string("main;eval;lower") + callee, 30});
+  CHECK(count_together(10, base, changed, [](const Experiment& result) {
+          const std::vector<Culprit>& culprits = result.comparison.evidence.culprits;
+          return !culprits.empty() && culprits[0].function.name == "lower";
+        }) >= 7);
+}
+
 TEST_CASE("simulated: the cost of sharing a CPU does not shrink a change") {
   const SimulatedProgram program = with_each_path(typical_program(), &SimulatedPath::sharing_cost, 1);
   // Uncorrected, this is 3%.

@@ -33,7 +33,7 @@ void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::v
   lines.push_back(prefix + culprit_text(culprit));
   lines.push_back("  call path: " + path_text(culprit.path) +
                   (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
-  if (!culprit.unnamed_callee.empty())
+  if (!culprit.unnamed_callee.empty() && !culprit.function.qualifier.ends_with(culprit.unnamed_callee))
     lines.push_back("  clearest in a callee without a name: " + culprit.unnamed_callee);
   if (culprit.only_encloses) lines.emplace_back("  none of its callees stands out");
   if (culprit.is_tentative) lines.emplace_back("  more runs may name another function");

@@ -36,7 +36,8 @@ std::string headline_of(const ComparisonResult& result, const Gate& gate) {
       fmt::format("{}: {} {}, threshold {}", verdict_word(gate.decision), measure,
                   estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold));
   if (elapsed_time_grew(gate))
-    text += "; but elapsed time grew " + change_text(gate.elapsed->change.estimate);
+    text += "; but elapsed time grew" +
+            (gate.elapsed->on_shared_cpu ? "" : " " + change_text(gate.elapsed->change.estimate));
   if (gate.lacks_iteration_times())
     text += fmt::format("; but {} varies its iteration count", gate.harness->harness);
   return text;
@@ -120,10 +121,11 @@ Lines notes_on(const ComparisonResult& result, const Gate& gate) {
   Lines notes;
   if (elapsed_time_grew(gate)) {
     notes.push_back(fmt::format(
-        "Elapsed time went from {} to {}, {}: the new build waits more, or does less in parallel. To gate on "
+        "Elapsed time{} went from {} to {}, {}: the new build waits more, or does less in parallel. To gate "
+        "on "
         "that, use --metric elapsed.",
-        seconds_text(gate.elapsed->seconds[kBase]), seconds_text(gate.elapsed->seconds[kNew]),
-        estimate_text(gate.elapsed->change, Design::last_look())));
+        gate.elapsed->on_shared_cpu ? " on the shared CPU" : "", seconds_text(gate.elapsed->seconds[kBase]),
+        seconds_text(gate.elapsed->seconds[kNew]), estimate_text(gate.elapsed->change, Design::last_look())));
   }
   add_harness_notes(result.whole, gate, notes);
   if (gate.decision.verdict == Verdict::inconclusive && !gate.lacks_iteration_times()) {
