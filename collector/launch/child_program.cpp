@@ -79,7 +79,8 @@ void ChildProgram::release() {
 
 void ChildProgram::adopt_orphans() {
   own_children_ = our_children();
-  if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) throw system_error("cannot adopt the orphans of " + path_);
+  // An emulator may refuse. Orphans are then counted as in any recording, by reading their clocks.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 std::vector<pid_t> ChildProgram::running_orphans() {

@@ -25,7 +25,7 @@ std::vector<CpuList> allowed_cores() {
   for (int cpu = 0; cpu < CPU_SETSIZE * std::ssize(mask); ++cpu) {
     if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
   }
-  std::ranges::rotate(cpus, std::ranges::find(cpus, sched_getcpu()));
+  std::rotate(cpus.begin(), std::ranges::find(cpus, sched_getcpu()), cpus.end());
 
   Interner<std::string> siblings;
   std::vector<CpuList> cores;

@@ -109,6 +109,12 @@ TEST_CASE("check passes at a limit and fails past it") {
   }
 }
 
+TEST_CASE("check lists the budget that is furthest over first") {
+  const std::string text =
+      Workspace().expect(1, {"check", "base.prof", "--max-cpu", "3s", "--max-time", "parse=100ms"}).out;
+  CHECK(text.find("time in parse") < text.find("CPU time"));
+}
+
 TEST_CASE("check holds a profile to its own quality") {
   const Workspace here;
   Profile poor = profile_from_folded("main;parse 60\n[truncated];app+0x10 30");

@@ -1,6 +1,7 @@
 #include "collector/gate/reports/budget_report.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "collector/base/json_writer.h"
 #include "collector/base/units.h"
@@ -20,6 +21,12 @@ std::string budget_name(const BudgetResult& result) {
   return result.label.empty() ? name : name + " with " + result.label;
 }
 
+// How far it is past its limit, as a fraction of the larger of the two. 0 if it is kept.
+double excess_of(const BudgetResult& result) {
+  const double limit = result.budget.limit;
+  return result.broken() ? std::abs(result.value - limit) / std::max(result.value, limit) : 0;
+}
+
 }  // namespace
 
 size_t CheckResult::broken() const { return std::ranges::count_if(budgets, &BudgetResult::broken); }
@@ -28,7 +35,7 @@ CiReport budget_report(const CheckResult& result) {
   CiReport report{.title = "prof check"};
   views::Table table{.heading = {{"result", "measured", "limit"}, "budget"},
                      .least_name_width = kLeastNameWidth};
-  std::vector<views::Table::Row> kept;
+  std::vector<std::pair<double, views::Table::Row>> rows;
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);
     const std::string name = budget_name(budget);
@@ -36,14 +43,14 @@ CiReport budget_report(const CheckResult& result) {
     const std::string limit =
         (info.is_floor() ? "at least " : "at most ") + amount_text(info.unit, budget.budget.limit);
     const std::string message = fmt::format("{}: {}, and the limit is {}", name, value, limit);
-    (budget.broken() ? table.rows : kept)
-        .push_back({{budget.broken() ? "BROKEN" : "ok", value, limit}, name});
+    rows.push_back({excess_of(budget), {{budget.broken() ? "BROKEN" : "ok", value, limit}, name}});
     report.findings.push_back({budget.broken() ? Severity::failure : Severity::fine,
                                name,
                                message,
                                {{message, budget.file, budget.line}}});
   }
-  table.rows.insert(table.rows.end(), kept.begin(), kept.end());
+  std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.first; });
+  for (auto& row : rows) table.rows.push_back(std::move(row.second));
 
   const size_t broken = result.broken();
   const std::string all = format_count(result.budgets.size(), "budget", "budgets");
