@@ -36,6 +36,7 @@ Profile first_release_profile() {
                       {},
                       {"a warning"},
                       2,
+                      false,
                       true},
           .metrics = time_metrics(true),
           .modules = {{"/bin/app", "abcd", ModuleKind::elf, true, true, EM_X86_64},
@@ -58,6 +59,7 @@ Profile first_release_profile() {
 Profile profile_with_every_field() {
   Profile profile = first_release_profile();
   profile.summary.unsampled = {{"blocked", "/bin/app", "worker", 9, 2, 6'000}};
+  profile.summary.timed_out = true;
   profile.metrics.push_back({"allocated", "allocated memory", Unit::bytes});
   profile.modules[0].machine = EM_AARCH64;
   profile.functions[0].start = 0x1200;
