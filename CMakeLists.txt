@@ -5,6 +5,22 @@ option(PROF_BUILD_TESTS "Build the tests and benchmarks" ON)
 set(PROF_SANITIZE OFF CACHE STRING "Sanitize the collector and its tests: ON for ASan and UBSan, thread for TSan")
 option(PROF_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 
+# A folder with one of these names is built for that CPU alone.
+set(PROF_CPUS x86_64 aarch64)
+set(PROF_CPU ${CMAKE_SYSTEM_PROCESSOR})
+if(NOT PROF_CPU IN_LIST PROF_CPUS)
+  message(FATAL_ERROR "prof runs on x86_64 and aarch64, and this is ${PROF_CPU}")
+endif()
+
+# Takes the files of other CPUs' folders out of a list.
+function(keep_this_cpu list)
+  set(others ${PROF_CPUS})
+  list(REMOVE_ITEM others ${PROF_CPU})
+  list(JOIN others "|" others)
+  list(FILTER ${list} EXCLUDE REGEX "/(${others})/[^/]*$")
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()

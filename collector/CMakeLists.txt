@@ -20,6 +20,7 @@ function(prof_library name)
     endif()
   endforeach()
 
+  keep_this_cpu(files)
   list(FILTER files EXCLUDE REGEX "main\\.cpp$")
   add_library(prof_${name} STATIC ${files} includes.checked)
   set_target_properties(prof_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)

@@ -8,11 +8,18 @@ set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-O2 -fno-lto -fno-sanitize=all -fno-exceptions -fno-rtti -fno-threadsafe-statics
-  -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-delete-null-pointer-checks -fcf-protection=none
+  -fno-stack-protector -fno-builtin -fno-strict-aliasing -fno-delete-null-pointer-checks
   -fvisibility=hidden -ftls-model=initial-exec -fasynchronous-unwind-tables
   -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
 
-file(GLOB handler_sources CONFIGURE_DEPENDS handler/*.cpp)
+# A handler of the program's is entered by a jump, which a shadow stack would not allow. AArch64's atomics
+# would otherwise call libgcc.
+set(options_for_x86_64 -fcf-protection=none)
+set(options_for_aarch64 -mbranch-protection=none -mno-outline-atomics)
+add_compile_options(${options_for_${PROF_CPU}})
+set(versions ${CMAKE_CURRENT_SOURCE_DIR}/cpu/${PROF_CPU}/versions.map)
+
+file(GLOB handler_sources CONFIGURE_DEPENDS handler/*.cpp cpu/${PROF_CPU}/*.cpp)
 add_library(prof_handler OBJECT ${handler_sources})
 target_compile_options(prof_handler PRIVATE -fstack-usage)
 
@@ -25,11 +32,11 @@ set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
 # Linked as C, so without libstdc++. Each segment costs every exec a mapping.
 set_target_properties(prof_preload PROPERTIES OUTPUT_NAME prof LINKER_LANGUAGE C
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${check_library}")
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.txt;${versions};${check_library}")
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_link_options(prof_preload PRIVATE -fno-sanitize=all
   LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,--sort-section=name,-Bsymbolic-functions
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+  LINKER:--version-script=${versions})
 
 add_custom_command(TARGET prof_preload POST_BUILD
   COMMAND ${check_library} handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>

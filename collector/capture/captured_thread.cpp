@@ -34,7 +34,7 @@ void CapturedThread::take_kernel_name() {
 void CapturedThread::ask_for_more_foreign_stack(size_t copied_bytes) const {
   const uint32_t asked =
       std::max(slot.foreign_bytes.load(std::memory_order_relaxed), shared::kDefaultForeignBytes);
-  if (copied_bytes + shared::kPageBytes >= asked && asked < shared::kMaxForeignBytes) {
+  if (copied_bytes + shared::kMinPageBytes >= asked && asked < shared::kMaxForeignBytes) {
     slot.foreign_bytes.store(2 * asked, std::memory_order_relaxed);
   }
 }

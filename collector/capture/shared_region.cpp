@@ -17,7 +17,7 @@ namespace {
 
 bool within_limits(const shared::RegionGeometry& geometry) {
   const auto is_ring_size = [](uint32_t bytes) {
-    return std::has_single_bit(bytes) && bytes >= shared::kPageBytes && bytes <= shared::kMaxRingBytes;
+    return std::has_single_bit(bytes) && bytes >= shared::kMinPageBytes && bytes <= shared::kMaxRingBytes;
   };
   return geometry.slot_count != 0 && geometry.slot_count % 64 == 0 &&
          geometry.slot_count <= shared::kMaxSlots && is_ring_size(geometry.event_ring_bytes) &&

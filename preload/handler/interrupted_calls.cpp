@@ -12,7 +12,7 @@ namespace {
 
 // The calls that SA_RESTART governs. Others, such as fork, are restarted whatever the handler's flags.
 bool obeys_restart_flag(const ucontext_t& context) {
-  switch (call_register(context)) {
+  switch (call_number(context)) {
     case SYS_futex: {
       const long operation = call_argument(context, 1) & FUTEX_CMD_MASK;
       return operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
@@ -20,7 +20,7 @@ bool obeys_restart_flag(const ucontext_t& context) {
       // clang-format off
     case SYS_read: case SYS_readv: case SYS_pread64: case SYS_preadv: case SYS_preadv2:
     case SYS_write: case SYS_writev: case SYS_pwrite64: case SYS_pwritev: case SYS_pwritev2:
-    case SYS_open: case SYS_openat: case SYS_openat2: case SYS_ioctl: case SYS_fcntl: case SYS_flock:
+    case kOpenCall: case SYS_openat: case SYS_openat2: case SYS_ioctl: case SYS_fcntl: case SYS_flock:
     case SYS_accept: case SYS_accept4: case SYS_connect: case SYS_recvfrom: case SYS_recvmsg: case SYS_recvmmsg:
     case SYS_sendto: case SYS_sendmsg: case SYS_sendmmsg: case SYS_sendfile: case SYS_splice: case SYS_tee:
     case SYS_vmsplice: case SYS_wait4: case SYS_waitid: case SYS_mq_timedsend: case SYS_mq_timedreceive:
@@ -37,8 +37,8 @@ bool obeys_restart_flag(const ucontext_t& context) {
 bool can_be_made_again(long number, const ucontext_t& context) {
   constexpr long kHasTimeout = 8;  // IORING_ENTER_EXT_ARG
   if (number == SYS_io_uring_enter) return (call_argument(context, 3) & kHasTimeout) == 0;
-  if (number == SYS_poll) return static_cast<int>(call_argument(context, 2)) <= 0;
-  return number == SYS_ppoll || number == SYS_select || number == SYS_pselect6;
+  if (number == kPollCall) return static_cast<int>(call_argument(context, 2)) <= 0;
+  return number == SYS_ppoll || number == kSelectCall || number == SYS_pselect6;
 }
 
 enum class NextHandler : uint8_t { none, restarts, interrupts };
@@ -69,7 +69,7 @@ void undo_interruption(ucontext_t& context) {
   if (g_process.has_interrupted_calls.load(std::memory_order_relaxed) ||
       g_process.has_go.load(std::memory_order_relaxed))
     return;
-  const long number = finished_call_number(context);
+  const long number = repeatable_call_number(context);
   if (can_be_made_again(number, context) && next_handler(context) == NextHandler::none)
     rewind_call(context, number);
 }

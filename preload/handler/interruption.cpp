@@ -1,7 +1,6 @@
 #include "preload/handler/interruption.h"
 
 #include "preload/handler/machine.h"
-#include "preload/handler/signal_state.h"
 
 namespace prof {
 namespace {
@@ -21,12 +20,6 @@ bool is_raw_call(uint64_t pc) {
 
 }  // namespace
 
-bool has_arguments_of_unmasking(const ucontext_t& context) {
-  const auto how = static_cast<int>(call_argument(context, 0));
-  return call_register(context) == 0 && (how == SIG_UNBLOCK || how == SIG_SETMASK) &&
-         call_argument(context, 1) != 0 && call_argument(context, 3) == sizeof(SignalMask);
-}
-
 TickCounts read_tick_counts() {
   const int64_t user_ns = read_clock_ns(kUserTicksClock);
   return {user_ns, read_clock_ns(kAllTicksClock) - user_ns};
@@ -42,10 +35,9 @@ Interruption::Interruption(SamplingState& sampling, const ucontext_t& context, b
   const bool counted = !from_task_clock && count_ticks();
   // The kernel counts nothing for a tick whose time a hypervisor has taken.
   const bool may_be_kernel = !from_task_clock && (ticks_.kernel_ns > 0 || ticks_.user_ns == 0);
-  const bool may_unmask = has_arguments_of_unmasking(context);
+  const bool may_unmask = may_have_unmasked(context);
   // A tick that had to wait for the end of a fault is counted as the user's.
-  in_kernel_ =
-      counted && may_return_from_fault(context) && (may_be_kernel || !may_be_string_instruction(context));
+  in_kernel_ = counted && returns_from_fault(context, may_be_kernel);
   if (!may_be_kernel && !may_unmask) return;
   const CallSite site = call_site(context);
   if (may_be_kernel && site != CallSite::none) in_kernel_ = true;

@@ -37,9 +37,6 @@ class Interruption {
   TickCounts ticks_;  // since the last signal of the timer
 };
 
-// For a context after a system call. The call's number is gone by then, but its arguments are not.
-bool has_arguments_of_unmasking(const ucontext_t& context);
-
 TickCounts read_tick_counts();
 
 // The CPU time between two signals of the timer.

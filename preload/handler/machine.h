@@ -1,4 +1,4 @@
-// What each CPU architecture supplies.
+// What each CPU supplies, in its folder of preload/cpu.
 #pragma once
 
 #include <ucontext.h>
@@ -10,6 +10,12 @@
 #include "preload/handler/system_call.h"
 #include "preload/shared/records.h"
 
+#if defined(__x86_64__)
+#include "preload/cpu/x86_64/definitions.h"
+#elif defined(__aarch64__)
+#include "preload/cpu/aarch64/definitions.h"
+#endif
+
 namespace prof {
 
 using SignalHandler = void (*)(int, siginfo_t*, void*);
@@ -17,14 +23,10 @@ using SignalHandler = void (*)(int, siginfo_t*, void*);
 extern const uint32_t kAuditArchitecture;
 inline constexpr uint64_t kRedZoneBytes = 128;  // the most that any architecture has
 
-// For a function that the kernel calls. Some emulators enter it with a misaligned stack.
-#define PROF_SIGNAL_ENTRY __attribute__((force_align_arg_pointer))
-
-// All our system calls, the return from a handler too, are made by one instruction: the gate.
+// All our system calls are made by one instruction: the gate.
 extern "C" long prof_system_call(long number, const CallArguments& arguments);
 extern "C" void prof_return_from_signal();
 extern "C" std::atomic<uint64_t> prof_gate;
-inline constexpr uint64_t kCallInstructionBytes = 2;
 // A call instruction with a return after it near the start of this function, or 0.
 uint64_t find_gate(uint64_t function);
 
@@ -36,29 +38,38 @@ void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRe
 enum class CallSite : uint8_t { none, before, after };
 CallSite call_site(const ucontext_t& context);
 
-// The result after the instruction, the call's number before it.
-long call_register(const ucontext_t& context);
+// For a context before the instruction.
+long call_number(const ucontext_t& context);
 long call_argument(const ucontext_t& context, int index);
 void finish_rewound_call(ucontext_t& context, long result);
 
-// For a context after the instruction. The call's number is gone from the registers, but is known where the
-// instruction before loads it as a constant. Otherwise -1.
-long finished_call_number(const ucontext_t& context);
+// For a context after the instruction. The result has overwritten the call's number or its first argument.
+long call_result(const ucontext_t& context);
+bool may_have_unmasked(const ucontext_t& context);
+// -1 unless all that is needed to make the call again is known.
+long repeatable_call_number(const ucontext_t& context);
 void rewind_call(ucontext_t& context, long number);
 
-// May also be true in the middle of a string instruction.
-bool may_return_from_fault(const ucontext_t& context);
-bool may_be_string_instruction(const ucontext_t& context);
+// Where the context alone leaves a doubt, the kernel's count of its ticks decides.
+bool returns_from_fault(const ucontext_t& context, bool kernel_had_tick);
 
 // Both are aligned.
 bool blocks_differ(const char* block, const char* copy);
 
-// Whether the function with this return address was entered by the kernel to deliver `context`.
-bool entered_by_kernel(const void* return_address, const ucontext_t* context);
+// How a handler was entered. Called as a plain function, it may have anything for `info` and `context`.
+struct HandlerEntry {
+  siginfo_t* info;
+  void* context;
+  const void* return_address;
+  const void* stack_pointer;
+};
+
+// Null unless the kernel entered the handler.
+ucontext_t* delivered_context(const HandlerEntry& entry);
 uint64_t signal_frame_bytes(const ucontext_t& context);
 // Abandons the present stack and enters `handler` as the kernel would have, with the signal frame moved to
 // just below `top`, or left where it is if that is 0.
-[[noreturn]] void enter_handler(SignalHandler handler, int signal, siginfo_t* info, ucontext_t* context,
-                                uint64_t top);
+[[noreturn]] void enter_handler(SignalHandler handler, int signal, const HandlerEntry& entry,
+                                ucontext_t* context, uint64_t top);
 
 }  // namespace prof

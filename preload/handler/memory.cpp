@@ -8,7 +8,7 @@
 namespace prof {
 namespace {
 
-using shared::kPageBytes;
+using shared::kMinPageBytes;
 
 long transfer(long call, const iovec* local, uint64_t count, const iovec& remote) {
   if (g_process.avoids_kernel_copies) return -EPERM;
@@ -20,7 +20,7 @@ long transfer(long call, const iovec* local, uint64_t count, const iovec& remote
 uint64_t read_directly(char* out, uint64_t address, uint64_t size) {
   uint64_t done = 0;
   while (done < size && is_page_readable(address + done)) {
-    const uint64_t in_page = kPageBytes - (address + done) % kPageBytes;
+    const uint64_t in_page = kMinPageBytes - (address + done) % kMinPageBytes;
     const uint64_t part = size - done < in_page ? size - done : in_page;
     __builtin_memcpy(out + done, to_pointer(address + done), part);
     done += part;
@@ -51,9 +51,9 @@ Access choose_access(uint64_t low, uint64_t high, char* scratch) {
   if (g_process.has_threads.load(std::memory_order_relaxed)) return Access::through_kernel;
   auto* pieces = reinterpret_cast<iovec*>(scratch);
   static_assert(kMostPieces * (sizeof(iovec) + 1) <= kScratchBytes);
-  for (uint64_t page = round_down(low, kPageBytes); page < high;) {
+  for (uint64_t page = round_down(low, kMinPageBytes); page < high;) {
     uint64_t count = 0;
-    for (; count < kMostPieces && page < high; page += kPageBytes) pieces[count++] = {to_pointer(page), 1};
+    for (; count < kMostPieces && page < high; page += kMinPageBytes) pieces[count++] = {to_pointer(page), 1};
     if (!gather_memory(reinterpret_cast<char*>(pieces + count), count, pieces, count))
       return Access::through_kernel;
   }
@@ -63,7 +63,7 @@ Access choose_access(uint64_t low, uint64_t high, char* scratch) {
 // The kernel reads the new mask before it finds that the request makes no sense.
 bool is_page_readable(uint64_t address) {
   constexpr int kNoSuchRequest = -1;
-  const uint64_t page = round_down(address, kPageBytes);
+  const uint64_t page = round_down(address, kMinPageBytes);
   return page != 0 && sys(SYS_rt_sigprocmask, kNoSuchRequest, page, nullptr, sizeof(uint64_t)) != -EFAULT;
 }
 

@@ -12,8 +12,7 @@ namespace prof {
 namespace {
 
 void note_interrupted_call(const ucontext_t& context) {
-  if (call_register(context) == -EINTR)
-    g_process.has_interrupted_calls.store(true, std::memory_order_relaxed);
+  if (call_result(context) == -EINTR) g_process.has_interrupted_calls.store(true, std::memory_order_relaxed);
 }
 
 void pass_on(int signal, siginfo_t* info, ucontext_t* context) {
@@ -62,8 +61,8 @@ bool is_signal_queue_full() {
 // The task clock fires only in user code, and its SIGIO comes at once unless it is blocked.
 bool interrupts_user_code(const ucontext_t& context) {
   const CallSite site = call_site(context);
-  return site == CallSite::none || (site == CallSite::after && call_register(context) != -EINTR &&
-                                    !has_arguments_of_unmasking(context));
+  return site == CallSite::none ||
+         (site == CallSite::after && call_result(context) != -EINTR && !may_have_unmasked(context));
 }
 
 // Whether some descriptor has an owner, to whom it would send SIGIO.
@@ -108,19 +107,20 @@ PROF_SIGNAL_ENTRY void on_sample_signal(int signal, siginfo_t* info, void* conte
   ThreadState* thread = find_thread(interrupted);
   if (thread == nullptr) return;
   if (from_task_clock) thread->sampling.had_task_clock = true;
-  if (call_register(interrupted) == -EINTR)
+  if (call_result(interrupted) == -EINTR)
     thread->sampled_interrupted_call.store(true, std::memory_order_relaxed);
   Interruption interruption(thread->sampling, interrupted, from_task_clock);
   if (interruption.rewound_call()) undo_restart(interrupted);
   take_sample(*thread, interrupted, interruption);
-  if (from_timer && call_register(interrupted) == -EINTR && !interruption.rewound_call())
+  if (from_timer && call_result(interrupted) == -EINTR && !interruption.rewound_call())
     undo_interruption(interrupted);
 }
 
 PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* context) {
-  auto* interrupted = static_cast<ucontext_t*>(context);
+  const HandlerEntry entry = {info, context, __builtin_return_address(0), PROF_ENTRY_STACK_POINTER()};
   // A sanitizer or a chain of handlers may call this as a plain function.
-  const bool from_kernel = entered_by_kernel(__builtin_return_address(0), interrupted);
+  ucontext_t* interrupted = delivered_context(entry);
+  const bool from_kernel = interrupted != nullptr;
   if (signal == SIGIO && from_kernel && absorb_overflow(*info, *interrupted)) return;
   const SignalHandler handler = g_displaced_actions[signal].handler.load();
   if (!is_function(handler)) return take_default_action(signal);
@@ -128,7 +128,7 @@ PROF_SIGNAL_ENTRY void on_program_signal(int signal, siginfo_t* info, void* cont
   note_interrupted_call(*interrupted);
   const uint64_t top = proper_stack_top(*interrupted);
   keep_signal_stack_on_this_thread(*interrupted);
-  enter_handler(handler, signal, info, interrupted, top);
+  enter_handler(handler, signal, entry, interrupted, top);
 }
 
 }  // namespace prof

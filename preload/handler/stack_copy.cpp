@@ -7,7 +7,7 @@ namespace prof {
 namespace {
 
 using shared::kBlockBytes;
-using shared::kPageBytes;
+using shared::kMinPageBytes;
 
 // A word that points far below every stack pointer seen is more likely the stack's limit than a frame, and
 // following it would cost a comparison of the whole stack in each sample.
@@ -25,7 +25,7 @@ uint64_t read_piece(const StackMirror& stack, uint64_t low, uint64_t high) {
   for (uint64_t at = low; at < high;) {
     at += read_memory(stack.scratch + (at - low), at, high - at, Expect::mapped);
     if (at == high) break;
-    const uint64_t page_end = round_down(at, kPageBytes) + kPageBytes;
+    const uint64_t page_end = round_down(at, kMinPageBytes) + kMinPageBytes;
     const uint64_t hole_end = page_end < high ? page_end : high;
     __builtin_memset(stack.scratch + (at - low), 0, hole_end - at);
     if (hole_end <= stack.deepest) stack_start = hole_end;
@@ -53,8 +53,8 @@ bool is_too_deep(const StackMirror& stack, uint64_t sp) {
 void copy_foreign_stack(uint64_t sp, uint64_t limit, char* out, shared::SampleRecord& record) {
   uint64_t start = round_down(sp - kRedZoneBytes, sizeof(uint64_t));
   uint64_t size = read_memory(out, start, limit, Expect::anything);
-  if (size == 0 && start < round_down(sp, kPageBytes)) {  // the red zone lies in a guard page
-    start = round_down(sp, kPageBytes);
+  if (size == 0 && start < round_down(sp, kMinPageBytes)) {  // the red zone lies in a guard page
+    start = round_down(sp, kMinPageBytes);
     size = read_memory(out, start, limit, Expect::anything);
   }
   record.foreign_start = size != 0 ? start : 0;

@@ -33,7 +33,7 @@ void unregister_thread(const ThreadState& thread) {
 
 ThreadState* thread_of_signal_stack(const ucontext_t& context) {
   const uint64_t top = address_of(context.uc_stack.ss_sp) + context.uc_stack.ss_size;
-  const bool ours = context.uc_stack.ss_size == kSignalStackBytes && top % shared::kPageBytes == 0;
+  const bool ours = context.uc_stack.ss_size == kSignalStackBytes && top % shared::kMinPageBytes == 0;
   return ours ? to_pointer<ThreadState>(top) : nullptr;
 }
 

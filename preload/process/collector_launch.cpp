@@ -20,21 +20,26 @@ namespace prof {
 namespace {
 
 constexpr int kAnswerDescriptor = 3;
-constexpr int kAnswerTimeoutMs = 10'000;  // a cold disk on a loaded machine
+constexpr timespec kAnswerTimeout = {10, 0};  // a cold disk on a loaded machine
 constexpr int64_t kExitWaitNs = 10'000'000'000;
 // A collector that is silent for this long is dead or stopped. A reader still waits for the file's lock.
 constexpr int64_t kStaleHeartbeatNs = 1'000'000'000;
 constexpr timespec kHeartbeatPoll = {0, 50'000'000};
 
+long poll_one(pollfd& descriptor, timespec timeout) {
+  return sys(SYS_ppoll, &descriptor, 1, &timeout, nullptr);
+}
+
 bool find_collector(char (&path)[kPathBytes]) {
   char library[kPathBytes];
   const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, library_path(), O_PATH | O_CLOEXEC));
   TextBuilder(path, sizeof path).add("/proc/self/fd/", file.get());
-  const long size = sys(SYS_readlink, +path, +library, sizeof library);  // follows links to the real tree
+  const long size =
+      sys(SYS_readlinkat, AT_FDCWD, +path, +library, sizeof library);  // follows links to the real tree
   const Slice real = size > 0 ? Slice{library, static_cast<size_t>(size)} : Slice::of(library_path());
   for (const char* relative : {"../bin/prof", "prof", "../../bin/prof"}) {
     TextBuilder(path, sizeof path).add(real.directory(), relative);
-    if (sys(SYS_access, +path, X_OK) == 0) return true;
+    if (sys(SYS_faccessat, AT_FDCWD, +path, X_OK) == 0) return true;
   }
   return false;
 }
@@ -106,7 +111,7 @@ bool read_session(int pipe) {
   char text[shared::kSessionTextLength + 2] = {};
   for (size_t size = 0; size + 1 < sizeof text;) {
     pollfd readable = {pipe, POLLIN, 0};
-    const long ready = sys(SYS_poll, &readable, 1, kAnswerTimeoutMs);
+    const long ready = poll_one(readable, kAnswerTimeout);
     if (ready == -EINTR) continue;
     if (ready <= 0) say("prof: the collector did not answer; the program runs unprofiled");
     const long received = ready > 0 ? sys(SYS_read, pipe, text + size, sizeof text - 1 - size) : 0;
@@ -157,7 +162,7 @@ void wait_for_complete_file() {
   }
   // A stream that is full would hold up the exit, and one without a reader would raise SIGPIPE.
   pollfd stream = {2, POLLOUT, 0};
-  if (region.failure[0] != '\0' && sys(SYS_poll, &stream, 1, 0) == 1 && stream.revents == POLLOUT) {
+  if (region.failure[0] != '\0' && poll_one(stream, {}) == 1 && stream.revents == POLLOUT) {
     say("prof: ", +region.failure);
   }
 }

@@ -24,6 +24,7 @@ bool filter_would_kill() {
   static constexpr long kCalls[][2] = {{SYS_clock_gettime, CLOCK_MONOTONIC},
                                        {SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID},
                                        {SYS_connect},
+                                       {SYS_faccessat},
                                        {SYS_fcntl},
                                        {SYS_fstat},
                                        {SYS_ftruncate},
@@ -46,7 +47,7 @@ bool filter_would_kill() {
                                        {SYS_prctl, PR_GET_SECCOMP},
                                        {SYS_prctl, PR_SET_PTRACER},
                                        {SYS_prlimit64},
-                                       {SYS_readlink},
+                                       {SYS_readlinkat},
                                        {SYS_rt_sigaction},
                                        {SYS_rt_sigpending},
                                        {SYS_rt_sigprocmask},
@@ -74,8 +75,9 @@ Obstacle inspect_program(const char* path) {
   if (shared::needs_preload_removed(obstacle)) return obstacle;
   if (filter_would_kill()) return Obstacle::seccomp_filter;
   // After chroot, or as another user, the loader would complain that it cannot open us.
-  return is_missing_or_denied(sys(SYS_access, library_path(), R_OK)) ? Obstacle::library_unreadable
-                                                                     : obstacle;
+  return is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK))
+             ? Obstacle::library_unreadable
+             : obstacle;
 }
 
 bool is_other_session(const char* text) {
@@ -122,7 +124,7 @@ bool can_be_read(Environment environment) {
 }
 
 bool is_executable(const char* path) {
-  const long result = sys(SYS_access, path, F_OK);
+  const long result = sys(SYS_faccessat, AT_FDCWD, path, F_OK);
   return result != -ENOENT && result != -ENOTDIR && result != -EFAULT && result != -ENAMETOOLONG;
 }
 
@@ -140,7 +142,7 @@ const char* search_path(const char* name, char* buffer, size_t capacity) {
   if (Slice::of(name).directory().size != 0) return name;
   const bool found = any_part(search_list(), ':', ':', [&](Slice directory) {
     TextBuilder(buffer, capacity).add(directory.size != 0 ? directory : Slice::of("."), "/", name);
-    return sys(SYS_access, buffer, X_OK) == 0;
+    return sys(SYS_faccessat, AT_FDCWD, buffer, X_OK) == 0;
   });
   return found ? buffer : name;
 }

@@ -4,7 +4,7 @@
 
 #include "preload/handler/state.h"
 #include "preload/handler/system_call.h"
-#include "preload/process/text_chunk_x86_64.h"
+#include "preload/process/text_chunk.h"
 #include "preload/process/threads.h"
 
 namespace prof {

@@ -4,11 +4,9 @@
 
 namespace prof {
 
-using shared::kPageBytes;
-
 AddressRange pages_of(const dl_phdr_info& module, const ElfW(Phdr) & segment) {
   const uint64_t start = module.dlpi_addr + segment.p_vaddr;
-  return {round_down(start, kPageBytes), round_up(start + segment.p_memsz, kPageBytes)};
+  return {round_down(start, page_bytes()), round_up(start + segment.p_memsz, page_bytes())};
 }
 
 AddressRange code_of(const dl_phdr_info& module) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <link.h>
+#include <sys/auxv.h>
 
 #include <cstdint>
 
@@ -17,6 +18,8 @@ void for_each_module(Visit visit) {
       [](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
       &visit);
 }
+
+inline uint64_t page_bytes() { return getauxval(AT_PAGESZ); }
 
 inline bool is_code(const ElfW(Phdr) & segment) {
   return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;

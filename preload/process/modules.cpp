@@ -17,8 +17,6 @@
 namespace prof {
 namespace {
 
-using shared::kPageBytes;
-
 // The collector learns of any beyond this from /proc.
 constexpr uint32_t kMaxModules = 8192;
 
@@ -74,7 +72,7 @@ bool read_notes(const dl_phdr_info& module, shared::ModuleLoadRecord& record) {
 }
 
 bool read_link(const char* link, char (&path)[kPathBytes]) {
-  const long size = sys(SYS_readlink, link, +path, sizeof path - 1);
+  const long size = sys(SYS_readlinkat, AT_FDCWD, link, +path, sizeof path - 1);
   if (size > 0) path[size] = '\0';
   return size > 0;
 }
@@ -128,7 +126,7 @@ void publish_module(const dl_phdr_info& module) {
   note_go(module, read_notes(module, record));
   const bool is_program = module.dlpi_name[0] == '\0';
   const char* path = g_program;
-  if (round_down(address_of(module.dlpi_phdr), kPageBytes) == getauxval(AT_SYSINFO_EHDR)) {
+  if (round_down(address_of(module.dlpi_phdr), page_bytes()) == getauxval(AT_SYSINFO_EHDR)) {
     path = shared::kVdsoPath;
   } else {
     if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
@@ -141,7 +139,7 @@ void publish_module(const dl_phdr_info& module) {
     const AddressRange pages = pages_of(module, segment);
     record.start = pages.low;
     record.end = pages.high;
-    record.file_offset = round_down(segment.p_offset, kPageBytes);
+    record.file_offset = round_down(segment.p_offset, page_bytes());
     write_event(shared::RecordType::module_load, record, Slice::of(path));
   }
 }

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "preload/handler/machine.h"
+
 namespace prof {
 namespace {
 
@@ -18,6 +20,7 @@ constexpr char kNextNames[kNextCount][16] = {PROF_NEXT_FUNCTIONS(PROF_NEXT_NAME)
 // Racing threads store the same value, and it orders nothing.
 std::atomic<void*> g_next[kNextCount];
 
+#ifdef PROF_FIRST_GLIBC_VERSION
 // For a function whose first version behaves differently. Callers of that one do not come through us.
 const char* wrapped_version(NextFunction function) {
   if (function == NextFunction::next_timer_create) return "GLIBC_2.3.3";
@@ -25,12 +28,18 @@ const char* wrapped_version(NextFunction function) {
       function == NextFunction::next_posix_spawn || function == NextFunction::next_posix_spawnp;
   return spawns ? "GLIBC_2.15" : nullptr;
 }
+#endif
 
-// Before glibc 2.36, dlsym gives the first version. dlvsym alone would pass over other preloaded libraries.
-void* look_up(const char* name, const char* version) {
+void* look_up(NextFunction function) {
+  const char* name = kNextNames[static_cast<size_t>(function)];
   void* address = dlsym(RTLD_NEXT, name);
-  const bool is_first_version = version != nullptr && address == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
-  return is_first_version ? dlvsym(RTLD_NEXT, name, version) : address;
+#ifdef PROF_FIRST_GLIBC_VERSION
+  // Before glibc 2.36, dlsym gives the first version. dlvsym alone would pass over other preloaded libraries.
+  const char* version = wrapped_version(function);
+  if (version != nullptr && address == dlvsym(RTLD_NEXT, name, PROF_FIRST_GLIBC_VERSION))
+    return dlvsym(RTLD_NEXT, name, version);
+#endif
+  return address;
 }
 
 }  // namespace
@@ -39,7 +48,7 @@ void* next_function(NextFunction function) {
   const auto index = static_cast<size_t>(function);
   void* address = g_next[index].load(std::memory_order_relaxed);
   if (address == nullptr) {
-    address = look_up(kNextNames[index], wrapped_version(function));
+    address = look_up(function);
     g_next[index].store(address, std::memory_order_relaxed);
   }
   return address;

@@ -70,7 +70,7 @@ void for_each_module_from(const link_map* first, Visit visit) {
     const auto* header = to_pointer<const ElfW(Ehdr)>(map->l_addr);
     if (!ReadableMemory().holds(header, sizeof *header) ||
         after_prefix(to_pointer(map->l_addr), ELFMAG) == nullptr ||
-        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > shared::kPageBytes) {
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > shared::kMinPageBytes) {
       continue;
     }
     const dl_phdr_info module = {map->l_addr, map->l_name,

@@ -14,7 +14,7 @@ class ReadableMemory {
  public:
   bool holds(const void* start, uint64_t size) {
     for (uint64_t at = address_of(start); at - address_of(start) < size;
-         at = page_of(at) + shared::kPageBytes) {
+         at = page_of(at) + shared::kMinPageBytes) {
       if (!holds_byte(at)) return false;
     }
     return true;
@@ -28,7 +28,7 @@ class ReadableMemory {
   }
 
  private:
-  static uint64_t page_of(uint64_t address) { return round_down(address, shared::kPageBytes); }
+  static uint64_t page_of(uint64_t address) { return round_down(address, shared::kMinPageBytes); }
 
   bool holds_byte(uint64_t address) {
     if (page_of(address) != last_page_ && !is_page_readable(address)) return false;

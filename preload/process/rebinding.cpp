@@ -7,8 +7,6 @@
 namespace prof {
 namespace {
 
-using shared::kPageBytes;
-
 constinit dl_phdr_info g_own_module{};
 uint32_t g_first_module_count;
 
@@ -67,14 +65,14 @@ void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, ui
   }
   // The loader has made the whole pages of this segment read-only.
   const ElfW(Phdr)* relro = find_segment(module, PT_GNU_RELRO);
-  const uint64_t page = round_down(slot, kPageBytes);
+  const uint64_t page = round_down(slot, page_bytes());
   const bool sealed = relro != nullptr && page >= pages_of(module, *relro).low &&
-                      page + kPageBytes <= module.dlpi_addr + relro->p_vaddr + relro->p_memsz;
-  if (!writable || (sealed && sys(SYS_mprotect, page, kPageBytes, PROT_READ | PROT_WRITE) < 0)) return;
+                      page + page_bytes() <= module.dlpi_addr + relro->p_vaddr + relro->p_memsz;
+  if (!writable || (sealed && sys(SYS_mprotect, page, page_bytes(), PROT_READ | PROT_WRITE) < 0)) return;
   debug("rebinds ", import.name, " in ", module.dlpi_name);
   __atomic_store_n(import.slot, wrapper,
                    __ATOMIC_RELEASE);  // a thread of the module may be calling through it
-  if (sealed) sys(SYS_mprotect, page, kPageBytes, PROT_READ);
+  if (sealed) sys(SYS_mprotect, page, page_bytes(), PROT_READ);
 }
 
 }  // namespace prof

@@ -18,12 +18,12 @@ namespace prof {
 namespace {
 
 using shared::kBlockBytes;
-using shared::kPageBytes;
+using shared::kMinPageBytes;
 
-constexpr uint64_t kHandlerBytes = kScratchBytes + round_up(kSignalStackBytes, kPageBytes);
+constexpr uint64_t kHandlerBytes = kScratchBytes + round_up(kSignalStackBytes, kMinPageBytes);
 // The kernel maps nothing else this close below the main stack's top.
 constexpr uint64_t kMainStackGapBytes = 128 << 20;
-constexpr uint64_t kAreaBytes = round_up(sizeof(ThreadArea), kPageBytes);
+constexpr uint64_t kAreaBytes = round_up(sizeof(ThreadArea), kMinPageBytes);
 constexpr uint64_t kRationedMirrorBytes = 192 << 10;  // fits the small ring that goes with it
 // Room for the frames of libc, and perhaps of a sanitizer, that called a thread's first function.
 constexpr uint64_t kOuterFramesBytes = 1024;
@@ -153,7 +153,7 @@ bool ExitKey::create(decltype(&pthread_key_create) create_key, decltype(&pthread
 
 ThreadArea* allocate_area(uint64_t stack_bytes) {
   const uint64_t most = is_address_space_limited() ? kRationedMirrorBytes : shared::kMaxStackBytes;
-  const uint64_t mirror_bytes = stack_bytes < most ? round_up(stack_bytes, kPageBytes) : most;
+  const uint64_t mirror_bytes = stack_bytes < most ? round_up(stack_bytes, kMinPageBytes) : most;
   void* memory = find_memory(mirror_bytes);
   if (memory == nullptr) {
     count(g_process.region->threads_without_ring);
@@ -205,7 +205,7 @@ void start_this_thread(ThreadArea& area, const void* frame) {
   const uint64_t descriptor = pthread_self();
   const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
   const uint64_t top = round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes);
-  describe_stack(area, {round_up(descriptor + kPageBytes - area.stack_bytes, kPageBytes), top});
+  describe_stack(area, {round_up(descriptor + kMinPageBytes - area.stack_bytes, kMinPageBytes), top});
   if (area.exit_key->set == nullptr) count(g_process.region->threads_without_ring);
   if (area.exit_key->set == nullptr || !join_region(area, 0)) return release_area(&area);
   debug("thread starts");

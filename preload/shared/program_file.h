@@ -146,7 +146,7 @@ class ProgramFile {
     Elf64_Ehdr header{};
     if (text_[0] != ELFMAG0 || text_[1] != 'E' || text_[2] != 'L' || !read(fd, header, 0))
       return Obstacle::none;
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != kElfMachine) {
       return Obstacle::other_architecture;
     }
     Elf64_Phdr interpreter{};

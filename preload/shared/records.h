@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "preload/shared/cpu.h"
 #include "preload/shared/labels.h"
 #include "preload/shared/ring.h"
 
@@ -21,7 +22,6 @@ enum class RecordType : uint32_t {
 
 // A typical frame or two. Smaller blocks would spend more on addresses than they save in bytes.
 inline constexpr uint64_t kBlockBytes = 512;
-inline constexpr int kRegisterCount = 17;  // in DWARF order
 
 // The collector keeps an image of each thread's own stack, and applies every block of every record to it.
 struct StackBlock {

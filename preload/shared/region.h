@@ -9,13 +9,13 @@
 #include <atomic>
 #include <cstdint>
 
+#include "preload/shared/cpu.h"
 #include "preload/shared/gaps.h"
 #include "preload/shared/ring.h"
 
 namespace prof::shared {
 
 inline constexpr uint32_t kMaxSlots = 8192;  // threads alive at once; each costs the program two mappings
-inline constexpr uint64_t kPageBytes = 4096;
 inline constexpr uint64_t kMaxRingBytes = 16 << 20;
 // The deepest stack that is sent whole. It leaves the largest ring room for the blocks' addresses.
 inline constexpr uint64_t kMaxStackBytes = 12 << 20;
@@ -82,16 +82,20 @@ struct alignas(256) ThreadSlot {
 };
 static_assert(sizeof(ThreadSlot) == 256);
 
+constexpr uint64_t whole_pages(uint64_t bytes) { return (bytes + kMaxPageBytes - 1) & ~(kMaxPageBytes - 1); }
+
 struct RegionGeometry {
   uint32_t slot_count;        // a multiple of 64, at most kMaxSlots
-  uint32_t event_ring_bytes;  // both are powers of two, from kPageBytes to kMaxRingBytes
+  uint32_t event_ring_bytes;  // both are powers of two, from kMinPageBytes to kMaxRingBytes
   uint32_t sample_ring_bytes;
 
-  constexpr uint64_t control_bytes() const { return kPageBytes + slot_count * sizeof(ThreadSlot); }
+  constexpr uint64_t control_bytes() const {
+    return whole_pages(kMinPageBytes + slot_count * sizeof(ThreadSlot));
+  }
   constexpr uint64_t outline_offset() const { return uint64_t{event_ring_bytes} + sample_ring_bytes; }
   constexpr uint32_t outline_capacity() const { return event_ring_bytes / sizeof(OutlineWord); }
   constexpr uint64_t slot_bytes() const {
-    return outline_offset() + outline_capacity() * sizeof(OutlineWord);
+    return whole_pages(outline_offset() + outline_capacity() * sizeof(OutlineWord));
   }
   constexpr uint64_t slot_offset(uint32_t slot) const { return control_bytes() + slot * slot_bytes(); }
   constexpr uint64_t file_bytes() const { return slot_offset(slot_count); }
@@ -115,7 +119,7 @@ struct alignas(256) RegionHeader {
   // with the acquire load at exit.
   char failure[200];
 };
-static_assert(sizeof(RegionHeader) <= kPageBytes);
+static_assert(sizeof(RegionHeader) <= kMinPageBytes);
 
 // The first slots share the header's page, which saves a short process a page fault.
 inline ThreadSlot* slots_of(RegionHeader* header) { return reinterpret_cast<ThreadSlot*>(header + 1); }

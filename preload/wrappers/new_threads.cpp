@@ -86,10 +86,12 @@ PROF_EXPORT int timer_create(clockid_t clock, sigevent* event, timer_t* timer) n
   return PROF_NEXT(timer_create)(clock, prof::follow_notification(event, copy), timer);
 }
 
+#ifdef PROF_FIRST_GLIBC_VERSION
 PROF_EXPORT_VERSION("timer_create@GLIBC_2.3.3")
 int prof_versioned_timer_create(clockid_t clock, sigevent* event, timer_t* timer) noexcept {
   return timer_create(clock, event, timer);
 }
+#endif
 
 PROF_EXPORT int pthread_cancel(pthread_t thread) {
   return prof::cancel_thread(PROF_NEXT(pthread_cancel), thread);

@@ -13,7 +13,6 @@ namespace prof {
 namespace {
 
 constexpr int kAutoDisarm = static_cast<int>(1U << 31);  // SS_AUTODISARM
-constexpr size_t kKernelMinimumBytes = 2048;
 
 bool is_on_program_stack(const ThreadState& thread) {
   const uint64_t low = address_of(thread.program_signal_stack.ss_sp);
@@ -33,7 +32,7 @@ int check_new_stack(const ThreadState& thread, const stack_t* stack) {
   const int mode = stack->ss_flags & ~kAutoDisarm;
   if (program_view(thread).ss_flags == SS_ONSTACK) return EPERM;
   if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK) return EINVAL;
-  return mode != SS_DISABLE && stack->ss_size < kKernelMinimumBytes ? ENOMEM : 0;
+  return mode != SS_DISABLE && stack->ss_size < kLeastSignalStackBytes ? ENOMEM : 0;
 }
 
 void set_program_stack(ThreadState& thread, stack_t stack) {

@@ -19,7 +19,7 @@ namespace {
 // With a stack of its own, the child could not return through our frame.
 bool forks_in_place(long number, const CallArguments& arguments) {
   if (number == SYS_clone) return is_plain_fork(arguments[0]) && arguments[1] == 0;
-  if (number != SYS_clone3) return number == SYS_fork;
+  if (number != SYS_clone3) return number == kForkCall;
   const auto* clone = to_pointer<const clone_args>(arguments[0]);
   return arguments[1] >= CLONE_ARGS_SIZE_VER0 && ReadableMemory().holds(clone, CLONE_ARGS_SIZE_VER0) &&
          is_plain_fork(clone->flags) && (clone->flags & CLONE_CLEAR_SIGHAND) == 0 && clone->stack == 0;
@@ -99,7 +99,7 @@ PROF_EXPORT long syscall(long number, ...) noexcept {
     case SYS_clone3:
     case SYS_execve:
     case SYS_execveat:
-    case SYS_fork:
+    case prof::kForkCall:
     case SYS_mlockall:
     case SYS_prctl:
     case SYS_rt_sigaction:

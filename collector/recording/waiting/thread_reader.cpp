@@ -94,7 +94,7 @@ bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer,
                               unwinding::Snapshot& snapshot) const {
   const bool own_stack = sp >= stack_low_ && sp < stack_top_ && stack_top_ - sp <= shared::kMaxStackBytes;
   // The page below may not be mapped.
-  const uint64_t start = sp - std::min(sp % shared::kPageBytes, kLeafScratchBytes);
+  const uint64_t start = sp - std::min(sp % shared::kMinPageBytes, kLeafScratchBytes);
   const uint64_t wanted = own_stack ? stack_top_ - start : kWaitingForeignBytes;
   if (buffer.size() < wanted) buffer.resize(wanted);
   const ssize_t size = read_process_memory(thread_.tid, start, {buffer.data(), wanted});

@@ -1,9 +1,8 @@
-#include <emmintrin.h>
+#include "preload/handler/machine.h"
+
 #include <linux/audit.h>
 
-#include "preload/handler/machine.h"
 #include "preload/handler/memory.h"
-#include "preload/shared/region.h"
 
 // The unwind rules say that register N is saved at rsp + 40 + 8 * (its index in gregs). They start a byte
 // early because unwinders look up a return address less one.
@@ -100,6 +99,14 @@ namespace {
 
 bool is_call_instruction(const char* code) { return code[0] == '\x0f' && code[1] == '\x05'; }
 
+// The repeat prefix may follow one for the operand's size.
+bool may_be_string_instruction(const ucontext_t& context) {
+  char code[2] = {};
+  if (read_memory(code, program_counter(context), sizeof code, Expect::anything) != sizeof code) return true;
+  const char prefix = code[code[0] == '\x66' ? 1 : 0];
+  return prefix == '\xf2' || prefix == '\xf3';
+}
+
 uint64_t signal_frame_start(const ucontext_t* context) { return address_of(context) - sizeof(void*); }
 
 }  // namespace
@@ -130,13 +137,15 @@ CallSite call_site(const ucontext_t& context) {
   const uint64_t pc = program_counter(context);
   char code[2 * kCallInstructionBytes] = {};
   const uint64_t start = pc - kCallInstructionBytes;
-  const bool one_page = round_down(start, shared::kPageBytes) == round_down(pc + 1, shared::kPageBytes);
+  const bool one_page = round_down(start, shared::kMinPageBytes) == round_down(pc + 1, shared::kMinPageBytes);
   read_memory(code, start, sizeof code, one_page ? Expect::mapped : Expect::anything);
   if (is_call_instruction(code)) return CallSite::after;
   return is_call_instruction(code + kCallInstructionBytes) ? CallSite::before : CallSite::none;
 }
 
-long call_register(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
+long call_number(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
+
+long call_result(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RAX]; }
 
 long call_argument(const ucontext_t& context, int index) {
   static constexpr uint8_t kArguments[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
@@ -148,7 +157,15 @@ void finish_rewound_call(ucontext_t& context, long result) {
   context.uc_mcontext.gregs[REG_RIP] += kCallInstructionBytes;
 }
 
-long finished_call_number(const ucontext_t& context) {
+// The call's number is gone, but its arguments are not.
+bool may_have_unmasked(const ucontext_t& context) {
+  const auto how = static_cast<int>(call_argument(context, 0));
+  return call_result(context) == 0 && (how == SIG_UNBLOCK || how == SIG_SETMASK) &&
+         call_argument(context, 1) != 0 && call_argument(context, 3) == sizeof(uint64_t);
+}
+
+// The number is known where the instruction before loads it as a constant.
+long repeatable_call_number(const ucontext_t& context) {
   struct [[gnu::packed]] {
     uint8_t move_to_eax;
     uint32_t number;
@@ -164,18 +181,12 @@ void rewind_call(ucontext_t& context, long number) {
   context.uc_mcontext.gregs[REG_RIP] -= kCallInstructionBytes;
 }
 
-// The processor sets the resume flag in the state that it saves for a fault.
-bool may_return_from_fault(const ucontext_t& context) {
+// The processor sets the resume flag in the state that it saves for a fault, and also for an interrupt in the
+// middle of a string instruction.
+bool returns_from_fault(const ucontext_t& context, bool kernel_had_tick) {
   constexpr greg_t kResumeFlag = 1 << 16;
-  return (context.uc_mcontext.gregs[REG_EFL] & kResumeFlag) != 0;
-}
-
-// The repeat prefix may follow one for the operand's size.
-bool may_be_string_instruction(const ucontext_t& context) {
-  char code[2] = {};
-  if (read_memory(code, program_counter(context), sizeof code, Expect::anything) != sizeof code) return true;
-  const char prefix = code[code[0] == '\x66' ? 1 : 0];
-  return prefix == '\xf2' || prefix == '\xf3';
+  return (context.uc_mcontext.gregs[REG_EFL] & kResumeFlag) != 0 &&
+         (kernel_had_tick || !may_be_string_instruction(context));
 }
 
 bool blocks_differ(const char* block, const char* copy) {
@@ -194,11 +205,9 @@ bool blocks_differ(const char* block, const char* copy) {
   return (even[0] | even[1]) != 0;
 }
 
-bool entered_by_kernel(const void* return_address, const ucontext_t* context) {
-  // Called with one argument, a handler has anything for a context.
-  constexpr uint64_t kOwnFramesBytes = 1024;
-  return address_of(context) - address_of(&return_address) < kOwnFramesBytes &&
-         return_address == *to_pointer<const void*>(signal_frame_start(context));
+// The kernel passes the context whatever the action's flags, and puts it just above the return address.
+ucontext_t* delivered_context(const HandlerEntry& entry) {
+  return entry.context == entry.stack_pointer ? static_cast<ucontext_t*>(entry.context) : nullptr;
 }
 
 // The frame ends with the vector registers, whose size the kernel notes in the legacy area's spare bytes.
@@ -210,7 +219,9 @@ uint64_t signal_frame_bytes(const ucontext_t& context) {
   return vectors + size - signal_frame_start(&context);
 }
 
-void enter_handler(SignalHandler handler, int signal, siginfo_t* info, ucontext_t* context, uint64_t top) {
+void enter_handler(SignalHandler handler, int signal, const HandlerEntry& entry, ucontext_t* context,
+                   uint64_t top) {
+  siginfo_t* info = entry.info;
   if (top != 0) {
     constexpr uint64_t kVectorAlignment = 64;
     const uint64_t start = signal_frame_start(context);

@@ -1,0 +1,35 @@
+// The part of handler/machine.h that has to be inline.
+#pragma once
+
+#include <arm_neon.h>
+
+#include <cstdint>
+
+#define PROF_SIGNAL_ENTRY
+#ifdef __clang__
+#define PROF_ENTRY_STACK_POINTER() __builtin_sponentry()
+#else
+#define PROF_ENTRY_STACK_POINTER() __builtin_dwarf_cfa()
+#endif
+
+namespace prof {
+
+inline constexpr uint64_t kCallInstructionBytes = 4;
+inline constexpr uint64_t kLeastSignalStackBytes = 5120;
+
+// This kernel has only their successors, so these are numbers that no call has.
+inline constexpr long kForkCall = -2;
+inline constexpr long kOpenCall = -3;
+inline constexpr long kPollCall = -4;
+inline constexpr long kSelectCall = -5;
+
+using ByteVector = uint8x16_t;
+
+// One bit for each.
+inline unsigned equal_bytes(ByteVector left, ByteVector right) {
+  constexpr ByteVector kBits = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+  const ByteVector bits = vceqq_u8(left, right) & kBits;
+  return vaddv_u8(vget_low_u8(bits)) | unsigned{vaddv_u8(vget_high_u8(bits))} << 8;
+}
+
+}  // namespace prof

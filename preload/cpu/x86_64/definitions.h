@@ -1,0 +1,33 @@
+// The part of handler/machine.h that has to be inline.
+#pragma once
+
+#include <emmintrin.h>
+#include <sys/syscall.h>
+
+#include <cstdint>
+
+// Some emulators enter a handler with a misaligned stack.
+#define PROF_SIGNAL_ENTRY __attribute__((force_align_arg_pointer))
+#define PROF_ENTRY_STACK_POINTER() __builtin_dwarf_cfa()
+
+// glibc's first release for this CPU, if timer_create and posix_spawn have changed since.
+#define PROF_FIRST_GLIBC_VERSION "GLIBC_2.2.5"
+
+namespace prof {
+
+inline constexpr uint64_t kCallInstructionBytes = 2;
+inline constexpr uint64_t kLeastSignalStackBytes = 2048;
+
+inline constexpr long kForkCall = SYS_fork;
+inline constexpr long kOpenCall = SYS_open;
+inline constexpr long kPollCall = SYS_poll;
+inline constexpr long kSelectCall = SYS_select;
+
+using ByteVector = __m128i;
+
+// One bit for each.
+inline unsigned equal_bytes(ByteVector left, ByteVector right) {
+  return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(left, right)));
+}
+
+}  // namespace prof
