@@ -50,6 +50,11 @@ static inline void skip_for_machine(const char* reason) {
   _exit(0);
 }
 
+static inline size_t page_bytes(void) { return sysconf(_SC_PAGESIZE); }
+
+// The start of the first whole page in a buffer, which needs room for two.
+static inline char* whole_page_in(char* buffer) { return buffer + (-(size_t)buffer & (page_bytes() - 1)); }
+
 static inline sigset_t only(int sig) {
   sigset_t set;
   sigemptyset(&set);
@@ -121,7 +126,7 @@ static inline void reap(pid_t pid) {
 // Maps size usable bytes with an inaccessible page directly below, and another
 // above the last usable page.
 static inline char* guarded(size_t size) {
-  size_t page = sysconf(_SC_PAGESIZE);
+  size_t page = page_bytes();
   size = (size + page - 1) / page * page;
   char* p = (char*)mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   CHECK(p != MAP_FAILED && mprotect(p + page, size, PROT_READ | PROT_WRITE) == 0);

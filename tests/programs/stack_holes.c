@@ -20,27 +20,28 @@ static char* page;
 static volatile int done;
 
 static void* protect(void* unused) {
-  CHECK(mprotect(page, 4096, PROT_NONE) == 0);
+  CHECK(mprotect(page, page_bytes(), PROT_NONE) == 0);
   return unused;
 }
 static void* flicker(void* unused) {
-  while (!done) CHECK(mprotect(page, 4096, PROT_NONE) == 0 && mprotect(page, 4096, PROT_READ) == 0);
+  while (!done)
+    CHECK(mprotect(page, page_bytes(), PROT_NONE) == 0 && mprotect(page, page_bytes(), PROT_READ) == 0);
   return unused;
 }
 static void remap(int p) {
-  CHECK(mmap(page, 4096, p, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == page);
+  CHECK(mmap(page, page_bytes(), p, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == page);
 }
 
 NOINLINE static void* guarded_work(void* unused) {
-  char buffer[16384];
+  char buffer[4 * page_bytes()];
   USE(buffer);
-  page = (char*)(((unsigned long)buffer + 8191) & ~4095UL);
+  page = whole_page_in(buffer + page_bytes());
   if (way == 0) pthread_join(start_thread(protect, NULL), NULL);
   if (way == 1) remap(PROT_NONE);
-  if (way == 2) CHECK(munmap(page, 4096) == 0);
-  if (way == 3) CHECK(syscall(SYS_mprotect, page, 4096, PROT_NONE) == 0);
-  if (way == 4) pkey_mprotect(page, 4096, PROT_NONE, 0);
-  if (way == 5) madvise(page, 4096, GUARD_INSTALL);
+  if (way == 2) CHECK(munmap(page, page_bytes()) == 0);
+  if (way == 3) CHECK(syscall(SYS_mprotect, page, page_bytes(), PROT_NONE) == 0);
+  if (way == 4) pkey_mprotect(page, page_bytes(), PROT_NONE, 0);
+  if (way == 5) madvise(page, page_bytes(), GUARD_INSTALL);
   if (way == 6) protect(NULL);
   done = 0;
   const pthread_t other = way == 7 ? start_thread(flicker, NULL) : 0;

@@ -4,18 +4,37 @@
 // expect: main;interrupt_suspends
 #include "common.h"
 
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <ucontext.h>
+
+#include "raw_call.h"
 
 enum { CPU_US = 200000, PERIOD_US = 97 };  // a period that divides the tick might never meet one
 static volatile int alarms, restarts;
 
-// A call that is about to be restarted stands before the return address that it left in rcx.
+static volatile long sleeps_before;
+
+static long sleeps(void) {
+  struct rusage usage;
+  CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+  return usage.ru_nvcsw;
+}
+
+static int is_restarted_read(const mcontext_t* context) {
+#if defined(__x86_64__)
+  // It stands before the return address that it left in rcx.
+  return context->gregs[REG_RAX] == SYS_read && context->gregs[REG_RCX] == context->gregs[REG_RIP] + 2;
+#else
+  // It stands at the instruction, but so does one that has yet to start. That one has not slept.
+  return context->regs[8] == SYS_read && *(const unsigned*)context->pc == 0xd4000001 &&
+         sleeps() > sleeps_before;
+#endif
+}
+
 static void on_alarm(int sig, siginfo_t* info, void* context) {
-  const greg_t* registers = ((ucontext_t*)context)->uc_mcontext.gregs;
   alarms += sig == info->si_signo;
-  restarts += registers[REG_RAX] == SYS_read && registers[REG_RCX] == registers[REG_RIP] + 2;
+  restarts += is_restarted_read(&((ucontext_t*)context)->uc_mcontext);
 }
 
 NOINLINE static void interrupt_reads(void) {
@@ -23,12 +42,8 @@ NOINLINE static void interrupt_reads(void) {
   CHECK(pipe(empty) == 0);
   for (const long long end = cpu_us() + CPU_US; cpu_us() < end;) {
     char byte;
-    long result = SYS_read;
-    __asm__ volatile("xorl %%ecx, %%ecx\n syscall"
-                     : "+a"(result)
-                     : "D"(empty[0]), "S"(&byte), "d"(1)
-                     : "rcx", "r11", "memory");
-    CHECK(result == -EINTR);
+    sleeps_before = sleeps();
+    CHECK(raw_call(SYS_read, empty[0], (long)&byte, 1) == -EINTR);
   }
   if (restarts != 0) FAIL("%d reads were restarted", restarts);
 }

@@ -1,4 +1,4 @@
-// Uses the stack pointer as a spare register, as some hand-written codecs do. Its values are null, unmapped,
+// Uses the stack pointer as a spare register, as some assembly codecs do. Its values are null, unmapped,
 // not canonical, and just below the thread's real stack.
 // expect: main;afterwards;burn
 #include "common.h"
@@ -7,7 +7,14 @@
 
 NOINLINE static void spin_with_stack_pointer(uintptr_t value) {
   long steps = 40000000;
+#if defined(__x86_64__)
   __asm__ volatile("xchg %%rsp,%0\n1: dec %1\njnz 1b\nxchg %%rsp,%0" : "+r"(value), "+r"(steps));
+#else
+  __asm__ volatile("mov x9,sp\nmov sp,%0\n1: subs %1,%1,#1\nb.ne 1b\nmov sp,x9"
+                   : "+r"(value), "+r"(steps)
+                   :
+                   : "x9", "cc");
+#endif
 }
 
 NOINLINE static void afterwards(void) {

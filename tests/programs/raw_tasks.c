@@ -1,14 +1,14 @@
 // Starts a thread and a process with inline system calls, and has a thread of its own block every signal
 // until it ends. None can be sampled, and the report names each.
 // expect: main;burn
-// warning: (raw-thread) of raw_tasks_x86_64: the thread was started
-// warning: (raw-process) of raw_tasks_x86_64: the process was started by a raw system call
-// warning: (masked) of raw_tasks_x86_64: the sampling signal was blocked
+// warning: (raw-thread) of raw_tasks: the thread was started
+// warning: (raw-process) of raw_tasks: the process was started by a raw system call
+// warning: (masked) of raw_tasks: the sampling signal was blocked
 #include "common.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include "raw_call.h"
 
 static volatile int finished;
 
@@ -31,8 +31,7 @@ static void* masked(void* unused) {
 }
 
 int main(void) {
-  long pid = SYS_fork;
-  __asm__ volatile("syscall" : "+a"(pid) : : "rcx", "r11", "memory");
+  const long pid = raw_call(SYS_clone, SIGCHLD, 0, 0);
   if (pid == 0) work_as("raw-process"), _exit(0);
   const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
   CHECK(clone(raw_thread, guarded(1 << 16) + (1 << 16), flags, NULL) > 0);
