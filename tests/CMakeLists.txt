@@ -15,7 +15,7 @@ target_compile_definitions(test_support PUBLIC CATCH_CONFIG_FAST_COMPILE
 if(PROF_SANITIZE STREQUAL thread)
   execute_process(COMMAND setarch -R true RESULT_VARIABLE refused ERROR_QUIET)
   if(NOT refused)
-    set(test_launcher setarch -R)
+    set(CMAKE_CROSSCOMPILING_EMULATOR setarch -R)
   endif()
 endif()
 
@@ -26,7 +26,6 @@ function(prof_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(test_${name} ${sources})
   target_link_libraries(test_${name} PRIVATE test_support Catch2::Catch2WithMain ${option_UNPARSED_ARGUMENTS})
-  set_target_properties(test_${name} PROPERTIES CROSSCOMPILING_EMULATOR "${test_launcher}")
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES LABELS ${name} TIMEOUT 300
     RUN_SERIAL ${option_ALONE} SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()

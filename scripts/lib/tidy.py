@@ -4,12 +4,15 @@ usage: tidy.py ROOT BUILD_FOLDER FILE...
 
 Nearly all of clang-tidy's time goes to library headers, so the C++ files of one CMake target are checked as
 one unit. A file that CMake has no compile command for (a program that a test builds itself) is checked
-with plain flags, and a header that no checked file includes is checked alone.
+with plain flags, and a header that no checked file includes is checked alone. A file for the other CPU is
+checked against the cross compiler's C and C++ headers.
 """
 import collections
 import concurrent.futures
 import json
 import os
+import platform
+
 import re
 import shlex
 import subprocess
@@ -42,9 +45,14 @@ def compile_commands(build: Path) -> dict[Path, tuple[str, list[str]]]:
     return commands
 
 
+def target_flags(file: Path) -> list[str]:
+    cpu = re.search(r"[/_](x86_64|aarch64)[/.]", f"/{file.parent.name}/{file.name}")
+    return [f"--target={cpu[1]}-linux-gnu"] if cpu and cpu[1] != platform.machine() else []
+
+
 def plain_flags(root: Path, file: Path) -> list[str]:
     is_cpp = file.suffix == ".cpp" or file.suffix == ".h" and re.search(r"\bnamespace\b", file.read_text())
-    return [f"-I{root}", "-D_GNU_SOURCE",
+    return [f"-I{root}", "-D_GNU_SOURCE", *target_flags(file),
             *(["-xc++", "-std=c++20"] if is_cpp else ["-xc"])]
 
 
