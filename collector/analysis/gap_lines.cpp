@@ -1,6 +1,6 @@
 #include "collector/analysis/gap_lines.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "collector/analysis/selection.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 #include "collector/base/proc.h"
 
 #include <dirent.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/uio.h>
 

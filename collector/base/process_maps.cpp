@@ -1,6 +1,6 @@
 #include "collector/base/process_maps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "collector/capture/thread_status.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "collector/cli/command_pair.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "collector/gate/labels.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collector/analysis/selection.h"
 #include "collector/base/error.h"

@@ -1,6 +1,6 @@
 #include "collector/gate/recording_warnings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collector/analysis/quality.h"
 

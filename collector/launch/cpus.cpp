@@ -1,6 +1,6 @@
 #include "collector/launch/cpus.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

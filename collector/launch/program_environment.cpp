@@ -1,6 +1,6 @@
 #include "collector/launch/program_environment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "collector/launch/record.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <csignal>

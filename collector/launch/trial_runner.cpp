@@ -1,6 +1,6 @@
 #include "collector/launch/trial_runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>

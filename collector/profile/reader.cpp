@@ -1,6 +1,6 @@
 #include "collector/profile/reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 
 #include <array>

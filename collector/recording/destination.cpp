@@ -1,6 +1,6 @@
 #include "collector/recording/destination.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 

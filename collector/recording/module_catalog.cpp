@@ -1,7 +1,7 @@
 #include "collector/recording/module_catalog.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

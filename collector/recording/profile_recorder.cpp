@@ -1,6 +1,6 @@
 #include "collector/recording/profile_recorder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "collector/recording/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <array>

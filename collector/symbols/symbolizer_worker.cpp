@@ -1,6 +1,6 @@
 #include "collector/symbols/symbolizer_worker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collector/base/clock.h"
 #include "collector/base/text.h"

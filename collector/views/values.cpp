@@ -1,6 +1,6 @@
 #include "collector/views/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <locale>
 

@@ -1,6 +1,6 @@
 #include "tests/symbols/built_module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

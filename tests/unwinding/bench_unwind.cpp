@@ -1,6 +1,6 @@
 // Times our unwinder and the two reference walkers on one real stack of this process, and prints nanoseconds
 // for each frame as "name value" lines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ucontext.h>
 
 #include <algorithm>

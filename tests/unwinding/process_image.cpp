@@ -1,6 +1,6 @@
 #include "tests/unwinding/process_image.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>

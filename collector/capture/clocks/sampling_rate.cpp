@@ -1,6 +1,6 @@
 #include "collector/capture/clocks/sampling_rate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "collector/gate/reports/change_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "collector/gate/reports/comparison_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collector/base/units.h"
 #include "collector/gate/estimator.h"

@@ -1,6 +1,6 @@
 #include "collector/gate/reports/comparison_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

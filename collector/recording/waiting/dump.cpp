@@ -1,6 +1,6 @@
 #include "collector/recording/waiting/dump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "collector/recording/waiting/dump_channel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 

@@ -1,6 +1,6 @@
 #include "collector/recording/waiting/wait_recorder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "collector/symbols/jit/jit_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "collector/unwinding/unwind_checker.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

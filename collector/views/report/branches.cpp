@@ -1,6 +1,6 @@
 #include "collector/views/report/branches.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace prof::views {
 namespace {
