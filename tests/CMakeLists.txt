@@ -9,6 +9,9 @@ add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC prof_base)
 target_compile_definitions(test_support PUBLIC CATCH_CONFIG_FAST_COMPILE
   PROF_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PROF_BINARY_DIR="${PROJECT_BINARY_DIR}")
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_include_directories(test_support BEFORE PUBLIC support/catch2_v3)
+endif()
 
 # ThreadSanitizer cannot start where the kernel randomises more bits of an address than it knows of. setarch
 # turns that off for a test and its descendants, unless a container forbids it.
