@@ -8,7 +8,7 @@
 
 // Without this, libiberty declares a basename that conflicts with glibc's.
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 namespace prof::symbols {
 namespace {
