@@ -4,6 +4,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "preload/shared/cpu.h"
 #include "tests/end_to_end/subject.h"
 #include "tests/support/leftovers.h"
 #include "tests/support/skip.h"
@@ -15,8 +16,9 @@ namespace {
 // Builds a program that prints "hello" and exits with 4; false where the toolchain is missing.
 bool build_greeter(const TempFolder& folder, std::vector<std::string> compiler) {
   compiler.insert(compiler.end(), {"-xc", "-", "-o", folder / "greeter"});
-  const Outcome built = run(
-      {.arguments = compiler, .input = R"(int puts(const char*); int main() { puts("hello"); return 4; })"});
+  const Outcome built =
+      run({.arguments = compiler,
+           .input = R"(int puts(const char*); void exit(int); int main() { puts("hello"); exit(4); })"});
   const std::string command = compiler[0] + " " + compiler[1];
   if (built.status != 0) {
     skip("cannot build a program with " + command + ": " + built.err);
@@ -89,8 +91,12 @@ TEST_CASE("a static position-independent descendant runs and is listed") {
 }
 
 TEST_CASE("a 32-bit descendant runs and is listed") {
+  if (shared::kElfMachine != EM_X86_64) return skip_for_machine("the compiler has no 32-bit mode");
   const Recording recording;
-  if (build_greeter(recording.folder(), {"cc", "-m32"})) check_greeter_unprofiled(recording, "32-bit");
+  // Without the start files, since their package, gcc-multilib, conflicts with Debian's cross compilers.
+  if (build_greeter(recording.folder(),
+                    {"cc", "-m32", "-nostdlib", "-Wl,-emain,--no-as-needed,-l:libc.so.6"}))
+    check_greeter_unprofiled(recording, "32-bit");
 }
 
 TEST_CASE("a descendant with another C library runs and is listed") {
