@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(prof VERSION 0.1.0 LANGUAGES C CXX ASM)
 
-option(PROF_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(PROF_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(PROF_WERROR "Make the compiler's warnings errors" ${PROF_BUILD_TESTS})
 set(PROF_SANITIZE OFF CACHE STRING "Sanitize the collector and its tests: ON for ASan and UBSan, thread for TSan")
 option(PROF_FUZZ "Build for libFuzzer, with the sanitizers; needs clang" OFF)
 
@@ -30,7 +31,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+if(PROF_WERROR)
+  add_compile_options(-Werror)
+endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -74,11 +74,14 @@ install_missing() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || die "cannot install ${missing[*]}"
 }
 
-# Installs what is missing from the named lists in scripts/packages.
+# Installs what is missing from the named lists in scripts/packages. "NAME [amd64]" is for that CPU alone.
 install_packages() {
-  local list packages=()
+  local list name only cpu packages=()
+  cpu=$(dpkg --print-architecture 2>/dev/null || true)
   for list; do
-    mapfile -t -O "${#packages[@]}" packages < <(grep -v -E '^(#|$)' "$root/scripts/packages/$list.txt")
+    while read -r name only; do
+      if [[ $name == [a-z0-9]* && ${only:-[$cpu]} == "[$cpu]" ]]; then packages+=("$name"); fi
+    done <"$root/scripts/packages/$list.txt"
   done
   install_missing "${packages[@]}"
 }
@@ -133,15 +136,16 @@ run_tests() {
 
 list_skips() { python3 "$root/scripts/lib/skips.py" "$@"; }
 
-# configure FOLDER [CMAKE OPTIONS]: a new folder compiles each target as one unit, which is several times
-# faster from cold. A folder that exists keeps its generator and settings.
+# configure FOLDER [CMAKE OPTIONS]: a new folder has the tests, and compiles each target as one unit, which is
+# several times faster from cold. A folder that exists keeps its generator and settings.
 configure() {
   local folder=$1 defaults=()
   shift
   if [[ ! -e $folder/CMakeCache.txt ]]; then
-    defaults=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
+    defaults=(-DPROF_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
     if command -v ninja >/dev/null; then defaults+=(-G Ninja); fi
   fi
+  [[ -z ${PROF_WERROR-} ]] || defaults+=(-DPROF_WERROR="$PROF_WERROR")
   quietly cmake -S "$root" -B "$folder" "${defaults[@]}" "$@" || die "cannot configure $folder"
 }
 
