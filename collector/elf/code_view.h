@@ -47,11 +47,16 @@ class CodeView {
     return found;
   }
 
+  // Zero where the code ends.
+  uint32_t word_at(uint64_t address) {
+    uint32_t word = 0;
+    std::ranges::copy(at(address, sizeof word), reinterpret_cast<uint8_t*>(&word));
+    return word;
+  }
+
   // The signed 32-bit operand of an instruction that ends at the address.
   uint64_t operand_before(uint64_t address) {
-    int32_t operand = 0;
-    std::ranges::copy(at(address - sizeof operand, sizeof operand), reinterpret_cast<uint8_t*>(&operand));
-    return static_cast<uint64_t>(operand);
+    return static_cast<uint64_t>(static_cast<int32_t>(word_at(address - sizeof(int32_t))));
   }
 
  private:

@@ -1,4 +1,4 @@
-// The stubs through which a module calls other modules. Each CPU has its own definitions of these functions.
+// The stubs through which a module calls other modules.
 #pragma once
 
 #include <optional>
@@ -18,11 +18,23 @@ struct PltStub {
 
 std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address);
 
+// Each CPU's folder defines the rest.
+
+struct PltEntry {
+  ElfRange range;
+  ElfRelocation relocation;  // of its GOT entry
+};
+
+std::optional<PltEntry> plt_entry_at(const ElfFile& file, const ElfSection& section, uint64_t address);
+
+// The type of a relocation whose addend is the address of a resolver.
+extern const uint32_t kResolverRelocation;
+
 // The GOT entry through which the code at the address jumps at once, if it does.
 std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address);
 
-// How many words lie on the stack above the return address, if the address is on a lazy stub's way to the
-// loader's resolver.
+// How many words have been pushed since the call, if the address is on a lazy stub's way to the loader's
+// resolver.
 std::optional<int> plt_words_pushed(CodeView& code, uint64_t address);
 
 }  // namespace prof::elf

@@ -34,6 +34,7 @@ enum class Truncation : uint8_t {
   no_unwind_rule,    // in an ELF module
   no_frame_pointer,  // in generated code
   unknown_register,
+  unknown_link_register,
   stack_not_copied,
   switched_stack,
   implausible_frame,

@@ -30,6 +30,7 @@ struct RegisterLocation {
   bool is_cfa() const { return operations.empty() || is(DW_OP_call_frame_cfa, DW_OP_stack_value); }
 
   std::optional<int64_t> offset_from_cfa() const {
+    if (operations.size() == 1 && operations[0].atom == DW_OP_call_frame_cfa) return 0;
     if (!is(DW_OP_call_frame_cfa, DW_OP_plus_uconst)) return std::nullopt;
     return static_cast<int64_t>(operations[1].number);
   }
@@ -51,21 +52,34 @@ struct RegisterLocation {
   bool undefined = false;
 };
 
+// Where there is no red zone, a signal overwrites a slot as soon as an epilogue has popped it.
+bool is_popped(const FrameRule& rule, int64_t offset) {
+  return kRedZoneBytes == 0 && rule.cfa_register == kStackPointer && offset < -int64_t{rule.cfa_offset};
+}
+
 std::optional<FrameRule> rule_of_offsets(Dwarf_Frame* row, std::span<const Dwarf_Op> cfa,
                                          const RegisterLocation& return_address) {
   if (cfa.size() != 1 || cfa[0].atom != DW_OP_bregx || cfa[0].number >= kRegisterCount ||
       !std::in_range<int32_t>(static_cast<int64_t>(cfa[0].number2)) ||
-      return_address.offset_from_cfa() != -8 || !RegisterLocation(row, kStackPointer).is_cfa()) {
+      !RegisterLocation(row, kStackPointer).is_cfa()) {
     return std::nullopt;
   }
-  FrameRule rule = FrameRule::above_sp(static_cast<int32_t>(cfa[0].number2));
+  FrameRule rule = FrameRule::on_stack(static_cast<int32_t>(cfa[0].number2), 0);
   rule.cfa_register = static_cast<uint8_t>(cfa[0].number);
+  const std::optional<int64_t> slot = return_address.offset_from_cfa();
+  if (return_address.operations.empty() || (slot && is_popped(rule, *slot))) {
+    rule.return_register = kLinkRegister;
+  } else if (slot && std::in_range<ReturnOffset>(*slot)) {
+    rule.return_offset = static_cast<ReturnOffset>(*slot);
+  } else {
+    return std::nullopt;
+  }
   for (size_t i = 0; i < kCalleeSaved.size(); ++i) {
     const RegisterLocation location(row, kCalleeSaved[i]);
     if (location.operations.empty()) continue;
     const std::optional<int64_t> offset = location.offset_from_cfa();
     if (!offset || *offset <= FrameRule::kLost || *offset > INT16_MAX) return std::nullopt;
-    rule.save(i, static_cast<int16_t>(*offset));
+    if (!is_popped(rule, *offset)) rule.save(i, static_cast<int16_t>(*offset));
   }
   return rule;
 }
@@ -84,7 +98,9 @@ FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<Express
   if (return_address.undefined) return FrameRule::of_kind(RuleKind::root);
   Dwarf_Op* cfa = nullptr;
   size_t cfa_length = 0;
-  if (return_address.operations.empty() || dwarf_frame_cfa(row, &cfa, &cfa_length) != 0 || cfa_length == 0)
+  const bool in_link_register = return_address.operations.empty();
+  if ((in_link_register && !kHasLinkRegister) || dwarf_frame_cfa(row, &cfa, &cfa_length) != 0 ||
+      cfa_length == 0)
     return {};
 
   std::optional<FrameRule> rule = rule_of_offsets(row, {cfa, cfa_length}, return_address);
@@ -93,9 +109,11 @@ FrameRule decode_cfi(Dwarf_CFI* section, ElfAddress address, std::vector<Express
     ExpressionRule& general = expressions.emplace_back();
     general.cfa = copy_expression({cfa, cfa_length});
     for (int number = 0; number < kProgramCounter; ++number) {
-      general.registers[number] = RegisterLocation(row, number).value_expression();
+      if (number != return_column)
+        general.registers[number] = RegisterLocation(row, number).value_expression();
     }
-    general.registers[kProgramCounter] = return_address.value_expression();
+    general.registers[kProgramCounter] =
+        in_link_register ? DwarfExpression{{DW_OP_regx, kLinkRegister}} : return_address.value_expression();
   }
   rule->interrupts_caller = signal_frame;
   return *rule;

@@ -89,9 +89,12 @@ class ExpressionMachine {
   }
 
   bool push_register(uint64_t number, uint64_t offset) {
+    if (number >= kRegisterCount) {
+      const std::optional<uint64_t> constant = constant_register(number);
+      return constant && push(*constant + offset);
+    }
     uint64_t value = 0;
-    return number < kRegisterCount && state_.get(static_cast<unsigned>(number), value) &&
-           push(value + offset);
+    return state_.get(static_cast<unsigned>(number), value) && push(value + offset);
   }
 
   bool change_top(const Dwarf_Op& operation) {

@@ -1,8 +1,6 @@
 #include "collector/unwinding/frame_pointer_recovery.h"
 
-#include "collector/elf/plt.h"
-#include "collector/unwinding/frame_size_x86_64.h"
-#include "collector/unwinding/instruction_x86_64.h"
+#include "collector/unwinding/call_targets.h"
 
 namespace prof::unwinding {
 namespace {
@@ -19,19 +17,21 @@ constexpr int kStartUpFrames = 3;
 class FrameScan {
  public:
   FrameScan(Stepper& stepper, const FrameState& state, const FrameSite& site, elf::ElfRange function)
-      : stepper_(stepper), state_(state), site_(site), function_(function) {}
+      : stepper_(stepper), targets_(stepper), state_(state), site_(site), function_(function) {}
 
   std::optional<uint64_t> run() {
     int candidates = 0;
     uint64_t word = 0;
     std::optional<uint64_t> possible;  // its call may have led here, and all its callers agree
-    for (uint64_t frame = (state_.registers.sp() + 15) & ~uint64_t{15};
-         state_.snapshot->read(frame + 8, word) && candidates < kMaxScanCandidates; frame += 16) {
+    for (uint64_t frame = (state_.registers.sp() + kFrameRecordAlignment - 1) & -kFrameRecordAlignment;
+         state_.snapshot->read(frame + 8, word) && candidates < kMaxScanCandidates;
+         frame += kFrameRecordAlignment) {
+      word = without_signature(word);
       const FrameSite caller = stepper_.locate(word, false);
       if (caller.mapping == nullptr || !caller.rule.can_be_returned_to) continue;
       ++candidates;
       // A dead chain can rejoin the live one beyond the true caller, and so not meet it as a rival.
-      if (possible && call_target(caller, word) != function_start()) continue;
+      if (possible && targets_.call_target(caller, word) != function_start()) continue;
       const Verdict verdict = judge(frame, word, caller);
       if (verdict == Verdict::stale) continue;
       if (possible || verdict == Verdict::doubtful) return std::nullopt;
@@ -51,57 +51,8 @@ class FrameScan {
 
   uint64_t function_start() const { return function_.start.value + site_.mapping->bias; }
 
-  // The run-time address that the call before a return address went to. Calls between modules are followed
-  // through the process's own GOT.
-  std::optional<uint64_t> call_target(const FrameSite& site, uint64_t return_address) const {
-    if (!site.in_module()) return std::nullopt;
-    const uint64_t bias = site.mapping->bias;
-    elf::CodeView code(site.mapping->module->elf());
-    const CallSite call = call_before(code, return_address - bias).value_or(CallSite{});
-    const std::optional<uint64_t> slot = call.target ? elf::plt_slot_of(code, *call.target) : call.slot;
-    if (!slot) return call.target ? std::optional(*call.target + bias) : std::nullopt;
-    uint64_t target = 0;
-    const CodeReader& read = stepper_.options().read_code;
-    if (!read || read({*slot + bias}, std::as_writable_bytes(std::span(&target, 1))) != sizeof target)
-      return std::nullopt;
-    return target;
-  }
-
-  TailCall reaches(std::optional<uint64_t> target, uint64_t function) const {
-    if (target == function) return TailCall::directly;
-    const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
-    if (mapping == nullptr || !mapping->module) return TailCall::perhaps;
-    const ElfAddress start{*target - mapping->bias};
-    const std::optional<elf::ElfRange> callee = mapping->module->function_at(start);
-    if (!callee || callee->start != start) return TailCall::perhaps;
-    elf::CodeView code(mapping->module->elf());
-    return tail_call_to(code, *callee, function - mapping->bias);
-  }
-
-  // Where the function that holds a return address starts, if that is known and is where calls go.
-  static std::optional<uint64_t> start_of_function(const FrameSite& site, uint64_t return_address) {
-    if (!site.in_module() || site.rule.source != RuleSource::tables ||
-        (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions))
-      return std::nullopt;
-    UnwindModule& module = *site.mapping->module;
-    const std::optional<elf::ElfRange> function =
-        module.function_at({return_address - 1 - site.mapping->bias});
-    if (!function || !module.rule_at(function->start, true).is_entry_state()) return std::nullopt;
-    return function->start.value + site.mapping->bias;
-  }
-
-  // `callee` is where the function of the frame `below` starts. Where that is unknown it may be the cold part
-  // of the target, but only in the target's own module.
-  bool cannot_lead_to(std::optional<uint64_t> target, std::optional<uint64_t> callee,
-                      const FrameSite& below) const {
-    if (callee) return reaches(target, *callee) == TailCall::never;
-    const CodeMapping* mapping = target ? stepper_.space().find({*target}) : nullptr;
-    return mapping != nullptr && below.in_module() && mapping->module != below.mapping->module &&
-           reaches(target, 0) == TailCall::never;
-  }
-
   Verdict judge(uint64_t frame, uint64_t return_address, const FrameSite& caller) {
-    const TailCall reach = reaches(call_target(caller, return_address), function_start());
+    const TailCall reach = targets_.reaches(targets_.call_target(caller, return_address), function_start());
     const bool direct = reach == TailCall::directly;
     if (reach == TailCall::never || (!direct && is_in_function(caller, return_address)))
       return Verdict::stale;
@@ -125,15 +76,16 @@ class FrameScan {
       const uint64_t pc = trial.registers.pc();
       if (site.mapping == nullptr || !site.rule.can_be_returned_to) return if_broken;
       if (depth > 0 && !trial.interrupted) {
-        const std::optional<uint64_t> target = call_target(site, pc);
+        const std::optional<uint64_t> target = targets_.call_target(site, pc);
         if (target == function_start() && !callee) return Verdict::doubtful;
         // A call that cannot have led to the frame below it: that frame is dead.
-        if (target == function_start() ? callee != target : !direct && cannot_lead_to(target, callee, below))
+        if (target == function_start() ? callee != target
+                                       : !direct && targets_.cannot_lead_to(target, callee, below))
           return Verdict::stale;
-        if (!direct && !first_rival && reaches(target, function_start()) != TailCall::never)
+        if (!direct && !first_rival && targets_.reaches(target, function_start()) != TailCall::never)
           first_rival = depth;
       }
-      callee = start_of_function(site, pc);
+      callee = CallTargets::start_of_function(site, pc);
       below = site;
       recursive |= is_in_function(site, pc);
       if (!stepper_.step(trial, site, true)) {
@@ -148,6 +100,7 @@ class FrameScan {
   }
 
   Stepper& stepper_;
+  CallTargets targets_;
   const FrameState& state_;
   const FrameSite& site_;
   elf::ElfRange function_;

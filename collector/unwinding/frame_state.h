@@ -16,8 +16,8 @@ struct FrameState {
   bool lacked_register = false;
 
   bool get(unsigned number, uint64_t& value) {
-    constexpr uint32_t kInCheckpoint =
-        1U << kStackPointer | 1U << kProgramCounter | 1U << kFramePointer | 1U << kBaseRegister;
+    constexpr RegisterMask kInCheckpoint =
+        mask_of(kStackPointer) | mask_of(kProgramCounter) | mask_of(kFramePointer) | mask_of(kBaseRegister);
     if (number >= kRegisterCount || (kInCheckpoint >> number & 1) == 0) self_contained = false;
     if (!registers.has(number)) {
       lacked_register = true;

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "collector/base/address.h"
-#include "collector/unwinding/registers_x86_64.h"
+#include "collector/unwinding/registers.h"
 
 namespace prof::unwinding {
 

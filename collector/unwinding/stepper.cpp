@@ -4,8 +4,7 @@
 
 #include <bit>
 
-#include "collector/unwinding/code_analysis_x86_64.h"
-#include "collector/unwinding/known_stubs_x86_64.h"
+#include "collector/unwinding/code_analysis.h"
 
 namespace prof::unwinding {
 namespace {
@@ -27,6 +26,11 @@ bool on_same_stack(const Snapshot& snapshot, uint64_t first, uint64_t second) {
   return snapshot.stack.holds(first) == snapshot.stack.holds(second);
 }
 
+// The return address, if the frame is as it was on entry.
+bool read_entry_return_address(FrameState& state, uint64_t& word) {
+  return kHasLinkRegister ? state.get(kLinkRegister, word) : state.read(state.registers.sp(), word);
+}
+
 }  // namespace
 
 bool TrampolineCache::is_trampoline(uint64_t space_version, const CodeMapping& mapping,
@@ -43,7 +47,7 @@ bool TrampolineCache::is_trampoline(uint64_t space_version, const CodeMapping& m
 }
 
 bool Stepper::is_return_address(uint64_t word) {
-  const FrameSite site = locate(word, false);
+  const FrameSite site = locate(without_signature(word), false);
   return site.mapping != nullptr && site.rule.can_be_returned_to;
 }
 
@@ -65,8 +69,8 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
   uint64_t pc = 0;
   if (rule.return_register != FrameRule::kOnStack) {
     if (!state.get(rule.return_register, pc)) return stop(Truncation::unknown_register);
-  } else if (!state.read(cfa - 8, pc)) {
-    return stop_at_unreadable(state, cfa - 8);
+  } else if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.return_offset); !state.read(slot, pc)) {
+    return stop_at_unreadable(state, slot);
   } else if (cfa <= sp && rule.cfa_register == kStackPointer) {
     return stop(Truncation::implausible_frame);
   }
@@ -82,7 +86,7 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
     }
   }
   registers.values[kStackPointer] = cfa;
-  registers.values[kProgramCounter] = pc;
+  registers.values[kProgramCounter] = without_signature(pc);
   registers.known &= kKnownAfterCall;
   state.interrupted = rule.interrupts_caller;
   return true;
@@ -99,7 +103,7 @@ bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
   Registers caller = state.registers;
   caller.known &= kKnownAfterCall;
   caller.set(kStackPointer, *cfa);
-  caller.set(kProgramCounter, *pc);
+  caller.set(kProgramCounter, without_signature(*pc));
   // In the epilogue of a realigned frame, gcc leaves the rules that use the frame pointer in force after it
   // has been restored.
   const uint64_t frame = state.registers.values[kFramePointer];
@@ -121,6 +125,17 @@ bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
   return true;
 }
 
+// The interrupted code's link register has a frame of its own.
+bool Stepper::step_over_injected_call(FrameState& state, const FrameRule& rule) {
+  if (!step_by_offsets(state, rule)) return false;
+  const uint64_t sp = state.registers.sp();
+  uint64_t link = 0;
+  if (!state.read(sp, link)) return stop_at_unreadable(state, sp);
+  if (kHasLinkRegister) state.registers.set(kLinkRegister, link);
+  state.registers.set(kStackPointer, sp + 16);
+  return true;
+}
+
 bool Stepper::step_over_signal(FrameState& state) {
   std::array<uint64_t, kRegisterCount> saved{};
   for (size_t i = 0; i < saved.size(); ++i) {
@@ -130,6 +145,18 @@ bool Stepper::step_over_signal(FrameState& state) {
   state.registers = Registers::from_signal_context(saved.data());
   state.interrupted = true;
   return true;
+}
+
+// A frame record that lies at the bottom of its frame does not tell where the caller's frame begins. The
+// caller's own frame pointer does, if the caller keeps one.
+void Stepper::settle_stack_pointer(FrameState& state) {
+  const FrameSite site = locate(state);
+  uint64_t frame = 0;
+  if (!site.in_module() || !state.get(kFramePointer, frame)) return;
+  const std::optional<int64_t> distance =
+      site.mapping->module->frame_pointer_distance({state.registers.pc() - site.mapping->bias}, false);
+  if (distance && frame - static_cast<uint64_t>(*distance) > state.registers.sp())
+    state.registers.set(kStackPointer, frame - static_cast<uint64_t>(*distance));
 }
 
 // Changes the registers only if the rule leads to a return address further up.
@@ -144,6 +171,7 @@ bool Stepper::step_by_analysis(FrameState& state, const FrameRule& rule) {
     return stop(Truncation::implausible_frame);
   }
   state = caller;
+  if (rule.cfa_is_least) settle_stack_pointer(state);
   return true;
 }
 
@@ -154,14 +182,32 @@ bool Stepper::step_by_frame_pointer(FrameState& state, Truncation failure) {
   uint64_t caller_frame = 0;
   uint64_t pc = 0;
   if (frame % 8 != 0 || frame < sp || !on_same_stack(*state.snapshot, sp, frame) ||
-      !state.read(frame, caller_frame) || !state.read(frame + 8, pc) || pc == 0 ||
-      !locate(pc, false).rule.can_be_returned_to) {
+      !state.read(frame, caller_frame) || !state.read(frame + 8, pc)) {
     return stop(failure);
   }
+  // Start-up code that jumps leaves a null record, as musl's does. Elsewhere than at the bottom of a compiled
+  // frame, zeros are more likely a sign that the register held no frame pointer.
+  if (kHasLinkRegister && pc == 0 && caller_frame == 0 && frame == sp &&
+      failure == Truncation::no_unwind_rule)
+    return stop(Truncation::none);
+  pc = without_signature(pc);
+  if (pc == 0 || !locate(pc, false).rule.can_be_returned_to) return stop(failure);
   state.registers = Registers::from_sp_and_pc(frame + 16, pc);
   state.registers.set(kFramePointer, caller_frame);
   state.interrupted = false;
+  if (kHasLinkRegister) settle_stack_pointer(state);
   return true;
+}
+
+// Whether an interrupted function may have no frame record, so that the frame pointer would skip its caller.
+bool Stepper::may_lack_frame(FrameState& state) {
+  uint64_t word = 0;
+  if (!read_entry_return_address(state, word)) return kHasLinkRegister;
+  uint64_t frame = 0;
+  uint64_t recorded = 0;
+  const bool is_recorded = kHasLinkRegister && state.get(kFramePointer, frame) &&
+                           state.read(frame + 8, recorded) && recorded == word;
+  return !is_recorded && is_return_address(word);
 }
 
 bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
@@ -174,18 +220,14 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
                  : rule.cfa_register == kFramePointer && step_by_frame_pointer(state, stop_cause_);
     }
   }
-  // With a return address on top of the stack there may be no frame, and the caller would be skipped.
-  uint64_t top = 0;
-  if (state.interrupted && state.read(state.registers.sp(), top) && is_return_address(top)) {
-    return stop(Truncation::no_unwind_rule);
-  }
+  if (state.interrupted && may_lack_frame(state)) return stop(Truncation::no_unwind_rule);
   return step_by_frame_pointer(state, Truncation::no_unwind_rule);
 }
 
-// Unwind information that claims the entry state is out of date if no return address is on top of the stack.
+// Unwind information that claims the entry state is out of date if no return address is where it says.
 bool Stepper::step_from_leaf(FrameState& state, const FrameSite& site) {
-  uint64_t top = 0;
-  if (site.rule.is_entry_state() && state.read(state.registers.sp(), top) && !is_return_address(top)) {
+  uint64_t word = 0;
+  if (site.rule.is_entry_state() && read_entry_return_address(state, word) && !is_return_address(word)) {
     const FrameRule rule =
         site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias});
     if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
@@ -199,10 +241,12 @@ bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, b
     state.self_contained = false;  // the code may change
     elf::CodeView code = view_of_process(options_.read_code);
     const FrameRule rule = analyse_next_instructions(code, pc);
-    if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
-    if (is_python_trampoline(code, pc + 2))
-      return step_by_offsets(state, kPythonTrampolineRule);  // at its call
-    if (is_python_trampoline(code, pc + 6)) return step_by_offsets(state, FrameRule::above_sp(8));
+    // A link register always holds a return address, so it cannot tell a tail call from an interpreter's
+    // jump.
+    const bool can_be_checked = rule.source != RuleSource::tail_call || rule.return_register != kLinkRegister;
+    if (rule.kind == RuleKind::offsets && can_be_checked && step_by_analysis(state, rule)) return true;
+    if (const std::optional<FrameRule> known = interrupted_trampoline_rule(code, pc))
+      return step_by_offsets(state, *known);
   } else if (from_module && site.mapping != nullptr &&
              trampolines_.is_trampoline(space_.version(), *site.mapping, pc, options_.read_code)) {
     return step_by_offsets(state, kPythonTrampolineRule);
@@ -220,6 +264,8 @@ bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from
       return step_by_expressions(state, site);
     case RuleKind::signal_frame:
       return step_over_signal(state);
+    case RuleKind::injected_call:
+      return step_over_injected_call(state, site.rule);
     case RuleKind::root:
       return stop(Truncation::none);
     case RuleKind::switched_stack:

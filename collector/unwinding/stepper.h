@@ -21,7 +21,7 @@ struct UnwindOptions {
   // walk stops there with Truncation::unmapped_code, so that the caller can refresh the mappings and retry.
   bool step_through_unmapped = false;
   // Used for generated code, to recognise CPython's trampolines and a leaf whose frame is not built yet, and
-  // for GOT entries while a frame pointer is recovered. It may be empty and it may fail.
+  // for GOT entries while a register is recovered. It may be empty and it may fail.
   CodeReader read_code;
 };
 
@@ -85,13 +85,15 @@ class Stepper {
     const auto size = static_cast<uint64_t>(rule.cfa_offset);
     if (!rule.plain || !state.snapshot->holds_exactly(sp, size)) return false;
     const std::byte* cfa = stack.bytes.data() + (sp - stack.start.value) + size;
-    uint32_t known = registers.known;
+    RegisterMask known = registers.known;
     for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
       const int index = std::countr_zero(mask);
       std::memcpy(&registers.values[kCalleeSaved[index]], cfa + rule.saved_at[index], sizeof(uint64_t));
-      known |= 1U << kCalleeSaved[index];
+      known |= mask_of(kCalleeSaved[index]);
     }
-    std::memcpy(&registers.values[kProgramCounter], cfa - sizeof(uint64_t), sizeof(uint64_t));
+    uint64_t return_address = 0;
+    std::memcpy(&return_address, cfa + rule.return_offset, sizeof return_address);
+    registers.values[kProgramCounter] = without_signature(return_address);
     registers.values[kStackPointer] = sp + size;
     registers.known = known & kKnownAfterCall;
     return true;
@@ -102,7 +104,7 @@ class Stepper {
   const AddressSpace& space() const { return space_; }
   const UnwindOptions& options() const { return options_; }
 
-  // Whether a call in known code may have pushed this word.
+  // Whether a call in known code may have left this word.
   bool is_return_address(uint64_t word);
 
  private:
@@ -115,11 +117,14 @@ class Stepper {
   bool step_otherwise(FrameState& state, const FrameSite& site, bool from_module);
   bool step_by_expressions(FrameState& state, const FrameSite& site);
   bool step_from_leaf(FrameState& state, const FrameSite& site);
+  bool step_over_injected_call(FrameState& state, const FrameRule& rule);
   bool step_over_signal(FrameState& state);
   bool step_by_analysis(FrameState& state, const FrameRule& rule);
   bool step_by_frame_pointer(FrameState& state, Truncation failure);
   bool step_without_tables(FrameState& state, const FrameRule& rule);
   bool step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module);
+  void settle_stack_pointer(FrameState& state);
+  bool may_lack_frame(FrameState& state);
   bool stop_at_unreadable(const FrameState& state, uint64_t address);
 
   const AddressSpace& space_;

@@ -3,10 +3,9 @@
 #include <utility>
 
 #include "collector/unwinding/cfi_decoder.h"
-#include "collector/unwinding/code_analysis_x86_64.h"
-#include "collector/unwinding/frame_size_x86_64.h"
-#include "collector/unwinding/instruction_x86_64.h"
-#include "collector/unwinding/known_stubs_x86_64.h"
+#include "collector/unwinding/code_analysis.h"
+#include "collector/unwinding/frame_size.h"
+#include "collector/unwinding/instruction.h"
 
 namespace prof::unwinding {
 namespace {
@@ -16,17 +15,10 @@ constexpr unsigned kFirstSlotBits = 4;  // most libraries are never sampled
 constexpr size_t kMaxRuleSlots = size_t{1} << 19;
 constexpr size_t kMaxExpressionRules = 1 << 14;
 
-// Hand-written assembly often declares unwind information and then does not keep it up to date, which leaves
-// the entry state in force throughout. So a rule from the instructions takes its place.
-FrameRule reconsider_entry_state(const FrameRule& declared, elf::CodeView& code, uint64_t pc,
-                                 bool interrupted) {
-  const FrameRule found =
-      interrupted ? analyse_next_instructions(code, pc) : analyse_function(code, pc, true);
-  if (found.kind == RuleKind::switched_stack) return found;
-  const bool contradicts = found.kind == RuleKind::offsets && found.source == RuleSource::analysis &&
-                           !found.is_entry_state() &&
-                           (found.cfa_register == kStackPointer || found.cfa_register == kFramePointer);
-  return contradicts ? found : declared;
+// Go keeps the return address at the bottom of the frame where there is a link register.
+FrameRule go_frame_rule(int32_t size) {
+  if (!kHasLinkRegister) return FrameRule::on_stack(size + 8, -8);
+  return size == 0 ? FrameRule::at_entry() : FrameRule::on_stack(size, static_cast<ReturnOffset>(-size));
 }
 
 // Nothing for an address outside Go code. Pass a return address less one.
@@ -46,12 +38,13 @@ std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, 
   }
   const std::optional<int32_t> size = table.frame_size(*function, address);
   if (!size) return std::nullopt;
-  FrameRule rule = FrameRule::above_sp(*size + 8);
+  FrameRule rule = go_frame_rule(*size);
   // Go preserves no register but the frame pointer, and the table does not say when that has been saved.
   for (size_t i = 0; i < kCalleeSaved.size(); ++i) rule.save(i, FrameRule::kLost);
-  if (is_return_address && *size > 0) rule.save(0, -16);
+  if (!kHasLinkRegister && is_return_address && *size > 0) rule.save(0, -16);
   // A signal handler makes the interrupted code appear to have called these.
   rule.interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
+  if (kHasLinkRegister && rule.interrupts_caller) rule.kind = RuleKind::injected_call;
   return rule;
 }
 
@@ -60,7 +53,7 @@ std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, 
 std::shared_ptr<UnwindModule> UnwindModule::open(Descriptor file) {
   auto elf = elf::ElfFile::open(std::move(file), elf::ElfFile::Access::read);
   const bool runs_here =
-      elf && elf->header().e_machine == kElfMachine && elf->segment_of_type(PT_LOAD) != nullptr;
+      elf && elf->header().e_machine == shared::kElfMachine && elf->segment_of_type(PT_LOAD) != nullptr;
   return runs_here ? std::make_shared<UnwindModule>(std::move(elf)) : nullptr;
 }
 
@@ -110,6 +103,11 @@ FrameRule UnwindModule::cfi_rule_at(ElfAddress address) {
   return decode_cfi(debug_frame_->get(), address, expressions_);
 }
 
+const std::optional<elf::GoTable>& UnwindModule::go_table() {
+  if (!go_table_) go_table_.emplace(elf::GoTable::open(*file_));
+  return *go_table_;
+}
+
 FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
   // A call may be the last instruction of its function.
   const ElfAddress inside{interrupted ? pc.value : pc.value - 1};
@@ -117,9 +115,8 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
   const bool after_call = !interrupted && call_before(code, pc.value);
   const bool planted = !interrupted && !after_call;
 
-  if (!go_table_) go_table_.emplace(elf::GoTable::open(*file_));
-  if (*go_table_) {
-    if (const std::optional<FrameRule> rule = go_rule(**go_table_, inside, !interrupted)) return *rule;
+  if (go_table()) {
+    if (const std::optional<FrameRule> rule = go_rule(*go_table(), inside, !interrupted)) return *rule;
   }
 
   FrameRule rule = cfi_rule_at(inside);
@@ -129,12 +126,13 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
       return *known;
     }
   }
-  if (rule.kind == RuleKind::none) {
-    if (is_in_entry_code(code, file_->header().e_entry, inside.value))
-      return FrameRule::of_kind(RuleKind::root);
-    if (!planted) rule = analyse_function(code, pc.value, !interrupted);
-  } else if (rule.is_entry_state() && !planted) {
-    rule = reconsider_entry_state(rule, code, pc.value, interrupted);
+  if ((rule.kind == RuleKind::none || rule.is_entry_state()) &&
+      is_in_entry_code(code, file_->header().e_entry, inside.value)) {
+    return FrameRule::of_kind(RuleKind::root);
+  }
+  if (!planted) {
+    rule = rule.kind == RuleKind::none ? analyse_function(code, pc.value, !interrupted)
+                                       : reconsider(rule, code, pc.value, interrupted);
   }
   // Coroutine libraries plant the address of a function that declares itself a root.
   if (planted && rule.kind != RuleKind::root && cfi_rule_at(pc).kind == RuleKind::root) {
@@ -149,7 +147,10 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
 std::optional<elf::ElfRange> UnwindModule::function_at(ElfAddress address) {
   if (!extents_) extents_ = elf::read_function_extents(*file_);
   const auto* found = extents_->find(address.value);
-  return found != nullptr ? std::optional(elf::ElfRange{{found->start}, {found->end}}) : std::nullopt;
+  if (found != nullptr) return elf::ElfRange{{found->start}, {found->end}};
+  const std::optional<elf::GoFunction> function =
+      go_table() ? go_table()->function_at(address) : std::nullopt;
+  return function ? std::optional(function->range) : std::nullopt;
 }
 
 std::optional<int64_t> UnwindModule::frame_pointer_distance(ElfAddress pc, bool interrupted) {

@@ -69,6 +69,7 @@ class UnwindModule {
   FrameRule add(ElfAddress pc, bool interrupted);
   FrameRule remember(uint64_t key, FrameRule rule);
   void make_room();
+  const std::optional<elf::GoTable>& go_table();
   FrameRule work_out(ElfAddress pc, bool interrupted);
 
   std::unique_ptr<elf::ElfFile> file_;

@@ -6,20 +6,23 @@ namespace prof::unwinding {
 
 namespace {
 
-// The stack pointer fails to rise only at a change of stacks. More such steps than this are a loop.
+// The stack pointer fails to rise only at a change of stacks, and at a leaf that has no frame. More changes
+// than this are a loop.
 constexpr int kMaxStackSwitches = 16;
 // No code lies in the first page or outside the user's half of the address space, the vsyscall page apart.
-constexpr uint64_t kLowestCodeAddress = 4096;
+constexpr uint64_t kLowestCodeAddress = shared::kMinPageBytes;
 constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
 
 // One walk through one snapshot, from the leaf until the root, a failure, or a frame of the memo.
 class StackWalk {
  public:
   StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
-            TrampolineCache& trampolines, std::vector<WalkedFrame>& walked, CallStack& stack)
+            TrampolineCache& trampolines, LeafCallCache& leaf_calls, std::vector<WalkedFrame>& walked,
+            CallStack& stack)
       : snapshot_(snapshot),
         options_(options),
         stepper_(space, options, trampolines),
+        leaf_calls_(leaf_calls),
         state_{&snapshot, snapshot.registers},
         walked_(walked),
         stack_(stack),
@@ -34,6 +37,7 @@ class StackWalk {
     const Truncation before = stack_.truncation;
     stack_.unmapped_address = {};
     stack_.truncation = walk();
+    if (kHasLinkRegister && only_function_) blur_caller_of_leaf();
     if (stack_.truncation != Truncation::none) drop_unmapped_callers();
     publish(before == Truncation::none && stack_.truncation == Truncation::none &&
             stack_.space_version == space_version_);
@@ -54,12 +58,16 @@ class StackWalk {
       record(site, from_module);
 
       state_.self_contained = true;
+      const bool returns_by_link =
+          kHasLinkRegister && state_.interrupted && site.rule.return_register == kLinkRegister;
+      if (returns_by_link && !state_.registers.has(kLinkRegister) && !recover_link(site))
+        return Truncation::unknown_link_register;
       const bool stepped =
           stepper_.step(state_, site, from_module) || step_with_recovered_frame_pointer(site);
       const bool rose = !stepped || state_.registers.sp() > sp;
       if (!state_.self_contained || !rose || site.mapping == nullptr) dependent_frames_ = walked_.size();
       if (!stepped) return stepper_.stop_cause();
-      if (!rose) ++switches;
+      if (!rose && !(returns_by_link && !state_.interrupted)) ++switches;
       from_module = site.in_module();
       by_tables_ = from_module && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
       if (by_tables_ && !state_.interrupted) walk_plain_frames(*site.mapping);
@@ -129,8 +137,11 @@ class StackWalk {
     const uint64_t pc = state_.registers.pc();
     if (!walked_.empty()) {
       // Coroutine libraries end a stack with a null return address, where the ABI puts a real one.
+      // With a link register start-up code may do so too, and clears the frame pointer with it.
+      const bool null_record = kHasLinkRegister && state_.registers.has(kFramePointer) &&
+                               state_.registers.values[kFramePointer] == 0;
       if (pc == 0 && by_tables_ && !state_.interrupted && sp % 16 == 0 &&
-          snapshot_.foreign_stack.holds(sp - 8)) {
+          (null_record || snapshot_.foreign_stack.holds(sp - 8))) {
         dependent_frames_ = walked_.size();
         return Truncation::none;
       }
@@ -142,6 +153,26 @@ class StackWalk {
     if (options_.step_through_unmapped) return std::nullopt;
     if (walked_.empty()) record({}, false);
     return Truncation::unmapped_code;
+  }
+
+  // Only the innermost frame can lack the register, since a signal frame holds them all.
+  bool recover_link(const FrameSite& site) {
+    Stepper trial = stepper_;
+    const std::optional<RecoveredLink> link = recover_link_register(trial, leaf_calls_, state_, site);
+    if (!link) return false;
+    state_.registers.set(kLinkRegister, link->return_address);
+    if (walked_.size() == 1) only_function_ = link->only_function;
+    memo_candidates_ = 0;
+    return true;
+  }
+
+  // Any of several calls may have led to the leaf, so its caller gets the function's first address.
+  void blur_caller_of_leaf() {
+    if (walked_.size() < 2) return;
+    WalkedFrame& caller = walked_[1];
+    caller.frame.address += *only_function_ - (caller.checkpoint.pc - 1);
+    caller.checkpoint.pc = *only_function_;
+    dependent_frames_ = std::max<size_t>(dependent_frames_, 2);
   }
 
   bool step_with_recovered_frame_pointer(const FrameSite& site) {
@@ -184,21 +215,23 @@ class StackWalk {
   const Snapshot& snapshot_;
   const UnwindOptions& options_;
   Stepper stepper_;
+  LeafCallCache& leaf_calls_;
   FrameState state_;
   std::vector<WalkedFrame>& walked_;  // innermost first
   CallStack& stack_;
   uint64_t space_version_;
-  size_t memo_candidates_ = 0;   // the memo's first frames, which the walk has not passed yet
-  size_t kept_ = 0;              // how many of them it joined
-  size_t dependent_frames_ = 0;  // the innermost frames, which a checkpoint does not determine
-  bool by_tables_ = false;       // how the last step was made
+  size_t memo_candidates_ = 0;             // the memo's first frames, which the walk has not passed yet
+  size_t kept_ = 0;                        // how many of them it joined
+  size_t dependent_frames_ = 0;            // the innermost frames, which a checkpoint does not determine
+  bool by_tables_ = false;                 // how the last step was made
+  std::optional<uint64_t> only_function_;  // see RecoveredLink
 };
 
 }  // namespace
 
 void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
                       CallStack& stack) {
-  StackWalk(space, snapshot, options, trampolines_, walked_, stack).run();
+  StackWalk(space, snapshot, options, trampolines_, leaf_calls_, walked_, stack).run();
 }
 
 const char* describe(Truncation cause) {
@@ -213,6 +246,8 @@ const char* describe(Truncation cause) {
       return "generated code without a frame pointer";
     case Truncation::unknown_register:
       return "frame pointer not recoverable";
+    case Truncation::unknown_link_register:
+      return "link register not recoverable";
     case Truncation::stack_not_copied:
       return "callers outside the copied stack";
     case Truncation::switched_stack:

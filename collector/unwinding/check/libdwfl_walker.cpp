@@ -64,15 +64,21 @@ class LibdwflWalker : public ReferenceWalker {
     return std::exchange(*thread, self) == nullptr ? kThread : 0;
   }
 
-  static bool read_memory(Dwfl*, Dwarf_Addr address, Dwarf_Word* word, void* self) {
-    return static_cast<LibdwflWalker*>(self)->snapshot_->read(address, *word);
+  static bool read_memory(Dwfl*, Dwarf_Addr address, Dwarf_Word* word, void* argument) {
+    const auto& self = *static_cast<LibdwflWalker*>(argument);
+    if (!self.snapshot_->read(address, *word)) return false;
+    *word = unsigned_if_code(self.space_, *word);
+    return true;
   }
 
-  static bool set_registers(Dwfl_Thread* thread, void* self) {
-    const Registers& registers = static_cast<LibdwflWalker*>(self)->snapshot_->registers;
+  static bool set_registers(Dwfl_Thread* thread, void* argument) {
+    const auto& self = *static_cast<LibdwflWalker*>(argument);
+    const Registers& registers = self.snapshot_->registers;
     for (int number = 0; number < kRegisterCount; ++number) {
-      if (registers.has(number)) dwfl_thread_state_registers(thread, number, 1, &registers.values[number]);
+      const uint64_t value = unsigned_if_code(self.space_, registers.values[number]);
+      if (registers.has(number)) dwfl_thread_state_registers(thread, number, 1, &value);
     }
+    dwfl_thread_state_register_pc(thread, registers.pc());
     return true;
   }
 

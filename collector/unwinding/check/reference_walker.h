@@ -21,6 +21,12 @@ class ReferenceWalker {
   virtual std::vector<uint64_t> walk(const Snapshot& snapshot, size_t max_frames) = 0;
 };
 
+// The libraries do not know that a return address may be signed, so they are given each word through this.
+inline uint64_t unsigned_if_code(const AddressSpace& space, uint64_t word) {
+  const uint64_t address = without_signature(word);
+  return address != word && space.find({address}) != nullptr ? address : word;
+}
+
 // Each is null if its library cannot be used.
 std::unique_ptr<ReferenceWalker> make_libdwfl_walker(const AddressSpace& space);
 std::unique_ptr<ReferenceWalker> make_libunwind_walker(const AddressSpace& space);

@@ -28,36 +28,23 @@ std::optional<ElfRelocation> relocation_of_stub(const ElfFile& file, CodeView& c
   return ElfRelocation{table, ByteCursor(file.contents(table), offset).read<Elf64_Rela>()};
 }
 
-std::optional<PltStub> decode_stub(const ElfFile& file, const ElfSection& section, uint64_t start) {
+std::optional<PltEntry> decode_stub(const ElfFile& file, const ElfSection& section, uint64_t start) {
   CodeView code(file);
   const std::optional<ElfRelocation> relocation = relocation_of_stub(file, code, start);
   if (!relocation) return std::nullopt;
   const bool is_short = !section.range().holds(start + 8) || plt_slot_of(code, start + 8);
-  PltStub stub{.range = {{start}, {start + (is_short ? 8 : 16)}}};
-  if (ELF64_R_TYPE(relocation->entry.r_info) == R_X86_64_IRELATIVE) {
-    stub.resolver = static_cast<uint64_t>(relocation->entry.r_addend);
-    return stub;
-  }
-  const ElfSection* symbols = file.linked_section(relocation->table);
-  const uint64_t offset = ELF64_R_SYM(relocation->entry.r_info) * sizeof(Elf64_Sym);
-  const auto symbol = ByteCursor(file.contents(symbols), offset).read<Elf64_Sym>();
-  stub.symbol = ByteCursor(file.contents(file.linked_section(symbols)), symbol.st_name).read_string();
-  return stub.symbol.empty() ? std::nullopt : std::optional(stub);
+  return PltEntry{{{start}, {start + (is_short ? 8 : 16)}}, *relocation};
 }
 
 }  // namespace
 
-std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address) {
-  if (file.header().e_machine != EM_X86_64) return std::nullopt;
-  for (const ElfSection& section : file.sections()) {
-    if (!section.has_code_at(address) || (!section.name.starts_with(".plt") && section.name != ".iplt"))
-      continue;
-    // Stubs take 8 or 16 bytes, and not every linker says which.
-    const uint64_t offset = address - section.header.sh_addr;
-    if (auto stub = decode_stub(file, section, address - offset % 8)) return stub;
-    return decode_stub(file, section, address - offset % 16);
-  }
-  return std::nullopt;
+const uint32_t kResolverRelocation = R_X86_64_IRELATIVE;
+
+std::optional<PltEntry> plt_entry_at(const ElfFile& file, const ElfSection& section, uint64_t address) {
+  // Stubs take 8 or 16 bytes, and not every linker says which.
+  const uint64_t offset = address - section.header.sh_addr;
+  if (auto entry = decode_stub(file, section, address - offset % 8)) return entry;
+  return decode_stub(file, section, address - offset % 16);
 }
 
 std::optional<uint64_t> plt_slot_of(CodeView& code, uint64_t address) {

@@ -1,11 +1,16 @@
 #include <dlfcn.h>
-#include <libunwind-x86_64.h>
+#include <libunwind.h>
 
 #include "collector/elf/code_view.h"
 #include "collector/unwinding/check/reference_walker.h"
 
 namespace prof::unwinding {
 namespace {
+
+// Its header's macros put the CPU's name into that of each function.
+#define PROF_QUOTE(text) #text
+#define PROF_NAME_OF(macro) PROF_QUOTE(macro)
+#define PROF_FIND(function) find<decltype(function)>(PROF_NAME_OF(function))
 
 // libunwind is loaded privately and not linked, or its _Unwind_* functions would displace libgcc's and
 // handle our own exceptions.
@@ -19,18 +24,15 @@ struct Libunwind {
 
   using SearchTable = int(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int, void*);
 
-  void* library = dlopen("libunwind-x86_64.so.8", RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen("libunwind-" PROF_NAME_OF(UNW_TARGET) ".so.8", RTLD_NOW | RTLD_LOCAL);
   bool complete = true;
-  decltype(&unw_create_addr_space) create =
-      find<decltype(unw_create_addr_space)>("_Ux86_64_create_addr_space");
-  decltype(&unw_destroy_addr_space) destroy =
-      find<decltype(unw_destroy_addr_space)>("_Ux86_64_destroy_addr_space");
-  decltype(&unw_set_caching_policy) set_caching =
-      find<decltype(unw_set_caching_policy)>("_Ux86_64_set_caching_policy");
-  decltype(&unw_init_remote) start = find<decltype(unw_init_remote)>("_Ux86_64_init_remote");
-  decltype(&unw_step) step = find<decltype(unw_step)>("_Ux86_64_step");
-  decltype(&unw_get_reg) get_register = find<decltype(unw_get_reg)>("_Ux86_64_get_reg");
-  SearchTable* search_table = find<SearchTable>("_Ux86_64_dwarf_search_unwind_table");
+  decltype(&unw_create_addr_space) create = PROF_FIND(unw_create_addr_space);
+  decltype(&unw_destroy_addr_space) destroy = PROF_FIND(unw_destroy_addr_space);
+  decltype(&unw_set_caching_policy) set_caching = PROF_FIND(unw_set_caching_policy);
+  decltype(&unw_init_remote) start = PROF_FIND(unw_init_remote);
+  decltype(&unw_step) step = PROF_FIND(unw_step);
+  decltype(&unw_get_reg) get_register = PROF_FIND(unw_get_reg);
+  SearchTable* search_table = find<SearchTable>(PROF_NAME_OF(UNW_OBJ(dwarf_search_unwind_table)));
 };
 
 const Libunwind& libunwind() {
@@ -83,17 +85,22 @@ class LibunwindWalker : public ReferenceWalker {
     return libunwind().search_table(handle, pc, &info, procedure, need_rules, self);
   }
 
-  static int read_register(unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write, void* self) {
-    const Registers& registers = static_cast<LibunwindWalker*>(self)->snapshot_->registers;
+  static int read_register(unw_addr_space_t, unw_regnum_t number, unw_word_t* value, int write,
+                           void* argument) {
+    const auto& self = *static_cast<LibunwindWalker*>(argument);
+    const Registers& registers = self.snapshot_->registers;
     if (write != 0 || !registers.has(number)) return -UNW_EBADREG;
-    *value = registers.values[number];
+    *value = unsigned_if_code(self.space_, registers.values[number]);
     return 0;
   }
 
   static int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* word, int write, void* argument) {
     auto& self = *static_cast<LibunwindWalker*>(argument);
     if (write != 0) return -UNW_EINVAL;
-    if (self.snapshot_->read(address, *word)) return 0;
+    if (self.snapshot_->read(address, *word)) {
+      *word = unsigned_if_code(self.space_, *word);
+      return 0;
+    }
     const std::span<const uint8_t> bytes = self.files_.at(address, sizeof *word);
     *word = 0;  // a segment may end within the word
     std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(word));

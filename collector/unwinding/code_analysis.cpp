@@ -1,9 +1,9 @@
-#include "collector/unwinding/code_analysis_x86_64.h"
+#include "collector/unwinding/code_analysis.h"
 
 #include <deque>
 #include <unordered_set>
 
-#include "collector/unwinding/symbolic_machine_x86_64.h"
+#include "collector/unwinding/symbolic_machine.h"
 
 namespace prof::unwinding {
 namespace {
@@ -26,11 +26,19 @@ struct CodePath {
   bool past_jump_table = false;
 };
 
-// Whether the bytes before an address look like the end of an epilogue: `pop`, `leave` or `add $n, %rsp`.
-bool follows_epilogue(elf::CodeView& code, uint64_t address) {
-  const std::span<const uint8_t> bytes = code.at(address - 4, 4);
-  return bytes.size() == 4 && ((bytes[3] & 0xf8) == 0x58 || bytes[3] == 0xc9 ||
-                               (bytes[0] == 0x48 && bytes[1] == 0x83 && bytes[2] == 0xc4 && bytes[3] < 0x80));
+// Whether the instruction sets one register from another. With a link register a frame record can lie
+// anywhere in its frame, so that a constant may be added.
+bool sets_from(const Instruction& instruction, Register to, Register from) {
+  return instruction.first.is_register(to) &&
+         ((instruction.opcode == Opcode::move && instruction.second.is_register(from)) ||
+          (kHasLinkRegister && instruction.opcode == Opcode::load_address &&
+           instruction.second.is_memory_at(from)));
+}
+
+bool restores_frame_pointer(const Instruction& instruction) {
+  const bool pops = instruction.opcode == Opcode::pop ||
+                    (instruction.paired && instruction.second.is_memory_at(kStackPointer));
+  return instruction.opcode == Opcode::leave || (pops && instruction.first.is_register(kFramePointer));
 }
 
 class ReturnSearch {
@@ -41,6 +49,7 @@ class ReturnSearch {
   FrameRule run(uint64_t address, bool is_return_address) {
     CodePath first{.address = address, .just_called = is_return_address};
     if (is_return_address) first.sp_at_call = first.machine.sp();
+    if (is_return_address && kHasLinkRegister) first.machine.clobber(mask_of(kLinkRegister));
     start_ = address;
     starts_after_epilogue_ = !is_return_address && follows_epilogue(code_, address);
     paths_.push_back(std::move(first));
@@ -67,7 +76,7 @@ class ReturnSearch {
       case Opcode::trap:
         return false;
       case Opcode::ret:
-        finish(path, just_called);
+        finish(path, just_called, instruction->first);
         return false;
       case Opcode::jump:
         return jump(path, instruction->first, just_called);
@@ -92,27 +101,20 @@ class ReturnSearch {
   }
 
   void execute(CodePath& path, const Instruction& instruction) {
-    const bool is_move = instruction.opcode == Opcode::move;
-    if (is_move && instruction.first.is_register(kFramePointer) &&
-        instruction.second.is_register(kStackPointer) && !path.sp_at_call && !path.past_jump_table &&
-        !by_frame_) {
-      by_frame_ = path.machine.rule_at_new_frame();
-    }
     const SymbolicValue before = path.machine.sp();
     path.machine.execute(instruction);
     const SymbolicValue after = path.machine.sp();
     if (after != before) path.just_popped = after.base != before.base || after.offset > before.offset;
-
-    if (instruction.opcode == Opcode::leave || (is_move && instruction.first.is_register(kStackPointer) &&
-                                                instruction.second.is_register(kFramePointer))) {
+    if (instruction.opcode == Opcode::leave || sets_from(instruction, kStackPointer, kFramePointer))
       path.frame_released = true;
-    }
-    const bool restores_frame_pointer =
-        instruction.opcode == Opcode::leave ||
-        (instruction.opcode == Opcode::pop && instruction.first.is_register(kFramePointer));
-    if (path.frame_released && restores_frame_pointer && !by_frame_ && !path.past_jump_table) {
+
+    if (by_frame_ || path.past_jump_table) return;
+    if (sets_from(instruction, kFramePointer, kStackPointer) && !path.sp_at_call) {
+      by_frame_ = path.machine.rule_at_new_frame();
+    } else if (path.frame_released && restores_frame_pointer(instruction)) {
       by_frame_ = path.machine.rule_at_return();
     }
+    if (by_frame_) by_frame_->cfa_is_least = kHasLinkRegister;
   }
 
   bool jump(CodePath& path, const Operand& target, bool just_called) {
@@ -141,13 +143,18 @@ class ReturnSearch {
     return false;
   }
 
-  // The stack is aligned differently at a call and at a return. If it is the same, the call did not return
-  // and the path went on through the whole of the function that follows.
-  static bool ran_into_next_function(const CodePath& path) { return path.sp_at_call == path.machine.sp(); }
+  // Where calls push, the stack is aligned differently at a call and at a return. If it is the same, the call
+  // did not return and the path went on through the whole of the function that follows. With a link register
+  // such a path has lost its return address, and so gives no rule.
+  static bool ran_into_next_function(const CodePath& path) {
+    return !kHasLinkRegister && path.sp_at_call == path.machine.sp();
+  }
 
-  void finish(const CodePath& path, bool just_called) {
+  void finish(const CodePath& path, bool just_called, const Operand& target = {}) {
     if (ran_into_next_function(path) && !just_called) return;
-    accept(path, path.machine.rule_at_return());
+    const SymbolicMachine& machine = path.machine;
+    accept(path, target.kind == Operand::Kind::reg ? machine.rule_at_jump(machine.value_of(target))
+                                                   : machine.rule_at_return());
     if (look_ahead_ && !returned_ && path.machine.sp().base == kStackPointer) {
       returned_ = FrameRule::of_kind(RuleKind::switched_stack);
     }
@@ -155,8 +162,7 @@ class ReturnSearch {
 
   void accept(const CodePath& path, const std::optional<FrameRule>& rule) {
     if (!rule) return;
-    const int32_t least_offset = rule->return_register == FrameRule::kOnStack ? 8 : 0;
-    if (rule->cfa_register == kStackPointer && rule->cfa_offset < least_offset) return;
+    if (rule->cfa_register == kStackPointer && int64_t{rule->cfa_offset} + rule->return_offset < 0) return;
     returned_ = rule;
     returned_past_jump_table_ = path.past_jump_table;
   }

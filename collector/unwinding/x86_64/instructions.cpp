@@ -1,8 +1,7 @@
-#include "collector/unwinding/instruction_x86_64.h"
-
 #include <Zydis/Zydis.h>
 
-#include "collector/unwinding/registers_x86_64.h"
+#include "collector/unwinding/cpu.h"
+#include "collector/unwinding/instruction.h"
 
 namespace prof::unwinding {
 namespace {
@@ -105,8 +104,7 @@ std::optional<Instruction> decode_instruction(elf::CodeView& code, uint64_t addr
     }
     const ZydisRegister whole =
         ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value);
-    if (const auto number = dwarf_number_of(whole))
-      instruction.written |= static_cast<uint16_t>(1U << *number);
+    if (const auto number = dwarf_number_of(whole)) instruction.written |= mask_of(*number);
   }
   return instruction;
 }
@@ -122,6 +120,13 @@ std::optional<CallSite> call_before(elf::CodeView& code, uint64_t return_address
     if (call && call->opcode == Opcode::call && call->length == length) return CallSite{};
   }
   return std::nullopt;
+}
+
+// `pop`, `leave` or `add $n, %rsp`.
+bool follows_epilogue(elf::CodeView& code, uint64_t address) {
+  const std::span<const uint8_t> bytes = code.at(address - 4, 4);
+  return bytes.size() == 4 && ((bytes[3] & 0xf8) == 0x58 || bytes[3] == 0xc9 ||
+                               (bytes[0] == 0x48 && bytes[1] == 0x83 && bytes[2] == 0xc4 && bytes[3] < 0x80));
 }
 
 }  // namespace prof::unwinding

@@ -1,9 +1,9 @@
-#include "collector/unwinding/frame_size_x86_64.h"
+#include "collector/unwinding/frame_size.h"
 
 #include <map>
 #include <vector>
 
-#include "collector/unwinding/symbolic_machine_x86_64.h"
+#include "collector/unwinding/symbolic_machine.h"
 
 namespace prof::unwinding {
 namespace {
@@ -124,10 +124,7 @@ TailCall tail_call_to(elf::CodeView& code, elf::ElfRange function, uint64_t targ
       if (direct && destination == target) return TailCall::directly;
       if (after_epilogue && !(direct && function.holds(destination))) result = TailCall::perhaps;
     }
-    if ((instruction->written >> kStackPointer & 1) != 0) {
-      after_epilogue = opcode == Opcode::pop || opcode == Opcode::leave ||
-                       (opcode == Opcode::add && instruction->second.value > 0);
-    }
+    if (instruction->changes_stack_pointer()) after_epilogue = instruction->raises_stack_pointer();
   }
   return result;
 }

@@ -1,4 +1,4 @@
-#include "collector/unwinding/symbolic_machine_x86_64.h"
+#include "collector/unwinding/symbolic_machine.h"
 
 namespace prof::unwinding {
 namespace {
@@ -56,10 +56,20 @@ void SymbolicMachine::pop(const Operand& operand) {
   assign(operand, value);
 }
 
-void SymbolicMachine::clobber(uint32_t mask) {
+void SymbolicMachine::clobber(RegisterMask mask) {
   for (unsigned number = 0; number < registers_.size(); ++number) {
     if ((mask >> number & 1) != 0) set_register(number, {});
   }
+}
+
+void SymbolicMachine::move(const Instruction& instruction) {
+  const auto next_word = [](Operand memory) { return Operand{memory.kind, memory.reg, memory.value + 8}; };
+  const bool loads = instruction.second.kind == Operand::Kind::memory;
+  // Either register of a pair may be the base too.
+  const SymbolicValue value = value_of(instruction.second);
+  if (instruction.paired && loads) assign(*instruction.paired, value_of(next_word(instruction.second)));
+  if (instruction.paired && !loads) assign(next_word(instruction.first), value_of(*instruction.paired));
+  assign(instruction.first, value);
 }
 
 void SymbolicMachine::execute(const Instruction& instruction) {
@@ -67,7 +77,7 @@ void SymbolicMachine::execute(const Instruction& instruction) {
   const Operand& second = instruction.second;
   switch (instruction.opcode) {
     case Opcode::move:
-      assign(first, value_of(second));
+      move(instruction);
       break;
     case Opcode::load_address:
       assign(first, second.kind == Operand::Kind::memory ? registers_[second.reg].plus(second.value)
@@ -96,22 +106,28 @@ void SymbolicMachine::execute(const Instruction& instruction) {
     default:
       clobber(instruction.written);
   }
+  if (const Operand& moved = instruction.writeback; moved.kind == Operand::Kind::memory)
+    set_register(moved.reg, registers_[moved.reg].plus(moved.value));
 }
 
 std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) const {
   SymbolicValue cfa = sp();
   if (cfa.base >= registers_.size() || !std::in_range<int32_t>(cfa.offset)) return std::nullopt;
-  FrameRule rule = FrameRule::above_sp(static_cast<int32_t>(cfa.offset));
+  FrameRule rule = FrameRule::on_stack(static_cast<int32_t>(cfa.offset), 0);
   rule.source = RuleSource::analysis;
   rule.cfa_register = static_cast<uint8_t>(cfa.base);
   if (target.is_sum() && target.base < registers_.size() && target.offset == 0) {
     rule.return_register = static_cast<uint8_t>(target.base);
-  } else if (target != SymbolicValue{cfa.base, true, cfa.offset - 8}) {
+  } else if (const int64_t slot = target.offset - cfa.offset; target.loaded && target.base == cfa.base &&
+                                                              std::in_range<ReturnOffset>(slot) &&
+                                                              (kHasLinkRegister ? slot <= -8 : slot == -8)) {
+    rule.return_offset = static_cast<ReturnOffset>(slot);
+  } else {
     return std::nullopt;
   }
   // V8's bytecode handlers reload the frame pointer through itself, yet release their frame by addition.
   const bool framed = registers_[kFramePointer] == SymbolicValue{kFramePointer, true, 0};
-  if (framed && cfa.base == kStackPointer && rule.return_register == FrameRule::kOnStack) {
+  if (framed && cfa.base == kStackPointer && rule.return_offset == -8) {
     rule.cfa_register = kFramePointer;
     rule.cfa_offset = 16;
     cfa = {kFramePointer, false, 16};
@@ -127,15 +143,21 @@ std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) con
 }
 
 std::optional<FrameRule> SymbolicMachine::rule_at_return() const {
+  if (kHasLinkRegister) return rule_at_jump(value_of({Operand::Kind::reg, kLinkRegister}));
   SymbolicMachine after = *this;
   after.pop({});
   return after.rule_at_jump(load(sp()));
 }
 
 std::optional<FrameRule> SymbolicMachine::rule_at_new_frame() const {
+  const SymbolicValue record = registers_[kFramePointer];
+  SymbolicValue end = record.plus(16);
+  // The record may be about to go to the bottom of a frame that does not exist yet.
+  if (kHasLinkRegister && end.base == kStackPointer) end.offset = std::max<int64_t>(end.offset, 0);
   SymbolicMachine after = *this;
-  after.pop({Operand::Kind::reg, kFramePointer});
-  return after.rule_at_return();
+  after.set_register(kFramePointer, load(record));
+  after.set_register(kStackPointer, end);
+  return after.rule_at_jump(load(record.plus(8)));
 }
 
 }  // namespace prof::unwinding

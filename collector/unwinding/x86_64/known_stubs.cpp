@@ -1,9 +1,9 @@
-#include "collector/unwinding/known_stubs_x86_64.h"
-
 #include <string_view>
 
 #include "collector/elf/plt.h"
-#include "collector/unwinding/instruction_x86_64.h"
+#include "collector/unwinding/cpu.h"
+#include "collector/unwinding/frame_rule.h"
+#include "collector/unwinding/instruction.h"
 
 namespace prof::unwinding {
 namespace {
@@ -17,15 +17,18 @@ struct KnownStub {
   FrameRule rule;
 };
 
+constexpr FrameRule above_sp(int32_t cfa_offset) { return FrameRule::on_stack(cfa_offset, -8); }
+
 constexpr FrameRule kRootRule = FrameRule::of_kind(RuleKind::root);
 constexpr FrameRule kSignalRule{.kind = RuleKind::signal_frame, .interrupts_caller = true};
-constexpr FrameRule kAfterCloneRule{.kind = RuleKind::after_clone, .cfa_offset = 8};
+constexpr FrameRule kAfterCloneRule{.kind = RuleKind::after_clone, .return_offset = -8, .cfa_offset = 8};
 
 // Boost.Context's jump_fcontext and ontop_fcontext: lea -0x38(%rsp),%rsp; stmxcsr (%rsp); fnstcw 4(%rsp)
 constexpr std::string_view kBoostSwitch = "\x48\x8d\x64\x24\xc8\x0f\xae\x1c\x24\xd9\x7c\x24\x04";
 
 constexpr FrameRule kBoostResumeRule{.kind = RuleKind::offsets,
                                      .saved_mask = 0x3f,
+                                     .return_offset = -8,
                                      .cfa_offset = 0x40,
                                      .saved_at = {-0x10, -0x18, -0x38, -0x30, -0x28, -0x20}};
 
@@ -46,15 +49,13 @@ constexpr std::array kKnownStubs{
     KnownStub{"\x55\xff\xe3\x48\x31\xff\xe8****\xf4", 0, 11, kRootRule},
     KnownStub{"\xf3\x0f\x1e\xfa\x48\x31\xff\xe8****\xf4", 0, 12, kRootRule},
     // Until the switch, which would lead the analysis into the other context.
-    KnownStub{kBoostSwitch, 0, 0, FrameRule::above_sp(8)},
-    KnownStub{kBoostSwitch, 5, 46, FrameRule::above_sp(0x40)},
+    KnownStub{kBoostSwitch, 0, 0, above_sp(8)},
+    KnownStub{kBoostSwitch, 5, 46, above_sp(0x40)},
     // After the switch: mov 0x38(%rsp),%r8; ldmxcsr (%rsp)
     KnownStub{"\x4c\x8b\x44\x24\x38\x0f\xae\x14\x24", 0, 43, kBoostResumeRule},
     // Its last instructions: lea 0x40(%rsp),%rsp; then mov %rsi,%rdx; mov %rax,%rdi; jmp *%r8
-    KnownStub{"\x48\x8d\x64\x24\x40\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0",
-              5,
-              11,
-              {.kind = RuleKind::offsets, .return_register = kR8}},
+    KnownStub{"\x48\x8d\x64\x24\x40\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0", 5, 11,
+              FrameRule::in_register(0, kR8)},
 };
 
 }  // namespace
@@ -67,7 +68,7 @@ std::optional<FrameRule> known_stub_rule(elf::CodeView& code, uint64_t address, 
   }
   // lld writes no unwind information for its PLT.
   const std::optional<int> pushed = is_return_address ? std::nullopt : elf::plt_words_pushed(code, address);
-  return pushed ? std::optional(FrameRule::above_sp(8 + 8 * *pushed)) : std::nullopt;
+  return pushed ? std::optional(above_sp(8 + 8 * *pushed)) : std::nullopt;
 }
 
 bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address) {
@@ -90,6 +91,14 @@ bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address) {
 bool is_python_trampoline(elf::CodeView& code, uint64_t return_address) {
   // sub $8,%rsp; call *%rcx; add $8,%rsp; ret
   return code.matches(return_address - 6, "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3");
+}
+
+constexpr FrameRule kPythonTrampolineRule = above_sp(16);
+
+std::optional<FrameRule> interrupted_trampoline_rule(elf::CodeView& code, uint64_t pc) {
+  if (is_python_trampoline(code, pc + 2)) return kPythonTrampolineRule;  // at its call
+  if (is_python_trampoline(code, pc + 6)) return FrameRule::at_entry();
+  return std::nullopt;
 }
 
 }  // namespace prof::unwinding

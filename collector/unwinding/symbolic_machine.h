@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collector/unwinding/frame_rule.h"
-#include "collector/unwinding/instruction_x86_64.h"
+#include "collector/unwinding/instruction.h"
 
 namespace prof::unwinding {
 
@@ -41,7 +41,9 @@ class SymbolicMachine {
   // Each gives the rule for the first instruction, supposing that now the function...
   std::optional<FrameRule> rule_at_return() const;                    // returns;
   std::optional<FrameRule> rule_at_jump(SymbolicValue target) const;  // jumps back to its caller;
-  std::optional<FrameRule> rule_at_new_frame() const;                 // has just pushed the frame pointer.
+  std::optional<FrameRule> rule_at_new_frame() const;                 // has just set the frame pointer.
+
+  void clobber(RegisterMask mask);
 
  private:
   struct Store {
@@ -53,7 +55,7 @@ class SymbolicMachine {
   void set_register(unsigned number, SymbolicValue value);
   void store(SymbolicValue address, SymbolicValue value);
   void pop(const Operand& operand);
-  void clobber(uint32_t mask);
+  void move(const Instruction& instruction);
 
   std::array<SymbolicValue, kProgramCounter> registers_;
   std::vector<Store> stores_;

@@ -1,0 +1,30 @@
+#include "collector/elf/plt.h"
+
+#include "collector/elf/byte_cursor.h"
+#include "preload/shared/cpu.h"
+
+namespace prof::elf {
+
+std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address) {
+  if (file.header().e_machine != shared::kElfMachine) return std::nullopt;
+  const auto section = std::ranges::find_if(file.sections(), [address](const ElfSection& each) {
+    return each.has_code_at(address) && (each.name.starts_with(".plt") || each.name == ".iplt");
+  });
+  if (section == file.sections().end()) return std::nullopt;
+  const std::optional<PltEntry> entry = plt_entry_at(file, *section, address);
+  if (!entry) return std::nullopt;
+
+  PltStub stub{.range = entry->range};
+  const Elf64_Rela& relocation = entry->relocation.entry;
+  if (ELF64_R_TYPE(relocation.r_info) == kResolverRelocation) {
+    stub.resolver = static_cast<uint64_t>(relocation.r_addend);
+    return stub;
+  }
+  const ElfSection* symbols = file.linked_section(entry->relocation.table);
+  const uint64_t offset = ELF64_R_SYM(relocation.r_info) * sizeof(Elf64_Sym);
+  const auto symbol = ByteCursor(file.contents(symbols), offset).read<Elf64_Sym>();
+  stub.symbol = ByteCursor(file.contents(file.linked_section(symbols)), symbol.st_name).read_string();
+  return stub.symbol.empty() ? std::nullopt : std::optional(stub);
+}
+
+}  // namespace prof::elf
