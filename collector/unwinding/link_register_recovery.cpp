@@ -27,7 +27,7 @@ class ControlFlow {
  public:
   ControlFlow(const Stepper& stepper, size_t budget) : stepper_(stepper), budget_(budget) {}
 
-  // `on_call` gets each call's return address, and says whether to go on behind it.
+  // `on_call` gets each call's return address.
   template <class OnCall>
   void follow(uint64_t entry, OnCall on_call) {
     pending_.push_back(entry);
@@ -47,7 +47,7 @@ class ControlFlow {
         const Opcode opcode = instruction->opcode;
         if (opcode == Opcode::jump || opcode == Opcode::branch) queue(*mapping, instruction->first, function);
         if (opcode == Opcode::jump || opcode == Opcode::ret || opcode == Opcode::trap) break;
-        if (opcode == Opcode::call && !on_call(*mapping, address)) break;
+        if (opcode == Opcode::call) on_call(*mapping, address);
       }
     }
   }
@@ -81,16 +81,14 @@ std::vector<uint64_t> find_calls_to(const Stepper& stepper, uint64_t function, u
   std::vector<uint64_t> calls;
   ControlFlow(stepper, kCallerInstructions).follow(function, [&](const CodeMapping& mapping, uint64_t after) {
     const std::optional<uint64_t> target = CallTargets(stepper).call_target({&mapping}, after);
-    if (!target) return true;
+    if (!target) return;
     const auto [entry, is_new] = leads_to_leaf.try_emplace(*target);
     if (is_new) {
-      // A function that has made a call keeps its return address on the stack.
       ControlFlow callee(stepper, kLeafInstructions);
-      callee.follow(*target, [](const CodeMapping&, uint64_t) { return false; });
+      callee.follow(*target, [](const CodeMapping&, uint64_t) {});
       entry->second = callee.reached(leaf);
     }
     if (entry->second) calls.push_back(after);
-    return true;
   });
   return calls;
 }

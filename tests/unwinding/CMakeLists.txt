@@ -1,4 +1,5 @@
-add_library(unwinding_support STATIC process_image.cpp tracee_x86_64.cpp single_stepper_x86_64.cpp)
+add_library(unwinding_support STATIC process_image.cpp tracee.cpp single_stepper.cpp ${PROF_CPU}/cpu.cpp)
+target_compile_definitions(unwinding_support PUBLIC PROF_CPU="${PROF_CPU}")
 target_compile_options(unwinding_support PRIVATE -O1)
 target_link_libraries(unwinding_support PUBLIC prof_unwinding test_support)
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "collector/unwinding/check/reference_walker.h"
+#include "tests/unwinding/cpu.h"
 #include "tests/unwinding/process_image.h"
 
 namespace prof::test {
@@ -43,7 +44,7 @@ double nanoseconds_for(int repeats, Work work) {
   getcontext(&context);
   ProcessImage image(getpid());
   image.refresh();
-  Snapshot snapshot{.registers = Registers::from_signal_context(context.uc_mcontext.gregs)};
+  Snapshot snapshot{.registers = registers_of(context)};
   const uint64_t sp = snapshot.registers.sp();
   const std::vector<std::byte> bytes = image.copy(sp, image.region_at(sp).end);
   snapshot.stack = {{sp}, bytes};

@@ -57,7 +57,7 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
       case 3:
         return kStack + random() % kWords * 8;
       default:
-        return code_start + random() % code_size;
+        return (code_start + random() % code_size) & -unwinding::kInstructionAlignment;
     }
   };
   std::vector<uint64_t> words(kWords);
@@ -72,9 +72,11 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
         .registers = unwinding::Registers::from_sp_and_pc(kStack + random() % 8 * 8, some_word()),
         .stack = {{kStack}, std::as_bytes(std::span(words))},
         .unchanged_from = {kStack + changed * 8}};
-    for (const unwinding::Register number : unwinding::kCalleeSaved) {
+    for (const unsigned number : unwinding::kCalleeSaved) {
       if (round % 3 != 0) snapshot.registers.set(number, some_word());
     }
+    if (unwinding::kHasLinkRegister && round % 2 != 0)
+      snapshot.registers.set(unwinding::kLinkRegister, some_word());
     unwinding::CallStack fresh;
     unwinder.unwind(space, snapshot, options, remembered);
     unwinder.unwind(space, snapshot, options, fresh);

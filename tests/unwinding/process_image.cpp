@@ -65,6 +65,10 @@ size_t ProcessImage::read(uint64_t address, std::span<std::byte> buffer) const {
   return static_cast<size_t>(std::max<ssize_t>(0, read_process_memory(pid_, address, buffer)));
 }
 
+elf::CodeView ProcessImage::code() const {
+  return elf::CodeView([this](uint64_t address, std::span<std::byte> out) { return read(address, out); });
+}
+
 std::vector<std::byte> ProcessImage::copy(uint64_t start, uint64_t end) const {
   std::vector<std::byte> bytes(end - start);
   if (read(start, bytes) != bytes.size()) throw Error(fmt::format("cannot read {:#x} to {:#x}", start, end));

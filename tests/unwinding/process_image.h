@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/elf/code_view.h"
 #include "collector/unwinding/unwinder.h"
 
 namespace prof::test {
@@ -29,6 +30,7 @@ class ProcessImage {
   MemoryRegion region_at(uint64_t address) const;  // empty if there is none
 
   size_t read(uint64_t address, std::span<std::byte> buffer) const;
+  elf::CodeView code() const;
   std::vector<std::byte> copy(uint64_t start, uint64_t end) const;
   unwinding::UnwindOptions options() const;
 

@@ -31,6 +31,24 @@ void check_against_other_walkers(const Recording& recording, const std::vector<s
   CHECK(recording.info().complete_stacks >= kLeastComplete);
 }
 
+TEST_CASE("all but one in a thousand of sqlite's stacks are complete") {
+  if (skipped_without({"sqlite3"})) return;
+  const Recording recording;
+  const std::string query = ".read " + source_path("tests/workloads/sort_query.sql");
+  // Enough samples on any clock that a single odd one does not decide it.
+  int64_t samples = 0;
+  double complete = 0;
+  while (samples < 2000) {
+    output_of(recording.record({.arguments = {"sqlite3", ":memory:", query}}));
+    const ProfileInfo info = recording.info();
+    REQUIRE(info.samples > 100);
+    samples += info.samples;
+    complete += info.complete_stacks * static_cast<double>(info.samples);
+  }
+  INFO(recording.info().json);
+  CHECK(complete >= 0.999 * static_cast<double>(samples));
+}
+
 TEST_CASE("the threads of xz have stacks that the other walkers confirm") {
   if (skipped_without({"xz"})) return;
   const Recording recording;

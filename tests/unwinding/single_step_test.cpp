@@ -3,7 +3,8 @@
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 #include "tests/support/skip.h"
-#include "tests/unwinding/single_stepper_x86_64.h"
+#include "tests/unwinding/cpu.h"
+#include "tests/unwinding/single_stepper.h"
 
 namespace prof::test {
 namespace {
@@ -12,13 +13,14 @@ using Words = std::vector<std::string>;
 
 // Steps from the entry point to the exit, and requires that no stack is wrong. Nothing if it cannot be done.
 std::optional<StepResult> step_through(const std::string& source, const Words& flags,
-                                       const std::string& way = "", const StepOptions& options = {}) {
+                                       const std::string& way = "", const StepOptions& options = {},
+                                       const std::string& compiler = "gcc") {
   if (!Tracee::allowed()) {
     skip_for_machine("ptrace is forbidden");
     return std::nullopt;
   }
   const TempFolder folder;
-  Tracee tracee({build_target(folder, source, flags), way});
+  Tracee tracee({build_target(folder, source, flags, compiler), way});
   tracee.run_to_entry_point();
   StepResult result = single_step(tracee, options);
   INFO(result);
@@ -46,7 +48,7 @@ TEST_CASE("every instruction of lazy binding, the vDSO, a handler, start-up and 
   check_all_complete(result);
   CHECK(result->handlers == 1);
   CHECK(result->modules.contains("[vdso]"));
-  CHECK(result->modules.contains("ld-linux-x86-64.so.2"));
+  CHECK(result->modules.contains(kLoaderName));
   CHECK(result->frames_walked < result->frames / 2);
 }
 
@@ -55,18 +57,31 @@ TEST_CASE("every instruction has the right stack in lld's layout, whose PLT has 
   check_all_complete(step_through("ordinary.c", {"-fuse-ld=lld", "-Wl,-z,lazy"}));
 }
 
+TEST_CASE("every instruction has the right stack where branches are checked and return addresses signed") {
+  Words flags = kHardeningFlags;
+  flags.emplace_back("-Wl,-z,lazy");
+  check_all_complete(step_through("ordinary.c", flags));
+}
+
+TEST_CASE("every instruction of clang's code has the right stack") {
+  if (skipped_without({"clang"})) return;
+  const char* frames = GENERATE("-fno-omit-frame-pointer", "-fomit-frame-pointer");
+  check_all_complete(step_through("ordinary.c", {frames, "-Wl,-z,now"}, "", {}, "clang"));
+}
+
 TEST_CASE("every instruction has the right stack in gold's layout, without PIE") {
   if (!is_installed("ld.gold")) return skip("gold is not installed");
   check_all_complete(step_through("ordinary.c", {"-fuse-ld=gold", "-no-pie", "-Wl,-z,now"}));
 }
 
 TEST_CASE("every instruction has the right stack with only a compressed .debug_frame") {
-  check_all_complete(
-      step_through("ordinary.c", {"-g", "-gz", "-fno-asynchronous-unwind-tables", "-Wl,-z,now"}));
+  check_all_complete(step_through(
+      "ordinary.c", {"-g", "-gz", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-Wl,-z,now"}));
 }
 
 TEST_CASE("compiled code without any unwind information is followed by its instructions") {
-  const auto result = step_through("ordinary.c", {"-fno-asynchronous-unwind-tables", "-Wl,-z,now"});
+  const auto result =
+      step_through("ordinary.c", {"-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-Wl,-z,now"});
   // Nothing leads out of main, which never returns and keeps no frame pointer.
   if (!result) return;
   INFO(*result);
@@ -81,13 +96,13 @@ TEST_CASE("the frame pointer of a waiting thread is recovered") {
   INFO(*result);
   size_t truncated = 0;
   for (const auto& [place, count] : result->waiting.truncated)
-    truncated += place.starts_with("target") ? count : 0;
+    truncated += place.starts_with("target") && !place.ends_with("link register not recoverable") ? count : 0;
   // Those that remain are in a realigning prologue and epilogue, where no thread waits.
   CHECK(truncated < 20);
 }
 
 TEST_CASE("assembly, generated code and CPython's trampoline have the right stack at every instruction") {
-  check_all_complete(step_through("assembly_x86_64.c", {"-Wl,-z,now"}));
+  check_all_complete(step_through(PROF_CPU "/assembly.c", {"-Wl,-z,now"}));
 }
 
 TEST_CASE("GMP's assembly has the right stack at every instruction") {
@@ -96,31 +111,30 @@ TEST_CASE("GMP's assembly has the right stack at every instruction") {
 }
 
 TEST_CASE("a scratch stack is followed back to main") {
-  check_all_complete(step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "scratch"));
+  check_all_complete(step_through("other_stacks.c", {"-Wl,-z,now"}, "scratch"));
 }
 
 TEST_CASE("a handler on an alternate stack is followed back to main") {
-  const auto result = step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "signal");
+  const auto result = step_through("other_stacks.c", {"-Wl,-z,now"}, "signal");
   check_all_complete(result);
   if (result) CHECK(result->handlers == 1);
 }
 
 TEST_CASE("a ucontext coroutine ends at its own root") {
-  // In each of four switches, about ten instructions run between two stacks.
-  check_truncated_at_most(
-      step_through("other_stacks_x86_64.c", {"-Wl,-z,now"}, "ucontext", {.coroutines = true}), 48);
+  constexpr size_t kSwitches = 4;
+  check_truncated_at_most(step_through("other_stacks.c", {"-Wl,-z,now"}, "ucontext", {.coroutines = true}),
+                          kSwitches * kStepsBetweenContexts);
 }
 
 TEST_CASE("a Boost.Context coroutine ends at its own root") {
-  check_all_complete(step_through("other_stacks_x86_64.c",
-                                  {"-DBOOST_CONTEXT", "-lboost_context", "-Wl,-z,now"}, "",
+  check_all_complete(step_through("other_stacks.c", {"-DBOOST_CONTEXT", "-lboost_context", "-Wl,-z,now"}, "",
                                   {.coroutines = true}));
 }
 
 TEST_CASE("both threads have the right stack just after clone") {
   if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
-  Tracee tracee({build_target(folder, "other_stacks_x86_64.c", {"-pthread", "-Wl,-z,now"}), "thread"});
+  Tracee tracee({build_target(folder, "other_stacks.c", {"-pthread", "-Wl,-z,now"}), "thread"});
   tracee.run_to_entry_point();
   const StepResult parent = single_step(tracee, {.until_new_thread = true});
   REQUIRE(tracee.has_new_thread());

@@ -8,7 +8,7 @@
 #include "tests/support/process.h"
 #include "tests/support/skip.h"
 #include "tests/unwinding/hostile_input.h"
-#include "tests/unwinding/tracee_x86_64.h"
+#include "tests/unwinding/tracee.h"
 
 namespace prof::test {
 
@@ -140,7 +140,7 @@ TEST_CASE("a stack of 8 MB is unwound whole, once, and a cut copy of it is marke
 TEST_CASE("a null return address ends a coroutine's stack, but not the thread's own") {
   if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
   const TempFolder folder;
-  Tracee tracee({build_target(folder, "other_stacks_x86_64.c", {}), "bare"});
+  Tracee tracee({build_target(folder, "other_stacks.c", {}), "bare"});
   tracee.run_to_trap();
   Snapshot snapshot = tracee.snapshot();
   CHECK(unwind_once(tracee.image().space(), snapshot).truncation == Truncation::none);
@@ -188,8 +188,8 @@ TEST_CASE("malformed DWARF expressions yield nothing") {
   FrameState state{&snapshot, Registers::from_sp_and_pc(100, 11)};
   constexpr uint8_t kLiteral = 0x30;
   constexpr uint8_t kPlus = 0x22;
-  constexpr uint8_t kFromSp = 0x77;
-  constexpr uint8_t kFromFramePointer = 0x76;
+  constexpr uint8_t kFromSp = 0x70 + kStackPointer;
+  constexpr uint8_t kFromFramePointer = 0x70 + kFramePointer;
   constexpr uint8_t kLoad = 0x06;
   CHECK(evaluate({{kFromSp, 8}, {kLiteral + 3}, {kPlus}}, state, 0) == 111U);
   CHECK_FALSE(evaluate({{kLiteral}, {kPlus}}, state, 0));

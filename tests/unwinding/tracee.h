@@ -20,7 +20,7 @@ class Tracee {
   static bool allowed();
 
   void run_to_entry_point();
-  void run_to_trap();  // an int3 in the program
+  void run_to_trap();  // a breakpoint in the program
   Stop step();
 
   bool has_new_thread() const { return new_thread_ != 0; }
@@ -36,6 +36,7 @@ class Tracee {
  private:
   int wait_for_stop();  // the signal, or 0 at exit
   void adopt_stack();
+  void run_to(uint64_t address);
 
   pid_t pid_;
   pid_t thread_;
@@ -51,6 +52,6 @@ class Tracee {
 // Compiles a file of tests/unwinding/targets into the folder, and returns the program's path.
 class TempFolder;
 std::string build_target(const TempFolder& folder, const std::string& source,
-                         const std::vector<std::string>& flags);
+                         const std::vector<std::string>& flags, const std::string& compiler = "gcc");
 
 }  // namespace prof::test

@@ -1,7 +1,7 @@
 // Hand-written and generated code, without unwind information or with some that is wrong.
 #include <string.h>
 
-#include "target.h"
+#include "../target.h"
 
 typedef void (*callback)(void);
 void pushes(callback function);
@@ -44,7 +44,7 @@ NOINLINE static void through(void (*routine)(callback)) {
 static void* generate(const char* code, size_t size) {
   char* page = separate_stack();
   memcpy(page + 64, code, size);
-  mprotect(page, PAGE_BYTES, PROT_READ | PROT_EXEC);
+  mprotect(page, getpagesize(), PROT_READ | PROT_EXEC);
   return page + 64;
 }
 

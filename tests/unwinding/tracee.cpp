@@ -1,8 +1,7 @@
-#include "tests/unwinding/tracee_x86_64.h"
+#include "tests/unwinding/tracee.h"
 
 #include <elf.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include "collector/base/error.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
+#include "tests/unwinding/cpu.h"
 
 namespace prof::test {
 
@@ -19,7 +19,8 @@ using namespace unwinding;
 
 namespace {
 
-constexpr uint64_t kRedZoneBytes = 128;
+// As much as the library copies.
+constexpr uint64_t kBytesBelowSp = 128;
 
 pid_t start_traced(const std::vector<std::string>& arguments) {
   std::vector<char*> words;
@@ -80,23 +81,15 @@ int Tracee::wait_for_stop() {
     new_thread_ = static_cast<pid_t>(tid);
     waitpid(new_thread_, nullptr, __WALL);
   }
-  user_regs_struct r{};
-  ptrace(PTRACE_GETREGS, thread_, nullptr, &r);
-  registers_ = {{r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9, r.r10, r.r11, r.r12,
-                 r.r13, r.r14, r.r15, r.rip},
-                (1U << kRegisterCount) - 1};
+  registers_ = read_registers(thread_);
   // The event comes before the system call has set its result.
-  if (status >> 16 == PTRACE_EVENT_CLONE) registers_.set(kRax, static_cast<uint64_t>(new_thread_));
+  if (status >> 16 == PTRACE_EVENT_CLONE) registers_.set(kResultRegister, static_cast<uint64_t>(new_thread_));
   return WSTOPSIG(status);
 }
 
 void Tracee::switch_to_new_thread() {
   thread_ = new_thread_;
-  user_regs_struct r{};
-  ptrace(PTRACE_GETREGS, thread_, nullptr, &r);
-  registers_.set(kRax, r.rax);
-  registers_.set(kRsp, r.rsp);
-  registers_.set(kRip, r.rip);
+  registers_ = read_registers(thread_);
   adopt_stack();
 }
 
@@ -114,16 +107,24 @@ void Tracee::run_to_entry_point() {
   std::array<uint64_t, 2> pair{};
   while (values.read(reinterpret_cast<char*>(pair.data()), sizeof pair) && pair[0] != AT_ENTRY) {
   }
-  const uint64_t entry = pair[1];
-  const long original = ptrace(PTRACE_PEEKTEXT, pid_, entry, nullptr);
-  ptrace(PTRACE_POKETEXT, pid_, entry, (original & ~0xffL) | 0xcc);
+  run_to(pair[1]);
+}
+
+void Tracee::run_to(uint64_t address) {
+  const long original = ptrace(PTRACE_PEEKTEXT, thread_, address, nullptr);
+  ptrace(PTRACE_POKETEXT, thread_, address, with_breakpoint(original));
   run_to_trap();
-  ptrace(PTRACE_POKETEXT, pid_, entry, original);
-  ptrace(PTRACE_POKEUSER, pid_, offsetof(user_regs_struct, rip), entry);
-  registers_.set(kRip, entry);
+  ptrace(PTRACE_POKETEXT, thread_, address, original);
+  set_program_counter(thread_, address);
+  registers_.set(kProgramCounter, address);
 }
 
 Tracee::Stop Tracee::step() {
+  elf::CodeView code = image_.code();
+  if (const std::optional<uint64_t> end = end_of_atomic_sequence(code, registers_.pc())) {
+    run_to(*end);
+    return Stop::stepped;
+  }
   ptrace(PTRACE_SINGLESTEP, thread_, nullptr, nullptr);
   const long signal = wait_for_stop();
   if (signal == 0) return Stop::exited;
@@ -134,7 +135,7 @@ Tracee::Stop Tracee::step() {
 
 Snapshot Tracee::snapshot() {
   const uint64_t sp = registers_.sp();
-  if (!image_.region_at(sp - kRedZoneBytes).holds(sp) || image_.space().find({registers_.pc()}) == nullptr) {
+  if (!image_.region_at(sp - kBytesBelowSp).holds(sp) || image_.space().find({registers_.pc()}) == nullptr) {
     image_.refresh();
   }
   Snapshot snapshot{.registers = registers_, .stack_top = {own_stack_.end}};
@@ -143,11 +144,11 @@ Snapshot Tracee::snapshot() {
     own_stack_ = region;
     own_sp_ = sp;
   } else if (region.end != 0) {
-    const uint64_t start = std::max(region.start, sp - kRedZoneBytes);
+    const uint64_t start = std::max(region.start, sp - kBytesBelowSp);
     foreign_stack_ = image_.copy(start, region.end);
     snapshot.foreign_stack = {{start}, foreign_stack_};
   }
-  const uint64_t start = std::max(own_stack_.start, own_sp_ - kRedZoneBytes);
+  const uint64_t start = std::max(own_stack_.start, own_sp_ - kBytesBelowSp);
   std::vector<std::byte> bytes = image_.copy(start, own_stack_.end);
   size_t same = 0;
   constexpr size_t kBlock = 64;
@@ -164,10 +165,10 @@ Snapshot Tracee::snapshot() {
 }
 
 std::string build_target(const TempFolder& folder, const std::string& source,
-                         const std::vector<std::string>& flags) {
+                         const std::vector<std::string>& flags, const std::string& compiler) {
   std::string program = folder / "target";
-  std::vector<std::string> arguments{"gcc", "-O2",   "-D_GNU_SOURCE",
-                                     "-o",  program, source_path("tests/unwinding/targets/" + source)};
+  std::vector<std::string> arguments{compiler, "-O2",   "-D_GNU_SOURCE",
+                                     "-o",     program, source_path("tests/unwinding/targets/" + source)};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   output_of({.arguments = arguments});
   return program;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/unwinding/tracee_x86_64.h"
+#include "tests/unwinding/tracee.h"
 
 namespace prof::test {
 

@@ -1,9 +1,10 @@
-#include "tests/unwinding/single_stepper_x86_64.h"
+#include "tests/unwinding/single_stepper.h"
 
 #include <algorithm>
 #include <ostream>
 
-#include "collector/unwinding/instruction_x86_64.h"
+#include "collector/unwinding/instruction.h"
+#include "tests/unwinding/cpu.h"
 
 namespace prof::test {
 
@@ -42,9 +43,9 @@ class SingleStepper {
 
   bool advance() {
     const Registers before = tracee_.registers();
-    CodeView code([this](uint64_t address, std::span<std::byte> out) { return image_.read(address, out); });
+    CodeView code = image_.code();
     const Instruction instruction = decode_instruction(code, before.pc()).value_or(Instruction{});
-    const bool system_call = (word_at(before.pc()) & 0xffff) == 0x050f;
+    const bool system_call = is_system_call(word_at(before.pc()));
     const Tracee::Stop stop = tracee_.step();
     if (stop == Tracee::Stop::exited) return false;
     if (system_call) image_.refresh();
@@ -52,16 +53,31 @@ class SingleStepper {
     std::vector<uint64_t>& calls = chain();
     if (stop == Tracee::Stop::entered_handler) {
       ++result_.handlers;
-      calls.push_back(word_at(now.values[kRdx] + kContextPcOffset));
-      calls.push_back(word_at(now.sp()));
+      calls.push_back(word_at(address_of_interrupted_pc(now)));
+      calls.push_back(kHasLinkRegister ? now.values[kLinkRegister] : word_at(now.sp()));
     } else if (instruction.opcode == Opcode::call) {
       calls.push_back(before.pc() + instruction.length);
-    } else if (!calls.empty() && now.pc() == calls.back() &&
-               (instruction.opcode == Opcode::ret || (system_call && now.sp() != before.sp()) ||
-                (instruction.opcode == Opcode::jump && instruction.first.kind == Operand::Kind::reg))) {
+    } else if (!calls.empty() &&
+               returns_to(calls.back(), instruction, system_call && now.sp() != before.sp())) {
       calls.pop_back();
     }
     return true;
+  }
+
+  bool returns_to(uint64_t return_address, const Instruction& instruction, bool left_handler) const {
+    const uint64_t beyond = tracee_.registers().pc() - return_address;
+    const bool jumps = instruction.opcode == Opcode::jump && instruction.first.kind == Operand::Kind::reg;
+    // glibc's swapcontext for AArch64 calls setcontext, and is resumed a little way behind that call.
+    if (jumps && options_.coroutines && kHasLinkRegister) return beyond < 32;
+    return beyond == 0 && (instruction.opcode == Opcode::ret || left_handler || jumps);
+  }
+
+  uint64_t start_of_caller(uint64_t return_address) const {
+    const CodeMapping* mapping = image_.space().find({return_address});
+    if (mapping == nullptr || !mapping->module) return 0;
+    const std::optional<ElfRange> function =
+        mapping->module->function_at({return_address - 1 - mapping->bias});
+    return function ? function->start.value + mapping->bias : 0;
   }
 
   void check() {
@@ -86,6 +102,11 @@ class SingleStepper {
     // No call pushed the return address with which a coroutine begins.
     const bool in_coroutine = options_.coroutines && !snapshot.foreign_stack.bytes.empty();
     if (in_coroutine && complete && found.size() == truth.size() + 1) found.pop_back();
+    // Without the link register, only the function may be known from which a leaf was called.
+    if (kHasLinkRegister && !snapshot.registers.has(kLinkRegister) && found.size() > 1 && truth.size() > 1 &&
+        found[1] == start_of_caller(truth[1])) {
+      truth[1] = found[1];
+    }
     if (!complete && found.size() < truth.size()) truth.resize(found.size());
     if (found != truth) {
       const auto difference = std::ranges::mismatch(found, truth);
@@ -96,8 +117,6 @@ class SingleStepper {
       ++tally.truncated[image_.describe(found.back()) + " " + describe(stack.truncation)];
     }
   }
-
-  static constexpr uint64_t kContextPcOffset = 168;  // in the ucontext_t, a handler's third argument
 
   Tracee& tracee_;
   ProcessImage& image_;
