@@ -6,6 +6,11 @@
 #include <cerrno>
 #include <csignal>
 
+// Linux 5.3 added it, with the same number on every CPU.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 namespace prof::inline base {
 
 ProcessWatch::ProcessWatch(pid_t pid) : pid_(pid), pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {

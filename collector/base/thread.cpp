@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <system_error>
@@ -15,6 +17,8 @@ namespace {
 constexpr size_t kUsualStackBytes = size_t{8} << 20;
 
 }  // namespace
+
+pid_t own_tid() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
 std::thread start_thread(std::function<void()> work) {
   try {

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <thread>
 
 namespace prof::inline base {
+
+// glibc has gettid only since 2.30.
+pid_t own_tid();
 
 // Throws Error, which says that threads ran out, where std::thread would say only "Resource temporarily
 // unavailable".

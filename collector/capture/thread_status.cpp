@@ -1,6 +1,7 @@
 #include "collector/capture/thread_status.h"
 
 #include <fmt/format.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -36,7 +37,7 @@ bool holds_sample_signal(std::string_view mask) {
 
 }  // namespace
 
-bool ThreadAddress::exists() const { return tgkill(pid, tid, 0) == 0 || errno == EPERM; }
+bool ThreadAddress::exists() const { return syscall(SYS_tgkill, pid, tid, 0) == 0 || errno == EPERM; }
 
 Descriptor ThreadAddress::open_file(const char* name) const {
   return Descriptor(open(fmt::format("/proc/{}/task/{}/{}", pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));

@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "collector/base/thread.h"
 #include "collector/capture/thread_status.h"
 
 namespace prof::capture {
@@ -26,7 +27,7 @@ pid_t start_trial(int (*calls)()) {
 }
 
 uint64_t count_tried_filters() {
-  const uint64_t filters = read_thread_status({getpid(), gettid()}).value_or(ThreadStatus{}).seccomp_filters;
+  const uint64_t filters = read_thread_status({getpid(), own_tid()}).value_or(ThreadStatus{}).seccomp_filters;
   if (filters == 0) return 0;
   const pid_t child = start_trial([] {
     for (const long call : {SYS_process_vm_readv, SYS_process_vm_writev})

@@ -1,6 +1,6 @@
 #include "collector/elf/elf_file.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gelf.h>
 
 #include <algorithm>

@@ -36,13 +36,18 @@ bool take_pending_signal(int signal, int64_t patience_ns) {
 // A signal sent by name, as by pkill, must not find the witness too.
 void disown_name() {
   prctl(PR_SET_NAME, "signal-witness");
-  std::memset(program_invocation_name, 0, read_process_file(getpid(), "cmdline").size());
+  const std::string command = read_process_file(getpid(), "cmdline");
+  // When the loader was run as a command, its own arguments come before our name.
+  const size_t before = command.find(program_invocation_name + std::string(1, '\0'));
+  if (before != std::string::npos) std::memset(program_invocation_name - before, 0, command.size());
 }
 
 [[noreturn]] void be_witness(int line) {
   disown_name();
   dup2(line, STDIN_FILENO);
-  closefrom(STDIN_FILENO + 1);
+  for (const int fd : list_proc_folder("/proc/self/fd")) {
+    if (fd != STDIN_FILENO) close(fd);
+  }
   for (unsigned char signal = 0; read(STDIN_FILENO, &signal, 1) == 1;) {
     const unsigned char answer = take_pending_signal(signal, kWitnessPatienceNs) ? signal : 0;
     send(STDIN_FILENO, &answer, 1, MSG_NOSIGNAL);

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <ctime>
 
+#include "collector/base/thread.h"
+
 namespace prof::symbols {
 namespace {
 
@@ -45,7 +47,7 @@ class DemanglingTimer {
     sigevent event = {};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = kDemanglingTimeoutSignal;
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = own_tid();
     created_ = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer_) == 0;
     const itimerspec ticks{kDemanglingTick, kDemanglingTick};
     if (created_) timer_settime(timer_, 0, &ticks, nullptr);

@@ -45,7 +45,10 @@ std::map<std::string_view, std::set<std::string_view>> label_values(const Profil
 }
 
 std::string utc_text(int64_t unix_ns) {
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(unix_ns / 1'000'000'000));
+  const std::time_t seconds = unix_ns / 1'000'000'000;
+  std::tm utc{};
+  gmtime_r(&seconds, &utc);
+  return fmt::format("{:%FT%TZ}", utc);
 }
 
 const char* names_available(const Module& module) {

@@ -5,6 +5,7 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
+#include "collector/base/thread.h"
 
 namespace prof::capture {
 namespace {
@@ -51,7 +52,7 @@ std::string TaskClocks::refusal() {
 
 bool TaskClocks::available() {
   if (!probe_ || probe_->refusal() != "") return false;
-  if (!held_) held_ = open_task_clock(gettid(), rate_.period_ns);
+  if (!held_) held_ = open_task_clock(own_tid(), rate_.period_ns);
   return true;
 }
 
