@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -79,6 +80,12 @@ double cgroup_limit(const std::string& name) {
 void quote_on_stderr(const std::string& text) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");
+}
+
+// Where there is no glibc, /proc/self/exe is the tarball's loader, which bin/prof runs as a command.
+std::string own_command() {
+  const std::filesystem::path file = std::filesystem::read_symlink("/proc/self/exe");
+  return getauxval(AT_BASE) != 0 ? file : file.parent_path().parent_path() / "bin/prof";
 }
 
 }  // namespace
@@ -171,8 +178,7 @@ void TrialRunner::Recorder::pass_on_output() {
 
 TrialRunner::TrialRunner(std::vector<std::string> record_options, bool show_output)
     : record_command_(std::move(record_options)), show_output_(show_output) {
-  record_command_.insert(record_command_.begin(),
-                         {std::filesystem::read_symlink("/proc/self/exe"), "record", "-q"});
+  record_command_.insert(record_command_.begin(), {own_command(), "record", "-q"});
   std::string place = environment_value("TMPDIR");
   if (place.empty()) place = "/tmp";
   folder_ = place + "/prof-compare-XXXXXX";
