@@ -35,8 +35,11 @@ inputs:
   artifact-name:
     description: The artifact for the page and the JSON. If it is empty, nothing is uploaded.
     default: prof-compare
+  tarball:
+    description: The path or URL of a tarball from scripts/package, from which to take prof.
+    default: ""
   prof:
-    description: The prof to use. By default the one in PATH, or else one built from this action's source.
+    description: The prof to use. By default the tarball's, or the one in PATH, or else one built from this action's source.
     default: ""
 
 outputs:
@@ -75,6 +78,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/get_prof.sh"'
       env:
         INPUT_PROF: ${{ inputs.prof }}
+        INPUT_TARBALL: ${{ inputs.tarball }}
 
     - name: Build both sides
       if: ${{ inputs.build != '' }}

@@ -8,5 +8,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: OWNER/prof/scripts/action@REF
         with:
+          tarball: ${{ vars.PROF_TARBALL }}
           build: make CFLAGS='-O2 -g'
           run: ./bench

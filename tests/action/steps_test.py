@@ -223,6 +223,23 @@ class Inputs(ActionTest):
         self.assertTrue(Path(result.outputs["page"]).exists())
         self.assertEqual(sorted(os.listdir(source)), ["CMakeLists.txt", "scripts"])
 
+    def test_prof_comes_from_a_tarball(self) -> None:
+        package = self.folder / "prof-1.0-linux"
+        (package / "bin").mkdir(parents=True)
+        spy = package / "bin/prof"
+        spy.write_text(f'#!/bin/sh\necho "$0 $1" >"$HOME/ran"\nexec "{PROF}" "$@"\n')
+        spy.chmod(0o755)
+        tarball = Path(shutil.make_archive(str(package), "gztar", self.folder, package.name))
+        for source in str(tarball), tarball.as_uri():
+            self.expect(0, prof="", tarball=source)
+            self.assertRegex((self.folder / "ran").read_text(), f"^{self.temp}/.*/bin/prof compare")
+            (self.folder / "ran").unlink()
+
+        self.expect_error("not both", tarball=str(tarball))
+        self.expect_error("'absent', which is not a file", prof="", tarball="absent")
+        self.expect_error("Cannot download", prof="", tarball=(self.folder / "absent").as_uri())
+        self.expect_error("not one that scripts/package made", prof="", tarball=str(spy))
+
     def path_without_prof(self) -> str:
         folders = os.environ["PATH"].split(":")
         for index, folder in enumerate(folders):
@@ -244,7 +261,7 @@ class Inputs(ActionTest):
 
 
 if __name__ == "__main__":
-    for tool in "cc", "git", "jq":
+    for tool in "cc", "curl", "git", "jq":
         if not shutil.which(tool):
             skip(f"needs {tool}")
     unittest.main()
