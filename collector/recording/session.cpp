@@ -33,6 +33,7 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
 Session::Session(capture::Listener listener, const RecordSettings& settings, Destination& destination,
                  capture::FirstProcess first, std::vector<std::string> command)
     : frequency_hz_(settings.frequency_hz),
+      may_be_killed_(settings.may_be_killed),
       destination_(destination),
       command_(std::move(command)),
       window_(window_from_now(settings)),
@@ -46,7 +47,7 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
       dumps_(capture_.session().name),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),
-      next_flush_ns_(window_.origin_ns + kFlushIntervalNs) {
+      next_flush_ns_(window_.origin_ns + flush_interval_ns()) {
   MetricId id = 0;
   for (const Metric& metric : time_metrics(settings.wall)) writer_.put(id++, metric);
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
@@ -121,8 +122,15 @@ std::string Session::dump() {
   return text;
 }
 
+int64_t Session::flush_interval_ns() const {
+  // A kill then costs at most about a twentieth of the recording.
+  constexpr int64_t kShortestNs = 50 * kMillisecondNs;
+  if (!may_be_killed_) return kFlushIntervalNs;
+  return std::clamp((drained_ns_ - window_.origin_ns) / 20, kShortestNs, kFlushIntervalNs);
+}
+
 void Session::flush() {
-  next_flush_ns_ = drained_ns_ + kFlushIntervalNs;
+  next_flush_ns_ = drained_ns_ + flush_interval_ns();
   recorder_.record(capture_.find_renamed_threads());
   for (const capture::CapturedProcess* process : capture_.processes()) stacks_.look_for_jitdump(*process);
   // Write no summary if nothing was read, so that the file of an idle daemon does not grow.
@@ -146,6 +154,12 @@ symbols::Symbolizer::Progress Session::symbolizer_progress(const Impatience& imp
 
 void Session::publish(const Impatience& impatient) {
   if (!broken_) attempt([&] { complete_file(impatient); });
+}
+
+void Session::checkpoint(const Impatience& impatient) {
+  publish(impatient);
+  published_ = false;
+  next_flush_ns_ = monotonic_now_ns() + flush_interval_ns();
 }
 
 void Session::complete_file(const Impatience& impatient) {

@@ -60,6 +60,8 @@ class Session {
 
   // Makes the file complete and readable, now and at each later flush, and goes on recording.
   void publish(const Impatience& impatient);
+  // The same for now only: the next flush leaves the file unfinished again.
+  void checkpoint(const Impatience& impatient);
   // Returns what went wrong, if anything, as a line for the user. `hurried` is asked while a pipe's reader is
   // awaited; true gives up on one that has stalled.
   std::optional<std::string> finish(const Impatience& impatient, const Impatience& hurried = {});
@@ -76,6 +78,7 @@ class Session {
   bool sleep_until_due(int first_fd, int second_fd);
   void read_rings();
   void do_periodic_work();
+  int64_t flush_interval_ns() const;
   void flush();
   void complete_file(const Impatience& impatient);
   void end_threads();
@@ -85,6 +88,7 @@ class Session {
   symbols::Symbolizer::Progress symbolizer_progress(const Impatience& impatient, Progress& display);
 
   uint32_t frequency_hz_;
+  bool may_be_killed_;
   Destination& destination_;
   std::vector<std::string> command_;
   RecordingWindow window_;
