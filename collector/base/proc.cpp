@@ -14,6 +14,15 @@
 
 namespace prof::inline base {
 
+bool proc_has_our_pids() {
+  static const bool has_ours = [] {
+    std::array<char, 16> self{};
+    return readlink("/proc/self", self.data(), self.size() - 1) > 0 &&
+           std::to_string(getpid()) == self.data();
+  }();
+  return has_ours;
+}
+
 std::optional<std::string> read_proc_file(const std::string& path) {
   // Enough for the maps of a process at the kernel's default limit of 65,530 mappings.
   constexpr size_t kMaxBytes = 32 << 20;
@@ -30,6 +39,7 @@ std::optional<std::string> read_proc_file(const std::string& path) {
 }
 
 std::string read_process_file(pid_t pid, std::string_view name) {
+  if (!proc_has_our_pids()) return "";
   return read_proc_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
 }
 

@@ -13,6 +13,9 @@
 
 namespace prof::inline base {
 
+// False without /proc, and where it is that of an outer pid namespace: its /proc/PID is then another process.
+bool proc_has_our_pids();
+
 // The whole of a file in /proc. Nothing, with errno set, if it cannot be opened.
 std::optional<std::string> read_proc_file(const std::string& path);
 // The whole of /proc/PID/NAME; empty if it cannot be read.

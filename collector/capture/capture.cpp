@@ -9,12 +9,13 @@
 namespace prof::capture {
 namespace {
 
+// Bounds the memory that a program can make us use.
+constexpr size_t kMaxAwaitedForks = 16'384;
+
 // For a thread that a seccomp filter keeps from reading its CPU clock. Cuts the estimated weight so that the
 // sum does not pass the kernel's count.
 int64_t take_estimated_cpu(CapturedThread& thread, int64_t estimate_ns) {
-  const CapturedProcess& process = thread.process;
-  const auto cpu_ns =
-      process.outer_pid == process.pid ? read_thread_cpu_ns({process.pid, thread.claim.tid}) : std::nullopt;
+  const auto cpu_ns = read_thread_cpu_ns(thread.address());
   if (cpu_ns) estimate_ns = std::clamp<int64_t>(*cpu_ns - thread.latest_cpu_ns, 0, estimate_ns);
   thread.advance_cpu(thread.latest_cpu_ns + estimate_ns);
   return estimate_ns;
@@ -134,17 +135,32 @@ void Capture::receive_messages() {
   for (Delivery& delivery : listener_.receive()) {
     if (delivery.message.type == shared::MessageType::file) {
       events_.push_back({ModuleFileSent{std::move(delivery.descriptor)}});
+    } else if (delivery.message.type == shared::MessageType::fork) {
+      if (outer_pids_.size() >= kMaxAwaitedForks) outer_pids_.erase(outer_pids_.begin());
+      outer_pids_[{delivery.message.region_inode, delivery.message.process}] = delivery.pid;
     } else {
       arrivals_.push_back(std::move(delivery));
     }
   }
 }
 
-void Capture::admit(Delivery delivery) {
-  if (delivery.message.type == shared::MessageType::exiting) {
-    if (delivery.pid == first_pid_) first_process_waits_ = true;
-    return;
+void Capture::note_waiting(const Delivery& request) {
+  if (request.pid != first_pid_) {
+    // It has the first process's pid, but in another namespace, and need not wait.
+    for (const auto& region : regions_) {
+      if (region->joined_pid() == request.pid) region->region().announce_complete_file({});
+    }
+  } else if (request.message.type == shared::MessageType::exiting) {
+    first_process_waits_ = true;
+  } else {
+    ++first_process_departures_;
   }
+}
+
+void Capture::admit(Delivery delivery) {
+  if (delivery.message.type == shared::MessageType::exiting ||
+      delivery.message.type == shared::MessageType::leaving)
+    return note_waiting(delivery);
   std::optional<SharedRegion> region;
   if (delivery.message.type == shared::MessageType::hello && delivery.descriptor) {
     region = SharedRegion::open(std::move(delivery.descriptor), delivery.message.geometry);
@@ -188,6 +204,8 @@ void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnoun
     if (parent != process.region->processes().end() && parent->second.id != kNone)
       forked_from = &parent->second;
   }
+  if (const auto told = outer_pids_.extract({process.region_inode, process.number}))
+    process.outer_pid = told.mapped();
   tree_.start(thread, time_ns, std::move(started), forked_from);
   emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone}, thread,
        time_ns);
@@ -197,6 +215,7 @@ void Capture::start_thread(CapturedThread& thread) {
   if (thread.id != kNone) return;
   start_process(thread, thread.start_ns, {});
   thread.id = next_thread_id_++;
+  thread.find_outer_tid();
   const bool at_once = thread.process.outer_pid == first_pid_ && thread.claim.tid == thread.claim.pid;
   thread.clock = std::make_unique<ThreadClock>(clocks_, thread.slot, thread.claim, at_once);
   thread.process.threads.insert(&thread);
@@ -241,8 +260,7 @@ SampleWeight Capture::account_for(CapturedThread& thread, const shared::SampleRe
   account.last_record_cpu_ns = record.cpu_ns;
   thread.advance_cpu(record.cpu_ns);
   CapturedProcess& process = thread.process;
-  if (process.proc_id == 0 && process.outer_pid == process.pid && !thread.ending)
-    process.proc_id = thread.claim.tid;
+  if (process.proc_id == 0 && !thread.ending) process.proc_id = thread.claim.outer_tid;
   thread.latest_ns = std::max(thread.latest_ns, record.time_ns);
   return weight;
 }
@@ -258,7 +276,7 @@ void Capture::end_thread(CapturedThread& thread) {
   CapturedProcess& process = thread.process;
   if (thread.end_ns == 0) thread.end_ns = process.end_ns != 0 ? process.end_ns : drain_ns_;
   thread.end_ns = std::max(thread.end_ns, thread.latest_ns);
-  if (process.proc_id == thread.claim.tid) process.proc_id = 0;
+  if (process.proc_id == thread.claim.outer_tid) process.proc_id = 0;
   const int64_t last_weight_ns = reconciler_.close_account(thread);
   thread.take_slot_name();
   emit(ThreadEnded{thread.describe(thread.end_ns), last_weight_ns, thread.latest_cpu_ns - thread.start_cpu_ns,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "collector/capture/coverage/reconciler.h"
@@ -56,7 +58,7 @@ class Capture {
   // When the next drain is due, and a descriptor that brings it forward by being readable, or -1.
   int64_t next_drain_ns();
   int wake_descriptor() const {
-    return pace_.wakes_for_connections(monotonic_now_ns()) ? listener_.socket().get() : -1;
+    return pace_.wakes_for_connections(monotonic_now_ns()) ? listener_.connections().get() : -1;
   }
   void note_wake() { pace_.note_connection_wake(monotonic_now_ns()); }
 
@@ -77,6 +79,8 @@ class Capture {
   // The first process is exiting and waits for a complete file, and all that it wrote before has been
   // drained.
   bool first_process_waits() const { return first_process_waits_; }
+  // How often it has waited likewise, as process 1, before an exec of a program that cannot be profiled.
+  uint64_t first_process_departures() const { return first_process_departures_; }
   // Tells it that the collector is alive, so that it goes on waiting.
   void beat() const;
   // Ends its wait. It prints a `failure` when it exits.
@@ -97,6 +101,7 @@ class Capture {
  private:
   void receive_messages();
   void admit(Delivery delivery);
+  void note_waiting(const Delivery& request);
   void apply_events(std::vector<ThreadEvent> events);
   void apply_event(CapturedThread& thread, RingEvent& event);
   template <class What>
@@ -119,12 +124,15 @@ class Capture {
   DrainPace pace_;
   std::vector<std::unique_ptr<RegionReader>> regions_;
   std::vector<Delivery> arrivals_;  // for the next drain
-  Events events_;                   // yet to be handed out
+  // Forks in other pid namespaces that have yet to start, by region and number.
+  std::map<std::pair<uint64_t, uint32_t>, pid_t> outer_pids_;
+  Events events_;  // yet to be handed out
   Losses losses_;
   ThreadId next_thread_id_ = 0;
   uint64_t announced_exits_ = 0;
   bool had_abrupt_exit_ = false;
   bool first_process_waits_ = false;
+  uint64_t first_process_departures_ = 0;
   int64_t paused_cpu_ns_ = 0;
   int64_t next_tidying_ns_ = 0;
 

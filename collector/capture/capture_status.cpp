@@ -1,6 +1,7 @@
 // What a Capture tells of the recording as a whole, and what it tells the processes.
 #include <algorithm>
 
+#include "collector/base/proc.h"
 #include "collector/capture/capture.h"
 
 namespace prof::capture {
@@ -111,6 +112,11 @@ void Capture::add_to(Summary& summary) {
   summary.unprofiled = tree_.execs().unprofiled(monotonic_now_ns(), pid_is_running);
   if (std::string line = warn_of_interrupting_timers(); !line.empty())
     summary.warnings.push_back(std::move(line));
+  if (!proc_has_our_pids()) {
+    summary.warnings.emplace_back(
+        "/proc is not mounted for this pid namespace, so the task clock, waiting time and some names are "
+        "missing");
+  }
   if (listener_.overflows() != 0)
     summary.warnings.emplace_back(
         "the collector was stopped or fell behind, and programs that started meanwhile could not join");

@@ -12,6 +12,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/process_watch.h"
 #include "collector/capture/coverage/thread_account.h"
+#include "collector/capture/thread_status.h"
 #include "collector/profile/profile.h"
 
 namespace prof::capture {
@@ -24,7 +25,7 @@ struct CapturedProcess {
   RegionReader* region = nullptr;
   uint32_t number = 0;  // within the region
   pid_t pid = 0;        // as the process sees it
-  pid_t outer_pid = 0;  // as we see it; 0 for a fork in another pid namespace
+  pid_t outer_pid = 0;  // as we see it; 0 if unknown
   pid_t proc_id = 0;    // a live thread's id, since /proc shows nothing under one that has ended; or 0
   uid_t uid = 0;
   uint64_t region_inode = 0;
@@ -49,6 +50,14 @@ struct CapturedProcess {
   std::unordered_set<CapturedThread*> threads;  // that have started and not ended
   ProcessCensus census;
 
+  bool is_in_other_pid_namespace() const { return outer_pid != pid; }
+  // The id that a thread of it has for itself, or 0.
+  pid_t inner_tid_of(pid_t outer_tid) {
+    if (!is_in_other_pid_namespace()) return outer_tid;
+    const auto [entry, is_new] = census.inner_tids.try_emplace(outer_tid);
+    if (is_new) entry->second = read_thread_status({outer_pid, outer_tid}).value_or(ThreadStatus{}).inner_tid;
+    return entry->second;
+  }
   Process describe(int64_t until_ns) const {
     return {outer_pid != 0 ? outer_pid : pid, parent, path, arguments, start_ns,
             std::max(start_ns, until_ns)};

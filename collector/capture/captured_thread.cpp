@@ -11,6 +11,22 @@ bool CapturedThread::runs_captured_image() const {
          slot.in_exec.load(std::memory_order_relaxed) == 0 && process.end_ns == 0;
 }
 
+void CapturedThread::find_outer_tid() {
+  if (process.outer_pid == 0) return;
+  if (!process.is_in_other_pid_namespace()) {
+    claim.outer_tid = claim.tid;
+    return;
+  }
+  claim.joined_pid = process.outer_pid;
+  if (claim.tid == claim.pid) {
+    claim.outer_tid = process.outer_pid;
+  } else if (!ending) {
+    for (const pid_t tid : list_threads(process.outer_pid)) {
+      if (process.inner_tid_of(tid) == claim.tid) claim.outer_tid = tid;
+    }
+  }
+}
+
 void CapturedThread::advance_cpu(int64_t cpu_ns) {
   if (cpu_ns <= latest_cpu_ns) return;
   process.threads_cpu_ns = add_cpu_time(process.threads_cpu_ns, cpu_ns - latest_cpu_ns);
@@ -24,8 +40,8 @@ void CapturedThread::take_slot_name() {
 }
 
 void CapturedThread::take_kernel_name() {
-  if (process.outer_pid != process.pid || process.end_ns != 0) return;
-  std::string text = ThreadAddress{process.pid, claim.tid}.read_file("comm");
+  if (claim.outer_tid == 0 || process.end_ns != 0) return;
+  std::string text = address().read_file("comm");
   if (text.ends_with('\n')) text.pop_back();
   if (!text.empty()) name = text;
 }

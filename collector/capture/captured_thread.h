@@ -29,9 +29,10 @@ struct CapturedThread {
   int64_t end_ns = 0;
   int64_t start_cpu_ns = 0;
   int64_t latest_cpu_ns = 0;
-  int64_t end_cpu_ns = 0;  // 0 if unknown
-  int64_t exec_key = 0;    // its last entry in the ExecTracker
-  bool ending = false;     // this drain is its last
+  int64_t end_cpu_ns = 0;         // 0 if unknown
+  int64_t exec_key = 0;           // its last entry in the ExecTracker
+  bool replaces_process = false;  // that entry is no spawn
+  bool ending = false;            // this drain is its last
 
   ThreadAccount account;
   std::unique_ptr<ThreadClock> clock;
@@ -41,10 +42,15 @@ struct CapturedThread {
   std::string slot_name;       // as last read
   bool may_be_renamed = true;  // it has run since /proc was asked for its name
 
-  Thread describe(int64_t until_ns) const { return {process.id, claim.tid, name, start_ns, until_ns}; }
+  Thread describe(int64_t until_ns) const { return {process.id, shown_tid(), name, start_ns, until_ns}; }
+  // Its own id stands in for a thread of another pid namespace that ended before we looked.
+  pid_t shown_tid() const { return claim.outer_tid != 0 ? claim.outer_tid : claim.tid; }
+  ThreadAddress address() const { return {process.outer_pid, claim.outer_tid}; }
   // False while its memory may be another program's, and while it waits for the collector at exit.
   bool runs_captured_image() const;
 
+  // Completes the claim, once the process has started.
+  void find_outer_tid();
   void advance_cpu(int64_t cpu_ns);
   // The slot's name counts only when it changes, because /proc may have given a later one.
   void take_slot_name();

@@ -23,6 +23,9 @@ constexpr size_t kMaxPendingExecs = 16'384;
 constexpr size_t kMaxUnprofiledPrograms = 1000;
 constexpr size_t kMaxFollowedPrograms = 1024;
 
+// Above any pid. The low half is free for the caller.
+int64_t inner_key(pid_t inner_pid) { return int64_t{inner_pid} << 32; }
+
 // False if `exec` started an unprofiled program, which went on to exec the one that joined.
 bool is_the_program_that_joined(const ExecAttempted& exec, const std::string& joined_path) {
   const std::string_view name = base_name(exec.path);
@@ -43,37 +46,55 @@ bool may_yet_join(const ExpectedExec& expected, int64_t now_ns, const ExecTracke
 int64_t ExecTracker::expect(ExpectedExec expected, bool spawned) {
   const pid_t pid = expected.exec.pid;
   if (pid == 0 && expected.exec.obstacle == Obstacle::none) return 0;
-  const auto joined = recent_joins_.find(pid);
-  if (spawned && joined != recent_joins_.end()) {
+  const bool inner = expected.in_other_pid_namespace;
+  const auto joined = recent_joins_.find(inner ? inner_key(pid) : pid);
+  // Each new pid namespace gives out the same pids again.
+  if (spawned && joined != recent_joins_.end() && (!inner || joined->second.time_ns >= expected.time_ns)) {
     if (!is_the_program_that_joined(expected.exec, joined->second.path)) {
       count_unprofiled(expected.exec, unprofiled_);
     }
     return 0;
   }
-  reuse(pid);
+  const int64_t key = pid == 0 ? --last_anonymous_key_ : inner ? inner_key(pid) + expected.caller : pid;
+  inner ? give_up(key) : reuse(pid);
   if (pending_.size() >= kMaxPendingExecs) {
     count_unprofiled(pending_.begin()->second.exec, unprofiled_);
     pending_.erase(pending_.begin());
   }
-  if (pid > 0 && expected.exec.obstacle != Obstacle::none && !expected.in_other_pid_namespace &&
+  if (pid > 0 && expected.exec.obstacle != Obstacle::none && !inner &&
       followed_.size() < kMaxFollowedPrograms) {
     const int64_t cpu_ns = spawned ? 0 : expected.exec.process_cpu_ns;
     followed_[pid] = {cpu_ns, cpu_ns};
   }
-  const int64_t key = pid != 0 ? pid : --last_anonymous_key_;
   pending_[key] = std::move(expected);
   return key;
 }
 
 void ExecTracker::withdraw(int64_t key) {
   pending_.erase(key);
-  followed_.erase(static_cast<pid_t>(key));
+  if (std::in_range<pid_t>(key)) followed_.erase(static_cast<pid_t>(key));
 }
 
-std::optional<ExpectedExec> ExecTracker::join(pid_t pid, const std::string& path, int64_t time_ns) {
-  followed_.erase(pid);  // the process that joins takes over its clock
-  recent_joins_[pid] = {path, time_ns};
-  auto entry = pending_.extract(pid);
+int64_t ExecTracker::key_for(const JoinedImage& image) const {
+  if (image.inner_pid <= 0 || pending_.contains(image.pid)) return image.pid;
+  const int64_t first = inner_key(image.inner_pid);
+  for (auto entry = pending_.lower_bound(first); entry != pending_.upper_bound(first + UINT32_MAX); ++entry) {
+    if (is_the_program_that_joined(entry->second.exec, image.path)) return entry->first;
+  }
+  // A child of vfork gives its own pid, which its parent takes for one of ours.
+  const auto vforked = pending_.find(image.inner_pid);
+  return image.has_outer_parent && vforked != pending_.end() && vforked->second.exec.process_cpu_ns == 0
+             ? image.inner_pid
+             : image.pid;
+}
+
+std::optional<ExpectedExec> ExecTracker::join(const JoinedImage& image) {
+  const std::string& path = image.path;
+  const int64_t time_ns = image.time_ns;
+  followed_.erase(image.pid);  // the process that joins takes over its clock
+  recent_joins_[image.pid] = {path, time_ns};
+  auto entry = pending_.extract(key_for(image));
+  if (entry.empty() && image.inner_pid > 0) recent_joins_[inner_key(image.inner_pid)] = {path, time_ns};
   if (entry.empty()) return std::nullopt;
   ExpectedExec& expected = entry.mapped();
   if (is_the_program_that_joined(expected.exec, path)) {
@@ -87,7 +108,11 @@ std::optional<ExpectedExec> ExecTracker::join(pid_t pid, const std::string& path
 
 void ExecTracker::reuse(pid_t pid) {
   if (const auto entry = followed_.extract(pid)) unfollowed_cpu_ns_ += entry.mapped().used_ns();
-  if (const auto entry = pending_.extract(pid)) count_unprofiled(entry.mapped().exec, unprofiled_);
+  give_up(pid);
+}
+
+void ExecTracker::give_up(int64_t key) {
+  if (const auto entry = pending_.extract(key)) count_unprofiled(entry.mapped().exec, unprofiled_);
 }
 
 bool ExecTracker::awaits_any(int64_t now_ns, const IsRunning& is_running) const {

@@ -20,7 +20,16 @@ struct ExpectedExec {
   ExecAttempted exec;
   int64_t time_ns = 0;
   ProcessId caller = kNone;
-  bool in_other_pid_namespace = false;
+  bool in_other_pid_namespace = false;  // so exec.pid is not one of ours, and need not be unique
+};
+
+// A program image that has joined.
+struct JoinedImage {
+  pid_t pid = 0;  // in our pid namespace
+  std::string path;
+  int64_t time_ns = 0;
+  pid_t inner_pid = 0;            // if it is in another
+  bool has_outer_parent = false;  // its parent is outside that one
 };
 
 struct UnprofiledProcess {
@@ -40,7 +49,7 @@ class ExecTracker {
   void withdraw(int64_t key);
 
   // A new image has joined. Returns the exec that led to it, if one was announced.
-  std::optional<ExpectedExec> join(pid_t pid, const std::string& path, int64_t time_ns);
+  std::optional<ExpectedExec> join(const JoinedImage& image);
   // A fork has this pid, so whatever had it before has ended.
   void reuse(pid_t pid);
 
@@ -72,10 +81,13 @@ class ExecTracker {
   };
   using Counts = std::map<std::pair<std::string, shared::Obstacle>, uint64_t>;
 
+  int64_t key_for(const JoinedImage& image) const;
+  void give_up(int64_t key);
   static void count_unprofiled(const ExecAttempted& exec, Counts& counts);
 
-  std::map<int64_t, ExpectedExec> pending_;  // by pid, or by a negative number where that is unknown
-  std::unordered_map<pid_t, Join> recent_joins_;
+  // By pid; by the inner pid and the caller in another namespace; by a negative number where there is no pid.
+  std::map<int64_t, ExpectedExec> pending_;
+  std::unordered_map<int64_t, Join> recent_joins_;
   Counts unprofiled_;
   std::map<pid_t, Followed> followed_;
   int64_t unfollowed_cpu_ns_ = 0;

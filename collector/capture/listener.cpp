@@ -1,46 +1,73 @@
 #include "collector/capture/listener.h"
 
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
 
+#include "collector/base/clock.h"
 #include "collector/base/error.h"
+#include "collector/base/process_watch.h"
 #include "collector/base/shortage.h"
 
 namespace prof::capture {
 namespace {
 
-// A waiting connection holds a descriptor in flight. The kernel counts those for the whole user, and refuses
-// to pass any more once they exceed the sender's limit, often 1,024. These leave the user's programs half of
-// that.
-constexpr int kProcessBacklog = 400;
-constexpr int kFileBacklog = 100;
+constexpr int kProcessBacklog = shared::backlog_for(shared::MessageType::hello);
 // The library sends right after it connects, so its connections are silent only while it is preempted.
 constexpr size_t kMaxSilentConnections = 256;
 
-Descriptor listen_for(const shared::Session& session, shared::MessageType type, int backlog) {
+Descriptor listen_for(const shared::Session& session, shared::MessageType type) {
   Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   const shared::SocketAddress address(session, type);
   if (!socket || bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      listen(socket.get(), backlog) != 0) {
+      listen(socket.get(), shared::backlog_for(type)) != 0) {
     throw system_error("cannot open the recording's socket");
   }
   return socket;
 }
 
-Descriptor attached_descriptor(const msghdr& header) {
-  const cmsghdr* part = CMSG_FIRSTHDR(&header);
-  int fd = -1;
-  if (part != nullptr && part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS &&
-      part->cmsg_len == CMSG_LEN(sizeof fd)) {
-    std::memcpy(&fd, CMSG_DATA(part), sizeof fd);
+bool is_listening_for(const Descriptor& socket, const shared::Session& session, shared::MessageType type) {
+  const shared::SocketAddress wanted(session, type);
+  sockaddr_storage address{};
+  socklen_t size = sizeof address;
+  if (getsockname(socket.get(), reinterpret_cast<sockaddr*>(&address), &size) != 0 || size != sizeof wanted ||
+      std::memcmp(&address, &wanted, size) != 0) {
+    return false;
   }
-  return Descriptor(fd);
+  int listens = 0;
+  size = sizeof listens;
+  return getsockopt(socket.get(), SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens != 0 &&
+         fcntl(socket.get(), F_SETFL, O_NONBLOCK) == 0;
+}
+
+// 0 on a kernel where all pidfds share an inode.
+uint64_t own_pidfd_inode() {
+  constexpr long kPidfsMagic = 0x50494446;
+  const ProcessWatch self(getpid());
+  struct statfs mount {};
+  struct stat status {};
+  const bool unique = fstatfs(self.pidfd().get(), &mount) == 0 && mount.f_type == kPidfsMagic;
+  return unique && fstat(self.pidfd().get(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::array<Descriptor, shared::kMaxDescriptors> attached_descriptors(const msghdr& header) {
+  std::array<Descriptor, shared::kMaxDescriptors> descriptors;
+  const cmsghdr* part = CMSG_FIRSTHDR(&header);
+  if (part == nullptr || part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS) return descriptors;
+  for (size_t i = 0; i < descriptors.size() && CMSG_LEN((i + 1) * sizeof(int)) <= part->cmsg_len; ++i) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(part) + i * sizeof fd, sizeof fd);
+    descriptors[i].reset(fd);
+  }
+  return descriptors;
 }
 
 bool knows_secret(const shared::Message& message, const shared::Session& session) {
@@ -52,20 +79,61 @@ bool knows_secret(const shared::Message& message, const shared::Session& session
 Listener::Listener() {
   std::array<uint64_t, 3> random{};
   if (getrandom(random.data(), sizeof random, 0) != sizeof random) throw system_error("cannot make a secret");
+  struct stat libraries {};
+  stat(shared::kSystemLibraries, &libraries);
   session_ = {.name = random[0],
               .secret = {random[1], random[2]},
               .collector_uid = geteuid(),
-              .collector_pid = static_cast<uint64_t>(getpid())};
-  socket_ = listen_for(session_, shared::MessageType::hello, kProcessBacklog);
-  file_socket_ = listen_for(session_, shared::MessageType::file, kFileBacklog);
+              .collector_pid = static_cast<uint64_t>(getpid()),
+              .collector_inode = own_pidfd_inode(),
+              .system_libraries = shared::identity_of(libraries.st_dev, libraries.st_ino)};
+  sockets_ = {listen_for(session_, shared::MessageType::hello),
+              listen_for(session_, shared::MessageType::file)};
+  connections_.reset(epoll_create1(EPOLL_CLOEXEC));
+  if (!connections_) throw system_error("cannot open the recording's socket");
+  wake_for(sockets_.processes);
+}
+
+void Listener::wake_for(const Descriptor& socket) const {
+  epoll_event event{EPOLLIN, {}};
+  epoll_ctl(connections_.get(), EPOLL_CTL_ADD, socket.get(), &event);
 }
 
 std::vector<Delivery> Listener::receive() {
+  // An image must not arrive before the one that it replaced, which may have used another network's socket.
+  constexpr int kMostRounds = 4;
+  other_networks_.find_members(monotonic_now_ns());
   std::vector<Delivery> deliveries;
-  read_silent_connections(deliveries);
-  if (accept_all(socket_, deliveries) > kProcessBacklog) ++overflows_;
-  accept_all(file_socket_, deliveries);
+  for (int round = 0; round < kMostRounds; ++round) {
+    const size_t earlier = deliveries.size();
+    read_silent_connections(deliveries);
+    accept_all(sockets_, deliveries);
+    for (const OtherNetworks::Network& network : other_networks_.all())
+      accept_all(network.sockets, deliveries);
+    if (other_networks_.all().empty() || deliveries.size() == earlier) break;
+  }
+  other_networks_.close_deserted();
   return deliveries;
+}
+
+void Listener::accept_all(const ListeningSockets& sockets, std::vector<Delivery>& deliveries) {
+  if (accept_all(sockets.processes, deliveries) > kProcessBacklog) ++overflows_;
+  accept_all(sockets.files, deliveries);
+}
+
+void Listener::adopt_sockets(pid_t sender, ListeningSockets sockets) {
+  if (!is_listening_for(sockets.processes, session_, shared::MessageType::hello) ||
+      !is_listening_for(sockets.files, session_, shared::MessageType::file)) {
+    return other_networks_.note_entry(sender, {});
+  }
+  // A peer sees the ids of whoever last called listen. Without a pidfd, the sender's uid is the likelier to
+  // mean something in the namespace.
+  if (session_.collector_inode != 0) {
+    listen(sockets.processes.get(), shared::backlog_for(shared::MessageType::hello));
+    listen(sockets.files.get(), shared::backlog_for(shared::MessageType::file));
+  }
+  wake_for(sockets.processes);
+  other_networks_.note_entry(sender, std::move(sockets));
 }
 
 int Listener::accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries) {
@@ -85,8 +153,8 @@ int Listener::accept_all(const Descriptor& socket, std::vector<Delivery>& delive
 }
 
 void Listener::close() {
-  socket_.reset();
-  file_socket_.reset();
+  sockets_ = {};
+  other_networks_ = {};
   silent_.clear();
 }
 
@@ -103,13 +171,18 @@ bool Listener::read_message(const Connection& connection, std::vector<Delivery>&
   } else if (delivery.message.version != shared::kProtocolVersion || size != sizeof delivery.message) {
     ++of_other_version_;
   } else {
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(shared::kMaxDescriptors * sizeof(int))> control{};
     header.msg_control = control.data();
-    header.msg_controllen = CMSG_LEN(sizeof(int));  // the kernel closes any further descriptors
+    header.msg_controllen = control.size();  // the kernel closes any further descriptors
     if (recvmsg(connection.socket.get(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != size) return true;
-    delivery.descriptor = attached_descriptor(header);
-    if (!delivery.descriptor && (header.msg_flags & MSG_CTRUNC) != 0) note_if_shortage(EMFILE);
-    deliveries.push_back(std::move(delivery));
+    auto [first, second] = attached_descriptors(header);
+    if (!second && (header.msg_flags & MSG_CTRUNC) != 0) note_if_shortage(EMFILE);
+    if (delivery.message.type == shared::MessageType::network) {
+      adopt_sockets(delivery.pid, {std::move(first), std::move(second)});
+    } else {
+      delivery.descriptor = std::move(first);
+      deliveries.push_back(std::move(delivery));
+    }
   }
   return true;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
+#include "collector/capture/other_networks.h"
 #include "preload/shared/session.h"
 
 namespace prof::capture {
@@ -28,7 +29,7 @@ class Listener {
   // Without the timer's interval and the flags, which are the caller's to fill in.
   const shared::Session& session() const { return session_; }
   // Readable when a process has connected.
-  const Descriptor& socket() const { return socket_; }
+  const Descriptor& connections() const { return connections_; }
 
   // Everything that was sent before the call.
   std::vector<Delivery> receive();
@@ -47,6 +48,9 @@ class Listener {
     uid_t uid = 0;
   };
 
+  void wake_for(const Descriptor& socket) const;
+  void adopt_sockets(pid_t sender, ListeningSockets sockets);
+  void accept_all(const ListeningSockets& sockets, std::vector<Delivery>& deliveries);
   // Gives the number of connections that were waiting.
   int accept_all(const Descriptor& socket, std::vector<Delivery>& deliveries);
   // False if the peer has sent nothing yet.
@@ -55,8 +59,9 @@ class Listener {
   void keep_silent_connection(Connection connection);
 
   shared::Session session_{};
-  Descriptor socket_;
-  Descriptor file_socket_;
+  ListeningSockets sockets_;
+  OtherNetworks other_networks_;
+  Descriptor connections_;         // an epoll of the sockets for processes
   std::deque<Connection> silent_;  // oldest first
   uint64_t refused_ = 0;
   uint64_t overflows_ = 0;

@@ -16,7 +16,7 @@ constexpr int64_t kUnwatchedExitNs = 5 * kSecondNs;
 
 // The first process of a pid namespace is 1, and one that enters a namespace has no parent there.
 bool shares_our_pid_namespace(const CapturedProcess& fork, pid_t parent_pid, const CapturedProcess* parent) {
-  return parent != nullptr && parent->outer_pid == parent->pid && fork.pid > 1 && parent_pid != 0;
+  return parent != nullptr && !parent->is_in_other_pid_namespace() && fork.pid > 1 && parent_pid != 0;
 }
 
 }  // namespace
@@ -35,9 +35,10 @@ void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced 
     process.arguments = std::move(started.arguments);
     continue_from_exec(process, thread.start_cpu_ns, started.parent_pid);
   } else {
-    execs_.reuse(process.pid);
     process.start_up_cpu_ns = thread.start_cpu_ns;
-    if (shares_our_pid_namespace(process, started.parent_pid, forked_from)) process.outer_pid = process.pid;
+    if (process.outer_pid == 0 && shares_our_pid_namespace(process, started.parent_pid, forked_from))
+      process.outer_pid = process.pid;
+    execs_.reuse(process.outer_pid);
     if (forked_from != nullptr) {
       process.parent = forked_from->id;
       process.path = forked_from->path;
@@ -46,14 +47,15 @@ void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced 
   }
   process.threads_cpu_ns = process.start_up_cpu_ns;
   process.proc_id = process.outer_pid;
-  latest_by_pid_[process.pid] = process.id;
   if (process.outer_pid != 0) live_by_outer_pid_[process.outer_pid] = &process;
   live_.insert(&process);
   new_.push_back(&process);
 }
 
 void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid) {
-  const std::optional<ExpectedExec> expected = execs_.join(process.pid, process.path, process.start_ns);
+  const std::optional<ExpectedExec> expected =
+      execs_.join({process.outer_pid, process.path, process.start_ns,
+                   process.is_in_other_pid_namespace() ? process.pid : 0, parent_pid == 0});
   const auto replaced = live_by_outer_pid_.find(process.outer_pid);
   if (replaced != live_by_outer_pid_.end()) {
     CapturedProcess& earlier = *replaced->second;
@@ -63,7 +65,9 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     process.earlier_cpu_ns = add_cpu_time(earlier.earlier_cpu_ns, earlier.cpu_ns());
   }
   if (expected) {
-    process.parent = expected->caller;
+    // The same inner pid may have been announced in several namespaces.
+    const ProcessId seen = expected->in_other_pid_namespace ? find_parent(process, parent_pid) : kNone;
+    process.parent = seen != kNone ? seen : expected->caller;
     process.earlier_cpu_ns = std::max(process.earlier_cpu_ns, expected->exec.process_cpu_ns);
     // The time of an unprofiled program in between, or of an exec whose clock was not read, is not start-up.
     const bool measured = expected->exec.thread_cpu_ns != 0 || replaced == live_by_outer_pid_.end();
@@ -72,9 +76,15 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     }
   } else if (replaced == live_by_outer_pid_.end()) {
     process.start_up_cpu_ns = thread_cpu_ns;
-    const auto parent = latest_by_pid_.find(parent_pid);
-    if (parent != latest_by_pid_.end()) process.parent = parent->second;
+    process.parent = find_parent(process, parent_pid);
   }
+}
+
+ProcessId ProcessTree::find_parent(const CapturedProcess& process, pid_t parent_pid) const {
+  if (process.is_in_other_pid_namespace())
+    parent_pid = read_thread_stat({process.outer_pid, process.outer_pid}).value_or(ThreadStat{}).parent_pid;
+  const auto parent = live_by_outer_pid_.find(parent_pid);
+  return parent != live_by_outer_pid_.end() ? parent->second->id : kNone;
 }
 
 void ProcessTree::note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempted exec) {
@@ -84,12 +94,14 @@ void ProcessTree::note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempt
     note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns});
     process.in_exec = true;
   }
-  thread.exec_key =
-      execs_.expect({std::move(exec), time_ns, process.id, process.outer_pid != process.pid}, spawned);
+  const bool knows_outer_pid = spawned ? !process.is_in_other_pid_namespace() : process.outer_pid != 0;
+  if (knows_outer_pid && !spawned) exec.pid = process.outer_pid;
+  thread.replaces_process = !spawned;
+  thread.exec_key = execs_.expect({std::move(exec), time_ns, process.id, !knows_outer_pid}, spawned);
 }
 
 void ProcessTree::note_failed_exec(CapturedThread& thread) {
-  if (thread.exec_key == thread.process.pid) {
+  if (std::exchange(thread.replaces_process, false)) {
     thread.process.in_exec = false;
     thread.process.end_ns = 0;
     if (!thread.ending) thread.end_cpu_ns = 0;
@@ -142,7 +154,6 @@ void ProcessTree::retire(CapturedProcess& process) {
   live_.erase(&process);
   without_pidfd_.erase(&process);
   std::erase(new_, &process);
-  if (latest_by_pid_[process.pid] <= process.id) latest_by_pid_.erase(process.pid);
   const auto entry = live_by_outer_pid_.find(process.outer_pid);
   if (entry != live_by_outer_pid_.end() && entry->second == &process) live_by_outer_pid_.erase(entry);
 }

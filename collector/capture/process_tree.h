@@ -41,6 +41,7 @@ class ProcessTree {
 
  private:
   void continue_from_exec(CapturedProcess& process, int64_t thread_cpu_ns, pid_t parent_pid);
+  ProcessId find_parent(const CapturedProcess& process, pid_t parent_pid) const;
   void watch_new_processes();
 
   ExecTracker execs_;
@@ -49,7 +50,6 @@ class ProcessTree {
   std::unordered_set<CapturedProcess*> without_pidfd_;
   std::vector<CapturedProcess*> new_;
   std::unordered_map<pid_t, CapturedProcess*> live_by_outer_pid_;
-  std::unordered_map<pid_t, ProcessId> latest_by_pid_;
   ProcessId next_id_ = 0;
   int64_t retired_cpu_ns_ = 0;
 };

@@ -15,19 +15,13 @@ bool maps_region(const ThreadAddress& thread, uint64_t inode) {
   return !parse_maps(thread.read_file("maps"), is_region).empty();
 }
 
-std::optional<ThreadAddress> find_in_other_namespace(pid_t pid, pid_t inner_tid) {
-  for (const pid_t tid : list_threads(pid)) {
-    if (innermost_tid({pid, tid}) == inner_tid) return ThreadAddress{pid, tid};
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim) {
   if (claim.pid <= 0 || claim.tid <= 0) return std::nullopt;
   if (claim.joined_pid > 0 && claim.joined_pid != claim.pid) {
-    return find_in_other_namespace(claim.joined_pid, claim.tid);
+    const ThreadAddress thread{claim.joined_pid, claim.outer_tid};
+    return innermost_tid(thread) == claim.tid ? std::optional(thread) : std::nullopt;
   }
   const ThreadAddress thread{claim.pid, claim.tid};
   if (!thread.exists()) return std::nullopt;

@@ -15,8 +15,9 @@ namespace prof::capture {
 struct ThreadClaim {
   pid_t pid = 0;  // these two as the slot gives them
   pid_t tid = 0;
-  pid_t joined_pid = 0;       // SO_PEERCRED's, for process 0 of the region; 0 for a fork
+  pid_t joined_pid = 0;       // from SO_PEERCRED; 0 for a fork in our pid namespace
   uint64_t region_inode = 0;  // a fork must map this memfd
+  pid_t outer_tid = 0;        // in our pid namespace; 0 if unknown
 };
 
 std::optional<ThreadAddress> locate_thread(const ThreadClaim& claim);

@@ -40,6 +40,7 @@ bool holds_sample_signal(std::string_view mask) {
 bool ThreadAddress::exists() const { return syscall(SYS_tgkill, pid, tid, 0) == 0 || errno == EPERM; }
 
 Descriptor ThreadAddress::open_file(const char* name) const {
+  if (!proc_has_our_pids()) return {};
   return Descriptor(open(fmt::format("/proc/{}/task/{}/{}", pid, tid, name).c_str(), O_RDONLY | O_CLOEXEC));
 }
 
@@ -74,9 +75,12 @@ std::optional<ThreadStat> read_thread_stat(const ThreadAddress& thread) {
   const auto ticks_ns = [](const std::string& ticks) {
     return static_cast<int64_t>(leading_number(ticks)) * (kSecondNs / sysconf(_SC_CLK_TCK));
   };
-  return ThreadStat{text.substr(open + 1, close - open - 1), fields[0][0],
-                    (leading_number(fields[6]) & kIoWorkerFlag) != 0, ticks_ns(fields[11]),
-                    ticks_ns(fields[12])};
+  return ThreadStat{text.substr(open + 1, close - open - 1),
+                    fields[0][0],
+                    (leading_number(fields[6]) & kIoWorkerFlag) != 0,
+                    ticks_ns(fields[11]),
+                    ticks_ns(fields[12]),
+                    static_cast<pid_t>(leading_number(fields[1]))};
 }
 
 std::optional<SchedulerCounts> read_scheduler_counts(const Descriptor& schedstat) {
@@ -97,7 +101,9 @@ std::optional<int64_t> read_thread_cpu_ns(const ThreadAddress& thread) {
   return stat ? std::optional(stat->user_ns + stat->kernel_ns) : std::nullopt;
 }
 
-std::vector<pid_t> list_threads(pid_t pid) { return list_proc_folder(fmt::format("/proc/{}/task", pid)); }
+std::vector<pid_t> list_threads(pid_t pid) {
+  return proc_has_our_pids() ? list_proc_folder(fmt::format("/proc/{}/task", pid)) : std::vector<pid_t>();
+}
 
 std::vector<pid_t> list_children(const ThreadAddress& thread) {
   std::istringstream list(thread.read_file("children"));

@@ -39,6 +39,7 @@ struct ThreadStat {
   bool is_io_worker = false;
   int64_t user_ns = 0;  // both in steps of 10 ms
   int64_t kernel_ns = 0;
+  pid_t parent_pid = 0;
 
   bool has_ended() const { return state == 'Z' || state == 'X'; }
   bool is_stopped() const { return state == 'T' || state == 't'; }

@@ -56,6 +56,16 @@ recording::Session::Impatience impatient_at_exit() {
   return [deadline_ns = monotonic_now_ns() + kExitPatienceNs] { return monotonic_now_ns() > deadline_ns; };
 }
 
+// Gives those that stop the collector. A signal to all of a container's processes is not meant for us.
+std::vector<int> choose_signals(pid_t first_pid) {
+  std::signal(SIGHUP, SIG_IGN);
+  if (first_pid != 1) return {SIGINT, SIGTERM};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (signal != SIGCHLD) std::signal(signal, SIG_IGN);
+  }
+  return {};
+}
+
 // Leaves the signal in the queue, so that it ends every later wait too.
 bool has_signal(const SignalQueue& signals) {
   pollfd queue{signals.fd(), POLLIN, 0};
@@ -67,12 +77,19 @@ void record_until_all_have_ended(recording::Session& session, pid_t pid, const P
   const capture::Capture& capture = session.capture();
   LateVariableCheck late_variables;
   bool published = false;
+  uint64_t departures = 0;
   while (!session.is_over() && !has_signal(signals)) {
     session.wait(signals.fd(), published ? -1 : first.pidfd().get());
     const bool first_ended = first.ended();
     session.drain();
     late_variables.run(session);
+    if (departures != capture.first_process_departures()) {
+      departures = capture.first_process_departures();
+      session.checkpoint(impatient_at_exit());
+    }
     if (!first_ended && !capture.first_process_waits()) continue;
+    // The kernel is about to kill all the others, and us.
+    if (pid == 1) return;
     // A process that one drain finds is known to be dead or alive only by the next.
     if (!published) session.drain();
     if (!capture.has_processes(first_ended ? 0 : pid)) return;
@@ -102,12 +119,11 @@ void collect_for(pid_t pid, const std::string& program) {
     throw Error("collect is for libprof.so to run; try prof record");
   Descriptor handshake(kHandshakeFd);
   reserve_standard_descriptors();
-  setsid();
-  const SignalQueue signals({SIGINT, SIGTERM});
-  std::signal(SIGHUP, SIG_IGN);
+  const SignalQueue signals(choose_signals(pid));
   prepare_to_collect();
 
   LaunchSettings settings = settings_from_environment();
+  settings.may_be_killed = true;
   if (settings.output.empty()) settings.output = default_output_name(program, pid);
   capture::Listener listener;
   const std::string variable = session_variable(listener, settings);

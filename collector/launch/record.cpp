@@ -202,6 +202,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   const shared::Obstacle obstacle = obstacle_of(path);
   if (std::error_code missing; std::filesystem::equivalent(path, settings.output, missing))
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
+  settings.may_be_killed = getpid() == 1;
   capture::Listener listener;
   ChildProgram program(path, command,
                        program_environment(shared::needs_preload_removed(obstacle) ? "" : library,

@@ -7,6 +7,8 @@
 #include <cerrno>
 
 #include "preload/handler/seccomp_filters.h"
+#include "preload/process/collector_launch.h"
+#include "preload/process/connection.h"
 #include "preload/process/events.h"
 #include "preload/process/log.h"
 #include "preload/process/readable_memory.h"
@@ -75,9 +77,9 @@ Obstacle inspect_program(const char* path) {
   if (shared::needs_preload_removed(obstacle)) return obstacle;
   if (filter_would_kill()) return Obstacle::seccomp_filter;
   // After chroot, or as another user, the loader would complain that it cannot open us.
-  return is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK))
-             ? Obstacle::library_unreadable
-             : obstacle;
+  if (is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK)))
+    return Obstacle::library_unreadable;
+  return obstacle == Obstacle::none && !can_reach_collector() ? Obstacle::collector_unreachable : obstacle;
 }
 
 bool is_other_session(const char* text) {
@@ -155,7 +157,9 @@ bool announce_exec(const char* path, Obstacle obstacle) {
     record.process_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     record.thread_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   }
-  return announce(path, record);
+  const bool announced = announce(path, record);
+  if (obstacle != Obstacle::none) complete_file_before_unprofiled_exec();
+  return announced;
 }
 
 void announce_failed_exec() {

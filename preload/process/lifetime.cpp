@@ -170,6 +170,7 @@ void after_fork_in_child() {
   g_process.has_threads.store(false, std::memory_order_relaxed);
   g_exited.store(false, std::memory_order_relaxed);
   unlock_process_labels();
+  introduce_fork(record.parent_pid);
   move_thread_to_new_process();
   write_event(shared::RecordType::process_start, record);
   allow_collector_to_read();
@@ -188,7 +189,7 @@ void before_exit() {
       shared::RecordType::process_end,
       shared::ProcessEndRecord{
           {}, now_ns(), read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
-  if (g_process.session.waiting_pid == static_cast<uint64_t>(g_process.pid)) wait_for_complete_file();
+  complete_file_before_exit();
 }
 
 }  // namespace prof

@@ -32,6 +32,7 @@ uint32_t g_module_count;
 uint32_t g_search_from;  // the loader's list keeps its order, so the next match is usually the next entry
 uint64_t g_loader_changes;
 const char* g_program;
+const char* g_program_file;  // the name to open it by
 bool g_is_go_without_libc;
 PROF_LARGE char g_program_path[kPathBytes]{};
 PROF_LARGE char g_own_path[kPathBytes]{};
@@ -130,7 +131,8 @@ void publish_module(const dl_phdr_info& module) {
     path = shared::kVdsoPath;
   } else {
     if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
-    if (!is_lasting(path)) send_file(is_program ? program_file() : module.dlpi_name, record);
+    if (!is_lasting(path) || !shares_system_libraries())
+      send_file(is_program ? g_program_file : module.dlpi_name, record);
   }
   debug("loaded ", path);
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -191,10 +193,11 @@ void publish_changes() {
 }  // namespace
 
 void locate_own_files() {
-  g_program = make_absolute(program_file(), g_program_path);
+  g_program_file = program_file();
+  g_program = make_absolute(g_program_file, g_program_path);
   // Without /proc, the name that exec was given has to do.
-  if (g_program == program_file())
-    g_program = make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
+  if (g_program == g_program_file)
+    g_program_file = g_program = make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
   for_each_module([](const dl_phdr_info& module) {
     const AddressRange code = code_of(module);
     if (code.contains(address_of(&locate_own_files)))

@@ -17,7 +17,7 @@
   X(epoll_pwait) X(execve) X(execveat) X(execvpe) X(fexecve) X(mlockall) X(mq_notify) X(popen)              \
   X(posix_spawn) X(posix_spawnp) X(ppoll) X(prctl) X(pselect) X(pthread_cancel) X(pthread_create)           \
   X(sigaction) X(sigaltstack) X(siglongjmp) X(signal) X(sigset) X(sigsuspend) X(syscall) X(system)          \
-  X(thrd_create) X(timer_create)                                                                            \
+  X(thrd_create) X(timer_create) X(kill) X(setns) X(unshare)                                                \
   X(epoll_pwait2) X(pidfd_spawn) X(pidfd_spawnp)
 // clang-format on
 

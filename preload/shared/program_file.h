@@ -45,6 +45,8 @@ constexpr const char* describe(Obstacle obstacle) {
       return "recorded by another prof";
     case Obstacle::old_libc:
       return "its glibc is older than 2.34, which libprof.so needs";
+    case Obstacle::collector_unreachable:
+      return "its network or user namespace cuts it off from the collector";
     case Obstacle::go_without_libc:
       return "it is Go without libc; build it with CGO_ENABLED=1 and -ldflags=-linkmode=external";
   }

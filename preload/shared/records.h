@@ -116,6 +116,7 @@ enum class Obstacle : uint32_t {
   other_recording,
   old_libc,
   go_without_libc,
+  collector_unreachable,
 };
 
 // An exec about to happen, or a spawn that has, followed by the path and a NUL. With no obstacle, the new

@@ -1,8 +1,11 @@
 // How a process finds and joins a recording.
 //
 // The collector listens on abstract SOCK_SEQPACKET sockets. A process connects without blocking, checks who
-// listens, sends one Message with at most one descriptor, and hangs up. The names are public, so each message
+// listens, sends one Message with its descriptors, and hangs up. The names are public, so each message
 // carries the secret from the environment, which only the same user can read.
+//
+// The names belong to one network namespace. A process that is about to enter another connects first, then
+// opens sockets of the same names there, and sends them to the collector.
 //
 // Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH`, detached, with its
 // PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector creates
@@ -21,7 +24,7 @@ namespace prof::shared {
 // on 32 only in pthread_cancel.
 inline constexpr int kSampleSignal = 32;
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 3;
+inline constexpr uint32_t kProtocolVersion = 4;
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
@@ -32,14 +35,21 @@ struct Session {
   uint64_t secret[2];
   uint64_t collector_uid;
   uint64_t collector_pid;
+  uint64_t collector_inode;    // of its pidfd, which from Linux 6.9 tells it in any namespace; else 0
+  uint64_t system_libraries;   // identity_of the collector's kSystemLibraries
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
   uint64_t period_ns;          // asked for
   uint64_t tick_ns;
   uint64_t flags;
-  uint64_t tried_filters;  // the collector's number of seccomp filters, if process_vm_readv and _writev
-                           // survive them
-  uint64_t waiting_pid;    // set by the process that started the collector, and kept across its execs
+  uint64_t tried_filters;     // the collector's number of seccomp filters, if process_vm_readv and _writev
+                              // survive them
+  uint64_t waiting_pid;       // set by the process that started the collector, and kept across its execs
+  uint64_t keeper_pid;        // set if that is process 1; see preload/process/keeper.h
+  uint64_t keeper_namespace;  // the inode of its pid namespace, or 0
 };
+
+inline constexpr const char* kSystemLibraries = "/usr/lib";
+constexpr uint64_t identity_of(uint64_t device, uint64_t inode) { return device << 40 ^ inode; }
 
 // Writes 16 digits.
 inline void write_hex(uint64_t value, char* text) {
@@ -77,7 +87,16 @@ enum class MessageType : uint32_t {
   hello,    // with the shared region. Slot 0 is live, and holds the start and the modules
   file,     // with a module's file, which a ModuleLoadRecord names by device and inode
   exiting,  // the process that started the collector waits for RegionHeader::file_complete
+  leaving,  // process 1 does the same, before it execs a program that cannot be profiled
+  fork,     // from a fork that may be in another pid namespace, before it takes a slot
+  network,  // with the listening sockets for hello and file, or with none if their names were taken
 };
+inline constexpr int kMaxDescriptors = 2;
+
+// A waiting connection holds a descriptor in flight. The kernel counts those for the whole user, and refuses
+// to pass any more once they exceed the sender's limit, often 1,024. These leave the user's programs half of
+// that.
+constexpr int backlog_for(MessageType type) { return type == MessageType::file ? 100 : 400; }
 
 // A sockaddr_un with no trailing padding: pass its size as the length. Files have a socket of their own, so
 // that a burst of them, which the collector can do without, keeps no process from joining.
@@ -97,7 +116,8 @@ struct Message {
   MessageType type;
   uint64_t secret[2];
   RegionGeometry geometry;
-  int32_t pid;  // as the sender sees it; differs from SO_PEERCRED's in another pid namespace
+  uint32_t process;  // the sender's number within its region
+  uint64_t region_inode;
 };
 
 }  // namespace prof::shared

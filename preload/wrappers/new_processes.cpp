@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "preload/handler/state.h"
+#include "preload/process/connection.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/next.h"
 
@@ -15,11 +16,14 @@ namespace {
 struct CloneStart {
   int (*routine)(void*);
   void* argument;
+  bool is_fork;
+  const NetworkMove& move;
 };
 
 int enter_cloned_process(void* value) {
   const CloneStart start = *static_cast<const CloneStart*>(value);
-  after_fork_in_child();
+  start.move.arrive_and_close();
+  if (start.is_fork) after_fork_in_child();
   return start.routine(start.argument);
 }
 
@@ -42,11 +46,15 @@ PROF_EXPORT int clone(int (*routine)(void*), void* stack, int flags, void* argum
   va_end(rest);
   if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
     prof::g_process.has_threads.store(true, std::memory_order_relaxed);
-  if (routine == nullptr || !prof::is_plain_fork(flags)) {
+  const bool is_fork = prof::is_plain_fork(flags);
+  // Either way the child can read this frame: it has a copy, or we wait.
+  const prof::NetworkMove move(prof::NetworkMove::is_wanted(flags) &&
+                               (is_fork || (flags & CLONE_VFORK) != 0));
+  if (routine == nullptr || (!is_fork && !move)) {
     return PROF_NEXT(clone)(routine, stack, flags, argument, parent_tid, tls, child_tid);
   }
-  prof::CloneStart start = {routine, argument};  // the child has a copy of this frame
-  prof::before_fork();
+  prof::CloneStart start = {routine, argument, is_fork, move};
+  if (is_fork) prof::before_fork();
   return PROF_NEXT(clone)(prof::enter_cloned_process, stack, flags, &start, parent_tid, tls, child_tid);
 }
 

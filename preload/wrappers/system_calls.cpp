@@ -8,6 +8,7 @@
 #include <cstdarg>
 
 #include "preload/process/confinement.h"
+#include "preload/process/connection.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/next.h"
 #include "preload/process/readable_memory.h"
@@ -30,9 +31,14 @@ long call_next(long number, const CallArguments& a) {
 }
 
 long fork_in_place(long number, const CallArguments& arguments) {
+  const uint64_t flags =
+      number == SYS_clone3 ? to_pointer<const clone_args>(arguments[0])->flags : arguments[0];
+  const NetworkMove move(number != kForkCall && NetworkMove::is_wanted(flags));
   before_fork();
   const long pid = call_next(number, arguments);
-  if (pid == 0) after_fork_in_child();
+  if (pid != 0) return pid;
+  move.arrive();
+  after_fork_in_child();
   return pid;
 }
 
@@ -74,6 +80,12 @@ __attribute__((noinline)) long watch_system_call(long number, const CallArgument
     case SYS_execveat:
       return execveat(static_cast<int>(a[0]), to_pointer(a[1]), to_pointer<char*>(a[2]),
                       to_pointer<char*>(a[3]), static_cast<int>(a[4]));
+    case SYS_kill:
+      return kill(static_cast<pid_t>(a[0]), static_cast<int>(a[1]));
+    case SYS_setns:
+      return setns(static_cast<int>(a[0]), static_cast<int>(a[1]));
+    case SYS_unshare:
+      return unshare(static_cast<int>(a[0]));
     case SYS_mlockall:
       return mlockall(static_cast<int>(a[0]));
     case SYS_prctl:
@@ -100,11 +112,14 @@ PROF_EXPORT long syscall(long number, ...) noexcept {
     case SYS_execve:
     case SYS_execveat:
     case prof::kForkCall:
+    case SYS_kill:
     case SYS_mlockall:
     case SYS_prctl:
     case SYS_rt_sigaction:
     case SYS_seccomp:
+    case SYS_setns:
     case SYS_sigaltstack:
+    case SYS_unshare:
       return prof::watch_system_call(number, a);
     default:
       return prof::call_next(number, a);

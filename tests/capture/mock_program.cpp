@@ -57,8 +57,7 @@ MockProgram::MockProgram(const shared::Session& session, int seals)
     : message{shared::kProtocolVersion,
               shared::MessageType::hello,
               {session.secret[0], session.secret[1]},
-              kGeometry,
-              getpid()},
+              kGeometry},
       session_(session),
       file_(memfd_create("mock", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
   if (ftruncate(file_.get(), kGeometry.file_bytes()) != 0 || fcntl(file_.get(), F_ADD_SEALS, seals) != 0) {

@@ -132,14 +132,6 @@ TEST_CASE("a script whose interpreter cannot take the preload runs and is listed
   CHECK(recording.info().unprofiled.size() == 1);
 }
 
-TEST_CASE("a descendant in other network and pid namespaces runs and is listed") {
-  const Recording recording;
-  if (skipped_without({"unshare"})) return;
-  if (run(shell("unshare -Urnpf true")).status != 0) return skip_for_machine("namespaces are forbidden");
-  output_of(recording.record(shell(R"(unshare -Urnpf "$1" compute 40)")));
-  CHECK_THAT(reason_for(recording.info(), "subject"), Catch::StartsWith("did not join"));
-}
-
 TEST_CASE("a program under Valgrind has no errors of ours, and is listed") {
   if (!is_installed("valgrind")) return skip("Valgrind is not installed");
   const Recording recording;

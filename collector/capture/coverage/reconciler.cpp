@@ -44,7 +44,7 @@ bool is_silent(const CapturedThread& thread) {
 UnsampledTime::Place place_of(const CapturedThread& thread) {
   return {thread.process.path,
           {thread.slot.name, strnlen(thread.slot.name, sizeof thread.slot.name)},
-          thread.claim.tid};
+          thread.shown_tid()};
 }
 
 // Gives their sum.
@@ -73,13 +73,6 @@ Gap cause_of_stranger(const CapturedProcess& process, const ThreadStat& stat) {
 
 int64_t unexplained_ns(const CapturedProcess& process) {
   return process.cpu_ns() - process.threads_cpu_ns - process.census.strangers_cpu_ns;
-}
-
-pid_t inner_tid_of(CapturedProcess& process, pid_t tid) {
-  if (process.outer_pid == process.pid) return tid;
-  const auto [entry, is_new] = process.census.inner_tids.try_emplace(tid);
-  if (is_new) entry->second = read_thread_status({process.outer_pid, tid}).value_or(ThreadStatus{}).inner_tid;
-  return entry->second;
 }
 
 }  // namespace
@@ -136,14 +129,14 @@ void Reconciler::count_threads(CapturedProcess& process, const std::vector<pid_t
   for (CapturedThread* thread : process.threads) recorded[thread->claim.tid] = thread;
   std::map<pid_t, int64_t> lingering;
   for (const pid_t tid : tids) {
-    const pid_t inner_tid = inner_tid_of(process, tid);
+    const pid_t inner_tid = process.inner_tid_of(tid);
     if (const auto known = recorded.find(inner_tid); known != recorded.end()) {
       if (thorough) explain_silence(*known->second, {process.outer_pid, tid});
     } else if (const auto departed = census.departed.find(inner_tid); departed != census.departed.end()) {
       lingering.insert(*departed);
-      note_stranger(process, tid, inner_tid, departed->second);
+      note_stranger(process, tid, departed->second);
     } else if (inner_tid != 0) {
-      note_stranger(process, tid, inner_tid, std::nullopt);
+      note_stranger(process, tid, std::nullopt);
     }
   }
   census.departed = std::move(lingering);
@@ -155,8 +148,7 @@ void Reconciler::count_threads(CapturedProcess& process, const std::vector<pid_t
   });
 }
 
-void Reconciler::note_stranger(CapturedProcess& process, pid_t tid, pid_t inner_tid,
-                               std::optional<int64_t> departed_cpu_ns) {
+void Reconciler::note_stranger(CapturedProcess& process, pid_t tid, std::optional<int64_t> departed_cpu_ns) {
   const ThreadAddress address{process.outer_pid, tid};
   const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0) - departed_cpu_ns.value_or(0);
   if (departed_cpu_ns && cpu_ns < kStepsOfSilence * step_ns_) return;
@@ -167,7 +159,7 @@ void Reconciler::note_stranger(CapturedProcess& process, pid_t tid, pid_t inner_
   if (growth_ns > kMillisecondNs) process.census.following = true;
   process.census.strangers_cpu_ns += growth_ns;
   stranger = {departed_cpu_ns ? Gap::thread_ending : cause_of_stranger(process, *stat),
-              {process.path, stat->name, inner_tid},
+              {process.path, stat->name, tid},
               stranger.cpu_ns + growth_ns};
 }
 
@@ -194,8 +186,10 @@ void Reconciler::explain_silence(CapturedThread& thread, const ThreadAddress& ad
 void Reconciler::count_children(const CapturedProcess& process, const std::vector<pid_t>& tids) {
   for (size_t i = 0; i < std::min(tids.size(), kMostThreadsAskedForChildren); ++i) {
     for (const pid_t pid : list_children({process.outer_pid, tids[i]})) {
-      // A fork into another pid namespace is recorded under an id that we cannot match.
-      if (processes_.knows(pid) || children_.contains(pid) || children_.size() >= kMostChildren ||
+      // Our own parent is the keeper, if it is anyone's child here. A spawn in another pid namespace is
+      // announced under an id that we cannot match.
+      if (pid == getppid() || processes_.knows(pid) || children_.contains(pid) ||
+          children_.size() >= kMostChildren ||
           read_thread_status({pid, pid}).value_or(ThreadStatus{}).inner_tid != pid) {
         continue;
       }
@@ -227,10 +221,8 @@ void Reconciler::retire(const Stranger& stranger) {
 
 void Reconciler::note_start(CapturedThread& thread) {
   ProcessCensus& census = thread.process.census;
-  std::erase_if(census.threads, [&](const auto& entry) {
-    if (entry.second.place.tid == thread.claim.tid) census.strangers_cpu_ns -= entry.second.cpu_ns;
-    return entry.second.place.tid == thread.claim.tid;
-  });
+  if (const auto taken_for = census.threads.extract(thread.claim.outer_tid))
+    census.strangers_cpu_ns -= taken_for.mapped().cpu_ns;
   children_.erase(thread.process.outer_pid);
 }
 

@@ -45,8 +45,7 @@ class Reconciler {
   void count_threads(CapturedProcess& process, const std::vector<pid_t>& tids, bool thorough);
   void count_children(const CapturedProcess& process, const std::vector<pid_t>& tids);
   void follow_children();
-  void note_stranger(CapturedProcess& process, pid_t tid, pid_t inner_tid,
-                     std::optional<int64_t> departed_cpu_ns);
+  void note_stranger(CapturedProcess& process, pid_t tid, std::optional<int64_t> departed_cpu_ns);
   void explain_silence(CapturedThread& thread, const ThreadAddress& address) const;
   void retire(const Stranger& stranger);
   std::vector<Stranger> present_strangers() const;
