@@ -43,8 +43,13 @@ bool restores_frame_pointer(const Instruction& instruction) {
 
 class ReturnSearch {
  public:
-  ReturnSearch(elf::CodeView& code, bool look_ahead)
-      : code_(code), look_ahead_(look_ahead), budget_(look_ahead ? kLookAheadBudget : kFunctionBudget) {}
+  enum class Reach : uint8_t { next_instructions, sure_paths, all_paths };
+
+  ReturnSearch(elf::CodeView& code, Reach reach)
+      : code_(code),
+        look_ahead_(reach == Reach::next_instructions),
+        follows_tables_(reach == Reach::all_paths),
+        budget_(look_ahead_ ? kLookAheadBudget : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
     CodePath first{.address = address, .just_called = is_return_address};
@@ -134,8 +139,9 @@ class ReturnSearch {
       }
       // The cases of a jump table follow the jump, and share its stack.
       const bool after_epilogue =
-          path.just_popped || (starts_after_epilogue_ && path.address - start_ <= kJumpBytes);
-      if (!after_epilogue && !look_ahead_) {
+          path.just_popped || (starts_after_epilogue_ && path.address - start_ <= kJumpBytes) ||
+          (kHasLinkRegister && follows_epilogue(code_, path.address - kInstructionAlignment));
+      if (!after_epilogue && follows_tables_) {
         path.past_jump_table = true;
         jump_tables_.push_back(std::move(path));
       }
@@ -169,6 +175,7 @@ class ReturnSearch {
 
   elf::CodeView& code_;
   bool look_ahead_;
+  bool follows_tables_;
   int budget_;
   uint64_t start_ = 0;
   bool starts_after_epilogue_ = false;
@@ -186,11 +193,15 @@ class ReturnSearch {
 }  // namespace
 
 FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return_address) {
-  return ReturnSearch(code, false).run(address, is_return_address);
+  return ReturnSearch(code, ReturnSearch::Reach::all_paths).run(address, is_return_address);
+}
+
+FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address) {
+  return ReturnSearch(code, ReturnSearch::Reach::sure_paths).run(address, false);
 }
 
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address) {
-  return ReturnSearch(code, true).run(address, false);
+  return ReturnSearch(code, ReturnSearch::Reach::next_instructions).run(address, false);
 }
 
 }  // namespace prof::unwinding

@@ -12,6 +12,9 @@ namespace prof::unwinding {
 // Searches the paths from an address for one that returns. The rule is of kind `none` if there is none.
 FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return_address);
 
+// The same for an interrupted frame, but it takes no indirect jump for one through a table.
+FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address);
+
 // Looks only a few instructions ahead, up to the first call, and so is cheap enough for each sample. The
 // kind is `switched_stack` if they return to an address that they push themselves.
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address);

@@ -31,7 +31,9 @@ class FrameScan {
       if (caller.mapping == nullptr || !caller.rule.can_be_returned_to) continue;
       ++candidates;
       // A dead chain can rejoin the live one beyond the true caller, and so not meet it as a rival.
-      if (possible && targets_.call_target(caller, word) != function_start()) continue;
+      if (possible &&
+          targets_.reaches(targets_.call_target(caller, word), function_start()) != TailCall::directly)
+        continue;
       const Verdict verdict = judge(frame, word, caller);
       if (verdict == Verdict::stale) continue;
       if (possible || verdict == Verdict::doubtful) return std::nullopt;

@@ -4,7 +4,6 @@
 #include "collector/unwinding/link_register_recovery.h"
 
 #include <bit>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "collector/unwinding/call_targets.h"
@@ -14,89 +13,78 @@ namespace prof::unwinding {
 namespace {
 
 // The caller's return address is in the first frame. Only old ones in its unwritten part come before it.
-constexpr int kMaxCallerCandidates = 16;
+constexpr int kMaxCallerCandidates = 64;
 constexpr uint64_t kMaxCallerFrameBytes = 64 << 10;
-// A dead chain of frames lies within that one frame, and so ends soon.
-constexpr int kCheckedCallers = 6;
-constexpr size_t kCallerInstructions = 4000;
-constexpr size_t kLeafInstructions = 400;
-constexpr size_t kMaxLeafCallEntries = 4096;
+// A chain of dead frames lies within that one frame.
+constexpr int kCheckedCallers = 64;
+// Following this many takes about a millisecond.
+constexpr size_t kMaxFlowInstructions = 4000;
+constexpr size_t kMaxCachedFlows = 2048;
 
-// Follows branches and tail calls from a function's entry, also into other modules.
-class ControlFlow {
+// Follows branches and tail calls, also into other modules.
+class ControlFlowSearch {
  public:
-  ControlFlow(const Stepper& stepper, size_t budget) : stepper_(stepper), budget_(budget) {}
+  explicit ControlFlowSearch(const Stepper& stepper) : space_(stepper.space()), targets_(stepper) {}
 
-  // `on_call` gets each call's return address.
-  template <class OnCall>
-  void follow(uint64_t entry, OnCall on_call) {
-    pending_.push_back(entry);
-    while (!pending_.empty()) {
-      uint64_t address = pending_.back();
+  ControlFlow run(uint64_t entry) {
+    for (pending_ = {entry}; !pending_.empty() && visited_.size() < kMaxFlowInstructions;) {
+      const uint64_t start = pending_.back();
       pending_.pop_back();
-      const CodeMapping* mapping = stepper_.space().find({address});
-      if (mapping == nullptr || !mapping->module) continue;
-      // A call that does not return may be the last instruction.
-      const std::optional<elf::ElfRange> function = mapping->module->function_at({address - mapping->bias});
-      elf::CodeView code(mapping->module->elf());
-      while ((!function || function->holds(address - mapping->bias)) && visited_.size() < budget_ &&
-             visited_.insert(address).second) {
-        const std::optional<Instruction> instruction = decode_instruction(code, address - mapping->bias);
-        if (!instruction) break;
-        address += instruction->length;
-        const Opcode opcode = instruction->opcode;
-        if (opcode == Opcode::jump || opcode == Opcode::branch) queue(*mapping, instruction->first, function);
-        if (opcode == Opcode::jump || opcode == Opcode::ret || opcode == Opcode::trap) break;
-        if (opcode == Opcode::call) on_call(*mapping, address);
-      }
+      const CodeMapping* mapping = visited_.contains(start) ? nullptr : space_.find({start});
+      if (mapping != nullptr && mapping->module) flow_.runs.emplace_back(start, follow(*mapping, start));
     }
+    return std::move(flow_);
   }
 
-  bool reached(uint64_t address) const { return visited_.contains(address); }
-
  private:
+  // Returns where the run of instructions ends.
+  uint64_t follow(const CodeMapping& mapping, uint64_t address) {
+    // A call that does not return may be the last instruction.
+    const std::optional<elf::ElfRange> function = mapping.module->function_at({address - mapping.bias});
+    if (std::exchange(viewed_, &mapping) != &mapping) code_.emplace(mapping.module->elf());
+    while ((!function || function->holds(address - mapping.bias)) && visited_.size() < kMaxFlowInstructions &&
+           visited_.insert(address).second) {
+      const std::optional<Instruction> instruction = decode_instruction(*code_, address - mapping.bias);
+      if (!instruction) break;
+      address += instruction->length;
+      const Opcode opcode = instruction->opcode;
+      if (opcode == Opcode::jump || opcode == Opcode::branch) queue(mapping, instruction->first, function);
+      if (opcode == Opcode::jump || opcode == Opcode::ret || opcode == Opcode::trap) break;
+      if (opcode == Opcode::call && instruction->first.kind == Operand::Kind::constant)
+        flow_.calls.push_back({address, static_cast<uint64_t>(instruction->first.value) + mapping.bias});
+    }
+    return address;
+  }
+
   void queue(const CodeMapping& mapping, const Operand& target, std::optional<elf::ElfRange> function) {
     const auto value = static_cast<uint64_t>(target.value);
     if (target.kind == Operand::Kind::constant) {
       pending_.push_back(value + mapping.bias);
     } else if (target.kind == Operand::Kind::global) {
-      if (const auto bound = CallTargets(stepper_).slot_target(mapping, value)) pending_.push_back(*bound);
+      flow_.through_got = true;
+      if (const auto bound = targets_.slot_target(mapping, value)) pending_.push_back(*bound);
     } else if (function && swept_.insert(function->start.value + mapping.bias).second) {
       // A jump table may lead anywhere in the function.
-      const uint64_t size = std::min(function->size(), budget_ * kInstructionAlignment);
-      for (uint64_t offset = size; offset >= kInstructionAlignment; offset -= kInstructionAlignment)
-        pending_.push_back(function->start.value + mapping.bias + offset - kInstructionAlignment);
+      const uint64_t count = std::min(function->size() / kInstructionAlignment, kMaxFlowInstructions);
+      for (uint64_t index = count; index-- > 0;)
+        pending_.push_back(function->start.value + mapping.bias + index * kInstructionAlignment);
     }
   }
 
-  const Stepper& stepper_;
-  size_t budget_;
+  const AddressSpace& space_;
+  CallTargets targets_;
+  const CodeMapping* viewed_ = nullptr;
+  std::optional<elf::CodeView> code_;
   std::vector<uint64_t> pending_;
   std::unordered_set<uint64_t> visited_;
   std::unordered_set<uint64_t> swept_;
+  ControlFlow flow_;
 };
-
-std::vector<uint64_t> find_calls_to(const Stepper& stepper, uint64_t function, uint64_t leaf) {
-  std::unordered_map<uint64_t, bool> leads_to_leaf;  // by target
-  std::vector<uint64_t> calls;
-  ControlFlow(stepper, kCallerInstructions).follow(function, [&](const CodeMapping& mapping, uint64_t after) {
-    const std::optional<uint64_t> target = CallTargets(stepper).call_target({&mapping}, after);
-    if (!target) return;
-    const auto [entry, is_new] = leads_to_leaf.try_emplace(*target);
-    if (is_new) {
-      ControlFlow callee(stepper, kLeafInstructions);
-      callee.follow(*target, [](const CodeMapping&, uint64_t) {});
-      entry->second = callee.reached(leaf);
-    }
-    if (entry->second) calls.push_back(after);
-  });
-  return calls;
-}
 
 class CallerScan {
  public:
   // `sp` is the caller's stack pointer.
-  CallerScan(Stepper& stepper, LeafCallCache& cache, const FrameState& leaf, uint64_t sp)
+  CallerScan(Stepper& stepper, ControlFlowCache& cache, const FrameState& leaf, uint64_t sp)
       : stepper_(stepper), targets_(stepper), cache_(cache), leaf_(leaf), sp_(sp) {}
 
   std::optional<RecoveredLink> run() {
@@ -112,9 +100,11 @@ class CallerScan {
       ++candidates;
       const std::optional<uint64_t> function = targets_.call_target(site, word);
       if (!function) continue;
-      for (const uint64_t call : cache_.calls_to(stepper_, *function, leaf_.registers.pc())) {
-        if (const std::optional<FrameState> caller = frame_at(call, slot); caller && is_live(*caller))
-          found.push_back(call);
+      const std::shared_ptr<const ControlFlow> flow = cache_.from(stepper_, *function);
+      for (const ControlFlow::Call& call : flow->calls) {
+        const Fit fit = fit_of(call, slot);
+        if (fit == Fit::possible) return std::nullopt;
+        if (fit == Fit::exact) found.push_back(call.return_address);
       }
     }
     if (found.empty()) return std::nullopt;
@@ -128,6 +118,9 @@ class CallerScan {
   }
 
  private:
+  // A frame of variable size fits anywhere, and what lies below it may be the remains of earlier calls.
+  enum class Fit : uint8_t { none, possible, exact };
+
   std::optional<uint64_t> function_of(uint64_t call) {
     return CallTargets::start_of_function(stepper_.locate(call, false), call);
   }
@@ -138,24 +131,25 @@ class CallerScan {
            rule.return_offset == other.return_offset && rule.saved_at[0] == other.saved_at[0];
   }
 
-  // The frame of a function that made this call, if its own return address would then lie at `slot`.
-  std::optional<FrameState> frame_at(uint64_t call, uint64_t slot) {
-    const FrameSite site = stepper_.locate(call, false);
-    if (!site.in_module() || site.rule.kind != RuleKind::offsets ||
-        site.rule.return_register != FrameRule::kOnStack) {
-      return std::nullopt;
-    }
-    FrameState frame{leaf_.snapshot, Registers::from_sp_and_pc(sp_, call), false};
-    if (site.rule.cfa_register == kFramePointer) {
-      const std::optional<int64_t> distance =
-          site.mapping->module->frame_pointer_distance({call - site.mapping->bias}, false);
-      if (distance) frame.registers.set(kFramePointer, sp_ + static_cast<uint64_t>(*distance));
-    }
-    uint64_t base = 0;
-    const bool fits =
-        frame.get(site.rule.cfa_register, base) &&
-        base + static_cast<uint64_t>(int64_t{site.rule.cfa_offset} + site.rule.return_offset) == slot;
-    return fits ? std::optional(frame) : std::nullopt;
+  // Whether the call can lead to the leaf, from a live frame whose own return address lies at `slot`.
+  Fit fit_of(const ControlFlow::Call& call, uint64_t slot) {
+    const FrameSite site = stepper_.locate(call.return_address, false);
+    const FrameRule& rule = site.rule;
+    if (!site.in_module() || rule.kind != RuleKind::offsets || rule.return_register != FrameRule::kOnStack)
+      return Fit::none;
+    // What the register from which the CFA is found has to hold. The tests go from cheap to costly.
+    const uint64_t base = slot - static_cast<uint64_t>(int64_t{rule.cfa_offset} + rule.return_offset);
+    const bool framed = rule.cfa_register == kFramePointer;
+    if (!framed && (rule.cfa_register != kStackPointer || base != sp_)) return Fit::none;
+    if (!cache_.from(stepper_, call.target)->holds(leaf_.registers.pc())) return Fit::none;
+    const ElfAddress pc{call.return_address - site.mapping->bias};
+    const std::optional<int64_t> distance =
+        framed ? site.mapping->module->frame_pointer_distance(pc, false) : 0;
+    if (distance && base != sp_ + static_cast<uint64_t>(*distance)) return Fit::none;
+    FrameState frame{leaf_.snapshot, Registers::from_sp_and_pc(sp_, call.return_address), false};
+    frame.registers.set(rule.cfa_register, base);
+    if (!is_live(frame)) return Fit::none;
+    return distance ? Fit::exact : Fit::possible;
   }
 
   // Whether the frames above it unwind, and agree with their own calls.
@@ -176,23 +170,29 @@ class CallerScan {
 
   Stepper& stepper_;
   CallTargets targets_;
-  LeafCallCache& cache_;
+  ControlFlowCache& cache_;
   const FrameState& leaf_;
   uint64_t sp_;
 };
 
 }  // namespace
 
-const std::vector<uint64_t>& LeafCallCache::calls_to(const Stepper& stepper, uint64_t function,
-                                                     uint64_t leaf) {
-  if (entries_.size() >= kMaxLeafCallEntries) entries_.clear();
-  Entry& entry = entries_[{stepper.space().version(), function, leaf}];
-  // The answer changes when the loader binds a call, so it is worked out again, ever more rarely.
-  if (std::has_single_bit(++entry.uses)) entry.calls = find_calls_to(stepper, function, leaf);
-  return entry.calls;
+bool ControlFlow::holds(uint64_t address) const {
+  return std::ranges::any_of(
+      runs, [address](const auto& run) { return address >= run.first && address < run.second; });
 }
 
-std::optional<RecoveredLink> recover_link_register(Stepper& stepper, LeafCallCache& cache,
+std::shared_ptr<const ControlFlow> ControlFlowCache::from(const Stepper& stepper, uint64_t entry) {
+  if (entries_.size() >= kMaxCachedFlows) entries_.clear();
+  Entry& known = entries_[{stepper.space().version(), entry}];
+  // A flow through the GOT changes when the loader binds a call, so it is followed again, ever more rarely.
+  ++known.uses;
+  if (!known.flow || (known.flow->through_got && std::has_single_bit(known.uses)))
+    known.flow = std::make_shared<ControlFlow>(ControlFlowSearch(stepper).run(entry));
+  return known.flow;
+}
+
+std::optional<RecoveredLink> recover_link_register(Stepper& stepper, ControlFlowCache& cache,
                                                    const FrameState& state, const FrameSite& site) {
   if (site.rule.cfa_register != kStackPointer || site.rule.cfa_is_least) return std::nullopt;
   const uint64_t sp = state.registers.sp() + static_cast<uint64_t>(site.rule.cfa_offset);

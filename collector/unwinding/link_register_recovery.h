@@ -2,27 +2,41 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "collector/unwinding/stepper.h"
 
 namespace prof::unwinding {
 
-// Which calls of a function can lead to an address in a leaf. A thread that waits often asks it often.
-class LeafCallCache {
+// What a function runs, with those that it ends in by tail calls. All addresses are run-time ones.
+struct ControlFlow {
+  struct Call {
+    uint64_t return_address;
+    uint64_t target;
+  };
+
+  std::vector<Call> calls;                          // the direct ones
+  std::vector<std::pair<uint64_t, uint64_t>> runs;  // of instructions: start and end
+  bool through_got = false;
+
+  bool holds(uint64_t address) const;
+};
+
+// A thread that waits often has the same functions examined often.
+class ControlFlowCache {
  public:
-  // Their return addresses, valid until the next call. All addresses are run-time ones.
-  const std::vector<uint64_t>& calls_to(const Stepper& stepper, uint64_t function, uint64_t leaf);
+  std::shared_ptr<const ControlFlow> from(const Stepper& stepper, uint64_t entry);
 
  private:
   struct Entry {
-    std::vector<uint64_t> calls;
+    std::shared_ptr<const ControlFlow> flow;
     uint64_t uses = 0;
   };
 
-  std::map<std::tuple<uint64_t, uint64_t, uint64_t>, Entry> entries_;  // by space version, function and leaf
+  std::map<std::pair<uint64_t, uint64_t>, Entry> entries_;  // by space version and entry point
 };
 
 struct RecoveredLink {
@@ -33,7 +47,7 @@ struct RecoveredLink {
 
 // Finds the link register of a leaf that keeps its return address there, when the register is unknown, as in
 // a waiting thread. Nothing unless the code and the stack leave no doubt which function is the caller.
-std::optional<RecoveredLink> recover_link_register(Stepper& stepper, LeafCallCache& cache,
+std::optional<RecoveredLink> recover_link_register(Stepper& stepper, ControlFlowCache& cache,
                                                    const FrameState& state, const FrameSite& site);
 
 }  // namespace prof::unwinding

@@ -17,12 +17,12 @@ constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
 class StackWalk {
  public:
   StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
-            TrampolineCache& trampolines, LeafCallCache& leaf_calls, std::vector<WalkedFrame>& walked,
+            TrampolineCache& trampolines, ControlFlowCache& flows, std::vector<WalkedFrame>& walked,
             CallStack& stack)
       : snapshot_(snapshot),
         options_(options),
         stepper_(space, options, trampolines),
-        leaf_calls_(leaf_calls),
+        flows_(flows),
         state_{&snapshot, snapshot.registers},
         walked_(walked),
         stack_(stack),
@@ -158,7 +158,7 @@ class StackWalk {
   // Only the innermost frame can lack the register, since a signal frame holds them all.
   bool recover_link(const FrameSite& site) {
     Stepper trial = stepper_;
-    const std::optional<RecoveredLink> link = recover_link_register(trial, leaf_calls_, state_, site);
+    const std::optional<RecoveredLink> link = recover_link_register(trial, flows_, state_, site);
     if (!link) return false;
     state_.registers.set(kLinkRegister, link->return_address);
     if (walked_.size() == 1) only_function_ = link->only_function;
@@ -215,7 +215,7 @@ class StackWalk {
   const Snapshot& snapshot_;
   const UnwindOptions& options_;
   Stepper stepper_;
-  LeafCallCache& leaf_calls_;
+  ControlFlowCache& flows_;
   FrameState state_;
   std::vector<WalkedFrame>& walked_;  // innermost first
   CallStack& stack_;
@@ -231,7 +231,7 @@ class StackWalk {
 
 void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
                       CallStack& stack) {
-  StackWalk(space, snapshot, options, trampolines_, leaf_calls_, walked_, stack).run();
+  StackWalk(space, snapshot, options, trampolines_, flows_, walked_, stack).run();
 }
 
 const char* describe(Truncation cause) {

@@ -26,7 +26,7 @@ class Unwinder {
  private:
   std::vector<WalkedFrame> walked_;
   TrampolineCache trampolines_;
-  LeafCallCache leaf_calls_;
+  ControlFlowCache flows_;
 };
 
 }  // namespace prof::unwinding

@@ -6,6 +6,7 @@
 
 #include "collector/recording/waiting/dump.h"
 #include "collector/recording/waiting/thread_reader.h"
+#include "preload/shared/cpu.h"
 #include "tests/support/product.h"
 #include "tests/support/strings.h"
 
@@ -56,7 +57,8 @@ TEST_CASE("sleeping, polling and computing get their shares of wall time") {
   REQUIRE(run.true_seconds.size() == 3);
   check_within_three_points(run);
   CHECK(run.wall.has("main;mix;nap;[waiting: clock_nanosleep]"));
-  CHECK(run.wall.has("main;mix;poll_under_array;[waiting: poll]"));
+  const std::string poll = shared::kElfMachine == EM_X86_64 ? "poll" : "ppoll";
+  CHECK(run.wall.has("main;mix;poll_under_array;[waiting: " + poll + "]"));
   CHECK(recording.folded().share("compute") > 0.9);
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "collector/symbols/demangle.h"
+#include "preload/shared/cpu.h"
 #include "tests/support/strings.h"
 #include "tests/symbols/built_module.h"
 
@@ -87,8 +88,16 @@ TEST_CASE("a function without a symbol goes by its start, never by its neighbour
 
 TEST_CASE("PLT stubs are named after their targets") {
   if (skipped_without({"ld.gold", "ld.lld"})) return;
-  const std::string flags =
-      GENERATE("", "-Wl,-z,now", "-fcf-protection -Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=lld");
+  std::vector<std::string> layouts{"", "-Wl,-z,now", "-fuse-ld=gold", "-fuse-ld=lld"};
+  if (shared::kElfMachine == EM_X86_64) {
+    layouts.emplace_back("-fcf-protection -Wl,-z,ibtplt");
+  } else {
+    for (const std::string linker : {"-fuse-ld=bfd", "-fuse-ld=lld"}) {
+      for (const char* checks : {"force-bti", "pac-plt", "force-bti,-z,pac-plt"})
+        layouts.push_back(linker + " -Wl,-z," + checks);
+    }
+  }
+  const std::string flags = GENERATE_REF(from_range(layouts));
   CAPTURE(flags);
   const TempFolder folder;
   build_neighbours(folder, flags + " -s");

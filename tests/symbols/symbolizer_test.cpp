@@ -10,6 +10,7 @@
 #include "collector/base/clock.h"
 #include "collector/profile/reader.h"
 #include "collector/profile/writer.h"
+#include "preload/shared/cpu.h"
 #include "tests/support/process.h"
 #include "tests/symbols/built_module.h"
 
@@ -79,7 +80,7 @@ TEST_CASE_METHOD(NamedProfile, "each address and each function is written once, 
   CHECK(total.kind == FrameKind::native);
   CHECK(total.start != 0);
   CHECK(address.value - total.start < total.size);
-  CHECK(profile.modules.at(module).machine == EM_X86_64);
+  CHECK(profile.modules.at(module).machine == shared::kElfMachine);
   Function marker = marker_function(Marker::truncated);
   marker.module = profile.locations.at(truncated).module;
   CHECK(leaf_of(truncated) == marker);

@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "preload/shared/cpu.h"
 #include "tests/support/strings.h"
 #include "tests/symbols/built_module.h"
 
@@ -31,7 +32,7 @@ void check_inlined_chain(const std::string& compiler, const std::string& rework 
   CHECK(frames.back().function.line == inlined_source_line("declares area"));
   CHECK(address.value - frames.front().function.start < frames.front().function.size);
   CHECK(frames.back().function.start == 0);
-  CHECK(symbols->machine() == EM_X86_64);
+  CHECK(symbols->machine() == shared::kElfMachine);
   CHECK(symbols->warnings().empty());
 }
 

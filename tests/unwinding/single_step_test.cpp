@@ -66,7 +66,9 @@ TEST_CASE("every instruction has the right stack where branches are checked and 
 TEST_CASE("every instruction of clang's code has the right stack") {
   if (skipped_without({"clang"})) return;
   const char* frames = GENERATE("-fno-omit-frame-pointer", "-fomit-frame-pointer");
-  check_all_complete(step_through("ordinary.c", {frames, "-Wl,-z,now"}, "", {}, "clang"));
+  // For AArch64, clang 14 describes a prologue only at its end. No return shows the way out of that of main.
+  check_truncated_at_most(step_through("ordinary.c", {frames, "-Wl,-z,now"}, "", {}, "clang"),
+                          unwinding::kHasLinkRegister ? 2 : 0);
 }
 
 TEST_CASE("every instruction has the right stack in gold's layout, without PIE") {
@@ -99,6 +101,20 @@ TEST_CASE("the frame pointer of a waiting thread is recovered") {
     truncated += place.starts_with("target") && !place.ends_with("link register not recoverable") ? count : 0;
   // Those that remain are in a realigning prologue and epilogue, where no thread waits.
   CHECK(truncated < 20);
+}
+
+TEST_CASE("the caller of a leaf is found from the stack pointer and program counter alone") {
+  if (!Tracee::allowed()) return skip_for_machine("ptrace is forbidden");
+  const TempFolder folder;
+  Tracee tracee({build_target(folder, "system_call.c", {"-Wl,-z,now"})});
+  tracee.run_to_entry_point();
+  const StepResult result = single_step(tracee);
+  INFO(result);
+  CHECK(result.running.wrong.empty());
+  CHECK(result.waiting.wrong.empty());
+  CHECK(result.system_calls >= 4);
+  // Nothing on the stack says which function a pointer led to.
+  CHECK(result.truncated_system_calls == (unwinding::kHasLinkRegister ? 1 : 0));
 }
 
 TEST_CASE("assembly, generated code and CPython's trampoline have the right stack at every instruction") {

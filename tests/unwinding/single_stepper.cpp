@@ -92,6 +92,9 @@ class SingleStepper {
     snapshot.registers = Registers::from_sp_and_pc(snapshot.registers.sp(), snapshot.registers.pc());
     unwinder_.unwind(image_.space(), snapshot, image_.options(), waiting_);
     judge(waiting_, snapshot, place, result_.waiting);
+    if (!is_system_call(word_at(snapshot.registers.pc()))) return;
+    ++result_.system_calls;
+    if (waiting_.truncation != Truncation::none) ++result_.truncated_system_calls;
   }
 
   void judge(const CallStack& stack, const Snapshot& snapshot, const std::string& place, StepTally& tally) {

@@ -23,6 +23,9 @@ struct StepTally {
 struct StepResult {
   size_t steps = 0;
   size_t handlers = 0;
+  size_t system_calls = 0;
+  size_t truncated_system_calls =
+      0;  // with only the stack pointer and program counter, as where threads wait
   size_t frames = 0;
   size_t frames_walked = 0;               // the others came from the memo
   std::map<std::string, size_t> modules;  // steps in each file, by name

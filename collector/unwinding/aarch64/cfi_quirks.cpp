@@ -23,19 +23,36 @@ bool contradicts(const FrameRule& found, const FrameRule& declared) {
          found.cfa_offset != declared.cfa_offset;
 }
 
+bool is_above_cfa(const FrameRule& rule) {
+  return rule.return_register == FrameRule::kOnStack && rule.return_offset >= 0;
+}
+
+// glibc's lazy binding leaves out of its frame the two words that the PLT has pushed.
+FrameRule with_plt_words(FrameRule rule) {
+  constexpr int kBytes = 16;
+  if (rule.cfa_offset > INT32_MAX - kBytes || rule.saved_mask != 0) return {};
+  rule.cfa_offset += kBytes;
+  if (rule.return_register == FrameRule::kOnStack) rule.return_offset -= kBytes;
+  return rule;
+}
+
 }  // namespace
 
 // Hand-written assembly often leaves the entry state in force throughout. So does LLVM before version 15
 // until the end of a prologue, and it does not describe epilogues at all. Either would give a wrong caller,
 // since the link register and the frame pointer always hold something plausible.
 FrameRule reconsider(const FrameRule& declared, elf::CodeView& code, uint64_t pc, bool interrupted) {
+  if (declared.kind == RuleKind::root && interrupted)
+    return known_stub_rule(code, pc, false).value_or(declared);
   if (declared.kind != RuleKind::offsets) return declared;
   // glibc's longjmp and setcontext describe the context that they are loading, as if it were their caller.
   if (declared.cfa_register == 0) return FrameRule::of_kind(RuleKind::switched_stack);
+  if (declared.cfa_register == kStackPointer && (declared.cfa_offset < 0 || is_above_cfa(declared)))
+    return with_plt_words(declared);
   FrameRule found;
   if (declared.return_register == kLinkRegister && (declared.is_entry_state() || !interrupted)) {
-    found = analyse_function(code, pc, !interrupted);
-    if (!interrupted) return found;  // the call has overwritten the link register
+    if (!interrupted) return analyse_function(code, pc, true);  // the call has overwritten the link register
+    found = analyse_sure_paths(code, pc);
   } else if (interrupted) {
     found = analyse_next_instructions(code, pc);
   }

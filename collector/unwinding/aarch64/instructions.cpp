@@ -189,10 +189,17 @@ std::optional<CallSite> call_before(elf::CodeView& code, uint64_t return_address
   return CallSite{.target = static_cast<uint64_t>(call->first.value)};
 }
 
+// Compilers move other instructions in between, and keep x16 and x17 for the targets of tail calls.
 bool follows_epilogue(elf::CodeView& code, uint64_t address) {
-  if (code.word_at(address - 4) == 0xd50323bf) return true;  // autiasp
-  const std::optional<Instruction> last = decode_instruction(code, address - 4);
-  return last && last->raises_stack_pointer();
+  constexpr uint64_t kLookBehindBytes = 24;
+  if (Encoding{code.word_at(address)}.is(0xffffffdf, 0xd61f0200)) return true;
+  for (uint64_t at = address - 4; address - at <= kLookBehindBytes; at -= 4) {
+    const std::optional<Instruction> last = decode_instruction(code, at);
+    if (!last || last->opcode == Opcode::ret || last->opcode == Opcode::call || last->opcode == Opcode::jump)
+      break;
+    if (last->changes_stack_pointer()) return last->raises_stack_pointer();
+  }
+  return false;
 }
 
 }  // namespace prof::unwinding

@@ -43,6 +43,10 @@ const std::array kKnownStubs{
     KnownStub{{kSystemCall, {0xb4000040}, kReturn}, 1, 1, kAfterCloneRule},
     KnownStub{{kClearFramePointer, kLoadThreadFunction}, 0, 0, kRootRule},
     KnownStub{{kLoadThreadFunction, {0xd63f0020}, {0xd2800ba8}, kSystemCall}, 0, 3, kRootRule},
+    // The first instruction of glibc's lazy binding, below the PLT's words: stp x8, x9, [sp, #-208]! follows
+    KnownStub{{kAnyHint, {0xa9b327e8}}, 0, 0, FrameRule::in_register(16, kLinkRegister)},
+    // glibc's __wrap_main, which follows _start and shares its unwind information: b main
+    KnownStub{{kAnyCall, kAnyCall, kAnyHint, {0x14000000, 0xfc000000}}, 2, 3, FrameRule::at_entry()},
     // glibc's __startcontext: mov x0, x19; cbnz x0, setcontext
     KnownStub{{kAnyHint, {0xaa1303e0}, {0xb5000000, 0xff00001f}, {0x14000000, 0x7c000000}}, 0, 3, kRootRule},
     // Go's runtime.goexit, for a program whose table cannot be read: mov x0, x0; bl goexit1
