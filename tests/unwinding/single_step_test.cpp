@@ -143,8 +143,10 @@ TEST_CASE("a ucontext coroutine ends at its own root") {
 }
 
 TEST_CASE("a Boost.Context coroutine ends at its own root") {
-  check_all_complete(step_through("other_stacks.c", {"-DBOOST_CONTEXT", "-lboost_context", "-Wl,-z,now"}, "",
-                                  {.coroutines = true}));
+  // On AArch64 the end of the first switch is about to return to a function's entry, which no call precedes.
+  check_truncated_at_most(step_through("other_stacks.c", {"-DBOOST_CONTEXT", "-lboost_context", "-Wl,-z,now"},
+                                       "", {.coroutines = true}),
+                          unwinding::kHasLinkRegister ? 14 : 0);
 }
 
 TEST_CASE("both threads have the right stack just after clone") {

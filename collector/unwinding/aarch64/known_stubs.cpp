@@ -52,7 +52,7 @@ const std::array kKnownStubs{
     // Go's runtime.goexit, for a program whose table cannot be read: mov x0, x0; bl goexit1
     KnownStub{{{0xaa0003e0}, kAnyCall, {0}}, 1, 1, kRootRule},
     // Boost.Context's make_fcontext: str x1, [x0, #0x98]; ret; then mov x0, #0; bl _exit
-    KnownStub{{{0xf9004c01}, kReturn, {0xd2800000}, kAnyCall}, 2, 4, kRootRule},
+    KnownStub{{{0xf9004c01}, kReturn, {0xd2800000}, kAnyCall}, 2, 3, kRootRule},
     // Its jump_fcontext until the switch, which would lead the analysis into the other context:
     // sub sp, sp, #0xb0; stp d8, d9, [sp]; stp d10, d11, [sp, #16]
     KnownStub{{{0xd102c3ff}, {0x6d0027e8}, {0x6d012fea}}, 0, 0, FrameRule::at_entry()},
