@@ -13,3 +13,11 @@ endforeach()
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${GUEST_ROOT})
 set(ENV{PKG_CONFIG_LIBDIR} ${GUEST_ROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${GUEST_ROOT}/usr/share/pkgconfig)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/run_aarch64.sh ${GUEST_ROOT})
+
+# For -fuse-ld=lld, the cross compiler looks only in its own folders.
+find_program(LLD ld.lld)
+if(LLD)
+  file(REAL_PATH ${LLD} lld_file)
+  cmake_path(GET lld_file PARENT_PATH lld_folder)
+  add_link_options(-B${lld_folder})
+endif()
