@@ -6,6 +6,7 @@
 #include "collector/unwinding/code_analysis.h"
 #include "collector/unwinding/frame_size.h"
 #include "collector/unwinding/instruction.h"
+#include "collector/unwinding/musl_roots.h"
 
 namespace prof::unwinding {
 namespace {
@@ -130,6 +131,8 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
       is_in_entry_code(code, file_->header().e_entry, inside.value)) {
     return FrameRule::of_kind(RuleKind::root);
   }
+  if (rule.kind == RuleKind::none && after_call && is_musl_root(*file_, code, pc.value))
+    return FrameRule::of_kind(RuleKind::root);
   if (!planted) {
     rule = rule.kind == RuleKind::none ? analyse_function(code, pc.value, !interrupted)
                                        : reconsider(rule, code, pc.value, interrupted);
