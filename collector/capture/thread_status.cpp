@@ -12,7 +12,6 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
-#include "preload/shared/session.h"
 
 namespace prof::capture {
 namespace {
@@ -29,10 +28,6 @@ uint64_t leading_number(std::string_view text, int base = 10) {
   uint64_t value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value, base);
   return value;
-}
-
-bool holds_sample_signal(std::string_view mask) {
-  return (leading_number(mask, 16) >> (shared::kSampleSignal - 1) & 1) != 0;
 }
 
 }  // namespace
@@ -56,8 +51,8 @@ std::optional<ThreadStatus> read_thread_status(const ThreadAddress& thread) {
   const std::string_view caught = status_field(text, "\nSigCgt:\t");  // gVisor does not say
   const uint64_t limit = std::min<uint64_t>(leading_number(queue.substr(queue.find('/') + 1)), INT32_MAX);
   return ThreadStatus{static_cast<pid_t>(leading_number(ids.substr(ids.rfind('\t') + 1))),
-                      holds_sample_signal(status_field(text, "\nSigBlk:\t")),
-                      caught.empty() || holds_sample_signal(caught),
+                      leading_number(status_field(text, "\nSigBlk:\t"), 16),
+                      caught.empty() ? UINT64_MAX : leading_number(caught, 16),
                       std::max<uint64_t>(leading_number(status_field(text, "\nSeccomp_filters:\t")),
                                          status_field(text, "\nSeccomp:\t") == "2" ? 1 : 0),
                       static_cast<int64_t>(limit - leading_number(queue))};

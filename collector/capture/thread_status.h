@@ -26,10 +26,13 @@ struct ThreadAddress {
 // From /proc/PID/task/TID/status.
 struct ThreadStatus {
   pid_t inner_tid = 0;  // in its own pid namespace
-  bool blocks_sample_signal = false;
-  bool handles_sample_signal = false;
+  uint64_t blocked_signals = 0;
+  uint64_t handled_signals = 0;
   uint64_t seccomp_filters = 0;  // at least 1 if there are any
   int64_t queue_room = 0;        // how many more signals its user may have pending
+
+  bool blocks(int signal) const { return (blocked_signals >> (signal - 1) & 1) != 0; }
+  bool handles(int signal) const { return (handled_signals >> (signal - 1) & 1) != 0; }
 };
 
 // From /proc/PID/task/TID/stat.

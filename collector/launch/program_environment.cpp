@@ -19,8 +19,6 @@
 namespace prof::launch {
 namespace {
 
-constexpr const char* kLibraryName = "libprof.so";
-
 // 0 if the file can be run.
 int why_not_runnable(const std::string& path) {
   struct stat status {};
@@ -37,8 +35,9 @@ std::string link_target(const std::string& path) {
 // The loader splits LD_PRELOAD at spaces and colons and expands dollars, and has no quoting. The link stays,
 // for descendants that outlive the recording and for the next one.
 std::string link_with_plain_path(const std::string& library) {
-  const std::string folder = fmt::format("/tmp/prof-{}-{:x}", geteuid(), std::hash<std::string>()(library));
-  std::string link = fmt::format("{}/{}", folder, kLibraryName);
+  const size_t hash = std::hash<std::string>()(library.substr(0, library.rfind('/')));
+  const std::string folder = fmt::format("/tmp/prof-{}-{:x}", geteuid(), hash);
+  std::string link = fmt::format("{}/{}", folder, base_name(library));
   if (mkdir(folder.c_str(), 0755) == 0) chmod(folder.c_str(), 0755);
   struct stat status {};
   const bool ours = lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
@@ -48,6 +47,14 @@ std::string link_with_plain_path(const std::string& library) {
                             library, link));
   }
   return link;
+}
+
+// With its final slash.
+std::string library_folder() {
+  std::string prefix = link_target("/proc/self/exe");
+  if (prefix.empty()) throw Error("cannot find libprof.so: /proc is not mounted");
+  for (int level = 0; level < 2; ++level) prefix.resize(std::min(prefix.size(), prefix.rfind('/')));
+  return prefix + "/lib/";
 }
 
 }  // namespace
@@ -76,18 +83,24 @@ std::string find_program(const std::string& name) {
   throw LaunchError(name, cause);
 }
 
-shared::Obstacle obstacle_of(const std::string& path) {
+Preload preload_for(const std::string& program) {
   const auto call = [](long number, long a, long b, long c, long d) { return syscall(number, a, b, c, d); };
-  return shared::ProgramFile<decltype(call)>(call).inspect(path.c_str());
-}
+  shared::ProgramFile<decltype(call)> file(call);
+  const shared::Obstacle obstacle = file.inspect(program.c_str());
 
-std::string find_preload_library() {
-  std::string prefix = link_target("/proc/self/exe");
-  if (prefix.empty()) throw Error("cannot find libprof.so: /proc is not mounted");
-  for (int level = 0; level < 2; ++level) prefix.resize(std::min(prefix.size(), prefix.rfind('/')));
-  std::string library = fmt::format("{}/lib/{}", prefix, kLibraryName);
-  if (access(library.c_str(), R_OK) != 0) throw system_error("cannot read " + library);
-  return library.find_first_of(" :$") == std::string::npos ? library : link_with_plain_path(library);
+  const std::string folder = library_folder();
+  std::string glibc = folder + shared::kGlibcLibrary;
+  std::string musl = folder + shared::kMuslLibrary;
+  if (access(glibc.c_str(), R_OK) != 0) throw system_error("cannot read " + glibc);
+  const bool has_musl = access(musl.c_str(), R_OK) == 0;
+  if (folder.find_first_of(" :$") != std::string::npos) {
+    glibc = link_with_plain_path(glibc);
+    if (has_musl) musl = link_with_plain_path(musl);
+  }
+  if (shared::needs_preload_removed(obstacle)) return {obstacle, ""};
+  const bool wants_musl =
+      file.library() != nullptr && file.library() == std::string_view(shared::kMuslLibrary);
+  return {obstacle, wants_musl && has_musl ? musl : glibc};
 }
 
 std::string preload_list(std::string existing, const std::string& library) {
@@ -98,7 +111,8 @@ std::string preload_list(std::string existing, const std::string& library) {
   };
   std::ranges::replace(existing, ' ', ':');
   for (std::string_view rest = existing; !rest.empty();) {
-    if (const std::string_view entry = take_field(rest, ':'); base_name(entry) != kLibraryName) append(entry);
+    const std::string_view entry = take_field(rest, ':');
+    if (base_name(entry) != shared::kGlibcLibrary && base_name(entry) != shared::kMuslLibrary) append(entry);
   }
   append(library);
   return list;

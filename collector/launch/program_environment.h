@@ -25,12 +25,17 @@ class LaunchError : public Error {
 // Searches PATH as execvp does. Throws LaunchError.
 std::string find_program(const std::string& name);
 
-shared::Obstacle obstacle_of(const std::string& path);
+struct Preload {
+  shared::Obstacle obstacle;
+  // The build for the program's libc, by an absolute path that LD_PRELOAD can hold. Empty if it would do
+  // harm.
+  std::string library;
+};
 
-// An absolute path of libprof.so that LD_PRELOAD can hold. Throws Error.
-std::string find_preload_library();
+// Throws Error if the library is missing.
+Preload preload_for(const std::string& program);
 
-// `library` after the entries of `existing`, less any other libprof.so. `library` may be empty.
+// `library` after the entries of `existing`, less any other copy of ours. `library` may be empty.
 std::string preload_list(std::string existing, const std::string& library);
 
 // The value of PROF_SESSION for processes that are to join through this listener.

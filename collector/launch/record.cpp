@@ -198,15 +198,12 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   if (trial_socket) trial.emplace(*trial_socket);
   reserve_standard_descriptors();
   const std::string path = find_program(command.front());
-  const std::string library = find_preload_library();
-  const shared::Obstacle obstacle = obstacle_of(path);
+  const auto [obstacle, library] = preload_for(path);
   if (std::error_code missing; std::filesystem::equivalent(path, settings.output, missing))
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
   settings.may_be_killed = getpid() == 1;
   capture::Listener listener;
-  ChildProgram program(path, command,
-                       program_environment(shared::needs_preload_removed(obstacle) ? "" : library,
-                                           session_variable(listener, settings)));
+  ChildProgram program(path, command, program_environment(library, session_variable(listener, settings)));
   SignalRelay signals(program);
   prepare_to_collect();
   if (settings.output.empty()) settings.output = default_output_name(path, program.pid());

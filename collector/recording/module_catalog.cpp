@@ -13,6 +13,7 @@
 #include "collector/base/proc.h"
 #include "collector/base/regular_file.h"
 #include "collector/base/text.h"
+#include "preload/shared/libraries.h"
 
 namespace prof::recording {
 namespace {
@@ -119,7 +120,9 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<unwinding::Unwi
       file ? file->elf().load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
   const std::string name(base_name(loaded.path));
   CatalogModule module{
-      .path = loaded.path, .build_id = loaded.build_id, .is_profiler = name.starts_with("libprof.so")};
+      .path = loaded.path,
+      .build_id = loaded.build_id,
+      .is_profiler = name.starts_with(shared::kGlibcLibrary) || name.starts_with(shared::kMuslLibrary)};
   if (bias) {
     mapping.bias = *bias;
     mapping.tag = tag_of(file, std::move(module));

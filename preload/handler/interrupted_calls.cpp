@@ -47,7 +47,7 @@ enum class NextHandler : uint8_t { none, restarts, interrupts };
 NextHandler next_handler(const ucontext_t& context) {
   SignalMask pending = 0;
   sys(SYS_rt_sigpending, &pending, sizeof pending);
-  pending &= ~mask_of(context.uc_sigmask) & ~kSampleBit;
+  pending &= ~mask_of(context.uc_sigmask) & ~sample_bit();
   for (int signal = 1; signal < NSIG; ++signal) {
     KernelAction action{};
     if ((pending & bit_of(signal)) != 0 && exchange_kernel_action(signal, nullptr, &action) == 0 &&

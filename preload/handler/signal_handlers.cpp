@@ -22,7 +22,10 @@ void pass_on(int signal, siginfo_t* info, ucontext_t* context) {
   note_interrupted_call(*context);
   // The signal stays open: libc's handler does not return, and the thread's cleanup is to be sampled.
   change_mask(SIG_SETMASK, mask_of(context->uc_sigmask) | g_displaced_sample_mask.load());
+  const uint64_t interrupted_at = program_counter(*context);
   handler(signal, info, context);
+  // musl's does return, with the signal blocked, and sends the thread on to its cleanup.
+  if (program_counter(*context) != interrupted_at) context->uc_sigmask.__val[0] &= ~sample_bit();
 }
 
 // Where the kernel would have put the signal frame but for our alternate stack, or 0 to leave it.
@@ -51,7 +54,7 @@ void keep_signal_stack_on_this_thread(ucontext_t& context) {
 }
 
 bool is_signal_queue_full() {
-  sigevent never = {.sigev_signo = shared::kSampleSignal, .sigev_notify = SIGEV_SIGNAL};
+  sigevent never = {.sigev_signo = sample_signal(), .sigev_notify = SIGEV_SIGNAL};
   int timer = 0;
   const long result = sys(SYS_timer_create, CLOCK_MONOTONIC, &never, &timer);
   if (result == 0) sys(SYS_timer_delete, timer);

@@ -5,14 +5,15 @@
 #include <cstdint>
 
 #include "preload/handler/machine.h"
-#include "preload/shared/session.h"
+#include "preload/handler/state.h"
 
 namespace prof {
 
 using SignalMask = uint64_t;  // the first word of a sigset_t
 
 constexpr SignalMask bit_of(int signal) { return SignalMask{1} << (signal - 1); }
-inline constexpr SignalMask kSampleBit = bit_of(shared::kSampleSignal);
+inline int sample_signal() { return g_process.sample_signal; }
+inline SignalMask sample_bit() { return bit_of(sample_signal()); }
 
 inline SignalMask mask_of(const sigset_t& set) { return set.__val[0]; }
 

@@ -26,6 +26,14 @@ struct AddressRange {
   uint64_t size() const { return high - low; }
 };
 
+// Before glibc 2.34, a part of libc is in libpthread.
+struct LibcCode {
+  AddressRange libc;
+  AddressRange libpthread;
+
+  bool contains(uint64_t address) const { return libc.contains(address) || libpthread.contains(address); }
+};
+
 // No program chooses this size, so it tells our signal stack in a context. The thread's state lies just
 // above. A sample needs one page of it; the rest is for Go's handlers, which insist on the stack that the
 // kernel knows.
@@ -84,8 +92,9 @@ struct ProcessState {
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
   int pid;
+  int sample_signal;
   uint32_t number;  // within the shared region
-  AddressRange libc_code;
+  LibcCode libc_code;
   uint64_t libc_syscall;  // the function
   shared::Session session;
   shared::RegionHeader* region;

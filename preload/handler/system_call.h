@@ -1,11 +1,11 @@
 #pragma once
 
-#include <sys/syscall.h>
-
 #include <array>
 #include <cstdint>
 #include <ctime>
 #include <type_traits>
+
+#include "preload/shared/kernel_abi.h"
 
 namespace prof {
 

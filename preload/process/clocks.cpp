@@ -23,7 +23,7 @@ uint64_t random_phase_ns(const ThreadState& thread) {
 bool create_timer(ThreadState& thread) {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = shared::kSampleSignal;
+  event.sigev_signo = sample_signal();
   event.sigev_value.sival_ptr = &g_process;
   event._sigev_un._tid = static_cast<pid_t>(sys(SYS_gettid));
   return sys(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread.sampling.timer) == 0;
@@ -79,7 +79,7 @@ void stop_clocks(ThreadState& thread, Gap cause) {
   thread.sampling.timer_only = true;
   suspend_clocks(thread);
   // Blocking is second best, since the program's next change of mask may undo it.
-  if (!await_end_of_task_clock(*thread.slot)) change_mask(SIG_BLOCK, kSampleBit);
+  if (!await_end_of_task_clock(*thread.slot)) change_mask(SIG_BLOCK, sample_bit());
   if (stopped_by(thread) == Gap::none) thread.slot->stopped_by.store(cause, std::memory_order_relaxed);
 }
 
@@ -94,7 +94,7 @@ void account_for_blocked_end(ThreadState& thread) {
   if (!has_timer(thread)) return;
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (cpu_ns - thread.sampling.previous_cpu_ns > timer_step_ns() &&
-      (change_mask(SIG_BLOCK, 0) & kSampleBit) != 0)
+      (change_mask(SIG_BLOCK, 0) & sample_bit()) != 0)
     note_gap(thread, Gap::signal_blocked, cpu_ns);
 }
 

@@ -1,5 +1,6 @@
 #include "preload/process/descendants.h"
 
+#include <alloca.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -70,16 +71,31 @@ bool is_missing_or_denied(long result) {
   return result == -ENOENT || result == -EACCES || result == -ENOTDIR;
 }
 
-Obstacle inspect_program(const char* path) {
+bool has_other_build() {
+  const Slice directory = Slice::of(library_path()).directory();
+  const Slice name = library_name(Presence::other_build);
+  const size_t capacity = directory.size + name.size + 1;
+  char* path = static_cast<char*>(alloca(capacity));
+  TextBuilder(path, capacity).add(directory, name);
+  return sys(SYS_faccessat, AT_FDCWD, path, R_OK) == 0;
+}
+
+// The obstacle, and the build to preload unless that rules it out.
+ExecPlan inspect_program(const char* path) {
   const bool may_hold_locks = !in_borrowed_process();
   const auto call = [](long number, long a, long b, long c, long d) { return sys(number, a, b, c, d); };
-  const Obstacle obstacle = shared::ProgramFile(call, may_hold_locks).inspect(path);
-  if (shared::needs_preload_removed(obstacle)) return obstacle;
-  if (filter_would_kill()) return Obstacle::seccomp_filter;
+  shared::ProgramFile file(call, may_hold_locks);
+  const Obstacle obstacle = file.inspect(path);
+  if (shared::needs_preload_removed(obstacle)) return {obstacle};
+  if (filter_would_kill()) return {Obstacle::seccomp_filter};
+  const bool switches = file.library() != nullptr &&
+                        Slice::of(file.library()) == library_name(Presence::other_build) && has_other_build();
   // After chroot, or as another user, the loader would complain that it cannot open us.
-  if (is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK)))
-    return Obstacle::library_unreadable;
-  return obstacle == Obstacle::none && !can_reach_collector() ? Obstacle::collector_unreachable : obstacle;
+  if (!switches && is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK)))
+    return {Obstacle::library_unreadable};
+  return {.obstacle = obstacle == Obstacle::none && !can_reach_collector() ? Obstacle::collector_unreachable
+                                                                           : obstacle,
+          .presence = switches ? Presence::other_build : Presence::present};
 }
 
 bool is_other_session(const char* text) {
@@ -103,13 +119,15 @@ bool announce(const char* path, const shared::ExecRecord& record) {
 ExecPlan plan_exec(const char* path, Environment environment) {
   const char* session = find_variable(environment, shared::kSessionVariable);
   if (is_other_session(session)) return {Obstacle::other_recording};
-  const bool preloaded = preloads_library(environment);
-  const Obstacle obstacle = inspect_program(path);
+  const Slice listed = preloaded_library_name(environment);
+  const bool preloaded = listed.size != 0;
+  const ExecPlan found = inspect_program(path);
+  const Obstacle obstacle = found.obstacle;
   if (shared::needs_preload_removed(obstacle)) return {obstacle, preloaded, Presence::absent};
   if (!preloaded && (g_process.session.flags & shared::kRestorePreload) == 0) {
     return {obstacle != Obstacle::none ? obstacle : Obstacle::preload_dropped};
   }
-  return {obstacle, !preloaded || session == nullptr, Presence::present};
+  return {obstacle, listed != library_name(found.presence) || session == nullptr, found.presence};
 }
 
 bool can_be_read(const char* text) { return ReadableMemory().holds_text(text); }

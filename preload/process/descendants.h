@@ -15,7 +15,7 @@ struct ExecPlan {
 };
 
 // The environment is edited only where the program would otherwise fail or complain, would start a second
-// recording, or the user asked for the preload to be put back.
+// recording, has the other libc, or the user asked for the preload to be put back.
 ExecPlan plan_exec(const char* path, Environment environment);
 
 // Otherwise the call must go to the kernel untouched, to fail with EFAULT.

@@ -2,16 +2,18 @@
 
 #include <unistd.h>
 
-#include "preload/handler/state.h"
-#include "preload/process/resources.h"
+#include <cerrno>
 
-// Where the kernel left argc, then argv and the environment.
-extern "C" __attribute__((visibility("default"))) void* __libc_stack_end;  // NOLINT: the loader's name
+#include "preload/handler/state.h"
+#include "preload/process/loaded_module.h"
+#include "preload/process/resources.h"
+#include "preload/shared/libraries.h"
 
 namespace prof {
 namespace {
 
 const char* g_library_path;
+char** g_initial_arguments;
 
 const char* value_if_named(const char* entry, const char* name) {
   const char* rest = after_prefix(entry, name);
@@ -29,7 +31,27 @@ const char* preload_list(Environment environment) {
   return list != nullptr ? list : "";
 }
 
-bool names_library(Slice entry) { return entry.file_name() == Slice::of(g_library_path).file_name(); }
+bool names_library(Slice entry) {
+  const Slice name = entry.file_name();
+  return name == library_name(Presence::present) || name == Slice::of(shared::kGlibcLibrary) ||
+         name == Slice::of(shared::kMuslLibrary);
+}
+
+// The kernel leaves argc, argv, the environment and the auxiliary vector in that order, below the random
+// bytes. musl keeps a pointer to none of them but the environment, which may have moved.
+char** find_initial_arguments() {
+  if (!is_musl()) return *static_cast<char***>(next_function(NextFunction::next___libc_stack_end)) + 1;
+  char** const top = to_pointer<char*>(round_down(auxiliary_value(AT_RANDOM), sizeof(char*)));
+  for (char** word = top - 1; address_of(word) > address_of(__builtin_frame_address(0)); --word) {
+    const uint64_t count = address_of(word[-1]);
+    if (*word == program_invocation_name && count < static_cast<uint64_t>(top - word) &&
+        word[count] == nullptr)
+      return word;
+  }
+  char** none = top - 1;
+  while (*none != nullptr) --none;
+  return none;
+}
 
 // The loader splits its list at spaces and colons, and has no way to quote them.
 bool can_be_listed(const char* path) {
@@ -39,7 +61,7 @@ bool can_be_listed(const char* path) {
 constexpr size_t kAddedEntries = 3;  // two variables and the final null
 
 size_t text_bytes(Environment environment) {
-  constexpr size_t kNamesAndSeparators = 64;
+  constexpr size_t kNamesAndSeparators = 80;
   return text_length(preload_list(environment)) + text_length(g_library_path) + shared::kSessionTextLength +
          kNamesAndSeparators;
 }
@@ -48,8 +70,8 @@ size_t text_bytes(Environment environment) {
 bool write_preload(Environment environment, Presence presence, TextBuilder& text) {
   bool listed = presence == Presence::absent;
   bool any = false;
-  const auto add = [&](Slice entry) {
-    text.add(any ? ":" : "=", entry);
+  const auto add = [&](Slice entry, Slice rest = {}) {
+    text.add(any ? ":" : "=", entry, rest);
     any = true;
   };
   text.add(kPreloadVariable);
@@ -57,18 +79,23 @@ bool write_preload(Environment environment, Presence presence, TextBuilder& text
     if (!names_library(entry)) {
       if (entry.size != 0) add(entry);
     } else if (!listed) {
-      add(can_be_listed(g_library_path) ? Slice::of(g_library_path) : entry);
+      add((can_be_listed(g_library_path) ? Slice::of(g_library_path) : entry).directory(),
+          library_name(presence));
       listed = true;
     }
     return false;
   });
-  if (!listed && can_be_listed(g_library_path)) add(Slice::of(g_library_path));
+  if (!listed && can_be_listed(g_library_path))
+    add(Slice::of(g_library_path).directory(), library_name(presence));
   return any;
 }
 
 }  // namespace
 
-char** initial_arguments() { return static_cast<char**>(__libc_stack_end) + 1; }
+char** initial_arguments() {
+  if (g_initial_arguments == nullptr) g_initial_arguments = find_initial_arguments();
+  return g_initial_arguments;
+}
 
 Environment current_environment() {
   if (environ != nullptr || is_active()) return environ;
@@ -86,8 +113,19 @@ void set_library_path(const char* path) { g_library_path = path; }
 
 const char* library_path() { return g_library_path; }
 
-bool preloads_library(Environment environment) {
-  return any_part(preload_list(environment), ':', ' ', names_library);
+Slice library_name(Presence presence) {
+  const Slice own = Slice::of(g_library_path).file_name();
+  if (presence != Presence::other_build) return own;
+  return Slice::of(own == Slice::of(shared::kMuslLibrary) ? shared::kGlibcLibrary : shared::kMuslLibrary);
+}
+
+Slice preloaded_library_name(Environment environment) {
+  Slice name;
+  any_part(preload_list(environment), ':', ' ', [&](Slice entry) {
+    if (names_library(entry)) name = entry.file_name();
+    return name.size != 0;
+  });
+  return name;
 }
 
 size_t edited_environment_bytes(Environment environment) {
@@ -108,7 +146,7 @@ char** edit_environment(Environment environment, Presence presence, void* storag
   const size_t capacity = text_bytes(environment);
   TextBuilder text(preload, capacity);
   if (write_preload(environment, presence, text)) *next++ = preload;
-  if (presence == Presence::present) {
+  if (presence != Presence::absent) {
     char session[shared::kSessionTextLength + 1];
     shared::format_session(g_process.session, session);
     *next = preload + text.size() + 1;

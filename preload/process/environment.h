@@ -19,11 +19,14 @@ const char* find_variable(Environment environment, const char* name);
 
 void set_library_path(const char* path);  // keeps the pointer
 const char* library_path();               // absolute
-bool preloads_library(Environment environment);
 
-// A copy of an environment in which we are present, as LD_PRELOAD and PROF_SESSION, or absent. Other
-// preloaded libraries stay.
-enum class Presence : bool { absent, present };
+// How we are in an environment: as LD_PRELOAD and PROF_SESSION, or not at all. The other build is the one for
+// the other libc, in the same folder.
+enum class Presence : uint8_t { absent, present, other_build };
+Slice library_name(Presence presence);
+Slice preloaded_library_name(Environment environment);  // empty if neither build is there
+
+// A copy of an environment with that presence. Other preloaded libraries stay.
 size_t edited_environment_bytes(Environment environment);
 char** edit_environment(Environment environment, Presence presence, void* storage);
 

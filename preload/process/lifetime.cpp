@@ -23,9 +23,12 @@
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
 
-// Unlike atexit, this is not tied to our library, so the handler runs after every library's destructors.
+// Unlike atexit, this is not tied to our library, so glibc runs the handler after every library's
+// destructors.
 extern "C" __attribute__((visibility("default"))) int __cxa_atexit(void (*)(void*), void*,
                                                                    void*) noexcept;  // NOLINT
+
+extern "C" int __register_atfork(void (*)(), void (*)(), void (*)(), void*);  // NOLINT: glibc's name
 
 namespace prof {
 namespace {
@@ -35,6 +38,7 @@ constexpr size_t kMaxCommandBytes = 4096;  // longer command lines are cut
 std::atomic<bool> g_tried;
 std::atomic<bool> g_exited;
 bool g_exports_session;
+bool g_has_fork_handlers;
 __thread int64_t t_fork_time_ns;
 __thread uint32_t t_child_number;
 
@@ -102,7 +106,7 @@ bool runs_under_valgrind() {
 }
 
 // qemu-user renumbers signals, so the task clock's would be fatal. The emulator itself is profiled instead.
-// It is known by keeping no robust list, which every kernel that glibc supports does.
+// It is known by keeping no robust list, which every supported kernel does.
 bool runs_under_emulator() {
   void* list = nullptr;
   size_t size = 0;
@@ -110,8 +114,23 @@ bool runs_under_emulator() {
          sys(SYS_set_robust_list, nullptr, 0) == -ENOSYS;
 }
 
+// musl's pthread_atfork calls malloc, and the program's own may not be ready.
+void register_handlers() {
+  g_has_fork_handlers = !is_musl() || !is_allocator_replaced();
+  if (!is_musl()) {
+    PROF_NEXT(__register_atfork)(before_fork, nullptr, after_fork_in_child, nullptr);
+    __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
+  } else if (g_has_fork_handlers) {
+    PROF_NEXT(pthread_atfork)(before_fork, nullptr, after_fork_in_child);
+  }
+}
+
 void start() {
   resolve_next_functions();
+  if (!PROF_HAS_NEXT(getauxval))
+    return say("prof: this glibc is older than 2.16; the program runs unprofiled");
+  if (follows_another_copy()) return;
+  g_process.sample_signal = is_musl() ? shared::kMuslSampleSignal : shared::kGlibcSampleSignal;
   const char* debug_setting = find_variable(current_environment(), "PROF_DEBUG");
   g_debug = debug_setting != nullptr && same_text(debug_setting, "1");
   g_process.pid = static_cast<int>(sys(SYS_getpid));
@@ -131,8 +150,7 @@ void start() {
   note_first_modules();
   install_handlers();
   g_process.active.store(true, std::memory_order_release);
-  pthread_atfork(before_fork, nullptr, after_fork_in_child);
-  __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
+  register_handlers();
   debug("profiling ", program_path());
   start_main_thread();
 }
@@ -143,7 +161,14 @@ __attribute__((constructor)) void on_load() {
   if (g_exports_session) export_session();
 }
 
+// musl runs exit handlers first, and a preloaded library's destructor last.
+__attribute__((destructor)) void on_unload() {
+  if (is_musl()) before_exit();
+}
+
 }  // namespace
+
+bool has_fork_handlers() { return g_has_fork_handlers; }
 
 void ensure_started() {
   if (g_tried.load(std::memory_order_relaxed) || g_tried.exchange(true)) return;

@@ -17,6 +17,9 @@ constexpr bool is_plain_fork(uint64_t flags) { return (flags & (CLONE_VM | CLONE
 void before_fork();
 void after_fork_in_child();
 
+// Whether libc's fork calls those two.
+bool has_fork_handlers();
+
 void before_exit();
 
 }  // namespace prof

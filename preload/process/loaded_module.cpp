@@ -2,7 +2,11 @@
 
 #include "preload/process/text.h"
 
+extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start[];  // NOLINT: the linker's name
+
 namespace prof {
+
+bool is_own_module(const dl_phdr_info& module) { return module.dlpi_addr == address_of(__ehdr_start); }
 
 AddressRange pages_of(const dl_phdr_info& module, const ElfW(Phdr) & segment) {
   const uint64_t start = module.dlpi_addr + segment.p_vaddr;
@@ -26,14 +30,27 @@ const ElfW(Phdr) * find_segment(const dl_phdr_info& module, uint32_t type) {
   return nullptr;
 }
 
+void add_libc_code(const dl_phdr_info& module, LibcCode& code) {
+  const DynamicSection dynamic(module);
+  if (dynamic.find("__libc_start_main") != nullptr && dynamic.find("stdin") != nullptr)
+    code.libc = code_of(module);
+  if (same_text(dynamic.soname(), "libpthread.so.0")) code.libpthread = code_of(module);
+}
+
 DynamicSection::DynamicSection(const dl_phdr_info& module) : bias_(module.dlpi_addr) {
   const ElfW(Phdr)* segment = find_segment(module, PT_DYNAMIC);
-  // The loader relocates the entries only where they can be written, which leaves out the vDSO.
+  // That leaves out the vDSO, whose pages would cost a fault.
   if (segment == nullptr || (segment->p_flags & PF_W) == 0) return;
+  for (int i = 0; i < module.dlpi_phnum; ++i) {
+    if (module.dlpi_phdr[i].p_type == PT_LOAD)
+      end_ = module.dlpi_phdr[i].p_vaddr + module.dlpi_phdr[i].p_memsz;
+  }
   entries_ = to_pointer<const ElfW(Dyn)>(bias_ + segment->p_vaddr);
-  symbols_ = to_pointer<const ElfW(Sym)>(value(DT_SYMTAB));
-  names_ = to_pointer(value(DT_STRTAB));
-  hash_table_ = to_pointer<const uint32_t>(value(DT_GNU_HASH));
+  symbols_ = table<ElfW(Sym)>(DT_SYMTAB);
+  names_ = table<char>(DT_STRTAB);
+  versions_ = table<ElfW(Half)>(DT_VERSYM);
+  hash_table_ = table<uint32_t>(DT_GNU_HASH);
+  if (hash_table_ == nullptr) old_hash_table_ = table<uint32_t>(DT_HASH);
 }
 
 const ElfW(Dyn) * DynamicSection::entry(int64_t tag) const {
@@ -43,34 +60,46 @@ const ElfW(Dyn) * DynamicSection::entry(int64_t tag) const {
   return nullptr;
 }
 
-const ElfW(Sym) * DynamicSection::find(const char* name) const {
-  if (hash_table_ == nullptr || hash_table_[0] == 0) return nullptr;
-  uint32_t hash = 5381;
-  for (const char* next = name; *next != '\0'; ++next) hash = hash * 33 + static_cast<unsigned char>(*next);
+bool DynamicSection::defines(uint32_t index, const char* name, Versions versions) const {
+  constexpr ElfW(Half) kNotDefault = 0x8000;
+  const ElfW(Sym)& symbol = symbols_[index];
+  const int type = ELF64_ST_TYPE(symbol.st_info);
+  return symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_OBJECT) &&
+         (versions == Versions::any || versions_ == nullptr || (versions_[index] & kNotDefault) == 0) &&
+         same_text(names_ + symbol.st_name, name);
+}
+
+const ElfW(Sym) * DynamicSection::find(const char* name, uint32_t hash, Versions versions) const {
+  if (hash_table_ == nullptr) return find_by_old_hash(name, versions);
   const uint32_t bucket_count = hash_table_[0];
   const uint32_t first_symbol = hash_table_[1];
-  const uint32_t* buckets = hash_table_ + 4 + hash_table_[2] * (sizeof(ElfW(Addr)) / sizeof(uint32_t));
+  const uint32_t filter_words = hash_table_[2];
+  const auto* filter = reinterpret_cast<const uint64_t*>(hash_table_ + 4);
+  const uint64_t bits = uint64_t{1} << hash % 64 | uint64_t{1} << (hash >> hash_table_[3] % 32) % 64;
+  if (bucket_count == 0 || (filter[hash / 64 & (filter_words - 1)] & bits) != bits) return nullptr;
+  const auto* buckets = reinterpret_cast<const uint32_t*>(filter + filter_words);
   const uint32_t* chain = buckets + bucket_count;
   for (uint32_t index = buckets[hash % bucket_count]; index != 0 && index >= first_symbol; ++index) {
     const uint32_t link = chain[index - first_symbol];
-    const ElfW(Sym)& symbol = symbols_[index];
-    if ((link | 1) == (hash | 1) && symbol.st_shndx != SHN_UNDEF &&
-        ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && same_text(names_ + symbol.st_name, name)) {
-      return &symbol;
-    }
+    if ((link | 1) == (hash | 1) && defines(index, name, versions)) return symbols_ + index;
     if ((link & 1) != 0) break;
   }
   return nullptr;
 }
 
-bool DynamicSection::has_version(const ElfW(Sym) * symbol) const {
-  const auto* versions = to_pointer<const ElfW(Half)>(value(DT_VERSYM));
-  return versions != nullptr && versions[symbol - symbols_] > VER_NDX_GLOBAL;
-}
-
-uint64_t DynamicSection::address_of_function(const char* name) const {
-  const ElfW(Sym)* symbol = find(name);
-  return symbol != nullptr ? bias_ + symbol->st_value : 0;
+const ElfW(Sym) * DynamicSection::find_by_old_hash(const char* name, Versions versions) const {
+  if (old_hash_table_ == nullptr || old_hash_table_[0] == 0) return nullptr;
+  uint32_t hash = 0;
+  for (const char* next = name; *next != '\0'; ++next) {
+    hash = hash * 16 + static_cast<unsigned char>(*next);
+    hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+  }
+  const uint32_t* buckets = old_hash_table_ + 2;
+  const uint32_t* chain = buckets + old_hash_table_[0];
+  for (uint32_t index = buckets[hash % old_hash_table_[0]]; index != 0; index = chain[index]) {
+    if (defines(index, name, versions)) return symbols_ + index;
+  }
+  return nullptr;
 }
 
 }  // namespace prof

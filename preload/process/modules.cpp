@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "preload/process/connection.h"
 #include "preload/process/environment.h"
 #include "preload/process/events.h"
@@ -26,13 +28,15 @@ struct KnownModule {
   bool present;
 };
 
-// The loader's lock guards all of these.
+// Guards all of these. It is never contended inside glibc's lock, but musl holds none.
+std::atomic<bool> g_publishing;
 PROF_LARGE KnownModule g_modules[kMaxModules]{};
 uint32_t g_module_count;
 uint32_t g_search_from;  // the loader's list keeps its order, so the next match is usually the next entry
 uint64_t g_loader_changes;
 const char* g_program;
 const char* g_program_file;  // the name to open it by
+const void* g_program_headers;
 bool g_is_go_without_libc;
 PROF_LARGE char g_program_path[kPathBytes]{};
 PROF_LARGE char g_own_path[kPathBytes]{};
@@ -92,7 +96,9 @@ const char* make_absolute(const char* name, char (&path)[kPathBytes]) {
 }
 
 // When the loader is run as a command, /proc/self/exe is the loader.
-const char* program_file() { return getauxval(AT_BASE) != 0 ? "/proc/self/exe" : initial_arguments()[0]; }
+const char* program_file() {
+  return auxiliary_value(AT_BASE) != 0 ? "/proc/self/exe" : initial_arguments()[0];
+}
 
 // A system library will still be there when the collector looks, and sending it would slow every exec.
 bool is_lasting(const char* path) {
@@ -115,7 +121,7 @@ void note_go(const dl_phdr_info& module, bool has_go_note) {
   // A build may leave out the note.
   if (!has_go_note && dynamic.find("_cgo_topofstack") == nullptr) return;
   g_process.has_go.store(true);
-  if (module.dlpi_name[0] == '\0') g_is_go_without_libc = !dynamic.has_tag(DT_NEEDED);
+  if (module.dlpi_phdr == g_program_headers) g_is_go_without_libc = !dynamic.has_tag(DT_NEEDED);
 }
 
 void publish_module(const dl_phdr_info& module) {
@@ -125,9 +131,9 @@ void publish_module(const dl_phdr_info& module) {
 
   shared::ModuleLoadRecord record = {.time_ns = now_ns()};
   note_go(module, read_notes(module, record));
-  const bool is_program = module.dlpi_name[0] == '\0';
+  const bool is_program = module.dlpi_phdr == g_program_headers;
   const char* path = g_program;
-  if (round_down(address_of(module.dlpi_phdr), page_bytes()) == getauxval(AT_SYSINFO_EHDR)) {
+  if (round_down(address_of(module.dlpi_phdr), page_bytes()) == auxiliary_value(AT_SYSINFO_EHDR)) {
     path = shared::kVdsoPath;
   } else {
     if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
@@ -176,18 +182,23 @@ void publish_unloads() {
   g_module_count = kept;
 }
 
-// The loader's lock is recursive, so the outer walk holds it over the inner ones.
-void publish_changes() {
+// The loader's lock is recursive, so the outer walk holds it over the inner ones. False if nothing was new,
+// or another thread is at it.
+bool publish_changes() {
+  bool changed = false;
   for_each_module([&](const dl_phdr_info& first) {
-    if (first.dlpi_adds + first.dlpi_subs == g_loader_changes) return true;
-    g_loader_changes = first.dlpi_adds + first.dlpi_subs;
-    if (first.dlpi_subs != 0) publish_unloads();
+    if (g_publishing.exchange(true)) return true;
+    const uint64_t changes = first.dlpi_adds + first.dlpi_subs + 1;
+    changed = std::exchange(g_loader_changes, changes) != changes;
+    if (changed && first.dlpi_subs != 0) publish_unloads();
     for_each_module([&](const dl_phdr_info& module) {
-      if (find_known(module) == nullptr) publish_module(module);
-      return false;
+      if (changed && find_known(module) == nullptr) publish_module(module);
+      return !changed;
     });
+    g_publishing.store(false);
     return true;
   });
+  return changed;
 }
 
 }  // namespace
@@ -197,15 +208,33 @@ void locate_own_files() {
   g_program = make_absolute(g_program_file, g_program_path);
   // Without /proc, the name that exec was given has to do.
   if (g_program == g_program_file)
-    g_program_file = g_program = make_absolute(to_pointer(getauxval(AT_EXECFN)), g_program_path);
+    g_program_file = g_program = make_absolute(to_pointer(auxiliary_value(AT_EXECFN)), g_program_path);
   for_each_module([](const dl_phdr_info& module) {
-    const AddressRange code = code_of(module);
-    if (code.contains(address_of(&locate_own_files)))
-      set_library_path(make_absolute(module.dlpi_name, g_own_path));
-    if (DynamicSection(module).is_libc()) g_process.libc_code = code;
+    if (g_program_headers == nullptr) g_program_headers = module.dlpi_phdr;
+    if (is_own_module(module)) set_library_path(make_absolute(module.dlpi_name, g_own_path));
+    add_libc_code(module, g_process.libc_code);
     return false;
   });
   g_process.libc_syscall = address_of(PROF_NEXT(syscall));
+}
+
+bool follows_another_copy() {
+  bool found = false;
+  for_each_module([&](const dl_phdr_info& module) {
+    found = !is_own_module(module) && DynamicSection(module).find("prof_api_v1") != nullptr;
+    return found || is_own_module(module);
+  });
+  return found;
+}
+
+bool is_allocator_replaced() {
+  bool replaced = false;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (DynamicSection(module).find("malloc") == nullptr) return false;
+    replaced = code_of(module).low != g_process.libc_code.libc.low;
+    return true;
+  });
+  return replaced;
 }
 
 bool is_go_without_libc() { return g_is_go_without_libc; }
@@ -215,7 +244,10 @@ const char* program_path() { return g_program; }
 void publish_first_modules() { publish_changes(); }
 
 void publish_module_changes() {
-  if (is_active() && t_thread != nullptr && t_thread->slot != nullptr) publish_changes();
+  if (!is_active() || t_thread == nullptr || t_thread->slot == nullptr) return;
+  // A thread that has found us busy leaves its library to us.
+  while (publish_changes()) {
+  }
 }
 
 }  // namespace prof

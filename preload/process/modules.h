@@ -7,6 +7,11 @@ namespace prof {
 void locate_own_files();
 const char* program_path();
 
+// Whether LD_PRELOAD names this library, or its other build, before us too.
+bool follows_another_copy();
+
+bool is_allocator_replaced();
+
 // Writes the modules present at start-up.
 void publish_first_modules();
 

@@ -1,61 +1,66 @@
 #include "preload/process/next.h"
 
-#include <dlfcn.h>
-
+#include <cerrno>
 #include <cstddef>
 
-#include "preload/handler/machine.h"
+#include "preload/process/loaded_module.h"
 
 namespace prof {
 namespace {
 
 constexpr size_t kNextCount = static_cast<size_t>(NextFunction::count);
-// A lookup that fails calls malloc, so a function that libc may lack waits until the program calls it.
-constexpr size_t kCertainCount = static_cast<size_t>(NextFunction::next_epoll_pwait2);
 
 // Arrays, not pointers, so that they need no relocation at each start.
-#define PROF_NEXT_NAME(name) #name,
-constexpr char kNextNames[kNextCount][16] = {PROF_NEXT_FUNCTIONS(PROF_NEXT_NAME)};
+struct NextName {
+  char text[28];
+  uint32_t hash;
+};
+#define PROF_NEXT_NAME(name) {#name, gnu_hash(#name)},
+constexpr NextName kNextNames[kNextCount] = {PROF_NEXT_FUNCTIONS(PROF_NEXT_NAME)};
 
 // Racing threads store the same value, and it orders nothing.
 std::atomic<void*> g_next[kNextCount];
 
-#ifdef PROF_FIRST_GLIBC_VERSION
-// For a function whose first version behaves differently. Callers of that one do not come through us.
-const char* wrapped_version(NextFunction function) {
-  if (function == NextFunction::next_timer_create) return "GLIBC_2.3.3";
-  const bool spawns =
-      function == NextFunction::next_posix_spawn || function == NextFunction::next_posix_spawnp;
-  return spawns ? "GLIBC_2.15" : nullptr;
+void* known_function(NextFunction function) {
+  return g_next[static_cast<size_t>(function)].load(std::memory_order_relaxed);
 }
-#endif
 
-void* look_up(NextFunction function) {
-  const char* name = kNextNames[static_cast<size_t>(function)];
-  void* address = dlsym(RTLD_NEXT, name);
-#ifdef PROF_FIRST_GLIBC_VERSION
-  // Before glibc 2.36, dlsym gives the first version. dlvsym alone would pass over other preloaded libraries.
-  const char* version = wrapped_version(function);
-  if (version != nullptr && address == dlvsym(RTLD_NEXT, name, PROF_FIRST_GLIBC_VERSION))
-    return dlvsym(RTLD_NEXT, name, version);
-#endif
-  return address;
+long fail_as_missing() {
+  errno = ENOSYS;
+  return -1;
+}
+
+void search_modules(bool only_after_ours) {
+  bool searching = !only_after_ours;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (is_own_module(module)) {
+      searching = true;
+    } else if (searching) {
+      const DynamicSection dynamic(module);
+      for (size_t i = 0; i < kNextCount; ++i) {
+        if (g_next[i].load(std::memory_order_relaxed) != nullptr) continue;
+        if (const ElfW(Sym)* symbol = dynamic.find(kNextNames[i].text, kNextNames[i].hash))
+          g_next[i].store(to_pointer(module.dlpi_addr + symbol->st_value), std::memory_order_relaxed);
+      }
+    }
+    return false;
+  });
 }
 
 }  // namespace
 
-void* next_function(NextFunction function) {
-  const auto index = static_cast<size_t>(function);
-  void* address = g_next[index].load(std::memory_order_relaxed);
-  if (address == nullptr) {
-    address = look_up(function);
-    g_next[index].store(address, std::memory_order_relaxed);
-  }
-  return address;
+void resolve_next_functions() {
+  search_modules(true);
+  // Unless we were preloaded, libc may come first.
+  if (!PROF_HAS_NEXT(execve)) search_modules(false);
 }
 
-void resolve_next_functions() {
-  for (size_t i = 0; i < kCertainCount; ++i) next_function(static_cast<NextFunction>(i));
+bool has_next_function(NextFunction function) { return known_function(function) != nullptr; }
+
+void* next_function(NextFunction function) {
+  if (!has_next_function(function)) resolve_next_functions();
+  void* address = known_function(function);
+  return address != nullptr ? address : reinterpret_cast<void*>(fail_as_missing);
 }
 
 }  // namespace prof

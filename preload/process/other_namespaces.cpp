@@ -20,7 +20,7 @@ struct OtherLibc {
   decltype(&pthread_create) create;
   decltype(&pthread_cancel) cancel;
   decltype(&::fork) fork;
-  ExitKey exit_key;
+  ThreadLibrary threads;
 };
 PROF_LARGE OtherLibc g_libcs[kMaxNamespaces]{};
 
@@ -29,7 +29,7 @@ PROF_LARGE OtherLibc g_libcs[kMaxNamespaces]{};
   const auto create = [&](void* (*entry)(void*), void* value) {
     return libc.create(thread, attributes, entry, value);
   };
-  return create_thread(attributes, routine, argument, create, &libc.exit_key);
+  return create_thread(attributes, routine, argument, create, libc.threads);
 }
 
 // It runs its own fork handlers, and ours are not among them.
@@ -81,44 +81,54 @@ void for_each_module_from(const link_map* first, Visit visit) {
   }
 }
 
-template <class Function>
-Function* function_of(const DynamicSection& libc, const char* name) {
-  return to_pointer<Function>(libc.address_of_function(name));
+// Calls `visit` with libc, and libpthread if there is one, or with all the other modules.
+template <class Visit>
+void for_each_module_from(const link_map* first, const LibcCode& code, bool of_libc, Visit visit) {
+  for_each_module_from(first, [&](const dl_phdr_info& module) {
+    if (code.contains(code_of(module).high) == of_libc) visit(module);
+  });
 }
-#define PROF_FUNCTION_OF(libc, name) function_of<decltype(::name)>(libc, #name)
+
+// Null if there is none, as without libpthread.
+void* find_in_libc(const link_map* first, const LibcCode& code, const char* name) {
+  void* address = nullptr;
+  for_each_module_from(first, code, true, [&](const dl_phdr_info& module) {
+    const ElfW(Sym)* symbol = address == nullptr ? DynamicSection(module).find(name) : nullptr;
+    if (symbol != nullptr) address = to_pointer(module.dlpi_addr + symbol->st_value);
+  });
+  return address;
+}
+#define PROF_IN_LIBC(name) reinterpret_cast<decltype(&::name)>(find_in_libc(first, code, #name))
 
 // The last key is free only in a libc that we have not met.
-void adopt_libc(const DynamicSection& libc, OtherLibc& other) {
-  ExitKey key;
-  if (key.create(PROF_FUNCTION_OF(libc, pthread_key_create), PROF_FUNCTION_OF(libc, pthread_key_delete))) {
-    key.set = PROF_FUNCTION_OF(libc, pthread_setspecific);
-  } else if (other.create == PROF_FUNCTION_OF(libc, pthread_create)) {
+void adopt_libc(const link_map* first, const LibcCode& code, OtherLibc& other) {
+  ThreadLibrary threads = {.get_stack_size = PROF_IN_LIBC(pthread_attr_getstacksize)};
+  const auto create = PROF_IN_LIBC(pthread_create);
+  if (create != nullptr &&
+      threads.create_exit_key(PROF_IN_LIBC(pthread_key_create), PROF_IN_LIBC(pthread_key_delete))) {
+    threads.set_key = PROF_IN_LIBC(pthread_setspecific);
+  } else if (create != nullptr && other.create == create) {
     return;
   }
-  other = {PROF_FUNCTION_OF(libc, pthread_create), PROF_FUNCTION_OF(libc, pthread_cancel),
-           PROF_FUNCTION_OF(libc, fork), key};
+  other = {create, PROF_IN_LIBC(pthread_cancel), PROF_IN_LIBC(fork), threads};
 }
 
 void rebind_namespace(const link_map* first, size_t index) {
-  AddressRange libc_code;
-  for_each_module_from(first, [&](const dl_phdr_info& module) {
-    const DynamicSection dynamic(module);
-    if (!dynamic.is_libc()) return;
-    libc_code = code_of(module);
-    adopt_libc(dynamic, g_libcs[index]);
-  });
-  if (libc_code.size() == 0) return;
+  LibcCode code;
+  for_each_module_from(first, [&](const dl_phdr_info& module) { add_libc_code(module, code); });
+  if (code.libc.size() == 0) return;
+  adopt_libc(first, code, g_libcs[index]);
   for_each_module_from(first, [&](const dl_phdr_info& module) {
     const AddressRange own_code = code_of(module);
     DynamicSection(module).for_each_import([&](const DynamicSection::Import& import) {
-      if (!may_lead_to_libc(import, own_code, libc_code)) return;
+      if (!may_lead_to_libc(import, own_code, code)) return;
       const uint64_t wrapper = find_wrapper(import.name, index, std::make_index_sequence<kMaxNamespaces>());
-      if (wrapper == 0) return;
-      int definitions = 0;
-      for_each_module_from(first, [&](const dl_phdr_info& other) {
-        if (DynamicSection(other).find(import.name) != nullptr) ++definitions;
+      if (wrapper == 0 || find_in_libc(first, code, import.name) == nullptr) return;
+      bool defined_elsewhere = false;
+      for_each_module_from(first, code, false, [&](const dl_phdr_info& other) {
+        if (DynamicSection(other).find(import.name) != nullptr) defined_elsewhere = true;
       });
-      if (definitions == 1) rebind(module, import, wrapper);
+      if (!defined_elsewhere) rebind(module, import, wrapper);
     });
   });
 }
@@ -138,10 +148,12 @@ bool depends_on_caller(const char* file, const void* caller) {
 }
 
 void follow_into_namespace(void* library) {
+  claim_sample_signal();  // from the namespace's libpthread, before glibc 2.34
   Lmid_t index = 0;
   const link_map* map = nullptr;
-  if (dlinfo(library, RTLD_DI_LMID, &index) != 0 || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0 ||
-      index <= 0 || static_cast<size_t>(index) >= kMaxNamespaces) {
+  if (PROF_NEXT(dlinfo)(library, RTLD_DI_LMID, &index) != 0 ||
+      PROF_NEXT(dlinfo)(library, RTLD_DI_LINKMAP, &map) != 0 || index <= 0 ||
+      static_cast<size_t>(index) >= kMaxNamespaces) {
     return;
   }
   // The lock of our own list also keeps the other from changing.

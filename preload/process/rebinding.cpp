@@ -10,14 +10,18 @@ namespace {
 constinit dl_phdr_info g_own_module{};
 uint32_t g_first_module_count;
 
-// Otherwise the module may mean to reach that other definition, or to avoid it.
-bool only_libc_and_we_define(const char* name) {
+int count_other_definitions(const char* name) {
   int definitions = 0;
   for_each_module([&](const dl_phdr_info& module) {
-    if (DynamicSection(module).find(name) != nullptr) ++definitions;
+    if (!is_own_module(module) && DynamicSection(module).find(name) != nullptr) ++definitions;
     return false;
   });
-  return definitions == 2;
+  return definitions;
+}
+
+// The module may have asked for the first version, which our wrappers do not stand for.
+bool has_changed_behaviour(const char* name) {
+  return same_text(name, "timer_create") || after_prefix(name, "posix_spawn") != nullptr;
 }
 
 void rebind_module(const dl_phdr_info& module) {
@@ -25,9 +29,20 @@ void rebind_module(const dl_phdr_info& module) {
   const AddressRange own_code = code_of(module);
   DynamicSection(module).for_each_import([&](const DynamicSection::Import& import) {
     if (!may_lead_to_libc(import, own_code, g_process.libc_code)) return;
-    const ElfW(Sym)* wrapper = ours.find(import.name);
-    if (wrapper != nullptr && !ours.has_version(wrapper) && only_libc_and_we_define(import.name))
+    const ElfW(Sym)* wrapper = ours.find(import.name, gnu_hash(import.name), DynamicSection::Versions::any);
+    // If a third library defines it, the module may mean to reach that one, or to avoid it.
+    if (wrapper != nullptr && !has_changed_behaviour(import.name) &&
+        count_other_definitions(import.name) == 1)
       rebind(module, import, g_own_module.dlpi_addr + wrapper->st_value);
+  });
+}
+
+// A module asks whether libpthread is loaded by a weak reference, which must not find our wrapper alone.
+void unbind_thread_wrappers(const dl_phdr_info& module) {
+  const AddressRange our_code = code_of(g_own_module);
+  DynamicSection(module).for_each_import([&](const DynamicSection::Import& import) {
+    if (our_code.contains(*import.slot) && after_prefix(import.name, "pthread_") != nullptr)
+      rebind(module, import, 0);
   });
 }
 
@@ -36,22 +51,26 @@ void rebind_module(const dl_phdr_info& module) {
 void note_first_modules() {
   for_each_module([](const dl_phdr_info& module) {
     ++g_first_module_count;
-    if (code_of(module).contains(address_of(&note_first_modules))) g_own_module = module;
+    if (is_own_module(module)) g_own_module = module;
     return false;
   });
 }
 
 void rebind_to_wrappers(const void* code) {
   if (!is_active()) return;
+  const bool has_threads = PROF_HAS_NEXT(pthread_create);
   uint32_t index = 0;
   for_each_module([&](const dl_phdr_info& module) {
-    if (index++ < g_first_module_count || !code_of(module).contains(address_of(code))) return false;
-    rebind_module(module);
+    const bool is_new = index++ >= g_first_module_count;
+    if ((!is_new && has_threads) || !code_of(module).contains(address_of(code))) return false;
+    if (is_new) rebind_module(module);
+    if (!has_threads) unbind_thread_wrappers(module);
     return true;
   });
 }
 
-bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, AddressRange libc_code) {
+bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code,
+                      const LibcCode& libc_code) {
   return libc_code.contains(*import.slot) || (import.may_be_lazy && own_code.contains(*import.slot));
 }
 

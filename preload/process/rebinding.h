@@ -15,7 +15,7 @@ void note_first_modules();
 void rebind_to_wrappers(const void* code);
 
 // Whether the import leads to this libc, or may once the loader resolves it.
-bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, AddressRange libc_code);
+bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, const LibcCode& libc_code);
 void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper);
 
 }  // namespace prof

@@ -6,8 +6,6 @@
 namespace prof {
 namespace {
 
-using shared::kSampleSignal;
-
 constexpr unsigned long kHasRestorer = 0x04000000;  // SA_RESTORER, which libc keeps to itself
 
 KernelAction our_action(SignalHandler handler, SignalMask mask) {
@@ -15,7 +13,7 @@ KernelAction our_action(SignalHandler handler, SignalMask mask) {
 }
 
 void remember(int signal, const KernelAction& action) {
-  if (signal == kSampleSignal) g_displaced_sample_mask.store(action.mask);
+  if (signal == sample_signal()) g_displaced_sample_mask.store(action.mask);
   g_displaced_actions[signal].flags.store(action.flags);
   g_displaced_actions[signal].handler.store(action.handler);
 }
@@ -46,31 +44,31 @@ void install_handlers() {
 // What is displaced is noted first, since its signal may come at once.
 void claim_sample_signal() {
   KernelAction present{};
-  if (exchange_kernel_action(kSampleSignal, nullptr, &present) < 0 || present.handler == on_sample_signal)
+  if (exchange_kernel_action(sample_signal(), nullptr, &present) < 0 || present.handler == on_sample_signal)
     return;
   // Beside libc's handler, an ignored signal can only be our own doing.
   if (is_active() && !is_function(present.handler)) return;
-  remember(kSampleSignal, present);
+  remember(sample_signal(), present);
   const KernelAction ours = our_action(on_sample_signal, ~SignalMask{0});
-  exchange_kernel_action(kSampleSignal, &ours, nullptr);
+  exchange_kernel_action(sample_signal(), &ours, nullptr);
 }
 
 void ignore_sample_signal(KernelAction* previous) {
   const KernelAction ignore = {to_pointer<void(int, siginfo_t*, void*)>(address_of(SIG_IGN))};
-  exchange_kernel_action(kSampleSignal, &ignore, previous);
+  exchange_kernel_action(sample_signal(), &ignore, previous);
 }
 
 void exchange_displaced_sample_action(const KernelAction* action, KernelAction* previous) {
-  const DisplacedAction& stored = g_displaced_actions[kSampleSignal];
+  const DisplacedAction& stored = g_displaced_actions[sample_signal()];
   const KernelAction before = {stored.handler.load(), stored.flags.load(), prof_return_from_signal,
                                g_displaced_sample_mask.load()};
-  if (action != nullptr && action->handler != on_sample_signal) remember(kSampleSignal, *action);
+  if (action != nullptr && action->handler != on_sample_signal) remember(sample_signal(), *action);
   if (previous != nullptr) *previous = before;
 }
 
 void cover_action(int signal) {
   KernelAction action{};
-  if (signal == kSampleSignal || exchange_kernel_action(signal, nullptr, &action) < 0 ||
+  if (signal == sample_signal() || exchange_kernel_action(signal, nullptr, &action) < 0 ||
       !needs_cover(signal, action) || in_borrowed_process()) {
     return;
   }
@@ -104,7 +102,7 @@ bool has_signal_stack(const ThreadState& thread) { return thread.signal_stack.si
 
 bool remove_signal_stack(ThreadState& thread) {
   if (!has_signal_stack(thread)) return true;
-  change_mask(SIG_BLOCK, kSampleBit);  // the task clock stops late
+  change_mask(SIG_BLOCK, sample_bit());  // the task clock stops late
   stack_t stack = thread.program_signal_stack;
   if (stack.ss_size == 0) stack.ss_flags = SS_DISABLE;
   return sys(SYS_sigaltstack, &stack, nullptr) == 0;
@@ -117,13 +115,13 @@ SignalsForExec::SignalsForExec() {
     suspend_clocks(*thread_);
   }
   // The kernel ends both clocks at exec, but keeps a signal of the task clock's that is blocked and pending.
-  const bool may_be_pending = thread_ != nullptr && (change_mask(SIG_BLOCK, 0) & kSampleBit) != 0;
-  if (may_be_pending || is_ignored(g_displaced_actions[kSampleSignal].handler.load()))
+  const bool may_be_pending = thread_ != nullptr && (change_mask(SIG_BLOCK, 0) & sample_bit()) != 0;
+  if (may_be_pending || is_ignored(g_displaced_actions[sample_signal()].handler.load()))
     ignore_sample_signal(&ours_);
 }
 
 SignalsForExec::~SignalsForExec() {
-  if (is_function(ours_.handler)) exchange_kernel_action(kSampleSignal, &ours_, nullptr);
+  if (is_function(ours_.handler)) exchange_kernel_action(sample_signal(), &ours_, nullptr);
   if (thread_ == nullptr) return;
   thread_->slot->in_exec.store(0, std::memory_order_relaxed);
   resume_clocks(*thread_);

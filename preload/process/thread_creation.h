@@ -10,14 +10,6 @@
 
 namespace prof {
 
-inline uint64_t stack_bytes_of(const pthread_attr_t* attributes) {
-  size_t size = 0;
-  pthread_attr_t defaults;
-  if (attributes == nullptr) pthread_attr_init(&defaults);  // allocates nothing
-  pthread_attr_getstacksize(attributes != nullptr ? attributes : &defaults, &size);
-  return size;
-}
-
 template <class Result>
 Result enter_thread(void* value) {
   auto& area = *static_cast<ThreadArea*>(value);
@@ -28,18 +20,18 @@ Result enter_thread(void* value) {
 }
 
 // `create` starts a thread with the routine and argument that it is given, and gives 0 on success.
-// `exit_key` is null for our own libc.
 template <class Result, class Create>
 int create_thread(const pthread_attr_t* attributes, Result (*routine)(void*), void* argument, Create create,
-                  const ExitKey* exit_key = nullptr) {
+                  const ThreadLibrary& library = g_thread_library) {
   g_process.has_threads.store(true, std::memory_order_relaxed);
   ensure_started();
-  ThreadArea* area =
-      is_active() && !in_borrowed_process() ? allocate_area(stack_bytes_of(attributes)) : nullptr;
+  notice_thread_library();
+  const bool follows = is_active() && library.get_stack_size != nullptr && !in_borrowed_process();
+  ThreadArea* area = follows ? allocate_area(library.stack_bytes(attributes)) : nullptr;
   if (area == nullptr) return create(routine, argument);
   area->routine = reinterpret_cast<void (*)()>(routine);
   area->argument = argument;
-  if (exit_key != nullptr) area->exit_key = exit_key;
+  area->library = &library;
   const int result = create(enter_thread<Result>, area);
   if (result != 0) release_area(area);
   return result;

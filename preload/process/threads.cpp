@@ -9,7 +9,9 @@
 #include "preload/handler/thread_table.h"
 #include "preload/process/clocks.h"
 #include "preload/process/environment.h"
+#include "preload/process/loaded_module.h"
 #include "preload/process/log.h"
+#include "preload/process/next.h"
 #include "preload/process/region.h"
 #include "preload/process/resources.h"
 #include "preload/process/signals.h"
@@ -32,8 +34,6 @@ constexpr uint64_t kOuterFramesBytes = 1024;
 // acquire takes what a compare-exchange with release put there.
 std::atomic<ThreadArea*> g_spare_areas[8];
 constexpr uint64_t kMostSpareMirrorBytes = 64 << 10;  // a spare area's touched pages stay resident
-
-constinit ExitKey g_exit_key;  // `set` is null if there is none
 
 uint64_t mirror_start(const ThreadArea& area) {
   return address_of(&area) - kHandlerBytes - area.mirror_bytes;
@@ -81,6 +81,7 @@ bool join_region(ThreadArea& area, int64_t start_cpu_ns) {
   slot->start_ns = now_ns();
   slot->start_cpu_ns = start_cpu_ns;
   slot->accounted_cpu_ns.store(start_cpu_ns, std::memory_order_relaxed);
+  slot->signal.store(sample_signal(), std::memory_order_relaxed);
   slot->stopped_by.store(shared::Gap::none, std::memory_order_relaxed);
   thread.sampling = {.previous_cpu_ns = start_cpu_ns};
   slot->stack_low = thread.stack.floor;
@@ -111,11 +112,16 @@ void leave_region(ThreadArea& area) {
   unmap_rings(area.rings);
 }
 
-// libc calls this however the thread ends: by return, pthread_exit or cancellation.
-void on_thread_exit(void* value) {
+bool set_exit_key(ThreadArea& area) {
+  return area.library->set_key != nullptr && area.library->set_key(area.library->exit_key, &area) == 0;
+}
+
+// libc calls this however the thread ends: by return, pthread_exit or cancellation. musl before 1.2.4
+// cancels asynchronously on a misaligned stack.
+PROF_SIGNAL_ENTRY void on_thread_exit(void* value) {
   auto* area = static_cast<ThreadArea*>(value);
   // Asking for a second round lets the program's own destructors be sampled.
-  if (area->destructor_rounds++ == 0 && area->exit_key->set(area->exit_key->key, area) == 0) return;
+  if (area->destructor_rounds++ == 0 && set_exit_key(*area)) return;
   if (in_borrowed_process()) return;
   debug("thread ends");
   claim_sample_signal();  // a thread that cancels itself does not return from pthread_cancel
@@ -127,19 +133,46 @@ void on_thread_exit(void* value) {
 }
 
 void begin_sampling(ThreadArea& area) {
-  if (area.exit_key->set != nullptr) area.exit_key->set(area.exit_key->key, &area);
+  set_exit_key(area);
   install_signal_stack(area.state);
   start_clocks(area.state);
+}
+
+void adopt_thread_library() {
+  g_thread_library.get_stack_size = PROF_NEXT(pthread_attr_getstacksize);
+  if (g_thread_library.create_exit_key(PROF_NEXT(pthread_key_create), PROF_NEXT(pthread_key_delete)))
+    g_thread_library.set_key = PROF_NEXT(pthread_setspecific);
+}
+
+// glibc would call malloc to tell, but puts its descriptor of a thread in the last page of the thread's
+// stack.
+AddressRange stack_of_this_thread(const ThreadArea& area, const void* frame) {
+  if (is_musl()) {
+    pthread_attr_t attributes;
+    void* low = nullptr;
+    size_t size = 0;
+    PROF_NEXT(pthread_getattr_np)(pthread_self(), &attributes);
+    PROF_NEXT(pthread_attr_getstack)(&attributes, &low, &size);
+    return {round_down(address_of(low), kBlockBytes), round_up(address_of(low) + size, kBlockBytes)};
+  }
+  const uint64_t descriptor = pthread_self();
+  const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
+  return {round_up(descriptor + kMinPageBytes - area.stack_bytes, kMinPageBytes),
+          round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes)};
 }
 
 }  // namespace
 
 __thread ThreadState* t_thread;
+constinit ThreadLibrary g_thread_library;
 
-// libc keeps the values of the first 32 keys in the thread's descriptor, and calls malloc for the others.
+// glibc keeps the values of the first 32 keys in the thread's descriptor, and calls malloc for the others.
 // Each copy of libc numbers its keys from 0 in that same space, so we take the last, and leave the program
 // its own.
-bool ExitKey::create(decltype(&pthread_key_create) create_key, decltype(&pthread_key_delete) delete_key) {
+bool ThreadLibrary::create_exit_key(decltype(&pthread_key_create) create_key,
+                                    decltype(&pthread_key_delete) delete_key) {
+  pthread_key_t& key = exit_key;
+  if (is_musl()) return create_key(&key, on_thread_exit) == 0;
   constexpr pthread_key_t kLastKey = 31;
   uint32_t spare = 0;
   bool created = false;
@@ -151,6 +184,28 @@ bool ExitKey::create(decltype(&pthread_key_create) create_key, decltype(&pthread
   return created && key == kLastKey;
 }
 
+uint64_t ThreadLibrary::stack_bytes(const pthread_attr_t* attributes) const {
+  size_t size = 0;
+  pthread_attr_t defaults{};
+  if (attributes == nullptr) pthread_attr_init(&defaults);  // allocates nothing
+  get_stack_size(attributes != nullptr ? attributes : &defaults, &size);
+  return size + (is_musl() ? page_bytes() + kBlockBytes : 0);  // it rounds up
+}
+
+// The process has only one thread until then.
+void notice_thread_library() {
+  if (!is_active() || g_thread_library.get_stack_size != nullptr) return;
+  resolve_next_functions();
+  if (!PROF_HAS_NEXT(pthread_create)) return;
+  claim_sample_signal();
+  for_each_module([](const dl_phdr_info& module) {
+    add_libc_code(module, g_process.libc_code);
+    return false;
+  });
+  adopt_thread_library();
+  if (t_thread != nullptr) set_exit_key(area_of(*t_thread));
+}
+
 ThreadArea* allocate_area(uint64_t stack_bytes) {
   const uint64_t most = is_address_space_limited() ? kRationedMirrorBytes : shared::kMaxStackBytes;
   const uint64_t mirror_bytes = stack_bytes < most ? round_up(stack_bytes, kMinPageBytes) : most;
@@ -160,7 +215,7 @@ ThreadArea* allocate_area(uint64_t stack_bytes) {
     return nullptr;
   }
   auto* area = new (memory)
-      ThreadArea{.mirror_bytes = mirror_bytes, .stack_bytes = stack_bytes, .exit_key = &g_exit_key};
+      ThreadArea{.mirror_bytes = mirror_bytes, .stack_bytes = stack_bytes, .library = &g_thread_library};
   area->state.signal_stack = {address_of(area) - kSignalStackBytes, address_of(area)};
   return area;
 }
@@ -193,22 +248,24 @@ void abandon_main_thread() {
 }
 
 void start_main_thread() {
-  if (g_exit_key.create(pthread_key_create, pthread_key_delete)) g_exit_key.set = pthread_setspecific;
+  if (PROF_HAS_NEXT(pthread_create)) adopt_thread_library();
   // The kernel's tick counts go on across exec.
   t_thread->sampling.ticks = read_tick_counts();
-  change_mask(SIG_UNBLOCK, kSampleBit);
+  change_mask(SIG_UNBLOCK, sample_bit());
   begin_sampling(area_of(*t_thread));
 }
 
-void start_this_thread(ThreadArea& area, const void* frame) {
-  // libc puts its descriptor of a thread in the last page of the thread's stack.
-  const uint64_t descriptor = pthread_self();
-  const uint64_t outermost = address_of(frame) + kOuterFramesBytes;
-  const uint64_t top = round_up(outermost < descriptor ? outermost : descriptor, kBlockBytes);
-  describe_stack(area, {round_up(descriptor + kMinPageBytes - area.stack_bytes, kMinPageBytes), top});
-  if (area.exit_key->set == nullptr) count(g_process.region->threads_without_ring);
-  if (area.exit_key->set == nullptr || !join_region(area, 0)) return release_area(&area);
+void start_this_thread(ThreadArea& area, const void* frame, bool may_have_run) {
+  describe_stack(area, stack_of_this_thread(area, frame));
+  const bool sees_end = area.library->set_key != nullptr;
+  if (!sees_end) count(g_process.region->threads_without_ring);
+  if (!sees_end || !join_region(area, may_have_run ? read_clock_ns(CLOCK_THREAD_CPUTIME_ID) : 0))
+    return release_area(&area);
   debug("thread starts");
+  if (may_have_run) {
+    area.state.sampling.ticks = read_tick_counts();
+    change_mask(SIG_UNBLOCK, sample_bit());
+  }
   t_thread = &area.state;
   begin_sampling(area);
 }

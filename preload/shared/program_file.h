@@ -12,6 +12,7 @@
 
 #include <cstddef>
 
+#include "preload/shared/libraries.h"
 #include "preload/shared/records.h"
 
 namespace prof::shared {
@@ -19,8 +20,7 @@ namespace prof::shared {
 // The loader of these would complain of the preload, or refuse to run the program.
 constexpr bool needs_preload_removed(Obstacle obstacle) {
   return obstacle == Obstacle::other_architecture || obstacle == Obstacle::other_libc ||
-         obstacle == Obstacle::old_libc || obstacle == Obstacle::library_unreadable ||
-         obstacle == Obstacle::seccomp_filter;
+         obstacle == Obstacle::library_unreadable || obstacle == Obstacle::seccomp_filter;
 }
 
 constexpr const char* describe(Obstacle obstacle) {
@@ -34,7 +34,7 @@ constexpr const char* describe(Obstacle obstacle) {
     case Obstacle::other_architecture:
       return "32-bit, or for another architecture";
     case Obstacle::other_libc:
-      return "uses another libc than glibc";
+      return "uses another libc than glibc or musl";
     case Obstacle::preload_dropped:
       return "LD_PRELOAD was dropped from its environment";
     case Obstacle::library_unreadable:
@@ -43,8 +43,6 @@ constexpr const char* describe(Obstacle obstacle) {
       return "a seccomp filter forbids system calls that profiling needs";
     case Obstacle::other_recording:
       return "recorded by another prof";
-    case Obstacle::old_libc:
-      return "its glibc is older than 2.34, which libprof.so needs";
     case Obstacle::collector_unreachable:
       return "its network or user namespace cuts it off from the collector";
     case Obstacle::go_without_libc:
@@ -80,6 +78,9 @@ class ProgramFile {
     }
     return Obstacle::none;
   }
+
+  // After that: the build of the library for the program's libc, or null if that is unknown.
+  const char* library() const { return library_; }
 
  private:
   static long word(const void* pointer) { return reinterpret_cast<long>(pointer); }
@@ -153,66 +154,25 @@ class ProgramFile {
     }
     Elf64_Phdr interpreter{};
     // The loader run as a command looks static, but then joins, which overrules this.
-    if (!find_segment(fd, header, interpreter,
-                      [](const Elf64_Phdr& segment) { return segment.p_type == PT_INTERP; }))
-      return is_old_loader(fd) ? Obstacle::old_libc : Obstacle::statically_linked;
+    if (!find_interpreter(fd, header, interpreter)) return Obstacle::statically_linked;
     read_text(fd, interpreter.p_offset);
-    if (text_contains("ld-musl") || text_contains("ld-uClibc") || text_contains("/linker64"))
-      return Obstacle::other_libc;
-    const long loader = open(text_);
-    if (loader < 0) return Obstacle::none;
-    const bool old = is_old_loader(loader);
-    close(loader);
-    return old ? Obstacle::old_libc : Obstacle::none;
+    if (text_contains("ld-uClibc") || text_contains("/linker64")) return Obstacle::other_libc;
+    library_ = text_contains("ld-musl") ? kMuslLibrary : kGlibcLibrary;
+    return Obstacle::none;
   }
 
-  template <class Matches>
-  bool find_segment(long fd, const Elf64_Ehdr& header, Elf64_Phdr& found, Matches matches) {
-    return find_in_table(fd, header.e_phoff, header.e_phnum, found, matches);
-  }
-
-  template <class Entry, class Matches>
-  bool find_in_table(long fd, uint64_t offset, uint64_t count, Entry& found, Matches matches) {
-    Entry batch[512 / sizeof(Entry)];
-    for (uint64_t done = 0; done < count;) {
-      const long size =
-          call_(SYS_pread64, fd, word(batch), sizeof batch, static_cast<long>(offset + done * sizeof(Entry)));
-      if (size < static_cast<long>(sizeof(Entry))) break;
-      for (uint64_t i = 0; i < size / sizeof(Entry) && done < count; ++i, ++done) {
+  bool find_interpreter(long fd, const Elf64_Ehdr& header, Elf64_Phdr& found) {
+    Elf64_Phdr batch[8];
+    for (uint64_t done = 0; done < header.e_phnum;) {
+      const long size = call_(SYS_pread64, fd, word(batch), sizeof batch,
+                              static_cast<long>(header.e_phoff + done * sizeof found));
+      if (size < static_cast<long>(sizeof found)) break;
+      for (uint64_t i = 0; i < size / sizeof found && done < header.e_phnum; ++i, ++done) {
         found = batch[i];
-        if (matches(found)) return true;
+        if (found.p_type == PT_INTERP) return true;
       }
     }
     return false;
-  }
-
-  // glibc's loader defines the symbol version GLIBC_PRIVATE, and GLIBC_2.34 since that release.
-  bool is_old_loader(long fd) {
-    constexpr Elf64_Word kHashOfPrivate = 0x0963cf85;
-    constexpr Elf64_Word kHashOfNeededVersion = 0x069691b4;
-    constexpr int kMostVersions = 64;
-    Elf64_Ehdr header{};
-    Elf64_Phdr segment{};
-    Elf64_Dyn versions{};
-    if (!read(fd, header, 0) ||
-        !find_segment(fd, header, segment,
-                      [](const Elf64_Phdr& entry) { return entry.p_type == PT_DYNAMIC; }) ||
-        !find_in_table(fd, segment.p_offset, segment.p_filesz / sizeof versions, versions,
-                       [](const Elf64_Dyn& entry) { return entry.d_tag == DT_VERDEF; }) ||
-        !find_segment(fd, header, segment, [&](const Elf64_Phdr& entry) {
-          return entry.p_type == PT_LOAD && versions.d_un.d_ptr - entry.p_vaddr < entry.p_filesz;
-        })) {
-      return false;
-    }
-    bool is_glibc = false;
-    uint64_t offset = versions.d_un.d_ptr - segment.p_vaddr + segment.p_offset;
-    Elf64_Verdef version{.vd_next = 1};
-    for (int i = 0; i < kMostVersions && version.vd_next != 0 && read(fd, version, offset); ++i) {
-      if (version.vd_hash == kHashOfNeededVersion) return false;
-      is_glibc = is_glibc || version.vd_hash == kHashOfPrivate;
-      offset += version.vd_next;
-    }
-    return is_glibc;
   }
 
   bool text_contains(const char* part) const {
@@ -226,6 +186,7 @@ class ProgramFile {
 
   Call call_;
   bool may_hold_locks_;
+  const char* library_ = nullptr;
   char text_[256] = {};  // as much of a #! line as the kernel reads
 };
 

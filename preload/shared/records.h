@@ -114,7 +114,6 @@ enum class Obstacle : uint32_t {
   library_unreadable,
   seccomp_filter,
   other_recording,
-  old_libc,
   go_without_libc,
   collector_unreachable,
 };

@@ -23,6 +23,11 @@ inline constexpr uint64_t kMaxStackBytes = 12 << 20;
 inline constexpr uint32_t kDefaultForeignBytes = 32 << 10;
 inline constexpr uint32_t kMaxForeignBytes = 4 << 20;
 
+// The clocks send the signal that libc keeps for cancelling threads. No program can handle or block it, and
+// libc puts a handler on it only in pthread_cancel.
+inline constexpr int kGlibcSampleSignal = 32;
+inline constexpr int kMuslSampleSignal = 33;
+
 enum class SlotState : uint32_t {
   claimed,  // not yet filled in, or free
   live,
@@ -67,6 +72,7 @@ struct alignas(256) ThreadSlot {
   std::atomic<uint32_t> foreign_bytes;  // set by the collector; 0 means kDefaultForeignBytes
   std::atomic<uint32_t> in_exec;        // the process's memory may be another program's
   std::atomic<Gap> stopped_by;
+  std::atomic<int32_t> signal;
   std::atomic<int64_t> accounted_cpu_ns;  // the thread's CPU time up to here is in a record or in gap_ns
   std::atomic<int64_t> gap_ns[kMeasuredGaps];
 
@@ -79,6 +85,12 @@ struct alignas(256) ThreadSlot {
 
   RingCursors samples;  // written by the signal handler
   RingCursors events;   // written outside it
+
+  // One of the two, whatever the program has written.
+  int sample_signal() const {
+    return signal.load(std::memory_order_relaxed) == kMuslSampleSignal ? kMuslSampleSignal
+                                                                       : kGlibcSampleSignal;
+  }
 };
 static_assert(sizeof(ThreadSlot) == 256);
 

@@ -19,10 +19,6 @@
 
 namespace prof::shared {
 
-// glibc keeps 32 for cancelling threads and 33 for changing their ids, and lets no program handle or block
-// either. It puts its own handler on 33 when any thread starts, even one of its own that no wrapper sees, but
-// on 32 only in pthread_cancel.
-inline constexpr int kSampleSignal = 32;
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
 inline constexpr uint32_t kProtocolVersion = 4;
 

@@ -14,6 +14,7 @@
 #include "preload/process/proc_files.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
+#include "preload/wrappers/versioned.h"
 
 namespace prof {
 namespace {
@@ -78,11 +79,13 @@ int spawn_with(decltype(&posix_spawn) next, bool stores_pidfd, int* result, cons
                                      : *stored; });
 }
 
-// libc starts the shell without passing through our wrappers, so its environment stays as it is.
+// libc starts the shell without passing through our wrappers, so its environment stays as it is. If the
+// shell has the other libc, this build of the library serves it.
 template <class Run>
 auto run_shell(const char* command, Run run) {
   if (!is_active() || command == nullptr) return run();
-  if (!preloads_library(environ)) announce_spawn("/bin/sh", shared::Obstacle::preload_dropped, 0, now_ns());
+  if (preloaded_library_name(environ).size == 0)
+    announce_spawn("/bin/sh", shared::Obstacle::preload_dropped, 0, now_ns());
   return run();
 }
 
@@ -140,10 +143,14 @@ PROF_EXPORT int fexecve(int fd, char* const* arguments, Environment environment)
                                [&](Environment edited) { return PROF_NEXT(fexecve)(fd, arguments, edited); });
 }
 
-PROF_EXPORT int execveat(int fd, const char* path, char* const* arguments, Environment environment,
-                         int flags) noexcept {
+// syscall comes here too, so libc may lack the function.
+PROF_EXPORT_VERSION(execveat, "GLIBC_2.34");
+PROF_EXPORT int prof_versioned_execveat(int fd, const char* path, char* const* arguments,
+                                        Environment environment, int flags) noexcept {
   return prof::exec_descriptor(fd, path, environment, [&](Environment edited) {
-    return PROF_NEXT(execveat)(fd, path, arguments, edited, flags);
+    if (PROF_HAS_NEXT(execveat))
+      return PROF_NEXT_AS(execveat, prof_versioned_execveat)(fd, path, arguments, edited, flags);
+    return static_cast<int>(PROF_NEXT(syscall)(SYS_execveat, fd, path, arguments, edited, flags));
   });
 }
 
@@ -196,18 +203,20 @@ PROF_EXPORT int posix_spawnp(pid_t* pid, const char* name, const posix_spawn_fil
   });
 }
 
-PROF_EXPORT_VERSION("pidfd_spawn@GLIBC_2.39")
-int prof_versioned_pidfd_spawn(int* pidfd, const char* path, const posix_spawn_file_actions_t* actions,
-                               const posix_spawnattr_t* attributes, char* const* arguments,
-                               Environment environment) {
+PROF_EXPORT_VERSION(pidfd_spawn, "GLIBC_2.39");
+PROF_EXPORT int prof_versioned_pidfd_spawn(int* pidfd, const char* path,
+                                           const posix_spawn_file_actions_t* actions,
+                                           const posix_spawnattr_t* attributes, char* const* arguments,
+                                           Environment environment) {
   return prof::spawn_with(PROF_NEXT_AS(pidfd_spawn, posix_spawn), true, pidfd, path,
                           {path, actions, attributes, arguments, environment});
 }
 
-PROF_EXPORT_VERSION("pidfd_spawnp@GLIBC_2.39")
-int prof_versioned_pidfd_spawnp(int* pidfd, const char* name, const posix_spawn_file_actions_t* actions,
-                                const posix_spawnattr_t* attributes, char* const* arguments,
-                                Environment environment) {
+PROF_EXPORT_VERSION(pidfd_spawnp, "GLIBC_2.39");
+PROF_EXPORT int prof_versioned_pidfd_spawnp(int* pidfd, const char* name,
+                                            const posix_spawn_file_actions_t* actions,
+                                            const posix_spawnattr_t* attributes, char* const* arguments,
+                                            Environment environment) {
   return prof::with_found_file(name, [&](const char* path) {
     return prof::spawn_with(PROF_NEXT_AS(pidfd_spawnp, posix_spawn), true, pidfd, path,
                             {name, actions, attributes, arguments, environment});

@@ -11,6 +11,7 @@
 #include "preload/handler/signal_state.h"
 #include "preload/process/next.h"
 #include "preload/process/threads.h"
+#include "preload/wrappers/versioned.h"
 
 PROF_EXPORT int __ppoll_chk(pollfd* descriptors, nfds_t count, const timespec* timeout, const sigset_t* mask,
                             size_t bytes);
@@ -60,9 +61,9 @@ PROF_EXPORT int epoll_pwait(int fd, epoll_event* events, int count, int timeout_
                               [&] { return PROF_NEXT(epoll_pwait)(fd, events, count, timeout_ms, mask); });
 }
 
-PROF_EXPORT_VERSION("epoll_pwait2@GLIBC_2.35")
-int prof_versioned_epoll_pwait2(int fd, epoll_event* events, int count, const timespec* timeout,
-                                const sigset_t* mask) {
+PROF_EXPORT_VERSION(epoll_pwait2, "GLIBC_2.35");
+PROF_EXPORT int prof_versioned_epoll_pwait2(int fd, epoll_event* events, int count, const timespec* timeout,
+                                            const sigset_t* mask) {
   return prof::wait_with_mask(mask, [&] {
     return PROF_NEXT_AS(epoll_pwait2, prof_versioned_epoll_pwait2)(fd, events, count, timeout, mask);
   });

@@ -9,6 +9,7 @@
 #include "preload/process/connection.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/next.h"
+#include "preload/wrappers/versioned.h"
 
 namespace prof {
 namespace {
@@ -30,9 +31,10 @@ int enter_cloned_process(void* value) {
 }  // namespace
 }  // namespace prof
 
-PROF_EXPORT pid_t _Fork() noexcept {
+PROF_EXPORT_VERSION(_Fork, "GLIBC_2.34");
+PROF_EXPORT pid_t prof_versioned__Fork() noexcept {
   prof::before_fork();
-  const pid_t pid = PROF_NEXT(_Fork)();
+  const pid_t pid = PROF_NEXT_AS(_Fork, fork)();
   if (pid == 0) prof::after_fork_in_child();
   return pid;
 }

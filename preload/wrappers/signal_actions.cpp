@@ -45,12 +45,6 @@ PROF_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
 PROF_EXPORT sighandler_t bsd_signal(int number, sighandler_t handler) noexcept {
   return prof::exchange_handler(PROF_NEXT(signal), number, handler);
 }
-PROF_EXPORT sighandler_t ssignal(int number, sighandler_t handler) noexcept {
-  return prof::exchange_handler(PROF_NEXT(signal), number, handler);
-}
-PROF_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler) noexcept {
-  return prof::exchange_handler(PROF_NEXT(__sysv_signal), number, handler);
-}
 PROF_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
   return prof::exchange_handler(PROF_NEXT(__sysv_signal), number, handler);
 }

@@ -1,5 +1,4 @@
 // syscall and prctl, through which a program may do what another wrapper is there for.
-#include <linux/sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -13,16 +12,22 @@
 #include "preload/process/next.h"
 #include "preload/process/readable_memory.h"
 #include "preload/process/signals.h"
+#include "preload/wrappers/versioned.h"
 
 namespace prof {
 namespace {
+
+// The first version of clone3's arguments.
+struct CloneArguments {
+  uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
+};
 
 // With a stack of its own, the child could not return through our frame.
 bool forks_in_place(long number, const CallArguments& arguments) {
   if (number == SYS_clone) return is_plain_fork(arguments[0]) && arguments[1] == 0;
   if (number != SYS_clone3) return number == kForkCall;
-  const auto* clone = to_pointer<const clone_args>(arguments[0]);
-  return arguments[1] >= CLONE_ARGS_SIZE_VER0 && ReadableMemory().holds(clone, CLONE_ARGS_SIZE_VER0) &&
+  const auto* clone = to_pointer<const CloneArguments>(arguments[0]);
+  return static_cast<size_t>(arguments[1]) >= sizeof *clone && ReadableMemory().holds(clone, sizeof *clone) &&
          is_plain_fork(clone->flags) && (clone->flags & CLONE_CLEAR_SIGHAND) == 0 && clone->stack == 0;
 }
 
@@ -32,7 +37,7 @@ long call_next(long number, const CallArguments& a) {
 
 long fork_in_place(long number, const CallArguments& arguments) {
   const uint64_t flags =
-      number == SYS_clone3 ? to_pointer<const clone_args>(arguments[0])->flags : arguments[0];
+      number == SYS_clone3 ? to_pointer<const CloneArguments>(arguments[0])->flags : arguments[0];
   const NetworkMove move(number != kForkCall && NetworkMove::is_wanted(flags));
   before_fork();
   const long pid = call_next(number, arguments);
@@ -50,7 +55,7 @@ long exchange_sample_action(const KernelAction* action, KernelAction* previous, 
   }
   const KernelAction wanted = action != nullptr ? *action : KernelAction{};
   // The kernel checks the other arguments.
-  if (call_next(SYS_rt_sigaction, {shared::kSampleSignal, 0, to_word(previous), mask_bytes}) != 0) return -1;
+  if (call_next(SYS_rt_sigaction, {sample_signal(), 0, to_word(previous), mask_bytes}) != 0) return -1;
   exchange_displaced_sample_action(action != nullptr ? &wanted : nullptr, previous);
   return 0;
 }
@@ -59,7 +64,7 @@ long exchange_raw_action(const CallArguments& arguments) {
   const auto signal = static_cast<int>(arguments[0]);
   const auto* action = to_pointer<const KernelAction>(arguments[1]);
   auto* previous = to_pointer<KernelAction>(arguments[2]);
-  if (signal == shared::kSampleSignal && !in_borrowed_process())
+  if (signal == sample_signal() && !in_borrowed_process())
     return exchange_sample_action(action, previous, arguments[3]);
   const CoveredAction before(signal);
   if (call_next(SYS_rt_sigaction, arguments) != 0) return -1;
@@ -78,8 +83,8 @@ __attribute__((noinline)) long watch_system_call(long number, const CallArgument
     case SYS_execve:
       return execve(to_pointer(a[0]), to_pointer<char*>(a[1]), to_pointer<char*>(a[2]));
     case SYS_execveat:
-      return execveat(static_cast<int>(a[0]), to_pointer(a[1]), to_pointer<char*>(a[2]),
-                      to_pointer<char*>(a[3]), static_cast<int>(a[4]));
+      return prof_versioned_execveat(static_cast<int>(a[0]), to_pointer(a[1]), to_pointer<char*>(a[2]),
+                                     to_pointer<char*>(a[3]), static_cast<int>(a[4]));
     case SYS_kill:
       return kill(static_cast<pid_t>(a[0]), static_cast<int>(a[1]));
     case SYS_setns:

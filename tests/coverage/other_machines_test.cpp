@@ -44,30 +44,6 @@ TEST_CASE("a program that pidfd_spawn starts is recorded or listed") {
   CHECK(info.unprofiled[0].path == "/bin/echo");
 }
 
-TEST_CASE("a program with an old glibc runs without the preload, and is listed") {
-  const Recording recording;
-  const TempFolder& folder = recording.folder();
-  // This loader is the whole program. It exits with the number of variables that start with "LD_P".
-  const std::string loader = folder.write("loader.c", R"(
-    __attribute__((used)) static void start(char** stack) {
-      long count = 0;
-      for (char** entry = stack + (long)stack[0] + 2; *entry; ++entry) count += *(int*)*entry == 0x505f444c;
-      __asm__ volatile("syscall" : : "a"(231), "D"(count));
-    }
-    __asm__(".globl _start\n_start: mov %rsp, %rdi\ncall start");)");
-  const std::string versions = folder.write("versions", "GLIBC_2.2.5 {}; GLIBC_PRIVATE { _start; };");
-  output_of({.arguments = {"cc", "-shared", "-fPIC", "-nostdlib", "-fno-stack-protector", "-Wl,-e,_start",
-                           "-Wl,--version-script=" + versions, loader, "-o", folder / "ld-old.so"}});
-  output_of({.arguments = {"cc", folder.write("app.c", "int main(void) { return 9; }"), "-o", folder / "app",
-                           "-Wl,--dynamic-linker=" + folder / "ld-old.so"}});
-  using Words = std::vector<std::string>;
-  const Words command = GENERATE(Words{"./app"}, Words{"sh", "-c", "./app"}, Words{"env", "./ld-old.so"});
-  CHECK(run(recording.record({.arguments = command})).status == 0);
-  const ProfileInfo info = recording.info();
-  REQUIRE(info.unprofiled.size() == 1);
-  CHECK_THAT(info.unprofiled[0].reason, Contains("older than 2.34"));
-}
-
 TEST_CASE("an inherited filter that kills for reading another process costs no stack") {
   const uint32_t call = GENERATE(SYS_process_vm_readv, SYS_process_vm_writev);
   const Recording recording;

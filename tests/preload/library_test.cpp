@@ -48,6 +48,8 @@ TEST_CASE("the build refuses a library with another dependency, export or initia
   CHECK(check_library_code("void listed(void) {}").status == 0);
   check_refusal(check_library_code("void listed(void) {} void stray(void) {}"), "stray");
   check_refusal(check_library_code("double cos(double); double listed(double x) { return cos(x); }"), "libm");
+  check_refusal(check_library_code("int thrd_yield(void); int listed(void) { return thrd_yield(); }"),
+                "newer glibc: GLIBC_2.28");
   check_refusal(
       check_library_code("void listed(void) {} __attribute__((used)) static void _GLOBAL__sub_I_x(void) {}"),
       "run time");

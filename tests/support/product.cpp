@@ -48,6 +48,7 @@ std::string Recording::prepare(Invocation& program) const {
   if (!file_exists(folder_ / "product")) {
     folder_.copy(prof_path(), "product/bin/prof");
     folder_.copy(library_path(), "product/lib/libprof.so");
+    folder_.copy(build_path("lib/libprof-musl.so"), "product/lib/libprof-musl.so");
   }
   return folder_ / "product";
 }

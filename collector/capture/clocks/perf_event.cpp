@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "collector/capture/trial.h"
-#include "preload/shared/session.h"
 
 namespace prof::capture {
 namespace {
@@ -51,11 +50,11 @@ std::string explain_probe_status(int status) {
 
 }  // namespace
 
-Descriptor open_task_clock(pid_t tid, int64_t period_ns) {
+Descriptor open_task_clock(pid_t tid, int64_t period_ns, int signal) {
   Descriptor clock(open_perf_event(tid, period_ns));
   const f_owner_ex owner{F_OWNER_TID, tid};
-  if (!clock || fcntl(clock.get(), F_SETOWN_EX, &owner) != 0 ||
-      fcntl(clock.get(), F_SETSIG, shared::kSampleSignal) != 0 || fcntl(clock.get(), F_SETFL, O_ASYNC) != 0) {
+  if (!clock || fcntl(clock.get(), F_SETOWN_EX, &owner) != 0 || fcntl(clock.get(), F_SETSIG, signal) != 0 ||
+      fcntl(clock.get(), F_SETFL, O_ASYNC) != 0) {
     return {};
   }
   return clock;

@@ -13,7 +13,7 @@
 namespace prof::capture {
 
 // Not yet enabled. It ends when the descriptor is closed or the thread calls exec. Empty on failure.
-Descriptor open_task_clock(pid_t tid, int64_t period_ns);
+Descriptor open_task_clock(pid_t tid, int64_t period_ns, int signal);
 bool enable_task_clock(const Descriptor& clock);
 // The thread's time on a CPU since the clock was enabled.
 int64_t read_task_clock(const Descriptor& clock);

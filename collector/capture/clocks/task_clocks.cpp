@@ -52,7 +52,7 @@ std::string TaskClocks::refusal() {
 
 bool TaskClocks::available() {
   if (!probe_ || probe_->refusal() != "") return false;
-  if (!held_) held_ = open_task_clock(own_tid(), rate_.period_ns);
+  if (!held_) held_ = open_task_clock(own_tid(), rate_.period_ns, shared::kGlibcSampleSignal);
   return true;
 }
 
@@ -121,7 +121,7 @@ bool ThreadClock::may_be_signalled() const {
 // SIGIO.
 bool ThreadClock::can_take_signals(const ThreadAddress& thread) const {
   const std::optional<ThreadStatus> status = read_thread_status(thread);
-  return status && status->handles_sample_signal && !status->blocks_sample_signal &&
+  return status && status->handles(slot_.sample_signal()) && !status->blocks(slot_.sample_signal()) &&
          status->queue_room > kSlowestSilenceCheckNs / clocks_.rate_.period_ns;
 }
 
@@ -149,7 +149,7 @@ std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread)
 
 bool ThreadClock::start(const ThreadAddress& thread) {
   if (clocks_.room_ == 0) return true;
-  Descriptor event = open_task_clock(thread.tid, change_period(false));
+  Descriptor event = open_task_clock(thread.tid, change_period(false), slot_.sample_signal());
   const bool exiting = !event && errno == ESRCH;
   // A later exec removes the event. This check finds an earlier exec, or a tid that was used again.
   if (exiting || !can_take_signals(thread)) return exiting;

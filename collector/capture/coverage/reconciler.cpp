@@ -175,9 +175,9 @@ void Reconciler::explain_silence(CapturedThread& thread, const ThreadAddress& ad
   silence.cpu_ns = cpu_ns;
   thread.process.census.following = true;
   // With neither cause, the thread is in a long system call, and its sample comes when that returns.
-  if (status->blocks_sample_signal) {
+  if (status->blocks(thread.slot.sample_signal())) {
     silence.cause = Gap::signal_blocked;
-  } else if (!status->handles_sample_signal ||
+  } else if (!status->handles(thread.slot.sample_signal()) ||
              stat->user_ns - silence.first_user_ns >= step_ns_ + kUnhandledUserNs) {
     silence.cause = Gap::handler_replaced;
   }

@@ -12,6 +12,9 @@
 #define PROF_ENTRY_STACK_POINTER() __builtin_dwarf_cfa()
 #endif
 
+// The symbol version of a function from before glibc 2.17, the first release for this CPU.
+#define PROF_EARLY_GLIBC(release) "GLIBC_2.17"
+
 namespace prof {
 
 inline constexpr uint64_t kCallInstructionBytes = 4;

@@ -10,8 +10,8 @@
 #define PROF_SIGNAL_ENTRY __attribute__((force_align_arg_pointer))
 #define PROF_ENTRY_STACK_POINTER() __builtin_dwarf_cfa()
 
-// glibc's first release for this CPU, if timer_create and posix_spawn have changed since.
-#define PROF_FIRST_GLIBC_VERSION "GLIBC_2.2.5"
+// The symbol version of a function from before glibc 2.17, when other CPUs were added.
+#define PROF_EARLY_GLIBC(release) "GLIBC_" release
 
 namespace prof {
 
