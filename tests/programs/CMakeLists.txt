@@ -10,30 +10,14 @@
 add_subdirectory(runner)
 
 add_compile_options(-O2 -g -fomit-frame-pointer)
+include_directories(${PROJECT_SOURCE_DIR})
 link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 set(CMAKE_UNITY_BUILD OFF)
 
-# Starting the collector from inside the process matters to these, so they also run under LD_PRELOAD alone.
-set(preloaded asan_build close_all_fds daemon drop_privileges errno_kept exec_chain hidden_threads
-  main_thread_exits no_traces own_allocator seccomp_allowlist seccomp_strict single_threaded tsan_build
-  wait_all_children)
-
-function(read_header_line source key result)
-  file(STRINGS ${source} line REGEX "^// ${key}: ")
-  string(REPLACE "// ${key}: " "" line "${line}")
-  separate_arguments(line)
-  set(${result} ${line} PARENT_SCOPE)
-endfunction()
+include(hard_programs.cmake)
 
 add_custom_target(hard_programs DEPENDS run_hard_program)
-file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
-foreach(cpu ${PROF_CPUS})
-  if(NOT cpu STREQUAL PROF_CPU)
-    list(FILTER sources EXCLUDE REGEX "_${cpu}\\.c$")
-  endif()
-endforeach()
-
-foreach(source ${sources})
+foreach(source ${hard_sources})
   get_filename_component(name ${source} NAME_WE)
   read_header_line(${source} flags flags)
   read_header_line(${source} plugins plugin_count)

@@ -17,6 +17,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lacking_functions.h"
+
 // Keeps a function as a frame of its own, under its own name.
 #ifdef __clang__
 #define NOINLINE __attribute__((noinline))

@@ -3,7 +3,6 @@
 // expect: main;burn
 #include "common.h"
 
-#include <gnu/lib-names.h>
 #include <sys/syscall.h>
 
 static void set_raw_mask(unsigned long mask) {
@@ -17,7 +16,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   char *arguments[] = {argv[0], "again", NULL}, *nothing[] = {NULL};
-  __typeof__(&execve) unwrapped_execve = dlsym(load(LIBC_SO), "execve");
+  __typeof__(&execve) unwrapped_execve = dlsym(load("libc.so.6"), "execve");
   for (int masked = 0; masked < 2; masked++) {
     const pid_t pid = fork();
     if (pid == 0) {

@@ -10,8 +10,10 @@
 
 static pthread_t early;
 static sem_t done;
+static _Atomic int in_main;
 
 NOINLINE static void* early_thread(void* arg) {
+  while (!in_main) sched_yield();  // glibc 2.28 cannot read a clock before its own initialisation
   burn(150);
   KEEP();
   return arg;
@@ -28,9 +30,14 @@ NOINLINE static void timer_thread(union sigval v) {
 }
 
 static void before_constructors(void) { early = start_thread(early_thread, NULL); }
+#ifdef __GLIBC__
 __attribute__((used, section(".preinit_array"))) static void (*preinit)(void) = before_constructors;
+#else  // musl runs nothing earlier
+__attribute__((used, section(".init_array"))) static void (*init)(void) = before_constructors;
+#endif
 
 int main(void) {
+  in_main = 1;
   pthread_join(early, NULL);
   thrd_t t;
   CHECK(thrd_create(&t, c11_thread, NULL) == thrd_success && thrd_join(t, NULL) == thrd_success);

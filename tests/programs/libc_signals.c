@@ -24,6 +24,7 @@ static void* victim(void* how) {
   if (how == (void*)2) pthread_cancel(pthread_self());
   for (;;) spin(1000);
   pthread_cleanup_pop(0);
+  return NULL;
 }
 
 static void cancel(void* how) {

@@ -22,12 +22,16 @@ NOINLINE static void late_fiber(void) {
 }
 
 static void run_fiber(void) {
+#ifndef __GLIBC__
+  late_fiber();  // musl has no makecontext
+#else
   ucontext_t here, fiber;
   getcontext(&fiber);
   fiber.uc_stack = (stack_t){.ss_sp = guarded(STACK), .ss_size = STACK};
   fiber.uc_link = &here;
   makecontext(&fiber, late_fiber, 0);
   CHECK(swapcontext(&here, &fiber) == 0);
+#endif
 }
 
 NOINLINE static void* survivor(void* library) {

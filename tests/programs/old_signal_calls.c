@@ -19,6 +19,7 @@ int main(void) {
   CHECK(!is_pending(SIGURG) && raise(SIGURG) == 0 && handled == 0);
   CHECK(sigrelse(SIGURG) == 0 && handled == 1);
 
+#ifdef __GLIBC__
   CHECK(sysv_signal(SIGURG, count) == count && siginterrupt(SIGURG, 1) == 0);
   burn(15);
   CHECK(handled == 1 && raise(SIGURG) == 0 && raise(SIGURG) == 0 && handled == 2);
@@ -27,6 +28,7 @@ int main(void) {
   burn(15);
   CHECK(is_blocked(SIGURG) && !is_pending(SIGURG));
   sigsetmask(before);
+#endif
   CHECK(!is_blocked(SIGURG) && sigignore(SIGURG) == 0);
   afterwards();
   return ok();

@@ -21,7 +21,11 @@ int main(int argc, char** argv) {
   char name[256];
   CHECK(argc == 3);
   snprintf(name, sizeof name, "$ORIGIN/%s", basename(argv[1]));
+#ifdef __GLIBC__
   CHECK(dlmopen(LM_ID_NEWLM, name, RTLD_NOW) && dlmopen(LM_ID_NEWLM, basename(argv[2]), RTLD_NOW));
+#else
+  snprintf(name, sizeof name, "%s", argv[1]);  // musl expands $ORIGIN only in a RUNPATH
+#endif
   call(load(name), "by_origin");
   call(load(basename(argv[2])), "by_runpath");
   return ok();

@@ -56,12 +56,14 @@ static void confine(void) {
 }
 
 static void run_coroutine(void) {
+#ifdef __GLIBC__  // musl has no makecontext
   static ucontext_t caller, coroutine;
   getcontext(&coroutine);
   coroutine.uc_stack = (stack_t){.ss_sp = guarded(STACK), .ss_size = STACK};
   coroutine.uc_link = &caller;
   makecontext(&coroutine, confined, 0);
   swapcontext(&caller, &coroutine);
+#endif
 }
 
 int main(void) {

@@ -19,6 +19,7 @@ NOINLINE static void confined(void) {
 int main(void) {
   struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
                                 ALLOW(SYS_write),
+                                ALLOW(SYS_writev),
                                 ALLOW(SYS_clock_gettime),
                                 ALLOW(SYS_rt_sigreturn),
                                 ALLOW(SYS_exit_group),

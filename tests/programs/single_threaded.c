@@ -4,7 +4,11 @@
 #include "common.h"
 
 #include <sched.h>
+#if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded 1
+#endif
 
 NOINLINE static void inside(void) {
   burn(300);

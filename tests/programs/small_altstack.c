@@ -19,7 +19,7 @@ int main(void) {
   char warm[64];
   memset(warm, 0, (size_t)getpid() % sizeof warm);  // resolve lazy symbols on the main stack
   USE(warm);
-  size = sysconf(_SC_MINSIGSTKSZ) + 4096;
+  size = least_signal_stack() + 4096;
   base = guarded(size);
   stack_t ss = {.ss_sp = base, .ss_size = size}, now;
   struct sigaction sa = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};

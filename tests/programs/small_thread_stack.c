@@ -6,7 +6,11 @@
 #include <limits.h>
 
 NOINLINE static void parse(void) {
+#ifdef __GLIBC__
   char buffer[9216];
+#else
+  char buffer[1280];
+#endif
   USE(buffer);
   burn(400);
   USE(buffer);

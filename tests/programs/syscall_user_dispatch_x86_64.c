@@ -6,7 +6,10 @@
 #include "common.h"
 
 #include <link.h>
-#include <sys/prctl.h>
+
+#include "preload/shared/kernel_abi.h"
+
+enum { ALLOW, BLOCK };
 
 static volatile char selector;
 static volatile sig_atomic_t traps;
@@ -14,12 +17,13 @@ static unsigned long libc_start, libc_size;
 
 static void on_sigsys(int sig) {
   (void)sig;
-  selector = SYSCALL_DISPATCH_FILTER_ALLOW, traps++;
+  selector = ALLOW, traps++;
 }
 
 static int find_libc(struct dl_phdr_info* module, size_t size, void* unused) {
   (void)size, (void)unused;
-  for (int i = 0; strstr(module->dlpi_name, "/libc.so") && i < module->dlpi_phnum; i++)
+  const int is_libc = strstr(module->dlpi_name, "/libc.so") || strstr(module->dlpi_name, "/ld-musl");
+  for (int i = 0; is_libc && i < module->dlpi_phnum; i++)
     if (module->dlpi_phdr[i].p_type == PT_LOAD && (module->dlpi_phdr[i].p_flags & PF_X))
       libc_start = module->dlpi_addr + module->dlpi_phdr[i].p_vaddr, libc_size = module->dlpi_phdr[i].p_memsz;
   return 0;
@@ -32,14 +36,14 @@ int main(void) {
   dl_iterate_phdr(find_libc, NULL);
   if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, libc_start, libc_size, &selector))
     skip_for_machine("the kernel has no syscall user dispatch");
-  selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+  selector = BLOCK;
   guest_code();
-  selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+  selector = ALLOW;
   // With no code exempt, not even the return from a handler is allowed.
   CHECK(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &selector) == 0);
-  selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+  selector = BLOCK;
   guest_code();
-  selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+  selector = ALLOW;
   CHECK(prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) == 0);
   CHECK(traps == 0);
   burn(60);
