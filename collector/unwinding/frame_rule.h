@@ -63,6 +63,9 @@ struct FrameRule {
     saved_at[index] = offset;
   }
 
+  // A call that pushes leaves it in one place, which spares the walk a load at each frame.
+  int plain_return_offset() const { return kHasLinkRegister ? return_offset : at_entry().return_offset; }
+
   // Whether all that the rule reads lies between the stack pointer and the CFA.
   bool is_plain() const {
     const auto inside = [this](int64_t offset) { return offset <= -8 && -offset <= cfa_offset; };
@@ -71,7 +74,7 @@ struct FrameRule {
         return false;
     }
     return kind == RuleKind::offsets && cfa_register == kStackPointer && return_register == kOnStack &&
-           !interrupts_caller && inside(return_offset);
+           !interrupts_caller && inside(return_offset) && return_offset == plain_return_offset();
   }
 
   bool is_entry_state() const {

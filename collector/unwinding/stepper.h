@@ -92,7 +92,7 @@ class Stepper {
       known |= mask_of(kCalleeSaved[index]);
     }
     uint64_t return_address = 0;
-    std::memcpy(&return_address, cfa + rule.return_offset, sizeof return_address);
+    std::memcpy(&return_address, cfa + rule.plain_return_offset(), sizeof return_address);
     registers.values[kProgramCounter] = without_signature(return_address);
     registers.values[kStackPointer] = sp + size;
     registers.known = known & kKnownAfterCall;

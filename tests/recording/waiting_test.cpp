@@ -62,6 +62,12 @@ TEST_CASE("sleeping, polling and computing get their shares of wall time") {
   CHECK(recording.folded().share("compute") > 0.9);
 }
 
+TEST_CASE("a recording from either CPU gives the stacks that it gave there") {
+  const std::string stem =
+      source_path(GENERATE("tests/recording/aarch64_recording", "tests/profile/version1_recording"));
+  CHECK(run_prof({"export", stem + ".prof", "--metric", "wall"}).out == read_text(stem + ".folded"));
+}
+
 TEST_CASE("waits for two mutexes are split by call path") {
   const Recording recording;
   const WallRun run = record_wall(recording, recording.record(waits("locks"), {"--wall"}));
