@@ -62,7 +62,7 @@ foreach(folder preload collector/cli)
   add_dependencies(product ${targets})
 endforeach()
 
-include(collector/cli/install/install.cmake)
+add_subdirectory(collector/cli/install)
 
 if(PROF_BUILD_TESTS)
   enable_testing()

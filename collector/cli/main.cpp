@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <cstdlib>
 
 #include "collector/base/shortage.h"
 #include "collector/base/terminal.h"
 #include "collector/base/thread.h"
+#include "collector/cli/install/launcher.h"
 #include "collector/cli/run.h"
 
 namespace {
@@ -12,9 +14,17 @@ int report_failure(const std::exception& error) {
   return 2;
 }
 
+void restore_hidden_preload() {
+  if (const char* preload = std::getenv(PROF_HIDDEN_PRELOAD)) {
+    setenv("LD_PRELOAD", preload, 1);
+    unsetenv(PROF_HIDDEN_PRELOAD);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  restore_hidden_preload();
   // The work may run in another thread, so it catches its own exceptions.
   return prof::run_with_usual_stack([&] {
     try {

@@ -1,38 +1,55 @@
 #!/usr/bin/env bash
-# usage: sudo tests/install/packages.sh
+# usage: sudo tests/install/packages.sh [RELEASE...]
 #
-# As an ordinary user, builds a clone of the last commit and runs the main job from it. Then, with the clone
-# deleted, does the job from the moved tarball and from the .deb, which is installed for the purpose and
-# removed again. CTest leaves this out: it builds from nothing, and changes the system.
+# Tries what scripts/package made in bare trees of Debian 11, 12 and 13 (bullseye, bookworm and trixie), and in a
+# tree that has only musl: as an ordinary user, with perf events refused. The trees are kept in build/trees, or in the
+# folder that PROF_TREES names.
 set -euo pipefail
-# shellcheck source=tests/install/main_job.sh
-source "$(dirname "$(readlink -f "$0")")/main_job.sh"
+# shellcheck source=tests/install/debian_tree.sh
+source "$(dirname "$(readlink -f "$0")")/debian_tree.sh"
+(($#)) || set -- bullseye bookworm trixie
 
-((EUID == 0)) || fail "installing the .deb needs root"
-! dpkg -s prof >/dev/null 2>&1 || fail "a package named prof is installed already, and this would remove it"
+newest() { find "$build_dir" -maxdepth 1 -name "$1" -printf '%T@ %p\n' | sort -n | sed -n '$s/^[^ ]* //p'; }
+tarball=$(newest 'prof-*.tar.gz')
+deb=$(newest 'prof_*.deb')
+[[ $tarball && $deb ]] || die "there are no packages in $build_dir; run scripts/package"
 
-git clone -q --bare --no-hardlinks "$(git -C "$here" rev-parse --show-toplevel)" "$work/prof.git"
-chown -R 65534:65534 "$work/prof.git"
-as_user git clone -q "file://$work/prof.git" clone
-as_user clone/scripts/profile -o script.prof -- ./app | grep busy_work >/dev/null
-[[ -s $work/script.html ]] || fail "scripts/profile wrote no page"
-main_job "$work/clone/build/bin/prof" "$work/clone/build/lib/libprof.so"
-echo "passed: a build of a clone"
+umask 022
+here=$root/tests/install
+install_missing gcc libc6-dev musl-tools
+mkdir -p "$trees"
+work=$(mktemp -d -p "$trees")
+trap 'rm -rf --one-file-system "$work"' EXIT
 
-as_user cmake --build clone/build --target package >/dev/null
-mv "$work"/clone/build/prof*.{deb,tar.gz} "$work"
-rm -rf "$work/clone" "$work/prof.git"
+# Gives $tree the tarball in /opt/prof, and the tools of the check in /check.
+furnish_tree() {
+  mkdir -p "$tree"/{opt/prof,check}
+  tar -C "$tree/opt/prof" --strip-components 1 -xf "$tarball"
+  cc -static -o "$tree/check/refuse_perf_events" "$here/refuse_perf_events.c"
+  cp "$here/perl_job.sh" "$tree/check"
+}
 
-as_user mkdir unpacked
-as_user tar -C unpacked -xzf "$work"/prof-*.tar.gz
-mv "$work"/unpacked/prof-* "$work/moved"
-main_job "$work/moved/bin/prof" "$work/moved/lib/libprof.so"
-rm -rf "$work/moved"
-echo "passed: the moved tarball"
+perl_job() {
+  in_tree setpriv --reuid 65534 --regid 65534 --clear-groups /check/refuse_perf_events /check/perl_job.sh "$@"
+}
 
-apt_get() { DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -y -qq "$@" >/dev/null; }
-trap 'apt_get purge prof; rm -rf "$work"' EXIT
-apt_get install "$work"/prof_*.deb
-dpkg-query -W -f 'Depends: ${Depends}\n' prof | grep libdw1 || fail "the .deb does not depend on libdw1"
-main_job prof libprof.so
-echo "passed: the .deb"
+for release; do
+  make_tree "$release" "$release"
+  cp -a "$tree" "$work/$release"
+  tree=$work/$release
+  furnish_tree
+  perl_job /opt/prof/bin/prof /opt/prof/lib/libprof.so
+  echo "passed: the tarball on $release"
+
+  # Without this file, prof takes the system for one with no glibc.
+  mv "$tree/etc/ld.so.cache" "$tree/check"
+  perl_job /opt/prof/bin/prof /opt/prof/lib/libprof.so
+  mv "$tree/check/ld.so.cache" "$tree/etc"
+  echo "passed: the tarball with its own glibc on $release"
+
+  rm -r "$tree/opt/prof"
+  cp "$deb" "$tree/check/prof.deb"
+  quietly in_tree dpkg --install /check/prof.deb
+  perl_job prof libprof.so
+  echo "passed: the .deb on $release"
+done

@@ -10,6 +10,8 @@ add_custom_command(OUTPUT ${descriptions}
   COMMENT "Writing the man page and shell completions" VERBATIM)
 add_custom_target(prof_manual ALL DEPENDS ${descriptions})
 
+# The folders are fixed rather than GNUInstallDirs': prof and libprof.so find each other as ../lib and ../bin,
+# which is what lets the tree move.
 install(TARGETS prof RUNTIME DESTINATION bin)
 # As a file, which packaging does not strip: the library's frames appear in profiles and need their names.
 install(FILES $<TARGET_FILE:prof_preload> $<TARGET_FILE:prof_preload_musl> DESTINATION lib)
