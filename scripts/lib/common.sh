@@ -93,11 +93,11 @@ install_node_packages() {
   quietly npm ci --prefix "$root/tests" --ignore-scripts --no-audit --no-fund || die "npm ci failed"
 }
 
-# The test of CPython's perf trampolines needs version 3.12, and Debian 12 has 3.11.
+# The test of CPython's perf trampolines needs version 3.12 or later, and Debian 12 has 3.11.
 install_python_3_12() {
   local folder=$root/tests/python3.12 python
-  for python in "$folder/bin/python3.12" python3.12; do
-    if "$python" -X perf -c '' 2>/dev/null; then return; fi
+  for python in python3 "$folder/bin/python3.12" python3.12; do
+    if "$python" -c 'from sys import activate_stack_trampoline' 2>/dev/null; then return; fi
   done
   if ! command -v micromamba >/dev/null; then
     say "one test will be skipped: it needs python3.12 in PATH, or micromamba to install it with"

@@ -108,9 +108,13 @@ TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left
 
 TEST_CASE("CPython's stacks pass through its trampolines") {
   const std::string fetched = source_path("tests/python3.12/bin/python3.12");
-  const std::string python = file_exists(fetched) ? fetched : "python3.12";
-  if (run({.arguments = {"env", python, "-X", "perf", "-c", ""}}).status != 0) {
-    return skip("needs CPython 3.12: put python3.12 in PATH, or install micromamba and run scripts/test");
+  const auto has_trampolines = [](const std::string& python) {
+    return run({.arguments = {"env", python, "-c", "from sys import activate_stack_trampoline"}}).status == 0;
+  };
+  std::string python = "python3";
+  if (!has_trampolines(python)) python = file_exists(fetched) ? fetched : "python3.12";
+  if (!has_trampolines(python)) {
+    return skip("needs CPython 3.12 or later: put it in PATH, or install micromamba and run scripts/test");
   }
   const FoldedStacks folded =
       record_complete_stacks(Recording(), {python, "-X", "perf", runtime_source("busy.py"), "0.6"});
