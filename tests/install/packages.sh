@@ -53,3 +53,26 @@ for release; do
   perl_job prof libprof.so
   echo "passed: the .deb on $release"
 done
+
+# Like Alpine, this has musl and BusyBox, and no glibc.
+tree=$work/musl
+furnish_tree
+mkdir -m 1777 "$tree"/{bin,dev,lib,proc,tmp}
+cp /lib/ld-musl-*.so.1 "$tree/lib"
+mknod -m 666 "$tree/dev/null" c 1 3
+musl-gcc -O1 -g -o "$tree/check/app" "$here/app.c"
+musl-gcc -shared -Wl,--no-as-needed -o "$tree/lib/libusers.so" -xc /dev/null
+(cd "$work" && quietly apt-get download busybox-static && dpkg-deb -x busybox-static_*.deb busybox)
+cp "$(find "$work/busybox" -type f -path '*/bin/busybox')" "$tree/bin/sh"
+
+unshare --mount --pid --kill-child --root "$tree" --wd /tmp --mount-proc --setuid 65534 --setgid 65534 \
+  /check/refuse_perf_events /bin/sh -e <<'END' || die "the tarball failed where there is only musl"
+prof=/opt/prof/bin/prof
+LD_PRELOAD=/lib/libusers.so $prof record -q -o app.prof -- /check/app
+$prof report app.prof | grep -q busy_work
+$prof export app.prof -o app.html
+grep -q busy_work app.html
+LD_PRELOAD=/opt/prof/lib/libprof-musl.so PROF_OUTPUT=preloaded.prof /check/app
+$prof report preloaded.prof | grep -q busy_work
+END
+echo "passed: the tarball with only musl"
