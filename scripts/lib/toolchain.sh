@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Sourced after common.sh. A compiler and libraries from conda-forge whose products need only an old glibc.
 
 oldest_glibc=2.28
