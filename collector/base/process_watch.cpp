@@ -6,10 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
-// Linux 5.3 added it, with the same number on every CPU.
-#ifndef SYS_pidfd_open
-#define SYS_pidfd_open 434
-#endif
+#include "preload/shared/kernel_abi.h"
 
 namespace prof::inline base {
 

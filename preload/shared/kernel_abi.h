@@ -7,6 +7,12 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#ifndef SYS_pidfd_send_signal
+#define SYS_pidfd_send_signal 424
+#endif
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
 #ifndef SYS_io_uring_enter
 #define SYS_io_uring_enter 426
 #endif

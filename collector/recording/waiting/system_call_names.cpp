@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "preload/shared/kernel_abi.h"
+
 namespace prof::recording {
 namespace {
 
