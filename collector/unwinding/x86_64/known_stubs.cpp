@@ -26,11 +26,16 @@ constexpr FrameRule kAfterCloneRule{.kind = RuleKind::after_clone, .return_offse
 // Boost.Context's jump_fcontext and ontop_fcontext: lea -0x38(%rsp),%rsp; stmxcsr (%rsp); fnstcw 4(%rsp)
 constexpr std::string_view kBoostSwitch = "\x48\x8d\x64\x24\xc8\x0f\xae\x1c\x24\xd9\x7c\x24\x04";
 
-constexpr FrameRule kBoostResumeRule{.kind = RuleKind::offsets,
-                                     .saved_mask = 0x3f,
-                                     .return_offset = -8,
-                                     .cfa_offset = 0x40,
-                                     .saved_at = {-0x10, -0x18, -0x38, -0x30, -0x28, -0x20}};
+// Later versions, such as 1.83, keep one more word, for a stack guard.
+constexpr std::string_view kWideBoostSwitch = "\x48\x8d\x64\x24\xc0\x0f\xae\x1c\x24\xd9\x7c\x24\x04";
+
+constexpr FrameRule boost_resume_rule(int32_t cfa_offset) {
+  return {.kind = RuleKind::offsets,
+          .saved_mask = 0x3f,
+          .return_offset = -8,
+          .cfa_offset = cfa_offset,
+          .saved_at = {-0x10, -0x18, -0x38, -0x30, -0x28, -0x20}};
+}
 
 constexpr std::array kKnownStubs{
     // Signal restorers: mov $15,%rax; syscall
@@ -51,10 +56,15 @@ constexpr std::array kKnownStubs{
     // Until the switch, which would lead the analysis into the other context.
     KnownStub{kBoostSwitch, 0, 0, above_sp(8)},
     KnownStub{kBoostSwitch, 5, 46, above_sp(0x40)},
+    KnownStub{kWideBoostSwitch, 0, 0, above_sp(8)},
+    KnownStub{kWideBoostSwitch, 5, 46, above_sp(0x48)},
     // After the switch: mov 0x38(%rsp),%r8; ldmxcsr (%rsp)
-    KnownStub{"\x4c\x8b\x44\x24\x38\x0f\xae\x14\x24", 0, 43, kBoostResumeRule},
-    // Its last instructions: lea 0x40(%rsp),%rsp; then mov %rsi,%rdx; mov %rax,%rdi; jmp *%r8
-    KnownStub{"\x48\x8d\x64\x24\x40\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0", 5, 11,
+    KnownStub{"\x4c\x8b\x44\x24\x38\x0f\xae\x14\x24", 0, 43, boost_resume_rule(0x40)},
+    KnownStub{"\x4c\x8b\x44\x24\x40\x0f\xae\x14\x24", 0, 43, boost_resume_rule(0x48)},
+    // Its end: mov 0x30(%rsp),%rbp; lea 0x40(%rsp),%rsp; then mov %rsi,%rdx; mov %rax,%rdi; jmp *%r8
+    KnownStub{"\x48\x8b\x6c\x24\x30\x48\x8d\x64\x24\x40\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0", 10, 16,
+              FrameRule::in_register(0, kR8)},
+    KnownStub{"\x48\x8b\x6c\x24\x38\x48\x8d\x64\x24\x48\x48\x89\xf2\x48\x89\xc7\x41\xff\xe0", 10, 16,
               FrameRule::in_register(0, kR8)},
 };
 
