@@ -61,9 +61,9 @@ const std::array<Variable, 13> kVariables = {{
 }};
 
 // The library's, the scripts' and the build's.
-constexpr std::array<std::string_view, 6> kOtherVariables = {shared::kSessionVariable, "PROF_BUILD_DIR",
-                                                             "PROF_BUILD_TESTS",       "PROF_FUZZ",
-                                                             "PROF_LINT_TIMES",        "PROF_SANITIZE"};
+constexpr std::array<std::string_view, 9> kOtherVariables = {
+    shared::kSessionVariable, "PROF_BUILD_DIR", "PROF_BUILD_TESTS", "PROF_FUZZ",  "PROF_LINT_TIMES",
+    "PROF_SANITIZE",          "PROF_TOOLCHAIN", "PROF_TREES",       "PROF_WERROR"};
 
 // The name in "NAME=VALUE", if that has a value and may be meant for a recording; otherwise empty.
 std::string_view name_if_setting(std::string_view entry) {
