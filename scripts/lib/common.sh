@@ -58,9 +58,10 @@ install_missing() {
     return
   fi
   local installed
-  installed=$(dpkg-query -W -f '${Package} ${db:Status-Status}\n' "$@" 2>/dev/null || true)
+  # What is a package in one release may be provided by another in the next.
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' | grep '^installed ' | tr , ' ')
   for package; do
-    [[ $'\n'$installed == *$'\n'"$package installed"* ]] || missing+=("$package")
+    [[ $installed == *" $package "* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
