@@ -9,7 +9,8 @@ function crunch(/** @type {number} */ seed) {
 
 if (process.argv[2] === "worker") {
   let value = 1;
-  while (process.cpuUsage().user < 300_000) value = crunch(value);
+  const start = process.cpuUsage();
+  while (process.cpuUsage(start).user < 300_000) value = crunch(value);
 } else {
   for (let worker = 0; worker < 3; worker++) fork(process.argv[1], ["worker"]);
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 needs=(ruby cc pkg-config)
-expect='rb_vm_exec'
+# Ruby 3.3 exports only the second.
+expect='rb_vm_exec|ruby_run_node'
 # Much of the time goes to threads that are far shorter than a tick.
 least_sampled=70
 
