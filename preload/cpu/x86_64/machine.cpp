@@ -164,16 +164,26 @@ bool may_have_unmasked(const ucontext_t& context) {
          call_argument(context, 1) != 0 && call_argument(context, 3) == sizeof(uint64_t);
 }
 
-// The number is known where the instruction before loads it as a constant.
+// The number is known where the instruction before loads it as a constant. liburing 2.9 instead copies it, a
+// few instructions earlier, from one of r12 to r15, which still holds it.
 long repeatable_call_number(const ucontext_t& context) {
   struct [[gnu::packed]] {
+    uint8_t earlier[11];
     uint8_t move_to_eax;
     uint32_t number;
     char call[kCallInstructionBytes];
   } code = {};
   read_memory(reinterpret_cast<char*>(&code), program_counter(context) - sizeof code, sizeof code,
               Expect::anything);
-  return code.move_to_eax == 0xb8 && is_call_instruction(code.call) ? static_cast<long>(code.number) : -1;
+  if (!is_call_instruction(code.call)) return -1;
+  if (code.move_to_eax == 0xb8) return code.number;
+  const auto* bytes = reinterpret_cast<const uint8_t*>(&code);
+  for (const uint8_t* at = bytes; at + 3 <= bytes + sizeof code - kCallInstructionBytes; ++at) {
+    const bool copies_to_eax = at[0] == 0x44 && at[1] == 0x89 && (at[2] & 0xe7) == 0xe0;
+    if (copies_to_eax && context.uc_mcontext.gregs[REG_R12 + (at[2] >> 3 & 3)] == SYS_io_uring_enter)
+      return SYS_io_uring_enter;
+  }
+  return -1;
 }
 
 void rewind_call(ucontext_t& context, long number) {
