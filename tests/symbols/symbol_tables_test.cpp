@@ -92,10 +92,7 @@ TEST_CASE("PLT stubs are named after their targets") {
   if (shared::kElfMachine == EM_X86_64) {
     layouts.emplace_back("-fcf-protection -Wl,-z,ibtplt");
   } else {
-    for (const std::string linker : {"-fuse-ld=bfd", "-fuse-ld=lld"}) {
-      for (const char* checks : {"force-bti", "pac-plt", "force-bti,-z,pac-plt"})
-        layouts.push_back(linker + " -Wl,-z," + checks);
-    }
+    layouts.insert(layouts.end(), {"-Wl,-z,force-bti", "-Wl,-z,pac-plt", "-Wl,-z,force-bti,-z,pac-plt"});
   }
   const std::string flags = GENERATE_REF(from_range(layouts));
   CAPTURE(flags);
@@ -111,6 +108,24 @@ TEST_CASE("PLT stubs are named after their targets") {
     CHECK(symbols->frames_at({address + 6}).front().function.start == address);
   }
 }
+
+#ifdef __aarch64__
+// objdump takes these stubs for shorter than they are, so a call tells where one is.
+TEST_CASE("lld's hardened PLT stubs are named after their targets") {
+  if (skipped_without({"ld.lld"})) return;
+  const TempFolder folder;
+  folder.write("lib.s", ".globl work\nwork: bl first\nbl second\n");
+  const std::string checks = GENERATE("-z force-bti", "-z pac-plt", "-z force-bti -z pac-plt");
+  const std::string calls =
+      run_script(folder, "as lib.s -o lib.o; ld.lld -shared lib.o -o lib.so " + checks +
+                             "; objdump -d --no-show-raw-insn -j .text lib.so | grep -w bl | cut -f3");
+  const uint64_t second = std::stoull(split_at(calls, '\n').at(1), nullptr, 16);
+  const auto symbols = open_symbols(folder / "lib.so");
+  CHECK(describe(symbols->frames_at({std::stoull(calls, nullptr, 16)})) == "first@plt");
+  CHECK(describe(symbols->frames_at({second + 12})) == "second@plt");
+  CHECK(symbols->frames_at({second + 12}).front().function.start == second);
+}
+#endif
 
 TEST_CASE("a file that is cut short while open keeps its symbols") {
   const bool noticed_first = GENERATE(true, false);
