@@ -1,6 +1,6 @@
 # The hard programs on musl, and process trees that mix it with glibc.
 
-set(PROF_MUSL_MODES auto CACHE STRING "Modes of the hard programs on musl: a list of auto, timer, wall and preload")
+set(PROF_MUSL_MODES auto CACHE STRING "A list of modes for the hard programs on musl: auto, timer, wall, preload-musl")
 
 prof_tests(musl)
 add_dependencies(test_musl prof prof_preload)

@@ -53,7 +53,7 @@ function(add_hard_programs label)
     list(APPEND outputs ${command})
 
     foreach(mode ${option_MODES})
-      if(NOT mode STREQUAL preload OR name IN_LIST preloaded)
+      if(NOT mode MATCHES "^preload" OR name IN_LIST preloaded)
         add_test(NAME "${label}: ${name} (${mode})" COMMAND run_hard_program ${mode} ${source} ${command})
         set_tests_properties("${label}: ${name} (${mode})" PROPERTIES LABELS ${label} TIMEOUT 300
           SKIP_REGULAR_EXPRESSION "SKIPPED:")

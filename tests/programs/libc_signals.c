@@ -12,6 +12,10 @@
 static volatile int cleanups, running;
 
 NOINLINE static void clean_up(void* unused) {
+#ifndef __GLIBC__  // musl leaves its signal blocked in a cancelled thread, until the mask is next set
+  static const sigset_t empty;
+  CHECK(pthread_sigmask(SIG_SETMASK, &empty, NULL) == 0);
+#endif
   burn(5);
   cleanups += unused == NULL;
 }

@@ -1,5 +1,5 @@
 // Runs one hard program under the profiler and holds it to the lines of its first comment.
-// usage: run_hard_program auto|timer|wall|preload SOURCE PROGRAM [PLUGIN...]
+// usage: run_hard_program auto|timer|wall|preload[-musl] SOURCE PROGRAM [PLUGIN...]
 #include <iostream>
 #include <sstream>
 
@@ -22,6 +22,11 @@ std::vector<std::string> header_lines(const std::string& source, const std::stri
 
 Invocation under_profiler(const Recording& recording, Invocation program, const std::string& mode) {
   if (mode == "preload") return recording.preload(program);
+  if (mode == "preload-musl") {
+    Invocation invocation = recording.preload(program);
+    invocation.environment["LD_PRELOAD"] = build_path("lib/libprof-musl.so");
+    return invocation;
+  }
   if (mode == "timer") return recording.record(program, {"-q", "--clock", "timer"});
   if (mode == "auto") return recording.record(program, {"-q", "--clock", "auto"});
   if (mode != "wall") throw Error("no such mode: " + mode);
@@ -65,7 +70,7 @@ bool check_program(const std::string& mode, const std::string& source,
   const Invocation program{
       .arguments = command, .directory = recording.folder().path(), .timeout = std::chrono::seconds(60)};
   const Outcome outcome = run(under_profiler(recording, program, mode));
-  if (!behaved(outcome) || (mode == "preload" && !outcome.err.empty())) {
+  if (!behaved(outcome) || (mode.starts_with("preload") && !outcome.err.empty())) {
     // Only the run without the profiler can show that the machine is to blame, and so skip the test.
     const Outcome alone = run(program);
     if (alone.out.starts_with("SKIPPED:")) {
@@ -93,7 +98,7 @@ bool check_program(const std::string& mode, const std::string& source,
 
 int main(int argc, char** argv) try {
   if (argc < 4)
-    throw prof::Error("usage: run_hard_program auto|timer|wall|preload SOURCE PROGRAM [PLUGIN...]");
+    throw prof::Error("usage: run_hard_program auto|timer|wall|preload[-musl] SOURCE PROGRAM [PLUGIN...]");
   return prof::test::check_program(argv[1], argv[2], {argv + 3, argv + argc}) ? 0 : 1;
 } catch (const std::exception& error) {
   std::cout << error.what() << '\n';
