@@ -37,11 +37,28 @@ bool names_library(Slice entry) {
          name == Slice::of(shared::kMuslLibrary);
 }
 
+// Whether `words` follow their count, point above `top` as the kernel's strings do, and end in null.
+bool is_argument_list(char** words, char** top) {
+  const uint64_t count = address_of(words[-1]);
+  if (count == 0 || count >= static_cast<uint64_t>(top - words) || words[count] != nullptr) return false;
+  for (uint64_t i = 0; i < count; ++i) {
+    if (address_of(words[i]) - address_of(top) > UINT32_MAX) return false;
+  }
+  return true;
+}
+
 // The kernel leaves argc, argv, the environment and the auxiliary vector in that order, below the random
 // bytes. musl keeps a pointer to none of them but the environment, which may have moved.
 char** find_initial_arguments() {
-  if (!is_musl()) return *static_cast<char***>(next_function(NextFunction::next___libc_stack_end)) + 1;
   char** const top = to_pointer<char*>(round_down(auxiliary_value(AT_RANDOM), sizeof(char*)));
+  if (!is_musl()) {
+    char** word = *static_cast<char***>(next_function(NextFunction::next___libc_stack_end)) + 1;
+    if (auxiliary_value(AT_BASE) != 0) return word;
+    // Run as a command, a loader before glibc 2.36 pops its own arguments, and leaves that pointer behind.
+    for (; word < top; ++word) {
+      if (is_argument_list(word, top)) return word;
+    }
+  }
   for (char** word = top - 1; address_of(word) > address_of(__builtin_frame_address(0)); --word) {
     const uint64_t count = address_of(word[-1]);
     if (*word == program_invocation_name && count < static_cast<uint64_t>(top - word) &&

@@ -97,7 +97,8 @@ const char* make_absolute(const char* name, char (&path)[kPathBytes]) {
 
 // When the loader is run as a command, /proc/self/exe is the loader.
 const char* program_file() {
-  return auxiliary_value(AT_BASE) != 0 ? "/proc/self/exe" : initial_arguments()[0];
+  return auxiliary_value(AT_BASE) != 0 || *initial_arguments() == nullptr ? "/proc/self/exe"
+                                                                          : initial_arguments()[0];
 }
 
 // A system library will still be there when the collector looks, and sending it would slow every exec.

@@ -17,3 +17,8 @@ file(GLOB own_programs CONFIGURE_DEPENDS programs/*.c)
 add_hard_programs(old_glibc CC ${PROF_OLD_GLIBC_TOOLS}-gcc CXX ${PROF_OLD_GLIBC_TOOLS}-g++
   FLAGS -Wl,--dynamic-linker=${loader},-rpath,${libraries},--as-needed -lc -lpthread -ldl -lrt
   MODES auto timer wall preload MORE ${own_programs})
+
+add_test(NAME "old_glibc: the loader run as a command"
+  COMMAND run_hard_program auto ${PROJECT_SOURCE_DIR}/tests/programs/errno_kept.c
+          ${loader} --library-path ${libraries} ${CMAKE_CURRENT_BINARY_DIR}/errno_kept)
+set_tests_properties("old_glibc: the loader run as a command" PROPERTIES LABELS old_glibc TIMEOUT 300)
