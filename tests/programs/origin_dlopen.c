@@ -6,6 +6,8 @@
 // expect: main;by_runpath;burn
 #include "common.h"
 
+#include <libgen.h>
+
 #if PLUGIN == 1
 NOINLINE void by_origin(void) {
   burn(60);
