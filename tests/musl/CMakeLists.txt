@@ -19,6 +19,8 @@ set(not_for_musl
   deleted_libraries dlclose_reuse
   # It has no symbol versions.
   old_symbol_versions_x86_64
+  # Since 1.2.5 its clone refuses to start a thread.
+  raw_tasks
   # It has no makecontext.
   context_blocks_all coroutines migrating_handler
   # musl-gcc has no C++ library and no sanitizers.
