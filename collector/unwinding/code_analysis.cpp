@@ -41,6 +41,10 @@ bool restores_frame_pointer(const Instruction& instruction) {
   return instruction.opcode == Opcode::leave || (pops && instruction.first.is_register(kFramePointer));
 }
 
+bool returns_from_below_stack(const FrameRule& rule) {
+  return rule.cfa_register == kStackPointer && int64_t{rule.cfa_offset} + rule.return_offset < 0;
+}
+
 class ReturnSearch {
  public:
   enum class Reach : uint8_t { next_instructions, sure_paths, all_paths };
@@ -116,6 +120,8 @@ class ReturnSearch {
     if (by_frame_ || path.past_jump_table) return;
     if (sets_from(instruction, kFramePointer, kStackPointer) && !path.sp_at_call) {
       by_frame_ = path.machine.rule_at_new_frame();
+      // The register only points to a local variable.
+      if (by_frame_ && returns_from_below_stack(*by_frame_)) by_frame_.reset();
     } else if (path.frame_released && restores_frame_pointer(instruction)) {
       by_frame_ = path.machine.rule_at_return();
     }
@@ -167,8 +173,7 @@ class ReturnSearch {
   }
 
   void accept(const CodePath& path, const std::optional<FrameRule>& rule) {
-    if (!rule) return;
-    if (rule->cfa_register == kStackPointer && int64_t{rule->cfa_offset} + rule->return_offset < 0) return;
+    if (!rule || returns_from_below_stack(*rule)) return;
     returned_ = rule;
     returned_past_jump_table_ = path.past_jump_table;
   }
