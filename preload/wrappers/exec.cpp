@@ -109,7 +109,7 @@ int exec_descriptor(int fd, const char* relative, Environment environment, Exec 
 
 // Gathers the arguments of the execl family. `rest` is left after their final null.
 template <class Exec>
-int with_argument_list(const char* first, va_list rest, Exec exec) {
+int with_argument_list(const char* first, va_list& rest, Exec exec) {
   va_list counting;
   va_copy(counting, rest);
   size_t size = 1;
