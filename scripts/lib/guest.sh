@@ -23,7 +23,7 @@ add_to_guest() {
   quietly guest_apt install -y --download-only --no-install-recommends "${missing[@]}" ||
     die "cannot download ${missing[*]}"
 
-  mkdir -p "$guest"/root/{dev,etc,exchange,proc,sys,tmp}
+  mkdir -p "$guest"/root/{dev,etc,exchange,proc,sys,tmp,var/tmp}
   for folder in bin lib lib64 sbin; do
     mkdir -p "$guest/root/usr/$folder"
     ln -sfn "usr/$folder" "$guest/root/$folder"
@@ -37,6 +37,7 @@ add_to_guest() {
   find "$guest/root" -lname '/*' -printf '%l\0%p\0' |
     while read -r -d '' target && read -r -d '' link; do ln -sfnr "$guest/root$target" "$link"; done
   ln -sf gcc "$guest/root/usr/bin/cc"
+  ln -sf mawk "$guest/root/usr/bin/awk"
   printf '%s\n' root:x:0:0::/tmp:/bin/sh user:x:1000:1000::/tmp:/bin/sh nobody:x:65534:65534::/:/bin/sh \
     >"$guest/root/etc/passwd"
   touch "$guest/root/etc/prof-guest" "${missing[@]/#/$done/}"

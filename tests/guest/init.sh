@@ -12,7 +12,7 @@ mount -t devtmpfs devtmpfs /guest/dev
 ln -s /proc/self/fd /guest/dev/fd
 mkdir /guest/dev/shm /guest/dev/pts /guest/dev/mqueue
 mount -t devpts devpts /guest/dev/pts
-for folder in tmp dev/shm; do mount -t tmpfs -o mode=1777 tmpfs "/guest/$folder"; done
+for folder in tmp var/tmp dev/shm; do mount -t tmpfs -o mode=1777 tmpfs "/guest/$folder"; done
 while read -r tag path; do share "$tag" "/guest$path" loose; done </shares
 share exchange /guest/exchange mmap
 ip link set lo up

@@ -25,6 +25,8 @@ int main(void) {
     const struct timespec deadline = {time(NULL) + 30, 0};
     CHECK(pthread_kill(thread, SIGURG) == 0);
     if (sem_timedwait(&handled, &deadline) != 0) FAIL("signal %ld never arrived", sent);
+    // On one CPU, the next signal could always be there before the handler has returned.
+    if (sent % 64 == 0) usleep(100);
   }
   usleep(20000);
   if (sem_trywait(&handled) == 0) FAIL("a signal arrived twice");
