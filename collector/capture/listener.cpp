@@ -89,6 +89,8 @@ Listener::Listener() {
               .system_libraries = shared::identity_of(libraries.st_dev, libraries.st_ino)};
   sockets_ = {listen_for(session_, shared::MessageType::hello),
               listen_for(session_, shared::MessageType::file)};
+  socklen_t size = sizeof session_.network;
+  getsockopt(sockets_.processes.get(), SOL_SOCKET, shared::kNetnsCookie, &session_.network, &size);
   connections_.reset(epoll_create1(EPOLL_CLOEXEC));
   if (!connections_) throw system_error("cannot open the recording's socket");
   wake_for(sockets_.processes);

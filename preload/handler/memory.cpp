@@ -11,7 +11,7 @@ namespace {
 using shared::kMinPageBytes;
 
 long transfer(long call, const iovec* local, uint64_t count, const iovec& remote) {
-  if (g_process.avoids_kernel_copies) return -EPERM;
+  if (g_process.has_untried_filters) return -EPERM;
   const long result = sys(call, g_process.pid, local, count, &remote, 1, 0);
   // A main thread that has ended has no memory.
   return result != -ESRCH ? result : sys(call, sys(SYS_gettid), local, count, &remote, 1, 0);

@@ -90,10 +90,11 @@ struct ProcessState {
   std::atomic<bool> has_go;
   std::atomic<bool> has_interrupted_calls;  // a handler of the program's has made one fail with EINTR
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
-  bool avoids_kernel_copies;      // an inherited seccomp filter might kill for them
+  bool has_untried_filters;       // inherited ones, which might kill for any uncommon call
   int pid;
   int sample_signal;
-  uint32_t number;  // within the shared region
+  uint32_t number;         // within the shared region
+  uint64_t pid_namespace;  // known for process 1 only
   LibcCode libc_code;
   uint64_t libc_syscall;  // the function
   shared::Session session;
@@ -105,6 +106,9 @@ struct ProcessState {
 extern ProcessState g_process;
 
 inline bool is_active() { return g_process.active.load(std::memory_order_acquire); }
+
+// At start-up, and in a new fork.
+void note_own_pid();
 
 // True in a child of vfork, or of a clone that we did not see. Our memory then describes, and may be shared
 // with, another process.

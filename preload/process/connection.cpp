@@ -35,10 +35,7 @@ Value socket_option(int socket, int option, Value value = {}) {
 ucred peer_of(int socket) { return socket_option<ucred>(socket, SO_PEERCRED, {0, ~0U, ~0U}); }
 
 // Identifies the socket's network namespace. It is 0 before Linux 5.14.
-uint64_t network_of(int socket) {
-  constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE
-  return socket_option<uint64_t>(socket, kNetnsCookie);
-}
+uint64_t network_of(int socket) { return socket_option<uint64_t>(socket, shared::kNetnsCookie); }
 
 uint64_t inode_of(int descriptor) {
   struct stat status {};
@@ -47,16 +44,16 @@ uint64_t inode_of(int descriptor) {
 }
 
 // Once the collector is gone anyone may take its name, and must not be handed our stacks. In a user
-// namespace the collector's uid reads as ours, or as nobody's. Its pid still tells where that is visible, and
-// its pidfd anywhere.
+// namespace the collector's uid reads as ours, or as nobody's, as a stranger's does. Then its pidfd tells, or
+// its pid where that is visible. In another network namespace the sockets were made by a process like us.
 bool is_collector(int socket) {
+  constexpr uid_t kUnmapped = 65534;
   const ucred peer = peer_of(socket);
   const shared::Session& session = g_process.session;
-  if (peer.uid == session.collector_uid || peer.uid == sys(SYS_geteuid) ||
-      static_cast<uint64_t>(peer.pid) == session.collector_pid) {
+  if (peer.uid == session.collector_uid) return true;
+  if (peer.uid == sys(SYS_geteuid) && (peer.uid != kUnmapped || network_of(socket) != session.network))
     return true;
-  }
-  if (session.collector_inode == 0) return false;
+  if (session.collector_inode == 0) return static_cast<uint64_t>(peer.pid) == session.collector_pid;
   constexpr int kPeerPidfd = 77;  // SO_PEERPIDFD
   const ScopedDescriptor pidfd(socket_option(socket, kPeerPidfd, -1));
   return pidfd && inode_of(pidfd.get()) == session.collector_inode;
@@ -145,7 +142,9 @@ bool shares_system_libraries() {
 }
 
 NetworkMove::NetworkMove(bool wanted)
-    : connection_(wanted && is_active() ? connect_to_collector(MessageType::network) : -1) {}
+    : connection_(wanted && is_active() && !g_process.has_untried_filters
+                      ? connect_to_collector(MessageType::network)
+                      : -1) {}
 
 void NetworkMove::arrive() const {
   if (!connection_) return;

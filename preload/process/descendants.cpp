@@ -46,6 +46,7 @@ bool filter_would_kill() {
                                        {SYS_memfd_create},
                                        {SYS_mremap},
                                        {SYS_munlock},
+                                       {SYS_newfstatat},
                                        {SYS_prctl, PR_GET_NAME},
                                        {SYS_prctl, PR_GET_SECCOMP},
                                        {SYS_prctl, PR_SET_PTRACER},
@@ -58,6 +59,7 @@ bool filter_would_kill() {
                                        {SYS_sendmsg},
                                        {SYS_sigaltstack},
                                        {SYS_socket, AF_UNIX},
+                                       {SYS_statfs},
                                        {SYS_timer_create},
                                        {SYS_timer_delete},
                                        {SYS_timer_settime}};

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "preload/handler/seccomp_filters.h"
 #include "preload/handler/state.h"
 #include "preload/process/environment.h"
 #include "preload/process/resources.h"
@@ -87,7 +88,10 @@ void dismiss_keeper(long pid) {
 
 std::optional<long> signal_all_but_ours(int signal) {
   const uint64_t keepers = g_process.session.keeper_namespace;
-  if (keepers == 0 || signal < 0 || signal >= NSIG || own_pid_namespace() != keepers) return std::nullopt;
+  if (keepers == 0 || signal < 0 || signal >= NSIG || g_process.has_untried_filters ||
+      judge_call(SYS_kill, {-1, signal}) != Verdict::allowed || own_pid_namespace() != keepers) {
+    return std::nullopt;
+  }
   // Ours ignore any other signal, and the kernel's call has the merit of being atomic.
   const bool one_by_one = signal == SIGKILL || signal == SIGSTOP;
   // A process may fork just before its signal comes, so go on until a pass finds the same ones as the last.

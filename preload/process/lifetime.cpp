@@ -133,13 +133,13 @@ void start() {
   g_process.sample_signal = is_musl() ? shared::kMuslSampleSignal : shared::kGlibcSampleSignal;
   const char* debug_setting = find_variable(current_environment(), "PROF_DEBUG");
   g_debug = debug_setting != nullptr && same_text(debug_setting, "1");
-  g_process.pid = static_cast<int>(sys(SYS_getpid));
+  note_own_pid();
   if (g_process.pid < 0 || sys(SYS_gettid) != g_process.pid) return debug("not loaded by the main thread");
   if (runs_under_valgrind()) return debug("Valgrind runs this program, so it is not profiled");
   if (runs_under_emulator()) return debug("an emulator runs this program, so it is not profiled");
   locate_own_files();
   if (!find_session()) return;
-  g_process.avoids_kernel_copies = has_untried_filters();
+  g_process.has_untried_filters = has_untried_filters();
   if (const long error = join_recording(); error < 0) {
     return debug("cannot join the recording (errno ", -error, "); ", program_path(), " runs unprofiled");
   }
@@ -190,11 +190,12 @@ void after_fork_in_child() {
                                              .parent_pid = static_cast<int32_t>(sys(SYS_getppid)),
                                              .parent_process = g_process.number,
                                              .forked = 1};
-  g_process.pid = static_cast<int>(sys(SYS_getpid));
+  note_own_pid();
   g_process.number = t_child_number;
   g_process.has_threads.store(false, std::memory_order_relaxed);
   g_exited.store(false, std::memory_order_relaxed);
   unlock_process_labels();
+  unlock_modules();
   introduce_fork(record.parent_pid);
   move_thread_to_new_process();
   write_event(shared::RecordType::process_start, record);

@@ -204,6 +204,8 @@ bool publish_changes() {
 
 }  // namespace
 
+void unlock_modules() { g_publishing.store(false); }
+
 void locate_own_files() {
   g_program_file = program_file();
   g_program = make_absolute(g_program_file, g_program_path);

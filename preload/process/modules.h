@@ -22,4 +22,7 @@ bool is_go_without_libc();
 // would take that itself.
 void publish_module_changes();
 
+// In a new fork, which lacks the thread that may have been writing them.
+void unlock_modules();
+
 }  // namespace prof

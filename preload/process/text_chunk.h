@@ -14,10 +14,10 @@ class TextChunk {
 
   TextChunk() = default;
 
-  // Reading past the string's end is safe within a page.
+  // Reading past the string's end is safe within a unit of protection.
   static TextChunk of_string(const char* text) {
-    const bool near_page_end = address_of(text) % shared::kMinPageBytes > shared::kMinPageBytes - kBytes;
-    const TextChunk chunk = near_page_end ? read_by_bytes(text) : load(text);
+    const bool near_end = address_of(text) % kProtectionUnitBytes > kProtectionUnitBytes - kBytes;
+    const TextChunk chunk = near_end ? read_by_bytes(text) : load(text);
     return chunk.first(__builtin_ctz(chunk.zero_bytes() | 1U << kBytes));
   }
   static TextChunk load(const char* bytes) {

@@ -22,6 +22,8 @@ namespace prof::shared {
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
 inline constexpr uint32_t kProtocolVersion = 4;
 
+inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
+
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
 };
@@ -32,6 +34,7 @@ struct Session {
   uint64_t collector_uid;
   uint64_t collector_pid;
   uint64_t collector_inode;    // of its pidfd, which from Linux 6.9 tells it in any namespace; else 0
+  uint64_t network;            // the collector's namespace, as kNetnsCookie gives it
   uint64_t system_libraries;   // identity_of the collector's kSystemLibraries
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
   uint64_t period_ns;          // asked for

@@ -14,6 +14,7 @@
 #include "preload/process/proc_files.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
+#include "preload/wrappers/shared_bodies.h"
 #include "preload/wrappers/versioned.h"
 
 namespace prof {
@@ -126,9 +127,13 @@ int with_argument_list(const char* first, va_list& rest, Exec exec) {
 
 using prof::Environment;
 
+int prof::wrap_execve(decltype(&execve) next, const char* path, char* const* arguments,
+                      Environment environment) {
+  return replace_image(path, environment, [&](Environment edited) { return next(path, arguments, edited); });
+}
+
 PROF_EXPORT int execve(const char* path, char* const* arguments, Environment environment) noexcept {
-  return prof::replace_image(path, environment,
-                             [&](Environment edited) { return PROF_NEXT(execve)(path, arguments, edited); });
+  return prof::wrap_execve(PROF_NEXT(execve), path, arguments, environment);
 }
 
 PROF_EXPORT int execvpe(const char* name, char* const* arguments, Environment environment) noexcept {
@@ -143,15 +148,17 @@ PROF_EXPORT int fexecve(int fd, char* const* arguments, Environment environment)
                                [&](Environment edited) { return PROF_NEXT(fexecve)(fd, arguments, edited); });
 }
 
-// syscall comes here too, so libc may lack the function.
+int prof::wrap_execveat(ExecAt next, int fd, const char* path, char* const* arguments,
+                        Environment environment, int flags) {
+  return exec_descriptor(fd, path, environment,
+                         [&](Environment edited) { return next(fd, path, arguments, edited, flags); });
+}
+
 PROF_EXPORT_VERSION(execveat, "GLIBC_2.34");
 PROF_EXPORT int prof_versioned_execveat(int fd, const char* path, char* const* arguments,
                                         Environment environment, int flags) noexcept {
-  return prof::exec_descriptor(fd, path, environment, [&](Environment edited) {
-    if (PROF_HAS_NEXT(execveat))
-      return PROF_NEXT_AS(execveat, prof_versioned_execveat)(fd, path, arguments, edited, flags);
-    return static_cast<int>(PROF_NEXT(syscall)(SYS_execveat, fd, path, arguments, edited, flags));
-  });
+  return prof::wrap_execveat(PROF_NEXT_AS(execveat, prof_versioned_execveat), fd, path, arguments,
+                             environment, flags);
 }
 
 PROF_EXPORT int execv(const char* path, char* const* arguments) noexcept {

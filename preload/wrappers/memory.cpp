@@ -9,6 +9,7 @@
 #include "preload/process/proc_files.h"
 #include "preload/process/resources.h"
 #include "preload/process/text.h"
+#include "preload/wrappers/shared_bodies.h"
 
 namespace prof {
 namespace {
@@ -62,10 +63,11 @@ bool lock_program_mappings(int flags) {
 }  // namespace
 }  // namespace prof
 
-PROF_EXPORT int mlockall(int flags) noexcept {
+int prof::wrap_mlockall(decltype(&mlockall) next, int flags) {
   const bool valid = (flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)) == 0;
-  if ((flags & MCL_FUTURE) != 0) prof::g_locks_new_mappings.store(true, std::memory_order_relaxed);
-  if (prof::is_active() && valid && (flags & MCL_CURRENT) != 0 && prof::lock_program_mappings(flags))
-    return 0;
-  return PROF_NEXT(mlockall)(flags);
+  if ((flags & MCL_FUTURE) != 0) g_locks_new_mappings.store(true, std::memory_order_relaxed);
+  if (is_active() && valid && (flags & MCL_CURRENT) != 0 && lock_program_mappings(flags)) return 0;
+  return next(flags);
 }
+
+PROF_EXPORT int mlockall(int flags) noexcept { return prof::wrap_mlockall(PROF_NEXT(mlockall), flags); }

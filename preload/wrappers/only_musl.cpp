@@ -18,7 +18,7 @@ int follow_fork(Fork run) {
   const long parent = sys(SYS_getpid);
   before_fork();
   const int result = run();
-  if (sys(SYS_getpid) != parent) after_fork_in_child();
+  if (result == 0 || sys(SYS_getpid) != parent) after_fork_in_child();
   return result;
 }
 

@@ -8,6 +8,7 @@
 #include "preload/process/readable_memory.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
+#include "preload/wrappers/shared_bodies.h"
 
 namespace prof {
 namespace {
@@ -56,32 +57,35 @@ void set_program_stack(ThreadState& thread, stack_t stack) {
 }  // namespace
 }  // namespace prof
 
-PROF_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
-  prof::ThreadState* thread = prof::t_thread;
-  if (!prof::is_active() || thread == nullptr || !prof::has_signal_stack(*thread)) {
-    return PROF_NEXT(sigaltstack)(stack, previous);
+int prof::wrap_sigaltstack(decltype(&sigaltstack) next, const stack_t* stack, stack_t* previous) {
+  ThreadState* thread = t_thread;
+  if (!is_active() || thread == nullptr || !has_signal_stack(*thread)) {
+    return next(stack, previous);
   }
-  const stack_t before = prof::program_view(*thread);
-  if (prof::in_borrowed_process()) {
-    const int result = PROF_NEXT(sigaltstack)(stack, previous);
-    if (result == 0 && previous != nullptr && prof::address_of(previous->ss_sp) == thread->signal_stack.low) {
+  const stack_t before = program_view(*thread);
+  if (in_borrowed_process()) {
+    const int result = next(stack, previous);
+    if (result == 0 && previous != nullptr && address_of(previous->ss_sp) == thread->signal_stack.low) {
       *previous = before;
     }
     return result;
   }
   if (stack != nullptr) {
-    if (const int error = prof::check_new_stack(*thread, stack); error != 0) {
+    if (const int error = check_new_stack(*thread, stack); error != 0) {
       errno = error;
       return -1;
     }
-    prof::set_program_stack(*thread, *stack);
+    set_program_stack(*thread, *stack);
   }
   if (previous == nullptr) return 0;
   // The kernel finds out whether it can be written.
-  if (prof::sys(SYS_sigaltstack, nullptr, previous) == -EFAULT)
-    return PROF_NEXT(sigaltstack)(nullptr, previous);
+  if (sys(SYS_sigaltstack, nullptr, previous) == -EFAULT) return next(nullptr, previous);
   *previous = before;
   return 0;
+}
+
+PROF_EXPORT int sigaltstack(const stack_t* stack, stack_t* previous) noexcept {
+  return prof::wrap_sigaltstack(PROF_NEXT(sigaltstack), stack, previous);
 }
 
 // libc's would ask the kernel whether an alternate stack is in use, and abort on hearing that none is.

@@ -12,7 +12,8 @@
 #include "preload/process/next.h"
 #include "preload/process/readable_memory.h"
 #include "preload/process/signals.h"
-#include "preload/wrappers/versioned.h"
+
+#include "preload/wrappers/shared_bodies.h"
 
 namespace prof {
 namespace {
@@ -33,6 +34,12 @@ bool forks_in_place(long number, const CallArguments& arguments) {
 
 long call_next(long number, const CallArguments& a) {
   return PROF_NEXT(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+// Makes the call through the next library's syscall, and has any function's signature.
+template <long kNumber, class... Arguments>
+int through_syscall(Arguments... arguments) noexcept {
+  return static_cast<int>(call_next(kNumber, {to_word(arguments)...}));
 }
 
 long fork_in_place(long number, const CallArguments& arguments) {
@@ -78,21 +85,22 @@ __attribute__((noinline)) long watch_system_call(long number, const CallArgument
     case SYS_rt_sigaction:
       return is_active() ? exchange_raw_action(a) : call_next(number, a);
     case SYS_sigaltstack:
-      return is_active() ? sigaltstack(to_pointer<stack_t>(a[0]), to_pointer<stack_t>(a[1]))
-                         : call_next(number, a);
+      return wrap_sigaltstack(through_syscall<SYS_sigaltstack>, to_pointer<stack_t>(a[0]),
+                              to_pointer<stack_t>(a[1]));
     case SYS_execve:
-      return execve(to_pointer(a[0]), to_pointer<char*>(a[1]), to_pointer<char*>(a[2]));
+      return wrap_execve(through_syscall<SYS_execve>, to_pointer(a[0]), to_pointer<char*>(a[1]),
+                         to_pointer<char*>(a[2]));
     case SYS_execveat:
-      return prof_versioned_execveat(static_cast<int>(a[0]), to_pointer(a[1]), to_pointer<char*>(a[2]),
-                                     to_pointer<char*>(a[3]), static_cast<int>(a[4]));
+      return wrap_execveat(through_syscall<SYS_execveat>, static_cast<int>(a[0]), to_pointer(a[1]),
+                           to_pointer<char*>(a[2]), to_pointer<char*>(a[3]), static_cast<int>(a[4]));
     case SYS_kill:
-      return kill(static_cast<pid_t>(a[0]), static_cast<int>(a[1]));
+      return wrap_kill(through_syscall<SYS_kill>, static_cast<pid_t>(a[0]), static_cast<int>(a[1]));
     case SYS_setns:
-      return setns(static_cast<int>(a[0]), static_cast<int>(a[1]));
+      return wrap_setns(through_syscall<SYS_setns>, static_cast<int>(a[0]), static_cast<int>(a[1]));
     case SYS_unshare:
-      return unshare(static_cast<int>(a[0]));
+      return wrap_unshare(through_syscall<SYS_unshare>, static_cast<int>(a[0]));
     case SYS_mlockall:
-      return mlockall(static_cast<int>(a[0]));
+      return wrap_mlockall(through_syscall<SYS_mlockall>, static_cast<int>(a[0]));
     case SYS_prctl:
     case SYS_seccomp:
       return call_confining(number, a, call_next);

@@ -126,6 +126,15 @@ static void leave_child(void) {
   at_last();
 }
 
+// The child is process 1 as well, and shares our memory.
+static void vfork_process_1(void) {
+  CHECK(unshare(CLONE_NEWPID) == 0);
+  const pid_t pid = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (pid == 0) _exit(0);
+  reap(pid);
+  at_last();
+}
+
 static void crash(void) {
   burn(1000);
   __builtin_trap();
@@ -203,7 +212,7 @@ int main(int count, char** all) {
                MODE(kill_all),    MODE(leave_child),     MODE(crash),
                MODE(launch),      MODE(clone_fork),      MODE(clone_vfork),
                MODE(clone_files), MODE(thread_unshares), MODE(ask_to_join),
-               MODE(take_name)};
+               MODE(take_name),   MODE(vfork_process_1)};
   arguments = all;
   for (size_t i = 0; count > 1 && i < sizeof modes / sizeof *modes; ++i) {
     if (strcmp(all[1], modes[i].name) != 0) continue;

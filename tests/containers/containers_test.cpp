@@ -226,6 +226,13 @@ TEST_CASE("another process 1 below the first does not wait for the profile, or e
   check_whole(recording, {"in_spawn", "at_last"});
 }
 
+TEST_CASE("process 1 does not take a vfork child with the same pid for itself") {
+  if (skipped_without_namespaces()) return;
+  const Recording recording;
+  check_silent_success(as_process_1(recording, "$1 vfork_process_1"));
+  check_whole(recording, {"at_last"});
+}
+
 TEST_CASE("a program that cannot join is listed with the cause") {
   if (skipped_without_namespaces() || skipped_without({"bwrap"})) return;
   const Recording recording;
@@ -310,6 +317,20 @@ TEST_CASE("another user who has taken the name in a network namespace is sent no
   const std::string said = listener.wait_for_output("got");
   CHECK(occurrences(said, "got 0\n") == occurrences(said, "got"));
   CHECK(other.recording.info().unprofiled.size() == 1);
+}
+
+TEST_CASE("another user who takes the name after the recording is sent nothing from a user namespace") {
+  if (skipped_without_root()) return;
+  const Recording recording;
+  const std::string session = output_of(recording.record({.arguments = {"printenv", "PROF_SESSION"}}));
+  const std::string contained = recording.folder().copy(build_path("tests/containers/contained"));
+  const RunningProgram listener(
+      {.arguments = {contained, "take_name", session.substr(0, 16)}, .ordinary_user = true});
+  listener.wait_for_output("listening");
+  output_of({.arguments = {"unshare", "-U", "env", "LD_PRELOAD=" + library_path(),
+                           "PROF_SESSION=" + split_at(session, '\n').at(0), "true"}});
+  const std::string said = listener.wait_for_output("got");
+  CHECK(occurrences(said, "got 0\n") == occurrences(said, "got"));
 }
 
 TEST_CASE("the steps of the Dockerfile work in a read-only root, with perf events refused") {

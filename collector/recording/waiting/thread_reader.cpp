@@ -104,20 +104,25 @@ bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer,
 }
 
 std::string ThreadReader::read_labels(uint64_t table) const {
-  // Another thread may be writing. An entry is whole if its version is the same in a later copy.
+  // Another thread may be writing. An entry is whole if its version is the same in an earlier and a later
+  // copy. The kernel orders nothing within one, so the fences pair with the writer's release.
   constexpr int kAttempts = 3;
   std::string labels;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     shared::LabelTable first{};
     shared::LabelTable second{};
+    shared::LabelTable third{};
     if (!read_remote_value(thread_.tid, table, first) || first.size == 0) break;
+    std::atomic_thread_fence(std::memory_order_acquire);
     if (!read_remote_value(thread_.tid, table, second)) break;
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (!read_remote_value(thread_.tid, table, third)) break;
     labels.clear();
     bool whole = true;
     for (uint32_t i = 0; i < std::min(first.size.load(), shared::kMaxLabels); ++i) {
       const uint64_t version = first.entries[i].version;
-      const shared::Label& label = first.entries[i].buffers[version & 1];
-      if (version != second.entries[i].version) {
+      const shared::Label& label = second.entries[i].buffers[version & 1];
+      if (version != third.entries[i].version) {
         whole = false;
       } else if (label.key[0] != '\0') {
         labels.append(reinterpret_cast<const char*>(&label), sizeof label);

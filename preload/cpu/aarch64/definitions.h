@@ -18,6 +18,7 @@
 namespace prof {
 
 inline constexpr uint64_t kCallInstructionBytes = 4;
+inline constexpr uint64_t kProtectionUnitBytes = 16;  // what one memory tag covers
 inline constexpr uint64_t kLeastSignalStackBytes = 5120;
 
 // This kernel has only their successors, so these are numbers that no call has.

@@ -16,6 +16,7 @@
 namespace prof {
 
 inline constexpr uint64_t kCallInstructionBytes = 2;
+inline constexpr uint64_t kProtectionUnitBytes = 4096;  // a page
 inline constexpr uint64_t kLeastSignalStackBytes = 2048;
 
 inline constexpr long kForkCall = SYS_fork;
