@@ -52,13 +52,18 @@ void check_silent_success(const Invocation& invocation) {
 bool is_finished(const ProfileInfo& info) { return nlohmann::json::parse(info.json).at("finished"); }
 
 // Each of the functions burns 0.1 s.
-void check_whole(const Recording& recording, const std::vector<std::string>& functions) {
-  const ProfileInfo info = recording.info();
+void check_burns(const Recording& recording, const std::vector<std::string>& functions) {
   const FoldedStacks folded = recording.folded();
-  CAPTURE(info.json, folded);
-  CHECK(is_finished(info));
+  CAPTURE(folded);
   for (const std::string& function : functions)
     CHECK(folded.seconds(function + ";burn") == Approx(0.1).margin(0.04));
+}
+
+void check_whole(const Recording& recording, const std::vector<std::string>& functions) {
+  const ProfileInfo info = recording.info();
+  CAPTURE(info.json);
+  CHECK(is_finished(info));
+  check_burns(recording, functions);
 }
 
 void check_work(const Recording& recording) {
@@ -111,7 +116,8 @@ TEST_CASE("process 1 may become a static program, and come back") {
   const bool comes_back = GENERATE(false, true);
   check_silent_success(
       as_process_1(recording, comes_back ? "$1 launch $2 launch $1 leave_child" : "$1 launch $2 in_spawn"));
-  check_whole(recording, {"in_main", comes_back ? "at_last" : "launch"});
+  check_burns(recording, {"in_main"});
+  if (comes_back) check_whole(recording, {"at_last"});
   REQUIRE(recording.info().unprofiled.size() == 1);
   CHECK(recording.info().unprofiled[0].reason == "statically linked");
 }

@@ -1,4 +1,6 @@
 // Descendants that can be profiled and those that cannot, and company in LD_PRELOAD.
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -31,6 +33,16 @@ bool build_greeter(const TempFolder& folder, std::vector<std::string> compiler) 
   }
   REQUIRE(status == 4);
   return true;
+}
+
+// It is the loader's name that tells, so ours under uClibc's name will do.
+bool build_greeter_for_other_libc(const TempFolder& folder) {
+  Dl_info loader{};
+  REQUIRE(dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) !=
+          0);  // NOLINT(performance-no-int-to-ptr)
+  const std::string name = folder / "ld-uClibc.so.0";
+  REQUIRE(symlink(loader.dli_fname, name.c_str()) == 0);
+  return build_greeter(folder, {"cc", "-Wl,--dynamic-linker=" + name});
 }
 
 std::string reason_for(const ProfileInfo& info, const std::string& program) {
@@ -101,7 +113,7 @@ TEST_CASE("a 32-bit descendant runs and is listed") {
 
 TEST_CASE("a descendant with another C library runs and is listed") {
   const Recording recording;
-  if (build_greeter(recording.folder(), {"musl-gcc", "-O"})) check_greeter_unprofiled(recording, "libc");
+  if (build_greeter_for_other_libc(recording.folder())) check_greeter_unprofiled(recording, "libc");
 }
 
 TEST_CASE("a set-user-ID descendant runs and is listed") {
@@ -125,7 +137,7 @@ TEST_CASE("a descendant with file capabilities runs and is listed") {
 
 TEST_CASE("a script whose interpreter cannot take the preload runs and is listed") {
   const Recording recording;
-  if (!build_greeter(recording.folder(), {"musl-gcc", "-O"})) return;
+  if (!build_greeter_for_other_libc(recording.folder())) return;
   const std::string script = recording.folder().write("script", "#!" + recording.folder() / "greeter" + "\n");
   REQUIRE(chmod(script.c_str(), 0755) == 0);
   CHECK(output_of(recording.record({.arguments = {"sh", "-c", "./script; echo $?"}})) == "hello\n4\n");
