@@ -18,14 +18,15 @@ constexpr size_t kMostComparedPaths = 20000;
 constexpr double kExplainedByCallees = 0.7;
 
 bool is_spread_out(const ChangeMeter& meter) {
-  double most_seconds = meter.reference.blameable_seconds;
+  const double half = meter.estimator.total().estimate / 2;
+  // That bound is measured against the rest of the program, which would have grown by the other half.
+  double most_seconds = meter.reference.blameable_seconds * (1 + std::max(half, 0.0));
   // A new function is tested only through its caller, which may be too large to single out.
   for (size_t part = 1; part < meter.tally.parts().size(); part += 2) {
     if (!meter.tally.tree().functions[meter.tally.parts()[part].function].sampled[kBase])
       most_seconds = std::max(most_seconds, mean(meter.times.parts[part][kNew]));
   }
-  return !meter.reference.moved &&
-         most_seconds * meter.share_per_second() < meter.estimator.total().estimate / 2;
+  return !meter.reference.moved && most_seconds * meter.share_per_second() < half;
 }
 
 void swap_sides(MatchedRuns& tree) {

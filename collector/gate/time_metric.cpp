@@ -4,13 +4,22 @@
 #include <array>
 #include <cmath>
 
+#include "collector/analysis/frames.h"
 #include "collector/base/error.h"
 
 namespace prof::gate {
 namespace {
 
 // A moment belongs to the threads of the first of these that has any.
-enum Claim : uint8_t { kRunning, kWaiting, kIdle, kClaims };
+enum Claim : uint8_t { kRunning, kWaiting, kIdle, kWaitingForChild, kClaims };
+
+// What the child does meanwhile is the cause of such a wait.
+bool waits_for_child(const Function& leaf) {
+  static const std::array kWaits = {marker_function(Marker::waiting, "wait4"),
+                                    marker_function(Marker::waiting, "waitid"),
+                                    marker_function(Marker::waiting, "vfork")};
+  return std::ranges::count(kWaits, leaf.name, &Function::name) > 0;
+}
 
 // Replaces each sample's length by its share of that time.
 void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples) {
@@ -28,6 +37,12 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
   std::ranges::sort(edges);
 
   const std::vector<bool> idle = analysis::idle_threads(profile);
+  const auto claim_of = [&](const Sample& sample) {
+    if (sample.state != SampleState::waiting) return kRunning;
+    if (sample.stack != kNone && waits_for_child(analysis::physical_function(profile, sample.stack)))
+      return kWaitingForChild;
+    return idle[sample.thread] ? kIdle : kWaiting;
+  };
   std::array<int64_t, kClaims> open{};
   std::array<double, kClaims> earned_ns{};  // by a sample of that claim, had it been open all along
   for (size_t i = 0; i < edges.size(); ++i) {
@@ -38,9 +53,7 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
           static_cast<double>(open[first]);
     }
     Sample& sample = samples[edges[i].sample];
-    const Claim claim = sample.state != SampleState::waiting ? kRunning
-                        : idle[sample.thread]                ? kIdle
-                                                             : kWaiting;
+    const Claim claim = claim_of(sample);
     open[claim] += edges[i].is_end ? -1 : 1;
     sample.value = std::llround(earned_ns[claim]) - (edges[i].is_end ? sample.value : 0);
   }

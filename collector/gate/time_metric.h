@@ -13,7 +13,7 @@ inline constexpr const char* kElapsedMetric = "elapsed";
 // Both throw Error for another metric.
 const Metric& time_metric(const std::string& name);
 // Elapsed time has no samples of its own. Each moment is shared among the threads that could run then, or
-// else among those that waited, of which idle_threads() come last.
+// else among those that waited. Of these, idle_threads() come late, and waits for a child last.
 std::vector<Sample> select_time(const Profile& profile, const analysis::Selection& selection);
 
 // Where a run's total comes from. Only the whole of its CPU time or elapsed time is known exactly.

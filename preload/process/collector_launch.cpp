@@ -113,9 +113,11 @@ long spawn_detached(const char* path, const int (&pipe)[2]) {
     if (collector == 0) become_collector(path, pid, pipe[1], pipe);
     if (collector < 0)
       say("prof: cannot start the collector (errno ", -collector, "); the program runs unprofiled");
-    if (!needs_keeper()) exit_now();
-    close_descriptors_from(0);
-    keep_forever();
+    if (needs_keeper()) {
+      close_descriptors_from(0);
+      keep(collector);
+    }
+    exit_now();
   }
   if (child > 0 && !needs_keeper()) sys(SYS_wait4, child, nullptr, __WCLONE, nullptr);
 

@@ -19,6 +19,8 @@
 namespace prof {
 namespace {
 
+constexpr int kDismissal = SIGUSR1;
+
 // 0 unless the name is a number.
 long pid_named(const char* name) {
   long pid = 0;
@@ -64,14 +66,22 @@ void become_keeper() {
   exchange_kernel_action(SIGCHLD, &ignored, nullptr);
 }
 
-void keep_forever() {
+void keep(long collector) {
   sys(SYS_chdir, +"/");
   // A search for the program by name, as by pgrep, must not find this copy of it.
   sys(SYS_prctl, PR_SET_NAME, +"prof-keeper");
   for (char** argument = initial_arguments(); *argument != nullptr; ++argument) {
     for (char* letter = *argument; *letter != '\0'; ++letter) *letter = '\0';
   }
-  for (;;) sys(SYS_ppoll, nullptr, 0, nullptr, nullptr);
+  // A signal for many processes, as from kill(-1), has another code.
+  const SignalMask dismissal = bit_of(kDismissal);
+  for (siginfo_t info{}; info.si_code != SI_TKILL || info.si_pid != 1;)
+    sys(SYS_rt_sigtimedwait, &dismissal, &info, nullptr, sizeof dismissal);
+  // Process 1 would adopt a collector that outlived us, if only by a moment.
+  if (collector > 0 && sys(SYS_wait4, collector, nullptr, WNOHANG, nullptr) == 0)
+    sys(SYS_kill, collector, SIGKILL);
+  while (sys(SYS_wait4, -1, nullptr, 0, nullptr) == -EINTR) {
+  }
 }
 
 void note_keeper(long pid) {
@@ -80,8 +90,7 @@ void note_keeper(long pid) {
 }
 
 void dismiss_keeper(long pid) {
-  sys(SYS_kill, -pid, SIGKILL);
-  sys(SYS_kill, pid, SIGKILL);
+  sys(SYS_tgkill, pid, pid, kDismissal);
   while (sys(SYS_wait4, pid, nullptr, __WCLONE, nullptr) == -EINTR) {
   }
 }

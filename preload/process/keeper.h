@@ -9,8 +9,9 @@
 namespace prof {
 
 // In that child, which leads a session and blocks all signals: before it starts the collector, and after.
+// The second returns only when it is dismissed.
 void become_keeper();
-[[noreturn]] void keep_forever();
+void keep(long collector);
 
 // In process 1. The first puts the keeper in the session, and the second ends one that has no collector.
 void note_keeper(long pid);

@@ -144,4 +144,14 @@ TEST_CASE("each moment of elapsed time goes to the threads that ran, or else to 
   CHECK(values == std::vector<int64_t>{300, 300, 300, 100});
 }
 
+TEST_CASE("elapsed time goes to a waiting child, and to its parent's wait only when the child is gone") {
+  Profile profile = profile_from_folded("[waiting: wait4] 1\n[waiting: poll] 1");
+  profile.threads.resize(2, profile.threads.front());
+  profile.samples = {{1000, 1000, 0, profile.samples[0].stack, kNone, SampleState::waiting, kWallMetric},
+                     {900, 900, 1, profile.samples[1].stack, kNone, SampleState::waiting, kWallMetric}};
+  const std::vector<Sample> shared = gate::select_time(profile, {.metric = "elapsed"});
+  CHECK(shared.at(0).value == 100);
+  CHECK(shared.at(1).value == 900);
+}
+
 }  // namespace prof::test

@@ -81,6 +81,17 @@ TEST_CASE("simulated: a new function that calls old ones is not taken for a slow
         }) >= 7);
 }
 
+TEST_CASE(
+    "simulated: two functions that multiply the time between them are not called a slowdown of everything") {
+  const SimulatedProgram base = {{"main;a", 1, 1, 0.8}, {"main;b", 8, 1, 0.8}, {"main;c", 45, 1, 0.3}};
+  const SimulatedProgram changed = scaled(scaled(base, "a", 150), "b", 18);
+  SimulatedMachine machine(kSharedMachine, 3);
+  int spread_out = 0;
+  for (int i = 0; i < 50; ++i)
+    spread_out += machine.compare(base, changed, {.max_pairs = 6}).comparison.evidence.spread_out ? 1 : 0;
+  CHECK(spread_out <= 2);
+}
+
 TEST_CASE("simulated: the cost of sharing a CPU does not shrink a change") {
   const SimulatedProgram program = with_each_path(typical_program(), &SimulatedPath::sharing_cost, 1);
   // Uncorrected, this is 3%.

@@ -111,7 +111,7 @@ TEST_CASE("elapsed time sees a longer wait, and CPU time passes it with a warnin
       here.json(1, comparing(base, changed, {"--together", "--metric", "elapsed"}));
   CHECK(elapsed["together"] == false);
   CHECK(elapsed["new_seconds"] > 0.31);
-  CHECK_THAT(elapsed["blame"][0]["path"].dump(), Contains("\"nap\""));
+  CHECK_THAT(elapsed["blame"].at(0)["path"].dump(), Contains("\"nap\""));
 
   const std::string text = here.expect(0, comparing(base, changed, {"--together", "--threshold", "50%"})).out;
   CHECK_THAT(split_at(text, '\n').front(), !StartsWith("Inconclusive") && Contains("but elapsed time grew"));

@@ -39,8 +39,7 @@ TEST_CASE("all but one in a thousand of sqlite's stacks are complete") {
   int64_t samples = 0;
   double complete = 0;
   while (samples < 2000) {
-    output_of(recording.record({.arguments = {"sqlite3", ":memory:", query},
-                                .environment = {{"SQLITE_TMPDIR", recording.folder().path()}}}));
+    output_of(recording.record({.arguments = {"sqlite3", ":memory:", query}}));
     const ProfileInfo info = recording.info();
     REQUIRE(info.samples > 100);
     samples += info.samples;
