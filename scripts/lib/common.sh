@@ -131,8 +131,9 @@ run_tests() {
   shift 2
   mkdir -p "${results%/*}"
   rm -f "$results"
-  ctest --test-dir "$folder" -j "$jobs" --output-on-failure --no-tests=error --output-junit "$results" \
-    --test-output-size-passed 100000 "$@"
+  # Go compiles its standard library once for each cache.
+  GOCACHE=$(realpath -m "$build_dir/go-cache") ctest --test-dir "$folder" -j "$jobs" --output-on-failure \
+    --no-tests=error --output-junit "$results" --test-output-size-passed 100000 "$@"
 }
 
 list_skips() { python3 "$root/scripts/lib/skips.py" "$@"; }

@@ -18,7 +18,7 @@ const source = (/** @type {string} */ name) => fileURLToPath(new URL(`programs/$
 const folder = mkdtempSync(join(tmpdir(), "prof-agreement-"));
 const file = join(folder, "all.prof");
 process.chdir(folder);
-Object.assign(process.env, { GOCACHE: join(folder, "cache"), GOTOOLCHAIN: "local" });
+process.env.GOTOOLCHAIN = "local";
 after(() => rmSync(folder, { recursive: true }));
 
 run("g++", "-O2", "-g", "-fno-optimize-sibling-calls", "-fno-ipa-icf", "-o", "native", source("first.cpp"), source("second.cpp"));

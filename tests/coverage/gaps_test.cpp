@@ -28,7 +28,7 @@ var sum int
 func main() { for end := time.Now().Add(time.Second / 2); time.Now().Before(end); { sum++ } }
 )");
   output_of({.arguments = {"go", "build", "-buildmode=pie", "-o", recording.folder() / "app", source},
-             .environment = {{"CGO_ENABLED", "0"}, {"GOCACHE", recording.folder() / "cache"}}});
+             .environment = {{"CGO_ENABLED", "0"}}});
   for (const char* clock : {"auto", "timer"}) {
     output_of(recording.record({.arguments = {"./app"}}, {"--clock", clock}));
     const ProfileInfo info = recording.info();

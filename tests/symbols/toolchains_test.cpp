@@ -169,7 +169,7 @@ func main() { println(part(cold(3))) })");
                                   "-buildmode=c-shared mixed.go", "-ldflags=-linkmode=internal mixed.go",
                                   "-buildmode=pie -ldflags=-extldflags=-fuse-ld=lld mixed.go"}) {
     CAPTURE(build);
-    run_script(folder, "GOCACHE=$PWD/cache GOTOOLCHAIN=local go build -o app " + build +
+    run_script(folder, "GOTOOLCHAIN=local go build -o app " + build +
                            "; strip -g app -o symbols; strip app -o stripped");
     const auto start_of = [&](const char* symbol) { return address_of_symbol(folder, "app", symbol); };
     const auto function_at = [&](const char* file, const char* symbol) {

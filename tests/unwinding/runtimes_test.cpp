@@ -93,8 +93,7 @@ TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left
   if (skipped_without({"go"})) return;
   const Recording recording;
   const std::string program = recording.folder() / "busy";
-  output_of({.arguments = {"go", "build", "-o", program, runtime_source("busy.go")},
-             .environment = {{"GOCACHE", recording.folder() / "cache"}}});
+  output_of({.arguments = {"go", "build", "-o", program, runtime_source("busy.go")}});
   output_of(recording.record({.arguments = {program, "0.6"}}));
   const FoldedStacks folded = recording.folded();
   INFO(folded);
