@@ -77,8 +77,9 @@ int main(void) {
   deeper_variable_frame();
   variable_frame(counter * 100);
   realigned_frame(counter * 10);
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  // clock_gettime starts again after each tick, so a slow stepper would never see it return.
+  struct timespec resolution;
+  clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
   int numbers[] = {3, 1, 2};
   qsort(numbers, 3, sizeof *numbers, compare);
   sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
