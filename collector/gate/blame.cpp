@@ -208,20 +208,15 @@ std::optional<Culprit> culprit_by_seconds(const ChangeMeter& meter, PathMask& un
   return blame_best(meter, suspects, meter.times, unblamed);
 }
 
-// A function that is nearly the whole program has nothing to move against, so seconds must name it.
 std::optional<Culprit> dominant_culprit(const ChangeMeter& meter, PathMask& unblamed) {
-  const BySide<double> totals = means(meter.estimator.totals());
-  const std::vector<Part>& parts = meter.tally.parts();
-  for (size_t self = 0; self < parts.size(); self += 2) {
-    const Series& seconds = meter.times.parts[self];
-    if (mean(seconds[kNew]) < totals[kNew] * kBulkOfGrowth) continue;
-    const TimeChange time = meter.by_either_evidence(seconds, meter.reference.times.parts[self], 1);
-    if (time.trend != Trend::slower) continue;
-    const std::vector<double> growth = path_growth(meter, meter.tally.everything());
-    const PathId path = most_grown_path(meter.tally.tree(), parts[self].function, growth);
-    return blame(meter, {self, time, 0, path}, meter.times, growth, unblamed);
-  }
-  return {};
+  const std::optional<size_t> self = dominant_part(meter);
+  if (!self) return {};
+  const TimeChange time =
+      meter.by_either_evidence(meter.times.parts[*self], meter.reference.times.parts[*self], 1);
+  if (time.trend != Trend::slower) return {};
+  const std::vector<double> growth = path_growth(meter, meter.tally.everything());
+  const PathId path = most_grown_path(meter.tally.tree(), meter.tally.parts()[*self].function, growth);
+  return blame(meter, {*self, time, 0, path}, meter.times, growth, unblamed);
 }
 
 // Where nothing stands out, the growth is still known to be under the smallest function that holds most of
@@ -249,6 +244,14 @@ std::optional<Culprit> enclosing_culprit(const ChangeMeter& meter) {
 }
 
 }  // namespace
+
+std::optional<size_t> dominant_part(const ChangeMeter& meter) {
+  const double total = mean(meter.estimator.totals()[kNew]);
+  for (size_t self = 0; self < meter.tally.parts().size(); self += 2) {
+    if (mean(meter.times.parts[self][kNew]) >= total * kBulkOfGrowth) return self;
+  }
+  return {};
+}
 
 std::vector<Culprit> find_culprits(const ChangeMeter& meter, PathMask& unexplained) {
   std::vector<Culprit> culprits;

@@ -18,6 +18,7 @@ constexpr size_t kMostComparedPaths = 20000;
 constexpr double kExplainedByCallees = 0.7;
 
 bool is_spread_out(const ChangeMeter& meter) {
+  if (dominant_part(meter)) return false;
   const double half = meter.estimator.total().estimate / 2;
   // That bound is measured against the rest of the program, which would have grown by the other half.
   double most_seconds = meter.reference.blameable_seconds * (1 + std::max(half, 0.0));

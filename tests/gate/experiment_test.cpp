@@ -89,7 +89,19 @@ TEST_CASE(
   int spread_out = 0;
   for (int i = 0; i < 50; ++i)
     spread_out += machine.compare(base, changed, {.max_pairs = 6}).comparison.evidence.spread_out ? 1 : 0;
-  CHECK(spread_out <= 2);
+  CHECK(spread_out == 0);
+}
+
+TEST_CASE("simulated: a function that is nearly the whole program is named, though the rest moved with it") {
+  const SimulatedProgram slow = {{"main;parse", 1000}, {"main;start", 20}};
+  const SimulatedProgram fast = scaled(slow, "main", 0.1);
+  SimulatedMachine machine(kWildMachine, 3);
+  int named = 0;
+  for (int i = 0; i < 25; ++i) {
+    named += machine.compare(slow, fast).comparison.evidence.gains.empty() ? 0 : 1;
+    named += machine.compare(fast, slow).comparison.evidence.culprits.empty() ? 0 : 1;
+  }
+  CHECK(named >= 48);
 }
 
 TEST_CASE("simulated: the cost of sharing a CPU does not shrink a change") {
