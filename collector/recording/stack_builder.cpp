@@ -128,7 +128,8 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
                              StackMemo& memo) {
   const bool truncated = memo.calls.truncation != unwinding::Truncation::none;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
-  memo.nodes.resize(std::min(reused, memo.nodes.size()));
+  const size_t started = unwinding::count_started_frames(mappings(process.id).at(time_ns), memo.calls);
+  memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
 
   StackId stack = kNone;
   if (!memo.nodes.empty()) {
@@ -138,7 +139,7 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
   }
   // An address in generated code may get another name at any time, so the memo ends there.
   bool memorable = true;
-  for (size_t i = memo.nodes.size(); i < memo.calls.frames.size(); ++i) {
+  for (size_t i = memo.nodes.size(); i < started; ++i) {
     const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
     if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;

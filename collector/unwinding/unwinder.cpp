@@ -234,6 +234,16 @@ void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const
   StackWalk(space, snapshot, options, trampolines_, flows_, walked_, stack).run();
 }
 
+size_t count_started_frames(const AddressSpace& space, const CallStack& stack) {
+  const size_t size = stack.frames.size();
+  if (size < 3 || !stack.checkpoints[size - 3].interrupted) return size;
+  const CodeMapping* mapping = space.find({stack.checkpoints.back().pc});
+  if (mapping == nullptr || !mapping->module) return size;
+  const ElfAddress leaf{stack.frames.back().address};
+  const std::optional<elf::ElfRange> handler = mapping->module->function_at(leaf);
+  return handler && handler->start == leaf ? size - 2 : size;
+}
+
 const char* describe(Truncation cause) {
   switch (cause) {
     case Truncation::none:

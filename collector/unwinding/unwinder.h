@@ -29,4 +29,8 @@ class Unwinder {
   ControlFlowCache flows_;
 };
 
+// How many of the frames have used time. If two signals come due together, the kernel delivers the second at
+// the entry of the first one's handler, so neither that handler nor its trampoline has run.
+size_t count_started_frames(const AddressSpace& space, const CallStack& stack);
+
 }  // namespace prof::unwinding

@@ -7,6 +7,14 @@
 namespace prof::test {
 namespace {
 
+TEST_CASE("a signal that comes due with a sample does not take its time") {
+  const Recording recording;
+  CHECK(output_of(recording.record(program("own_cpu_timer"), {"--clock", "timer"})) == "ok\n");
+  const FoldedStacks folded = recording.folded();
+  CAPTURE(folded);
+  CHECK(folded.share("main;work") - folded.share("work;*") > 0.8);
+}
+
 TEST_CASE("io_uring workers are named, and their time is not counted as sampled") {
   const Recording recording;
   const Invocation reader = program("io_uring_reads");
