@@ -18,6 +18,7 @@ int64_t take_estimated_cpu(CapturedThread& thread, int64_t estimate_ns) {
   const auto cpu_ns = read_thread_cpu_ns(thread.address());
   if (cpu_ns) estimate_ns = std::clamp<int64_t>(*cpu_ns - thread.latest_cpu_ns, 0, estimate_ns);
   thread.advance_cpu(thread.latest_cpu_ns + estimate_ns);
+  thread.weigher.note_estimate(estimate_ns);
   return estimate_ns;
 }
 

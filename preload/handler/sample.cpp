@@ -116,6 +116,7 @@ bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan
 }
 
 void account_until(ThreadState& thread, int64_t cpu_ns) {
+  if (cpu_ns == 0) return;  // the clock may be read again later, as once a filter is in place
   thread.sampling.previous_cpu_ns = cpu_ns;
   thread.slot->accounted_cpu_ns.store(cpu_ns, std::memory_order_relaxed);
 }

@@ -31,6 +31,11 @@ SampleWeight SampleWeigher::weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint3
   const bool from_task_clock = (flags & shared::kFromTaskClock) != 0;
   const bool in_kernel = !from_task_clock && (flags & shared::kInKernel) != 0;
   const bool measured = is_measured_gap(previous_cpu_ns, cpu_ns);
+  if (measured) {
+    const int64_t in_gap_ns = std::min(estimated_ns_, cpu_ns - previous_cpu_ns - 1);
+    previous_cpu_ns += in_gap_ns;
+    debt_ns_ -= std::exchange(estimated_ns_, 0) - in_gap_ns;
+  }
   last_cpu_ns_ = cpu_ns;
   last_counted_ = (flags & (shared::kPaused | shared::kBlocksOnly)) == 0;
   only_one_tick_ = !started_ && !from_task_clock;

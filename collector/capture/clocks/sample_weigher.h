@@ -24,6 +24,9 @@ class SampleWeigher {
   // safe.
   SampleWeight weigh(int64_t cpu_ns, int64_t previous_cpu_ns, uint32_t flags, int64_t time_ns = 0);
 
+  // The weight that a sample without a CPU clock was given in the end. The next measured gap includes it.
+  void note_estimate(int64_t weight_ns) { estimated_ns_ += weight_ns; }
+
   // The task clock's period from now on, which strays from the one asked for.
   void set_period(int64_t period_ns) { rate_.period_ns = period_ns; }
 
@@ -46,6 +49,7 @@ class SampleWeigher {
   int64_t last_cpu_ns_ = 0;
   int64_t past_tick_ns_ = 0;  // how long after its tick the last timer sample came
   int64_t since_task_clock_ns_ = 0;
+  int64_t estimated_ns_ = 0;
   int64_t debt_ns_ = 0;      // CPU time seen and not yet given to a sample; negative when paid ahead
   bool task_clock_ = false;  // the last sample in user code came from it
   bool last_counted_ = false;
