@@ -19,7 +19,7 @@ constexpr size_t kMostHeldSamples = 4096;
 void HeldSamples::add(uint32_t cost_class, Sample sample) {
   settle_thinned(sample.time_ns - kEndOfSpellNs);
   Sample& thinned = thinned_[cost_class];
-  sample.value += thinned.value;
+  sample.value += thinned.value + std::exchange(taken_back_ns_, 0);
   thinned = sample;
   thinned.value = 0;
   hold(sample);
@@ -68,8 +68,11 @@ void HeldSamples::write_settled(ProfileWriter& writer, int64_t paid_ahead_ns) {
   }
 }
 
-void HeldSamples::write_all(ProfileWriter& writer) {
+void HeldSamples::write_all(ProfileWriter& writer, int64_t paid_ahead_ns) {
   settle_thinned(INT64_MAX);
+  const int64_t held_ns = weight_ns_;
+  adjust(-paid_ahead_ns);
+  taken_back_ns_ += held_ns - weight_ns_;
   for (const Sample& sample : std::exchange(samples_, {})) writer.append(sample);
   weight_ns_ = 0;
 }

@@ -20,7 +20,8 @@ class HeldSamples {
 
   // Keeps the last sample, and enough weight to take `paid_ahead_ns` back from.
   void write_settled(ProfileWriter& writer, int64_t paid_ahead_ns);
-  void write_all(ProfileWriter& writer);
+  // The thread may never be heard of again, so `paid_ahead_ns` is taken back now. Its next sample gets that.
+  void write_all(ProfileWriter& writer, int64_t paid_ahead_ns = 0);
 
  private:
   void hold(const Sample& sample);
@@ -28,6 +29,7 @@ class HeldSamples {
 
   std::deque<Sample> samples_;
   int64_t weight_ns_ = 0;
+  int64_t taken_back_ns_ = 0;
   // By class: the last sample's stack, with the time and the sum of the thinned ones since.
   std::map<uint32_t, Sample> thinned_;
 };

@@ -86,7 +86,7 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
 
 void ProfileRecorder::write_so_far(int64_t now_ns) {
   for (const capture::CapturedThread* thread : capture_.threads()) {
-    threads_.at(thread->id).held.write_all(writer_);
+    threads_.at(thread->id).held.write_all(writer_, thread->weigher.paid_ahead_ns());
     put(thread->id, thread->describe(now_ns));
     if (thread->claim.tid == thread->claim.pid) put(thread->process.id, thread->process.describe(now_ns));
   }
