@@ -117,7 +117,6 @@ void install_when_ended(recording::Destination& destination, const capture::Capt
 void collect_for(pid_t pid, const std::string& program) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
     throw Error("collect is for libprof.so to run; try prof record");
-  Descriptor handshake(kHandshakeFd);
   reserve_standard_descriptors();
   const SignalQueue signals(choose_signals(pid));
   prepare_to_collect();
@@ -133,8 +132,9 @@ void collect_for(pid_t pid, const std::string& program) {
   const FirstStderr first_stderr;
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
   // A daemon's collector should not keep a file system busy.
-  if (chdir("/") != 0 || !write_fully(handshake.get(), variable)) return;
-  handshake.reset();
+  if (chdir("/") != 0 || !write_fully(kHandshakeFd, variable)) return;
+  // After a failure only our exit closes it, so that the program waits until the cause has been printed.
+  close(kHandshakeFd);
   destination.begin();
 
   session.attempt([&] { record_until_all_have_ended(session, pid, first, signals); });
