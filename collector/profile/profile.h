@@ -64,6 +64,15 @@ enum class Marker : uint8_t {
   profiler,  // a stack that holds only the preloaded library's frames
 };
 
+// One of several functions that had the same code, of which the compiler or the linker kept one copy.
+struct FoldedFunction {
+  std::string symbol;  // what a Location::callee calls it
+  std::string name;
+  std::string signature;
+  std::string unit;
+  bool operator==(const FoldedFunction&) const = default;
+};
+
 struct Function {
   std::string name;       // qualified, without parameters; "module+0xstart" where there is no name
   std::string signature;  // with parameters; empty when it equals the name
@@ -79,6 +88,9 @@ struct Function {
   uint64_t size = 0;
   // For a static function, the symbol table's name for its source file.
   std::string unit;
+  // The functions that share this code, if several do; then the name says so. The file, the lines and the
+  // inlined calls are those of the first. Reading a profile picks one of them wherever the caller tells.
+  std::vector<FoldedFunction> folded;
   bool operator==(const Function&) const = default;
 };
 
@@ -97,6 +109,7 @@ struct Location {
   ModuleId module = kNone;
   uint64_t address = 0;             // ELF address (run-time for JIT code); return addresses less one
   std::vector<SourceFrame> frames;  // the physical function first, then those inlined into it
+  std::string callee;               // the symbol that is called here, if its code may be folded
   bool operator==(const Location&) const = default;
 };
 

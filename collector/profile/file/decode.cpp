@@ -100,10 +100,18 @@ void decode_rows(MessageDecoder& chunk, uint32_t number, Definitions<Location>& 
   Column lines(message, field::line);
   Column file_indexes(message, field::file);
   const auto& files = message.entries(field::files);
+  Column callee_indexes(message, field::callee);
+  const auto& callees = message.entries(field::callees);
   for (Column ids(message, field::id); !ids.done();) {
     auto& [id, location] = add(locations, chunk.budget);
     id = checked_uint32(ids.next_changed());
     location = {referenced_id(modules.next()), addresses.next_changed()};
+    if (!callees.empty()) {
+      const uint64_t callee = callee_indexes.next();
+      if (callee >= callees.size()) throw Error("a callee is not defined");
+      chunk.budget.spend(callees[callee].size());
+      location.callee = callees[callee];
+    }
     for (uint64_t left = frame_counts.next(); left > 0; --left) {
       const uint64_t file = file_indexes.next();
       if (file >= files.size()) throw Error("a source file is not defined");

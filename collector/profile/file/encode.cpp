@@ -79,11 +79,15 @@ void encode_rows(MessageEncoder& chunk, uint32_t chunk_field, const Definitions<
   MessageEncoder message;
   std::map<uint32_t, ColumnEncoder> columns;
   Interner<std::string_view> files;
+  Interner<std::string_view> callees;
   for (const auto& [id, location] : locations) {
     columns[field::id].add_change(id);
     columns[field::module].add(to_reference(location.module));
     columns[field::address].add_change(location.address);
     columns[field::frame_count].add(location.frames.size());
+    const auto callee = callees.intern(location.callee);
+    if (callee.is_new) message.entry(field::callees, location.callee);
+    columns[field::callee].add(callee.id);
     for (const SourceFrame& frame : location.frames) {
       const auto [file, is_new] = files.intern(frame.file);
       if (is_new) message.entry(field::files, frame.file);

@@ -14,7 +14,9 @@ namespace chunk {
 enum : uint8_t { summary = 1, command, module, function, locations, process, thread, label_set, stacks,
                  samples, span, finished, metric };
 }
-namespace locations { enum : uint8_t { id = 1, module, address, frame_count, function, line, file, files }; }
+namespace locations {
+enum : uint8_t { id = 1, module, address, frame_count, function, line, file, files, callee, callees };
+}
 namespace stacks { enum : uint8_t { first_id = 1, parent_distance, location }; }
 namespace samples { enum : uint8_t { time_us = 1, value, thread, stack, labels, state, metric }; }
 // clang-format on
@@ -70,7 +72,11 @@ void fields(auto& io, Is<Function> auto& row) {
       .plain(5, row.line)
       .reference(6, row.module);
   io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::profiler);
-  io.plain(10, row.start).plain(11, row.size).plain(12, row.unit);
+  io.plain(10, row.start).plain(11, row.size).plain(12, row.unit).plain(13, row.folded);
+}
+
+void fields(auto& io, Is<FoldedFunction> auto& row) {
+  io.plain(1, row.symbol).plain(2, row.name).plain(3, row.signature).plain(4, row.unit);
 }
 
 void fields(auto& io, Is<Process> auto& row) {
