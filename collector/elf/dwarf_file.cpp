@@ -15,9 +15,55 @@ namespace {
 
 __attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
 
+void point_libelf_at(std::string_view bytes, const ElfSection& section) {
+  // Which of the two libdw reads depends on its version.
+  for (Elf_Data* data : {elf_getdata(section.handle, nullptr), elf_rawdata(section.handle, nullptr)}) {
+    if (data == nullptr) continue;
+    data->d_buf = const_cast<char*>(bytes.data());
+    data->d_size = bytes.size();
+  }
+}
+
+// An ELF file with a section of one byte for each.
+std::unique_ptr<ElfFile> file_of_headers(const DwarfFile::Sections& sections) {
+  std::string names(1, '\0');
+  std::vector<Elf64_Shdr> headers(2);
+  for (const auto& [name, bytes] : sections) {
+    if (bytes.empty()) continue;
+    headers.push_back(
+        {.sh_name = static_cast<uint32_t>(names.size()), .sh_type = SHT_PROGBITS, .sh_size = 1});
+    names += ".debug_" + name + '\0';
+  }
+  const size_t headers_size = headers.size() * sizeof(Elf64_Shdr);
+  headers[1] = {
+      .sh_type = SHT_STRTAB, .sh_offset = sizeof(Elf64_Ehdr) + headers_size, .sh_size = names.size()};
+  const Elf64_Ehdr header{
+      .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+      .e_version = EV_CURRENT,
+      .e_shoff = sizeof header,
+      .e_ehsize = sizeof header,
+      .e_shentsize = sizeof(Elf64_Shdr),
+      .e_shnum = static_cast<uint16_t>(headers.size()),
+      .e_shstrndx = 1};
+  auto file = ElfFile::from_bytes(std::string(reinterpret_cast<const char*>(&header), sizeof header)
+                                      .append(reinterpret_cast<const char*>(headers.data()), headers_size)
+                                      .append(names));
+  if (!file) throw std::bad_alloc();
+  return file;
+}
+
 }  // namespace
 
-void throw_when_out_of_memory(Dwarf* dwarf) { dwarf_new_oom_handler(dwarf, throw_bad_alloc); }
+bool is_compressed(const ElfSection& section) {
+  return (section.header.sh_flags & SHF_COMPRESSED) != 0 || section.name.starts_with(".zdebug_");
+}
+
+DwarfFile::DwarfFile(const Sections& sections) : headers_(file_of_headers(sections)), file_(headers_.get()) {
+  for (const auto& [name, bytes] : sections) {
+    if (const ElfSection* section = file_->debug_section(name)) point_libelf_at(bytes, *section);
+  }
+  start_libdw();
+}
 
 DwarfFile::DwarfFile(const ElfFile& file, const std::vector<std::string>& sections,
                      uint64_t max_section_bytes)
@@ -33,10 +79,27 @@ DwarfFile::DwarfFile(const ElfFile& file, const std::vector<std::string>& sectio
     hidden.sh_type = SHT_NOBITS;
     gelf_update_shdr(section.handle, &hidden);  // only libelf's copy changes
   }
+  if (shown.contains(file.debug_section("abbrev"))) rename_skeleton_ids();
+  start_libdw();
+}
+
+void DwarfFile::rename_skeleton_ids() {
+  // Each attribute as a LEB128, then DW_FORM_data8.
+  constexpr std::string_view kId = "\xb1\x42\x07";
+  constexpr std::string_view kRenamed = "\xb1\x7e\x07";
+  if (contents("abbrev").find(kId) == std::string_view::npos) return;
+  abbreviations_ = contents("abbrev");
+  for (size_t at = 0; (at = abbreviations_.find(kId, at)) != std::string::npos;)
+    kRenamed.copy(&abbreviations_[at], kRenamed.size());
+  point_libelf_at(abbreviations_, *file_->debug_section("abbrev"));
+}
+
+void DwarfFile::start_libdw() {
   errno = 0;
-  dwarf_.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
+  dwarf_.reset(dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr));
   if (dwarf_) {
-    throw_when_out_of_memory(handle());
+    // By default libdw ends the process instead. After the std::bad_alloc, the handle may only be closed.
+    dwarf_new_oom_handler(handle(), throw_bad_alloc);
   } else {
     note_if_shortage(errno);
   }
@@ -46,7 +109,7 @@ DwarfFile::DwarfFile(const ElfFile& file, const std::vector<std::string>& sectio
 bool DwarfFile::prepare(const std::string& name, const ElfSection& section, uint64_t max_bytes) {
   Elf64_Shdr header = section.header;
   if (header.sh_size > max_bytes) return false;
-  if ((header.sh_flags & SHF_COMPRESSED) == 0 && !section.name.starts_with(".zdebug_")) return true;
+  if (!is_compressed(section)) return true;
   CompressedSection& inflated = compressed_.try_emplace(name, file_->contents(&section)).first->second;
   if (inflated.size() > max_bytes) return false;
   if (name != "info" && name != "line") inflated.inflate_to(inflated.size());
@@ -55,12 +118,7 @@ bool DwarfFile::prepare(const std::string& name, const ElfSection& section, uint
 
   header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
   gelf_update_shdr(section.handle, &header);
-  // Which of the two libdw reads depends on its version.
-  for (Elf_Data* data : {elf_getdata(section.handle, nullptr), elf_rawdata(section.handle, nullptr)}) {
-    if (data == nullptr) continue;
-    data->d_buf = inflated.data();
-    data->d_size = inflated.size();
-  }
+  point_libelf_at({inflated.data(), inflated.size()}, section);
   return true;
 }
 

@@ -12,8 +12,12 @@
 
 namespace prof::elf {
 
-// By default libdw ends the process instead. After the std::bad_alloc, the handle may only be closed.
-void throw_when_out_of_memory(Dwarf* dwarf);
+// What libdw is shown in place of DW_AT_GNU_dwo_id in a file. Given that attribute, it takes a skeleton that
+// has children (clang's -fsplit-dwarf-inlining) for a split unit, and then reads neither its ranges nor its
+// lines.
+inline constexpr unsigned kSkeletonIdAttribute = 0x3f31;
+
+bool is_compressed(const ElfSection& section);
 
 // A libdw handle on some sections of an ELF file. By default libdw inflates every debug section whole, knows
 // no zstd, and opens whatever path the file names. So the other sections are hidden from it, and libelf's
@@ -24,6 +28,9 @@ class DwarfFile {
   // the object, and can serve no other DwarfFile.
   DwarfFile(const ElfFile& file, const std::vector<std::string>& sections,
             uint64_t max_section_bytes = UINT64_MAX);
+  // For sections that are in no one file. Their bytes must outlive the object.
+  using Sections = std::map<std::string, std::string_view>;
+  explicit DwarfFile(const Sections& sections);
 
   // Null if the file has no usable DWARF.
   Dwarf* handle() const { return dwarf_.get(); }
@@ -38,11 +45,15 @@ class DwarfFile {
   void need_all_units();
 
  private:
+  void rename_skeleton_ids();
+  void start_libdw();
   bool prepare(const std::string& name, const ElfSection& section, uint64_t max_bytes);
   void need(std::string_view name, uint64_t offset);
 
+  std::unique_ptr<ElfFile> headers_;  // of sections that were given as bytes
   const ElfFile* file_;
   std::map<std::string, CompressedSection, std::less<>> compressed_;
+  std::string abbreviations_;  // a copy, if any had to be changed
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
 };
 

@@ -55,6 +55,8 @@ class ElfFile {
   std::string_view image() const { return image_; }          // the whole file; empty with Access::read
   // Whether the file was written to since it was opened.
   bool changed() const { return file_ && stamp_of(file_) != stamp_; }
+  // A mapped file needs its descriptor only for that question.
+  void close_descriptor() { file_.reset(); }
 
   const std::vector<Elf64_Phdr>& segments() const { return segments_; }
   const Elf64_Phdr* segment_of_type(uint32_t type) const;

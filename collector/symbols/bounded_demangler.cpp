@@ -1,5 +1,6 @@
 // libiberty has no way to stop early. But its callback demanglers keep their state on the stack, so it is
-// safe to jump out of them, from the callback or from a timer's signal.
+// safe to jump out of them, from the callback or from a timer's signal. The others allocate, so the signal
+// erases their input instead, and they fail as on any symbol that ends too soon.
 #include "collector/symbols/bounded_demangler.h"
 
 #include <pthread.h>
@@ -7,7 +8,10 @@
 
 #include <csetjmp>
 #include <csignal>
+#include <cstdlib>
+#include <cstring>
 #include <ctime>
+#include <memory>
 
 #include "collector/base/thread.h"
 
@@ -20,9 +24,11 @@ constexpr timespec kDemanglingTick = {.tv_nsec = 20'000'000};
 constexpr int kDemanglingTimeoutSignal = SIGVTALRM;
 
 thread_local sigjmp_buf* volatile demangling_exit = nullptr;
+thread_local std::string* volatile demangling_input = nullptr;
 thread_local volatile bool demangling_saw_tick = false;
 
 void abandon_demangling() {
+  if (std::string* input = demangling_input) std::memset(input->data(), 0, input->size());
   if (demangling_exit != nullptr) siglongjmp(*demangling_exit, 1);
 }
 
@@ -63,6 +69,8 @@ class DemanglingTimer {
   bool created_ = false;
 };
 
+void start_demangling_timer() { thread_local const DemanglingTimer timer; }
+
 void append_demangled(const char* piece, size_t size, void* context) {
   auto& text = *static_cast<std::string*>(context);
   if (text.size() + size > kMaxDemangledSize) abandon_demangling();
@@ -85,12 +93,24 @@ bool demangle_into(std::string& text, Demangler demangler, const char* symbol, i
 }  // namespace
 
 std::optional<std::string> run_demangler(Demangler demangler, const std::string& symbol, int options) {
-  thread_local const DemanglingTimer timer;
+  start_demangling_timer();
   thread_local std::string text;
   text.clear();
   text.reserve(kMaxDemangledSize);  // so that the jump never leaves from within malloc
   const bool done = demangle_into(text, demangler, symbol.c_str(), options);
   return done && !text.empty() ? std::optional(text) : std::nullopt;
+}
+
+std::optional<std::string> run_demangler(char* (*demangler)(const char*, int), std::string symbol,
+                                         int options) {
+  start_demangling_timer();
+  demangling_saw_tick = false;
+  demangling_input = &symbol;
+  const std::unique_ptr<char, void (*)(void*)> text(demangler(symbol.c_str(), options), std::free);
+  demangling_input = nullptr;
+  const size_t size = text && symbol[0] != '\0' ? std::strlen(text.get()) : 0;
+  if (size == 0 || size > kMaxDemangledSize) return std::nullopt;
+  return std::string(text.get(), size);
 }
 
 }  // namespace prof::symbols

@@ -12,4 +12,8 @@ using Demangler = int (*)(const char* symbol, int options, void (*output)(const 
 // back-references, a hundred characters can stand for gigabytes of text or hours of silent work.
 std::optional<std::string> run_demangler(Demangler demangler, const std::string& symbol, int options);
 
+// The same for a demangler that returns its text from malloc.
+std::optional<std::string> run_demangler(char* (*demangler)(const char*, int), std::string symbol,
+                                         int options);
+
 }  // namespace prof::symbols

@@ -5,10 +5,8 @@
 #include <span>
 
 #include "collector/symbols/bounded_demangler.h"
-
-// Without this, libiberty declares a basename that conflicts with glibc's.
-#define HAVE_DECL_BASENAME 1
-#include <demangle.h>
+#include "collector/symbols/languages/libiberty.h"
+#include "collector/symbols/languages/manglings.h"
 
 namespace prof::symbols {
 namespace {
@@ -18,21 +16,17 @@ namespace {
 constexpr size_t kMaxMangledSize = 4096;
 
 // Suffixes that mark a copy or a part of a function.
-constexpr std::array<std::string_view, 11> kCloneMarks = {"cold",        "constprop", "isra",   "part",
-                                                          "localalias",  "clone",     "__part", "argelim",
-                                                          "specialized", "argprom",   "cfi"};
+constexpr std::array<std::string_view, 6> kCloneMarks = {"cold",        "localalias", "argelim",
+                                                         "specialized", "argprom",    "cfi"};
+// These always have a number. Without one, they end the name of a function such as Zig's "List.clone".
+constexpr std::array<std::string_view, 5> kNumberedCloneMarks = {"constprop", "isra", "part", "clone",
+                                                                 "__part"};
 // Suffixes that make the name of a static function unique in the program.
 constexpr std::array<std::string_view, 3> kUniqueMarks = {"lto_priv", "llvm", "__uniq"};
 
 bool is_one_of(std::span<const std::string_view> marks, std::string_view part) {
   return std::ranges::find(marks, part) != marks.end();
 }
-
-bool made_of(std::string_view text, std::string_view characters) {
-  return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
-}
-
-bool is_number(std::string_view text) { return made_of(text, "0123456789"); }
 
 // Such as "::h0123456789abcdef".
 std::string_view without_rust_hash(std::string_view name) {
@@ -63,15 +57,20 @@ std::string_view without_clone_suffix(std::string_view symbol, Language language
   // A demangler's spelling of a suffix, which a runtime may have copied into its perf map.
   if (symbol.ends_with(']')) symbol = symbol.substr(0, symbol.find(" [clone .", 1));
 
-  bool is_suffix = language == Language::c_family || is_mangled(symbol);
+  bool is_suffix = language != Language::unknown || is_mangled(symbol);
+  bool is_numbered = false;
   std::string_view rest = symbol;
+  // The first part of a Go symbol is its package.
+  const size_t name_start = language == Language::gccgo ? symbol.find('.') : 0;
   // Numbers go only with a mark before them: in "main.init.0" the number is part of the name.
-  for (size_t dot = rest.rfind('.'); dot != std::string_view::npos && dot > 0; dot = rest.rfind('.')) {
+  for (size_t dot = rest.rfind('.'); dot != std::string_view::npos && dot > name_start;
+       dot = rest.rfind('.')) {
     const std::string_view part = rest.substr(dot + 1);
     rest = rest.substr(0, dot);
     if (is_number(part)) {
-      is_suffix = true;
-    } else if (!is_one_of(kCloneMarks, part) && !is_one_of(kUniqueMarks, part)) {
+      is_suffix = is_numbered = true;
+    } else if (!is_one_of(kCloneMarks, part) && !is_one_of(kUniqueMarks, part) &&
+               !(is_numbered && is_one_of(kNumberedCloneMarks, part))) {
       break;
     } else if (is_suffix) {
       symbol = rest;
@@ -90,11 +89,21 @@ std::string_view clone_source(std::string_view symbol, Language language) {
   return symbol.substr(0, end);
 }
 
-bool is_mangled(std::string_view symbol) { return symbol.starts_with("_Z") || symbol.starts_with("_R"); }
+std::string_view without_nested_number(std::string_view symbol) {
+  const size_t dot = symbol.find('.', 1);
+  return dot != std::string_view::npos && is_number(symbol.substr(dot + 1)) ? symbol.substr(0, dot) : symbol;
+}
+
+bool is_mangled(std::string_view symbol) {
+  return symbol.starts_with("_Z") || symbol.starts_with("_R") || symbol.starts_with("$s") ||
+         is_d_symbol(symbol) || fortran_name(symbol);
+}
 
 Function demangle(std::string_view symbol) {
   std::string text(symbol);
   if (!is_mangled(symbol) || symbol.size() > kMaxMangledSize) return {.name = std::move(text)};
+  if (is_d_symbol(symbol)) return d_function(symbol);
+  if (auto fortran = fortran_name(symbol)) return {.name = std::move(*fortran)};
   // Rust first, since its older symbols are valid C++ ones too.
   if (auto rust = run_demangler(rust_demangle_callback, text, DMGL_NO_OPTS))
     return {.name = std::move(*rust)};

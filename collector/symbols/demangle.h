@@ -10,6 +10,7 @@ namespace prof::symbols {
 enum class Language : uint8_t {
   c_family,  // C, C++, Rust and others in which "main.cold" is a part of main
   go,        // "main.cold" is a function of package main
+  gccgo,     // "main.cold" is one too, and "main.work.cold" is a part of main.work
   unknown,   // a suffix is the compiler's only if it is numbered, or the symbol is mangled
 };
 
@@ -21,10 +22,13 @@ std::string_view without_clone_suffix(std::string_view symbol, Language language
 // functions of one name apart, such as ".lto_priv.1".
 std::string_view clone_source(std::string_view symbol, Language language);
 
-// Whether the symbol has the prefix of a C++ or Rust one.
+// Drops the number that gcc gives a nested function: "inner" for "inner.2".
+std::string_view without_nested_number(std::string_view symbol);
+
+// Whether the symbol's form alone shows it to be of C++, Rust, D, Swift or a Fortran module.
 bool is_mangled(std::string_view symbol);
 
-// Fills in the name and signature of a C++ or Rust symbol. Any other symbol is its own name.
+// Fills in the name and signature of such a symbol, unless it is Swift's. Any other symbol is its own name.
 Function demangle(std::string_view symbol);
 
 }  // namespace prof::symbols

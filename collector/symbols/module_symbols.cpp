@@ -6,6 +6,7 @@
 
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
+#include "collector/elf/direct_call.h"
 #include "collector/elf/plt.h"
 #include "collector/elf/truncation_guard.h"
 #include "collector/symbols/debug_files.h"
@@ -22,11 +23,10 @@ bool holds_dwarf(const elf::ElfFile* file) {
   return file != nullptr && file->debug_section("info") != nullptr;
 }
 
-Language language_of(const elf::GoFunction& function) {
+Language language_in_go_table(const elf::GoFunction& function) {
   return function.frame_sizes != 0 ? Language::go : Language::c_family;
 }
 
-// libdw too resolves links before it looks beside a file.
 std::filesystem::path real_folder_of(const std::filesystem::path& path) {
   std::error_code error;
   const std::filesystem::path resolved = std::filesystem::canonical(path, error);
@@ -84,13 +84,18 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
     machine_ = either->header().e_machine;
     is_go_ = elf::is_go_program(*either);
   }
+  if (file_) folder_ = folder_of(*file_);
+  if (debug_file_) folder_ = std::max(folder_, folder_of(*debug_file_));
   if (!holds_dwarf(dwarf_file)) return;
   const std::filesystem::path folder = real_folder_of(dwarf_path);
   supplement_ = finder.find_supplement(*dwarf_file, folder).file;
   if (!supplement_ && dwarf_file->section(".gnu_debugaltlink") != nullptr) {
     warnings_.push_back("inlined functions are missing: the dwz file of " + dwarf_path + " was not found");
   }
-  debug_info_ = std::make_unique<DebugInfo>(*dwarf_file, folder, supplement_.get(), warnings_);
+  SplitSearch search{{folder, std::filesystem::path(path_).parent_path()}, {path_, dwarf_path}};
+  search.folders.insert(search.folders.end(), options.debug_directories.begin(),
+                        options.debug_directories.end());
+  debug_info_ = std::make_unique<DebugInfo>(*dwarf_file, std::move(search), supplement_.get(), warnings_);
   if (!debug_info_->usable()) debug_info_.reset();
 }
 
@@ -110,7 +115,9 @@ void ModuleSymbols::read_symbols() {
 
 void ModuleSymbols::check_files() {
   const auto changed = [](const std::unique_ptr<elf::ElfFile>& file) { return file && file->changed(); };
-  if (changed(file_) || changed(debug_file_) || changed(supplement_)) abandon_files();
+  if (changed(file_) || changed(debug_file_) || changed(supplement_) ||
+      (debug_info_ && debug_info_->changed()))
+    abandon_files();
 }
 
 void ModuleSymbols::abandon_files() {
@@ -141,14 +148,32 @@ SymbolizedFrames ModuleSymbols::frames_at(ElfAddress address, SymbolDetail detai
 
 SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
   if (auto stub = plt_function_at(address)) return {{std::move(*stub)}};
-  SymbolizedFrames frames;
-  if (debug_info_ && detail == SymbolDetail::lines) frames = debug_info_->frames_at(address);
+  DwarfFrames found;
+  SymbolizedFrames& frames = found.frames;
+  if (debug_info_ && detail == SymbolDetail::lines) found = debug_info_->frames_at(address);
   if (frames.empty()) frames.emplace_back();
+  name_physical(found, address);
+  for (size_t i = 1; i < frames.size(); ++i) {
+    if (frames[i].function.start != 0) name_after_copy(frames[i].function);
+  }
+  // Lines within a function that has no name would be taken for its caller's.
+  const auto is_nameless = [](const SymbolizedFrame& frame) { return frame.function.name.empty(); };
+  frames.erase(std::ranges::find_if(frames, is_nameless), frames.end());
 
-  // The symbol has the name that callers use, where DWARF has the one in the source: read, not __libc_read.
-  Function& physical = frames.front().function;
-  if (auto symbol = function_at(address)) {
-    if (physical.name.empty() || !is_mangled(symbol->name)) {
+  // A caller's address is its return address less one.
+  frames.back().callee = callee_before(address + 1, detail);
+  if (const auto& folded = folded_at(address, detail); !folded.empty()) mark_folded(found, folded);
+  return std::move(frames);
+}
+
+// The symbol has the name that callers use, where DWARF has the one in the source: read, not __libc_read.
+void ModuleSymbols::name_physical(DwarfFrames& found, uint64_t address) {
+  Function& physical = found.frames.front().function;
+  if (auto symbol = function_at(address, physical.file)) {
+    const bool dwarf_tells_more = found.physical != nullptr && found.physical->rank == NameRank::better;
+    const bool is_nested =
+        symbol->name != physical.name && without_nested_number(symbol->name) == physical.name;
+    if (physical.name.empty() || !(dwarf_tells_more || is_nested || is_mangled(symbol->name))) {
       physical.name = std::move(symbol->name);
       physical.signature = std::move(symbol->signature);
     }
@@ -157,11 +182,56 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
     physical.unit = std::move(symbol->unit);
   }
   if (physical.name.empty()) physical = unnamed_function_at(address);
+}
 
-  // Lines within a function that has no name would be taken for its caller's.
-  const auto is_nameless = [](const SymbolizedFrame& frame) { return frame.function.name.empty(); };
-  frames.erase(std::ranges::find_if(frames, is_nameless), frames.end());
-  return frames;
+void ModuleSymbols::name_after_copy(Function& inlined) {
+  const uint64_t start = std::exchange(inlined.start, 0);
+  const auto symbol = symbols_.covering(start);
+  if (!symbol || !folded_at(start, SymbolDetail::lines).empty()) return;
+  const Function& copy = function_of(*symbol, inlined.file);
+  if (is_mangled(copy.name)) return;
+  inlined.name = copy.name;
+  inlined.signature = copy.signature;
+}
+
+const std::vector<FoldedFunction>& ModuleSymbols::folded_at(uint64_t address, SymbolDetail detail) {
+  static const std::vector<FoldedFunction> kNotFolded;
+  const auto symbol = symbols_.covering(address);
+  if (!symbol) return kNotFolded;
+  if (const auto known = folds_.find(symbol->start); known != folds_.end()) return known->second;
+  if (language_of(*symbol) == Language::go) return kNotFolded;
+  FoldFinder finder(symbols_, names_, detail == SymbolDetail::lines ? debug_info_.get() : nullptr, folder_);
+  return folds_.emplace(symbol->start, finder.functions_of(*symbol)).first->second;
+}
+
+void ModuleSymbols::mark_folded(DwarfFrames& found, std::vector<FoldedFunction> functions) const {
+  SymbolizedFrames& frames = found.frames;
+  if (const FoldedFunction* described = found.physical ? find_folded(functions, *found.physical) : nullptr) {
+    std::swap(functions.front(), functions[described - functions.data()]);
+    // A linker leaves the lines of all the functions at the one address.
+    if (folder_ != Folder::compiler)
+      frames.back() = {.function = frames.back().function, .callee = frames.back().callee};
+  } else {
+    const Function& physical = frames.front().function;
+    frames = {{{.start = physical.start, .size = physical.size}}};
+  }
+  mark_as_folded(frames.front().function, std::move(functions));
+}
+
+// The instruction comes first, since it rules out nearly every call for less than DWARF would cost.
+std::string ModuleSymbols::callee_before(uint64_t return_address, SymbolDetail detail) {
+  const auto target = file_ ? elf::direct_call_target(*file_, return_address) : std::nullopt;
+  if (!target) return "";
+  // A stub may lead to a module that is not open, so whether its function is folded is unknown.
+  const auto [stub_symbol, added] = stub_symbols_.try_emplace(*target);
+  if (added) stub_symbol->second = elf::plt_stub_at(*file_, *target).value_or(elf::PltStub{}).symbol;
+  if (!stub_symbol->second.empty() || !debug_info_ || detail != SymbolDetail::lines)
+    return stub_symbol->second;
+
+  const std::vector<FoldedFunction>& functions = folded_at(*target, detail);
+  const DwarfName* callee = functions.empty() ? nullptr : debug_info_->callee_before(return_address);
+  const FoldedFunction* called = callee != nullptr ? find_folded(functions, *callee) : nullptr;
+  return called != nullptr ? called->symbol : "";
 }
 
 std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
@@ -172,7 +242,7 @@ std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
     if (!resolver) return std::nullopt;
     stub->symbol = resolver->name;
   }
-  Function function = demangle(stub->symbol);
+  Function function = names_.function_of(stub->symbol);
   function.name += "@plt";
   if (!function.signature.empty()) function.signature += "@plt";
   function.start = stub->range.start.value;
@@ -180,14 +250,14 @@ std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
   return function;
 }
 
-std::optional<Function> ModuleSymbols::function_at(uint64_t address) {
-  if (const auto symbol = symbols_.covering(address)) return function_of(*symbol);
+std::optional<Function> ModuleSymbols::function_at(uint64_t address, std::string_view source) {
+  if (const auto symbol = symbols_.covering(address)) return function_of(*symbol, source);
   if (const auto go = go_table_ ? go_table_->function_at({address}) : std::nullopt; go && !go->name.empty()) {
-    return Function{.name = std::string(without_clone_suffix(go->name, language_of(*go))),
+    return Function{.name = std::string(without_clone_suffix(go->name, language_in_go_table(*go))),
                     .start = go->range.start.value,
                     .size = go->range.size()};
   }
-  if (const auto label = label_at(address)) return function_of(*label);
+  if (const auto label = label_at(address)) return function_of(*label, source);
   return std::nullopt;
 }
 
@@ -202,26 +272,29 @@ std::optional<CodeSymbol> ModuleSymbols::label_at(uint64_t address) {
 }
 
 // A cgo program holds both Go and C, and Go's table tells which is where.
-Language ModuleSymbols::language_at(uint64_t address) const {
+Language ModuleSymbols::language_of(const CodeSymbol& symbol) {
+  if (!go_table_ && names_.is_gccgo(symbol.name)) return Language::gccgo;
   if (!go_table_) return is_go_ ? Language::unknown : Language::c_family;
-  const auto function = go_table_->function_at({address});
-  return function ? language_of(*function) : Language::c_family;
+  const auto function = go_table_->function_at({symbol.start});
+  return function ? language_in_go_table(*function) : Language::c_family;
 }
 
-const Function& ModuleSymbols::function_of(const CodeSymbol& symbol) {
+// `source` is the file that DWARF gives the function, or empty.
+const Function& ModuleSymbols::function_of(const CodeSymbol& symbol, std::string_view source) {
   const std::pair key(symbol.start, symbol.name.data());
   if (const auto found = functions_.find(key); found != functions_.end()) return found->second;
-  const Language language = language_at(symbol.start);
+  const Language language = language_of(symbol);
   const CodeSymbol original = symbols_.original_of(symbol, language);
   std::string_view name = symbol.name;
   // A clone goes by the best alias of its original: _IO_new_fclose.cold is part of fclose.
   if (original.start != symbol.start && !is_mangled(name)) name = symbols_.covering(original.start)->name;
-  Function function = demangle(without_clone_suffix(name, language));
+  name = without_clone_suffix(name, language);
+  Function function = language == Language::go
+                          ? Function{.name = std::string(name)}
+                          : names_.function_of(name, source.empty() ? symbols_.source_of(symbol) : source);
   function.start = original.start;
   function.size = original.size;
-  // Rust, whose symbols have no signature, scatters the instances of one function over its units.
-  if (!is_mangled(name) || !function.signature.empty())
-    function.unit = symbols_.unit_name(original, language);
+  function.unit = symbols_.unit_name(original, function, language);
   return functions_[key] = std::move(function);
 }
 

@@ -4,12 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "collector/base/address.h"
 #include "collector/elf/call_frames.h"
 #include "collector/elf/go_table.h"
 #include "collector/symbols/dwarf/debug_info.h"
+#include "collector/symbols/folds.h"
+#include "collector/symbols/languages/symbol_names.h"
 #include "collector/symbols/names.h"
 #include "collector/symbols/symbol_table.h"
 
@@ -44,11 +47,16 @@ class ModuleSymbols {
   void read_symbols();
   void abandon_files();
   SymbolizedFrames look_up(uint64_t address, SymbolDetail detail);
-  std::optional<Function> function_at(uint64_t address);
+  void name_physical(DwarfFrames& found, uint64_t address);
+  void name_after_copy(Function& inlined);
+  void mark_folded(DwarfFrames& found, std::vector<FoldedFunction> functions) const;
+  const std::vector<FoldedFunction>& folded_at(uint64_t address, SymbolDetail detail);
+  std::string callee_before(uint64_t return_address, SymbolDetail detail);
+  std::optional<Function> function_at(uint64_t address, std::string_view source);
   std::optional<Function> plt_function_at(uint64_t address);
   std::optional<CodeSymbol> label_at(uint64_t address);
-  Language language_at(uint64_t address) const;
-  const Function& function_of(const CodeSymbol& symbol);
+  Language language_of(const CodeSymbol& symbol);
+  const Function& function_of(const CodeSymbol& symbol, std::string_view source);
   Function unnamed_function_at(uint64_t address);
   const elf::FunctionExtents& extents();
 
@@ -59,9 +67,13 @@ class ModuleSymbols {
   std::unique_ptr<elf::ElfFile> supplement_;
   std::unique_ptr<DebugInfo> debug_info_;
   SymbolTable symbols_;
+  SymbolNames names_{symbols_};
   std::optional<elf::GoTable> go_table_;
   std::optional<elf::FunctionExtents> extents_;
-  std::map<std::pair<uint64_t, const char*>, Function> functions_;  // by the symbol's start and name
+  std::map<std::pair<uint64_t, const char*>, Function> functions_;   // by the symbol's start and name
+  std::unordered_map<uint64_t, std::vector<FoldedFunction>> folds_;  // by start
+  std::unordered_map<uint64_t, std::string> stub_symbols_;  // by a call's target; empty if that is no stub
+  Folder folder_ = Folder::compiler;
   uint16_t machine_ = EM_NONE;
   bool has_symbols_ = false;
   bool is_go_ = false;

@@ -41,6 +41,7 @@ struct SymbolizedFrame {
   Function function;
   std::string file;
   uint32_t line = 0;
+  std::string callee;  // of the last frame only; see Location::callee
 };
 
 // The physical function first, then those inlined into it.

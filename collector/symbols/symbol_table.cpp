@@ -10,10 +10,14 @@ namespace {
 
 std::string_view without_version(std::string_view name) { return name.substr(0, name.find('@')); }
 
+bool is_obsolete(std::string_view versioned) {
+  return versioned.find('@') != std::string_view::npos && versioned.find("@@") == std::string_view::npos;
+}
+
 // Lower is better. Each rule settles a case in glibc.
 auto alias_rank(std::string_view versioned, uint8_t binding) {
   const std::string_view name = without_version(versioned);
-  const bool obsolete = name != versioned && versioned.find("@@") == std::string_view::npos;
+  const bool obsolete = is_obsolete(versioned);
   return std::tuple(binding == STB_LOCAL,         // malloc, not __GI___libc_malloc
                     name.find_first_not_of('_'),  // fork, not __fork
                     obsolete,                     // free, not cfree
@@ -83,7 +87,8 @@ bool SymbolTable::add(const elf::ElfFile& file, uint32_t type) {
     if (!home.has_code_at(symbol.st_value)) continue;
     const auto binding = static_cast<uint8_t>(ELF64_ST_BIND(symbol.st_info));
     const bool is_static = binding == STB_LOCAL && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
-    const Entry entry{static_cast<uint32_t>(base + symbol.st_name), is_static ? unit : 0, binding};
+    const Entry entry{static_cast<uint32_t>(base + symbol.st_name), is_static ? unit : 0,
+                      ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC, binding};
     if (symbol.st_size != 0) {
       sized_.add(symbol.st_value, symbol.st_value + symbol.st_size, entry);
     } else {
@@ -101,7 +106,7 @@ void SymbolTable::seal() {
 
 CodeSymbol SymbolTable::symbol_of(const Index::Range& range) const {
   return {range.start, range.end - range.start, without_version(versioned_name(range.value)),
-          range.value.unit};
+          range.value.unit, range.value.binding == STB_WEAK};
 }
 
 std::optional<CodeSymbol> SymbolTable::best_covering(const Index& index, uint64_t address) const {
@@ -127,13 +132,42 @@ std::optional<CodeSymbol> SymbolTable::preceding_label(uint64_t address) const {
   return label;
 }
 
-std::string SymbolTable::unit_name(const CodeSymbol& symbol, Language language) const {
+std::vector<CodeSymbol> SymbolTable::aliases_of(const CodeSymbol& symbol) const {
+  std::vector<CodeSymbol> aliases;
+  sized_.visit_covering(symbol.start, [&](const Index::Range& range) {
+    // An indirect function's symbol is the name of what its resolver returns.
+    if (range.start == symbol.start && range.end - range.start == symbol.size && !range.value.is_resolver &&
+        !is_obsolete(versioned_name(range.value))) {
+      aliases.push_back(symbol_of(range));
+    }
+    return range.start == symbol.start;
+  });
+  std::ranges::sort(aliases, {}, &CodeSymbol::name);
+  const auto have_one_name = [](const CodeSymbol& a, const CodeSymbol& b) { return a.name == b.name; };
+  aliases.erase(std::unique(aliases.begin(), aliases.end(), have_one_name), aliases.end());
+  return aliases;
+}
+
+std::string_view SymbolTable::source_of(const CodeSymbol& symbol) const {
+  return symbol.unit == 0 ? "" : &names_[unit_names_[symbol.unit]];
+}
+
+std::vector<std::string_view> SymbolTable::source_files() const {
+  std::vector<std::string_view> files;
+  for (size_t unit = 1; unit < unit_names_.size(); ++unit) files.emplace_back(&names_[unit_names_[unit]]);
+  return files;
+}
+
+std::string SymbolTable::unit_name(const CodeSymbol& symbol, const Function& demangled,
+                                   Language language) const {
+  // Rust, whose symbols have no signature, scatters the instances of one function over its units.
+  if (is_mangled(symbol.name) && demangled.signature.empty()) return "";
   const std::string_view source = clone_source(symbol.name, language);
   const std::string_view name = without_clone_suffix(symbol.name, language);
   if (source.size() > name.size()) return std::string(source.substr(name.size() + 1));
   if (symbol.unit == 0 || !may_be_static(name)) return "";
   // Linkers keep no folders, so files of one name are numbered.
-  const std::string_view file = &names_[unit_names_[symbol.unit]];
+  const std::string_view file = source_of(symbol);
   const auto earlier = std::count_if(unit_names_.begin() + 1, unit_names_.begin() + symbol.unit,
                                      [&](uint32_t other) { return &names_[other] == file; });
   return std::string(file) + (earlier == 0 ? "" : "#" + std::to_string(earlier + 1));

@@ -78,6 +78,7 @@ void SymbolizerWorker::write_marker(LocationId id, ModuleId module, Function fun
 void SymbolizerWorker::put_location(LocationId id, ModuleId module, uint64_t address,
                                     SymbolizedFrames frames) {
   Location location{module, address};
+  location.callee = std::move(frames.back().callee);
   location.frames.reserve(frames.size());
   for (SymbolizedFrame& frame : frames) {
     frame.function.module = module;

@@ -49,6 +49,9 @@ std::vector<std::vector<std::string>> ask_llvm_symbolizer(const std::string& pro
 
 // Where DWARF has no linkage name, llvm-symbolizer gives the bare name, and we qualify it.
 bool names_agree(const std::string& ours, const std::string& theirs) {
+  // Lambdas are numbered in our own way.
+  if (ours.find("{lambda") != std::string::npos)
+    return theirs.find("Ul") != std::string::npos || !is_mangled(theirs);
   if (is_mangled(theirs)) return ours == demangle(without_clone_suffix(theirs)).name;
   const std::string bare(without_clone_suffix(theirs));
   return ours == bare || ours.ends_with("::" + bare);

@@ -6,6 +6,7 @@
 
 #include "collector/base/text.h"
 #include "tests/support/process.h"
+#include "tests/support/strings.h"
 
 namespace prof::test {
 
@@ -34,6 +35,37 @@ std::string describe(const SymbolizedFrames& frames) {
     if (!frame.file.empty()) text += fmt::format(" {}:{}", base_name(frame.file), frame.line);
   }
   return text;
+}
+
+std::string assembly_of(const std::string& source, const std::vector<std::string>& functions) {
+  std::string text = fmt::format(".file \"{}\"\n", source);
+  for (const std::string& function : functions) {
+    const std::vector<std::string> words = split_at(function, ' ');
+    if (words.size() > 2) text += fmt::format(".globl {1}\n{0} {1}\n", words[2], words[0]);
+    text += fmt::format(".type {0},@function\n{0}: {1}: .fill 16\n.size {0},16\n", words[0], words[1]);
+  }
+  return text;
+}
+
+std::vector<SymbolizedFrames> frames_of_all_code(ModuleSymbols& symbols, const std::string& path) {
+  const auto file = elf::ElfFile::open(open_regular_file(path), elf::ElfFile::Access::read);
+  const elf::ElfSection* text = file ? file->section(".text") : nullptr;
+  const elf::ElfRange code = text != nullptr ? text->range() : elf::ElfRange{};
+  std::vector<SymbolizedFrames> frames;
+  for (uint64_t address = code.start.value; address < code.end.value; ++address)
+    frames.push_back(symbols.frames_at({address}));
+  return frames;
+}
+
+std::set<std::string> chains_in(const std::string& path) {
+  std::set<std::string> chains;
+  for (const SymbolizedFrames& frames : frames_of_all_code(*open_symbols(path), path)) {
+    if (!frames.front().function.named) continue;
+    std::string chain;
+    for (const SymbolizedFrame& frame : frames) chain += (chain.empty() ? "" : ";") + frame.function.name;
+    chains.insert(chain);
+  }
+  return chains;
 }
 
 uint32_t inlined_source_line(const std::string& comment) {

@@ -1,31 +1,12 @@
-#include <fmt/format.h>
-
 #include <catch2/catch.hpp>
 #include <map>
 
 #include "collector/symbols/demangle.h"
-#include "tests/support/strings.h"
 #include "tests/symbols/built_module.h"
 
 namespace prof::test {
 
 using namespace symbols;
-
-namespace {
-
-// Assembly for a source file of 16-byte functions. Each is "SYMBOL MARK", where the mark is a unique name for
-// its address, after a third word such as ".globl" if it is not static.
-std::string assembly_of(const std::string& source, const std::vector<std::string>& functions) {
-  std::string text = fmt::format(".file \"{}\"\n", source);
-  for (const std::string& function : functions) {
-    const std::vector<std::string> words = split_at(function, ' ');
-    if (words.size() > 2) text += fmt::format(".globl {1}\n{0} {1}\n", words[2], words[0]);
-    text += fmt::format(".type {0},@function\n{0}: {1}: .fill 16\n.size {0},16\n", words[0], words[1]);
-  }
-  return text;
-}
-
-}  // namespace
 
 TEST_CASE("clone suffixes are dropped, and nothing else") {
   for (const char* clone :

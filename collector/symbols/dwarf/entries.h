@@ -1,9 +1,11 @@
 // Walks over debug information entries.
 #pragma once
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace prof::symbols {
@@ -49,6 +51,12 @@ void visit_code_ranges(Dwarf_Die entry, Visit visit) {
 inline const char* string_attribute(Dwarf_Die entry, unsigned name) {
   Dwarf_Attribute attribute;
   return dwarf_formstring(dwarf_attr(&entry, name, &attribute));
+}
+
+// The same, but empty.
+inline std::string_view name_attribute(Dwarf_Die entry, unsigned name = DW_AT_name) {
+  const char* text = string_attribute(entry, name);
+  return text != nullptr ? text : "";
 }
 
 // Zero if the entry itself has no such attribute.

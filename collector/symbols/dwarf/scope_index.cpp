@@ -67,4 +67,21 @@ std::vector<Dwarf_Die> ScopeIndex::find(uint64_t address) {
   return scopes;
 }
 
+std::optional<Dwarf_Die> ScopeIndex::find_call(uint64_t return_address) {
+  const std::vector<Dwarf_Die> scopes = find(return_address - 1);
+  if (!scopes.empty() && searched_for_sites_.insert(scopes.front().addr).second) {
+    walk_entries(scopes.front(), [&](Dwarf_Die entry, size_t /*depth*/) {
+      const int tag = dwarf_tag(&entry);
+      if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site) return tag != DW_TAG_subprogram;
+      Dwarf_Attribute attribute;
+      Dwarf_Addr address = 0;
+      const unsigned name = tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
+      if (dwarf_formaddr(dwarf_attr(&entry, name, &attribute), &address) == 0) sites_.emplace(address, entry);
+      return false;
+    });
+  }
+  const auto site = sites_.find(return_address);
+  return site != sites_.end() ? std::optional(site->second) : std::nullopt;
+}
+
 }  // namespace prof::symbols

@@ -2,7 +2,9 @@
 
 #include <elfutils/libdw.h>
 
+#include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "collector/elf/range_index.h"
@@ -17,6 +19,13 @@ class ScopeIndex {
 
   // The function's entry, then those of the calls inlined into it, outermost first. Empty if there is none.
   std::vector<Dwarf_Die> find(uint64_t address);
+
+  // The entry of the call that returns to the address.
+  std::optional<Dwarf_Die> find_call(uint64_t return_address);
+
+  Dwarf_Die root() const { return root_; }
+  // Those that find has come across so far.
+  const elf::RangeIndex<Dwarf_Die>& functions() const { return functions_; }
 
   // Whether the address is so low that a function that the linker dropped, and placed at 0, reaches it.
   // Call it after find.
@@ -37,6 +46,8 @@ class ScopeIndex {
   uint64_t discarded_end_ = 0;
   elf::RangeIndex<Dwarf_Die> functions_;
   std::unordered_map<const void*, elf::RangeIndex<InlinedCall>> calls_;  // by the function's entry
+  std::unordered_set<const void*> searched_for_sites_;                   // functions' entries
+  std::unordered_map<uint64_t, Dwarf_Die> sites_;                        // by return address
 };
 
 }  // namespace prof::symbols

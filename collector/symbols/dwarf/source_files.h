@@ -15,7 +15,7 @@ class SourceFiles {
   // `supplement` is the dwz file, or null.
   SourceFiles(elf::DwarfFile& file, elf::DwarfFile* supplement) : file_(&file), supplement_(supplement) {}
 
-  // A unit in a .dwo file has its line table in its skeleton.
+  // A split unit has its line table in its skeleton.
   void add_split_unit(Dwarf_Die split_root, Dwarf_Die skeleton) { skeletons_[split_root.cu] = skeleton; }
 
   // Sets its file and line, if the line table has the address.

@@ -27,12 +27,20 @@ void UnitIndex::read_listed_units() {
   units_.seal();
 }
 
-void UnitIndex::read_unlisted_units() {
-  complete_ = true;
+std::vector<uint64_t> UnitIndex::all_offsets() {
   file_->need_all_units();
+  std::vector<uint64_t> offsets;
   for (Dwarf_Off offset = 0, next = 0;
        dwarf_nextcu(file_->handle(), offset, &next, nullptr, nullptr, nullptr, nullptr) == 0 && next > offset;
        offset = next) {
+    offsets.push_back(offset);
+  }
+  return offsets;
+}
+
+void UnitIndex::read_unlisted_units() {
+  complete_ = true;
+  for (const uint64_t offset : all_offsets()) {
     if (listed_.contains(offset)) continue;
     if (const auto root = root_of(offset)) {
       visit_code_ranges(*root, [&](uint64_t start, uint64_t end) { units_.add(start, end, offset); });
@@ -57,6 +65,26 @@ std::optional<Dwarf_Die> UnitIndex::find(uint64_t address) {
   if (!complete_ && units_.find(address) == nullptr) read_unlisted_units();
   const auto* range = units_.find(address);
   return range != nullptr ? root_of(range->value) : std::nullopt;
+}
+
+std::vector<Dwarf_Die> UnitIndex::find_several(uint64_t address, size_t most) {
+  std::vector<Dwarf_Die> roots;
+  if (!find(address)) return roots;
+  std::unordered_set<uint64_t> seen;
+  units_.visit_covering(address, [&](const auto& range) {
+    if (const auto root = seen.insert(range.value).second ? root_of(range.value) : std::nullopt)
+      roots.push_back(*root);
+    return seen.size() < most;
+  });
+  return roots;
+}
+
+std::vector<Dwarf_Die> UnitIndex::all() {
+  std::vector<Dwarf_Die> roots;
+  for (const uint64_t offset : all_offsets()) {
+    if (const auto root = root_of(offset)) roots.push_back(*root);
+  }
+  return roots;
 }
 
 }  // namespace prof::symbols

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <unordered_set>
+#include <vector>
 
 #include "collector/elf/dwarf_file.h"
 #include "collector/elf/range_index.h"
@@ -16,9 +17,14 @@ class UnitIndex {
 
   // The unit's root entry.
   std::optional<Dwarf_Die> find(uint64_t address);
+  // Up to so many units that claim the address, that one first.
+  std::vector<Dwarf_Die> find_several(uint64_t address, size_t most);
+  // Reads the header of every unit.
+  std::vector<Dwarf_Die> all();
 
  private:
   void read_listed_units();
+  std::vector<uint64_t> all_offsets();
   void read_unlisted_units();
   std::optional<Dwarf_Die> root_of(uint64_t unit_offset);
 
