@@ -203,7 +203,13 @@ std::optional<ElfRelocation> relocation_at(const ElfFile& file, ElfAddress addre
   // The first is small, and has nearly all of the PLT's.
   for (const char* name : {".rela.plt", ".rela.iplt", ".rela.dyn"}) {
     const ElfSection* table = file.section(name);
-    for (ByteCursor cursor(file.contents(table)); cursor.rest().size() >= sizeof(Elf64_Rela);) {
+    const std::string_view entries = file.contents(table);
+    // The PLT's are in the order of their slots.
+    const uint64_t slot =
+        (address.value - ByteCursor(entries).read<Elf64_Rela>().r_offset) / sizeof(uint64_t);
+    const auto likely = ByteCursor(entries, slot * sizeof(Elf64_Rela)).read<Elf64_Rela>();
+    if (likely.r_offset == address.value && address.value != 0) return ElfRelocation{table, likely};
+    for (ByteCursor cursor(entries); cursor.rest().size() >= sizeof(Elf64_Rela);) {
       const auto entry = cursor.read<Elf64_Rela>();
       if (entry.r_offset == address.value) return ElfRelocation{table, entry};
     }

@@ -49,6 +49,7 @@ void erase_abi_tags(std::string& name) {
 }  // namespace
 
 std::string_view without_clone_suffix(std::string_view symbol, Language language) {
+  if (symbol.find('.') == std::string_view::npos) return without_rust_hash(symbol);
   constexpr std::string_view kGoAssemblyMark = ".abi0";
   if (language != Language::c_family && symbol != kGoAssemblyMark && symbol.ends_with(kGoAssemblyMark)) {
     return symbol.substr(0, symbol.size() - kGoAssemblyMark.size());
@@ -105,7 +106,8 @@ Function demangle(std::string_view symbol) {
   if (is_d_symbol(symbol)) return d_function(symbol);
   if (auto fortran = fortran_name(symbol)) return {.name = std::move(*fortran)};
   // Rust first, since its older symbols are valid C++ ones too.
-  if (auto rust = run_demangler(rust_demangle_callback, text, DMGL_NO_OPTS))
+  const bool may_be_rust = symbol.starts_with("_R") || symbol.find("17h") != std::string_view::npos;
+  if (auto rust = may_be_rust ? run_demangler(rust_demangle_callback, text, DMGL_NO_OPTS) : std::nullopt)
     return {.name = std::move(*rust)};
 
   constexpr int kOptions = DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;

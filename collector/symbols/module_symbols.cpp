@@ -84,8 +84,8 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
     machine_ = either->header().e_machine;
     is_go_ = elf::is_go_program(*either);
   }
-  if (file_) folder_ = folder_of(*file_);
-  if (debug_file_) folder_ = std::max(folder_, folder_of(*debug_file_));
+  if (file_) folds_.note_linker_of(*file_);
+  if (debug_file_) folds_.note_linker_of(*debug_file_);
   if (!holds_dwarf(dwarf_file)) return;
   const std::filesystem::path folder = real_folder_of(dwarf_path);
   supplement_ = finder.find_supplement(*dwarf_file, folder).file;
@@ -152,7 +152,8 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
   SymbolizedFrames& frames = found.frames;
   if (debug_info_ && detail == SymbolDetail::lines) found = debug_info_->frames_at(address);
   if (frames.empty()) frames.emplace_back();
-  name_physical(found, address);
+  const auto symbol = symbols_.covering(address);
+  name_physical(found, symbol, address);
   for (size_t i = 1; i < frames.size(); ++i) {
     if (frames[i].function.start != 0) name_after_copy(frames[i].function);
   }
@@ -162,14 +163,16 @@ SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
 
   // A caller's address is its return address less one.
   frames.back().callee = callee_before(address + 1, detail);
-  if (const auto& folded = folded_at(address, detail); !folded.empty()) mark_folded(found, folded);
+  if (const auto& folded = functions_sharing(symbol, detail); !folded.empty()) mark_folded(found, folded);
   return std::move(frames);
 }
 
 // The symbol has the name that callers use, where DWARF has the one in the source: read, not __libc_read.
-void ModuleSymbols::name_physical(DwarfFrames& found, uint64_t address) {
+void ModuleSymbols::name_physical(DwarfFrames& found, const std::optional<CodeSymbol>& covering,
+                                  uint64_t address) {
   Function& physical = found.frames.front().function;
-  if (auto symbol = function_at(address, physical.file)) {
+  if (auto symbol = covering ? function_of(*covering, physical.file)
+                             : function_without_symbol(address, physical.file)) {
     const bool dwarf_tells_more = found.physical != nullptr && found.physical->rank == NameRank::better;
     const bool is_nested =
         symbol->name != physical.name && without_nested_number(symbol->name) == physical.name;
@@ -187,21 +190,19 @@ void ModuleSymbols::name_physical(DwarfFrames& found, uint64_t address) {
 void ModuleSymbols::name_after_copy(Function& inlined) {
   const uint64_t start = std::exchange(inlined.start, 0);
   const auto symbol = symbols_.covering(start);
-  if (!symbol || !folded_at(start, SymbolDetail::lines).empty()) return;
+  if (!symbol || !functions_sharing(symbol, SymbolDetail::lines).empty()) return;
   const Function& copy = function_of(*symbol, inlined.file);
   if (is_mangled(copy.name)) return;
   inlined.name = copy.name;
   inlined.signature = copy.signature;
 }
 
-const std::vector<FoldedFunction>& ModuleSymbols::folded_at(uint64_t address, SymbolDetail detail) {
+const std::vector<FoldedFunction>& ModuleSymbols::functions_sharing(const std::optional<CodeSymbol>& symbol,
+                                                                    SymbolDetail detail) {
   static const std::vector<FoldedFunction> kNotFolded;
-  const auto symbol = symbols_.covering(address);
-  if (!symbol) return kNotFolded;
-  if (const auto known = folds_.find(symbol->start); known != folds_.end()) return known->second;
-  if (language_of(*symbol) == Language::go) return kNotFolded;
-  FoldFinder finder(symbols_, names_, detail == SymbolDetail::lines ? debug_info_.get() : nullptr, folder_);
-  return folds_.emplace(symbol->start, finder.functions_of(*symbol)).first->second;
+  if (!symbol || (go_table_ && language_of(*symbol) == Language::go)) return kNotFolded;
+  return folds_.functions_of(*symbol, file_.get(),
+                             detail == SymbolDetail::lines ? debug_info_.get() : nullptr);
 }
 
 void ModuleSymbols::mark_folded(DwarfFrames& found, std::vector<FoldedFunction> functions) const {
@@ -209,7 +210,7 @@ void ModuleSymbols::mark_folded(DwarfFrames& found, std::vector<FoldedFunction> 
   if (const FoldedFunction* described = found.physical ? find_folded(functions, *found.physical) : nullptr) {
     std::swap(functions.front(), functions[described - functions.data()]);
     // A linker leaves the lines of all the functions at the one address.
-    if (folder_ != Folder::compiler)
+    if (folds_.linker_may_fold())
       frames.back() = {.function = frames.back().function, .callee = frames.back().callee};
   } else {
     const Function& physical = frames.front().function;
@@ -228,10 +229,15 @@ std::string ModuleSymbols::callee_before(uint64_t return_address, SymbolDetail d
   if (!stub_symbol->second.empty() || !debug_info_ || detail != SymbolDetail::lines)
     return stub_symbol->second;
 
-  const std::vector<FoldedFunction>& functions = folded_at(*target, detail);
+  const auto& functions =
+      functions_sharing(symbols_.covering(folds_.past_bare_jump(*target, *file_)), detail);
   const DwarfName* callee = functions.empty() ? nullptr : debug_info_->callee_before(return_address);
   const FoldedFunction* called = callee != nullptr ? find_folded(functions, *callee) : nullptr;
-  return called != nullptr ? called->symbol : "";
+  if (called == nullptr) return "";
+  // Within the unit gcc skips its jump, and then the call site names the function that is left.
+  const bool may_be_redirected =
+      folds_.has_stand_ins(*target) && debug_info_->unit_defines(return_address - 1, called->symbol);
+  return may_be_redirected ? "" : called->symbol;
 }
 
 std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
@@ -250,8 +256,8 @@ std::optional<Function> ModuleSymbols::plt_function_at(uint64_t address) {
   return function;
 }
 
-std::optional<Function> ModuleSymbols::function_at(uint64_t address, std::string_view source) {
-  if (const auto symbol = symbols_.covering(address)) return function_of(*symbol, source);
+// For an address that no symbol with a size covers.
+std::optional<Function> ModuleSymbols::function_without_symbol(uint64_t address, std::string_view source) {
   if (const auto go = go_table_ ? go_table_->function_at({address}) : std::nullopt; go && !go->name.empty()) {
     return Function{.name = std::string(without_clone_suffix(go->name, language_in_go_table(*go))),
                     .start = go->range.start.value,

@@ -47,12 +47,13 @@ class ModuleSymbols {
   void read_symbols();
   void abandon_files();
   SymbolizedFrames look_up(uint64_t address, SymbolDetail detail);
-  void name_physical(DwarfFrames& found, uint64_t address);
+  void name_physical(DwarfFrames& found, const std::optional<CodeSymbol>& covering, uint64_t address);
   void name_after_copy(Function& inlined);
   void mark_folded(DwarfFrames& found, std::vector<FoldedFunction> functions) const;
-  const std::vector<FoldedFunction>& folded_at(uint64_t address, SymbolDetail detail);
+  const std::vector<FoldedFunction>& functions_sharing(const std::optional<CodeSymbol>& symbol,
+                                                       SymbolDetail detail);
   std::string callee_before(uint64_t return_address, SymbolDetail detail);
-  std::optional<Function> function_at(uint64_t address, std::string_view source);
+  std::optional<Function> function_without_symbol(uint64_t address, std::string_view source);
   std::optional<Function> plt_function_at(uint64_t address);
   std::optional<CodeSymbol> label_at(uint64_t address);
   Language language_of(const CodeSymbol& symbol);
@@ -68,12 +69,11 @@ class ModuleSymbols {
   std::unique_ptr<DebugInfo> debug_info_;
   SymbolTable symbols_;
   SymbolNames names_{symbols_};
+  FoldFinder folds_{symbols_, names_};
   std::optional<elf::GoTable> go_table_;
   std::optional<elf::FunctionExtents> extents_;
-  std::map<std::pair<uint64_t, const char*>, Function> functions_;   // by the symbol's start and name
-  std::unordered_map<uint64_t, std::vector<FoldedFunction>> folds_;  // by start
+  std::map<std::pair<uint64_t, const char*>, Function> functions_;  // by the symbol's start and name
   std::unordered_map<uint64_t, std::string> stub_symbols_;  // by a call's target; empty if that is no stub
-  Folder folder_ = Folder::compiler;
   uint16_t machine_ = EM_NONE;
   bool has_symbols_ = false;
   bool is_go_ = false;

@@ -112,13 +112,19 @@ CodeSymbol SymbolTable::symbol_of(const Index::Range& range) const {
 std::optional<CodeSymbol> SymbolTable::best_covering(const Index& index, uint64_t address) const {
   const auto rank = [&](Entry entry) { return alias_rank(versioned_name(entry), entry.binding); };
   const Index::Range* best = nullptr;
+  bool is_alone = true;
   index.visit_covering(address, [&](const auto& range) {
     if (best != nullptr && range.start != best->start) return false;
-    if (best == nullptr || rank(range.value) < rank(best->value)) best = &range;
+    // An exported symbol is in both tables.
+    const bool is_another = best != nullptr && versioned_name(range.value) != versioned_name(best->value);
+    is_alone = is_alone && !is_another;
+    if (best == nullptr || (is_another && rank(range.value) < rank(best->value))) best = &range;
     return true;
   });
   if (best == nullptr) return std::nullopt;
-  return symbol_of(*best);
+  CodeSymbol symbol = symbol_of(*best);
+  symbol.is_alone = is_alone;
+  return symbol;
 }
 
 std::optional<CodeSymbol> SymbolTable::covering(uint64_t address) const {
@@ -146,6 +152,14 @@ std::vector<CodeSymbol> SymbolTable::aliases_of(const CodeSymbol& symbol) const 
   const auto have_one_name = [](const CodeSymbol& a, const CodeSymbol& b) { return a.name == b.name; };
   aliases.erase(std::unique(aliases.begin(), aliases.end(), have_one_name), aliases.end());
   return aliases;
+}
+
+std::vector<CodeSymbol> SymbolTable::no_larger_than(uint64_t size) const {
+  std::vector<CodeSymbol> symbols;
+  for (const Index::Range& range : sized_.ranges()) {
+    if (range.end - range.start <= size) symbols.push_back(symbol_of(range));
+  }
+  return symbols;
 }
 
 std::string_view SymbolTable::source_of(const CodeSymbol& symbol) const {

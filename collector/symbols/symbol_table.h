@@ -17,6 +17,7 @@ struct CodeSymbol {
   std::string_view name;  // without its version
   uint32_t unit = 0;      // numbers the source file of a static function; 0 for any other
   bool is_weak = false;
+  bool is_alone = false;  // true if covering() found no other symbol with its start
 };
 
 // The code symbols of one module, from any number of tables. It keeps no reference to their files.
@@ -32,6 +33,7 @@ class SymbolTable {
   std::optional<CodeSymbol> preceding_label(uint64_t address) const;
   // All the symbols of a function that have the extent of this one, in the order of their names.
   std::vector<CodeSymbol> aliases_of(const CodeSymbol& symbol) const;
+  std::vector<CodeSymbol> no_larger_than(uint64_t size) const;
   // The function that a compiler's clone was made from. If only its clones exist, the same one of them for
   // all. A symbol that is no clone is its own original.
   CodeSymbol original_of(const CodeSymbol& symbol, Language language);

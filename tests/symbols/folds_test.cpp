@@ -96,6 +96,27 @@ TEST_CASE("folds by each linker and by gcc are found, and an alias is none") {
   CHECK(callees_of("watch", folder / "app") == std::set<std::string>{"scale_video"});
 }
 
+TEST_CASE("the jump that gcc leaves for an exported function is a fold, and a tail call is none") {
+  const TempFolder folder;
+  folder.write("lib.c", R"(extern volatile long sink;
+    void report(long);
+    #define STEP(n) if (sink == n) report(sink * factor);
+    #define BODY(n) { STEP(n) STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9) sink = 0; }
+    void scale_audio(long factor) BODY(0)
+    void scale_video(long factor) BODY(0)
+    __attribute__((noinline)) void mix(long factor) BODY(1)
+    void blend(long factor) { mix(factor); }
+    long play(long n) { scale_video(n); return n; })");
+  folder.write("use.c", "void scale_video(long);\nlong watch(long n) { scale_video(n); return n; }\n");
+  run_script(folder, "gcc -O2 -g -fPIC -fvisibility=protected -shared -nostdlib lib.c use.c -o lib.so");
+  const std::set<std::string> chains = chains_in(folder / "lib.so");
+  CAPTURE(chains);
+  CHECK(chains.contains(kEitherScale));
+  CHECK(chains.contains("mix"));
+  CHECK(callees_of("watch", folder / "lib.so") == std::set<std::string>{"scale_video"});
+  CHECK_FALSE(callees_of("play", folder / "lib.so").contains("scale_audio"));
+}
+
 TEST_CASE("without debug information, constructors and C's usual aliases are no folds") {
   if (skipped_without({"ld.lld"})) return;
   const TempFolder folder;

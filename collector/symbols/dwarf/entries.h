@@ -14,7 +14,7 @@ namespace prof::symbols {
 // entry's children. Children of `root` have depth 0.
 template <class Visit>
 void walk_entries(Dwarf_Die root, Visit visit) {
-  // Far beyond any compiler's nesting. Finding a sibling costs as much as the subtree, at each level.
+  // Far beyond any compiler's nesting.
   constexpr size_t kMaxDepth = 512;
   std::vector<Dwarf_Die> path;
   const void* latest = root.addr;
@@ -28,8 +28,21 @@ void walk_entries(Dwarf_Die root, Visit visit) {
       path.push_back(next);
       continue;
     }
-    while (!path.empty() && dwarf_siblingof(&path.back(), &next) != 0) path.pop_back();
-    if (!path.empty()) path.back() = next;
+    // dwarf_siblingof would read the whole subtree again for each level that ends here. But it leaves the
+    // place of the null entry that ends the innermost, and each further level ends with one more.
+    next.addr = nullptr;
+    const int status = dwarf_siblingof(&path.back(), &next);
+    if (status < 0 || next.addr == nullptr) return;
+    while (*static_cast<char*>(next.addr) == 0) {
+      path.pop_back();
+      if (path.empty() ||
+          dwarf_die_addr_die(dwarf_cu_getdwarf(root.cu), static_cast<char*>(next.addr) + 1, &next) ==
+              nullptr ||
+          next.cu != root.cu) {
+        return;
+      }
+    }
+    path.back() = next;
   }
 }
 

@@ -16,6 +16,7 @@ SourceLanguage language_of_source(std::string_view path) {
   if (is_one_of(
           {"f", "for", "f77", "f90", "f95", "f03", "f08", "F", "FOR", "F77", "F90", "F95", "F03", "F08"}))
     return SourceLanguage::fortran;
+  if (is_one_of({"go"})) return SourceLanguage::go;
   if (is_one_of({"mod"})) return SourceLanguage::modula2;
   return is_one_of({"m", "mm"}) ? SourceLanguage::objc : SourceLanguage::unknown;
 }

@@ -6,7 +6,7 @@
 namespace prof::symbols {
 
 // The languages whose symbols look like those of C.
-enum class SourceLanguage : uint8_t { unknown, c_family, ada, fortran, modula2, objc };
+enum class SourceLanguage : uint8_t { unknown, c_family, ada, fortran, go, modula2, objc };
 
 // By the file's extension.
 SourceLanguage language_of_source(std::string_view path);

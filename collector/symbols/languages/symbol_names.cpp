@@ -68,7 +68,8 @@ const std::set<uint64_t>& SymbolNames::serials_of(std::string_view stem) {
 
 bool SymbolNames::is_gccgo(std::string_view symbol) {
   const size_t dot = symbol.find('.');
-  return dot != std::string_view::npos && dot > 0 && !is_mangled(symbol) && has_name_ending("..types") &&
+  return dot != std::string_view::npos && dot > 0 && !is_mangled(symbol) &&
+         may_hold(SourceLanguage::go, "..types") &&
          has_name_ending(fmt::format("{}..types", symbol.substr(0, dot)));
 }
 
@@ -77,28 +78,31 @@ bool SymbolNames::is_ada(std::string_view symbol) {
   const bool is_whole_unit = symbol.starts_with("_ada_");
   const size_t end = symbol.find("__");
   if (!is_whole_unit && (end == std::string_view::npos || symbol.starts_with('_'))) return false;
-  if (!mentions("__gnat_") && !has_name_ending(".adb")) return false;
+  if (!may_hold(SourceLanguage::ada, "__gnat_")) return false;
   const std::string root(symbol.substr(0, end));
   return is_whole_unit || root == "ada" || root == "system" || root == "gnat" || root == "interfaces" ||
          has_name_ending(root + "_E") || has_name_ending(root + ".adb") || has_name_ending(root + ".ads");
 }
 
-bool SymbolNames::is_all_fortran() {
-  if (!all_fortran_) {
-    const std::vector<std::string_view> files = table_->source_files();
-    const auto has = [&](SourceLanguage language) {
-      return std::ranges::any_of(files, [&](std::string_view file) {
-        return language_of_source(file) == language && file != "crtstuff.c";
-      });
-    };
-    all_fortran_ = has(SourceLanguage::fortran) && !has(SourceLanguage::c_family);
+const std::set<SourceLanguage>& SymbolNames::source_languages() {
+  if (!source_languages_) {
+    source_languages_.emplace();
+    for (const std::string_view file : table_->source_files()) {
+      if (file != "crtstuff.c") source_languages_->insert(language_of_source(file));
+    }
+    source_languages_->erase(SourceLanguage::unknown);
   }
-  return *all_fortran_;
+  return *source_languages_;
+}
+
+// Searching the names of a large program takes milliseconds, so it is done only if it lists no sources.
+bool SymbolNames::may_hold(SourceLanguage language, std::string_view mark) {
+  return source_languages().empty() ? mentions(mark) : source_languages().contains(language);
 }
 
 std::optional<std::string> SymbolNames::as_modula2(std::string_view symbol) {
   for (size_t end = symbol.find('_'); end > 0 && end < kMaxPrefixSize; end = symbol.find('_', end + 1)) {
-    if (!mentions("_M2_")) break;
+    if (!may_hold(SourceLanguage::modula2, "_M2_")) break;
     const std::string_view module = symbol.substr(0, end);
     if (has_name_ending(fmt::format("_M2_{}_init", module))) return modula2_name(symbol, module);
   }
@@ -163,7 +167,7 @@ Function SymbolNames::function_of(std::string_view symbol, std::string_view sour
     symbol = without_nested_number(symbol);
   // Fortran compilers append an underscore to a procedure outside any module. The main program is MAIN__.
   if (symbol.ends_with('_') && !symbol.starts_with('_') && symbol != "MAIN__" &&
-      (language == SourceLanguage::fortran || is_all_fortran())) {
+      (language == SourceLanguage::fortran || source_languages() == std::set{SourceLanguage::fortran})) {
     symbol.remove_suffix(1);
   }
   return {.name = std::string(symbol)};

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "collector/symbols/languages/source_language.h"
 #include "collector/symbols/symbol_table.h"
 
 namespace prof::symbols {
@@ -28,10 +29,11 @@ class SymbolNames {
  private:
   bool mentions(std::string_view text);
   bool has_name_ending(std::string text) { return mentions(text += '\0'); }
+  const std::set<SourceLanguage>& source_languages();
+  bool may_hold(SourceLanguage language, std::string_view mark);
   const std::set<uint64_t>& serials_of(std::string_view stem);
 
   bool is_ada(std::string_view symbol);
-  bool is_all_fortran();
   std::optional<std::string> as_modula2(std::string_view symbol);
   std::optional<std::string> as_objc(std::string_view symbol, bool in_objc_file);
   std::optional<Function> as_ocaml(std::string_view symbol);
@@ -40,7 +42,7 @@ class SymbolNames {
   const SymbolTable* table_;
   std::map<std::string, bool, std::less<>> mentioned_;
   std::optional<std::unordered_map<std::string_view, std::set<uint64_t>>> serials_;  // by stem
-  std::optional<bool> all_fortran_;
+  std::optional<std::set<SourceLanguage>> source_languages_;
 };
 
 }  // namespace prof::symbols
