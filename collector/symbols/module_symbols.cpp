@@ -221,7 +221,13 @@ void ModuleSymbols::mark_folded(DwarfFrames& found, std::vector<FoldedFunction> 
 
 // The instruction comes first, since it rules out nearly every call for less than DWARF would cost.
 std::string ModuleSymbols::callee_before(uint64_t return_address, SymbolDetail detail) {
-  const auto target = file_ ? elf::direct_call_target(*file_, return_address) : std::nullopt;
+  if (!file_) {
+    // A debug file has no instructions, so every call site counts.
+    const DwarfName* callee =
+        debug_info_ && detail == SymbolDetail::lines ? debug_info_->callee_before(return_address) : nullptr;
+    return callee != nullptr ? std::string(callee->symbol) : "";
+  }
+  const auto target = elf::direct_call_target(*file_, return_address);
   if (!target) return "";
   // A stub may lead to a module that is not open, so whether its function is folded is unknown.
   const auto [stub_symbol, added] = stub_symbols_.try_emplace(*target);

@@ -96,6 +96,18 @@ TEST_CASE("folds by each linker and by gcc are found, and an alias is none") {
   CHECK(callees_of("watch", folder / "app") == std::set<std::string>{"scale_video"});
 }
 
+TEST_CASE("a debug file alone tells which folded function is called") {
+  const TempFolder folder;
+  build_folded(folder, "gcc -g", "-Wl,--build-id=0xabcd12 -o app");
+  run_script(folder, "mkdir debug; objcopy --only-keep-debug app debug/app.debug");
+  ModuleSymbols symbols({}, "/gone/app", "abcd12", {.debug_directories = {folder / "debug"}});
+  std::set<std::string> calls;
+  for (const SymbolizedFrames& frames : frames_of_all_code(symbols, folder / "app"))
+    calls.insert(frames.front().function.name + ">" + frames.back().callee);
+  CHECK(calls.contains("right>pack_right"));
+  CHECK(calls.contains(kEitherPack + ">"));
+}
+
 TEST_CASE("the jump that gcc leaves for an exported function is a fold, and a tail call is none") {
   const TempFolder folder;
   folder.write("lib.c", R"(extern volatile long sink;

@@ -77,7 +77,7 @@ std::string with_ordinary_root(const StoredUnit& unit, Dwarf_Addr base) {
   std::string bytes(unit.bytes.substr(0, after_version));
   if (unit.version >= 5) bytes += {DW_UT_compile, sizeof base};
   bytes.append(unit.offset_size, '\0');  // the offset of its abbreviations
-  if (unit.version < 5) bytes += sizeof base;
+  if (unit.version < 5) bytes += char{sizeof base};
   bytes.append(kRootAbbreviation).append(reinterpret_cast<const char*>(&base), sizeof base);
   if (bytes.size() >= unit.children_offset || unit.children_offset > unit.bytes.size()) return {};
   bytes.resize(unit.children_offset - 1, ' ');

@@ -1,4 +1,7 @@
 // Compiled once for each UNIT. An inlined call lies in several pieces, so that it needs a list of ranges.
+#ifndef UNIT
+#define UNIT 1
+#endif
 #define JOIN(name, unit) name##unit
 #define NAME(name, unit) JOIN(name, unit)
 
