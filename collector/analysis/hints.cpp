@@ -4,11 +4,12 @@
 
 #include <array>
 #include <map>
-#include <span>
+#include <set>
 #include <string_view>
 
 #include "collector/analysis/frames.h"
 #include "collector/analysis/ranking.h"
+#include "collector/analysis/runtimes.h"
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -19,60 +20,122 @@ namespace {
 constexpr double kNotableUnnamedShare = 0.1;  // less does not hide the answer
 constexpr size_t kMostNamingHints = 3;
 
-struct Remedy {
-  std::string_view prefix;  // of a program's or library's file name
-  std::string_view text;
+// A runtime that --jit does not reach.
+struct OtherRuntime {
+  std::string_view program;  // as module_stem gives it
+  std::string_view flag;     // part of an argument that shows the remedy to have been applied
+  std::string_view remedy;
 };
 
-constexpr std::array<Remedy, 9> kJitRemedies = {{
-    {"node", "run node with --perf-basic-prof --interpreted-frames-native-stack"},
-    {"deno", "run deno with --v8-flags=--perf-basic-prof"},
-    {"chrom", "run it with --no-sandbox --js-flags=--perf-basic-prof"},
-    {"java", "run java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"},
-    {"python", "run Python 3.12 or later with -X perf"},
-    {"ruby", "run Ruby 3.3 or later with --yjit-perf"},
-    {"dotnet", "set DOTNET_PerfMapEnabled=1"},
-    {"beam", "run erl with +JPperf true"},
-    {"julia", "set ENABLE_JITPROFILING=1"},
+constexpr std::string_view kChromiumRemedy = "run it with --no-sandbox --js-flags=--perf-basic-prof";
+constexpr std::array<OtherRuntime, 7> kOtherRuntimes = {{
+    {"deno", "--perf-", "run deno with --v8-flags=--perf-basic-prof"},
+    {"chrome", "--perf-", kChromiumRemedy},
+    {"chromium", "--perf-", kChromiumRemedy},
+    {"ruby", "--yjit-perf", "if it is YJIT's, run Ruby 3.3 or later with --yjit-perf"},
+    {"beam", "-JPperf", "run erl with +JPperf true"},
+    {"julia", "ENABLE_JITPROFILING", "set ENABLE_JITPROFILING=1"},
+    {"mono-sgen", "--jitmap", "run mono with --jitmap"},
 }};
 
-constexpr std::array<Remedy, 7> kDebianDebugPackages = {{
-    {"libc.so", "libc6-dbg"},
-    {"libm.so", "libc6-dbg"},
-    {"ld-linux", "libc6-dbg"},
-    {"libstdc++", "libstdc++6-dbgsym"},
-    {"python3", "python3-dbg"},
-    {"libpython3", "python3-dbg"},
+// By module_stem. Other packages follow the rule.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kDebianDebugPackages = {{
+    {"libc", "libc6-dbg"},
+    {"libm", "libc6-dbg"},
+    {"ld-linux-x", "libc6-dbg"},
+    {"ld-linux-aarch", "libc6-dbg"},
+    {"python", "python3-dbg"},
+    {"libpython", "python3-dbg"},
     {"libjvm", "openjdk-VERSION-dbg"},
 }};
 
-std::string_view find_remedy(std::span<const Remedy> remedies, std::string_view name) {
-  for (const Remedy& remedy : remedies) {
-    if (name.starts_with(remedy.prefix)) return remedy.text;
-  }
-  return {};
+bool is_packaged(std::string_view path) {
+  return (path.starts_with("/usr/") && !path.starts_with("/usr/local/")) || path.starts_with("/lib/") ||
+         path.starts_with("/lib64/") || path.starts_with("/bin/") || path.starts_with("/sbin/");
 }
 
-// Unnamed code of one file, or all the generated code of one program.
-struct UnnamedCode {
-  bool generated = false;
-  std::string_view owner;  // the file's path, or the program's name
-  auto operator<=>(const UnnamedCode&) const = default;
+// How to give the profile the debug file of a module that has a build id.
+std::string symbolize_remedy(const Module& module) {
+  if (!is_packaged(module.path)) {
+    if (!module.missed_in_debug_dirs)
+      return "add its debug file or an unstripped copy with `prof symbolize FILE --debug-dir DIR`";
+    return fmt::format(
+        "the folders given have no debug file of its build ({}); `prof symbolize` can add one later",
+        module.build_id);
+  }
+  std::string package = fmt::format("the -dbgsym of what `dpkg -S '*/{}'` names", base_name(module.path));
+  for (const auto& [stem, name] : kDebianDebugPackages) {
+    if (stem == module_stem(module.path)) package = name;
+  }
+  return fmt::format("install its debug package (on Debian, {}) and run `prof symbolize FILE`{}", package,
+                     module.missed_in_debuginfod ? "" : ", or run that with --debuginfod");
+}
+
+std::string remedy_for_file(const Module& module) {
+  if (module.has_symbols) return "it has a symbol table, but that leaves this code out";
+  if (!module.build_id.empty()) return symbolize_remedy(module);
+  if (module.machine == 0) return "its file could not be read";
+  return "it is stripped and has no build id to find its debug file by, so record a build that is not "
+         "stripped";
+}
+
+// The generated code of one program that has no name.
+struct UnnamedJit {
+  int64_t ns = 0;
+  const Runtime* runtime = nullptr;
+  std::set<ProcessId> processes;
+  bool has_map = false;
 };
 
-std::string remedy_for(const UnnamedCode& code) {
-  if (code.generated) {
-    const std::string_view remedy = find_remedy(kJitRemedies, code.owner);
-    return std::string(remedy.empty() ? "have its JIT write /tmp/perf-PID.map or a jitdump file" : remedy);
+std::string remedy_for_jit(const Profile& profile, std::string_view program, const UnnamedJit& code) {
+  const auto was_given = [&](std::string_view flag) {
+    return std::ranges::any_of(code.processes,
+                               [&](ProcessId id) { return has_flag(profile.processes[id].arguments, flag); });
+  };
+  const bool jit = profile.summary.jit;
+  if (code.has_map) {
+    if (code.runtime == &kDotnet)
+      return ".NET's perf map leaves out precompiled code; DOTNET_ReadyToRun=0 does without that, but starts "
+             "slowly";
+    if (code.runtime != &kJvm) return "its perf map or jitdump leaves this code out";
+    return fmt::format("the JVM had discarded this code when it wrote its perf map{}",
+                       jit ? "" : "; record with --jit, which also reads the map earlier");
   }
-  const bool packaged = (code.owner.starts_with("/usr/") && !code.owner.starts_with("/usr/local/")) ||
-                        code.owner.starts_with("/lib") || code.owner.starts_with("/bin/");
-  if (!packaged) return "build it with -g and do not strip it, or record with --debug-dir DIR";
-  const std::string_view package = find_remedy(kDebianDebugPackages, base_name(code.owner));
-  const std::string which = package.empty()
-                                ? fmt::format("the -dbgsym of what `dpkg -S {}` names", code.owner)
-                                : std::string(package);
-  return fmt::format("install its debug package (on Debian, {}) or record with --debuginfod", which);
+  if (code.runtime != nullptr) {
+    if (!jit && !was_given(code.runtime->own_request))
+      return "record with --jit (PROF_JIT=1 under LD_PRELOAD)";
+    if (code.runtime == &kJvm)
+      return "the JVM wrote no perf map: it was killed first, is older than 17, or cannot write to /tmp";
+    return fmt::format("{} wrote no perf map: it cannot write to /tmp{}", code.runtime->title,
+                       jit ? fmt::format(", or was started without {}", code.runtime->variable) : "");
+  }
+  const auto* other = std::ranges::find(kOtherRuntimes, module_stem(program), &OtherRuntime::program);
+  if (other == kOtherRuntimes.end())
+    return "only a /tmp/perf-PID.map or a jitdump from its JIT can name it, and there was none";
+  return std::string(was_given(other->flag) ? "it was told to write a perf map, but none could be read"
+                                            : other->remedy);
+}
+
+// What the frames of a stack tell.
+struct StackFacts {
+  ModuleId unnamed_jit = kNone;      // generated code mostly calls into its runtime, so any frame counts
+  const Runtime* runtime = nullptr;  // the nearest on the way to that code, whatever the program is called
+};
+
+std::vector<StackFacts> facts_of_stacks(const Profile& profile) {
+  std::vector<const Runtime*> runtimes;
+  runtimes.reserve(profile.modules.size());
+  for (const Module& module : profile.modules) runtimes.push_back(runtime_of_module(module.path));
+  std::vector<StackFacts> all(profile.stacks.size());
+  for (StackId id = 0; id < profile.stacks.size(); ++id) {
+    StackFacts& facts = all[id];
+    if (const StackId parent = profile.stacks[id].parent; parent != kNone) facts = all[parent];
+    const Function& function = physical_function(profile, id);
+    if (function.module == kNone) continue;
+    if (runtimes[function.module] != nullptr) facts.runtime = runtimes[function.module];
+    if (!function.named && function.kind == FrameKind::generated) facts.unnamed_jit = function.module;
+  }
+  return all;
 }
 
 }  // namespace
@@ -81,42 +144,61 @@ std::vector<std::string> naming_hints(const Profile& profile) {
   // Then no flag or package would have helped, and a warning says what would.
   if (profile.summary.counters.contains(kShortageCounter)) return {};
 
-  // Generated code mostly calls into its runtime, so it is blamed wherever it is on the stack.
-  std::vector<bool> has_unnamed_jit(profile.stacks.size());
-  std::vector<ModuleId> unnamed_leaf(profile.stacks.size(), kNone);
-  for (StackId id = 0; id < profile.stacks.size(); ++id) {
-    const StackId parent = profile.stacks[id].parent;
-    const Function& function = physical_function(profile, id);
-    has_unnamed_jit[id] = parent != kNone && has_unnamed_jit[parent];
-    if (function.named || function.module == kNone) continue;
-    if (function.kind == FrameKind::generated) has_unnamed_jit[id] = true;
-    // The vDSO is no file, and has no debug package.
-    if (function.kind == FrameKind::native && !profile.modules[function.module].path.starts_with('['))
-      unnamed_leaf[id] = function.module;
-  }
-
-  std::map<UnnamedCode, int64_t> unnamed_ns;
+  const std::vector<StackFacts> facts = facts_of_stacks(profile);
+  std::map<std::string_view, UnnamedJit> jits;  // by program
+  std::map<std::pair<std::string_view, std::string_view>, std::pair<int64_t, ModuleId>>
+      files;  // by path and build id
   int64_t total_ns = 0;
   for (const Sample& sample : profile.samples) {
     if (!on_cpu(sample.state)) continue;
     total_ns += sample.value;
-    if (has_unnamed_jit[sample.stack]) {
-      unnamed_ns[{true, process_name(profile.processes[profile.threads[sample.thread].process])}] +=
-          sample.value;
+    if (const auto [module, runtime] = facts[sample.stack]; module != kNone) {
+      const ProcessId process = profile.threads[sample.thread].process;
+      UnnamedJit& jit = jits[process_name(profile.processes[process])];
+      jit.ns += sample.value;
+      if (runtime != nullptr) jit.runtime = runtime;
+      jit.processes.insert(process);
+      jit.has_map = jit.has_map || profile.modules[module].has_symbols;
     }
-    if (const ModuleId module = unnamed_leaf[sample.stack]; module != kNone) {
-      unnamed_ns[{false, profile.modules[module].path}] += sample.value;
-    }
+    const Function& leaf = physical_function(profile, sample.stack);
+    if (leaf.named || leaf.module == kNone || !is_file(profile.modules[leaf.module])) continue;
+    auto& [ns, module] = files[{profile.modules[leaf.module].path, profile.modules[leaf.module].build_id}];
+    ns += sample.value;
+    module = leaf.module;
   }
 
+  std::map<std::string, int64_t> texts;
+  for (auto& [program, jit] : jits) {
+    if (jit.runtime == nullptr) jit.runtime = runtime_of_module(program);
+    texts[fmt::format("under unnamed JIT code of {}: {}", program, remedy_for_jit(profile, program, jit))] +=
+        jit.ns;
+  }
+  for (const auto& [build, cost] : files) {
+    texts[fmt::format("in unnamed functions of {}: {}", base_name(build.first),
+                      remedy_for_file(profile.modules[cost.second]))] += cost.first;
+  }
   std::vector<std::string> hints;
-  for (const auto& [code, ns] : heaviest_first(unnamed_ns, kMostNamingHints)) {
+  for (const auto& [text, ns] : heaviest_first(texts, kMostNamingHints)) {
     if (share(ns, total_ns) < kNotableUnnamedShare) break;
-    hints.push_back(fmt::format("{} of CPU time is {} of {}: {}", format_percent(share(ns, total_ns)),
-                                code.generated ? "under unnamed JIT code" : "in unnamed functions",
-                                base_name(code.owner), remedy_for(code)));
+    hints.push_back(fmt::format("{} of CPU time is {}", format_percent(share(ns, total_ns)), text));
   }
   return hints;
+}
+
+std::string why_no_lines(const Profile& profile, const Function& function) {
+  if (function.kind == FrameKind::generated) return "lines are not recorded for generated code";
+  if (function.module == kNone || !is_file(profile.modules[function.module]))
+    return "it comes from no source file";
+  const Module& module = profile.modules[function.module];
+  if (module.has_lines)
+    return fmt::format("the debug information of {} gives none for this code", base_name(module.path));
+  if (module.build_id.empty()) return "record a build that was compiled with -g and is not stripped";
+  // A build that still has its symbols was more likely compiled without -g than stripped of it.
+  if (module.has_symbols && !is_packaged(module.path))
+    return "compile it with -g, or " + (module.missed_in_debug_dirs
+                                            ? "add its debug file with `prof symbolize`"
+                                            : symbolize_remedy(module));
+  return symbolize_remedy(module);
 }
 
 }  // namespace prof::analysis

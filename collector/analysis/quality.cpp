@@ -172,10 +172,12 @@ std::vector<std::string> hints_of(const Profile& profile, const Quality& quality
       quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
     lines.push_back(fmt::format(
         "the timer clock fires only on the kernel's tick, so the rate was {:.0f} Hz, not {}. Totals hold, "
-        "but work that repeats in step with the tick can be misattributed. The full rate needs --clock "
-        "auto and perf events, which this allows: sudo sysctl kernel.perf_event_paranoid=2 (in Docker, "
-        "run with --cap-add PERFMON)",
-        quality.rate_hz, summary.frequency_hz));
+        "but work that repeats in step with the tick can be misattributed. {}",
+        quality.rate_hz, summary.frequency_hz,
+        summary.timer_asked
+            ? "The default clock gives the full rate where perf events are allowed"
+            : "The full rate needs perf events. Where they are forbidden, this allows them: sudo sysctl "
+              "kernel.perf_event_paranoid=2 (in Docker, run with --cap-add PERFMON)"));
   }
   if (quality.samples < kFewSamples) {
     // Two standard errors of a share of one half.

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <tuple>
 
 #include "collector/base/error.h"
 #include "collector/base/text.h"
@@ -80,6 +81,16 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::drain() {
   if (!write_fully(file_.get(), buffer_)) throw system_error("cannot write " + path_);
   buffer_.clear();
+}
+
+void OutputFile::secure() {
+  drain();
+  if (temporary_path_.empty())
+    throw Error(fmt::format("cannot replace {}: it is not a file's own name", path_));
+  struct stat existing {};
+  if (stat(final_path_.c_str(), &existing) == 0)
+    std::ignore = fchown(file_.get(), existing.st_uid, existing.st_gid);
+  if (fsync(file_.get()) != 0) throw system_error("cannot write " + path_);
 }
 
 void OutputFile::commit() {

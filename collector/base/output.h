@@ -43,6 +43,9 @@ class OutputFile final : public Output {
   ~OutputFile() override;
 
   void write(std::string_view bytes) override;
+  // Before commit(), for a file that replaces the only copy of its data: puts it on the disk, and gives it
+  // the old file's owner where that is allowed.
+  void secure();
   void commit();
 
   // Writes to this bypass the buffer, so do not mix them with write().

@@ -135,7 +135,8 @@ Events Capture::find_renamed_threads(bool all) {
 void Capture::receive_messages() {
   for (Delivery& delivery : listener_.receive()) {
     if (delivery.message.type == shared::MessageType::file) {
-      events_.push_back({ModuleFileSent{std::move(delivery.descriptor)}});
+      events_.push_back({ModuleFileSent{std::move(delivery.descriptor), std::move(delivery.folder),
+                                        std::move(delivery.system_debug)}});
     } else if (delivery.message.type == shared::MessageType::fork) {
       if (outer_pids_.size() >= kMaxAwaitedForks) outer_pids_.erase(outer_pids_.begin());
       outer_pids_[{delivery.message.region_inode, delivery.message.process}] = delivery.pid;

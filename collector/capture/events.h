@@ -36,6 +36,9 @@ struct ThreadEnded {
 // It comes before the ModuleLoaded that names it, and may be any kind of descriptor.
 struct ModuleFileSent {
   Descriptor file;
+  // From a process with other mounts than ours: the file's folder, and its /usr/lib/debug.
+  Descriptor folder;
+  Descriptor system_debug;
 };
 
 // A process starts before its threads, and ends after them.

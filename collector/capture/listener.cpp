@@ -81,12 +81,15 @@ Listener::Listener() {
   if (getrandom(random.data(), sizeof random, 0) != sizeof random) throw system_error("cannot make a secret");
   struct stat libraries {};
   stat(shared::kSystemLibraries, &libraries);
+  struct stat mounts {};
+  stat(shared::kOwnMountNamespace, &mounts);
   session_ = {.name = random[0],
               .secret = {random[1], random[2]},
               .collector_uid = geteuid(),
               .collector_pid = static_cast<uint64_t>(getpid()),
               .collector_inode = own_pidfd_inode(),
-              .system_libraries = shared::identity_of(libraries.st_dev, libraries.st_ino)};
+              .system_libraries = shared::identity_of(libraries.st_dev, libraries.st_ino),
+              .mount_namespace = mounts.st_ino};
   sockets_ = {listen_for(session_, shared::MessageType::hello),
               listen_for(session_, shared::MessageType::file)};
   socklen_t size = sizeof session_.network;
@@ -177,12 +180,14 @@ bool Listener::read_message(const Connection& connection, std::vector<Delivery>&
     header.msg_control = control.data();
     header.msg_controllen = control.size();  // the kernel closes any further descriptors
     if (recvmsg(connection.socket.get(), &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) != size) return true;
-    auto [first, second] = attached_descriptors(header);
-    if (!second && (header.msg_flags & MSG_CTRUNC) != 0) note_if_shortage(EMFILE);
+    auto [first, second, third] = attached_descriptors(header);
+    if (!third && (header.msg_flags & MSG_CTRUNC) != 0) note_if_shortage(EMFILE);
     if (delivery.message.type == shared::MessageType::network) {
       adopt_sockets(delivery.pid, {std::move(first), std::move(second)});
     } else {
       delivery.descriptor = std::move(first);
+      delivery.folder = std::move(second);
+      delivery.system_debug = std::move(third);
       deliveries.push_back(std::move(delivery));
     }
   }

@@ -18,6 +18,8 @@ struct Delivery {
   pid_t pid = 0;  // the sender's, from SO_PEERCRED, in our namespaces
   uid_t uid = 0;
   Descriptor descriptor;
+  Descriptor folder;  // this and the next come only with a file
+  Descriptor system_debug;
 };
 
 // The sockets through which processes join and send their files. It never blocks.

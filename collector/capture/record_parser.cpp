@@ -54,9 +54,9 @@ Parsed parse_fields(const shared::ProcessEndRecord& fixed, std::string_view /*ta
 Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail) {
   if (fixed.start >= fixed.end || fixed.build_id_bytes > sizeof fixed.build_id) return std::nullopt;
   const std::string_view id(reinterpret_cast<const char*>(fixed.build_id), fixed.build_id_bytes);
-  return ModuleLoaded{fixed.start,     fixed.end,   fixed.file_offset,
-                      fixed.device,    fixed.inode, elf::build_id_text(id),
-                      event_text(tail)};
+  return ModuleLoaded{fixed.start,      fixed.end,   fixed.file_offset,
+                      fixed.device,     fixed.inode, elf::build_id_text(id),
+                      event_text(tail), fixed.bias};
 }
 
 Parsed parse_fields(const shared::ModuleUnloadRecord& fixed, std::string_view /*tail*/) {

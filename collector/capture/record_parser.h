@@ -43,6 +43,7 @@ struct ModuleLoaded {
   uint64_t inode = 0;
   std::string build_id;  // hex
   std::string path;
+  uint64_t bias = 0;  // a run-time address less its ELF address
 };
 
 struct ModuleUnloaded {

@@ -129,6 +129,12 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
                "Leave out threads that were blocked over 99% of the time");
 }
 
+void add_symbol_options(CLI::App& app, symbols::SymbolOptions& options) {
+  add_repeated(app, "--debug-dir", "DIR", options.debug_directories,
+               "Also look in and below this folder for debug files and unstripped binaries; may be repeated");
+  app.add_flag("--debuginfod", options.debuginfod, "Fetch debug files from the servers in DEBUGINFOD_URLS");
+}
+
 void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_comparison) {
   std::vector<std::string> formats = {"text", "markdown", "json", "junit"};
   if (of_comparison) formats.emplace_back("html");

@@ -14,6 +14,7 @@
 #include "collector/base/error.h"
 #include "collector/base/units.h"
 #include "collector/gate/reports/ci_outputs.h"
+#include "collector/symbols/names.h"
 
 namespace prof::cli {
 
@@ -70,6 +71,9 @@ CLI::Option* add_output(CLI::App& app, const std::string& names, const std::stri
 
 // --metric and the filters. The gate's commands have one more metric.
 void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate = false);
+
+// --debug-dir and --debuginfod.
+void add_symbol_options(CLI::App& app, symbols::SymbolOptions& options);
 
 // The outputs of diff, compare and check. `of_comparison` adds --html and --top.
 void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_comparison);

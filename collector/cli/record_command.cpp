@@ -11,10 +11,14 @@ namespace {
 
 constexpr int kTimedOutExitCode = 124;  // as timeout(1)
 
-// The program may have removed the file, or memory may run out. Neither changes the exit status.
+// The program may have removed the file, memory may run out, and stderr may be closed. None of these changes
+// the exit status.
 void summarize(const launch::RecordOutcome& outcome, bool quiet) {
   try {
-    if (outcome.readable && !quiet) views::print_summary(read_profile(outcome.output), outcome.output);
+    if (outcome.readable && !quiet) {
+      write_fully(STDERR_FILENO, views::summary_text(read_profile(outcome.output), outcome.output,
+                                                     Terminal::of(STDERR_FILENO)));
+    }
     for (const std::string& line : outcome.unwind_check) print_notice(line);
   } catch (const std::exception& error) {
     print_notice(cause_of(error));
@@ -26,8 +30,6 @@ void summarize(const launch::RecordOutcome& outcome, bool quiet) {
 int record_command(CLI::App& app, const Arguments& arguments) {
   launch::LaunchSettings settings;
   std::string clock = "auto";
-  std::optional<std::chrono::nanoseconds> timeout;
-  bool quiet = false;
   std::optional<int> trial_socket;
   const auto store_frequency = [&](const std::string& text) {
     settings.frequency_hz = launch::parse_frequency(text);
@@ -42,18 +44,17 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   add_choice(app, "--clock", {"auto", "timer"}, clock,
              "auto (the default) uses perf events where allowed; timer is held to the kernel's tick");
   app.add_flag("--wall", settings.wall, "Also record where threads wait");
-  app.add_flag("-q,--quiet", quiet, "Print no summary");
+  app.add_flag("-q,--quiet", settings.quiet, "Print no summary");
   add_value(app, "--delay", "TIME", settings.delay, "Begin to record after this long, such as 2s or 500ms");
   add_parsed(app, "--duration", "TIME", limit_into(settings.duration),
              "Record for this long, and let the program go on");
-  add_parsed(app, "--timeout", "TIME", limit_into(timeout),
+  add_parsed(app, "--timeout", "TIME", limit_into(settings.timeout),
              "After this long, print every thread's stack and end the program");
   app.add_flag("--restore-preload", settings.restore_preload,
                "Also profile descendants that are started with a cleared environment");
-  add_repeated(app, "--debug-dir", "DIR", settings.symbols.debug_directories,
-               "Also look here for debug files; may be repeated");
-  app.add_flag("--debuginfod", settings.symbols.debuginfod,
-               "Fetch debug files from the servers in DEBUGINFOD_URLS");
+  app.add_flag("--jit", settings.jit,
+               "Name the code of node, the JVM and .NET, by turning on their perf maps");
+  add_symbol_options(app, settings.symbols);
   app.add_flag("--check-unwind", settings.check_unwinding,
                "Compare each stack with those of two other unwinders (slow)");
   add_value(app, "--trial", "FD", trial_socket, "For prof compare")->group("");
@@ -65,9 +66,11 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   settings.task_clock = clock == "auto";
 
   launch::warn_of_variables_under_record();
+  for (const std::string& folder : settings.symbols.debug_directories)
+    launch::warn_of_debug_directory("--debug-dir", folder);
   try {
-    const launch::RecordOutcome outcome = launch::record_program(program, settings, timeout, trial_socket);
-    if (!outcome.stderr_stalled) summarize(outcome, quiet);
+    const launch::RecordOutcome outcome = launch::record_program(program, settings, trial_socket);
+    if (!outcome.stderr_stalled) summarize(outcome, settings.quiet);
     return outcome.timed_out ? kTimedOutExitCode : launch::pass_on_status(outcome.status);
   } catch (const launch::LaunchError& error) {
     print_notice(error.what());

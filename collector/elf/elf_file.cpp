@@ -9,6 +9,7 @@
 
 #include "collector/base/shortage.h"
 #include "collector/elf/byte_cursor.h"
+#include "collector/elf/inferred_sections.h"
 
 namespace prof::elf {
 namespace {
@@ -73,6 +74,8 @@ bool ElfFile::read_tables() {
     segments_.push_back(next);
   }
   read_sections();
+  has_section_headers_ = sections_.size() > 1;
+  if (!has_section_headers_) sections_ = infer_sections(*this);
   // Go's linker leaves the note out of the note segment, and a debug file's segments may be out of date.
   if (const ElfSection* note = section(".note.gnu.build-id"))
     find_build_id({note->header.sh_offset}, note->header.sh_size, note->header.sh_addralign);
@@ -158,6 +161,15 @@ const ElfSection* ElfFile::section(std::string_view name) const {
     if (section.name == name && has_contents(section)) return &section;
   }
   return nullptr;
+}
+
+const ElfSection* ElfFile::code_section_of(const Elf64_Sym& symbol) const {
+  if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= SHN_LORESERVE) return nullptr;
+  const auto holds_it = [&](const ElfSection& section) { return section.has_code_at(symbol.st_value); };
+  const auto home = has_section_headers_
+                        ? sections_.begin() + std::min<ptrdiff_t>(symbol.st_shndx, std::ssize(sections_))
+                        : std::ranges::find_if(sections_, holds_it);
+  return home != sections_.end() && holds_it(*home) ? &*home : nullptr;
 }
 
 const ElfSection* ElfFile::debug_section(const std::string& name) const {

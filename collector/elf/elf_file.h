@@ -66,6 +66,10 @@ class ElfFile {
   std::optional<uint64_t> load_bias(RuntimeAddress start, RuntimeAddress end, FileOffset offset) const;
 
   const std::vector<ElfSection>& sections() const { return sections_; }  // by index
+  // False if the sections are only those of infer_sections.
+  bool has_section_headers() const { return has_section_headers_; }
+  // The section of code that holds a symbol's address, or null.
+  const ElfSection* code_section_of(const Elf64_Sym& symbol) const;
   // Both find only a section whose bytes are all in the file.
   const ElfSection* section(std::string_view name) const;
   const ElfSection* debug_section(const std::string& name) const;  // .debug_NAME or .zdebug_NAME
@@ -109,6 +113,7 @@ class ElfFile {
   Elf64_Ehdr header_ = {};
   std::vector<Elf64_Phdr> segments_;
   std::vector<ElfSection> sections_;
+  bool has_section_headers_ = false;
   std::string build_id_;
 };
 

@@ -1,9 +1,11 @@
 #include "collector/elf/go_table.h"
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <bit>
 #include <vector>
 
+#include "collector/elf/byte_cursor.h"
 #include "collector/elf/code_view.h"
 
 namespace prof::elf {
@@ -19,6 +21,17 @@ constexpr int kMaxFrameSizeEntries = 20000;
 // The table follows the program's type descriptions. This much is searched in some 20 ms.
 constexpr uint64_t kMaxGoSearchBytes = 64 << 20;
 constexpr uint64_t kGoSearchBlockBytes = 64 << 10;
+
+// The first bytes of .go.buildinfo.
+constexpr std::string_view kGoBuildInfoMagic = "\xff Go buildinf:";
+
+// The start of runtime.moduledata, as it has been since Go 1.16.
+struct GoModuleData {
+  uint64_t header;
+  uint64_t names;
+  std::array<uint64_t, 20> other_tables;
+  uint64_t text_start;
+};
 
 // runtime.functab. One more entry than there are functions marks the end of the last.
 struct GoIndexEntry {
@@ -49,26 +62,72 @@ std::optional<uint32_t> read_go_varint(CodeView& bytes, uint64_t& at) {
   return std::nullopt;
 }
 
+// The loaded segments that have all these flags.
+std::vector<ElfRange> segments_with(const ElfFile& file, uint32_t flags) {
+  std::vector<ElfRange> ranges;
+  for (const Elf64_Phdr& segment : file.segments()) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & flags) == flags)
+      ranges.push_back({{segment.p_vaddr}, {segment.p_vaddr + segment.p_filesz}});
+  }
+  return ranges;
+}
+
+// Calls `accepts` with the address and value of each aligned word, until it returns true.
+template <class Accepts>
+bool any_word(const ElfFile& file, const std::vector<ElfRange>& ranges, Accepts accepts) {
+  std::vector<uint64_t> words(kGoSearchBlockBytes / 8);
+  uint64_t budget = kMaxGoSearchBytes;
+  for (const ElfRange& range : ranges) {
+    for (uint64_t block = (range.start.value + 7) / 8 * 8; range.holds(block) && budget > 0;
+         block += kGoSearchBlockBytes, budget -= kGoSearchBlockBytes) {
+      const size_t count = file.read(ElfAddress{block}, std::as_writable_bytes(std::span(words))) / 8;
+      for (size_t i = 0; i < count; ++i) {
+        if (accepts(block + i * 8, words[i])) return true;
+      }
+    }
+  }
+  return false;
+}
+
+// Its pointers are what the loader would make them: lld leaves them zero in the file.
+GoModuleData read_module_data(const ElfFile& file, uint64_t address, std::string_view relocations) {
+  std::array<uint64_t, sizeof(GoModuleData) / 8> words{};
+  file.read_value(ElfAddress{address}, words);
+  for (ByteCursor cursor(relocations); cursor.rest().size() >= sizeof(Elf64_Rela);) {
+    const auto entry = cursor.read<Elf64_Rela>();
+    if (entry.r_offset - address < sizeof words && ELF64_R_SYM(entry.r_info) == 0)
+      words[(entry.r_offset - address) / 8] = static_cast<uint64_t>(entry.r_addend);
+  }
+  return std::bit_cast<GoModuleData>(words);
+}
+
 }  // namespace
+
+bool is_go_program(const ElfFile& file) {
+  if (file.has_section_headers())
+    return std::ranges::count(file.sections(), ".go.buildinfo", &ElfSection::name) != 0;
+  const auto first_word = ByteCursor(kGoBuildInfoMagic).read<uint64_t>();
+  return any_word(file, segments_with(file, PF_W), [&](uint64_t address, uint64_t word) {
+    return word == first_word &&
+           file.read_bytes(ElfAddress{address}, kGoBuildInfoMagic.size()) == kGoBuildInfoMagic;
+  });
+}
 
 std::optional<GoTable> GoTable::find(const ElfFile& file) {
   for (const char* name : {".gopclntab", ".data.rel.ro.gopclntab"}) {
     if (const ElfSection* section = file.section(name)) return open_at(file, section->header.sh_addr);
   }
+  if (!is_go_program(file)) return std::nullopt;
   // The system's linker merges it into this section, in position-independent programs and libraries.
   const ElfSection* section = file.section(".data.rel.ro");
-  if (section == nullptr || !is_go_program(file)) return std::nullopt;
-  const ElfRange range = section->range();
-  std::vector<uint64_t> words(kGoSearchBlockBytes / 8);
-  for (uint64_t done = 0; done < std::min(range.size(), kMaxGoSearchBytes); done += kGoSearchBlockBytes) {
-    const ElfAddress block{range.start.value + done};
-    const size_t count = file.read(block, std::as_writable_bytes(std::span(words))) / 8;
-    for (size_t i = 0; i < count; ++i) {
-      if (!is_go_magic(static_cast<uint32_t>(words[i])) || words[i] >> 56 != 8) continue;
-      if (auto table = open_at(file, block.value + i * 8)) return table;
-    }
-  }
-  return std::nullopt;
+  std::vector<ElfRange> ranges = section != nullptr ? std::vector{section->range()} : segments_with(file, 0);
+  std::ranges::reverse(ranges);  // data follows code
+  std::optional<GoTable> table;
+  any_word(file, ranges, [&](uint64_t address, uint64_t word) {
+    if (is_go_magic(static_cast<uint32_t>(word)) && word >> 56 == 8) table = open_at(file, address);
+    return table.has_value();
+  });
+  return table;
 }
 
 std::optional<GoTable> GoTable::open_at(const ElfFile& file, uint64_t start) {
@@ -78,22 +137,37 @@ std::optional<GoTable> GoTable::open_at(const ElfFile& file, uint64_t start) {
   Header& header = table.header_;
   const bool valid = file.read_value(ElfAddress{start}, header) && is_go_magic(header.magic) &&
                      header.padding == 0 && header.instruction_unit != 0 && header.pointer_size == 8 &&
-                     header.function_count <= UINT32_MAX;
+                     header.function_count <= UINT32_MAX && header.names >= sizeof header &&
+                     header.names < header.functions;
   return valid ? std::optional(table) : std::nullopt;
 }
 
 std::optional<GoTable> GoTable::open(const ElfFile& file) {
   std::optional<GoTable> table = find(file);
   if (!table || table->header_.text_start != 0) return table;
-  // lld leaves the field for the loader to fill in.
-  uint64_t& text_start = table->header_.text_start;
-  const ElfSection* text = file.section(".text");
-  if (const auto relocation = relocation_at(file, {table->start_ + offsetof(Header, text_start)})) {
-    text_start = static_cast<uint64_t>(relocation->entry.r_addend);
-  } else if (text != nullptr && file.section(".eh_frame") == nullptr) {
-    text_start = text->header.sh_addr;  // Go's own linker made the file, and put Go code first
+  table->header_.text_start = table->find_text_start();
+  return table->header_.text_start != 0 ? table : std::nullopt;
+}
+
+// The runtime itself takes it from runtime.moduledata, which is known by its pointers to the table.
+uint64_t GoTable::find_text_start() const {
+  constexpr int kMostCandidates = 16;  // each costs a pass over the relocations
+  const std::string_view relocations = file_->contents(file_->section(".rela.dyn"));
+  uint64_t text_start = 0;
+  int candidates = 0;
+  const auto ends_search = [&](uint64_t address, uint64_t pointer) {
+    if (pointer != start_) return false;
+    const GoModuleData data = read_module_data(*file_, address, relocations);
+    if (data.names == start_ + header_.names) text_start = data.text_start;
+    return text_start != 0 || ++candidates >= kMostCandidates;
+  };
+  for (ByteCursor cursor(relocations); cursor.rest().size() >= sizeof(Elf64_Rela);) {
+    const auto entry = cursor.read<Elf64_Rela>();
+    if (ends_search(entry.r_offset, static_cast<uint64_t>(entry.r_addend))) return text_start;
   }
-  return text_start != 0 ? table : std::nullopt;
+  const ElfSection* own = file_->section(".go.module");
+  any_word(*file_, own != nullptr ? std::vector{own->range()} : segments_with(*file_, PF_W), ends_search);
+  return text_start;
 }
 
 std::optional<GoFunction> GoTable::function_at(ElfAddress address) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -18,9 +17,7 @@ struct GoFunction {
 };
 
 // Whether Go's toolchain made the program, in any version. It holds for its debug file too.
-inline bool is_go_program(const ElfFile& file) {
-  return std::ranges::count(file.sections(), ".go.buildinfo", &ElfSection::name) != 0;
-}
+bool is_go_program(const ElfFile& file);
 
 // The table by which Go's runtime (1.18 and later) unwinds and names its functions. It survives stripping.
 class GoTable {
@@ -41,8 +38,8 @@ class GoTable {
     uint8_t pointer_size;
     uint64_t function_count;
     uint64_t file_count;
-    uint64_t text_start;
-    uint64_t names;  // this and the rest are offsets from the header
+    uint64_t text_start;  // 0 since Go 1.26, and where lld leaves it to the loader
+    uint64_t names;       // this and the rest are offsets from the header
     uint64_t units;
     uint64_t files;
     uint64_t value_tables;
@@ -51,6 +48,7 @@ class GoTable {
 
   static std::optional<GoTable> find(const ElfFile& file);
   static std::optional<GoTable> open_at(const ElfFile& file, uint64_t start);
+  uint64_t find_text_start() const;
   std::string name_at(uint32_t offset) const;
 
   const ElfFile* file_ = nullptr;

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <csignal>
+#include <filesystem>
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
@@ -13,6 +14,7 @@
 #include "collector/base/terminal.h"
 #include "collector/launch/collector_process.h"
 #include "collector/launch/program_environment.h"
+#include "collector/launch/timeout.h"
 #include "collector/recording/session.h"
 
 namespace prof::launch {
@@ -73,7 +75,7 @@ bool has_signal(const SignalQueue& signals) {
 }
 
 void record_until_all_have_ended(recording::Session& session, pid_t pid, const ProcessWatch& first,
-                                 const SignalQueue& signals) {
+                                 const SignalQueue& signals, Timeout& timeout) {
   const capture::Capture& capture = session.capture();
   LateVariableCheck late_variables;
   bool published = false;
@@ -83,6 +85,7 @@ void record_until_all_have_ended(recording::Session& session, pid_t pid, const P
     const bool first_ended = first.ended();
     session.drain();
     late_variables.run(session);
+    if (timeout.has_struck() || (!first_ended && !capture.first_process_waits())) timeout.enforce(true);
     if (departures != capture.first_process_departures()) {
       departures = capture.first_process_departures();
       session.checkpoint(impatient_at_exit());
@@ -97,24 +100,28 @@ void record_until_all_have_ended(recording::Session& session, pid_t pid, const P
   }
 }
 
-// The program may outlast its recording, and read the file that the profile is to replace.
+// The program may outlast its recording. It may then read the file that the profile is to replace, and must
+// still be ended by the timeout.
 void install_when_ended(recording::Destination& destination, const capture::Capture& capture,
-                        const ProcessWatch& first, const SignalQueue& signals) {
-  constexpr int kPollMs = 100;  // for a kernel without pidfds
+                        const ProcessWatch& first, const SignalQueue& signals, Timeout& timeout) {
   std::array<pollfd, 2> sources{{{first.pidfd().get(), POLLIN, 0}, {signals.fd(), POLLIN, 0}}};
-  while (destination.awaits_install() && !capture.first_process_waits() && !first.ended()) {
+  while ((destination.awaits_install() || timeout.is_set()) && !capture.first_process_waits() &&
+         !first.ended()) {
     if (has_signal(signals)) {
+      if (!destination.awaits_install()) return;
       throw Error("the collector was stopped before the program ended; the profile is in " +
                   destination.salvage());
     }
-    poll(sources.data(), sources.size(), kPollMs);
+    timeout.enforce(false);
+    poll(sources.data(), sources.size(), Timeout::kPollMs);
   }
   destination.install();
 }
 
 }  // namespace
 
-void collect_for(pid_t pid, const std::string& program) {
+void collect_for(pid_t pid, const std::string& program,
+                 const std::function<std::string(const std::string&)>& summarize) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
     throw Error("collect is for libprof.so to run; try prof record");
   reserve_standard_descriptors();
@@ -125,23 +132,32 @@ void collect_for(pid_t pid, const std::string& program) {
   settings.may_be_killed = true;
   if (settings.output.empty()) settings.output = default_output_name(program, pid);
   capture::Listener listener;
-  const std::string variable = session_variable(listener, settings);
+  std::string answer = session_variable(listener, settings);
+  for (const std::string& entry : runtime_variables(settings)) answer += '\0' + entry;
+  std::error_code no_folder;
+  const std::string output = std::filesystem::absolute(settings.output, no_folder);
   recording::Destination destination(settings.output);
   recording::Session session(std::move(listener), settings, destination, {pid, program});
   const ProcessWatch first(pid);
   const FirstStderr first_stderr;
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
   // A daemon's collector should not keep a file system busy.
-  if (chdir("/") != 0 || !write_fully(kHandshakeFd, variable)) return;
+  if (chdir("/") != 0 || !write_fully(kHandshakeFd, answer)) return;
   // After a failure only our exit closes it, so that the program waits until the cause has been printed.
   close(kHandshakeFd);
   destination.begin();
 
-  session.attempt([&] { record_until_all_have_ended(session, pid, first, signals); });
+  Timeout timeout(settings.timeout, session,
+                  {pid, [&](int signal) { first.send_signal(signal); },
+                   [&](const std::string& text) { first_stderr.write(text); }});
+  session.attempt([&] { record_until_all_have_ended(session, pid, first, signals, timeout); });
   std::optional<std::string> failure;
   try {
     failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
-    install_when_ended(destination, session.capture(), first, signals);
+    install_when_ended(destination, session.capture(), first, signals, timeout);
+    session.remove_jit_files(session.capture().first_process_waits() ? pid : 0);
+    if (!settings.quiet && !failure && destination.is_regular_file()) first_stderr.write(summarize(output));
+    for (const std::string& line : session.unwind_check_lines()) first_stderr.write(notice_line(line));
   } catch (const std::exception& error) {
     failure = cause_of(error);
   }

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "collector/analysis/runtimes.h"
 #include "collector/base/proc.h"
 #include "collector/base/text.h"
 #include "collector/capture/trial.h"
@@ -131,16 +132,35 @@ std::string session_variable(const capture::Listener& listener, const LaunchSett
   return text;
 }
 
-std::vector<std::string> program_environment(const std::string& library, const std::string& session) {
+std::vector<std::string> runtime_variables(const LaunchSettings& settings) {
+  std::vector<std::string> entries;
+  if (!settings.jit) return entries;
+  for (const analysis::Runtime* runtime : analysis::kRuntimes) {
+    const std::string own = analysis::own_setting(*runtime);
+    if (own.empty()) {
+      entries.push_back(fmt::format("{}={}", runtime->variable, runtime->setting));
+    } else if (!runtime->own_request.empty()) {
+      // The user's flags come last, and so prevail.
+      entries.push_back(fmt::format("{}={} {}", runtime->variable, runtime->setting, own));
+    }
+  }
+  return entries;
+}
+
+std::vector<std::string> program_environment(const std::string& library, const std::string& session,
+                                             const std::vector<std::string>& others) {
   const std::string preload_prefix = "LD_PRELOAD=";
   const std::string session_prefix = fmt::format("{}=", shared::kSessionVariable);
   std::vector<std::string> environment;
   std::string existing;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
+    const auto replaces_it = [text](const std::string& other) {
+      return text.starts_with(other.substr(0, other.find('=') + 1));
+    };
     if (text.starts_with(preload_prefix)) {
       existing = text.substr(preload_prefix.size());
-    } else if (!text.starts_with(session_prefix)) {
+    } else if (!text.starts_with(session_prefix) && std::ranges::none_of(others, replaces_it)) {
       environment.emplace_back(text);
     }
   }
@@ -148,6 +168,7 @@ std::vector<std::string> program_environment(const std::string& library, const s
     environment.push_back(preload_prefix + list);
   }
   environment.push_back(session_prefix + session);
+  environment.insert(environment.end(), others.begin(), others.end());
   return environment;
 }
 

@@ -41,7 +41,11 @@ std::string preload_list(std::string existing, const std::string& library);
 // The value of PROF_SESSION for processes that are to join through this listener.
 std::string session_variable(const capture::Listener& listener, const LaunchSettings& settings);
 
-// Our environment, with LD_PRELOAD and PROF_SESSION set.
-std::vector<std::string> program_environment(const std::string& library, const std::string& session);
+// The "NAME=VALUE" entries that the settings add to the program's environment or replace in it.
+std::vector<std::string> runtime_variables(const LaunchSettings& settings);
+
+// Our environment, with LD_PRELOAD, PROF_SESSION and the `others` set.
+std::vector<std::string> program_environment(const std::string& library, const std::string& session,
+                                             const std::vector<std::string>& others = {});
 
 }  // namespace prof::launch

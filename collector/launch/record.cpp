@@ -12,6 +12,7 @@
 #include "collector/base/units.h"
 #include "collector/launch/program_environment.h"
 #include "collector/launch/signal_relay.h"
+#include "collector/launch/timeout.h"
 #include "collector/launch/trial_channel.h"
 #include "preload/shared/program_file.h"
 
@@ -20,10 +21,6 @@ namespace {
 
 // How long descendants are recorded after the program has ended. A daemon delays our exit this long.
 constexpr int64_t kChildrenGraceNs = 2 * kSecondNs;
-// From SIGTERM to SIGKILL, after the timeout.
-constexpr int64_t kTerminationGraceNs = 2 * kSecondNs;
-// How late the timeout may be once the recording is over.
-constexpr int kUnrecordedPollMs = 50;
 // How long SIGTERM waits for the dump to be written, so that it comes before what the program then prints.
 constexpr std::chrono::milliseconds kDumpPatience{200};
 constexpr int kSummaryPatienceMs = 500;
@@ -38,7 +35,9 @@ class Supervisor {
         signals_(signals),
         session_(session),
         destination_(destination),
-        timeout_(timeout),
+        timeout_(timeout, session,
+                 {program.pid(), [&program](int signal) { program.send_signal(signal); },
+                  [this](const std::string& text) { print_before_signal(text); }}),
         messages_(Descriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1))) {}
 
   // Throws only LaunchError.
@@ -49,10 +48,7 @@ class Supervisor {
   void step();
   bool attend();
   bool is_hurried();
-  int64_t overdue_ns() const;
-  void enforce_timeout();
-  void report_timeout();
-  void signal_all(int signal);
+  void print_before_signal(const std::string& text);
   void wait_for_children();
   void finish_recording();
   void install_profile();
@@ -62,10 +58,9 @@ class Supervisor {
   SignalRelay& signals_;
   recording::Session& session_;
   recording::Destination& destination_;
-  std::optional<std::chrono::nanoseconds> timeout_;
+  Timeout timeout_;
   BackgroundWriter messages_;  // to standard error
   LateVariableCheck late_variables_;
-  int64_t start_ns_ = 0;
   bool recording_ = true;
   bool asked_to_stop_ = false;
   RecordOutcome outcome_;
@@ -74,14 +69,16 @@ class Supervisor {
 RecordOutcome Supervisor::run() {
   program_.release();
   destination_.begin();
-  start_ns_ = monotonic_now_ns();
+  timeout_.start();
   while (!program_.poll_end()) step();
   outcome_.status = *program_.poll_end();
+  outcome_.timed_out = timeout_.has_struck();
   if (recording_) {
     session_.attempt([this] { wait_for_children(); });
     session_.attempt([this] { session_.note_reaped_cpu(program_.cpu_ns()); });
     session_.attempt([this] { finish_recording(); });
   }
+  session_.attempt([this] { session_.remove_jit_files(); });
   session_.attempt([this] { install_profile(); });
   session_.attempt([this] { deliver_messages(); });
   return std::move(outcome_);
@@ -99,9 +96,9 @@ void Supervisor::step() {
     drain();
   } else {
     pollfd source{signals_.fd(), POLLIN, 0};
-    poll(&source, 1, timeout_ ? kUnrecordedPollMs : -1);
+    poll(&source, 1, timeout_.is_set() ? Timeout::kPollMs : -1);
   }
-  if (signalled || timeout_) attend();
+  if (signalled || timeout_.is_set()) attend();
   if (recording_ && session_.is_over()) session_.attempt([this] { finish_recording(); });
 }
 
@@ -109,42 +106,19 @@ void Supervisor::step() {
 bool Supervisor::attend() {
   const bool asked = signals_.relay();
   asked_to_stop_ = asked_to_stop_ || asked;
-  if (!program_.poll_end()) enforce_timeout();
+  if (!program_.poll_end()) timeout_.enforce(recording_);
   return asked;
 }
 
 // Whether a signal or the timeout forbids waiting any longer for a slow reader of our output.
 bool Supervisor::is_hurried() {
   attend();
-  return asked_to_stop_ || overdue_ns() >= 0;
+  return asked_to_stop_ || timeout_.is_due();
 }
 
-int64_t Supervisor::overdue_ns() const {
-  return timeout_ ? monotonic_now_ns() - start_ns_ - timeout_->count() : -1;
-}
-
-void Supervisor::enforce_timeout() {
-  const int64_t late_ns = overdue_ns();
-  if (late_ns >= 0 && !std::exchange(outcome_.timed_out, true)) {
-    session_.attempt([this] { report_timeout(); });
-    signal_all(SIGTERM);
-    signal_all(SIGCONT);
-  }
-  if (late_ns >= kTerminationGraceNs) signal_all(SIGKILL);
-}
-
-void Supervisor::report_timeout() {
-  session_.note_timeout();
-  const std::string limit = format_duration(timeout_->count());
-  session_.warn("the program was ended by the timeout, after " + limit);
-  messages_.write(notice_line(fmt::format("timeout: the program still runs after {}; ending it", limit)));
-  if (recording_) messages_.write(session_.dump());
+void Supervisor::print_before_signal(const std::string& text) {
+  messages_.write(text);
   messages_.wait_for(kDumpPatience);
-}
-
-void Supervisor::signal_all(int signal) {
-  session_.attempt([&] { session_.capture().signal_processes(signal, program_.pid()); });
-  program_.send_signal(signal);
 }
 
 void Supervisor::wait_for_children() {
@@ -158,7 +132,7 @@ void Supervisor::wait_for_children() {
     session_.wait(signals_.fd(), capture.deaths().get());
     drain();
   }
-  if (outcome_.timed_out) return signal_all(SIGKILL);
+  if (outcome_.timed_out) return timeout_.signal_all(SIGKILL);
   const std::vector<std::string> running = capture.running_programs();
   if (running.empty() || session_.is_over()) return;
   session_.warn(fmt::format("{} outlived the program ({}{}); later work is not in the profile",
@@ -192,7 +166,6 @@ void Supervisor::deliver_messages() {
 }  // namespace
 
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<std::chrono::nanoseconds> timeout,
                              std::optional<int> trial_socket) {
   std::optional<TrialChannel> trial;
   if (trial_socket) trial.emplace(*trial_socket);
@@ -203,7 +176,9 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
   settings.may_be_killed = getpid() == 1;
   capture::Listener listener;
-  ChildProgram program(path, command, program_environment(library, session_variable(listener, settings)));
+  ChildProgram program(
+      path, command,
+      program_environment(library, session_variable(listener, settings), runtime_variables(settings)));
   SignalRelay signals(program);
   prepare_to_collect();
   if (settings.output.empty()) settings.output = default_output_name(path, program.pid());
@@ -215,7 +190,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
     program.adopt_orphans();
     trial->await_start(program.pid());
   }
-  RecordOutcome outcome = Supervisor(program, signals, session, destination, timeout).run();
+  RecordOutcome outcome = Supervisor(program, signals, session, destination, settings.timeout).run();
   outcome.output = std::move(settings.output);
   return outcome;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +22,6 @@ struct RecordOutcome {
 // In a trial it starts the command when a TrialRunner says so, and adopts its orphans to count their CPU
 // time. Other recordings leave orphans to init, since a program can tell who adopts it.
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<std::chrono::nanoseconds> timeout,
                              std::optional<int> trial_socket);
 
 }  // namespace prof::launch

@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
 
 #include "collector/base/error.h"
 #include "collector/base/proc.h"
@@ -33,31 +34,49 @@ bool parse_wants_task_clock(std::string_view text) {
   return text == "auto";
 }
 
-struct Variable {
-  std::string_view name;
-  std::string_view option;                     // of `prof record`; empty if the variable works there too
-  void (*read)(LaunchSettings&, const char*);  // null if there is only the option
-};
+// A list as in PATH. The collector leaves its folder, so the paths become absolute.
+void read_debug_directories(LaunchSettings& settings, const char* text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string folder(take_field(rest, ':'));
+    if (folder.empty()) continue;
+    warn_of_debug_directory("PROF_DEBUG_DIR", folder);
+    std::error_code no_folder;
+    settings.symbols.debug_directories.push_back(std::filesystem::absolute(folder, no_folder));
+  }
+}
+
+using Variable = SettingVariable;
 
 constexpr std::string_view kVariablePrefix = "PROF_";
 
-const std::array<Variable, 13> kVariables = {{
-    {"PROF_OUTPUT", "-o", [](auto& to, const char* text) { to.output = text; }},
-    {"PROF_FREQUENCY", "-F", [](auto& to, const char* text) { to.frequency_hz = parse_frequency(text); }},
-    {"PROF_CLOCK", "--clock",
+const std::array<Variable, 14> kVariables = {{
+    {"PROF_OUTPUT", "-o", "The file to write", [](auto& to, const char* text) { to.output = text; }},
+    {"PROF_FREQUENCY", "-F", "Samples for each second of CPU time",
+     [](auto& to, const char* text) { to.frequency_hz = parse_frequency(text); }},
+    {"PROF_CLOCK", "--clock", "auto or timer",
      [](auto& to, const char* text) { to.task_clock = parse_wants_task_clock(text); }},
-    {"PROF_WALL", "--wall", [](auto& to, const char* text) { to.wall = parse_switch(text); }},
-    {"PROF_RESTORE_PRELOAD", "--restore-preload",
-     [](auto& to, const char* text) { to.restore_preload = parse_switch(text); }},
-    {"PROF_DELAY", "--delay", [](auto& to, const char* text) { to.delay = parse_duration(text); }},
-    {"PROF_DURATION", "--duration",
+    {"PROF_WALL", "--wall", "1 also records where threads wait",
+     [](auto& to, const char* text) { to.wall = parse_switch(text); }},
+    {"PROF_QUIET", "-q", "0 prints a summary on standard error; the default is 1",
+     [](auto& to, const char* text) { to.quiet = parse_switch(text); }},
+    {"PROF_DELAY", "--delay", "Begin to record after this long",
+     [](auto& to, const char* text) { to.delay = parse_duration(text); }},
+    {"PROF_DURATION", "--duration", "Record for this long",
      [](auto& to, const char* text) { to.duration = parse_positive_duration(text); }},
-    {"PROF_DEBUG", "", [](auto&, const char* text) { parse_switch(text); }},  // the library's own
-    {"PROF_TIMEOUT", "--timeout", nullptr},
-    {"PROF_QUIET", "-q", nullptr},
-    {"PROF_DEBUG_DIR", "--debug-dir", nullptr},
-    {"PROF_DEBUGINFOD", "--debuginfod", nullptr},
-    {"PROF_CHECK_UNWIND", "--check-unwind", nullptr},
+    {"PROF_TIMEOUT", "--timeout", "After this long, print every thread's stack and end the program",
+     [](auto& to, const char* text) { to.timeout = parse_positive_duration(text); }},
+    {"PROF_RESTORE_PRELOAD", "--restore-preload",
+     "1 also profiles descendants that are started with a cleared environment",
+     [](auto& to, const char* text) { to.restore_preload = parse_switch(text); }},
+    {"PROF_JIT", "--jit", "1 turns on the perf maps of node, the JVM and .NET",
+     [](auto& to, const char* text) { to.jit = parse_switch(text); }},
+    {"PROF_DEBUG_DIR", "--debug-dir", "Folders of debug files, separated by colons", read_debug_directories},
+    {"PROF_DEBUGINFOD", "--debuginfod", "1 fetches debug files from the servers in DEBUGINFOD_URLS",
+     [](auto& to, const char* text) { to.symbols.debuginfod = parse_switch(text); }},
+    {"PROF_CHECK_UNWIND", "--check-unwind", "1 compares each stack with those of two other unwinders",
+     [](auto& to, const char* text) { to.check_unwinding = parse_switch(text); }},
+    {"PROF_DEBUG", "", "1 logs what the library does in each process",
+     [](auto&, const char* text) { parse_switch(text); }},
 }};
 
 // The library's, the scripts' and the build's.
@@ -90,22 +109,21 @@ const Variable* nearest_variable(std::string_view name) {
 void read_variable(std::string_view name, const char* text, bool under_record, LaunchSettings& settings) {
   const Variable* variable = nearest_variable(name);
   if (variable == nullptr) throw Error("there is no such setting");
-  const bool works = variable->read != nullptr && (!under_record || variable->option.empty());
+  const bool works = !under_record || variable->option.empty();
   const std::string remedy =
       works ? std::string(variable->name) : fmt::format("prof record {}", variable->option);
   if (variable->name != name) {
-    throw Error(works || variable->read == nullptr
-                    ? fmt::format("there is no such setting; did you mean {}?", remedy)
-                    : fmt::format("there is no such setting; did you mean {}, which here is {}?",
-                                  variable->name, variable->option));
+    throw Error(works ? fmt::format("there is no such setting; did you mean {}?", remedy)
+                      : fmt::format("there is no such setting; did you mean {}, which here is {}?",
+                                    variable->name, variable->option));
   }
-  if (variable->read == nullptr) throw Error("there is no such setting; use " + remedy);
   if (!works) throw Error("it has an effect only under LD_PRELOAD alone; use " + remedy);
   variable->read(settings, text);
 }
 
 LaunchSettings read_variables(bool under_record) {
   LaunchSettings settings;
+  settings.quiet = true;  // nobody may be watching the program's standard error
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name = name_if_setting(*entry);
     if (name.empty()) continue;
@@ -152,6 +170,21 @@ std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
   if (duration.count() <= 0) throw Error(fmt::format("'{}' is not a time greater than zero", text));
   return duration;
 }
+
+void check_debug_directory(const std::string& path) {
+  if (!Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)))
+    throw system_error("cannot look for debug files in " + path);
+}
+
+void warn_of_debug_directory(std::string_view setting, const std::string& path) {
+  try {
+    check_debug_directory(path);
+  } catch (const Error& error) {
+    print_notice(fmt::format("{}: {}", setting, error.what()));
+  }
+}
+
+std::span<const SettingVariable> setting_variables() { return kVariables; }
 
 LaunchSettings settings_from_environment() { return read_variables(false); }
 

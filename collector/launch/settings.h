@@ -5,7 +5,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,7 +18,18 @@ namespace prof::launch {
 struct LaunchSettings : recording::RecordSettings {
   std::string output;  // empty for default_output_name
   bool restore_preload = false;
+  std::optional<std::chrono::nanoseconds> timeout;
+  bool quiet = false;  // no summary
 };
+
+struct SettingVariable {
+  std::string_view name;
+  std::string_view option;  // of `prof record`; empty if the variable works there too
+  std::string_view help;
+  void (*read)(LaunchSettings&, const char*);
+};
+
+std::span<const SettingVariable> setting_variables();
 
 // "app.1234.prof"
 std::string default_output_name(std::string_view program, pid_t pid);
@@ -24,6 +37,10 @@ std::string default_output_name(std::string_view program, pid_t pid);
 // These throw Error.
 uint32_t parse_frequency(std::string_view text);
 std::chrono::nanoseconds parse_positive_duration(std::string_view text);
+void check_debug_directory(const std::string& path);
+
+// A recording goes on without the folder, since the program may yet make it.
+void warn_of_debug_directory(std::string_view setting, const std::string& path);
 
 // From the PROF_* variables, under LD_PRELOAD alone. One that is bad or unknown gets a line on stderr.
 LaunchSettings settings_from_environment();

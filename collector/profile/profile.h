@@ -48,8 +48,16 @@ struct Module {
   bool has_symbols = false;  // a full symbol table or a JIT map, not only exported names
   bool has_lines = false;
   uint16_t machine = 0;  // ELF's e_machine; 0 if unknown
+  // Where a debug file was sought in vain.
+  bool missed_in_debug_dirs = false;
+  bool missed_in_debuginfod = false;
   bool operator==(const Module&) const = default;
 };
+
+// False for generated code, and for the vDSO, which has no debug package.
+inline bool is_file(const Module& module) {
+  return module.kind == ModuleKind::elf && !module.path.empty() && !module.path.starts_with('[');
+}
 
 enum class FrameKind : uint8_t { native, inlined, generated, interpreted, synthetic };
 
@@ -208,9 +216,11 @@ struct Summary {
   std::vector<Unprofiled> unprofiled;
   std::vector<Unsampled> unsampled;
   std::vector<std::string> warnings;
-  uint32_t runs = 1;       // more after a merge
-  bool timed_out = false;  // the program was ended by --timeout
-  bool finished = false;   // false when the file was cut or the collector died
+  uint32_t runs = 1;         // more after a merge
+  bool timed_out = false;    // the program was ended by --timeout
+  bool finished = false;     // false when the file was cut or the collector died
+  bool timer_asked = false;  // by --clock timer
+  bool jit = false;          // --jit was given
   bool operator==(const Summary&) const = default;
 };
 

@@ -13,6 +13,7 @@
 #include "collector/base/progress.h"
 #include "collector/base/terminal.h"
 #include "collector/profile/file/assembler.h"
+#include "collector/profile/file/folds.h"
 #include "collector/profile/file/framing.h"
 
 namespace prof::inline profile {
@@ -56,6 +57,7 @@ std::string read_profile_bytes(const Descriptor& file, const std::string& path) 
 struct ParsedFile {
   Profile profile;
   std::optional<std::string> flaw;  // also the last of the profile's warnings
+  size_t whole_bytes = 0;
 };
 
 ParsedFile parse_file(std::string_view bytes, const std::string& name, bool still_written,
@@ -77,7 +79,7 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
     problem = fmt::format("is damaged: {}", error.what());
   }
 
-  ParsedFile parsed;
+  ParsedFile parsed{.whole_bytes = whole_bytes};
   try {
     parsed.profile = assembler.finish();
   } catch (const Error& error) {
@@ -95,22 +97,31 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
 
 }  // namespace
 
-Profile read_profile(const std::string& path, const ReadOptions& options) {
+ProfileFile read_profile_file(const std::string& path, const ReadOptions& options) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) throw system_error("cannot read " + path);
   const bool still_written = !wait_for_writer(file, path, options);
 
   std::optional<Progress> progress;
   if (!options.quiet) progress.emplace("reading " + path);
-  ParsedFile parsed =
-      parse_file(read_profile_bytes(file, path), path, still_written, progress ? &*progress : nullptr);
+  const FileStamp stamp = stamp_of(file);
+  std::string bytes = read_profile_bytes(file, path);
+  ParsedFile parsed = parse_file(bytes, path, still_written, progress ? &*progress : nullptr);
   progress.reset();
   if (parsed.flaw && !options.quiet && !options.shows_warnings) print_notice(*parsed.flaw);
-  return std::move(parsed.profile);
+  return {std::move(parsed.profile), path, stamp, std::move(bytes), parsed.whole_bytes};
+}
+
+Profile read_profile(const std::string& path, const ReadOptions& options) {
+  Profile profile = read_profile_file(path, options).profile;
+  name_folded_frames(profile);
+  return profile;
 }
 
 Profile parse_profile(std::string_view bytes, const std::string& name) {
-  return parse_file(bytes, name, false, nullptr).profile;
+  Profile profile = parse_file(bytes, name, false, nullptr).profile;
+  name_folded_frames(profile);
+  return profile;
 }
 
 }  // namespace prof::inline profile

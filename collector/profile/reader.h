@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "collector/base/regular_file.h"
 #include "collector/profile/profile.h"
 
 namespace prof::inline profile {
@@ -22,6 +23,18 @@ struct ReadOptions {
 // Every id in the result is in range. Only these may be kNone: a function's or location's module, a
 // node's or process's parent, a sample's labels.
 Profile read_profile(const std::string& path, const ReadOptions& options = {});
+
+// A profile with the file that it was read from. Its rows are the file's: name_folded_frames has not added
+// any.
+struct ProfileFile {
+  Profile profile;
+  std::string path;
+  FileStamp stamp;  // from before the reading
+  std::string bytes;
+  size_t whole_bytes = 0;  // the header and the chunks that were read
+};
+
+ProfileFile read_profile_file(const std::string& path, const ReadOptions& options = {});
 
 // The same for bytes in memory; `name` is for messages.
 Profile parse_profile(std::string_view bytes, const std::string& name);

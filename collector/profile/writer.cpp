@@ -11,6 +11,7 @@
 #include "collector/base/background_writer.h"
 #include "collector/base/error.h"
 #include "collector/base/output.h"
+#include "collector/base/regular_file.h"
 #include "collector/base/shortage.h"
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
@@ -43,6 +44,7 @@ struct ProfileWriter::State {
   // Held for a whole flush, so that chunks reach the file in the order they were taken. Taken first.
   std::mutex file_mutex;
   Descriptor file;
+  Descriptor presence;  // once published: holds a record lock, which readers do not wait for
   std::optional<BackgroundWriter> stream;
 
   // Guards the rest. Never held while encoding or writing.
@@ -91,6 +93,7 @@ struct ProfileWriter::State {
   // Unlocks explicitly, since a duplicate of the descriptor would keep the lock.
   void close_file() {
     stream.reset();
+    presence.reset();
     if (!file) return;
     flock(file.get(), LOCK_UN);
     if (close(file.release()) != 0) fail(std::generic_category().message(errno));
@@ -153,7 +156,11 @@ void ProfileWriter::flush() {
 void ProfileWriter::publish() {
   const std::lock_guard lock(state_->file_mutex);
   state_->write_queue(true);
-  if (state_->file) flock(state_->file.get(), LOCK_UN);
+  if (!state_->file || state_->presence) return;
+  flock(state_->file.get(), LOCK_UN);
+  state_->presence = reopen(state_->file, O_RDONLY);
+  struct flock whole = {.l_type = F_RDLCK};
+  fcntl(state_->presence.get(), F_OFD_SETLK, &whole);
 }
 
 void ProfileWriter::finish(const std::function<bool()>& hurried) {
@@ -166,6 +173,13 @@ void ProfileWriter::finish(const std::function<bool()>& hurried) {
 std::optional<std::string> ProfileWriter::error() const {
   const std::lock_guard lock(state_->queue_mutex);
   return state_->error;
+}
+
+bool is_held_by_writer(const Descriptor& file) {
+  if (flock(file.get(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(file.get(), LOCK_UN);
+  struct flock whole = {.l_type = F_WRLCK};
+  return fcntl(file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
 void write_profile(const Profile& profile, const std::string& path) {

@@ -58,6 +58,9 @@ class ProfileWriter {
   std::unique_ptr<State> state_;
 };
 
+// Whether a ProfileWriter may yet append to the file, even one that it has published.
+bool is_held_by_writer(const Descriptor& file);
+
 // Replaces `path` only if all goes well, and throws Error otherwise. Keeps summary.finished as it is.
 void write_profile(const Profile& profile, const std::string& path);
 

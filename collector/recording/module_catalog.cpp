@@ -14,6 +14,7 @@
 #include "collector/base/regular_file.h"
 #include "collector/base/text.h"
 #include "preload/shared/libraries.h"
+#include "preload/shared/session.h"
 
 namespace prof::recording {
 namespace {
@@ -48,10 +49,43 @@ unwinding::CodeMapping generated_code(uint64_t start, uint64_t end) {
   return {.start = {start}, .end = {end}, .kind = unwinding::CodeKind::generated};
 }
 
+// Null if it is the folder that the path leads us to. An open folder keeps its file system busy.
+std::shared_ptr<Descriptor> unless_ours(std::shared_ptr<Descriptor> folder, const std::string& path) {
+  struct stat theirs {};
+  struct stat ours {};
+  if (!folder || fstat(folder->get(), &theirs) != 0 || !S_ISDIR(theirs.st_mode)) return nullptr;
+  const bool same =
+      stat(path.c_str(), &ours) == 0 && ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+  return same ? nullptr : std::move(folder);
+}
+
+std::shared_ptr<Descriptor> open_folder_of(pid_t pid, const std::string& path) {
+  const std::string through_root = fmt::format("/proc/{}/root{}", pid, path);
+  return std::make_shared<Descriptor>(open(through_root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
 }  // namespace
 
-void ModuleCatalog::offer(Descriptor file) {
-  if (const auto module = open_once(file)) open_[module.get()].awaits_mapping = true;
+void ModuleCatalog::offer(capture::ModuleFileSent sent) {
+  const auto module = open_once(sent.file);
+  if (!module) return;
+  OpenFile& open = open_[module.get()];
+  open.awaits_mapping = true;
+  if (sent.folder) {
+    open.offered_folders = {std::make_shared<Descriptor>(std::move(sent.folder)),
+                            std::make_shared<Descriptor>(std::move(sent.system_debug))};
+  }
+}
+
+symbols::ProgramFolders ModuleCatalog::find_folders(pid_t pid, const OpenFile& open,
+                                                    const std::string& path) {
+  if (!path.starts_with('/')) return {};
+  const std::string folder = path.substr(0, path.size() - base_name(path).size());
+  symbols::ProgramFolders folders = open.offered_folders;
+  if (!folders.beside)
+    folders = {open_folder_of(pid, folder), open_folder_of(pid, shared::kSystemDebugDirectory)};
+  return {unless_ours(folders.beside, folder),
+          unless_ours(folders.system_debug, shared::kSystemDebugDirectory)};
 }
 
 std::shared_ptr<unwinding::UnwindModule> ModuleCatalog::open_once(const Descriptor& file) {
@@ -98,22 +132,26 @@ std::shared_ptr<unwinding::UnwindModule> ModuleCatalog::find_file(pid_t pid,
 }
 
 unwinding::CodeMapping ModuleCatalog::map(pid_t pid, const capture::ModuleLoaded& loaded) {
-  return mapping_of(find_file(pid, loaded), loaded);
+  return mapping_of(pid, find_file(pid, loaded), loaded);
 }
 
 unwinding::CodeMapping ModuleCatalog::map(pid_t pid, const MapsEntry& entry) {
   const capture::ModuleLoaded loaded{
-      .start = entry.start, .end = entry.end, .file_offset = entry.file_offset, .path = entry.path};
-  if (entry.path == shared::kVdsoPath) return mapping_of(vdso(), loaded);
+      .start = entry.start,
+      .end = entry.end,
+      .file_offset = entry.file_offset,
+      .path = entry.path,
+      .bias = entry.start - entry.file_offset};  // the best guess without the file
+  if (entry.path == shared::kVdsoPath) return mapping_of(pid, vdso(), loaded);
   if (entry.inode == 0) return generated_code(entry.start, entry.end);
   const Descriptor file = open_mapped_file(pid, entry);
   std::shared_ptr<unwinding::UnwindModule> module = open_once(file);
   // Compilers that run in the program also keep their code in shared memory and in files that are not ELF.
   if (!module && (file || entry.deleted)) return generated_code(entry.start, entry.end);
-  return mapping_of(std::move(module), loaded);
+  return mapping_of(pid, std::move(module), loaded);
 }
 
-unwinding::CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<unwinding::UnwindModule> file,
+unwinding::CodeMapping ModuleCatalog::mapping_of(pid_t pid, std::shared_ptr<unwinding::UnwindModule> file,
                                                  const capture::ModuleLoaded& loaded) {
   unwinding::CodeMapping mapping{{loaded.start}, {loaded.end}};
   const auto bias =
@@ -125,10 +163,10 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<unwinding::Unwi
       .is_profiler = name.starts_with(shared::kGlibcLibrary) || name.starts_with(shared::kMuslLibrary)};
   if (bias) {
     mapping.bias = *bias;
-    mapping.tag = tag_of(file, std::move(module));
+    mapping.tag = tag_of(pid, file, std::move(module));
     mapping.module = std::move(file);
   } else {
-    module.bias = loaded.start - loaded.file_offset;
+    module.bias = loaded.bias;
     const auto [entry, is_new] = unopened_tags_.try_emplace({loaded.path, module.bias}, modules_.size());
     if (is_new) modules_.push_back(std::move(module));
     mapping.tag = entry->second;
@@ -136,8 +174,11 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(std::shared_ptr<unwinding::Unwi
   return mapping;
 }
 
-uint32_t ModuleCatalog::tag_of(const std::shared_ptr<unwinding::UnwindModule>& file, CatalogModule module) {
+uint32_t ModuleCatalog::tag_of(pid_t pid, const std::shared_ptr<unwinding::UnwindModule>& file,
+                               CatalogModule module) {
   OpenFile& open = open_[file.get()];
+  symbols::ProgramFolders folders =
+      open.tag ? symbols::ProgramFolders() : find_folders(pid, open, module.path);
   open = {.file = file, .tag = open.tag};
   if (open.tag) return *open.tag;
   const auto closed = closed_tags_.extract(version_of(*file));
@@ -149,6 +190,7 @@ uint32_t ModuleCatalog::tag_of(const std::shared_ptr<unwinding::UnwindModule>& f
     open.tag = modules_.size() - 1;
   }
   modules_[*open.tag].file = file.get();
+  modules_[*open.tag].folders = std::move(folders);
   return *open.tag;
 }
 
@@ -193,6 +235,7 @@ void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
   if (!open.tag) return;
   CatalogModule& module = modules_[*open.tag];
   module.file = nullptr;
+  module.folders = {};
   if (std::exchange(module.is_with_symbolizer, false)) named.push_back(module.id);
   // A file that was written to while it was open is no longer the one that was named.
   if (!open.file->elf().changed()) closed_tags_[version_of(*open.file)] = *open.tag;

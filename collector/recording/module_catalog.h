@@ -12,7 +12,8 @@
 #include <vector>
 
 #include "collector/base/process_maps.h"
-#include "collector/capture/record_parser.h"
+#include "collector/capture/events.h"
+#include "collector/symbols/names.h"
 #include "collector/unwinding/address_space.h"
 
 namespace prof::recording {
@@ -25,7 +26,8 @@ struct CatalogModule {
   std::string path;
   std::string build_id;
   const unwinding::UnwindModule* file = nullptr;  // null if it could not be opened, or has been closed
-  uint64_t bias = 0;  // if it could not be opened: a frame's address less its file offset
+  uint64_t bias = 0;                // if it could not be opened: a frame's address less its ELF address
+  symbols::ProgramFolders folders;  // held as long as the file
   bool is_profiler = false;
   ModuleId id = kNone;              // given on its first frame
   bool is_with_symbolizer = false;  // the Symbolizer has had the file since it was last opened
@@ -36,7 +38,7 @@ struct CatalogModule {
 class ModuleCatalog {
  public:
   // A file that a process sent, for a ModuleLoaded to name.
-  void offer(Descriptor file);
+  void offer(capture::ModuleFileSent sent);
 
   // `pid` is that of the process in our namespace, or 0.
   unwinding::CodeMapping map(pid_t pid, const capture::ModuleLoaded& loaded);
@@ -55,15 +57,17 @@ class ModuleCatalog {
     std::optional<uint32_t> tag;  // given when it is first mapped
     std::optional<int64_t> unused_since_ns;
     bool awaits_mapping = false;  // it was offered, and the event that names it is on its way
+    symbols::ProgramFolders offered_folders;
   };
 
-  uint32_t tag_of(const std::shared_ptr<unwinding::UnwindModule>& file, CatalogModule module);
+  uint32_t tag_of(pid_t pid, const std::shared_ptr<unwinding::UnwindModule>& file, CatalogModule module);
+  static symbols::ProgramFolders find_folders(pid_t pid, const OpenFile& open, const std::string& path);
   bool is_worth_keeping(const OpenFile& open) const;
   void close(const OpenFile& open, std::vector<ModuleId>& named);
   std::shared_ptr<unwinding::UnwindModule> open_once(const Descriptor& file);
   std::shared_ptr<unwinding::UnwindModule> find_file(pid_t pid, const capture::ModuleLoaded& loaded);
   const std::shared_ptr<unwinding::UnwindModule>& vdso();
-  unwinding::CodeMapping mapping_of(std::shared_ptr<unwinding::UnwindModule> file,
+  unwinding::CodeMapping mapping_of(pid_t pid, std::shared_ptr<unwinding::UnwindModule> file,
                                     const capture::ModuleLoaded& loaded);
 
   std::map<FileKey, std::weak_ptr<unwinding::UnwindModule>> files_;

@@ -42,6 +42,7 @@ void ProfileRecorder::record(capture::Events events) {
 }
 
 void ProfileRecorder::record(capture::Event& event) {
+  if (observer_) observer_(event);
   std::visit(Overloaded{
                  [&](capture::ProcessStarted& started) {
                    stacks_.start_process(event.process, started.forked_from, event.time_ns);
@@ -55,7 +56,7 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::ThreadStarted& started) { start_thread(event.thread, std::move(started)); },
                  [&](capture::ThreadRenamed& renamed) { put(event.thread, std::move(renamed.thread)); },
                  [&](capture::ThreadEnded& ended) { end_thread(event.thread, std::move(ended)); },
-                 [&](capture::ModuleFileSent& sent) { stacks_.offer_file(std::move(sent.file)); },
+                 [&](capture::ModuleFileSent& sent) { stacks_.offer_file(std::move(sent)); },
                  [&](capture::ModuleLoaded& module) { stacks_.load(event.process, event.proc_id, module); },
                  [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});

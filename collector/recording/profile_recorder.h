@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -39,6 +40,9 @@ class ProfileRecorder {
   ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, ProfileWriter& writer,
                   RecordingWindow window)
       : capture_(capture), stacks_(stacks), writer_(writer), window_(window) {}
+
+  // `observer` sees every event before it is recorded.
+  void observe(std::function<void(const capture::Event&)> observer) { observer_ = std::move(observer); }
 
   void record(capture::Events events);
   void record(const capture::CapturedSample& sample);
@@ -80,6 +84,7 @@ class ProfileRecorder {
   StackBuilder& stacks_;
   ProfileWriter& writer_;
   RecordingWindow window_;
+  std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;
   unwinding::Unwinder outline_unwinder_;
   uint64_t samples_ = 0;

@@ -32,8 +32,7 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
 
 Session::Session(capture::Listener listener, const RecordSettings& settings, Destination& destination,
                  capture::FirstProcess first, std::vector<std::string> command)
-    : frequency_hz_(settings.frequency_hz),
-      may_be_killed_(settings.may_be_killed),
+    : settings_(settings),
       destination_(destination),
       command_(std::move(command)),
       window_(window_from_now(settings)),
@@ -44,10 +43,12 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
       capture_(std::move(listener), capture::SamplingRate::on_this_machine(settings.frequency_hz),
                settings.task_clock, std::move(first)),
       recorder_(capture_, stacks_, writer_, window_),
+      runtimes_(settings.jit),
       dumps_(capture_.session().name),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),
       next_flush_ns_(window_.origin_ns + flush_interval_ns()) {
+  recorder_.observe([this](const capture::Event& event) { runtimes_.follow(event); });
   MetricId id = 0;
   for (const Metric& metric : time_metrics(settings.wall)) writer_.put(id++, metric);
   if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
@@ -112,20 +113,25 @@ void Session::do_periodic_work() {
   if (drained_ns_ >= next_flush_ns_) flush();
   if (drained_ns_ - swept_ns_ >= kSweepIntervalNs)
     stacks_.forget_old_mappings(std::exchange(swept_ns_, drained_ns_), capture_.possible_fork_parents());
-  if (std::exchange(dump_requested_, false))
-    dumps_.serve([this] { return dump_threads(capture_, recorder_, stacks_, symbolizer_); });
+  runtimes_.tend(capture_, symbolizer_);
+  if (std::exchange(dump_requested_, false)) dumps_.serve([this] { return dump_with_names(); });
+}
+
+std::string Session::dump_with_names() {
+  runtimes_.fetch_maps(capture_);
+  return dump_threads(capture_, recorder_, stacks_, symbolizer_);
 }
 
 std::string Session::dump() {
   std::string text;
-  if (!broken_) attempt([&] { text = dump_threads(capture_, recorder_, stacks_, symbolizer_); });
+  if (!broken_) attempt([&] { text = dump_with_names(); });
   return text;
 }
 
 int64_t Session::flush_interval_ns() const {
   // A kill then costs at most about a twentieth of the recording.
   constexpr int64_t kShortestNs = 50 * kMillisecondNs;
-  if (!may_be_killed_) return kFlushIntervalNs;
+  if (!settings_.may_be_killed) return kFlushIntervalNs;
   return std::clamp((drained_ns_ - window_.origin_ns) / 20, kShortestNs, kFlushIntervalNs);
 }
 
@@ -209,6 +215,7 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
 }
 
 void Session::end_threads() {
+  runtimes_.fetch_maps(capture_);
   recorder_.record(capture_.find_renamed_threads());
   capture_.prepare_last_drain();
   read_rings();
@@ -240,7 +247,7 @@ Summary Session::summarize() {
       cpu_before_window_ns_ ? capture_.reconciler().unsampled() : capture::UnsampledTime();
   unsampled.subtract(unsampled_before_window_);
   Summary summary{.command = command_,
-                  .frequency_hz = frequency_hz_,
+                  .frequency_hz = settings_.frequency_hz,
                   .wall = waits_.has_value(),
                   .start_unix_ns = start_unix_ns_,
                   .duration_ns = window_.profile_time(drained_ns_),
@@ -248,7 +255,9 @@ Summary Session::summarize() {
                   .collector_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                   .unsampled = unsampled.entries(),
                   .warnings = warnings_,
-                  .timed_out = timed_out_};
+                  .timed_out = timed_out_,
+                  .timer_asked = !settings_.task_clock,
+                  .jit = settings_.jit};
   capture_.add_to(summary);
   recorder_.add_to(summary);
   if (broken_)

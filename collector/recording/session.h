@@ -12,6 +12,7 @@
 #include "collector/base/progress.h"
 #include "collector/capture/capture.h"
 #include "collector/recording/destination.h"
+#include "collector/recording/jit_runtimes.h"
 #include "collector/recording/profile_recorder.h"
 #include "collector/recording/settings.h"
 #include "collector/recording/waiting/dump_channel.h"
@@ -66,6 +67,10 @@ class Session {
   // awaited; true gives up on one that has stalled.
   std::optional<std::string> finish(const Impatience& impatient, const Impatience& hurried = {});
 
+  // After finish(), and best once the program has ended: removes what RecordSettings::jit made ended
+  // processes write. `exiting` is a process that counts as ended, or 0.
+  void remove_jit_files(pid_t exiting = 0) { runtimes_.remove_files(exiting); }
+
   // Empty without RecordSettings::check_unwinding.
   std::vector<std::string> unwind_check_lines() const;
 
@@ -79,6 +84,7 @@ class Session {
   void read_rings();
   void do_periodic_work();
   int64_t flush_interval_ns() const;
+  std::string dump_with_names();
   void flush();
   void complete_file(const Impatience& impatient);
   void end_threads();
@@ -87,8 +93,7 @@ class Session {
   void write_exit_time();
   symbols::Symbolizer::Progress symbolizer_progress(const Impatience& impatient, Progress& display);
 
-  uint32_t frequency_hz_;
-  bool may_be_killed_;
+  RecordSettings settings_;
   Destination& destination_;
   std::vector<std::string> command_;
   RecordingWindow window_;
@@ -98,6 +103,7 @@ class Session {
   StackBuilder stacks_;
   capture::Capture capture_;
   ProfileRecorder recorder_;
+  JitRuntimes runtimes_;
   DumpListener dumps_;
   std::optional<WaitRecorder> waits_;
 

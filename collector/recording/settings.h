@@ -13,6 +13,7 @@ struct RecordSettings {
   bool task_clock = true;
   bool wall = false;
   bool check_unwinding = false;
+  bool jit = false;            // the runtimes were told to write perf maps
   bool may_be_killed = false;  // the collector may die with a container, so it writes sooner
   std::chrono::nanoseconds delay{};
   std::optional<std::chrono::nanoseconds> duration;

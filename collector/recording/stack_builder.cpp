@@ -156,9 +156,9 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
 void StackBuilder::hand_to_symbolizer(CatalogModule& module) {
   Descriptor file = module.file != nullptr ? module.file->file().duplicate() : Descriptor();
   if (module.id == kNone) {
-    module.id = symbolizer_.add_module(module.path, module.build_id, std::move(file));
+    module.id = symbolizer_.add_module(module.path, module.build_id, std::move(file), module.folders);
   } else {
-    symbolizer_.reopen_module(module.id, std::move(file));
+    symbolizer_.reopen_module(module.id, std::move(file), module.folders);
   }
   module.is_with_symbolizer = true;
 }

@@ -41,7 +41,7 @@ class StackBuilder {
 
   void start_process(ProcessId process, ProcessId forked_from, int64_t time_ns);
   void end_process(ProcessId process);
-  void offer_file(Descriptor file) { modules_.offer(std::move(file)); }
+  void offer_file(capture::ModuleFileSent sent) { modules_.offer(std::move(sent)); }
   void load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
 

@@ -11,19 +11,29 @@
 
 #include "collector/base/text.h"
 #include "collector/elf/byte_cursor.h"
+#include "collector/symbols/build_id_index.h"
+#include "preload/shared/session.h"
 
 namespace prof::symbols {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
+using shared::kSystemDebugDirectory;
+
 // The symbols of the largest programs take tens of megabytes.
 constexpr size_t kMaxMiniDebugInfoSize = size_t{256} << 20U;
 
 // A dwz file may have only strings.
 bool has_dwarf_content(const elf::ElfFile& file) {
   return file.debug_section("info") != nullptr || file.debug_section("str") != nullptr;
+}
+
+// In a debug file the sections of code are empty.
+bool holds_code(const elf::ElfFile& file) {
+  return std::ranges::any_of(file.sections(), [&](const elf::ElfSection& section) {
+    return section.has_code_at(section.header.sh_addr) && file.section(section.name) != nullptr;
+  });
 }
 
 // Loaded on demand: it brings in curl and TLS, which would slow every start of prof.
@@ -61,6 +71,8 @@ DebugFile download_debug_file(const std::string& build_id, std::vector<std::stri
 
 }  // namespace
 
+std::string path_to(const Descriptor& folder) { return "/proc/self/fd/" + std::to_string(folder.get()); }
+
 struct DebugFileFinder::Proof {
   std::string build_id;
   std::optional<uint32_t> checksum;
@@ -73,13 +85,28 @@ struct DebugFileFinder::Proof {
 };
 
 DebugFileFinder::DebugFileFinder(const SymbolOptions& options, std::vector<std::string>& warnings)
-    : directories_(options.debug_directories), debuginfod_(options.debuginfod), warnings_(&warnings) {
+    : directories_(options.debug_directories),
+      index_(options.index ? options.index : std::make_shared<BuildIdIndex>(options.debug_directories)),
+      program_folders_(options.program_folders),
+      debuginfod_(options.debuginfod),
+      warnings_(&warnings) {
+  if (program_folders_.system_debug) directories_.push_back(path_to(*program_folders_.system_debug));
   directories_.emplace_back(kSystemDebugDirectory);
+}
+
+std::string DebugFileFinder::shown_path(const std::string& path) const {
+  for (const auto& folder : {program_folders_.beside, program_folders_.system_debug}) {
+    if (folder && path.starts_with(path_to(*folder) + "/"))
+      return path.substr(path_to(*folder).size() + 1) + " in the program's mount namespace";
+  }
+  return path;
 }
 
 std::vector<std::string> DebugFileFinder::build_id_paths(const std::string& build_id) const {
   std::vector<std::string> paths;
-  if (build_id.size() <= 2) return paths;
+  // A profile may give any text for a build id.
+  if (build_id.size() <= 2 || build_id.find_first_not_of("0123456789abcdef") != std::string::npos)
+    return paths;
   const std::string tail = "/.build-id/" + build_id.substr(0, 2) + "/" + build_id.substr(2) + ".debug";
   paths.reserve(directories_.size());
   for (const std::string& directory : directories_) paths.push_back(directory + tail);
@@ -88,23 +115,53 @@ std::vector<std::string> DebugFileFinder::build_id_paths(const std::string& buil
 
 DebugFile DebugFileFinder::first_proven(const std::vector<std::string>& paths, const Proof& proof) {
   if (proof.build_id.empty() && !proof.checksum) return {};
-  DebugFile without_dwarf;
-  for (const std::string& path : paths) {
+  DebugFile best;
+  std::vector<std::string> of_other_builds;
+  const auto settles_it = [&](const std::string& path) {
     auto file = elf::ElfFile::open(open_regular_file(path), elf::ElfFile::Access::map);
-    if (!file || (!has_dwarf_content(*file) && file->section(".symtab") == nullptr)) continue;
+    if (!file || (!has_dwarf_content(*file) && file->section(".symtab") == nullptr)) return false;
     if (!proof.holds_for(*file)) {
-      warnings_->push_back("ignored the debug file " + path + ": it is from another build");
-    } else if (has_dwarf_content(*file)) {
-      return {std::move(file), path};
-    } else if (!without_dwarf.file) {
-      without_dwarf = {std::move(file), path};
+      of_other_builds.push_back(path);
+    } else if (!best.file || has_dwarf_content(*file)) {
+      best = {std::move(file), path};
     }
+    return best.file && has_dwarf_content(*best.file);
+  };
+  if (std::ranges::any_of(paths, settles_it) ||
+      std::ranges::any_of(index_->paths_of(proof.build_id, *warnings_), settles_it)) {
+    return best;
   }
-  if (debuginfod_ && !proof.build_id.empty()) {
+  if (debuginfod_ && !build_id_paths(proof.build_id).empty()) {
     DebugFile download = download_debug_file(proof.build_id, *warnings_);
     if (download.file && proof.holds_for(*download.file)) return download;
+    if (download.file) of_other_builds.push_back(download.path);
   }
-  return without_dwarf;
+  if (best.file) return best;
+  for (const std::string& path : of_other_builds)
+    warnings_->push_back("ignored the debug file " + shown_path(path) + ": it is from another build");
+  return {};
+}
+
+Descriptor DebugFileFinder::find_binary(const std::string& path, const std::string& build_id) {
+  std::unique_ptr<elf::ElfFile> best;
+  const auto settles_it = [&](const std::string& candidate) {
+    auto file = elf::ElfFile::open(open_regular_file(candidate), elf::ElfFile::Access::read);
+    if (!file || file->build_id() != build_id || !holds_code(*file)) return false;
+    if (!best || file->has_section_headers()) best = std::move(file);
+    return best->has_section_headers();
+  };
+  if (build_id.empty()) return {};
+  std::vector<std::string> paths = build_id_paths(build_id);
+  // A .build-id tree may hold the binary too, under the debug file's name less its extension.
+  for (const std::string& debug_file : std::vector(paths))
+    paths.push_back(fs::path(debug_file).replace_extension());
+  paths.insert(paths.begin(), path);
+  if (std::ranges::none_of(paths, settles_it)) {
+    for (const std::string& candidate : index_->paths_of(build_id, *warnings_)) {
+      if (settles_it(candidate)) break;
+    }
+  }
+  return best ? best->descriptor().duplicate() : Descriptor();
 }
 
 DebugFile DebugFileFinder::find_for_module(const elf::ElfFile* module, const std::string& path,
@@ -119,6 +176,10 @@ DebugFile DebugFileFinder::find_for_module(const elf::ElfFile* module, const std
     proof.checksum = elf::ByteCursor(link, (link.find('\0') + 4) / 4 * 4).read<uint32_t>();
     const fs::path folder = fs::path(path).parent_path();
     const std::string beside = folder / linked;
+    if (program_folders_.beside) {
+      const fs::path own_folder = path_to(*program_folders_.beside);
+      paths.insert(paths.end(), {own_folder / linked, own_folder / ".debug" / linked});
+    }
     paths.push_back(beside);
     paths.push_back(folder / ".debug" / linked);
     for (const std::string& directory : directories_) {
@@ -144,6 +205,8 @@ DebugFile DebugFileFinder::find_supplement(const elf::ElfFile& debug, const fs::
 
   std::vector<std::string> paths = build_id_paths(proof.build_id);
   paths.push_back(folder / linked);
+  if (program_folders_.beside)
+    paths.push_back(fs::path(path_to(*program_folders_.beside)) / base_name(linked));
   for (const std::string& directory : directories_) {
     const std::string_view system = kSystemDebugDirectory;
     if (linked.starts_with(system)) paths.push_back(directory + std::string(linked.substr(system.size())));

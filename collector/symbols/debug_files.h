@@ -24,6 +24,8 @@ class DebugFileFinder {
 
   // `module` may be null, if the module's own file is lost.
   DebugFile find_for_module(const elf::ElfFile* module, const std::string& path, const std::string& build_id);
+  // A file of the build that holds its code, stripped or not: the one at `path`, or one in a debug folder.
+  Descriptor find_binary(const std::string& path, const std::string& build_id);
   // The file into which dwz moved what several debug files have in common. `debug` lies in `folder`.
   DebugFile find_supplement(const elf::ElfFile& debug, const std::filesystem::path& folder);
 
@@ -31,11 +33,17 @@ class DebugFileFinder {
   struct Proof;
   std::vector<std::string> build_id_paths(const std::string& build_id) const;
   DebugFile first_proven(const std::vector<std::string>& paths, const Proof& proof);
+  std::string shown_path(const std::string& path) const;
 
   std::vector<std::string> directories_;
+  std::shared_ptr<BuildIdIndex> index_;
+  ProgramFolders program_folders_;
   bool debuginfod_;
   std::vector<std::string>* warnings_;
 };
+
+// A path that leads to the open folder.
+std::string path_to(const Descriptor& folder);
 
 // The symbols that some distributions keep, compressed, in the module's .gnu_debugdata. Null if absent.
 std::unique_ptr<elf::ElfFile> open_mini_debug_info(const elf::ElfFile& module);

@@ -95,6 +95,7 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
   SplitSearch search{{folder, std::filesystem::path(path_).parent_path()}, {path_, dwarf_path}};
   search.folders.insert(search.folders.end(), options.debug_directories.begin(),
                         options.debug_directories.end());
+  if (options.program_folders.beside) search.folders.emplace_back(path_to(*options.program_folders.beside));
   debug_info_ = std::make_unique<DebugInfo>(*dwarf_file, std::move(search), supplement_.get(), warnings_);
   if (!debug_info_->usable()) debug_info_.reset();
 }
@@ -280,7 +281,9 @@ std::optional<CodeSymbol> ModuleSymbols::label_at(uint64_t address) {
   const auto* extent = extents().preceding(address);
   if (extent != nullptr && extent->start > label->start) return std::nullopt;
   label->size = extent != nullptr && label->start < extent->end ? extent->end - label->start : 0;
-  return address - label->start < label->size || (has_symbols_ && file_) ? label : std::nullopt;
+  return address - label->start < label->size || (has_symbols_ && (file_ || has_assumed_extents_))
+             ? label
+             : std::nullopt;
 }
 
 // A cgo program holds both Go and C, and Go's table tells which is where.

@@ -31,6 +31,12 @@ class ModuleSymbols {
   // Never empty.
   SymbolizedFrames frames_at(ElfAddress address, SymbolDetail detail = SymbolDetail::lines);
 
+  // Where functions lie according to an earlier reading of the module's own file, in case that is lost.
+  void assume_extents(elf::FunctionExtents extents) {
+    if (!file_) extents_ = std::move(extents);
+    has_assumed_extents_ = true;
+  }
+
   // Stops reading files that have been written to since they were opened; symbols already read are kept.
   // It costs a system call for each file, so call it before a batch of addresses.
   void check_files();
@@ -76,6 +82,7 @@ class ModuleSymbols {
   std::unordered_map<uint64_t, std::string> stub_symbols_;  // by a call's target; empty if that is no stub
   uint16_t machine_ = EM_NONE;
   bool has_symbols_ = false;
+  bool has_assumed_extents_ = false;
   bool is_go_ = false;
 };
 

@@ -4,17 +4,37 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "collector/base/descriptor.h"
 #include "collector/profile/profile.h"
 
 namespace prof::symbols {
 
+class BuildIdIndex;
+
+// Folders as a program sees them, where its mounts differ from ours. Either may be null.
+struct ProgramFolders {
+  std::shared_ptr<Descriptor> beside;        // the folder of a module's file
+  std::shared_ptr<Descriptor> system_debug;  // its /usr/lib/debug
+};
+
 struct SymbolOptions {
   std::vector<std::string> debug_directories;  // searched before /usr/lib/debug
   bool debuginfod = false;                     // whether the servers in DEBUGINFOD_URLS may be asked
+  // Of debug_directories, so that they are read once for all modules. Null to read them for each.
+  std::shared_ptr<BuildIdIndex> index;
+  ProgramFolders program_folders;  // for one module
 };
+
+// Call once `module.has_lines` is known.
+inline void note_search(const SymbolOptions& options, Module& module) {
+  module.missed_in_debug_dirs =
+      !module.has_lines && (module.missed_in_debug_dirs || !options.debug_directories.empty());
+  module.missed_in_debuginfod = !module.has_lines && (module.missed_in_debuginfod || options.debuginfod);
+}
 
 // A process image that may describe its generated code in a perf map or a jitdump.
 struct JitProcess {

@@ -82,9 +82,8 @@ bool SymbolTable::add(const elf::ElfFile& file, uint32_t type) {
       unit = is_source ? static_cast<uint32_t>(unit_names_.size()) : 0;
       if (is_source) unit_names_.push_back(static_cast<uint32_t>(base + symbol.st_name));
     }
-    if (symbol.st_shndx >= sections.size() || !is_code_symbol(symbol, names)) continue;
-    const elf::ElfSection& home = sections[symbol.st_shndx];
-    if (!home.has_code_at(symbol.st_value)) continue;
+    const elf::ElfSection* home = is_code_symbol(symbol, names) ? file.code_section_of(symbol) : nullptr;
+    if (home == nullptr) continue;
     const auto binding = static_cast<uint8_t>(ELF64_ST_BIND(symbol.st_info));
     const bool is_static = binding == STB_LOCAL && ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
     const Entry entry{static_cast<uint32_t>(base + symbol.st_name), is_static ? unit : 0,
@@ -92,7 +91,7 @@ bool SymbolTable::add(const elf::ElfFile& file, uint32_t type) {
     if (symbol.st_size != 0) {
       sized_.add(symbol.st_value, symbol.st_value + symbol.st_size, entry);
     } else {
-      labels_.add(symbol.st_value, home.range().end.value, entry);
+      labels_.add(symbol.st_value, home->range().end.value, entry);
     }
     found = true;
   }

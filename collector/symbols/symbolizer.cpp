@@ -74,18 +74,19 @@ ModuleId Symbolizer::new_module() {
   return static_cast<ModuleId>(by_address_.size() - 1);
 }
 
-ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file) {
+ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file,
+                                ProgramFolders folders) {
   const ModuleId id = new_module();
   post(
       [this, id, module = Module{std::move(path), std::move(build_id)}] { worker_->add_module(id, module); });
-  reopen_module(id, std::move(file));
+  reopen_module(id, std::move(file), std::move(folders));
   return id;
 }
 
-void Symbolizer::reopen_module(ModuleId module, Descriptor file) {
+void Symbolizer::reopen_module(ModuleId module, Descriptor file, ProgramFolders folders) {
   const FileStamp stamp = stamp_of(file);
-  post([this, module, stamp, held = shared_descriptor(std::move(file))] {
-    worker_->open_module(module, std::move(*held), stamp);
+  post([this, module, stamp, held = shared_descriptor(std::move(file)), folders = std::move(folders)] {
+    worker_->open_module(module, std::move(*held), stamp, folders);
   });
 }
 
@@ -158,7 +159,9 @@ SymbolizedFrames Symbolizer::names_of(LocationId location) {
 void Symbolizer::catch_up(const Progress& progress) {
   const auto done = ask([this] {
     if (detail_.exchange(SymbolDetail::lines) == SymbolDetail::symbols) {
-      worker_->warn("symbolizing was cut short: some frames lack lines and inlined functions");
+      worker_->warn(
+          "symbolizing was cut short: some frames were recorded without lines and inlined functions, which "
+          "prof symbolize adds");
     }
   });
   while (done.wait_for(kProgressInterval) != std::future_status::ready) {

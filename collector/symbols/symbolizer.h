@@ -32,11 +32,11 @@ class Symbolizer {
 
   // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
   // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
-  ModuleId add_module(std::string path, std::string build_id, Descriptor file);
+  ModuleId add_module(std::string path, std::string build_id, Descriptor file, ProgramFolders folders = {});
   // Closes the module's files and frees what was read from them, once its locations so far are symbolized.
   // Reopen it, with the same file, before locating more.
   void close_module(ModuleId module);
-  void reopen_module(ModuleId module, Descriptor file);
+  void reopen_module(ModuleId module, Descriptor file, ProgramFolders folders = {});
 
   // Stands for all code of one process image that lies outside ELF files. Call it when the first such frame
   // or a jitdump is seen: the perf map is watched from then until end_jit.
@@ -45,6 +45,9 @@ class Symbolizer {
   void add_jitdump(ModuleId jit, Descriptor file);
   // The image has exited or called exec. Its files are read a last time.
   void end_jit(ModuleId jit);
+
+  // Runs the task on the other thread, after all that was asked so far.
+  void afterwards(std::function<void()> task) { post(std::move(task)); }
 
   // Each costs a lookup after the first call. Give a return address less one.
   LocationId locate(ModuleId module, ElfAddress address) { return locate({module, address.value}); }

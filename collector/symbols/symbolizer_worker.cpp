@@ -4,6 +4,7 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/text.h"
+#include "collector/symbols/build_id_index.h"
 #include "collector/symbols/jit/runtime_names.h"
 
 namespace prof::symbols {
@@ -25,14 +26,23 @@ SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
 
 }  // namespace
 
+SymbolizerWorker::SymbolizerWorker(ProfileWriter& writer, SymbolOptions options)
+    : writer_(&writer), options_(std::move(options)) {
+  options_.index = std::make_shared<BuildIdIndex>(options_.debug_directories);
+}
+
 void SymbolizerWorker::add_module(ModuleId id, Module module) {
   writer_->put(id, module);
   modules_.try_emplace(id, ElfModule{std::move(module)});
 }
 
-void SymbolizerWorker::open_module(ModuleId id, Descriptor file, FileStamp stamp) {
+void SymbolizerWorker::open_module(ModuleId id, Descriptor file, FileStamp stamp, ProgramFolders folders) {
   ElfModule& module = modules_.at(id);
-  module = {.record = std::move(module.record), .file = std::move(file), .stamp = stamp, .open = true};
+  module = {.record = std::move(module.record),
+            .file = std::move(file),
+            .stamp = stamp,
+            .folders = std::move(folders),
+            .open = true};
 }
 
 void SymbolizerWorker::close_module(ModuleId id) {
@@ -117,11 +127,14 @@ ModuleSymbols& SymbolizerWorker::symbols_of(ModuleId id, ElfModule& module) {
       module.file.reset();
       warn(module.record.path + " was overwritten: its symbols were not read");
     }
+    SymbolOptions options = options_;
+    options.program_folders = module.folders;
     module.symbols = std::make_unique<ModuleSymbols>(std::move(module.file), module.record.path,
-                                                     module.record.build_id, options_);
+                                                     module.record.build_id, options);
     module.record.has_symbols = module.symbols->has_symbols();
     module.record.machine = module.symbols->machine();
     module.record.has_lines = module.symbols->has_lines();
+    note_search(options_, module.record);
     writer_->put(id, module.record);
   } else if (module.checked_batch != batch_) {
     module.symbols->check_files();

@@ -18,12 +18,11 @@ namespace prof::symbols {
 // Reads the files and writes the rows for a Symbolizer, whose thread is the only one to call it.
 class SymbolizerWorker {
  public:
-  SymbolizerWorker(ProfileWriter& writer, SymbolOptions options)
-      : writer_(&writer), options_(std::move(options)) {}
+  SymbolizerWorker(ProfileWriter& writer, SymbolOptions options);
 
   void add_module(ModuleId id, Module module);
   // `stamp` is the file's when the module was seen.
-  void open_module(ModuleId id, Descriptor file, FileStamp stamp);
+  void open_module(ModuleId id, Descriptor file, FileStamp stamp, ProgramFolders folders);
   void close_module(ModuleId id);
   void add_jit(ModuleId id, const JitProcess& process);
   void add_jitdump(ModuleId id, Descriptor file);
@@ -48,6 +47,7 @@ class SymbolizerWorker {
     Module record;
     Descriptor file;
     FileStamp stamp;
+    ProgramFolders folders;
     std::unique_ptr<ModuleSymbols> symbols;  // opened at the first request
     uint64_t checked_batch = 0;
     bool open = false;

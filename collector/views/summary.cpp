@@ -10,9 +10,9 @@ constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last out
 
 }  // namespace
 
-void print_summary(const Profile& profile, const std::string& path) {
+std::string summary_text(const Profile& profile, const std::string& path, Terminal terminal) {
   StringOutput out;
-  Printer printer(out, Terminal::of(STDERR_FILENO));
+  Printer printer(out, terminal);
   analysis::Quality quality = analysis::assess_quality(profile);
   const auto annotated =
       under_github_actions() ? std::exchange(quality.unprofiled, {}) : std::vector<std::string>();
@@ -35,8 +35,7 @@ void print_summary(const Profile& profile, const std::string& path) {
                     is_default ? "" : " --metric " + metric.name + " --tree"),
         "More:");
   }
-  // A closed or full stderr must not change the exit status, which is the program's.
-  write_fully(STDERR_FILENO, out.text());
+  return out.text();
 }
 
 }  // namespace prof::views

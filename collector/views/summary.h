@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "collector/base/terminal.h"
 #include "collector/profile/profile.h"
 
 namespace prof::views {
@@ -9,6 +10,6 @@ namespace prof::views {
 // What `prof record` says on stderr when the program has ended: how far the profile at `path` can be
 // trusted, a warning for each unprofiled program (an annotation under GitHub Actions), the hottest
 // functions and where to look next.
-void print_summary(const Profile& profile, const std::string& path);
+std::string summary_text(const Profile& profile, const std::string& path, Terminal terminal);
 
 }  // namespace prof::views

@@ -128,18 +128,22 @@ long spawn_detached(const char* path, const int (&pipe)[2]) {
 
 // Reads to the end of the pipe, by when the collector has let go of standard error too.
 bool read_session(int pipe) {
-  char text[shared::kSessionTextLength + 2] = {};
-  for (size_t size = 0; size + 1 < sizeof text;) {
+  // Room for three variables of the kernel's greatest length. The environment goes on pointing into it.
+  constexpr size_t kCapacity = 512 << 10;
+  char* text = map_sparse_memory(kCapacity);
+  if (text == nullptr) return false;
+  for (size_t size = 0; size + 2 < kCapacity;) {
     pollfd readable = {pipe, POLLIN, 0};
     const long ready = poll_one(readable, kAnswerTimeout);
     if (ready == -EINTR) continue;
     if (ready <= 0) say("prof: the collector did not answer; the program runs unprofiled");
-    const long received = ready > 0 ? sys(SYS_read, pipe, text + size, sizeof text - 1 - size) : 0;
+    const long received = ready > 0 ? sys(SYS_read, pipe, text + size, kCapacity - 2 - size) : 0;
     if (received <= 0) break;
     size += received;
   }
-  text[shared::kSessionTextLength] = '\0';
-  return shared::parse_session(text, g_process.session);
+  if (!shared::parse_session(text, g_process.session)) return false;
+  set_exported_entries(text + shared::kSessionTextLength + 1);
+  return true;
 }
 
 // A fork may have the same pid in another namespace. The collector answers any other such process at once.

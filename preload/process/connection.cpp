@@ -21,6 +21,7 @@ bool g_in_other_pid_namespace;
 bool g_fork_was_refused;
 // Guarded by the loader's lock.
 uint64_t g_system_libraries;
+uint64_t g_mount_namespace;
 
 long open_socket() { return sys(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0); }
 
@@ -117,6 +118,14 @@ long send_message(MessageType type, int descriptor) {
   return descriptor >= 0 ? send_on(socket.get(), type, {descriptor}) : send_on(socket.get(), type, {});
 }
 
+long send_file_message(int file, int folder, int system_debug) {
+  const ScopedDescriptor socket(connect_to_collector(MessageType::file));
+  if (!socket) return socket.get();
+  if (folder < 0) return send_on(socket.get(), MessageType::file, {file});
+  if (system_debug < 0) return send_on(socket.get(), MessageType::file, {file, folder});
+  return send_on(socket.get(), MessageType::file, {file, folder, system_debug});
+}
+
 void introduce_fork(int parent_pid) {
   // A process whose parent is outside its pid namespace is told that it has none.
   if (parent_pid == 0) g_in_other_pid_namespace = true;
@@ -139,6 +148,15 @@ bool shares_system_libraries() {
     g_system_libraries = shared::identity_of(status.st_dev, status.st_ino);
   }
   return g_system_libraries == g_process.session.system_libraries;
+}
+
+bool shares_mounts() {
+  if (g_mount_namespace == 0) {
+    struct stat status {};
+    sys(SYS_newfstatat, AT_FDCWD, shared::kOwnMountNamespace, &status, 0);
+    g_mount_namespace = status.st_ino;
+  }
+  return g_mount_namespace == g_process.session.mount_namespace && shares_system_libraries();
 }
 
 NetworkMove::NetworkMove(bool wanted)

@@ -11,6 +11,8 @@ namespace prof {
 
 // Never waits. Gives 0 or -errno.
 long send_message(shared::MessageType type, int descriptor = -1);
+// The same, with those of the descriptors that come before the first negative one.
+long send_file_message(int file, int folder, int system_debug);
 
 // In a new fork, before it takes a slot. In another pid namespace it does not know its pid in the
 // collector's, so it sends a message, for which the kernel gives that.
@@ -21,6 +23,8 @@ bool can_reach_collector();
 
 // False in a sandbox with a root of its own, whose libraries the collector cannot open by their paths.
 bool shares_system_libraries();
+// False where any path may mean another file to the collector.
+bool shares_mounts();
 
 // Takes the recording along into another network namespace, where the collector's sockets cannot be seen.
 // Make it before the call that enters one. It is idle unless `wanted`.

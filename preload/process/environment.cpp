@@ -14,6 +14,7 @@ namespace {
 
 const char* g_library_path;
 char** g_initial_arguments;
+char* g_exported_entries;
 
 const char* value_if_named(const char* entry, const char* name) {
   const char* rest = after_prefix(entry, name);
@@ -107,6 +108,23 @@ bool write_preload(Environment environment, Presence presence, TextBuilder& text
   return any;
 }
 
+// Replaces `environ` with a copy in which the entry is the only one of its name.
+void put_entry(char* entry) {
+  size_t name = 0;
+  while (entry[name] != '\0' && entry[name++] != '=') {
+  }
+  const size_t count = entry_count(environ);
+  auto** const copy = reinterpret_cast<char**>(map_memory((count + 2) * sizeof(char*)));
+  if (copy == nullptr) return;
+  char** next = copy;
+  for (size_t i = 0; i < count; ++i) {
+    if (text_length(environ[i]) < name || !(Slice{environ[i], name} == Slice{entry, name}))
+      *next++ = environ[i];
+  }
+  *next = entry;
+  environ = copy;
+}
+
 }  // namespace
 
 char** initial_arguments() {
@@ -173,11 +191,15 @@ char** edit_environment(Environment environment, Presence presence, void* storag
   return edited;
 }
 
+void set_exported_entries(char* entries) { g_exported_entries = entries; }
+
 void export_session() {
   if (environ == nullptr || find_variable(environ, shared::kSessionVariable) != nullptr) return;
   if (char* storage = map_memory(edited_environment_bytes(environ))) {
     environ = edit_environment(environ, Presence::present, storage);
   }
+  for (char* entry = g_exported_entries; entry != nullptr && *entry != '\0'; entry += text_length(entry) + 1)
+    put_entry(entry);
 }
 
 }  // namespace prof

@@ -30,7 +30,9 @@ Slice preloaded_library_name(Environment environment);  // empty if neither buil
 size_t edited_environment_bytes(Environment environment);
 char** edit_environment(Environment environment, Presence presence, void* storage);
 
-// Passes the session on to this process's descendants.
+// NAME=VALUE entries, each ended by a NUL, and an empty one after the last. Keeps the pointer.
+void set_exported_entries(char* entries);
+// Passes the session on to this process's descendants, and sets those entries.
 void export_session();
 
 }  // namespace prof

@@ -41,6 +41,7 @@ bool g_is_go_without_libc;
 PROF_LARGE char g_program_path[kPathBytes]{};
 PROF_LARGE char g_own_path[kPathBytes]{};
 PROF_LARGE char g_module_path[kPathBytes]{};  // not on the stack, which may be small
+PROF_LARGE char g_folder_path[kPathBytes]{};
 
 bool is_loaded(const dl_phdr_info& module, const ElfW(Phdr) & part) {
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -106,12 +107,21 @@ bool is_lasting(const char* path) {
   return after_prefix(path, "/lib") != nullptr || after_prefix(path, "/usr/lib") != nullptr;
 }
 
+// The program's debug files may lie in folders that only it can see, and that vanish when it ends.
+long open_own_folder(Slice path) {
+  if (shares_mounts()) return -1;
+  TextBuilder(g_folder_path, sizeof g_folder_path).add(path);
+  return sys(SYS_openat, AT_FDCWD, +g_folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 // Closing any other kind of descriptor would drop the process's record locks on the file.
-void send_file(const char* name, shared::ModuleLoadRecord& record) {
+void send_file(const char* name, const char* path, shared::ModuleLoadRecord& record) {
   const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, name, O_PATH | O_CLOEXEC));
+  const ScopedDescriptor folder(open_own_folder(Slice::of(path).directory()));
+  const ScopedDescriptor system_debug(open_own_folder(Slice::of(shared::kSystemDebugDirectory)));
   struct stat status {};
   if (!file || sys(SYS_fstat, file.get(), &status) < 0 ||
-      send_message(shared::MessageType::file, file.get()) < 0)
+      send_file_message(file.get(), folder.get(), system_debug.get()) < 0)
     return;
   record.device = status.st_dev;
   record.inode = status.st_ino;
@@ -139,7 +149,7 @@ void publish_module(const dl_phdr_info& module) {
   } else {
     if (!is_program) path = make_absolute(module.dlpi_name, g_module_path);
     if (!is_lasting(path) || !shares_system_libraries())
-      send_file(is_program ? g_program_file : module.dlpi_name, record);
+      send_file(is_program ? g_program_file : module.dlpi_name, path, record);
   }
   debug("loaded ", path);
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -149,6 +159,7 @@ void publish_module(const dl_phdr_info& module) {
     record.start = pages.low;
     record.end = pages.high;
     record.file_offset = round_down(segment.p_offset, page_bytes());
+    record.bias = module.dlpi_addr;
     write_event(shared::RecordType::module_load, record, Slice::of(path));
   }
 }

@@ -91,6 +91,7 @@ struct ModuleLoadRecord {
   uint64_t file_offset;
   uint64_t device;  // where not 0, the file was sent over the socket just before
   uint64_t inode;
+  uint64_t bias;  // a run-time address less its ELF address
   uint32_t build_id_bytes;
   uint8_t build_id[36];
 };

@@ -9,8 +9,9 @@
 //
 // Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH`, detached, with its
 // PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector creates
-// and locks the output, writes the value of PROF_SESSION to the pipe, and closes the pipe and standard
-// error. If it writes nothing, the program runs unprofiled.
+// and locks the output, writes the value of PROF_SESSION to the pipe, then a NUL and
+// NAME=VALUE for each other variable that the program is to have, and closes the pipe and standard error.
+// If it writes nothing, the program runs unprofiled.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@
 namespace prof::shared {
 
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 4;
+inline constexpr uint32_t kProtocolVersion = 5;
 
 inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 
@@ -36,6 +37,7 @@ struct Session {
   uint64_t collector_inode;    // of its pidfd, which from Linux 6.9 tells it in any namespace; else 0
   uint64_t network;            // the collector's namespace, as kNetnsCookie gives it
   uint64_t system_libraries;   // identity_of the collector's kSystemLibraries
+  uint64_t mount_namespace;    // the inode of the collector's kOwnMountNamespace
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
   uint64_t period_ns;          // asked for
   uint64_t tick_ns;
@@ -48,6 +50,8 @@ struct Session {
 };
 
 inline constexpr const char* kSystemLibraries = "/usr/lib";
+inline constexpr const char* kSystemDebugDirectory = "/usr/lib/debug";
+inline constexpr const char* kOwnMountNamespace = "/proc/self/ns/mnt";
 constexpr uint64_t identity_of(uint64_t device, uint64_t inode) { return device << 40 ^ inode; }
 
 // Writes 16 digits.
@@ -84,17 +88,18 @@ inline bool parse_session(const char* text, Session& session) {
 
 enum class MessageType : uint32_t {
   hello,    // with the shared region. Slot 0 is live, and holds the start and the modules
-  file,     // with a module's file, which a ModuleLoadRecord names by device and inode
+  file,     // with a module's file, which a ModuleLoadRecord names by device and inode. A process with
+            // mounts of its own adds the file's folder, and then its kSystemDebugDirectory
   exiting,  // the process that started the collector waits for RegionHeader::file_complete
   leaving,  // process 1 does the same, before it execs a program that cannot be profiled
   fork,     // from a fork that may be in another pid namespace, before it takes a slot
   network,  // with the listening sockets for hello and file, or with none if their names were taken
 };
-inline constexpr int kMaxDescriptors = 2;
+inline constexpr int kMaxDescriptors = 3;
 
 // A waiting connection holds a descriptor in flight. The kernel counts those for the whole user, and refuses
 // to pass any more once they exceed the sender's limit, often 1,024. These leave the user's programs half of
-// that.
+// that, or 300 if every file comes with its folders.
 constexpr int backlog_for(MessageType type) { return type == MessageType::file ? 100 : 400; }
 
 // A sockaddr_un with no trailing padding: pass its size as the length. Files have a socket of their own, so

@@ -51,18 +51,6 @@ TEST_CASE("unsampled time is told by cause, with its threads") {
   CHECK_THAT(quality.minor_gaps[0], Contains("in thread 7 (one) of app: a trifle"));
 }
 
-TEST_CASE("unnamed code gets the remedy that fits it") {
-  Profile profile =
-      ProfileBuilder().thread("main", "node").folded("main;x+0x1@x;builtin 300\n main;y+0x1@y 200").build();
-  profile.modules.at(1).kind = ModuleKind::jit;
-  profile.functions.at(1).kind = FrameKind::generated;
-  profile.modules.at(2).path = "/usr/lib/libc.so.6";
-  CHECK_THAT(assess_quality(profile).hints.at(0), Contains("60.0%") && Contains("--perf-basic-prof"));
-  CHECK_THAT(assess_quality(profile).hints.at(1), Contains("40.0%") && Contains("libc6-dbg"));
-  profile.modules.at(2).path = "/home/me/libmine.so";
-  CHECK_THAT(assess_quality(profile).hints.at(1), Contains("do not strip"));
-}
-
 TEST_CASE("a fallback to the timer's rate is explained") {
   Profile profile = profile_from_folded("main 500");
   profile.summary.clock = "timer";

@@ -179,7 +179,8 @@ TEST_CASE("under LD_PRELOAD a bad setting costs one line, and the program and it
       {"PROF_CLOCK", "sundial", "PROF_CLOCK"},
       {"PROF_FREQUENCEY", "50", "did you mean PROF_FREQUENCY?"},
       {"PROF_OUT", "a.prof", "did you mean PROF_OUTPUT?"},
-      {"PROF_TIMEOUT", "1", "prof record --timeout"},
+      {"PROF_TIMEOUT", "0", "PROF_TIMEOUT"},
+      {"PROF_DEBUG_DIR", "/no/such/folder", "/no/such/folder"},
       {"PROF_COLOUR", "1", "PROF_COLOUR"},
       {"PROF_OUTPUT", "/no/such/folder/out.prof", "/no/such/folder"},
   }));

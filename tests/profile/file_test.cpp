@@ -59,7 +59,8 @@ Profile first_release_profile() {
 Profile profile_with_every_field() {
   Profile profile = first_release_profile();
   profile.summary.unsampled = {{"blocked", "/bin/app", "worker", 9, 2, 6'000}};
-  profile.summary.timed_out = true;
+  profile.summary.timed_out = profile.summary.timer_asked = profile.summary.jit = true;
+  profile.modules[1].missed_in_debug_dirs = profile.modules[1].missed_in_debuginfod = true;
   profile.metrics.push_back({"allocated", "allocated memory", Unit::bytes});
   profile.modules[0].machine = EM_AARCH64;
   profile.functions[0].start = 0x1200;

@@ -79,7 +79,7 @@ TEST_CASE("a module that is a FIFO, a device or a folder is not opened, whether 
     Descriptor sent(open(path.c_str(), O_RDONLY | O_NONBLOCK));
     struct stat status {};
     REQUIRE(fstat(sent.get(), &status) == 0);
-    catalog.offer(std::move(sent));
+    catalog.offer({std::move(sent)});
     const CodeMapping mapping =
         catalog.map(0, ModuleLoaded{0x1000, 0x2000, 0, status.st_dev, status.st_ino, "", path});
     CHECK_FALSE(mapping.module);

@@ -22,6 +22,12 @@ std::unique_ptr<ModuleSymbols> open_symbols(const std::string& path, const Symbo
   return std::make_unique<ModuleSymbols>(open_regular_file(path), path, "", options);
 }
 
+std::string without_section_headers(std::string bytes) {
+  auto& header = *reinterpret_cast<Elf64_Ehdr*>(bytes.data());
+  header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+  return bytes;
+}
+
 uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, const std::string& symbol) {
   const std::string script = fmt::format("nm {} | awk '$3 == \"{}\" {{ print $1 }}'", file, symbol);
   return std::stoull(run_script(folder, script), nullptr, 16);

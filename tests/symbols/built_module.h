@@ -18,6 +18,9 @@ std::string run_script(const TempFolder& folder, const std::string& script);
 std::unique_ptr<symbols::ModuleSymbols> open_symbols(const std::string& path,
                                                      const symbols::SymbolOptions& options = {});
 
+// The bytes of an ELF file, as sstrip leaves its header.
+std::string without_section_headers(std::string bytes);
+
 // According to nm.
 uint64_t address_of_symbol(const TempFolder& folder, const std::string& file, const std::string& symbol);
 

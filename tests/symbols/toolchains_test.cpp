@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "collector/elf/byte_cursor.h"
 #include "preload/shared/cpu.h"
 #include "tests/support/strings.h"
 #include "tests/symbols/built_module.h"
@@ -182,6 +183,19 @@ func main() { println(part(cold(3))) })");
       CHECK(function_at(file, "main.part").start == start_of("main.part"));
       CHECK(function_at(file, "main.cold").name == "main.cold");
       CHECK(function_at(file, "runtime.goexit.abi0").name == "runtime.goexit");
+    }
+    // Go 1.26 leaves the start of the text out of the table's header.
+    std::string stripped = read_text(folder / "stripped");
+    for (size_t at = 0; at + 32 <= stripped.size(); at += 8) {
+      const auto word = elf::ByteCursor(stripped, at).read<uint64_t>();
+      if ((word & 0xff00'ffff'ffff'fffe) == 0x0800'0000'ffff'fff0) stripped.replace(at + 24, 8, 8, '\0');
+    }
+    folder.write("newer", stripped);
+    folder.write("sectionless", without_section_headers(stripped));
+    for (const char* file : {"newer", "sectionless"}) {
+      CAPTURE(file);
+      CHECK(function_at(file, "main.part").name == "main.part");
+      CHECK(function_at(file, "main.part").start == start_of("main.part"));
     }
     if (build.ends_with("pure.go")) continue;
     CHECK(function_at("symbols", "work.cold").name == "work");

@@ -4,6 +4,7 @@
 
 #include "collector/cli/help.h"
 #include "collector/cli/install/descriptions.h"
+#include "collector/launch/settings.h"
 
 namespace prof::cli {
 namespace {
@@ -27,29 +28,15 @@ A recording is one self-contained file, which the other commands read on any mac
 .SH COMMANDS
 )";
 
-constexpr std::string_view kManualClosing = R"(.SH ENVIRONMENT
+constexpr std::string_view kManualEnvironment = R"(.SH ENVIRONMENT
 These steer a recording that is started with
 .BR LD_PRELOAD .
-.TP
-.B PROF_OUTPUT
-The file to write.
-.TP
-.B PROF_FREQUENCY
-Samples for each second of CPU time.
-.TP
-.B PROF_CLOCK
-.B auto
-or
-.BR timer .
-.TP
-.B PROF_WALL
-1 records waiting as well as CPU time.
-.TP
-.B PROF_DEBUG
-1 says on standard error why a process is not profiled.
-.SH EXAMPLES
+)";
+
+constexpr std::string_view kManualClosing = R"(.SH EXAMPLES
 .EX
 prof record \-o app.prof \-\- ./app
+prof symbolize app.prof \-\-debug\-dir ./debug
 prof report app.prof
 prof export app.prof \-o app.html
 prof compare \-\-base ./old/app \-\-new ./new/app
@@ -89,6 +76,11 @@ void write_manual(Output& out) {
     write_manual_entries(arguments_of(*command), out);
     write_manual_entries(options_of(*command), out);
     if (!command->get_footer().empty()) out.print(".PP\n.nf\n{}\n.fi\n", roff_text(command->get_footer()));
+  }
+  out.write(kManualEnvironment);
+  for (const launch::SettingVariable& variable : launch::setting_variables()) {
+    out.print(".TP\n.B {}\n{}{}.\n", variable.name, roff_text(std::string(variable.help)),
+              variable.option.empty() ? "" : roff_text(fmt::format(" ({})", variable.option)));
   }
   out.write(kManualClosing);
 }

@@ -5,7 +5,6 @@
 #include <type_traits>
 
 #include "collector/base/units.h"
-#include "collector/profile/file/folds.h"
 #include "collector/profile/file/upgrade.h"
 
 namespace prof::inline profile {
@@ -194,7 +193,6 @@ Profile ProfileAssembler::finish() {
   skip_unknown_metrics(profile_);
   supply_missing_rows();
   check_frame_count(profile_);
-  name_folded_frames(profile_);
   break_parent_cycles(profile_.processes);
   order_samples_within_threads(profile_);
   if (!profile_.summary.finished) extend_lifetimes(profile_);

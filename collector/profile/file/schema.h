@@ -34,6 +34,7 @@ void fields(auto& io, Is<Summary> auto& row) {
   io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
   io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
   io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled).plain(15, row.timed_out);
+  io.plain(16, row.timer_asked).plain(17, row.jit);
 }
 
 void fields(auto& io, Is<Unprofiled> auto& row) {
@@ -63,6 +64,7 @@ void fields(auto& io, Is<Metric> auto& row) {
 void fields(auto& io, Is<Module> auto& row) {
   io.plain(2, row.path).plain(3, row.build_id).kind(4, row.kind, ModuleKind::synthetic);
   io.plain(5, row.has_symbols).plain(6, row.has_lines).plain(7, row.machine);
+  io.plain(8, row.missed_in_debug_dirs).plain(9, row.missed_in_debuginfod);
 }
 
 void fields(auto& io, Is<Function> auto& row) {

@@ -72,7 +72,10 @@ void JitFiles::poll_perf_map() {
     map_offset_ = stamp.size;  // the process may yet append to it
   } else {
     map_problem_ = stamp.size > kMaxPerfMapSize ? "it is longer than 1 GB" : "";
-    if (perf_map_fingerprint(file) != map_fingerprint_) map_offset_ = 0;
+    if (perf_map_fingerprint(file) != map_fingerprint_) {
+      map_offset_ = 0;
+      map_rewritten_ = true;
+    }
     read_perf_map(file, std::min(stamp.size, kMaxPerfMapSize));
   }
   map_fingerprint_ = perf_map_fingerprint(file);
@@ -82,7 +85,7 @@ void JitFiles::read_perf_map(const Descriptor& file, uint64_t size) {
   while (map_offset_ < size) {
     const std::string text =
         read_file_range(file, map_offset_, std::min<uint64_t>(kJitReadSize, size - map_offset_));
-    size_t used = parse_perf_map(text, last_poll_ns_, code_);
+    size_t used = parse_perf_map(text, last_poll_ns_, code_, map_rewritten_);
     if (used == 0 && text.size() == kJitReadSize) used = text.size();  // no line is that long
     if (used == 0) return;
     map_offset_ += used;

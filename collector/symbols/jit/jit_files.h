@@ -45,6 +45,7 @@ class JitFiles {
   FileStamp map_stamp_;
   uint64_t map_offset_ = 0;
   std::string map_fingerprint_;
+  bool map_rewritten_ = false;
   std::string map_problem_;
 
   Descriptor dump_;

@@ -20,7 +20,7 @@ std::optional<uint64_t> take_hex_field(std::string_view& line) {
 
 }  // namespace
 
-size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code) {
+size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code, bool rewritten) {
   size_t used = 0;
   for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', used)) {
     std::string_view line = text.substr(used, end - used);
@@ -28,7 +28,12 @@ size_t parse_perf_map(std::string_view text, int64_t since_ns, JitCode& code) {
     if (line.ends_with('\r')) line.remove_suffix(1);
     const auto start = take_hex_field(line);
     const auto size = start ? take_hex_field(line) : std::nullopt;
-    if (start && size) code.add({*start, *size, std::string(line), since_ns});
+    if (!start || !size) continue;
+    const JitSymbol* known = rewritten ? code.find(*start, INT64_MAX) : nullptr;
+    if (known != nullptr && known->start == *start && known->size == *size &&
+        known->name == line.substr(0, JitCode::kMaxNameSize))
+      continue;
+    code.add({*start, *size, std::string(line), since_ns});
   }
   return used;
 }

@@ -56,6 +56,21 @@ std::optional<Function> parse_cpython_name(std::string_view text) {
   return Function{.name = std::string(text.substr(0, colon)), .file = std::string(text.substr(colon + 1))};
 }
 
+// "instance int64 [app] Shop.Cart::Total(int32)[OptimizedTier1]", where the last part is the tier.
+std::optional<Function> parse_dotnet_name(std::string_view text) {
+  const size_t method = text.find("::");
+  const size_t assembly_end = method != kNowhere ? text.rfind("] ", method) : kNowhere;
+  const size_t parameters = text.find('(', method);
+  const size_t end = text.rfind(')');
+  if (assembly_end == kNowhere || parameters == kNowhere || end == kNowhere || end < parameters ||
+      text.rfind(" [", assembly_end) == kNowhere) {
+    return std::nullopt;
+  }
+  const size_t name = assembly_end + 2;
+  return Function{.name = std::string(text.substr(name, parameters - name)),
+                  .signature = std::string(text.substr(name, end + 1 - name))};
+}
+
 // "long app.Main.fib(int, long)"
 std::optional<Function> parse_hotspot_name(std::string_view text) {
   const size_t space = text.find(' ');
@@ -69,7 +84,7 @@ std::optional<Function> parse_hotspot_name(std::string_view text) {
 }  // namespace
 
 Function parse_runtime_name(std::string_view text) {
-  for (const auto parse : {parse_v8_name, parse_cpython_name, parse_hotspot_name}) {
+  for (const auto parse : {parse_v8_name, parse_cpython_name, parse_dotnet_name, parse_hotspot_name}) {
     if (auto function = parse(text)) return std::move(*function);
   }
   return {.name = std::string(without_clone_suffix(text, Language::unknown))};

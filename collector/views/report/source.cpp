@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "collector/analysis/hints.h"
 #include "collector/views/report/source_file.h"
 #include "collector/views/report/views.h"
 
@@ -63,18 +64,21 @@ Table source_table(const ViewContext& view, const std::string& path, const LineC
   return table;
 }
 
-void print_source_file(const ViewContext& view, const std::string& path, const LineCosts& costs) {
+void print_source_file(const ViewContext& view, const Function& function, const std::string& path,
+                       const LineCosts& costs) {
   if (costs.size() == 1 && costs.contains(0)) {
-    view.printer.paragraph(
-        fmt::format("{} has no line information: build with -g, or install the debug package",
-                    view.amount(costs.at(0).total)),
-        "hint:", Style::cyan);
+    view.printer.paragraph(fmt::format("{} has no line information: {}", view.amount(costs.at(0).total),
+                                       analysis::why_no_lines(view.profile, function)),
+                           "hint:", Style::cyan);
     return;
   }
   const std::optional<SourceText> source = find_source_text(path, view.options.source_dirs);
   if (!source) {
-    view.printer.paragraph(fmt::format("cannot read {}: --source-dir says where to look", path),
-                           "hint:", Style::cyan);
+    view.printer.paragraph(
+        fmt::format("cannot read {}{}", path,
+                    view.options.source_dirs.empty() ? ": --source-dir says where to look"
+                                                     : ", and the source folders have no such file"),
+        "hint:", Style::cyan);
     view.printer.table(source_table(view, path, costs, {}));
     return;
   }
@@ -95,7 +99,7 @@ void print_source(const ViewContext& view, const std::string& pattern) {
                     view.functions[key].qualifier.empty() ? "" : " in " + view.functions[key].origin(),
                     view.percent(view.costs[key].self), view.percent(view.costs[key].total)));
     for (const auto& [path, costs] : line_costs_of(view, key))
-      print_source_file(view, std::string(path), costs);
+      print_source_file(view, *view.functions[key].function, std::string(path), costs);
   }
 }
 
