@@ -106,8 +106,10 @@ std::string remedy_for_jit(const Profile& profile, std::string_view program, con
       return "record with --jit (PROF_JIT=1 under LD_PRELOAD)";
     if (code.runtime == &kJvm)
       return "the JVM wrote no perf map: it was killed first, is older than 17, or cannot write to /tmp";
-    return fmt::format("{} wrote no perf map: it cannot write to /tmp{}", code.runtime->title,
-                       jit ? fmt::format(", or was started without {}", code.runtime->variable) : "");
+    if (!jit) return fmt::format("{} wrote no perf map that could be read", code.runtime->title);
+    return fmt::format("{} wrote no perf map: it was started without {}, or cannot write to /tmp{}",
+                       code.runtime->title, code.runtime->variable,
+                       code.runtime == &kNode ? " or its working folder" : "");
   }
   const auto* other = std::ranges::find(kOtherRuntimes, module_stem(program), &OtherRuntime::program);
   if (other == kOtherRuntimes.end())

@@ -79,6 +79,7 @@ int symbolize_command(CLI::App& app, const Arguments& arguments) {
     suggest_output_on_failure(in_place,
                               [&] { write_amended_profile(file, std::move(names.rows), output_name); });
   print_outcomes(file.profile, names);
+  if (output_name == "-") output_name = "standard output";
   const std::string named = format_percent(analysis::assess_quality(file.profile).named_frames);
   if (gained) {
     print_notice(fmt::format("wrote {}: {} of frames named, {} before", output_name, named,

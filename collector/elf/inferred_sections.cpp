@@ -9,6 +9,7 @@ namespace {
 
 // Each is far more than a linked program has, and bounds the work on a damaged one.
 constexpr uint64_t kMaxDynamicBytes = 64 << 10;
+constexpr uint64_t kMaxImportBytes = 16 << 20;
 constexpr uint64_t kMaxHashBuckets = 1 << 22;
 constexpr uint64_t kMaxHashChainLength = 1 << 16;
 
@@ -53,7 +54,8 @@ uint64_t count_dynamic_symbols(const ElfFile& file, DynamicTags& tags) {
   if (tags[DT_HASH] != 0 && file.read_value(ElfAddress{tags[DT_HASH] + 4}, count)) return count;
   uint64_t most = tags[DT_GNU_HASH] != 0 ? count_gnu_hashed_symbols(file, tags[DT_GNU_HASH]) : 0;
   // The hash table of a program that exports nothing does not even count its imports.
-  const std::string imports = file.read_bytes(ElfAddress{tags[DT_JMPREL]}, tags[DT_PLTRELSZ]);
+  const std::string imports =
+      file.read_bytes(ElfAddress{tags[DT_JMPREL]}, std::min(tags[DT_PLTRELSZ], kMaxImportBytes));
   for (ByteCursor cursor(imports); cursor.rest().size() >= sizeof(Elf64_Rela);)
     most = std::max<uint64_t>(most, ELF64_R_SYM(cursor.read<Elf64_Rela>().r_info) + 1);
   return most;

@@ -126,7 +126,9 @@ std::string session_variable(const capture::Listener& listener, const LaunchSett
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
   session.tried_filters = capture::count_tried_filters();
-  if (settings.restore_preload) session.flags = shared::kRestorePreload;
+  if (settings.restore_preload) session.flags |= shared::kRestorePreload;
+  static_assert(analysis::kNode.setting.starts_with(shared::kNodePerfMapFlag));
+  if (settings.jit) session.flags |= shared::kJit;
   char text[shared::kSessionTextLength + 1];
   shared::format_session(session, text);
   return text;

@@ -1,7 +1,9 @@
 #include "preload/process/lifetime.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -155,10 +157,21 @@ void start() {
   start_main_thread();
 }
 
+// With that flag V8 opens a log in the working folder, and where it cannot, writes the log to standard
+// output.
+void take_back_harmful_node_flag() {
+  if ((g_process.session.flags & shared::kJit) == 0) return;
+  const char* options = find_variable(current_environment(), "NODE_OPTIONS");
+  const char* end = options != nullptr ? after_prefix(options, shared::kNodePerfMapFlag) : nullptr;
+  if (end == nullptr || !is_node() || sys(SYS_faccessat, AT_FDCWD, +".", W_OK | X_OK) == 0) return;
+  for (char* letter = const_cast<char*>(options); letter != end; ++letter) *letter = ' ';
+}
+
 __attribute__((constructor)) void on_load() {
   ensure_started();
   // A start before libc's own initialisation could not yet change the environment.
   if (g_exports_session) export_session();
+  take_back_harmful_node_flag();
 }
 
 // musl runs exit handlers first, and a preloaded library's destructor last.

@@ -27,7 +27,10 @@ inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
+  kJit = 2,             // NODE_OPTIONS was made to start with kNodePerfMapFlag
 };
+
+inline constexpr const char* kNodePerfMapFlag = "--perf-basic-prof ";
 
 struct Session {
   uint64_t name;

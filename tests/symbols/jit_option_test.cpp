@@ -74,6 +74,13 @@ TEST_CASE("--jit names node's functions, and leaves only the files that the user
     CHECK(names_in(recording.folder().path()) == std::vector<std::string>{"main.js", "recording.prof"});
 }
 
+TEST_CASE("--jit does not make node print V8's log where it cannot write it") {
+  if (skipped_without({"node"})) return;
+  const Recording recording;
+  const Invocation node{.arguments = {"sh", "-c", "cd /usr; node -p 6*7"}, .ordinary_user = true};
+  CHECK(output_of(recording.record(node, {"--jit"})) == "42\n");
+}
+
 TEST_CASE("with --jit a JVM that is killed has its names, and leaves no map") {
   if (skipped_without({"java", "javac"})) return;
   const Recording recording;
