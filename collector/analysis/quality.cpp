@@ -47,16 +47,20 @@ void count_frames(const Profile& profile, Quality& quality) {
   std::vector<int64_t> counts(profile.stacks.size());
   for (const Sample& sample : profile.samples) ++counts[sample.stack];
   int64_t truncated = 0;
+  int64_t with_gap = 0;
   int64_t frames = 0;
   int64_t unnamed = 0;
   for (auto id = static_cast<StackId>(counts.size()); id-- > 0;) {
     const Function& function = physical_function(profile, id);
     if (function.marker == Marker::truncated) truncated += counts[id];
+    if (function.marker == Marker::gap) with_gap += counts[id];
     if (function.kind != FrameKind::synthetic) frames += counts[id];
     if (function.kind != FrameKind::synthetic && !function.named) unnamed += counts[id];
     if (const StackId parent = profile.stacks[id].parent; parent != kNone) counts[parent] += counts[id];
   }
-  quality.complete_stacks = 1 - share(truncated, std::ssize(profile.samples));
+  quality.truncated_stacks = share(truncated, std::ssize(profile.samples));
+  quality.stacks_with_gap = share(with_gap, std::ssize(profile.samples));
+  quality.complete_stacks = 1 - share(truncated + with_gap, std::ssize(profile.samples));
   quality.named_frames = 1 - share(unnamed, frames);
 }
 
@@ -100,8 +104,10 @@ std::vector<std::string> statement_of(const Summary& summary, const Quality& qua
   }
   std::string whole = format_count(quality.lost_samples, "sample lost", "samples lost");
   if (quality.samples + quality.wait_samples > 0) {
-    whole += fmt::format(", {} of stacks complete, {} of frames named",
-                         format_percent(quality.complete_stacks), format_percent(quality.named_frames));
+    whole += fmt::format(", {} of stacks complete", format_percent(quality.complete_stacks));
+    if (quality.stacks_with_gap > 0)
+      whole += fmt::format(" and {} with a {}", format_percent(quality.stacks_with_gap), marker_function(Marker::gap).name);
+    whole += fmt::format(", {} of frames named", format_percent(quality.named_frames));
   }
   lines.push_back(whole);
   return lines;
@@ -136,10 +142,10 @@ std::vector<Warning> warnings_of(const Profile& profile, const Quality& quality,
     lines.push_back({"lost", format_count(quality.lost_samples, "sample was lost", "samples were lost") +
                                  causes_text(summary.lost)});
   }
-  if (1 - quality.complete_stacks > kNotableTruncation) {
+  if (quality.truncated_stacks > kNotableTruncation) {
     lines.push_back(
         {"truncated", fmt::format("{} of stacks do not reach their root, and start with {}{}",
-                                  format_percent(1 - quality.complete_stacks),
+                                  format_percent(quality.truncated_stacks),
                                   marker_function(Marker::truncated).name, causes_text(summary.truncated))});
   }
   lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());

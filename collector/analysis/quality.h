@@ -24,7 +24,9 @@ struct Quality {
   int64_t waiting_ns = 0;
   int64_t runnable_ns = 0;
   double rate_hz = 0;          // samples per sampled CPU second
-  double complete_stacks = 1;  // the fraction of all samples whose stack reaches its root
+  double complete_stacks = 1;  // this and the next two are fractions of all samples
+  double stacks_with_gap = 0;  // these have their root, but lack frames further in
+  double truncated_stacks = 0;
   double named_frames = 1;     // the fraction of their machine frames that have a name
   uint64_t processes = 0;      // a process that calls exec counts once
   uint64_t threads = 0;

@@ -56,8 +56,9 @@ struct CapturedThread {
   void take_slot_name();
   void take_kernel_name();
 
-  // These two tell the handler what to copy in later samples.
-  void ask_for_more_foreign_stack(size_t copied_bytes) const;
+  // These three tell the handler what to copy in later samples.
+  void add_link_flag(shared::LinkFlags flag) const { slot.link_flags.fetch_or(flag, std::memory_order_relaxed); }
+  bool ask_for_more_foreign_stack(size_t copied_bytes) const;  // false if that would not help
   void publish_outline(uint32_t generation, std::span<const shared::OutlineWord> words) const;
 };
 

@@ -44,7 +44,7 @@ struct ModuleFileSent {
 // A process starts before its threads, and ends after them.
 struct Event {
   std::variant<ProcessStarted, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, ModuleFileSent,
-               ModuleLoaded, ModuleUnloaded, SpanEdge>
+               ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered>
       what;
   int64_t time_ns = 0;
   ProcessId process = kNone;

@@ -80,6 +80,24 @@ Parsed parse_fields(const shared::SpanRecord& fixed, std::string_view tail) {
   return SpanEdge{fixed.phase, fixed.depth, event_text(tail)};
 }
 
+Parsed parse_fields(const shared::FramesRecord& fixed, std::string_view tail) {
+  if (fixed.size > tail.size()) return std::nullopt;
+  return FramesRegistered{fixed.key, fixed.address, std::string(tail.substr(0, fixed.size))};
+}
+
+bool parse_foreign_stacks(std::span<const std::byte> bytes, std::vector<ForeignStack>& stacks) {
+  while (!bytes.empty()) {
+    shared::ForeignStack header{};
+    if (bytes.size() < sizeof header || stacks.size() == shared::kMaxForeignStacks) return false;
+    std::memcpy(&header, bytes.data(), sizeof header);
+    bytes = bytes.subspan(sizeof header);
+    if (header.size > bytes.size() || header.start > UINT64_MAX - header.size) return false;
+    stacks.push_back({header.start, bytes.first(header.size)});
+    bytes = bytes.subspan(header.size);
+  }
+  return true;
+}
+
 template <class Fixed>
 std::optional<RingEvent> parse_as(const RingRecord& record) {
   Fixed fixed{};
@@ -97,7 +115,7 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   if (static_cast<shared::RecordType>(record.type) != shared::RecordType::sample ||
       !copy_fixed_part(record, sample.record) || !is_plausible_time(fixed.cpu_ns) ||
       !is_plausible_time(fixed.previous_cpu_ns) || fixed.label_count > 2 * shared::kMaxLabels ||
-      fixed.cost_class >= shared::kCostClasses || fixed.foreign_start > UINT64_MAX - fixed.foreign_bytes) {
+      fixed.cost_class >= shared::kCostClasses) {
     return std::nullopt;
   }
   const uint64_t label_bytes = fixed.label_count * sizeof(shared::Label);
@@ -105,8 +123,10 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   const auto rest = std::as_bytes(std::span(record.data, record.size)).subspan(sizeof fixed);
   if (label_bytes + fixed.foreign_bytes + block_bytes > rest.size()) return std::nullopt;
   sample.labels = {record.data + sizeof fixed, label_bytes};
-  sample.foreign_stack = rest.subspan(label_bytes, fixed.foreign_bytes);
-  sample.blocks = rest.subspan(label_bytes + fixed.foreign_bytes, block_bytes);
+  const bool blocks_first = (fixed.flags & shared::kBlocksFirst) != 0;
+  sample.blocks = rest.subspan(label_bytes + (blocks_first ? 0 : fixed.foreign_bytes), block_bytes);
+  const auto foreign = rest.subspan(label_bytes + (blocks_first ? block_bytes : 0), fixed.foreign_bytes);
+  if (!parse_foreign_stacks(foreign, sample.foreign_stacks)) return std::nullopt;
   return sample;
 }
 
@@ -126,6 +146,8 @@ std::optional<RingEvent> parse_event(const RingRecord& record) {
       return parse_as<shared::ExecFailedRecord>(record);
     case shared::RecordType::span:
       return parse_as<shared::SpanRecord>(record);
+    case shared::RecordType::frames:
+      return parse_as<shared::FramesRecord>(record);
     case shared::RecordType::sample:
       break;
   }

@@ -15,11 +15,16 @@
 
 namespace prof::capture {
 
+struct ForeignStack {
+  uint64_t start = 0;
+  std::span<const std::byte> bytes;
+};
+
 // The spans point into the ring, and last until the record is consumed.
 struct ParsedSample {
   shared::SampleRecord record{};
   std::string_view labels;  // for parse_labels
-  std::span<const std::byte> foreign_stack;
+  std::vector<ForeignStack> foreign_stacks;
   std::span<const std::byte> blocks;
 };
 
@@ -51,6 +56,13 @@ struct ModuleUnloaded {
   uint64_t end = 0;
 };
 
+// .eh_frame entries for generated code. Without any, those of the key are withdrawn.
+struct FramesRegistered {
+  uint64_t key = 0;
+  uint64_t address = 0;
+  std::string bytes;
+};
+
 struct ExecAttempted {
   int64_t process_cpu_ns = 0;
   int64_t thread_cpu_ns = 0;
@@ -70,7 +82,7 @@ struct SpanEdge {
 // An event as the program wrote it.
 struct RingEvent {
   using What = std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted,
-                            ExecFailed, SpanEdge>;
+                            ExecFailed, SpanEdge, FramesRegistered>;
   int64_t time_ns = 0;
   What what;
 };

@@ -70,6 +70,7 @@ enum class Marker : uint8_t {
   process_start,
   process_exit,
   profiler,  // a stack that holds only the preloaded library's frames
+  gap,       // frames that could not be unwound, between others that are known
 };
 
 // One of several functions that had the same code, of which the compiler or the linker kept one copy.

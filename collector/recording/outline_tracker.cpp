@@ -97,7 +97,7 @@ bool OutlineTracker::review(unwinding::Unwinder& unwinder, const unwinding::Addr
   const uint64_t compared =
       (outline_from_ != 0 ? outline_from_ : snapshot.stack.end()) - snapshot.stack.start.value;
   if (compared < kBytesWorthAnOutline || time_ns < next_attempt_ns_ ||
-      calls.truncation != unwinding::Truncation::none || !snapshot.foreign_stack.bytes.empty()) {
+      calls.truncation != unwinding::Truncation::none || !snapshot.foreign_stacks.empty()) {
     return false;
   }
   next_attempt_ns_ = time_ns + kLeastPauseNs + std::ssize(calls.frames) * kPauseNsPerFrame;

@@ -21,10 +21,33 @@ unwinding::Snapshot snapshot_of(const capture::CapturedSample& sample, uint64_t 
   for (unsigned i = 0; i < unwinding::kRegisterCount; ++i)
     snapshot.registers.set(i, sample.record.registers[i]);
   snapshot.stack = {{top - sample.stack.size()}, sample.stack};
-  snapshot.foreign_stack = {{sample.record.foreign_start}, sample.foreign_stack};
+  for (const capture::ForeignStack& stack : sample.foreign_stacks)
+    snapshot.foreign_stacks.push_back({{stack.start}, stack.bytes});
   snapshot.stack_top = {top};
   snapshot.unchanged_from = {unchanged_from};
   return snapshot;
+}
+
+// Tells the handler which foreign stacks the thread's later samples will need.
+void guide_foreign_copies(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+                          const unwinding::CallStack& calls) {
+  // A frame that overruns a copy ends within this distance. Any other address lies on another stack.
+  constexpr uint64_t kLargestFrameBytes = 1 << 20;
+  const bool on_own_stack = snapshot.stack.holds(snapshot.registers.sp());
+  const std::vector<unwinding::MemorySpan>& copies = snapshot.foreign_stacks;
+  const bool is_cut = calls.truncation == unwinding::Truncation::stack_not_copied;
+  if (is_cut) {
+    for (const unwinding::MemorySpan& copy : copies) {
+      if (calls.lacked_address.value - copy.start.value < copy.bytes.size() + kLargestFrameBytes &&
+          thread.ask_for_more_foreign_stack(copy.bytes.size())) {
+        return;
+      }
+    }
+    thread.add_link_flag(on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
+  } else if (!on_own_stack && !copies.empty() && calls.truncation == unwinding::Truncation::none) {
+    // The root's stack pointer may lie just past the end.
+    if (copies[0].holds(calls.checkpoints[0].sp - 1)) thread.add_link_flag(shared::kRootOnForeignStack);
+  }
 }
 
 }  // namespace
@@ -61,6 +84,7 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});
                  },
+                 [&](capture::FramesRegistered& frames) { stacks_.register_frames(event.process, frames, event.time_ns); },
                  [&](capture::SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
              },
              event.what);
@@ -158,12 +182,12 @@ StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, Th
       state.outline.review(outline_unwinder_, space, snapshot, state.memo.calls, time_ns))
     thread.publish_outline(state.outline.generation(), state.outline.words());
 
+  guide_foreign_copies(thread, snapshot, state.memo.calls);
+
   unwinding::Truncation truncation = state.memo.calls.truncation;
   if (truncation == unwinding::Truncation::none) return stack;
   if ((sample.record.flags & shared::kTooDeep) != 0) truncation = unwinding::Truncation::too_deep;
-  ++truncated_[unwinding::describe(truncation)];
-  if (truncation == unwinding::Truncation::stack_not_copied)
-    thread.ask_for_more_foreign_stack(sample.foreign_stack.size());
+  ++(state.memo.calls.beyond_gap != 0 ? gaps_ : truncated_)[unwinding::describe(truncation)];
   return stack;
 }
 
@@ -182,6 +206,7 @@ void ProfileRecorder::add_to(Summary& summary) const {
   constexpr uint64_t kSamplesPerNotablyThinned = 20;
   if (summary.command.empty()) summary.command = first_command_;
   summary.truncated = truncated_;
+  for (const auto& [cause, count] : gaps_) summary.counters["stacks with a gap: " + cause] = count;
   if (thinned_ != 0) summary.counters["samples left out because the stack was costly to copy"] = thinned_;
   if (thinned_ * kSamplesPerNotablyThinned > samples_) {
     summary.warnings.push_back(

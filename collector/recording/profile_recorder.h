@@ -93,6 +93,7 @@ class ProfileRecorder {
   Interner<LabelSet> label_sets_;
   LabelSetId forgotten_label_sets_ = 0;
   std::map<std::string, uint64_t> truncated_;
+  std::map<std::string, uint64_t> gaps_;
   std::vector<std::string> first_command_;
 };
 

@@ -47,8 +47,16 @@ StackBuilder::StackBuilder(ProfileWriter& writer, symbols::Symbolizer& symbolize
 }
 
 void StackBuilder::start_process(ProcessId process, ProcessId forked_from, int64_t time_ns) {
-  MappingHistory& history = processes_[process].mappings;
-  if (processes_.contains(forked_from)) history = MappingHistory(mappings(forked_from).at(time_ns));
+  ProcessCode& code = processes_[process];
+  if (!processes_.contains(forked_from)) return;
+  code.mappings = MappingHistory(mappings(forked_from).at(time_ns));
+  code.generated.registered() = processes_.at(forked_from).generated.registered();
+}
+
+void StackBuilder::register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns) {
+  unwinding::RegisteredFrames& registered = processes_.at(process).generated.registered();
+  if (frames.bytes.empty()) return registered.withdraw(frames.key, time_ns);
+  registered.add(unwinding::FrameTable::of_eh_frame(frames.bytes, frames.address), frames.key, time_ns);
 }
 
 void StackBuilder::end_process(ProcessId process) {
@@ -72,6 +80,9 @@ std::optional<MapsReading> StackBuilder::unwind(const capture::CapturedProcess& 
   ProcessCode& code = processes_.at(process.id);
   unwound_pid_ = process.gone ? 0 : process.proc_id;
   options_.step_through_unmapped = false;
+  options_.generated = &code.generated;
+  options_.time_ns = time_ns;
+  code.generated.catch_up_with(time_ns);
   unwinder_.unwind(code.mappings.at(time_ns), snapshot, options_, memo.calls);
   if (memo.calls.truncation != unwinding::Truncation::unmapped_code) return std::nullopt;
   const int64_t now_ns = monotonic_now_ns();
@@ -112,8 +123,10 @@ StackId StackBuilder::finish(const capture::CapturedProcess& process, const unwi
 
 void StackBuilder::add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry) {
   if (!processes_.at(process.id).jitdump_inodes.insert(entry.inode).second) return;
-  if (Descriptor file = open_mapped_file(process.proc_id, entry))
-    symbolizer_.add_jitdump(jit_of(process), std::move(file));
+  Descriptor file = open_mapped_file(process.proc_id, entry);
+  if (!file) return;
+  processes_.at(process.id).generated.set_jitdump(file.duplicate());
+  symbolizer_.add_jitdump(jit_of(process), std::move(file));
 }
 
 void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
@@ -126,7 +139,8 @@ void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
 
 StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused,
                              StackMemo& memo) {
-  const bool truncated = memo.calls.truncation != unwinding::Truncation::none;
+  const size_t gap = memo.calls.beyond_gap;
+  const bool truncated = memo.calls.truncation != unwinding::Truncation::none && gap == 0;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
   const size_t started = unwinding::count_started_frames(mappings(process.id).at(time_ns), memo.calls);
   memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
@@ -141,6 +155,10 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
   bool memorable = true;
   for (size_t i = memo.nodes.size(); i < started; ++i) {
     const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
+    if (i == gap && gap != 0) {
+      memorable = false;
+      stack = extend(stack, Marker::gap);
+    }
     if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;
       stack = extend(stack, symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
@@ -168,8 +186,10 @@ void StackBuilder::forget_old_mappings(int64_t drained_ns,
   std::erase_if(processes_, [&](const auto& entry) {
     return entry.second.ended && !possible_fork_parents.contains(entry.first);
   });
-  for (auto& [id, code] : processes_)
+  for (auto& [id, code] : processes_) {
     code.mappings.forget_before(possible_fork_parents.contains(id) ? drained_ns - kForkDelayNs : drained_ns);
+    code.generated.registered().forget_withdrawn_before(drained_ns);
+  }
   for (const ModuleId module : modules_.close_unused()) symbolizer_.close_module(module);
 }
 

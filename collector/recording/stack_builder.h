@@ -15,6 +15,7 @@
 #include "collector/recording/mapping_history.h"
 #include "collector/recording/module_catalog.h"
 #include "collector/symbols/symbolizer.h"
+#include "collector/unwinding/generated/generated_code.h"
 #include "collector/unwinding/unwind_checker.h"
 #include "collector/unwinding/unwinder.h"
 
@@ -43,6 +44,7 @@ class StackBuilder {
   void end_process(ProcessId process);
   void offer_file(capture::ModuleFileSent sent) { modules_.offer(std::move(sent)); }
   void load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module);
+  void register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
 
   // Unwinds into the memo with the mappings of `time_ns`, and stops at an address that lies in none. For such
@@ -76,6 +78,7 @@ class StackBuilder {
     int64_t next_maps_read_ns = 0;
     ModuleId jit = kNone;
     std::set<uint64_t> jitdump_inodes;
+    unwinding::GeneratedCode generated;
     bool ended = false;
   };
 

@@ -27,12 +27,13 @@ struct UnwoundFrame {
   friend bool operator==(const UnwoundFrame&, const UnwoundFrame&) = default;
 };
 
-// Why a stack does not reach its root.
+// Why a walk does not reach the root.
 enum class Truncation : uint8_t {
   none,
   unmapped_code,     // see CallStack::unmapped_address
   no_unwind_rule,    // in an ELF module
   no_frame_pointer,  // in generated code
+  code_not_read,     // generated code, or a library that is not known, in a process that has gone or refuses
   unknown_register,
   unknown_link_register,
   stack_not_copied,
@@ -53,7 +54,7 @@ struct WalkCheckpoint {
   bool has_frame_pointer = false;
   bool has_base_register = false;
   bool interrupted = false;
-  bool called_module = false;
+  
 
   friend bool operator==(const WalkCheckpoint&, const WalkCheckpoint&) = default;
 };
@@ -64,6 +65,9 @@ struct CallStack {
   std::vector<UnwoundFrame> frames;  // outermost first; never empty
   size_t reused = 0;                 // this many of the first frames are those of the previous result
   Truncation truncation = Truncation::none;
+  // If not 0, this many frames from the root were found by a search, and a gap follows them.
+  size_t beyond_gap = 0;
+  RuntimeAddress lacked_address;    // of the word that was missing for `stack_not_copied`, or 0
   RuntimeAddress unmapped_address;  // the first address met that lay in no mapping, or 0
 
   size_t walked = 0;  // how many frames were not taken from the memo

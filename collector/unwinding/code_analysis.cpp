@@ -16,10 +16,18 @@ constexpr int kLookAheadBudget = 20;
 // An indirect jump, and perhaps the move that loads its target.
 constexpr uint64_t kJumpBytes = 8;
 
+// Whether a callee returns is asked this many calls deep.
+constexpr int kMaxCalleeDepth = 3;
+
+struct PassedCall {
+  SymbolicValue sp;
+  CallSite site;
+};
+
 struct CodePath {
   uint64_t address = 0;
   SymbolicMachine machine;
-  std::optional<SymbolicValue> sp_at_call;  // at the last call passed
+  std::vector<PassedCall> calls;  // the last at each stack pointer
   bool just_called = false;
   bool just_popped = false;     // the last change to the stack pointer raised it
   bool frame_released = false;  // the stack pointer was taken from the frame pointer
@@ -42,22 +50,39 @@ bool restores_frame_pointer(const Instruction& instruction) {
 }
 
 bool returns_from_below_stack(const FrameRule& rule) {
-  return rule.cfa_register == kStackPointer && int64_t{rule.cfa_offset} + rule.return_offset < 0;
+  return rule.cfa_register == kStackPointer && !rule.cfa_is_loaded && int64_t{rule.cfa_offset} + rule.return_offset < 0;
+}
+
+// `ret $n` also takes the arguments off the stack.
+void pop_arguments(FrameRule& rule, int64_t bytes) {
+  constexpr int64_t kMostArgumentBytes = 4096;
+  if (bytes <= 0 || bytes > kMostArgumentBytes || rule.cfa_offset > INT32_MAX - bytes) return;
+  rule.cfa_offset += static_cast<int32_t>(bytes);
+  rule.return_offset = static_cast<ReturnOffset>(rule.return_offset - bytes);
+  for (int16_t& offset : rule.saved_at)
+    offset = static_cast<int16_t>(std::max<int64_t>(offset - bytes, FrameRule::kLost));
+}
+
+void pass_call(CodePath& path, const CallSite& site) {
+  std::erase_if(path.calls, [&](const PassedCall& call) { return call.sp == path.machine.sp(); });
+  path.calls.push_back({path.machine.sp(), site});
+  path.just_called = true;
 }
 
 class ReturnSearch {
  public:
-  enum class Reach : uint8_t { next_instructions, sure_paths, all_paths };
+  enum class Reach : uint8_t { next_instructions, sure_paths, all_paths, generated_code };
 
   ReturnSearch(elf::CodeView& code, Reach reach)
       : code_(code),
         look_ahead_(reach == Reach::next_instructions),
         follows_tables_(reach == Reach::all_paths),
+ is_generated_(reach == Reach::generated_code),
         budget_(look_ahead_ ? kLookAheadBudget : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
-    CodePath first{.address = address, .just_called = is_return_address};
-    if (is_return_address) first.sp_at_call = first.machine.sp();
+    CodePath first{.address = address};
+    if (is_return_address) pass_call(first, call_before(code_, address).value_or(CallSite{}));
     if (is_return_address && kHasLinkRegister) first.machine.clobber(mask_of(kLinkRegister));
     start_ = address;
     starts_after_epilogue_ = !is_return_address && follows_epilogue(code_, address);
@@ -70,7 +95,14 @@ class ReturnSearch {
       }
     }
     if (returned_ && !(returned_past_jump_table_ && by_frame_)) return *returned_;
-    return by_frame_ ? *by_frame_ : by_tail_call_.value_or(FrameRule{});
+    if (by_frame_) return *by_frame_;
+    return past_indirect_call_ ? *past_indirect_call_ : by_tail_call_.value_or(FrameRule{});
+  }
+
+  // On the path that gave the rule, if that went to a return.
+  SymbolicValue value_at_return(unsigned number) const {
+    return machine_at_return_ ? machine_at_return_->value_of({Operand::Kind::reg, static_cast<uint8_t>(number)})
+                              : SymbolicValue{};
   }
 
  private:
@@ -98,8 +130,7 @@ class ReturnSearch {
       case Opcode::call:
         // It may never return, so paths without calls go first.
         path.machine.execute(*instruction);
-        path.sp_at_call = path.machine.sp();
-        path.just_called = true;
+        pass_call(path, call_before(code_, path.address).value_or(CallSite{}));
         path.just_popped = false;
         if (!look_ahead_) paths_.push_back(std::move(path));
         return false;
@@ -118,7 +149,7 @@ class ReturnSearch {
       path.frame_released = true;
 
     if (by_frame_ || path.past_jump_table) return;
-    if (sets_from(instruction, kFramePointer, kStackPointer) && !path.sp_at_call) {
+    if (sets_from(instruction, kFramePointer, kStackPointer) && path.calls.empty()) {
       by_frame_ = path.machine.rule_at_new_frame();
       // The register only points to a local variable.
       if (by_frame_ && returns_from_below_stack(*by_frame_)) by_frame_.reset();
@@ -134,12 +165,17 @@ class ReturnSearch {
       return true;
     }
     const SymbolicValue destination = path.machine.value_of(target);
+    if (target.kind == Operand::Kind::global && is_generated_) {
+      const auto slot = static_cast<uint64_t>(target.value);
+      path.address = code_.word_at(slot) | uint64_t{code_.word_at(slot + 4)} << 32;
+      return true;
+    }
     if (target.kind == Operand::Kind::global) {  // a tail call through the GOT
-      finish(path, just_called);
+      if (depth_ == 0) finish(path, just_called);
     } else if (destination.loaded && destination == path.machine.load(path.machine.sp().plus(-8))) {
       accept(path, path.machine.rule_at_jump(destination));  // it popped its return address
     } else {
-      if (!by_tail_call_ && !ran_into_next_function(path)) {
+      if (!by_tail_call_ && !is_generated_ && depth_ == 0 && judge_calls(path) == Calls::returned) {
         by_tail_call_ = path.machine.rule_at_return();
         if (by_tail_call_) by_tail_call_->source = RuleSource::tail_call;
       }
@@ -155,18 +191,38 @@ class ReturnSearch {
     return false;
   }
 
-  // Where calls push, the stack is aligned differently at a call and at a return. If it is the same, the call
-  // did not return and the path went on through the whole of the function that follows. With a link register
-  // such a path has lost its return address, and so gives no rule.
-  static bool ran_into_next_function(const CodePath& path) {
-    return !kHasLinkRegister && path.sp_at_call == path.machine.sp();
+  enum class Calls : uint8_t { returned, perhaps_returned, ran_into_next_function };
+
+  // A path that ends with the stack pointer of one of its calls either has no frame, as assembly may, or has
+  // passed a call that never returns and gone on through the whole of the function that follows. With a link
+  // register such a path has lost its return address, and so gives no rule.
+  Calls judge_calls(const CodePath& path) {
+    const auto call = std::ranges::find(path.calls, path.machine.sp(), &PassedCall::sp);
+    if (kHasLinkRegister || call == path.calls.end()) return Calls::returned;
+    if (!call->site.target) return call->site.slot ? Calls::ran_into_next_function : Calls::perhaps_returned;
+    if (depth_ == kMaxCalleeDepth) return Calls::ran_into_next_function;
+    ReturnSearch callee(code_, is_generated_ ? Reach::generated_code : Reach::sure_paths);
+    callee.depth_ = depth_ + 1;
+    callee.budget_ = budget_ / 2;
+    budget_ -= callee.budget_;
+    const bool returns = callee.run(*call->site.target, false).is_entry_state() && callee.machine_at_return_;
+    budget_ += callee.budget_;
+    return returns ? Calls::returned : Calls::ran_into_next_function;
   }
 
   void finish(const CodePath& path, bool just_called, const Operand& target = {}) {
-    if (ran_into_next_function(path) && !just_called) return;
+    const Calls calls = just_called && path.calls.size() == 1 ? Calls::returned : judge_calls(path);
+    if (calls == Calls::ran_into_next_function) return;
     const SymbolicMachine& machine = path.machine;
-    accept(path, target.kind == Operand::Kind::reg ? machine.rule_at_jump(machine.value_of(target))
-                                                   : machine.rule_at_return());
+    std::optional<FrameRule> rule =
+        target.kind == Operand::Kind::reg ? machine.rule_at_jump(machine.value_of(target)) : machine.rule_at_return();
+    if (rule && target.kind == Operand::Kind::constant) pop_arguments(*rule, target.value);
+    if (calls == Calls::returned) {
+      accept(path, rule);
+    } else if (rule && !returns_from_below_stack(*rule) && !past_indirect_call_) {
+      past_indirect_call_ = rule;
+      machine_at_return_ = machine;
+    }
     if (look_ahead_ && !returned_ && path.machine.sp().base == kStackPointer) {
       returned_ = FrameRule::of_kind(RuleKind::switched_stack);
     }
@@ -175,13 +231,16 @@ class ReturnSearch {
   void accept(const CodePath& path, const std::optional<FrameRule>& rule) {
     if (!rule || returns_from_below_stack(*rule)) return;
     returned_ = rule;
+    machine_at_return_ = path.machine;
     returned_past_jump_table_ = path.past_jump_table;
   }
 
   elf::CodeView& code_;
   bool look_ahead_;
   bool follows_tables_;
+  bool is_generated_;
   int budget_;
+  int depth_ = 0;  // of calls, from the function that was asked about
   uint64_t start_ = 0;
   bool starts_after_epilogue_ = false;
   std::deque<CodePath> paths_;
@@ -191,7 +250,9 @@ class ReturnSearch {
   // In order of trust.
   std::optional<FrameRule> returned_;
   std::optional<FrameRule> by_frame_;  // from an instruction that sets up or releases a frame pointer
+  std::optional<FrameRule> past_indirect_call_;
   std::optional<FrameRule> by_tail_call_;
+  std::optional<SymbolicMachine> machine_at_return_;
   bool returned_past_jump_table_ = false;
 };
 
@@ -203,6 +264,20 @@ FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return
 
 FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address) {
   return ReturnSearch(code, ReturnSearch::Reach::sure_paths).run(address, false);
+}
+
+FrameRule analyse_generated_code(elf::CodeView& code, uint64_t address, bool is_return_address) {
+  const FrameRule rule = ReturnSearch(code, ReturnSearch::Reach::generated_code).run(address, is_return_address);
+  if (rule.kind != RuleKind::none || is_return_address) return rule;
+  FrameRule guess = analyse_next_instructions(code, address);
+  guess.source = RuleSource::tail_call;
+  return guess.kind == RuleKind::offsets ? guess : FrameRule{};
+}
+
+SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address, unsigned number) {
+  ReturnSearch search(code, ReturnSearch::Reach::all_paths);
+  search.run(address, is_return_address);
+  return search.value_at_return(number);
 }
 
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address) {

@@ -6,6 +6,7 @@
 
 #include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"
+#include "collector/unwinding/symbolic_machine.h"
 
 namespace prof::unwinding {
 
@@ -14,6 +15,12 @@ FrameRule analyse_function(elf::CodeView& code, uint64_t address, bool is_return
 
 // The same for an interrupted frame, but it takes no indirect jump for one through a table.
 FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address);
+
+// For code that is read from a process, where no table bounds a function and a jump may go anywhere.
+FrameRule analyse_generated_code(elf::CodeView& code, uint64_t address, bool is_return_address);
+
+// What a register will hold when the function returns.
+SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address, unsigned number);
 
 // Looks only a few instructions ahead, up to the first call, and so is cheap enough for each sample. The
 // kind is `switched_stack` if they return to an address that they push themselves.

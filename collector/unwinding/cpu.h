@@ -6,9 +6,8 @@
 #include <optional>
 
 // Each has:
-//   Register                in DWARF's numbering, with kStackPointer, kFramePointer, kProgramCounter (the
-//   last),
-//                           kBaseRegister, kResultRegister, kLinkRegister and kRegisterCount
+//   Register                in DWARF's numbering, with kStackPointer, kFramePointer, kProgramCounter
+//                           (the last), kBaseRegister, kResultRegister, kLinkRegister and kRegisterCount
 //   RegisterMask            one bit for each register
 //   kHasLinkRegister        whether a call leaves its return address in kLinkRegister, or pushes it
 //   kCalleeSaved            what a call preserves beside the stack pointer, the frame pointer first
@@ -16,10 +15,10 @@
 //   ReturnOffset            how far below the CFA a return address can lie
 //   kRedZoneBytes           how much below the stack pointer a signal leaves alone
 //   kInstructionAlignment
-//   kFrameRecordAlignment   of the caller's frame pointer and the return address, where a frame pointer
-//   points kSignalContextOffset    where a signal frame has the registers, from the stack pointer in the
-//   restorer kSignalContextIndex     which word there holds each register without_signature()     the address
-//   in a pointer to code
+//   kFrameRecordAlignment   of the caller's frame pointer and the return address, in a frame record
+//   kSignalContextOffset    where a signal frame has the registers, from the restorer's stack pointer
+//   kSignalContextIndex     which word there holds each register
+//   without_signature()     the address in a pointer to code
 #if defined(__x86_64__)
 #include "collector/unwinding/x86_64/definitions.h"
 #elif defined(__aarch64__)
@@ -35,6 +34,7 @@ namespace prof::unwinding {
 struct CallSite;
 struct FrameRule;
 struct Instruction;
+class UnwindModule;
 
 // instructions.cpp
 
@@ -55,17 +55,10 @@ std::optional<FrameRule> known_stub_rule(elf::CodeView& code, uint64_t address, 
 // Whether the address lies in the start-up code at a file's entry point.
 bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address);
 
-// Whether it is the return address in one of the trampolines that CPython makes under `-X perf`.
-bool is_python_trampoline(elf::CodeView& code, uint64_t return_address);
-extern const FrameRule kPythonTrampolineRule;
-
-// For an instruction of such a trampoline from which analyse_next_instructions() finds no way out.
-std::optional<FrameRule> interrupted_trampoline_rule(elf::CodeView& code, uint64_t pc);
-
 // cfi_quirks.cpp
 
 // The rule that unwind information declares, or one from the instructions where they show it to be wrong.
-FrameRule reconsider(const FrameRule& declared, elf::CodeView& code, uint64_t pc, bool interrupted);
+FrameRule reconsider(const FrameRule& declared, UnwindModule& module, elf::CodeView& code, uint64_t pc, bool interrupted);
 
 // The value of a register that unwind information may name, but that no sample holds.
 std::optional<uint64_t> constant_register(uint64_t number);

@@ -60,7 +60,7 @@ class FrameScan {
       return Verdict::stale;
     FrameState trial = state_;
     trial.registers.set(kFramePointer, frame);
-    if (!stepper_.step(trial, stepper_.locate(trial), true) || trial.registers.pc() != return_address)
+    if (!stepper_.step(trial, stepper_.locate(trial)) || trial.registers.pc() != return_address)
       return Verdict::stale;
     return judge_callers(trial, direct);
   }
@@ -90,7 +90,7 @@ class FrameScan {
       callee = CallTargets::start_of_function(site, pc);
       below = site;
       recursive |= is_in_function(site, pc);
-      if (!stepper_.step(trial, site, true)) {
+      if (!stepper_.step(trial, site)) {
         if (stepper_.stop_cause() == Truncation::none) break;
         return stepper_.stop_cause() == Truncation::implausible_frame ? if_broken : Verdict::doubtful;
       }

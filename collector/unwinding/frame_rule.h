@@ -16,6 +16,7 @@ enum class RuleKind : uint8_t {
   root,
   after_clone,     // the root in the new thread, `offsets` in the old one
   switched_stack,  // the code has left its caller's stack and says nothing of the way back
+  go_switch,       // the same in Go's runtime, where the frame pointer leads back
 };
 
 // How far a rule can be believed.
@@ -41,9 +42,11 @@ struct FrameRule {
   bool plain : 1 = false;              // is_plain(), noted when the rule is cached
   bool interrupts_caller : 1 = false;  // the caller's address is exact, not a return address
   bool cfa_is_least : 1 = false;       // it comes from the frame record, above which the frame may go on
+  bool cfa_is_loaded : 1 = false;      // its offset is added to the word at `cfa_slot` from the register
   ReturnOffset return_offset = 0;      // from the CFA, for a return address on the stack
   int32_t cfa_offset = 0;              // for `expressions`, the index of the ExpressionRule
   std::array<int16_t, kCalleeSaved.size()> saved_at{};  // from the CFA, or kLost
+  int32_t cfa_slot = 0;
 
   static constexpr FrameRule of_kind(RuleKind kind) { return {.kind = kind}; }
   // These two find the CFA from the stack pointer, and say where the return address is.
@@ -74,13 +77,13 @@ struct FrameRule {
         return false;
     }
     return kind == RuleKind::offsets && cfa_register == kStackPointer && return_register == kOnStack &&
-           !interrupts_caller && inside(return_offset) && return_offset == plain_return_offset();
+           !interrupts_caller && !cfa_is_loaded && inside(return_offset) && return_offset == plain_return_offset();
   }
 
   bool is_entry_state() const {
     constexpr FrameRule kEntry = at_entry();
     return kind == kEntry.kind && cfa_register == kEntry.cfa_register && cfa_offset == kEntry.cfa_offset &&
-           return_register == kEntry.return_register && return_offset == kEntry.return_offset;
+           return_register == kEntry.return_register && return_offset == kEntry.return_offset && !cfa_is_loaded;
   }
 };
 

@@ -107,6 +107,35 @@ std::optional<int64_t> fixed_frame_size(elf::CodeView& code, elf::ElfRange funct
   return FrameShapeSearch(code, function).run(pc, interrupted);
 }
 
+FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function) {
+  FunctionExits exits;
+  // A jump through a table has the frame in place. Compilers put a few moves between an epilogue and its jump.
+  bool after_epilogue = true;
+  bool has_frame = false;
+  uint64_t address = function.start.value;
+  for (size_t count = 0; function.holds(address); ++count) {
+    const std::optional<Instruction> instruction = decode_instruction(code, address);
+    if (!instruction || count == kMaxFunctionInstructions) return {.through_pointer = true};
+    address += instruction->length;
+    const Opcode opcode = instruction->opcode;
+    if (opcode == Opcode::jump || opcode == Opcode::branch) {
+      const auto destination = static_cast<uint64_t>(instruction->first.value);
+      if (instruction->first.kind != Operand::Kind::constant) {
+        exits.through_pointer |= after_epilogue;
+      } else if (!function.holds(destination)) {
+        exits.destinations.push_back(destination);
+      }
+    }
+    if (opcode == Opcode::jump || opcode == Opcode::ret || opcode == Opcode::call) {
+      after_epilogue = !has_frame;
+    } else if (instruction->changes_stack_pointer()) {
+      has_frame = true;
+      after_epilogue = instruction->raises_stack_pointer();
+    }
+  }
+  return exits;
+}
+
 TailCall tail_call_to(elf::CodeView& code, elf::ElfRange function, uint64_t target) {
   constexpr int kBudget = 500;  // it runs for each candidate of a stack scan
   TailCall result = TailCall::never;

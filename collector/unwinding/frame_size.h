@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "collector/elf/code_view.h"
 
@@ -11,6 +12,13 @@ namespace prof::unwinding {
 // Nothing if the paths disagree or one of them moves the stack pointer by a computed amount.
 std::optional<int64_t> fixed_frame_size(elf::CodeView& code, elf::ElfRange function, uint64_t pc,
                                         bool interrupted);
+
+// Where a function may pass control by a jump: to its cold part, or by a tail call.
+struct FunctionExits {
+  std::vector<uint64_t> destinations;
+  bool through_pointer = false;  // or the function could not be read to its end
+};
+FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function);
 
 // Whether a function may pass control to `target` by a jump.
 enum class TailCall : uint8_t { never, perhaps, directly };

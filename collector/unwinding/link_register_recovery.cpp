@@ -158,7 +158,7 @@ class CallerScan {
     for (int depth = 0; depth < kCheckedCallers; ++depth) {
       const FrameSite below = site;
       const std::optional<uint64_t> callee = CallTargets::start_of_function(site, frame.registers.pc());
-      if (!stepper_.step(frame, site, true)) return stepper_.stop_cause() != Truncation::implausible_frame;
+      if (!stepper_.step(frame, site)) return stepper_.stop_cause() != Truncation::implausible_frame;
       site = stepper_.locate(frame);
       if (site.mapping == nullptr || !site.rule.can_be_returned_to) return false;
       if (frame.interrupted) break;

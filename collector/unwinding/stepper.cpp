@@ -4,26 +4,13 @@
 
 #include <bit>
 
-#include "collector/unwinding/code_analysis.h"
+#include "collector/unwinding/go_frames.h"
 
 namespace prof::unwinding {
 namespace {
 
-// A large Python program has a few thousand functions on its hot paths.
-constexpr size_t kTrampolineCacheEntries = 8192;
-
-elf::CodeView view_of_process(const CodeReader& read_code) {
-  return elf::CodeView([&read_code](uint64_t address, std::span<std::byte> out) {
-    return read_code ? std::min(read_code(RuntimeAddress{address}, out), out.size()) : 0;
-  });
-}
-
 bool uses_frame_pointer(const DwarfExpression& expression) {
   return std::ranges::count(expression, DW_OP_breg0 + int{kFramePointer}, &Dwarf_Op::atom) > 0;
-}
-
-bool on_same_stack(const Snapshot& snapshot, uint64_t first, uint64_t second) {
-  return snapshot.stack.holds(first) == snapshot.stack.holds(second);
 }
 
 // The return address, if the frame is as it was on entry.
@@ -32,19 +19,6 @@ bool read_entry_return_address(FrameState& state, uint64_t& word) {
 }
 
 }  // namespace
-
-bool TrampolineCache::is_trampoline(uint64_t space_version, const CodeMapping& mapping,
-                                    uint64_t return_address, const CodeReader& read_code) {
-  entries_.resize(kTrampolineCacheEntries);
-  Entry& entry = entries_[(return_address ^ return_address >> 13) % entries_.size()];
-  if (entry.space_version == space_version && entry.address == return_address) return entry.is_trampoline;
-  elf::CodeView code = view_of_process(read_code);
-  // The last samples are unwound after the process has gone. CPython's arenas hold nothing but trampolines.
-  if (code.at(return_address, 1).empty()) return mapping.end.value == last_arena_;
-  entry = {space_version, return_address, is_python_trampoline(code, return_address)};
-  if (entry.is_trampoline) last_arena_ = mapping.end.value;
-  return entry.is_trampoline;
-}
 
 bool Stepper::is_return_address(uint64_t word) {
   const FrameSite site = locate(without_signature(word), false);
@@ -65,13 +39,15 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
   if (rule.cfa_register != kStackPointer && !state.get(rule.cfa_register, cfa)) {
     return stop(Truncation::unknown_register);
   }
+  if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.cfa_slot); rule.cfa_is_loaded && !state.read(slot, cfa))
+    return stop_at_unreadable(state, slot);
   cfa += static_cast<uint64_t>(rule.cfa_offset);
   uint64_t pc = 0;
   if (rule.return_register != FrameRule::kOnStack) {
     if (!state.get(rule.return_register, pc)) return stop(Truncation::unknown_register);
   } else if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.return_offset); !state.read(slot, pc)) {
     return stop_at_unreadable(state, slot);
-  } else if (cfa <= sp && rule.cfa_register == kStackPointer) {
+  } else if (cfa <= sp && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded) {
     return stop(Truncation::implausible_frame);
   }
   for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
@@ -92,9 +68,8 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
   return true;
 }
 
-bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
-  const ExpressionRule& rule = site.mapping->module->expressions_of(site.rule);
-  state.lacked_register = false;
+bool Stepper::step_by_expressions(FrameState& state, const FrameRule& general, const ExpressionRule& rule) {
+  state.lacked_register.reset();
   const std::optional<uint64_t> cfa = evaluate(rule.cfa, state, 0);
   const std::optional<uint64_t> pc =
       cfa ? evaluate(rule.registers[kProgramCounter], state, *cfa) : std::nullopt;
@@ -121,7 +96,7 @@ bool Stepper::step_by_expressions(FrameState& state, const FrameSite& site) {
     }
   }
   state.registers = caller;
-  state.interrupted = site.rule.interrupts_caller;
+  state.interrupted = general.interrupts_caller;
   return true;
 }
 
@@ -147,8 +122,6 @@ bool Stepper::step_over_signal(FrameState& state) {
   return true;
 }
 
-// A frame record that lies at the bottom of its frame does not tell where the caller's frame begins. The
-// caller's own frame pointer does, if the caller keeps one.
 void Stepper::settle_stack_pointer(FrameState& state) {
   const FrameSite site = locate(state);
   uint64_t frame = 0;
@@ -159,14 +132,15 @@ void Stepper::settle_stack_pointer(FrameState& state) {
     state.registers.set(kStackPointer, frame - static_cast<uint64_t>(*distance));
 }
 
-// Changes the registers only if the rule leads to a return address further up.
 bool Stepper::step_by_analysis(FrameState& state, const FrameRule& rule) {
   FrameState caller = state;
   const bool stepped = step_by_offsets(caller, rule);
   state.self_contained = caller.self_contained;
+  state.lacked_register = caller.lacked_register;
+  state.lacked_address = caller.lacked_address;
   if (!stepped) return false;
   const uint64_t sp = state.registers.sp();
-  if ((caller.registers.sp() < sp && on_same_stack(*state.snapshot, sp, caller.registers.sp() - 1)) ||
+  if ((caller.registers.sp() < sp && state.snapshot->is_one_stack(sp, caller.registers.sp() - 1)) ||
       !is_return_address(caller.registers.pc())) {
     return stop(Truncation::implausible_frame);
   }
@@ -181,7 +155,7 @@ bool Stepper::step_by_frame_pointer(FrameState& state, Truncation failure) {
   const uint64_t sp = state.registers.sp();
   uint64_t caller_frame = 0;
   uint64_t pc = 0;
-  if (frame % 8 != 0 || frame < sp || !on_same_stack(*state.snapshot, sp, frame) ||
+  if (frame % 8 != 0 || frame < sp || !state.snapshot->is_one_stack(sp, frame) ||
       !state.read(frame, caller_frame) || !state.read(frame + 8, pc)) {
     return stop(failure);
   }
@@ -195,6 +169,7 @@ bool Stepper::step_by_frame_pointer(FrameState& state, Truncation failure) {
   state.registers = Registers::from_sp_and_pc(frame + 16, pc);
   state.registers.set(kFramePointer, caller_frame);
   state.interrupted = false;
+  state.from_frame_record = true;
   if (kHasLinkRegister) settle_stack_pointer(state);
   return true;
 }
@@ -215,7 +190,7 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
     if (step_by_analysis(state, rule)) return true;
     // If a sure rule led to unknown code, the mappings may be out of date. The frame pointer would skip it.
     if (rule.source == RuleSource::analysis) {
-      return stop_cause_ == Truncation::implausible_frame && rule.cfa_register == kStackPointer
+      return stop_cause_ == Truncation::implausible_frame && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded
                  ? step_by_offsets(state, rule)
                  : rule.cfa_register == kFramePointer && step_by_frame_pointer(state, stop_cause_);
     }
@@ -224,44 +199,15 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
   return step_by_frame_pointer(state, Truncation::no_unwind_rule);
 }
 
-// Unwind information that claims the entry state is out of date if no return address is where it says.
-bool Stepper::step_from_leaf(FrameState& state, const FrameSite& site) {
-  uint64_t word = 0;
-  if (site.rule.is_entry_state() && read_entry_return_address(state, word) && !is_return_address(word)) {
-    const FrameRule rule =
-        site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias});
-    if (rule.kind == RuleKind::offsets && step_by_analysis(state, rule)) return true;
-  }
-  return step_by_offsets(state, site.rule);
-}
-
-bool Stepper::step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module) {
-  const uint64_t pc = state.registers.pc();
-  if (state.interrupted) {
-    state.self_contained = false;  // the code may change
-    elf::CodeView code = view_of_process(options_.read_code);
-    const FrameRule rule = analyse_next_instructions(code, pc);
-    // A link register always holds a return address, so it cannot tell a tail call from an interpreter's
-    // jump.
-    const bool can_be_checked = rule.source != RuleSource::tail_call || rule.return_register != kLinkRegister;
-    if (rule.kind == RuleKind::offsets && can_be_checked && step_by_analysis(state, rule)) return true;
-    if (const std::optional<FrameRule> known = interrupted_trampoline_rule(code, pc))
-      return step_by_offsets(state, *known);
-  } else if (from_module && site.mapping != nullptr &&
-             trampolines_.is_trampoline(space_.version(), *site.mapping, pc, options_.read_code)) {
-    return step_by_offsets(state, kPythonTrampolineRule);
-  }
-  return step_by_frame_pointer(state, Truncation::no_frame_pointer);
-}
-
-bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from_module) {
-  if (!site.in_module()) return step_in_generated_code(state, site, from_module);
+bool Stepper::step_otherwise(FrameState& state, const FrameSite& site) {
+  if (!site.in_module()) return step_in_generated_code(state);
+  state.from_frame_record = false;
   switch (site.rule.kind) {
     case RuleKind::offsets:
-      return site.rule.source == RuleSource::tables ? step_from_leaf(state, site)
+      return site.rule.source == RuleSource::tables ? step_by_offsets(state, site.rule)
                                                     : step_without_tables(state, site.rule);
     case RuleKind::expressions:
-      return step_by_expressions(state, site);
+      return step_by_expressions(state, site.rule, site.mapping->module->expressions_of(site.rule));
     case RuleKind::signal_frame:
       return step_over_signal(state);
     case RuleKind::injected_call:
@@ -270,6 +216,8 @@ bool Stepper::step_otherwise(FrameState& state, const FrameSite& site, bool from
       return stop(Truncation::none);
     case RuleKind::switched_stack:
       return stop(Truncation::switched_stack);
+    case RuleKind::go_switch:
+      return step_over_go_switch(*this, state, site) || stop(Truncation::switched_stack);
     case RuleKind::after_clone: {
       uint64_t result = 0;  // unknown in a waiting thread, and only the old one waits here
       return state.get(kResultRegister, result) && result == 0 ? stop(Truncation::none)

@@ -10,19 +10,22 @@
 #include "collector/unwinding/call_stack.h"
 #include "collector/unwinding/frame_rule.h"
 #include "collector/unwinding/frame_state.h"
+#include "collector/unwinding/generated/code_copy.h"
 
 namespace prof::unwinding {
 
-// Fills the buffer from the live process, and returns how many bytes it could read.
-using CodeReader = std::function<size_t(RuntimeAddress, std::span<std::byte>)>;
+class CalleeCache;
+class GeneratedCode;
 
 struct UnwindOptions {
   // Whether to take an address in no mapping for generated code and try its frame pointer. When false, the
   // walk stops there with Truncation::unmapped_code, so that the caller can refresh the mappings and retry.
   bool step_through_unmapped = false;
-  // Used for generated code, to recognise CPython's trampolines and a leaf whose frame is not built yet, and
-  // for GOT entries while a register is recovered. It may be empty and it may fail.
+  // Used for generated code, and for GOT entries. It may be empty and it may fail.
   CodeReader read_code;
+  // The process's. Without it, generated code is taken to keep a frame pointer.
+  GeneratedCode* generated = nullptr;
+  int64_t time_ns = 0;  // of the sample
 };
 
 // Where a frame's code is, and what is known of it.
@@ -33,28 +36,11 @@ struct FrameSite {
   bool in_module() const { return mapping != nullptr && mapping->module != nullptr; }
 };
 
-// Which return addresses in generated code are CPython's trampolines, to save asking the process each time.
-class TrampolineCache {
- public:
-  bool is_trampoline(uint64_t space_version, const CodeMapping& mapping, uint64_t return_address,
-                     const CodeReader& read_code);
-
- private:
-  struct Entry {
-    uint64_t space_version = 0;
-    uint64_t address = 0;
-    bool is_trampoline = false;
-  };
-
-  std::vector<Entry> entries_;  // direct-mapped
-  uint64_t last_arena_ = 0;     // the end of the mapping in which one was last seen
-};
-
 // Takes a walk from one frame to its caller.
 class Stepper {
  public:
-  Stepper(const AddressSpace& space, const UnwindOptions& options, TrampolineCache& trampolines)
-      : space_(space), options_(options), trampolines_(trampolines) {}
+  Stepper(const AddressSpace& space, const UnwindOptions& options, CalleeCache& callees)
+      : space_(space), options_(options), callees_(callees) {}
 
   [[gnu::always_inline]] FrameSite locate(const FrameState& state) {
     return locate(state.registers.pc(), state.interrupted);
@@ -69,13 +55,20 @@ class Stepper {
   }
 
   // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().
-  // `from_module` says whether the frame's callee was in an ELF module.
-  [[gnu::always_inline]] bool step(FrameState& state, const FrameSite& site, bool from_module) {
+  [[gnu::always_inline]] bool step(FrameState& state, const FrameSite& site) {
     if (site.rule.kind == RuleKind::offsets && site.rule.source == RuleSource::tables && !state.interrupted) {
+      state.from_frame_record = false;
       return step_over_plain_frame(state, site.rule) || step_by_offsets(state, site.rule);
     }
-    return step_otherwise(state, site, from_module);
+    return step_otherwise(state, site);
   }
+
+  // By a rule that may be wrong. Changes the registers only if it leads to a return address further up.
+  bool step_by_analysis(FrameState& state, const FrameRule& rule);
+
+  // A frame record that lies at the bottom of its frame does not tell where the caller's frame begins. The
+  // caller's own frame pointer does, if the caller keeps one.
+  void settle_stack_pointer(FrameState& state);
 
   // Nearly every step: one check of bounds covers all that it reads. Changes nothing if it returns false.
   [[gnu::always_inline]] static bool step_over_plain_frame(FrameState& state, const FrameRule& rule) {
@@ -103,6 +96,7 @@ class Stepper {
 
   const AddressSpace& space() const { return space_; }
   const UnwindOptions& options() const { return options_; }
+  CalleeCache& callee_cache() { return callees_; }
 
   // Whether a call in known code may have left this word.
   bool is_return_address(uint64_t word);
@@ -114,22 +108,25 @@ class Stepper {
   }
 
   bool step_by_offsets(FrameState& state, const FrameRule& rule);
-  bool step_otherwise(FrameState& state, const FrameSite& site, bool from_module);
-  bool step_by_expressions(FrameState& state, const FrameSite& site);
-  bool step_from_leaf(FrameState& state, const FrameSite& site);
+  bool step_otherwise(FrameState& state, const FrameSite& site);
+  bool step_by_expressions(FrameState& state, const FrameRule& general, const ExpressionRule& rule);
   bool step_over_injected_call(FrameState& state, const FrameRule& rule);
   bool step_over_signal(FrameState& state);
-  bool step_by_analysis(FrameState& state, const FrameRule& rule);
   bool step_by_frame_pointer(FrameState& state, Truncation failure);
   bool step_without_tables(FrameState& state, const FrameRule& rule);
-  bool step_in_generated_code(FrameState& state, const FrameSite& site, bool from_module);
-  void settle_stack_pointer(FrameState& state);
   bool may_lack_frame(FrameState& state);
   bool stop_at_unreadable(const FrameState& state, uint64_t address);
 
+  // generated/generated_step.cpp
+  bool step_in_generated_code(FrameState& state);
+  bool step_by_generated_rule(FrameState& state, const FrameRule& rule, bool follows_record);
+  template <class Step>
+  bool try_generated_step(FrameState& state, Step step);
+  bool may_have_entered_generated_code(uint64_t return_address);
+
   const AddressSpace& space_;
   const UnwindOptions& options_;
-  TrampolineCache& trampolines_;
+  CalleeCache& callees_;
   const CodeMapping* recent_ = nullptr;
   Truncation stop_cause_ = Truncation::none;
 };

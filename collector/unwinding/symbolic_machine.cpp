@@ -41,7 +41,10 @@ SymbolicValue SymbolicMachine::value_of(const Operand& operand) const {
 
 void SymbolicMachine::set_register(unsigned number, SymbolicValue value) {
   // What is pushed on a realigned stack must still be found again.
-  if (number == kStackPointer && !value.is_sum()) value = {next_base_++};
+  if (number == kStackPointer && !value.is_sum()) {
+    computed_.push_back(value);
+    value = {static_cast<uint16_t>(kRegisterCount + computed_.size() - 1)};
+  }
   registers_[number] = value;
 }
 
@@ -98,7 +101,8 @@ void SymbolicMachine::execute(const Instruction& instruction) {
       pop({Operand::Kind::reg, kFramePointer});
       break;
     case Opcode::call:
-      clobber(~kKnownAfterCall);
+      clobber(first.kind == Operand::Kind::constant ? mask_of(kLinkRegister) : ~kKnownAfterCall);
+      has_called_ = true;
       break;
     case Opcode::jump:
     case Opcode::ret:
@@ -112,11 +116,23 @@ void SymbolicMachine::execute(const Instruction& instruction) {
 
 std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) const {
   SymbolicValue cfa = sp();
-  if (cfa.base >= registers_.size() || !std::in_range<int32_t>(cfa.offset)) return std::nullopt;
+  if (!std::in_range<int32_t>(cfa.offset)) return std::nullopt;
   FrameRule rule = FrameRule::on_stack(static_cast<int32_t>(cfa.offset), 0);
   rule.source = RuleSource::analysis;
   rule.cfa_register = static_cast<uint8_t>(cfa.base);
+  if (cfa.base >= registers_.size()) {
+    // Assembly that aligns its stack keeps the old stack pointer in its frame.
+    const SymbolicValue origin = computed_[cfa.base - kRegisterCount];
+    if (!origin.loaded || (origin.base != kStackPointer && origin.base != kFramePointer) ||
+        !std::in_range<int32_t>(origin.offset)) {
+      return std::nullopt;
+    }
+    rule.cfa_register = static_cast<uint8_t>(origin.base);
+    rule.cfa_slot = static_cast<int32_t>(origin.offset);
+    rule.cfa_is_loaded = true;
+  }
   if (target.is_sum() && target.base < registers_.size() && target.offset == 0) {
+    if (has_called_ && target.base == kResultRegister) return std::nullopt;
     rule.return_register = static_cast<uint8_t>(target.base);
   } else if (const int64_t slot = target.offset - cfa.offset; target.loaded && target.base == cfa.base &&
                                                               std::in_range<ReturnOffset>(slot) &&

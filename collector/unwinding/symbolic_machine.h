@@ -31,7 +31,8 @@ class SymbolicMachine {
  public:
   SymbolicMachine();
 
-  // A call is taken to return and to follow the ABI. Jumps and returns change nothing.
+  // A call is taken to return. A direct one may go to a private helper, which keeps whatever registers its
+  // caller goes on to use; any other follows the ABI. Jumps and returns change nothing.
   void execute(const Instruction& instruction);
 
   SymbolicValue sp() const { return registers_[kStackPointer]; }
@@ -59,7 +60,8 @@ class SymbolicMachine {
 
   std::array<SymbolicValue, kProgramCounter> registers_;
   std::vector<Store> stores_;
-  uint16_t next_base_ = kRegisterCount;
+  std::vector<SymbolicValue> computed_;  // what each such stack pointer was set to
+  bool has_called_ = false;
 };
 
 }  // namespace prof::unwinding

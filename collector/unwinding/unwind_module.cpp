@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "collector/elf/byte_cursor.h"
 #include "collector/unwinding/cfi_decoder.h"
 #include "collector/unwinding/code_analysis.h"
 #include "collector/unwinding/frame_size.h"
+#include "collector/unwinding/go_frames.h"
 #include "collector/unwinding/instruction.h"
 #include "collector/unwinding/musl_roots.h"
 
@@ -16,37 +18,22 @@ constexpr unsigned kFirstSlotBits = 4;  // most libraries are never sampled
 constexpr size_t kMaxRuleSlots = size_t{1} << 19;
 constexpr size_t kMaxExpressionRules = 1 << 14;
 
-// Go keeps the return address at the bottom of the frame where there is a link register.
-FrameRule go_frame_rule(int32_t size) {
-  if (!kHasLinkRegister) return FrameRule::on_stack(size + 8, -8);
-  return size == 0 ? FrameRule::at_entry() : FrameRule::on_stack(size, static_cast<ReturnOffset>(-size));
-}
+constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
 
-// Nothing for an address outside Go code. Pass a return address less one.
-std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, bool is_return_address) {
-  const std::optional<elf::GoFunction> function = table.function_at(address);
-  if (!function) return std::nullopt;
-  const std::string& name = function->name;
-  // The scheduler's stack begins anew at each mcall, and a new thread's in clone.
-  if (function->begins_stack ||
-      (is_return_address &&
-       (name == "runtime.mcall" || name == "runtime.morestack" || name == "runtime.clone"))) {
-    return FrameRule::of_kind(RuleKind::root);
+// The address of a symbol that the table defines.
+std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSection& table, std::string_view name) {
+  const elf::ElfSection* names = file.linked_section(&table);
+  if (names == nullptr || std::max(table.header.sh_size, names->header.sh_size) > kMaxSymbolTableBytes)
+    return std::nullopt;
+  const std::string text = file.read_bytes(FileOffset{names->header.sh_offset}, names->header.sh_size);
+  if (text.find(name) == std::string::npos) return std::nullopt;
+  const std::string symbols = file.read_bytes(FileOffset{table.header.sh_offset}, table.header.sh_size);
+  for (elf::ByteCursor cursor(symbols); cursor.ok();) {
+    const auto symbol = cursor.read<Elf64_Sym>();
+    if (symbol.st_shndx != SHN_UNDEF && elf::ByteCursor(text, symbol.st_name).read_string() == name)
+      return ElfAddress{symbol.st_value};
   }
-  // cgocallback lays out a frame of the same size on both of its stacks.
-  if (function->switches_stack && !(is_return_address && name == "runtime.cgocallback")) {
-    return FrameRule::of_kind(RuleKind::switched_stack);
-  }
-  const std::optional<int32_t> size = table.frame_size(*function, address);
-  if (!size) return std::nullopt;
-  FrameRule rule = go_frame_rule(*size);
-  // Go preserves no register but the frame pointer, and the table does not say when that has been saved.
-  for (size_t i = 0; i < kCalleeSaved.size(); ++i) rule.save(i, FrameRule::kLost);
-  if (!kHasLinkRegister && is_return_address && *size > 0) rule.save(0, -16);
-  // A signal handler makes the interrupted code appear to have called these.
-  rule.interrupts_caller = name == "runtime.asyncPreempt" || name == "runtime.sigpanic";
-  if (kHasLinkRegister && rule.interrupts_caller) rule.kind = RuleKind::injected_call;
-  return rule;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -88,12 +75,42 @@ FrameRule UnwindModule::remember(uint64_t key, FrameRule rule) {
   return rule;
 }
 
-FrameRule UnwindModule::analysed_rule_at(ElfAddress pc) {
-  const uint64_t key = key_of(pc, true) - 1;  // one that rule_at() does not use
+FrameRule UnwindModule::analysed_rule_at(ElfAddress pc, bool interrupted) {
+  const uint64_t key = key_of(pc, interrupted) - 1;  // one that rule_at() does not use
+  if (key == 0) return {};
   if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
   make_room();
   elf::CodeView code(*file_);
-  return remember(key, analyse_function(code, pc.value, false));
+  return remember(key, analyse_function(code, pc.value, !interrupted));
+}
+
+SymbolicValue UnwindModule::register_at_return(ElfAddress pc, bool interrupted, unsigned number) {
+  if (registers_at_return_.size() >= kMaxExpressionRules) registers_at_return_.clear();
+  const auto [known, is_new] = registers_at_return_.try_emplace({key_of(pc, interrupted), number});
+  if (is_new) {
+    elf::CodeView code(*file_);
+    known->second = analyse_register(code, pc.value, !interrupted, number);
+  }
+  return known->second;
+}
+
+const FunctionExits& UnwindModule::exits_of(elf::ElfRange function) {
+  const auto [known, is_new] = exits_.try_emplace(function.start.value);
+  if (is_new) {
+    elf::CodeView code(*file_);
+    known->second = find_exits(code, function);
+  }
+  return known->second;
+}
+
+std::optional<ElfAddress> UnwindModule::gdb_descriptor() {
+  if (gdb_descriptor_) return *gdb_descriptor_;
+  std::optional<ElfAddress>& found = gdb_descriptor_.emplace();
+  for (const elf::ElfSection& section : file_->sections()) {
+    if (!found && (section.header.sh_type == SHT_DYNSYM || section.header.sh_type == SHT_SYMTAB))
+      found = find_symbol(*file_, section, "__jit_debug_descriptor");
+  }
+  return found;
 }
 
 FrameRule UnwindModule::cfi_rule_at(ElfAddress address) {
@@ -135,7 +152,7 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
     return FrameRule::of_kind(RuleKind::root);
   if (!planted) {
     rule = rule.kind == RuleKind::none ? analyse_function(code, pc.value, !interrupted)
-                                       : reconsider(rule, code, pc.value, interrupted);
+                                       : reconsider(rule, *this, code, pc.value, interrupted);
   }
   // Coroutine libraries plant the address of a function that declares itself a root.
   if (planted && rule.kind != RuleKind::root && cfi_rule_at(pc).kind == RuleKind::root) {

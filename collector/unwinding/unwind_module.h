@@ -1,15 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "collector/elf/call_frames.h"
 #include "collector/elf/go_table.h"
 #include "collector/unwinding/dwarf_expression.h"
 #include "collector/unwinding/frame_rule.h"
+#include "collector/unwinding/frame_size.h"
+#include "collector/unwinding/symbolic_machine.h"
 
 namespace prof::unwinding {
 
@@ -44,8 +48,18 @@ class UnwindModule {
   // What the file's call frame information says, whether or not rule_at() believes it. Not cached.
   FrameRule cfi_rule_at(ElfAddress address);
 
-  // What the instructions say of an interrupted frame, whatever the call frame information does.
-  FrameRule analysed_rule_at(ElfAddress pc);
+  // What the instructions say, whatever the call frame information does.
+  FrameRule analysed_rule_at(ElfAddress pc, bool interrupted);
+  // What the register will hold when the function returns.
+  SymbolicValue register_at_return(ElfAddress pc, bool interrupted, unsigned number);
+  const FunctionExits& exits_of(elf::ElfRange function);
+
+  // Whether a whole stack has shown the call before the return address to go to generated code.
+  bool enters_generated_code(ElfAddress return_address) const { return entrances_.contains(return_address.value); }
+  void note_entrance(ElfAddress return_address) { entrances_.insert(return_address.value); }
+
+  // The variable in which a JIT compiler lists its code for gdb.
+  std::optional<ElfAddress> gdb_descriptor();
 
   std::optional<elf::ElfRange> function_at(ElfAddress address);
 
@@ -79,7 +93,12 @@ class UnwindModule {
   std::vector<ExpressionRule> expressions_;
   std::unordered_map<uint64_t, std::optional<int64_t>> frame_pointer_distances_;
 
+  std::map<std::pair<uint64_t, unsigned>, SymbolicValue> registers_at_return_;
+  std::unordered_map<uint64_t, FunctionExits> exits_;
+  std::unordered_set<uint64_t> entrances_;
+
   // Each is opened on first use.
+  std::optional<std::optional<ElfAddress>> gdb_descriptor_;
   std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;
   std::optional<std::shared_ptr<Dwarf_CFI>> debug_frame_;
   std::optional<std::optional<elf::GoTable>> go_table_;

@@ -1,27 +1,22 @@
 #include "collector/unwinding/unwinder.h"
 
 #include "collector/unwinding/frame_pointer_recovery.h"
+#include "collector/unwinding/native_callers.h"
+#include "collector/unwinding/scratch_register_recovery.h"
 
 namespace prof::unwinding {
 
 namespace {
 
-// The stack pointer fails to rise only at a change of stacks, and at a leaf that has no frame. More changes
-// than this are a loop.
-constexpr int kMaxStackSwitches = 16;
-// No code lies in the first page or outside the user's half of the address space, the vsyscall page apart.
-constexpr uint64_t kLowestCodeAddress = shared::kMinPageBytes;
-constexpr uint64_t kHighestCodeAddress = uint64_t{1} << 56;
-
 // One walk through one snapshot, from the leaf until the root, a failure, or a frame of the memo.
 class StackWalk {
  public:
   StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
-            TrampolineCache& trampolines, ControlFlowCache& flows, std::vector<WalkedFrame>& walked,
+            CalleeCache& callees, ControlFlowCache& flows, std::vector<WalkedFrame>& walked,
             CallStack& stack)
       : snapshot_(snapshot),
         options_(options),
-        stepper_(space, options, trampolines),
+        stepper_(space, options, callees),
         flows_(flows),
         state_{&snapshot, snapshot.registers},
         walked_(walked),
@@ -36,43 +31,59 @@ class StackWalk {
   void run() {
     const Truncation before = stack_.truncation;
     stack_.unmapped_address = {};
+    stack_.beyond_gap = 0;
     stack_.truncation = walk();
+    stack_.lacked_address = {state_.lacked_address};
     if (kHasLinkRegister && only_function_) blur_caller_of_leaf();
-    if (stack_.truncation != Truncation::none) drop_unmapped_callers();
+    if (stack_.truncation == Truncation::none) {
+      if (met_generated_code_) note_entrances();
+    } else if (stack_.truncation != Truncation::unmapped_code) {
+      end_broken_walk();
+    }
     publish(before == Truncation::none && stack_.truncation == Truncation::none &&
             stack_.space_version == space_version_);
   }
 
  private:
   Truncation walk() {
-    bool from_module = false;
-    for (int switches = 0; switches <= kMaxStackSwitches && walked_.size() < kMaxFrames;) {
+    while (walked_.size() < kMaxFrames) {
       const uint64_t sp = state_.registers.sp();
-      if (sp >= snapshot_.unchanged_from.value && joins_memo(from_module)) return Truncation::none;
+      if (sp >= snapshot_.unchanged_from.value && joins_memo()) return Truncation::none;
       const FrameSite site = stepper_.locate(state_);
-      if (site.mapping == nullptr) {
+      if (site.mapping == nullptr || !site.rule.can_be_returned_to) {
+        if (!state_.interrupted && step_by_second_opinion()) continue;
+        if (is_null_root()) return Truncation::none;
+        if (site.mapping != nullptr) return Truncation::implausible_frame;
         if (const std::optional<Truncation> end = meet_unmapped()) return *end;
-      } else if (!site.rule.can_be_returned_to) {
-        return Truncation::implausible_frame;
       }
-      record(site, from_module);
+      record(site);
+      met_generated_code_ |= !site.in_module();
+      if (state_.interrupted) last_interrupted_ = {walked_.size() - 1, state_.registers};
 
       state_.self_contained = true;
       const bool returns_by_link =
           kHasLinkRegister && state_.interrupted && site.rule.return_register == kLinkRegister;
       if (returns_by_link && !state_.registers.has(kLinkRegister) && !recover_link(site))
         return Truncation::unknown_link_register;
-      const bool stepped =
-          stepper_.step(state_, site, from_module) || step_with_recovered_frame_pointer(site);
+      const bool stepped = stepper_.step(state_, site) || step_after_failure(site);
       const bool rose = !stepped || state_.registers.sp() > sp;
       if (!state_.self_contained || !rose || site.mapping == nullptr) dependent_frames_ = walked_.size();
+      if (state_.is_guessed && sure_frames_ == 0) sure_frames_ = walked_.size();
       if (!stepped) return stepper_.stop_cause();
-      if (!rose && !(returns_by_link && !state_.interrupted)) ++switches;
-      from_module = site.in_module();
-      by_tables_ = from_module && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
+      if (!rose && is_in_loop()) return Truncation::implausible_frame;
+      by_tables_ = site.in_module() && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
       if (by_tables_ && !state_.interrupted) walk_plain_frames(*site.mapping);
     }
-    return walked_.size() < kMaxFrames ? Truncation::implausible_frame : Truncation::too_deep;
+    return Truncation::too_deep;
+  }
+
+  // The stack pointer fails to rise only at a change of stacks, and at a leaf that has no frame.
+  bool is_in_loop() {
+    constexpr size_t kMaxStackSwitches = 4096;
+    const std::pair here(state_.registers.sp(), state_.registers.pc());
+    if (switches_.size() == kMaxStackSwitches || std::ranges::count(switches_, here) != 0) return true;
+    switches_.push_back(here);
+    return false;
   }
 
   // Nearly every frame is plain and lies in its callee's module. This stops before the first that is not, or
@@ -89,13 +100,13 @@ class StackWalk {
         return;
       WalkedFrame& walked = walked_.emplace_back();
       walked.frame = {pc - 1 - mapping.bias, CodeKind::file, mapping.tag};
-      fill(walked.checkpoint, true);
+      fill(walked.checkpoint);
       if (!Stepper::step_over_plain_frame(state_, *rule)) return walked_.pop_back();
     }
   }
 
   // In place, because copying a struct that was just filled field by field is slow.
-  void fill(WalkCheckpoint& checkpoint, bool from_module) const {
+  void fill(WalkCheckpoint& checkpoint) const {
     const Registers& registers = state_.registers;
     checkpoint.sp = registers.sp();
     checkpoint.pc = registers.pc();
@@ -104,13 +115,12 @@ class StackWalk {
     checkpoint.frame_pointer = registers.has(kFramePointer) ? registers.values[kFramePointer] : 0;
     checkpoint.base_register = registers.has(kBaseRegister) ? registers.values[kBaseRegister] : 0;
     checkpoint.interrupted = state_.interrupted;
-    checkpoint.called_module = from_module;
   }
 
-  bool joins_memo(bool from_module) {
+  bool joins_memo() {
     if (memo_candidates_ == 0) return false;
     WalkCheckpoint here;
-    fill(here, from_module);
+    fill(here);
     const std::vector<WalkCheckpoint>& memo = stack_.checkpoints;
     while (memo_candidates_ > 0 && memo[memo_candidates_ - 1].sp < here.sp) --memo_candidates_;
     if (memo_candidates_ == 0 || memo[memo_candidates_ - 1] != here || !snapshot_.stack.holds(here.sp))
@@ -119,9 +129,9 @@ class StackWalk {
     return true;
   }
 
-  void record(const FrameSite& site, bool from_module) {
+  void record(const FrameSite& site) {
     WalkedFrame& walked = walked_.emplace_back();
-    fill(walked.checkpoint, from_module);
+    fill(walked.checkpoint);
     const uint64_t pc = state_.registers.pc();
     walked.frame.address = state_.interrupted || site.rule.planted ? pc : pc - 1;
     if (site.mapping != nullptr) {
@@ -131,27 +141,26 @@ class StackWalk {
     }
   }
 
+  // Coroutine libraries end a stack with a null return address, where the ABI puts a real one. With a link
+  // register start-up code may do so too, and clears the frame pointer with it.
+  bool is_null_root() {
+    const uint64_t sp = state_.registers.sp();
+    const bool null_record =
+        kHasLinkRegister && state_.registers.has(kFramePointer) && state_.registers.values[kFramePointer] == 0;
+    const MemorySpan* span = snapshot_.span_of(sp - 8);
+    const bool is_root = state_.registers.pc() == 0 && by_tables_ && !state_.interrupted && sp % 16 == 0 &&
+                         (null_record || (span != nullptr && span != &snapshot_.stack));
+    if (is_root) dependent_frames_ = walked_.size();
+    return is_root;
+  }
+
   // Nothing if the walk goes on.
   std::optional<Truncation> meet_unmapped() {
-    const uint64_t sp = state_.registers.sp();
     const uint64_t pc = state_.registers.pc();
-    if (!walked_.empty()) {
-      // Coroutine libraries end a stack with a null return address, where the ABI puts a real one.
-      // With a link register start-up code may do so too, and clears the frame pointer with it.
-      const bool null_record = kHasLinkRegister && state_.registers.has(kFramePointer) &&
-                               state_.registers.values[kFramePointer] == 0;
-      if (pc == 0 && by_tables_ && !state_.interrupted && sp % 16 == 0 &&
-          (null_record || snapshot_.foreign_stack.holds(sp - 8))) {
-        dependent_frames_ = walked_.size();
-        return Truncation::none;
-      }
-      if (pc < kLowestCodeAddress || pc >= kHighestCodeAddress || snapshot_.stack.holds(pc)) {
-        return Truncation::implausible_frame;
-      }
-    }
+    if (!walked_.empty() && !may_be_code(snapshot_, pc)) return Truncation::implausible_frame;
     if (stack_.unmapped_address.value == 0) stack_.unmapped_address = {state_.interrupted ? pc : pc - 1};
     if (options_.step_through_unmapped) return std::nullopt;
-    if (walked_.empty()) record({}, false);
+    if (walked_.empty()) record({});
     return Truncation::unmapped_code;
   }
 
@@ -175,22 +184,98 @@ class StackWalk {
     dependent_frames_ = std::max<size_t>(dependent_frames_, 2);
   }
 
-  bool step_with_recovered_frame_pointer(const FrameSite& site) {
-    if (stepper_.stop_cause() != Truncation::unknown_register || !site.in_module() ||
-        state_.registers.has(kFramePointer)) {
+  // The state at a frame that has been walked, as far as it is known.
+  FrameState state_at(size_t index) const {
+    const WalkCheckpoint& checkpoint = walked_[index].checkpoint;
+    if (index == last_interrupted_.first) return {&snapshot_, last_interrupted_.second};
+    FrameState state{&snapshot_, Registers::from_sp_and_pc(checkpoint.sp, checkpoint.pc), checkpoint.interrupted};
+    if (checkpoint.has_frame_pointer) state.registers.set(kFramePointer, checkpoint.frame_pointer);
+    if (checkpoint.has_base_register) state.registers.set(kBaseRegister, checkpoint.base_register);
+    return state;
+  }
+
+  // Leaves the last frame again, by its instructions, where its unwind information has led to no caller.
+  bool step_by_second_opinion() {
+    if (walked_.empty() || std::exchange(frames_at_second_opinion_, walked_.size()) == walked_.size()) return false;
+    FrameState state = state_at(walked_.size() - 1);
+    Stepper trial = stepper_;
+    const FrameSite site = trial.locate(state);
+    if (!site.in_module() || site.rule.source != RuleSource::tables ||
+        (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions)) {
       return false;
     }
+    const FrameRule rule =
+        site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias}, state.interrupted);
+    const bool can_be_believed = rule.source == RuleSource::analysis || (state.interrupted && site.rule.is_entry_state());
+    if (rule.kind != RuleKind::offsets || !can_be_believed || !trial.step_by_analysis(state, rule)) return false;
+    state_ = state;
+    dependent_frames_ = walked_.size();
+    return true;
+  }
+
+  bool step_after_failure(const FrameSite& site) {
+    if (stepper_.stop_cause() == Truncation::none || !site.in_module()) return false;
+    if (stepper_.stop_cause() != Truncation::unknown_register) return step_by_second_opinion();
+    const unsigned lacked = state_.lacked_register.value_or(kFramePointer);
+    if (lacked < kRegisterCount && (kKnownAfterCall & mask_of(lacked)) == 0)
+      return step_by_second_opinion() || step_with_recovered_scratch_register(lacked);
+    return step_with_recovered_frame_pointer(site);
+  }
+
+  bool step_with_recovered_scratch_register(unsigned number) {
+    if (state_.interrupted || last_interrupted_.first >= walked_.size()) return false;
+    Stepper trial = stepper_;
+    const std::optional<uint64_t> value = recover_scratch_register(
+        trial, state_at(last_interrupted_.first), walked_.size() - 1 - last_interrupted_.first, number);
+    if (!value) return false;
+    FrameState state = state_;
+    state.registers.set(number, *value);
+    if (!trial.step(state, trial.locate(state)) || !trial.is_return_address(state.registers.pc())) return false;
+    state_ = state;
+    return true;
+  }
+
+  bool step_with_recovered_frame_pointer(const FrameSite& site) {
+    if (state_.registers.has(kFramePointer)) return false;
     Stepper trial = stepper_;
     const std::optional<uint64_t> frame_pointer = recover_frame_pointer(trial, state_, site);
     if (!frame_pointer) return false;
     state_.registers.set(kFramePointer, *frame_pointer);
-    return stepper_.step(state_, stepper_.locate(state_), true);
+    return stepper_.step(state_, stepper_.locate(state_));
   }
 
-  // An unmapped address at the end of a truncated walk was probably never a return address.
-  void drop_unmapped_callers() {
-    if (walked_.back().frame.kind == CodeKind::unmapped) stack_.truncation = Truncation::unmapped_code;
-    while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
+  void note_entrances() {
+    for (size_t index = 1; index < walked_.size(); ++index) {
+      const WalkCheckpoint& caller = walked_[index].checkpoint;
+      if (walked_[index - 1].frame.kind == CodeKind::file || caller.interrupted) continue;
+      if (sure_frames_ != 0 && index == sure_frames_) continue;
+      const FrameSite site = stepper_.locate(caller.pc, false);
+      if (site.in_module()) site.mapping->module->note_entrance({caller.pc - site.mapping->bias});
+    }
+  }
+
+  // Drops the frames that only a whole stack would have borne out, and looks for callers beyond the break.
+  void end_broken_walk() {
+    const bool ended_in_generated_code = walked_.back().frame.kind != CodeKind::file;
+    if (sure_frames_ != 0) walked_.resize(sure_frames_);
+    // An unmapped address was probably never a return address, unless the process has gone with its maps.
+    if (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) {
+      while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
+      std::byte byte{};
+      if (options_.read_code && options_.read_code({walked_[0].checkpoint.pc}, {&byte, 1}) == 1) {
+        stack_.truncation =
+            walked_.back().frame.kind == CodeKind::file ? Truncation::implausible_frame : Truncation::no_frame_pointer;
+      }
+    }
+    const bool is_in_doubt = ended_in_generated_code || sure_frames_ != 0;
+    if (!is_in_doubt && stack_.truncation != Truncation::no_unwind_rule) return;
+    std::vector<Registers> callers = find_native_callers(stepper_, snapshot_, walked_.back().checkpoint.sp);
+    stack_.beyond_gap = callers.size();
+    state_.interrupted = false;
+    for (; !callers.empty(); callers.pop_back()) {
+      state_.registers = callers.back();
+      record(stepper_.locate(state_));
+    }
   }
 
   void publish(bool comparable) {
@@ -224,6 +309,11 @@ class StackWalk {
   size_t kept_ = 0;                        // how many of them it joined
   size_t dependent_frames_ = 0;            // the innermost frames, which a checkpoint does not determine
   bool by_tables_ = false;                 // how the last step was made
+  bool met_generated_code_ = false;
+  size_t sure_frames_ = 0;                 // those before the first guess, if there was one
+  size_t frames_at_second_opinion_ = 0;
+  std::pair<size_t, Registers> last_interrupted_{SIZE_MAX, {}};  // its index, and all its registers
+  std::vector<std::pair<uint64_t, uint64_t>> switches_;
   std::optional<uint64_t> only_function_;  // see RecoveredLink
 };
 
@@ -231,7 +321,7 @@ class StackWalk {
 
 void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
                       CallStack& stack) {
-  StackWalk(space, snapshot, options, trampolines_, flows_, walked_, stack).run();
+  StackWalk(space, snapshot, options, callees_, flows_, walked_, stack).run();
 }
 
 size_t count_started_frames(const AddressSpace& space, const CallStack& stack) {
@@ -254,6 +344,8 @@ const char* describe(Truncation cause) {
       return "no unwind information";
     case Truncation::no_frame_pointer:
       return "generated code without a frame pointer";
+    case Truncation::code_not_read:
+      return "code that could not be read";
     case Truncation::unknown_register:
       return "frame pointer not recoverable";
     case Truncation::unknown_link_register:

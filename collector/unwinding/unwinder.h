@@ -4,6 +4,7 @@
 
 #include "collector/unwinding/address_space.h"
 #include "collector/unwinding/call_stack.h"
+#include "collector/unwinding/callees.h"
 #include "collector/unwinding/link_register_recovery.h"
 #include "collector/unwinding/snapshot.h"
 #include "collector/unwinding/stepper.h"
@@ -25,7 +26,7 @@ class Unwinder {
 
  private:
   std::vector<WalkedFrame> walked_;
-  TrampolineCache trampolines_;
+  CalleeCache callees_;
   ControlFlowCache flows_;
 };
 

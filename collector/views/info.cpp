@@ -184,6 +184,7 @@ void write_info_json(const Profile& profile, Output& out) {
       .field("waiting_seconds", to_seconds(quality.waiting_ns))
       .field("runnable_seconds", to_seconds(quality.runnable_ns))
       .field("complete_stacks", quality.complete_stacks)
+      .field("stacks_with_gap", quality.stacks_with_gap)
       .field("named_frames", quality.named_frames)
       .field("processes", quality.processes)
       .field("threads", quality.threads)

@@ -41,6 +41,18 @@ uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect) 
   return result != -EFAULT && expect == Expect::mapped ? read_directly(out, address, size) : 0;
 }
 
+// A remote read refuses a device's memory.
+void peek_at_memory(char* out, uint64_t address, uint64_t size) {
+  const uint64_t in_page = kMinPageBytes - address % kMinPageBytes;
+  const iovec to = {out, size < in_page ? size : in_page};
+  char resident = 0;
+  for (uint64_t page = kMinPageBytes; page <= shared::kMaxPageBytes && !g_process.has_untried_filters;
+       page *= 4) {
+    if (sys(SYS_mincore, round_down(address, page), 1, &resident) != -EINVAL) break;
+  }
+  if ((resident & 1) != 0) transfer(SYS_process_vm_readv, &to, 1, {to_pointer(address), to.iov_len});
+}
+
 // As the local side of a write, a piece costs some 10 ns. As the remote side of a read, its page would be
 // pinned.
 bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count) {

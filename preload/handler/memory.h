@@ -14,6 +14,10 @@ enum class Expect : bool { anything, mapped };
 // Stops at the first unreadable page, and gives the number of bytes read.
 uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect);
 
+// For an address that is only a guess. It reads within one page, and not at all if that would have an effect:
+// a fault that the program serves itself, a read from disk, or an access to a device.
+void peek_at_memory(char* out, uint64_t address, uint64_t size);
+
 inline constexpr uint32_t kMostPieces = 1024;  // UIO_MAXIOV
 
 // Copies many small pieces, one after the other. False unless all `size` bytes were read.

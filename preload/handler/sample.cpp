@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include "preload/handler/foreign_stacks.h"
 #include "preload/handler/label_copy.h"
 #include "preload/handler/machine.h"
 #include "preload/handler/stack_copy.h"
@@ -21,42 +22,54 @@ constexpr int64_t kNoticeableCopyNs = 40'000;
 // For a thread that may not read the clock.
 constexpr int64_t kBytesCopiedPerNs = 6;
 
-uint64_t foreign_limit(const ThreadState& thread, uint64_t sp) {
-  const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);
-  const AddressRange known[] = {thread.signal_stack,
-                                {program_stack, program_stack + thread.program_signal_stack.ss_size}};
-  const uint64_t asked = thread.slot->foreign_bytes.load(std::memory_order_relaxed);
-  uint64_t limit = asked == 0 ? shared::kDefaultForeignBytes : asked;
-  for (const AddressRange& range : known) {
-    if (range.contains(sp)) limit = range.high - sp + kRedZoneBytes + sizeof(uint64_t);
-  }
-  const uint64_t most = g_process.geometry.sample_ring_bytes / 4;
-  return limit < most ? limit : most;
-}
-
 uint64_t first_block(uint64_t sp) { return round_down(sp - kRedZoneBytes, shared::kBlockBytes); }
 
-// The most that a sample will read.
+// What a sample will read, at most.
 struct CopyPlan {
-  uint64_t foreign_bytes;  // 0 on the thread's own stack
+  bool on_own_stack;
+  bool follows_links;
+  ForeignExtent first;  // of the stack that holds the stack pointer, if that is a foreign one
+  ForeignExtent linked;
   uint64_t own_bytes;
 
   CopyPlan(ThreadState& thread, uint64_t sp)
-      : foreign_bytes(is_on_own_stack(thread.stack, sp) ? 0 : foreign_limit(thread, sp)),
-        own_bytes(thread.stack.extent.high - first_block(foreign_bytes == 0 ? sp : thread.stack.deepest)) {}
+      : on_own_stack(is_on_own_stack(thread.stack, sp)),
+        own_bytes(thread.stack.extent.high - first_block(on_own_stack ? sp : thread.stack.deepest)) {
+    const uint32_t flags = thread.slot->link_flags.load(std::memory_order_relaxed);
+    const uint32_t asked = thread.slot->foreign_bytes.load(std::memory_order_relaxed);
+    // Go's stacks lie side by side, and each has a root. It runs C and its own runtime on the thread's stack.
+    const bool has_go = g_process.has_go.load(std::memory_order_relaxed);
+    follows_links = on_own_stack ? has_go || (flags & shared::kLinksFromOwnStack) != 0
+                                 : (flags & shared::kLinksFromForeignStack) != 0 ||
+                                       (!has_go && (flags & shared::kRootOnForeignStack) == 0);
+    first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links && !on_own_stack};
+
+    const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);
+    const AddressRange signal_stacks[] = {thread.signal_stack,
+                                          {program_stack, program_stack + thread.program_signal_stack.ss_size}};
+    for (const AddressRange& range : signal_stacks) {
+      if (on_own_stack || !range.contains(sp)) continue;
+      first = {range.high - sp + kRedZoneBytes + sizeof(uint64_t)};
+      follows_links = true;
+    }
+  }
+
+  static uint64_t most_foreign_bytes() { return g_process.geometry.sample_ring_bytes / 4; }
+  uint64_t least_foreign_bytes() const {
+    return on_own_stack ? 0 : first.bytes < most_foreign_bytes() ? first.bytes : most_foreign_bytes();
+  }
 
   // Up to 16 KB, up to 64 KB and so on, and one class for other stacks.
   uint32_t cost_class(bool in_kernel) const {
     constexpr uint32_t kForeign = shared::kCostClasses / 2 - 1;
     uint32_t size = 0;
     while (size + 1 < kForeign && own_bytes > (uint64_t{16} << 10 << 2 * size)) ++size;
-    return 2 * (foreign_bytes != 0 ? kForeign : size) + (in_kernel ? 1 : 0);
+    return 2 * (on_own_stack ? size : kForeign) + (in_kernel ? 1 : 0);
   }
 };
 
 // Gives the record's size, or 0 if there is nothing to send.
-uint64_t fill_stack(ThreadState& thread, uint64_t sp, uint64_t foreign_bytes,
-                    shared::RingWriter::Space space) {
+uint64_t fill_stack(ThreadState& thread, uint64_t sp, const CopyPlan& plan, shared::RingWriter::Space space) {
   auto& record = *reinterpret_cast<SampleRecord*>(space.data);
   auto* labels = reinterpret_cast<shared::Label*>(&record + 1);
   if (!copy_labels(g_process.labels, labels, record.label_count) ||
@@ -65,21 +78,34 @@ uint64_t fill_stack(ThreadState& thread, uint64_t sp, uint64_t foreign_bytes,
   }
   char* next = reinterpret_cast<char*>(labels + record.label_count);
   StackMirror& stack = thread.stack;
-  if (foreign_bytes != 0) {
+  const auto room = [&] { return static_cast<uint64_t>(space.data + space.size - next); };
+  const auto foreign_stacks = [&] {
+    const uint64_t most = CopyPlan::most_foreign_bytes();
+    return ForeignStacks(stack, record, {next, room() < most ? room() : most});
+  };
+  if (!plan.on_own_stack) {
     if (is_too_deep(stack, sp)) record.flags |= shared::kTooDeep;
-    copy_foreign_stack(sp, foreign_bytes, next, record);
-    sp = find_way_back(stack, record, next);
-    next += record.foreign_bytes;
+    ForeignStacks foreign = foreign_stacks();
+    foreign.copy_from(sp, plan.first);
+    if (plan.follows_links) foreign.follow_links(plan.linked);
+    sp = foreign.way_back();
+    next += record.foreign_bytes = foreign.size();
   }
   record.image_start = sp == stack.extent.high ? sp : first_block(sp);
   const Access access = choose_access(record.image_start, stack.extent.high, stack.scratch);
-  if (foreign_bytes == 0) check_outline(thread, access, record.image_start, record);
-  const uint64_t used = next - space.data;
-  if (!copy_changed_blocks(stack, access, reinterpret_cast<StackBlock*>(next),
-                           (space.size - used) / sizeof(StackBlock), record)) {
+  if (plan.on_own_stack) check_outline(thread, access, record.image_start, record);
+  if (!copy_changed_blocks(stack, access, reinterpret_cast<StackBlock*>(next), room() / sizeof(StackBlock),
+                           record)) {
     record.flags |= shared::kBlocksOnly;
   }
-  return used + record.block_count * sizeof(StackBlock);
+  next += record.block_count * sizeof(StackBlock);
+  if (plan.on_own_stack && plan.follows_links) {
+    record.flags |= shared::kBlocksFirst;
+    ForeignStacks foreign = foreign_stacks();
+    foreign.follow_links_from_own_stack(plan.linked);
+    next += record.foreign_bytes = foreign.size();
+  }
+  return next - space.data;
 }
 
 struct SampleKind {
@@ -91,9 +117,10 @@ struct SampleKind {
 
 bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan& plan, SampleKind kind,
                   int64_t cpu_ns) {
-  const uint64_t least = kind.has_stack() ? kFixedBytes + plan.foreign_bytes : sizeof(SampleRecord);
+  const uint64_t least = kind.has_stack() ? kFixedBytes + plan.least_foreign_bytes() : sizeof(SampleRecord);
   const uint64_t blocks = kind.has_stack() ? plan.own_bytes / shared::kBlockBytes : 0;
-  const auto space = thread.samples.reserve(least + blocks * sizeof(StackBlock));
+  const uint64_t linked = kind.has_stack() && plan.follows_links ? CopyPlan::most_foreign_bytes() : 0;
+  const auto space = thread.samples.reserve(least + linked + blocks * sizeof(StackBlock));
   if (space.size < least) return false;
 
   auto& record = *reinterpret_cast<SampleRecord*>(space.data);
@@ -107,7 +134,7 @@ bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan
   uint64_t size = sizeof record;
   if (kind.has_stack()) {
     copy_registers(context, record.registers);
-    size = fill_stack(thread, stack_pointer(context), plan.foreign_bytes, space);
+    size = fill_stack(thread, stack_pointer(context), plan, space);
     if (size == 0) return false;
   }
   const bool whole = (record.flags & shared::kBlocksOnly) == 0;
@@ -165,7 +192,9 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   if (from_task_clock) kind.flags |= shared::kFromTaskClock;
   if (interruption.in_kernel()) kind.flags |= shared::kInKernel;
   if (paused) kind.flags |= shared::kPaused;
-  if (!paused && !budget.admits(elapsed_ns)) kind.flags |= shared::kThinned;
+  // Foreign stacks are sent whole each time, and would otherwise fill the ring before the collector comes.
+  const bool is_crowded = !plan.on_own_stack && thread.samples.is_half_full();
+  if (!paused && (!budget.admits(elapsed_ns) || is_crowded)) kind.flags |= shared::kThinned;
 
   if (write_sample(thread, context, plan, kind, cpu_ns)) {
     account_until(thread, cpu_ns);

@@ -50,26 +50,11 @@ bool is_too_deep(const StackMirror& stack, uint64_t sp) {
   return sp >= stack.extent.low && sp < stack.floor + kRedZoneBytes;
 }
 
-void copy_foreign_stack(uint64_t sp, uint64_t limit, char* out, shared::SampleRecord& record) {
-  uint64_t start = round_down(sp - kRedZoneBytes, sizeof(uint64_t));
-  uint64_t size = read_memory(out, start, limit, Expect::anything);
-  if (size == 0 && start < round_down(sp, kMinPageBytes)) {  // the red zone lies in a guard page
-    start = round_down(sp, kMinPageBytes);
-    size = read_memory(out, start, limit, Expect::anything);
-  }
-  record.foreign_start = size != 0 ? start : 0;
-  record.foreign_bytes = static_cast<uint32_t>(round_down(size, sizeof(uint64_t)));
-}
-
-uint64_t find_way_back(const StackMirror& stack, const shared::SampleRecord& record, const char* foreign) {
+uint64_t find_way_back(const StackMirror& stack, std::span<const uint64_t> words, uint64_t lowest) {
   const uint64_t reach = stack.deepest > kWayBackReachBytes ? stack.deepest - kWayBackReachBytes : 0;
-  uint64_t lowest = stack.extent.high;
-  const auto consider = [&](uint64_t word) {
+  for (const uint64_t word : words) {
     if (word - reach < lowest - reach && covers(stack, word)) lowest = word;
-  };
-  for (const uint64_t word : record.registers) consider(word);
-  const auto* words = reinterpret_cast<const uint64_t*>(foreign);
-  for (uint64_t i = 0; i < record.foreign_bytes / sizeof(uint64_t); ++i) consider(words[i]);
+  }
   return lowest;
 }
 

@@ -60,6 +60,13 @@ const ElfW(Dyn) * DynamicSection::entry(int64_t tag) const {
   return nullptr;
 }
 
+bool DynamicSection::needs(const char* soname) const {
+  for (const ElfW(Dyn)* next = entries_; next != nullptr && next->d_tag != DT_NULL; ++next) {
+    if (next->d_tag == DT_NEEDED && same_text(names_ + next->d_un.d_val, soname)) return true;
+  }
+  return false;
+}
+
 bool DynamicSection::defines(uint32_t index, const char* name, Versions versions) const {
   constexpr ElfW(Half) kNotDefault = 0x8000;
   const ElfW(Sym)& symbol = symbols_[index];

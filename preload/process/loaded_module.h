@@ -56,6 +56,8 @@ class DynamicSection {
   bool has_tag(int64_t tag) const { return entry(tag) != nullptr; }
   const char* soname() const { return has_tag(DT_SONAME) ? names_ + value(DT_SONAME) : ""; }
 
+  bool needs(const char* soname) const;
+
   // A function or variable that the module defines, or null. dlsym sees only a symbol's default version.
   enum class Versions : bool { default_only, any };
   const ElfW(Sym) * find(const char* name, uint32_t hash, Versions versions = Versions::default_only) const;

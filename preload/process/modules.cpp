@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "preload/handler/code_ranges.h"
 #include "preload/process/connection.h"
 #include "preload/process/environment.h"
 #include "preload/process/events.h"
@@ -139,6 +140,7 @@ void publish_module(const dl_phdr_info& module) {
   const AddressRange code = code_of(module);
   if (g_module_count == kMaxModules) return;
   g_modules[g_module_count++] = {module.dlpi_phdr, code, true};
+  add_code_range(code);
 
   shared::ModuleLoadRecord record = {.time_ns = now_ns()};
   note_go(module, read_notes(module, record));

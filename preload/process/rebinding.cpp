@@ -56,6 +56,8 @@ void note_first_modules() {
   });
 }
 
+uint32_t first_module_count() { return g_first_module_count; }
+
 void rebind_to_wrappers(const void* code) {
   if (!is_active()) return;
   const bool has_threads = PROF_HAS_NEXT(pthread_create);

@@ -10,6 +10,7 @@ namespace prof {
 
 // At start-up. The modules present then have bound to us.
 void note_first_modules();
+uint32_t first_module_count();
 
 // For the module with this code, which the loader has just relocated.
 void rebind_to_wrappers(const void* code);

@@ -18,6 +18,7 @@ enum class RecordType : uint32_t {
   exec,
   exec_failed,
   span,
+  frames,
 };
 
 // A typical frame or two. Smaller blocks would spend more on addresses than they save in bytes.
@@ -29,6 +30,13 @@ struct StackBlock {
   char bytes[kBlockBytes];
 };
 
+// A piece of a stack that is not the thread's own. Its bytes follow.
+struct ForeignStack {
+  uint64_t start;
+  uint64_t size;  // a multiple of 8
+};
+inline constexpr uint32_t kMaxForeignStacks = 256;
+
 enum SampleFlags : uint32_t {
   kFromTaskClock = 1,  // otherwise from the CPU timer
   kInKernel = 2,       // the timer's tick fell in a system call or a page fault
@@ -36,13 +44,15 @@ enum SampleFlags : uint32_t {
   kBlocksOnly = 8,     // the ring filled up: apply the blocks, but the sample is lost (and counted)
   kTooDeep = 16,       // the thread's own stack is deeper than the limit, and was copied as a foreign one
   kThinned = 32,       // there is no stack, to save time: the weight belongs to others of the same cost class
+  kBlocksFirst = 64,   // the stack pointer was in the thread's own stack, so the foreign stacks come last
 };
 
 // Samples are classed by how much stack they have to read, and by whether they fell in the kernel.
 inline constexpr uint32_t kCostClasses = 14;
 
 // Followed by Label[label_count] (the process's, then the thread's, which override them), foreign_bytes of
-// memory, and StackBlock[block_count]. While a task clock runs, timer ticks in user code are not recorded.
+// ForeignStacks, and StackBlock[block_count]. While a task clock runs, timer ticks in user code are not
+// recorded.
 struct SampleRecord {
   RecordHeader header;
   int64_t time_ns;
@@ -51,7 +61,6 @@ struct SampleRecord {
   uint64_t registers[kRegisterCount];
   uint64_t image_start;    // the image is exact from here to outline_from
   uint64_t outline_from;   // from here to the slot's stack_top, only the outline's words are known to hold
-  uint64_t foreign_start;  // where the stack pointer was outside the thread's own stack
   uint32_t foreign_bytes;
   uint32_t block_count;
   uint32_t label_count;
@@ -102,6 +111,16 @@ struct ModuleUnloadRecord {
   int64_t time_ns;
   uint64_t start;
   uint64_t end;
+};
+
+// What the program gave __register_frame, followed by `size` bytes of .eh_frame entries. __deregister_frame
+// sends the key alone.
+struct FramesRecord {
+  RecordHeader header;
+  int64_t time_ns;
+  uint64_t key;      // the function's argument
+  uint64_t address;  // of the bytes
+  uint64_t size;
 };
 
 // Why a program will not be profiled.

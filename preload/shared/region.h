@@ -23,6 +23,13 @@ inline constexpr uint64_t kMaxStackBytes = 12 << 20;
 inline constexpr uint32_t kDefaultForeignBytes = 32 << 10;
 inline constexpr uint32_t kMaxForeignBytes = 4 << 20;
 
+// What the collector has learnt of a thread's foreign stacks.
+enum LinkFlags : uint32_t {
+  kRootOnForeignStack = 1,  // as a coroutine has, so that there is no link to look for
+  kLinksFromForeignStack = 2,
+  kLinksFromOwnStack = 4,
+};
+
 // The clocks send the signal that libc keeps for cancelling threads. No program can handle or block it, and
 // libc puts a handler on it only in pthread_cancel.
 inline constexpr int kGlibcSampleSignal = 32;
@@ -70,6 +77,7 @@ struct alignas(256) ThreadSlot {
   std::atomic<uint32_t> lost_samples;  // the ring was full
   std::atomic<uint32_t> lost_events;
   std::atomic<uint32_t> foreign_bytes;  // set by the collector; 0 means kDefaultForeignBytes
+  std::atomic<uint32_t> link_flags;     // set by the collector
   std::atomic<uint32_t> in_exec;        // the process's memory may be another program's
   std::atomic<Gap> stopped_by;
   std::atomic<int32_t> signal;

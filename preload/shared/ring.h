@@ -60,6 +60,11 @@ class RingWriter {
     return {data_, free - until_end};
   }
 
+  bool is_half_full() const {
+    const uint64_t tail = cursors_->tail.load(std::memory_order_relaxed);
+    return head_ - (tail < restart_ ? restart_ : tail) > capacity_ / 2;
+  }
+
   // Publishes the first `size` bytes of the space last reserved, and fills in their RecordHeader.
   void commit(uint32_t type, uint64_t size) {
     auto* header = reinterpret_cast<RecordHeader*>(data_ + offset());

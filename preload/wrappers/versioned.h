@@ -19,6 +19,8 @@
 #define PROF_EXPORT_VERSION(name, version) asm(".symver prof_versioned_" #name ", " #name "@" version)
 
 PROF_EXPORT pid_t prof_versioned__Fork() noexcept;
+PROF_EXPORT void prof_versioned___deregister_frame(void* frames);
+PROF_EXPORT void prof_versioned___register_frame(void* frames);
 PROF_EXPORT int prof_versioned_execveat(int fd, const char* path, char* const* arguments,
                                         char* const* environment, int flags) noexcept;
 PROF_EXPORT int prof_versioned_mq_notify(mqd_t queue, const sigevent* event) noexcept;

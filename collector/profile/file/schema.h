@@ -73,7 +73,7 @@ void fields(auto& io, Is<Function> auto& row) {
       .plain(4, row.file)
       .plain(5, row.line)
       .reference(6, row.module);
-  io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::profiler);
+  io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::gap);
   io.plain(10, row.start).plain(11, row.size).plain(12, row.unit).plain(13, row.folded);
 }
 

@@ -106,14 +106,16 @@ class ThreadDumper {
     dumped.tid = address.tid;
     ThreadReader reader(address, slot, false);
     BlockedThread found;
-    const ThreadReader::Status status =
-        reader.read_blocked(reader.counts().value_or(capture::SchedulerCounts{}), stack_buffer_, found);
+    const capture::SchedulerCounts before = reader.counts().value_or(capture::SchedulerCounts{});
+    const ThreadReader::Status status = reader.read_blocked(before, stack_buffer_, found);
     if (status == ThreadReader::Status::refused)
       dumped.state = "unreadable (" + explain_refused_reading() + ")";
     if (status == ThreadReader::Status::blocked) {
+      const StackId stack = recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_);
+      if (!reader.stood_still(before, found)) return ThreadReader::Status::running;
       dumped.state = fmt::format("{} {}{}", stat->is_stopped() ? "stopped" : "waiting",
                                  found.system_call < 0 ? "" : "in ", system_call_name(found.system_call));
-      dumped.frames = frames_of(recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_));
+      dumped.frames = frames_of(stack);
       dumped.labels = capture::parse_labels(reader.read_process_marks().labels + found.labels);
     }
     return status;

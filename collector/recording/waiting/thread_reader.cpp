@@ -15,6 +15,9 @@ namespace {
 constexpr uint64_t kLeafScratchBytes = 128;
 // A stack that is not the thread's own has no known end. Few coroutines go deeper than this.
 constexpr uint64_t kWaitingForeignBytes = 128 << 10;
+// Words of any other stack cost a system call each, so this many take some 20 ms.
+constexpr int64_t kMaxFurtherWords = 16 << 10;
+constexpr int64_t kBytesLikeOneRead = 4096;
 
 template <class Value>
 bool read_remote_value(pid_t tid, uint64_t address, Value& value) {
@@ -73,6 +76,9 @@ ThreadReader::Status ThreadReader::read_blocked(const capture::SchedulerCounts& 
   blocked.snapshot = {.registers = unwinding::Registers::from_sp_and_pc(at.sp, at.pc),
                       .stack_top = {stack_top_}};
   if (!read_stack(at.sp, buffer, blocked.snapshot)) return status_of_failed_read();
+  blocked.snapshot.read_elsewhere = [tid = thread_.tid, &blocked](uint64_t address, uint64_t& word) {
+    return ++blocked.further_words <= kMaxFurtherWords && read_remote_value(tid, address, word);
+  };
   blocked.labels = read_labels(thread_labels_);
   return counts().value_or(capture::SchedulerCounts{}) == before ? Status::blocked : Status::running;
 }
@@ -98,7 +104,7 @@ bool ThreadReader::read_stack(uint64_t sp, std::vector<std::byte>& buffer,
   const uint64_t wanted = own_stack ? stack_top_ - start : kWaitingForeignBytes;
   if (buffer.size() < wanted) buffer.resize(wanted);
   const ssize_t size = read_process_memory(thread_.tid, start, {buffer.data(), wanted});
-  unwinding::MemorySpan& copy = own_stack ? snapshot.stack : snapshot.foreign_stack;
+  unwinding::MemorySpan& copy = own_stack ? snapshot.stack : snapshot.foreign_stacks.emplace_back();
   copy = {{start}, {buffer.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))}};
   return size >= 0 || errno == EFAULT;
 }
@@ -131,6 +137,11 @@ std::string ThreadReader::read_labels(uint64_t table) const {
     if (whole) break;
   }
   return labels;
+}
+
+int64_t BlockedThread::cost_in_bytes() const {
+  const unwinding::MemorySpan& copy = snapshot.foreign_stacks.empty() ? snapshot.stack : snapshot.foreign_stacks[0];
+  return std::ssize(copy.bytes) + further_words * kBytesLikeOneRead;
 }
 
 ProcessMarks ThreadReader::read_process_marks() const {

@@ -29,6 +29,10 @@ struct BlockedThread {
   long system_call = -1;
   unwinding::Snapshot snapshot;  // its stack is in the buffer given to the reader
   std::string labels;            // the thread's own, for parse_labels
+  int64_t further_words = 0;     // that the unwinder has read from other stacks, one by one
+
+  // A copy of this size would have taken as long.
+  int64_t cost_in_bytes() const;
 };
 
 // What prof.h keeps for a whole process. Other threads change it while one sleeps.
@@ -51,6 +55,10 @@ class ThreadReader {
   Status read_blocked(const capture::SchedulerCounts& before, std::vector<std::byte>& buffer,
                       BlockedThread& blocked);
 
+  // Once that snapshot has been unwound: whether the further words are from the same wait.
+  bool stood_still(const capture::SchedulerCounts& before, const BlockedThread& blocked) {
+    return blocked.further_words == 0 || counts() == before;
+  }
   ProcessMarks read_process_marks() const;
 
  private:

@@ -128,13 +128,14 @@ bool WaitRecorder::find_wait(PolledThread& thread) {
   const ThreadReader::Status status = thread.reader->read_blocked(thread.counts, stack_buffer_, found);
   thread.blocked = status == ThreadReader::Status::blocked;
   if (thread.blocked) {
-    thread.caller_stack = recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_);
+    const StackId stack = recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_);
+    thread.blocked = thread.reader->stood_still(thread.counts, found);
+    if (!thread.blocked) return true;
+    thread.caller_stack = stack;
     thread.stack = stacks_.extend(thread.caller_stack, Marker::waiting, system_call_name(found.system_call));
     thread.labels = std::move(found.labels);
-    thread.rest_ns =
-        (std::ssize(found.snapshot.stack.bytes) + std::ssize(found.snapshot.foreign_stack.bytes)) *
-        kRestNsPerStackByte;
-    if (memo_.calls.truncation != unwinding::Truncation::none) ++truncated_;
+    thread.rest_ns = found.cost_in_bytes() * kRestNsPerStackByte;
+    if (memo_.calls.truncation != unwinding::Truncation::none) ++(memo_.calls.beyond_gap != 0 ? gaps_ : truncated_);
   } else if (status == ThreadReader::Status::refused) {
     settle(thread, thread.still_since_ns, thread.counts.running_ns);
     if (refusal_.empty()) refusal_ = process.path + ": " + explain_refused_reading();
@@ -186,6 +187,7 @@ void WaitRecorder::add_to(Summary& summary) const {
                     format_duration(unpolled_ns_), format_count(unpolled_, "thread", "threads")));
   }
   if (truncated_ != 0) summary.counters["waiting stacks that were truncated"] = truncated_;
+  if (gaps_ != 0) summary.counters["waiting stacks with a gap"] = gaps_;
   if (unreachable_ != 0) {
     summary.counters["threads whose waits were hidden by a pid namespace"] = unreachable_;
     summary.warnings.push_back(fmt::format("waiting time is missing for {} forked into another pid namespace",

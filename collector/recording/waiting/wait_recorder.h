@@ -78,6 +78,7 @@ class WaitRecorder {
   StackMemo memo_;
   int64_t next_round_ns_ = 0;
   uint64_t truncated_ = 0;
+  uint64_t gaps_ = 0;
   uint64_t unreachable_ = 0;
   uint64_t unpolled_ = 0;    // threads that ended before their first poll
   int64_t unpolled_ns_ = 0;  // their time off the CPU

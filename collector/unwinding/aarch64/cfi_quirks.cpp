@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kVectorGranules = 46;
 
 bool contradicts(const FrameRule& found, const FrameRule& declared) {
-  if (found.kind != RuleKind::offsets || found.source != RuleSource::analysis ||
+  if (found.kind != RuleKind::offsets || found.source != RuleSource::analysis || found.cfa_is_loaded ||
       (found.cfa_register != kStackPointer && found.cfa_register != kFramePointer)) {
     return false;
   }
@@ -41,7 +41,7 @@ FrameRule with_plt_words(FrameRule rule) {
 // Hand-written assembly often leaves the entry state in force throughout. So does LLVM before version 15
 // until the end of a prologue, and it does not describe epilogues at all. Either would give a wrong caller,
 // since the link register and the frame pointer always hold something plausible.
-FrameRule reconsider(const FrameRule& declared, elf::CodeView& code, uint64_t pc, bool interrupted) {
+FrameRule reconsider(const FrameRule& declared, UnwindModule& /*module*/, elf::CodeView& code, uint64_t pc, bool interrupted) {
   if (declared.kind == RuleKind::root && interrupted)
     return known_stub_rule(code, pc, false).value_or(declared);
   if (declared.kind != RuleKind::offsets) return declared;

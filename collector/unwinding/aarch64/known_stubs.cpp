@@ -108,16 +108,4 @@ bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address) {
   return false;
 }
 
-bool is_python_trampoline(elf::CodeView& code, uint64_t return_address) {
-  // stp x29, x30, [sp, #-16]!; mov x29, sp; blr x3; ldp x29, x30, [sp], #16
-  return matches(code, return_address - 12, {{0xa9bf7bfd}, {0x910003fd}, {0xd63f0060}, {0xa8c17bfd}});
-}
-
-constexpr FrameRule kPythonTrampolineRule{
-    .kind = RuleKind::offsets, .saved_mask = 1, .return_offset = -8, .cfa_offset = 16, .saved_at = {-16}};
-
-std::optional<FrameRule> interrupted_trampoline_rule(elf::CodeView& code, uint64_t pc) {
-  return is_python_trampoline(code, pc + 4) ? std::optional(kPythonTrampolineRule) : std::nullopt;
-}
-
 }  // namespace prof::unwinding

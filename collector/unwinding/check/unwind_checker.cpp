@@ -50,7 +50,7 @@ Explanation explain(const AddressSpace& space, const CallStack& stack, const Add
                                              : "finds another caller";
   // A wrong guess at one frame may show only later, through the registers that it spoiled.
   for (size_t index = shared; index-- > 0;) {
-    const bool interrupted = stack.checkpoints[ours.size() - 1 - index].interrupted;
+    const bool interrupted = stack.checkpoints[stack.checkpoints.size() - 1 - index].interrupted;
     if (const char* peculiarity = peculiarity_of(space, ours[index], interrupted)) {
       return {fmt::format("{} {}", what, peculiarity)};
     }
@@ -99,7 +99,7 @@ void UnwindChecker::add_example(UnwindDisagreement& kind, const AddressSpace& sp
 
 void UnwindChecker::check(const AddressSpace& space, const Snapshot& snapshot, const CallStack& ours) {
   Addresses our_frames;
-  for (size_t index = ours.checkpoints.size(); index-- > 0;) our_frames.push_back(ours.checkpoints[index].pc);
+  for (size_t index = ours.checkpoints.size(); index-- > ours.beyond_gap;) our_frames.push_back(ours.checkpoints[index].pc);
   const auto& walkers = walkers_for(space).each;
   std::array<Addresses, kWalkerNames.size()> theirs;
   for (size_t i = 0; i < theirs.size(); ++i) {

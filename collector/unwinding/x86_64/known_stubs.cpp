@@ -98,17 +98,4 @@ bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address) {
   return false;
 }
 
-bool is_python_trampoline(elf::CodeView& code, uint64_t return_address) {
-  // sub $8,%rsp; call *%rcx; add $8,%rsp; ret
-  return code.matches(return_address - 6, "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3");
-}
-
-constexpr FrameRule kPythonTrampolineRule = above_sp(16);
-
-std::optional<FrameRule> interrupted_trampoline_rule(elf::CodeView& code, uint64_t pc) {
-  if (is_python_trampoline(code, pc + 2)) return kPythonTrampolineRule;  // at its call
-  if (is_python_trampoline(code, pc + 6)) return FrameRule::at_entry();
-  return std::nullopt;
-}
-
 }  // namespace prof::unwinding

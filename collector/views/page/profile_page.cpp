@@ -111,7 +111,8 @@ void write_tree_columns(ColumnWriter& columns, const PageTree& tree) {
   const std::vector<analysis::Key>& keys = tree.used_functions.values();
   columns.indexes(keys, [&](analysis::Key key) { return tree.functions[key].function->module; });
   columns.amounts(keys, [&](analysis::Key key) {
-    return tree.functions[key].function->marker == Marker::truncated ? 1 : 0;
+    const Marker marker = tree.functions[key].function->marker;
+    return marker == Marker::truncated || marker == Marker::gap ? 1 : 0;
   });
   const std::vector<PageTree::Place>& places = tree.places.values();
   columns.indexes(places, [](const auto& place) { return place.function; });

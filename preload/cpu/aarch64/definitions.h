@@ -14,6 +14,8 @@
 
 // The symbol version of a function from before glibc 2.17, the first release for this CPU.
 #define PROF_EARLY_GLIBC(release) "GLIBC_2.17"
+// The version of __register_frame in libgcc_s.
+#define PROF_LIBGCC_VERSION "GLIBC_2.0"
 
 namespace prof {
 

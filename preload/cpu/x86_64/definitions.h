@@ -12,6 +12,8 @@
 
 // The symbol version of a function from before glibc 2.17, when other CPUs were added.
 #define PROF_EARLY_GLIBC(release) "GLIBC_" release
+// The version of __register_frame in libgcc_s.
+#define PROF_LIBGCC_VERSION "GCC_3.0"
 
 namespace prof {
 
