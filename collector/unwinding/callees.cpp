@@ -17,7 +17,7 @@ bool is_read_only(const elf::ElfFile& file, uint64_t slot) {
 }
 
 // False where the trail is lost.
-bool add_functions_from(const Stepper& stepper, uint64_t entry, Callees& callees) {
+bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_address, Callees& callees) {
   const CallTargets targets(stepper);
   for (std::vector<uint64_t> pending{entry}; !pending.empty();) {
     const uint64_t target = pending.back();
@@ -39,7 +39,7 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, Callees& callees
     const std::optional<elf::ElfRange> function = module.function_at(address);
     if (!function) return false;
     callees.functions.push_back({{function->start.value + mapping->bias}, {function->end.value + mapping->bias}});
-    if (target == entry) {
+    if (target == entry && !callees.include(return_address)) {
       const FrameRule declared = module.cfi_rule_at(address);
       callees.is_interpreter = declared.kind == RuleKind::offsets && !declared.is_entry_state();
       if (callees.is_interpreter) return true;
@@ -69,7 +69,7 @@ const Callees& CalleeCache::of(const Stepper& stepper, const FrameSite& site, ui
   if (call.target || (call.slot && is_read_only(file, *call.slot)))
     target = CallTargets(stepper).call_target(site, return_address);
   Callees& callees = entry.callees = {};
-  callees.may_be_any = !target || !add_functions_from(stepper, *target, callees);
+  callees.may_be_any = !target || !add_functions_from(stepper, *target, return_address, callees);
   callees.may_be_generated = callees.may_be_any || callees.is_interpreter;
   return callees;
 }
