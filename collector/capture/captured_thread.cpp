@@ -46,18 +46,6 @@ void CapturedThread::take_kernel_name() {
   if (!text.empty()) name = text;
 }
 
-// The copy of a foreign stack starts small, because its end is unknown.
-bool CapturedThread::ask_for_more_foreign_stack(size_t copied_bytes) const {
-  const uint32_t asked =
-      std::max(slot.foreign_bytes.load(std::memory_order_relaxed), shared::kDefaultForeignBytes);
-  // The samples of one drain were all cut at the size that was asked for before it.
-  if (copied_bytes + shared::kMinPageBytes < shared::kDefaultForeignBytes || copied_bytes >= shared::kMaxForeignBytes)
-    return false;
-  if (copied_bytes + shared::kMinPageBytes >= asked)
-    slot.foreign_bytes.store(std::min(2 * asked, shared::kMaxForeignBytes), std::memory_order_relaxed);
-  return true;
-}
-
 void CapturedThread::publish_outline(uint32_t generation, std::span<const shared::OutlineWord> words) const {
   process.region->region().publish_outline(slot_index, generation, words);
 }

@@ -56,9 +56,7 @@ struct CapturedThread {
   void take_slot_name();
   void take_kernel_name();
 
-  // These three tell the handler what to copy in later samples.
-  void add_link_flag(shared::LinkFlags flag) const { slot.link_flags.fetch_or(flag, std::memory_order_relaxed); }
-  bool ask_for_more_foreign_stack(size_t copied_bytes) const;  // false if that would not help
+  // Tells the handler what it need not copy in later samples.
   void publish_outline(uint32_t generation, std::span<const shared::OutlineWord> words) const;
 };
 

@@ -28,28 +28,6 @@ unwinding::Snapshot snapshot_of(const capture::CapturedSample& sample, uint64_t 
   return snapshot;
 }
 
-// Tells the handler which foreign stacks the thread's later samples will need.
-void guide_foreign_copies(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
-                          const unwinding::CallStack& calls) {
-  // A frame that overruns a copy ends within this distance. Any other address lies on another stack.
-  constexpr uint64_t kLargestFrameBytes = 1 << 20;
-  const bool on_own_stack = snapshot.stack.holds(snapshot.registers.sp());
-  const std::vector<unwinding::MemorySpan>& copies = snapshot.foreign_stacks;
-  const bool is_cut = calls.truncation == unwinding::Truncation::stack_not_copied;
-  if (is_cut) {
-    for (const unwinding::MemorySpan& copy : copies) {
-      if (calls.lacked_address.value - copy.start.value < copy.bytes.size() + kLargestFrameBytes &&
-          thread.ask_for_more_foreign_stack(copy.bytes.size())) {
-        return;
-      }
-    }
-    thread.add_link_flag(on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
-  } else if (!on_own_stack && !copies.empty() && calls.truncation == unwinding::Truncation::none) {
-    // The root's stack pointer may lie just past the end.
-    if (copies[0].holds(calls.checkpoints[0].sp - 1)) thread.add_link_flag(shared::kRootOnForeignStack);
-  }
-}
-
 }  // namespace
 
 // For a Process or a Thread.
@@ -182,7 +160,7 @@ StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, Th
       state.outline.review(outline_unwinder_, space, snapshot, state.memo.calls, time_ns))
     thread.publish_outline(state.outline.generation(), state.outline.words());
 
-  guide_foreign_copies(thread, snapshot, state.memo.calls);
+  state.foreign_stacks.review(thread, snapshot, state.memo.calls);
 
   unwinding::Truncation truncation = state.memo.calls.truncation;
   if (truncation == unwinding::Truncation::none) return stack;

@@ -11,6 +11,7 @@
 
 #include "collector/base/interner.h"
 #include "collector/capture/capture.h"
+#include "collector/recording/foreign_stack_guide.h"
 #include "collector/recording/held_samples.h"
 #include "collector/recording/outline_tracker.h"
 #include "collector/recording/stack_builder.h"
@@ -66,6 +67,7 @@ class ProfileRecorder {
     StackMemo memo;
     uint64_t unchanged_from = 0;  // of the stack image, since the sample in `memo`
     OutlineTracker outline;
+    ForeignStackGuide foreign_stacks;
     HeldSamples held;
     LatestSample latest;
     std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread

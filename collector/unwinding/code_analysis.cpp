@@ -63,6 +63,12 @@ void pop_arguments(FrameRule& rule, int64_t bytes) {
     offset = static_cast<int16_t>(std::max<int64_t>(offset - bytes, FrameRule::kLost));
 }
 
+bool is_local_variable(const Operand& operand) { return operand.is_memory_at(kFramePointer) && operand.value < 0; }
+
+bool has_restored_frame_pointer(const CodePath& path) {
+  return path.machine.value_of({Operand::Kind::reg, kFramePointer}) == path.machine.load(path.machine.sp().plus(-8));
+}
+
 void pass_call(CodePath& path, const CallSite& site) {
   std::erase_if(path.calls, [&](const PassedCall& call) { return call.sp == path.machine.sp(); });
   path.calls.push_back({path.machine.sp(), site});
@@ -96,6 +102,7 @@ class ReturnSearch {
     }
     if (returned_ && !(returned_past_jump_table_ && by_frame_)) return *returned_;
     if (by_frame_) return *by_frame_;
+    if (by_locals_) return *by_locals_;
     return past_indirect_call_ ? *past_indirect_call_ : by_tail_call_.value_or(FrameRule{});
   }
 
@@ -141,6 +148,11 @@ class ReturnSearch {
   }
 
   void execute(CodePath& path, const Instruction& instruction) {
+    if (is_generated_ && !by_locals_ && path.machine.value_of({Operand::Kind::reg, kFramePointer}) == SymbolicValue{kFramePointer} &&
+        (is_local_variable(instruction.first) || is_local_variable(instruction.second))) {
+      by_locals_ = SymbolicMachine().rule_at_new_frame();
+      by_locals_->cfa_is_least = kHasLinkRegister;
+    }
     const SymbolicValue before = path.machine.sp();
     path.machine.execute(instruction);
     const SymbolicValue after = path.machine.sp();
@@ -151,11 +163,11 @@ class ReturnSearch {
     if (by_frame_ || path.past_jump_table) return;
     if (sets_from(instruction, kFramePointer, kStackPointer) && path.calls.empty()) {
       by_frame_ = path.machine.rule_at_new_frame();
-      // The register only points to a local variable.
-      if (by_frame_ && returns_from_below_stack(*by_frame_)) by_frame_.reset();
-    } else if (path.frame_released && restores_frame_pointer(instruction)) {
+      } else if (path.frame_released && restores_frame_pointer(instruction)) {
       by_frame_ = path.machine.rule_at_return();
     }
+    // The register only points to a local variable, or as in SBCL to the record of a callee.
+    if (by_frame_ && returns_from_below_stack(*by_frame_)) by_frame_.reset();
     if (by_frame_) by_frame_->cfa_is_least = kHasLinkRegister;
   }
 
@@ -175,7 +187,7 @@ class ReturnSearch {
     } else if (destination.loaded && destination == path.machine.load(path.machine.sp().plus(-8))) {
       accept(path, path.machine.rule_at_jump(destination));  // it popped its return address
     } else {
-      if (!by_tail_call_ && !is_generated_ && depth_ == 0 && judge_calls(path) == Calls::returned) {
+      if (!by_tail_call_ && depth_ == 0 && (!is_generated_ || has_restored_frame_pointer(path)) && judge_calls(path) == Calls::returned) {
         by_tail_call_ = path.machine.rule_at_return();
         if (by_tail_call_) by_tail_call_->source = RuleSource::tail_call;
       }
@@ -216,6 +228,9 @@ class ReturnSearch {
     const SymbolicMachine& machine = path.machine;
     std::optional<FrameRule> rule =
         target.kind == Operand::Kind::reg ? machine.rule_at_jump(machine.value_of(target)) : machine.rule_at_return();
+    // PCRE2's routines move their return address into the frame that they share with their caller. In a file,
+    // such code is switching stacks.
+    if (rule && !is_generated_ && rule->return_register == FrameRule::kOnStack && rule->return_offset >= 0) rule.reset();
     if (rule && target.kind == Operand::Kind::constant) pop_arguments(*rule, target.value);
     if (calls == Calls::returned) {
       accept(path, rule);
@@ -250,6 +265,7 @@ class ReturnSearch {
   // In order of trust.
   std::optional<FrameRule> returned_;
   std::optional<FrameRule> by_frame_;  // from an instruction that sets up or releases a frame pointer
+  std::optional<FrameRule> by_locals_;  // from one that finds a variable through it
   std::optional<FrameRule> past_indirect_call_;
   std::optional<FrameRule> by_tail_call_;
   std::optional<SymbolicMachine> machine_at_return_;

@@ -136,7 +136,7 @@ std::optional<FrameRule> SymbolicMachine::rule_at_jump(SymbolicValue target) con
     rule.return_register = static_cast<uint8_t>(target.base);
   } else if (const int64_t slot = target.offset - cfa.offset; target.loaded && target.base == cfa.base &&
                                                               std::in_range<ReturnOffset>(slot) &&
-                                                              (kHasLinkRegister ? slot <= -8 : slot == -8)) {
+                                                              (kHasLinkRegister ? slot <= -8 : slot >= -8)) {
     rule.return_offset = static_cast<ReturnOffset>(slot);
   } else {
     return std::nullopt;

@@ -41,7 +41,7 @@ struct CopyPlan {
     const bool has_go = g_process.has_go.load(std::memory_order_relaxed);
     follows_links = on_own_stack ? has_go || (flags & shared::kLinksFromOwnStack) != 0
                                  : (flags & shared::kLinksFromForeignStack) != 0 ||
-                                       (!has_go && (flags & shared::kRootOnForeignStack) == 0);
+                                       (!has_go && (flags & shared::kNoLinksSoFar) == 0);
     first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links && !on_own_stack};
 
     const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);

@@ -25,7 +25,7 @@ inline constexpr uint32_t kMaxForeignBytes = 4 << 20;
 
 // What the collector has learnt of a thread's foreign stacks.
 enum LinkFlags : uint32_t {
-  kRootOnForeignStack = 1,  // as a coroutine has, so that there is no link to look for
+  kNoLinksSoFar = 1,  // the next overrules it
   kLinksFromForeignStack = 2,
   kLinksFromOwnStack = 4,
 };

@@ -38,13 +38,8 @@ CodeCopy::Page& CodeCopy::page_at(uint64_t address, const CodeReader& read) {
   return page;
 }
 
-FrameRule CodeCopy::rule_at(uint64_t pc, bool interrupted, const CodeReader& read) {
-  if (pages_.size() >= kMaxCodePages) pages_.clear();
-  Page& page = page_at(pc, read);
-  if (page.bytes.empty() || page.was_replaced_at(pc % kCodePageBytes)) return {};
-  const auto [known, is_new] = page.rules.try_emplace(2 * pc + (interrupted ? 1 : 0));
-  if (!is_new) return known->second;
-  elf::CodeView code([&](uint64_t address, std::span<std::byte> out) {
+elf::CodeView CodeCopy::view(const CodeReader& read) {
+  return elf::CodeView([this, &read](uint64_t address, std::span<std::byte> out) {
     size_t done = 0;
     while (done < out.size()) {
       const std::vector<std::byte>& bytes = page_at(address + done, read).bytes;
@@ -56,6 +51,20 @@ FrameRule CodeCopy::rule_at(uint64_t pc, bool interrupted, const CodeReader& rea
     }
     return done;
   });
+}
+
+bool CodeCopy::is_return_address(uint64_t address, const CodeReader& read) {
+  elf::CodeView code = view(read);
+  return page_at(address, read).rules.contains(2 * address) || call_before(code, address);
+}
+
+FrameRule CodeCopy::rule_at(uint64_t pc, bool interrupted, const CodeReader& read) {
+  if (pages_.size() >= kMaxCodePages) pages_.clear();
+  Page& page = page_at(pc, read);
+  if (page.bytes.empty() || page.was_replaced_at(pc % kCodePageBytes)) return {};
+  const auto [known, is_new] = page.rules.try_emplace(2 * pc + (interrupted ? 1 : 0));
+  if (!is_new) return known->second;
+  elf::CodeView code = view(read);
   return known->second = analyse_generated_code(code, pc, !interrupted);
 }
 

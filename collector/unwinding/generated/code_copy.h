@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collector/base/address.h"
+#include "collector/elf/code_view.h"
 #include "collector/unwinding/frame_rule.h"
 
 namespace prof::unwinding {
@@ -25,6 +26,9 @@ class CodeCopy {
   // Of kind `none` if the instructions do not tell, or may have been others at the time of the sample.
   FrameRule rule_at(uint64_t pc, bool interrupted, const CodeReader& read);
 
+  // Whether a call ends there, or a walk has come there as to a caller.
+  bool is_return_address(uint64_t address, const CodeReader& read);
+
   bool holds(uint64_t address, const CodeReader& read) { return !page_at(address, read).bytes.empty(); }
 
  private:
@@ -38,6 +42,7 @@ class CodeCopy {
   };
 
   Page& page_at(uint64_t address, const CodeReader& read);
+  elf::CodeView view(const CodeReader& read);
 
   std::unordered_map<uint64_t, Page> pages_;
   std::vector<std::byte> buffer_;

@@ -8,8 +8,30 @@ namespace {
 
 // A longer way to the frame record is not searched for return addresses.
 constexpr uint64_t kMaxScannedFrameBytes = 64 << 10;
-// Where HotSpot's interpreter keeps its caller's stack pointer, below its own CFA.
-constexpr uint64_t kSenderSpSlot = 24;
+// HotSpot's interpreter makes room in its caller's frame, and keeps the old stack pointer just below its frame
+// record. Below that is its own stack pointer during a call, or the distance to it. The adapter between the two
+// leaves the first copy of the return address behind.
+std::optional<uint64_t> hotspot_sender_sp(FrameState& state) {
+  const uint64_t sp = state.registers.sp();
+  uint64_t sender_sp = 0;
+  uint64_t last_sp = 0;
+  uint64_t first_copy = 0;
+  if (!state.read(sp - 24, sender_sp) || sender_sp - sp - 1 >= kMaxScannedFrameBytes || sender_sp % 8 != 0 ||
+      !state.read(sp - 32, last_sp) || !state.read(sender_sp - 8, first_copy)) {
+    return std::nullopt;
+  }
+  const bool is_interpreter = last_sp == 0 || sp - last_sp < kMaxScannedFrameBytes || -last_sp < kMaxScannedFrameBytes ||
+                              first_copy == state.registers.pc();
+  return is_interpreter ? std::optional(sender_sp) : std::nullopt;
+}
+
+// Whether the rule finds the caller where the frame pointer does.
+bool agrees_with_frame_pointer(FrameState& state, const FrameRule& rule) {
+  uint64_t frame = 0;
+  return rule.cfa_register == kStackPointer && !rule.cfa_is_loaded && (rule.saved_mask & 1) != 0 &&
+         state.get(kFramePointer, frame) &&
+         frame == state.registers.sp() + static_cast<uint64_t>(int64_t{rule.cfa_offset} + rule.saved_at[0]);
+}
 
 // Whether a word from the stack pointer up to the frame record meets the condition, or cannot be read.
 template <class Condition>
@@ -52,15 +74,11 @@ bool Stepper::try_generated_step(FrameState& state, Step step) {
 // A frame record does not tell where its caller's frame ends, if the callee has moved its arguments.
 bool Stepper::step_by_generated_rule(FrameState& state, const FrameRule& rule, bool follows_record) {
   const auto step = [&](FrameState& frame) { return step_by_offsets(frame, rule); };
-  const uint64_t sp = state.registers.sp();
-  uint64_t sender_sp = 0;
-  if (follows_record && rule.cfa_register == kStackPointer && state.read(sp - kSenderSpSlot, sender_sp) &&
-      sender_sp - sp - 1 < kMaxScannedFrameBytes && sender_sp % 8 == 0) {
+  if (follows_record && rule.cfa_register == kStackPointer && !agrees_with_frame_pointer(state, rule)) {
     FrameState other = state;
-    other.registers.set(kStackPointer, sender_sp);
-    if (try_generated_step(other, step) && is_return_address(other.registers.pc())) {
-      FrameState plain = state;
-      if (try_generated_step(plain, step) && is_return_address(plain.registers.pc())) return false;
+    const std::optional<uint64_t> sender_sp = hotspot_sender_sp(other);
+    if (sender_sp) other.registers.set(kStackPointer, *sender_sp);
+    if (sender_sp && try_generated_step(other, step) && is_return_address(other.registers.pc())) {
       state = other;
       return true;
     }
@@ -78,6 +96,7 @@ bool Stepper::step_in_generated_code(FrameState& state) {
   GeneratedCode* code = options_.generated;
   if (code == nullptr) return by_frame_pointer(state);
   const bool follows_record = std::exchange(state.from_frame_record, false);
+  state.lacked_register.reset();
   const bool interrupted = state.interrupted;
   const uint64_t pc = state.registers.pc();
 
@@ -101,15 +120,12 @@ bool Stepper::step_in_generated_code(FrameState& state) {
   }
 
   const FrameRule rule = code->instructions().rule_at(pc, interrupted, options_.read_code);
-  if (rule.kind == RuleKind::offsets && rule.source == RuleSource::analysis) {
-    stop_cause_ = Truncation::none;
+  if (rule.kind == RuleKind::offsets && (rule.source == RuleSource::analysis || agrees_with_frame_pointer(state, rule))) {
     if (step_by_generated_rule(state, rule, follows_record)) return true;
-    const bool lacks_input = stop_cause_ == Truncation::unknown_register || stop_cause_ == Truncation::stack_not_copied;
-    return stop(lacks_input ? stop_cause_ : Truncation::no_frame_pointer);
   }
   // An interpreter's jump looks the same as a tail call, so this is no way into native code, whose old return
   // addresses lie all over the stack. A link register always holds a return address, and so proves nothing.
-  if (rule.kind == RuleKind::offsets && rule.return_register != kLinkRegister) {
+  if (rule.source == RuleSource::tail_call && interrupted && rule.return_register != kLinkRegister) {
     FrameState caller = state;
     if (step_by_analysis(caller, rule) && !locate(caller).in_module()) {
       state = caller;
@@ -118,15 +134,19 @@ bool Stepper::step_in_generated_code(FrameState& state) {
     }
   }
 
-  // If the code has left the frame pointer alone, the step would skip the native frame that entered it.
-  const auto is_entrance = [this](uint64_t word) {
+  // If the code has left the frame pointer alone, the step would skip frames: the native one that entered it, or
+  // generated ones that have saved the same frame pointer.
+  const auto shows_other_frame = [&, below = uint64_t{0}](uint64_t word) mutable {
     const FrameSite site = locate(word, false);
+    if (std::exchange(below, word) == state.registers.values[kFramePointer] && site.mapping != nullptr && !site.in_module())
+      return word != pc && code->instructions().is_return_address(word, options_.read_code);
     return site.in_module() && !site.rule.planted && may_have_entered_generated_code(word);
   };
-  if (!any_word_below_record(state, is_entrance) && try_generated_step(state, by_frame_pointer)) {
+  if (!any_word_below_record(state, shows_other_frame) && try_generated_step(state, by_frame_pointer)) {
     state.is_guessed = true;
     return true;
   }
+  if (state.lacked_register) return stop(Truncation::unknown_register);
   return stop(code->instructions().holds(pc, options_.read_code) ? Truncation::no_frame_pointer
                                                                  : Truncation::code_not_read);
 }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "collector/capture/captured_thread.h"
+#include "collector/unwinding/call_stack.h"
+#include "collector/unwinding/snapshot.h"
+
+namespace prof::recording {
+
+// Tells one thread's handler how much of foreign stacks to copy, and whether to look for links between them.
+// The handler looks until it is told that this is in vain, so that the first samples are whole too.
+class ForeignStackGuide {
+ public:
+  void review(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+              const unwinding::CallStack& calls);
+
+ private:
+  bool ask_for_more(const capture::CapturedThread& thread, size_t copied_bytes);
+  void add_flag(const capture::CapturedThread& thread, shared::LinkFlags flag);
+
+  uint32_t flags_ = 0;
+  uint32_t asked_bytes_ = shared::kDefaultForeignBytes;
+  uint32_t samples_without_link_ = 0;
+};
+
+}  // namespace prof::recording
