@@ -106,7 +106,8 @@ std::vector<std::string> statement_of(const Summary& summary, const Quality& qua
   if (quality.samples + quality.wait_samples > 0) {
     whole += fmt::format(", {} of stacks complete", format_percent(quality.complete_stacks));
     if (quality.stacks_with_gap > 0)
-      whole += fmt::format(" and {} with a {}", format_percent(quality.stacks_with_gap), marker_function(Marker::gap).name);
+      whole += fmt::format(" and {} with a {}", format_percent(quality.stacks_with_gap),
+                           marker_function(Marker::gap).name);
     whole += fmt::format(", {} of frames named", format_percent(quality.named_frames));
   }
   lines.push_back(whole);

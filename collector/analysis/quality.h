@@ -27,8 +27,8 @@ struct Quality {
   double complete_stacks = 1;  // this and the next two are fractions of all samples
   double stacks_with_gap = 0;  // these have their root, but lack frames further in
   double truncated_stacks = 0;
-  double named_frames = 1;     // the fraction of their machine frames that have a name
-  uint64_t processes = 0;      // a process that calls exec counts once
+  double named_frames = 1;  // the fraction of their machine frames that have a name
+  uint64_t processes = 0;   // a process that calls exec counts once
   uint64_t threads = 0;
 
   // A few lines that give the figures above.

@@ -18,12 +18,14 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
   // In generated code, a missing word is more likely a wrong guess.
   if (calls.truncation == unwinding::Truncation::stack_not_copied && calls.beyond_gap == 0) {
     for (const unwinding::MemorySpan& copy : snapshot.foreign_stacks) {
-      if (calls.lacked_address.value - copy.end() + 8 < kLargestForeignFrameBytes && ask_for_more(thread, copy.bytes.size()))
+      if (calls.lacked_address.value - copy.end() + 8 < kLargestForeignFrameBytes &&
+          ask_for_more(thread, copy.bytes.size()))
         return;
     }
     return add_flag(thread, on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
   }
-  if (on_own_stack || snapshot.foreign_stacks.empty() || (flags_ & shared::kLinksFromForeignStack) != 0) return;
+  if (on_own_stack || snapshot.foreign_stacks.empty() || (flags_ & shared::kLinksFromForeignStack) != 0)
+    return;
 
   // A frame's stack pointer may lie just past the end of its callee's copy.
   const unwinding::MemorySpan& first = snapshot.foreign_stacks[0];
@@ -33,12 +35,14 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
     // The handler always looks for the stack that a signal interrupted.
     if (frame.interrupted) return;
     if (snapshot.stack.holds(frame.sp - 1)) break;
-    if (frame.sp - first.start.value > first.bytes.size()) return add_flag(thread, shared::kLinksFromForeignStack);
+    if (frame.sp - first.start.value > first.bytes.size())
+      return add_flag(thread, shared::kLinksFromForeignStack);
     // The copy grew by itself, which it does only while the handler looks for links.
     if (frame.sp - first.start.value > asked_bytes_) ask_for_more(thread, asked_bytes_);
   }
   const bool is_coroutine = is_complete && first.holds(calls.checkpoints[0].sp - 1);
-  if (is_coroutine || ++samples_without_link_ == kSamplesBeforeGivingUp) add_flag(thread, shared::kNoLinksSoFar);
+  if (is_coroutine || ++samples_without_link_ == kSamplesBeforeGivingUp)
+    add_flag(thread, shared::kNoLinksSoFar);
 }
 
 // False if the copy ended for another reason than its limit.

@@ -62,7 +62,9 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});
                  },
-                 [&](capture::FramesRegistered& frames) { stacks_.register_frames(event.process, frames, event.time_ns); },
+                 [&](capture::FramesRegistered& frames) {
+                   stacks_.register_frames(event.process, frames, event.time_ns);
+                 },
                  [&](capture::SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
              },
              event.what);

@@ -53,7 +53,8 @@ void StackBuilder::start_process(ProcessId process, ProcessId forked_from, int64
   code.generated.registered() = processes_.at(forked_from).generated.registered();
 }
 
-void StackBuilder::register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns) {
+void StackBuilder::register_frames(ProcessId process, const capture::FramesRegistered& frames,
+                                   int64_t time_ns) {
   unwinding::RegisteredFrames& registered = processes_.at(process).generated.registered();
   if (frames.bytes.empty()) return registered.withdraw(frames.key, time_ns);
   registered.add(unwinding::FrameTable::of_eh_frame(frames.bytes, frames.address), frames.key, time_ns);

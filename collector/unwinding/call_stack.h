@@ -54,7 +54,6 @@ struct WalkCheckpoint {
   bool has_frame_pointer = false;
   bool has_base_register = false;
   bool interrupted = false;
-  
 
   friend bool operator==(const WalkCheckpoint&, const WalkCheckpoint&) = default;
 };

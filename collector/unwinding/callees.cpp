@@ -24,7 +24,8 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_
     pending.pop_back();
     if (callees.include(target)) continue;
     const CodeMapping* mapping = stepper.space().find({target});
-    if (mapping == nullptr || !mapping->module || callees.functions.size() == kMaxTailCalledFunctions) return false;
+    if (mapping == nullptr || !mapping->module || callees.functions.size() == kMaxTailCalledFunctions)
+      return false;
     UnwindModule& module = *mapping->module;
     const ElfAddress address{target - mapping->bias};
     elf::CodeView code(module.elf());
@@ -38,7 +39,8 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_
     }
     const std::optional<elf::ElfRange> function = module.function_at(address);
     if (!function) return false;
-    callees.functions.push_back({{function->start.value + mapping->bias}, {function->end.value + mapping->bias}});
+    callees.functions.push_back(
+        {{function->start.value + mapping->bias}, {function->end.value + mapping->bias}});
     if (target == entry && !callees.include(return_address)) {
       const FrameRule declared = module.cfi_rule_at(address);
       callees.is_interpreter = declared.kind == RuleKind::offsets && !declared.is_entry_state();
@@ -54,7 +56,8 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_
 }  // namespace
 
 bool Callees::include(uint64_t address) const {
-  return may_be_any || std::ranges::any_of(functions, [address](elf::ElfRange range) { return range.holds(address); });
+  return may_be_any ||
+         std::ranges::any_of(functions, [address](elf::ElfRange range) { return range.holds(address); });
 }
 
 const Callees& CalleeCache::of(const Stepper& stepper, const FrameSite& site, uint64_t return_address) {

@@ -16,8 +16,8 @@ struct Callees {
   std::vector<elf::ElfRange> functions;  // in run-time addresses
   bool may_be_any = false;               // some call or jump goes through a pointer
   bool may_be_generated = false;
-  // The call goes to assembly that has one unwind entry for many routines, as the interpreters of JIT compilers
-  // do. Those jump to generated code with their frame in place.
+  // The call goes to assembly that has one unwind entry for many routines, as the interpreters of JIT
+  // compilers do. Those jump to generated code with their frame in place.
   bool is_interpreter = false;
 
   bool include(uint64_t address) const;

@@ -18,6 +18,8 @@ constexpr uint64_t kJumpBytes = 8;
 
 // Whether a callee returns is asked this many calls deep.
 constexpr int kMaxCalleeDepth = 3;
+// Each branch copies them.
+constexpr size_t kMaxPassedCalls = 32;
 
 struct PassedCall {
   SymbolicValue sp;
@@ -27,7 +29,7 @@ struct PassedCall {
 struct CodePath {
   uint64_t address = 0;
   SymbolicMachine machine;
-  std::vector<PassedCall> calls;  // the last at each stack pointer
+  std::vector<PassedCall> calls;  // the first few
   bool just_called = false;
   bool just_popped = false;     // the last change to the stack pointer raised it
   bool frame_released = false;  // the stack pointer was taken from the frame pointer
@@ -50,7 +52,8 @@ bool restores_frame_pointer(const Instruction& instruction) {
 }
 
 bool returns_from_below_stack(const FrameRule& rule) {
-  return rule.cfa_register == kStackPointer && !rule.cfa_is_loaded && int64_t{rule.cfa_offset} + rule.return_offset < 0;
+  return rule.cfa_register == kStackPointer && !rule.cfa_is_loaded &&
+         int64_t{rule.cfa_offset} + rule.return_offset < 0;
 }
 
 // `ret $n` also takes the arguments off the stack.
@@ -63,27 +66,34 @@ void pop_arguments(FrameRule& rule, int64_t bytes) {
     offset = static_cast<int16_t>(std::max<int64_t>(offset - bytes, FrameRule::kLost));
 }
 
-bool is_local_variable(const Operand& operand) { return operand.is_memory_at(kFramePointer) && operand.value < 0; }
+bool is_local_variable(const Operand& operand) {
+  return operand.is_memory_at(kFramePointer) && operand.value < 0;
+}
 
 bool has_restored_frame_pointer(const CodePath& path) {
-  return path.machine.value_of({Operand::Kind::reg, kFramePointer}) == path.machine.load(path.machine.sp().plus(-8));
+  return path.machine.value_of({Operand::Kind::reg, kFramePointer}) ==
+         path.machine.load(path.machine.sp().plus(-8));
 }
 
 void pass_call(CodePath& path, const CallSite& site) {
-  std::erase_if(path.calls, [&](const PassedCall& call) { return call.sp == path.machine.sp(); });
-  path.calls.push_back({path.machine.sp(), site});
+  const auto is_alike = [&](const PassedCall& call) {
+    return call.sp == path.machine.sp() && call.site.target == site.target && call.site.slot == site.slot;
+  };
+  if (path.calls.size() < kMaxPassedCalls && std::ranges::none_of(path.calls, is_alike))
+    path.calls.push_back({path.machine.sp(), site});
   path.just_called = true;
 }
 
 class ReturnSearch {
  public:
-  enum class Reach : uint8_t { next_instructions, sure_paths, all_paths, generated_code };
+  enum class Reach : uint8_t { next_instructions, next_return, sure_paths, all_paths, generated_code };
 
   ReturnSearch(elf::CodeView& code, Reach reach)
       : code_(code),
-        look_ahead_(reach == Reach::next_instructions),
+        look_ahead_(reach == Reach::next_instructions || reach == Reach::next_return),
+        takes_tail_calls_(reach != Reach::next_return),
         follows_tables_(reach == Reach::all_paths),
- is_generated_(reach == Reach::generated_code),
+        is_generated_(reach == Reach::generated_code),
         budget_(look_ahead_ ? kLookAheadBudget : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
@@ -108,8 +118,9 @@ class ReturnSearch {
 
   // On the path that gave the rule, if that went to a return.
   SymbolicValue value_at_return(unsigned number) const {
-    return machine_at_return_ ? machine_at_return_->value_of({Operand::Kind::reg, static_cast<uint8_t>(number)})
-                              : SymbolicValue{};
+    return machine_at_return_
+               ? machine_at_return_->value_of({Operand::Kind::reg, static_cast<uint8_t>(number)})
+               : SymbolicValue{};
   }
 
  private:
@@ -148,7 +159,8 @@ class ReturnSearch {
   }
 
   void execute(CodePath& path, const Instruction& instruction) {
-    if (is_generated_ && !by_locals_ && path.machine.value_of({Operand::Kind::reg, kFramePointer}) == SymbolicValue{kFramePointer} &&
+    if (is_generated_ && !by_locals_ &&
+        path.machine.value_of({Operand::Kind::reg, kFramePointer}) == SymbolicValue{kFramePointer} &&
         (is_local_variable(instruction.first) || is_local_variable(instruction.second))) {
       by_locals_ = SymbolicMachine().rule_at_new_frame();
       by_locals_->cfa_is_least = kHasLinkRegister;
@@ -163,7 +175,7 @@ class ReturnSearch {
     if (by_frame_ || path.past_jump_table) return;
     if (sets_from(instruction, kFramePointer, kStackPointer) && path.calls.empty()) {
       by_frame_ = path.machine.rule_at_new_frame();
-      } else if (path.frame_released && restores_frame_pointer(instruction)) {
+    } else if (path.frame_released && restores_frame_pointer(instruction)) {
       by_frame_ = path.machine.rule_at_return();
     }
     // The register only points to a local variable, or as in SBCL to the record of a callee.
@@ -183,11 +195,12 @@ class ReturnSearch {
       return true;
     }
     if (target.kind == Operand::Kind::global) {  // a tail call through the GOT
-      if (depth_ == 0) finish(path, just_called);
+      if (takes_tail_calls_) finish(path, just_called);
     } else if (destination.loaded && destination == path.machine.load(path.machine.sp().plus(-8))) {
       accept(path, path.machine.rule_at_jump(destination));  // it popped its return address
     } else {
-      if (!by_tail_call_ && depth_ == 0 && (!is_generated_ || has_restored_frame_pointer(path)) && judge_calls(path) == Calls::returned) {
+      if (!by_tail_call_ && takes_tail_calls_ && (!is_generated_ || has_restored_frame_pointer(path)) &&
+          judge_calls(path) == Calls::returned) {
         by_tail_call_ = path.machine.rule_at_return();
         if (by_tail_call_) by_tail_call_->source = RuleSource::tail_call;
       }
@@ -209,28 +222,39 @@ class ReturnSearch {
   // passed a call that never returns and gone on through the whole of the function that follows. With a link
   // register such a path has lost its return address, and so gives no rule.
   Calls judge_calls(const CodePath& path) {
-    const auto call = std::ranges::find(path.calls, path.machine.sp(), &PassedCall::sp);
-    if (kHasLinkRegister || call == path.calls.end()) return Calls::returned;
-    if (!call->site.target) return call->site.slot ? Calls::ran_into_next_function : Calls::perhaps_returned;
-    if (depth_ == kMaxCalleeDepth) return Calls::ran_into_next_function;
+    Calls verdict = Calls::returned;
+    for (const PassedCall& call : path.calls) {
+      if (kHasLinkRegister || call.sp != path.machine.sp()) continue;
+      if (call.site.slot || (call.site.target && !returns(*call.site.target)))
+        return Calls::ran_into_next_function;
+      if (!call.site.target) verdict = Calls::perhaps_returned;
+    }
+    return verdict;
+  }
+
+  bool returns(uint64_t function) {
+    if (depth_ == kMaxCalleeDepth) return false;
     ReturnSearch callee(code_, is_generated_ ? Reach::generated_code : Reach::sure_paths);
     callee.depth_ = depth_ + 1;
+    callee.takes_tail_calls_ = false;
     callee.budget_ = budget_ / 2;
     budget_ -= callee.budget_;
-    const bool returns = callee.run(*call->site.target, false).is_entry_state() && callee.machine_at_return_;
+    const bool found = callee.run(function, false).is_entry_state() && callee.machine_at_return_;
     budget_ += callee.budget_;
-    return returns ? Calls::returned : Calls::ran_into_next_function;
+    return found;
   }
 
   void finish(const CodePath& path, bool just_called, const Operand& target = {}) {
     const Calls calls = just_called && path.calls.size() == 1 ? Calls::returned : judge_calls(path);
     if (calls == Calls::ran_into_next_function) return;
     const SymbolicMachine& machine = path.machine;
-    std::optional<FrameRule> rule =
-        target.kind == Operand::Kind::reg ? machine.rule_at_jump(machine.value_of(target)) : machine.rule_at_return();
+    std::optional<FrameRule> rule = target.kind == Operand::Kind::reg
+                                        ? machine.rule_at_jump(machine.value_of(target))
+                                        : machine.rule_at_return();
     // PCRE2's routines move their return address into the frame that they share with their caller. In a file,
     // such code is switching stacks.
-    if (rule && !is_generated_ && rule->return_register == FrameRule::kOnStack && rule->return_offset >= 0) rule.reset();
+    if (rule && !is_generated_ && rule->return_register == FrameRule::kOnStack && rule->return_offset >= 0)
+      rule.reset();
     if (rule && target.kind == Operand::Kind::constant) pop_arguments(*rule, target.value);
     if (calls == Calls::returned) {
       accept(path, rule);
@@ -252,6 +276,7 @@ class ReturnSearch {
 
   elf::CodeView& code_;
   bool look_ahead_;
+  bool takes_tail_calls_;
   bool follows_tables_;
   bool is_generated_;
   int budget_;
@@ -264,7 +289,7 @@ class ReturnSearch {
 
   // In order of trust.
   std::optional<FrameRule> returned_;
-  std::optional<FrameRule> by_frame_;  // from an instruction that sets up or releases a frame pointer
+  std::optional<FrameRule> by_frame_;   // from an instruction that sets up or releases a frame pointer
   std::optional<FrameRule> by_locals_;  // from one that finds a variable through it
   std::optional<FrameRule> past_indirect_call_;
   std::optional<FrameRule> by_tail_call_;
@@ -283,17 +308,23 @@ FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address) {
 }
 
 FrameRule analyse_generated_code(elf::CodeView& code, uint64_t address, bool is_return_address) {
-  const FrameRule rule = ReturnSearch(code, ReturnSearch::Reach::generated_code).run(address, is_return_address);
+  const FrameRule rule =
+      ReturnSearch(code, ReturnSearch::Reach::generated_code).run(address, is_return_address);
   if (rule.kind != RuleKind::none || is_return_address) return rule;
   FrameRule guess = analyse_next_instructions(code, address);
   guess.source = RuleSource::tail_call;
   return guess.kind == RuleKind::offsets ? guess : FrameRule{};
 }
 
-SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address, unsigned number) {
+SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address,
+                               unsigned number) {
   ReturnSearch search(code, ReturnSearch::Reach::all_paths);
   search.run(address, is_return_address);
   return search.value_at_return(number);
+}
+
+FrameRule analyse_next_return(elf::CodeView& code, uint64_t address) {
+  return ReturnSearch(code, ReturnSearch::Reach::next_return).run(address, false);
 }
 
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address) {

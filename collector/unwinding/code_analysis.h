@@ -20,10 +20,14 @@ FrameRule analyse_sure_paths(elf::CodeView& code, uint64_t address);
 FrameRule analyse_generated_code(elf::CodeView& code, uint64_t address, bool is_return_address);
 
 // What a register will hold when the function returns.
-SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address, unsigned number);
+SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_return_address,
+                               unsigned number);
 
 // Looks only a few instructions ahead, up to the first call, and so is cheap enough for each sample. The
 // kind is `switched_stack` if they return to an address that they push themselves.
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address);
+
+// The same, but it takes no jump for a tail call.
+FrameRule analyse_next_return(elf::CodeView& code, uint64_t address);
 
 }  // namespace prof::unwinding

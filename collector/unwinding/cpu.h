@@ -58,7 +58,8 @@ bool is_in_entry_code(elf::CodeView& code, uint64_t entry, uint64_t address);
 // cfi_quirks.cpp
 
 // The rule that unwind information declares, or one from the instructions where they show it to be wrong.
-FrameRule reconsider(const FrameRule& declared, UnwindModule& module, elf::CodeView& code, uint64_t pc, bool interrupted);
+FrameRule reconsider(const FrameRule& declared, UnwindModule& module, elf::CodeView& code, uint64_t pc,
+                     bool interrupted);
 
 // The value of a register that unwind information may name, but that no sample holds.
 std::optional<uint64_t> constant_register(uint64_t number);

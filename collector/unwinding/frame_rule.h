@@ -77,13 +77,15 @@ struct FrameRule {
         return false;
     }
     return kind == RuleKind::offsets && cfa_register == kStackPointer && return_register == kOnStack &&
-           !interrupts_caller && !cfa_is_loaded && inside(return_offset) && return_offset == plain_return_offset();
+           !interrupts_caller && !cfa_is_loaded && inside(return_offset) &&
+           return_offset == plain_return_offset();
   }
 
   bool is_entry_state() const {
     constexpr FrameRule kEntry = at_entry();
     return kind == kEntry.kind && cfa_register == kEntry.cfa_register && cfa_offset == kEntry.cfa_offset &&
-           return_register == kEntry.return_register && return_offset == kEntry.return_offset && !cfa_is_loaded;
+           return_register == kEntry.return_register && return_offset == kEntry.return_offset &&
+           !cfa_is_loaded;
   }
 };
 

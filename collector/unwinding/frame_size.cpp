@@ -109,7 +109,8 @@ std::optional<int64_t> fixed_frame_size(elf::CodeView& code, elf::ElfRange funct
 
 FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function) {
   FunctionExits exits;
-  // A jump through a table has the frame in place. Compilers put a few moves between an epilogue and its jump.
+  // A jump through a table has the frame in place. Compilers put a few moves between an epilogue and its
+  // jump.
   bool after_epilogue = true;
   bool has_frame = false;
   uint64_t address = function.start.value;

@@ -12,8 +12,8 @@ namespace prof::unwinding {
 struct FrameState {
   const Snapshot* snapshot = nullptr;
   Registers registers;
-  bool interrupted = true;     // the pc is that of the next instruction to run, not a return address
-  bool self_contained = true;  // cleared by get() and read()
+  bool interrupted = true;         // the pc is that of the next instruction to run, not a return address
+  bool self_contained = true;      // cleared by get() and read()
   bool from_frame_record = false;  // the last step was, so the frame may begin above the stack pointer
   bool is_guessed = false;         // a step was made that only the walk's further success bears out
   std::optional<unsigned> lacked_register;  // the last that get() failed to give
@@ -33,7 +33,8 @@ struct FrameState {
 
   bool read(uint64_t address, uint64_t& word) {
     if (address < registers.sp() || !snapshot->stack.holds(address, sizeof word)) self_contained = false;
-    if (snapshot->read(address, word) || (snapshot->read_elsewhere && snapshot->read_elsewhere(address, word)))
+    if (snapshot->read(address, word) ||
+        (snapshot->read_elsewhere && snapshot->read_elsewhere(address, word)))
       return true;
     lacked_address = address;
     return false;

@@ -38,8 +38,8 @@ std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, 
   const std::optional<int32_t> size = table.frame_size(*function, address);
   if (!size) return std::nullopt;
   FrameRule rule = go_frame_rule(*size);
-  // Go preserves no register but the frame pointer, and the table does not say when that has been saved. In an
-  // interrupted frame it may therefore be left pointing to that frame's own record.
+  // Go preserves no register but the frame pointer, and the table does not say when that has been saved. In
+  // an interrupted frame it may therefore be left pointing to that frame's own record.
   for (size_t i = kHasLinkRegister ? 0 : 1; i < kCalleeSaved.size(); ++i) rule.save(i, FrameRule::kLost);
   if (!kHasLinkRegister && is_return_address && *size > 0) rule.save(0, -16);
   // A signal handler makes the interrupted code appear to have called these.
@@ -52,7 +52,8 @@ std::optional<FrameRule> go_rule(const elf::GoTable& table, ElfAddress address, 
 // points to the caller's, and the return address lies as far below as the caller's frame is large.
 bool step_over_go_switch(Stepper& stepper, FrameState& state, const FrameSite& site) {
   const uint64_t sp = state.registers.sp();
-  const std::optional<uint64_t> function = start_of_go_function(site, state.registers.pc() - (state.interrupted ? 0 : 1));
+  const std::optional<uint64_t> function =
+      start_of_go_function(site, state.registers.pc() - (state.interrupted ? 0 : 1));
   uint64_t frame = 0;
   if (!function || !state.get(kFramePointer, frame)) return false;
   if (frame < sp && state.snapshot->is_one_stack(frame, sp) && !state.read(frame, frame)) return false;
@@ -72,11 +73,12 @@ bool step_over_go_switch(Stepper& stepper, FrameState& state, const FrameSite& s
 
   // Earlier calls from other frames at this depth have left their return addresses too.
   std::optional<std::pair<uint64_t, uint64_t>> found;
-  for (uint64_t slot = frame - 8, word = 0; frame - slot <= kMaxGoCallerBytes && state.snapshot->read(slot, word);
-       slot -= 8) {
+  for (uint64_t slot = frame - 8, word = 0;
+       frame - slot <= kMaxGoCallerBytes && state.snapshot->read(slot, word); slot -= 8) {
     const FrameSite caller = stepper.locate(word, false);
     if (!caller.in_module() || caller.rule.kind != RuleKind::offsets ||
-        slot + static_cast<uint64_t>(caller.rule.cfa_offset) != frame + 8 || targets.call_target(caller, word) != function ||
+        slot + static_cast<uint64_t>(caller.rule.cfa_offset) != frame + 8 ||
+        targets.call_target(caller, word) != function ||
         (owner && start_of_go_function(caller, word - 1) != owner)) {
       continue;
     }

@@ -1,7 +1,7 @@
-// Unwritten parts of a stack hold old return addresses, often whole chains of them that unwind to the root. So
-// the search goes the other way. The root is live, and so is the one frame that a live frame's call can have
-// led to. A call through a pointer may have gone to the generated code, with dead frames lying within its own.
-// The search passes such a call only on the way to one that is known to enter generated code.
+// Unwritten parts of a stack hold old return addresses, often whole chains of them that unwind to the root.
+// So the search goes the other way. The root is live, and so is the one frame that a live frame's call can
+// have led to. A call through a pointer may have gone to the generated code, with dead frames lying within
+// its own. The search passes such a call only on the way to one that is known to enter generated code.
 #include "collector/unwinding/native_callers.h"
 
 #include <map>
@@ -19,6 +19,12 @@ constexpr size_t kMaxTrialSteps = 16;
 // libc reaches main or a thread's function through up to this many frames, by calls through pointers.
 constexpr size_t kMaxStartUpFrames = 3;
 
+// Before glibc 2.34, threads start in a library of their own.
+bool is_libc(UnwindModule& module) {
+  return module.elf().header().e_type == ET_DYN &&
+         (module.address_of("__libc_start_main") || module.address_of("__pthread_key_create"));
+}
+
 // All frames on the stack, live or dead, that unwind to the root.
 class FrameTree {
  public:
@@ -35,22 +41,23 @@ class FrameTree {
     }
   }
 
-  std::vector<Registers> certain_frames() {
+  std::vector<Registers> certain_frames(uint64_t broken_pc) {
     std::vector<Registers> frames;
     size_t certain = 0;
-    const UnwindModule* libc = nullptr;
     bool in_start_up = true;
     bool in_doubt = false;
     for (size_t index = nodes_.empty() ? kNoNode : 0; index != kNoNode; index = only_callee_of(index)) {
       const Node& node = nodes_[index];
       const CodeMapping& mapping = *node.site.mapping;
-      if (frames.size() == 1) libc = mapping.module.get();
-      in_start_up &= frames.empty() || (frames.size() < kMaxStartUpFrames && mapping.module.get() == libc);
+      in_start_up &= frames.empty() || (frames.size() < kMaxStartUpFrames && is_libc(*mapping.module));
       frames.push_back(node.registers);
       const bool is_entrance = mapping.module->enters_generated_code({node.registers.pc() - mapping.bias});
       if (is_entrance || callees_of(node).is_interpreter) in_doubt = false;
       if (!in_doubt) certain = frames.size();
-      if (is_entrance) break;
+      // If the call has led to the frame that could not be left, any other one inside it is dead.
+      if (const Callees& callees = callees_of(node);
+          is_entrance || (!callees.may_be_generated && callees.include(broken_pc)))
+        break;
       in_doubt |= !in_start_up && callees_of(node).may_be_generated;
     }
     frames.resize(certain);
@@ -74,7 +81,8 @@ class FrameTree {
   // False if the word is no return address, or its frame does not unwind to the root.
   bool add_chain_from(uint64_t slot, uint64_t word) {
     FrameState state{&snapshot_, Registers::from_sp_and_pc(slot + 8, word), false};
-    if (const FrameSite site = stepper_.locate(state); !site.in_module() || !site.rule.can_be_returned_to) return false;
+    if (const FrameSite site = stepper_.locate(state); !site.in_module() || !site.rule.can_be_returned_to)
+      return false;
     if (uint64_t frame = 0; kHasLinkRegister && snapshot_.read(slot - 8, frame)) {
       state.registers.set(kFramePointer, frame);
       stepper_.settle_stack_pointer(state);
@@ -86,7 +94,8 @@ class FrameTree {
       const FrameSite site = stepper_.locate(state);
       if (!site.in_module() || !site.rule.can_be_returned_to) return false;
       chain_.push_back({state.registers, site, state.interrupted});
-      if (site.rule.kind == RuleKind::root) return nodes_.empty() && !site.rule.planted && attach_chain(kNoNode);
+      if (site.rule.kind == RuleKind::root)
+        return nodes_.empty() && !site.rule.planted && attach_chain(kNoNode);
       if (!step(state, site)) return false;
     }
     return false;
@@ -148,10 +157,11 @@ class FrameTree {
 
 }  // namespace
 
-std::vector<Registers> find_native_callers(Stepper& stepper, const Snapshot& snapshot, uint64_t sp) {
+std::vector<Registers> find_native_callers(Stepper& stepper, const Snapshot& snapshot,
+                                           const WalkCheckpoint& broken) {
   FrameTree tree(stepper, snapshot);
-  tree.grow_down_to(snapshot.stack.holds(sp) ? sp : snapshot.stack.start.value);
-  return tree.certain_frames();
+  tree.grow_down_to(snapshot.stack.holds(broken.sp) ? broken.sp : snapshot.stack.start.value);
+  return tree.certain_frames(broken.interrupted ? broken.pc : broken.pc - 1);
 }
 
 }  // namespace prof::unwinding

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "collector/unwinding/callees.h"
 #include "collector/unwinding/go_frames.h"
 
 namespace prof::unwinding {
@@ -39,7 +40,8 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
   if (rule.cfa_register != kStackPointer && !state.get(rule.cfa_register, cfa)) {
     return stop(Truncation::unknown_register);
   }
-  if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.cfa_slot); rule.cfa_is_loaded && !state.read(slot, cfa))
+  if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.cfa_slot);
+      rule.cfa_is_loaded && !state.read(slot, cfa))
     return stop_at_unreadable(state, slot);
   cfa += static_cast<uint64_t>(rule.cfa_offset);
   uint64_t pc = 0;
@@ -47,7 +49,8 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
     if (!state.get(rule.return_register, pc)) return stop(Truncation::unknown_register);
   } else if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.return_offset); !state.read(slot, pc)) {
     return stop_at_unreadable(state, slot);
-  } else if (cfa <= sp && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded && rule.return_offset < 0) {
+  } else if (cfa <= sp && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded &&
+             rule.return_offset < 0) {
     return stop(Truncation::implausible_frame);
   }
   for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
@@ -165,7 +168,13 @@ bool Stepper::step_by_frame_pointer(FrameState& state, Truncation failure) {
       failure == Truncation::no_unwind_rule)
     return stop(Truncation::none);
   pc = without_signature(pc);
-  if (pc == 0 || !locate(pc, false).rule.can_be_returned_to) return stop(failure);
+  const FrameSite caller = locate(pc, false);
+  if (pc == 0 || !caller.rule.can_be_returned_to) return stop(failure);
+  // Code that leaves the frame pointer alone would seem to have been called by its caller's caller.
+  if (failure == Truncation::no_unwind_rule && caller.in_module() && !caller.rule.planted &&
+      !callees_.of(*this, caller, pc).include(state.registers.pc() - (state.interrupted ? 0 : 1))) {
+    return stop(failure);
+  }
   state.registers = Registers::from_sp_and_pc(frame + 16, pc);
   state.registers.set(kFramePointer, caller_frame);
   state.interrupted = false;
@@ -190,7 +199,8 @@ bool Stepper::step_without_tables(FrameState& state, const FrameRule& rule) {
     if (step_by_analysis(state, rule)) return true;
     // If a sure rule led to unknown code, the mappings may be out of date. The frame pointer would skip it.
     if (rule.source == RuleSource::analysis) {
-      return stop_cause_ == Truncation::implausible_frame && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded
+      return stop_cause_ == Truncation::implausible_frame && rule.cfa_register == kStackPointer &&
+                     !rule.cfa_is_loaded
                  ? step_by_offsets(state, rule)
                  : rule.cfa_register == kFramePointer && step_by_frame_pointer(state, stop_cause_);
     }

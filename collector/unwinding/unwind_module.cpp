@@ -21,7 +21,8 @@ constexpr size_t kMaxExpressionRules = 1 << 14;
 constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
 
 // The address of a symbol that the table defines.
-std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSection& table, std::string_view name) {
+std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSection& table,
+                                      std::string_view name) {
   const elf::ElfSection* names = file.linked_section(&table);
   if (names == nullptr || std::max(table.header.sh_size, names->header.sh_size) > kMaxSymbolTableBytes)
     return std::nullopt;
@@ -103,12 +104,13 @@ const FunctionExits& UnwindModule::exits_of(elf::ElfRange function) {
   return known->second;
 }
 
-std::optional<ElfAddress> UnwindModule::gdb_descriptor() {
-  if (gdb_descriptor_) return *gdb_descriptor_;
-  std::optional<ElfAddress>& found = gdb_descriptor_.emplace();
+std::optional<ElfAddress> UnwindModule::address_of(const std::string& symbol) {
+  const auto [known, is_new] = symbols_.try_emplace(symbol);
+  std::optional<ElfAddress>& found = known->second;
+  if (!is_new) return found;
   for (const elf::ElfSection& section : file_->sections()) {
     if (!found && (section.header.sh_type == SHT_DYNSYM || section.header.sh_type == SHT_SYMTAB))
-      found = find_symbol(*file_, section, "__jit_debug_descriptor");
+      found = find_symbol(*file_, section, symbol);
   }
   return found;
 }

@@ -55,11 +55,13 @@ class UnwindModule {
   const FunctionExits& exits_of(elf::ElfRange function);
 
   // Whether a whole stack has shown the call before the return address to go to generated code.
-  bool enters_generated_code(ElfAddress return_address) const { return entrances_.contains(return_address.value); }
+  bool enters_generated_code(ElfAddress return_address) const {
+    return entrances_.contains(return_address.value);
+  }
   void note_entrance(ElfAddress return_address) { entrances_.insert(return_address.value); }
 
-  // The variable in which a JIT compiler lists its code for gdb.
-  std::optional<ElfAddress> gdb_descriptor();
+  // The first search for each symbol reads the whole table.
+  std::optional<ElfAddress> address_of(const std::string& symbol);
 
   std::optional<elf::ElfRange> function_at(ElfAddress address);
 
@@ -96,9 +98,9 @@ class UnwindModule {
   std::map<std::pair<uint64_t, unsigned>, SymbolicValue> registers_at_return_;
   std::unordered_map<uint64_t, FunctionExits> exits_;
   std::unordered_set<uint64_t> entrances_;
+  std::map<std::string, std::optional<ElfAddress>> symbols_;
 
   // Each is opened on first use.
-  std::optional<std::optional<ElfAddress>> gdb_descriptor_;
   std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;
   std::optional<std::shared_ptr<Dwarf_CFI>> debug_frame_;
   std::optional<std::optional<elf::GoTable>> go_table_;

@@ -12,8 +12,7 @@ namespace {
 class StackWalk {
  public:
   StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
-            CalleeCache& callees, ControlFlowCache& flows, std::vector<WalkedFrame>& walked,
-            CallStack& stack)
+            CalleeCache& callees, ControlFlowCache& flows, std::vector<WalkedFrame>& walked, CallStack& stack)
       : snapshot_(snapshot),
         options_(options),
         stepper_(space, options, callees),
@@ -71,7 +70,8 @@ class StackWalk {
       if (state_.is_guessed && sure_frames_ == 0) sure_frames_ = walked_.size();
       if (!stepped) return stepper_.stop_cause();
       if (!rose && is_in_loop()) return Truncation::implausible_frame;
-      by_tables_ = site.in_module() && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
+      by_tables_ =
+          site.in_module() && site.rule.source == RuleSource::tables && site.rule.kind != RuleKind::none;
       if (by_tables_ && !state_.interrupted) walk_plain_frames(*site.mapping);
     }
     return Truncation::too_deep;
@@ -145,8 +145,8 @@ class StackWalk {
   // register start-up code may do so too, and clears the frame pointer with it.
   bool is_null_root() {
     const uint64_t sp = state_.registers.sp();
-    const bool null_record =
-        kHasLinkRegister && state_.registers.has(kFramePointer) && state_.registers.values[kFramePointer] == 0;
+    const bool null_record = kHasLinkRegister && state_.registers.has(kFramePointer) &&
+                             state_.registers.values[kFramePointer] == 0;
     const MemorySpan* span = snapshot_.span_of(sp - 8);
     const bool is_root = state_.registers.pc() == 0 && by_tables_ && !state_.interrupted && sp % 16 == 0 &&
                          (null_record || (span != nullptr && span != &snapshot_.stack));
@@ -188,7 +188,8 @@ class StackWalk {
   FrameState state_at(size_t index) const {
     const WalkCheckpoint& checkpoint = walked_[index].checkpoint;
     if (index == last_interrupted_.first) return {&snapshot_, last_interrupted_.second};
-    FrameState state{&snapshot_, Registers::from_sp_and_pc(checkpoint.sp, checkpoint.pc), checkpoint.interrupted};
+    FrameState state{&snapshot_, Registers::from_sp_and_pc(checkpoint.sp, checkpoint.pc),
+                     checkpoint.interrupted};
     if (checkpoint.has_frame_pointer) state.registers.set(kFramePointer, checkpoint.frame_pointer);
     if (checkpoint.has_base_register) state.registers.set(kBaseRegister, checkpoint.base_register);
     return state;
@@ -196,7 +197,8 @@ class StackWalk {
 
   // Leaves the last frame again, by its instructions, where its unwind information has led to no caller.
   bool step_by_second_opinion() {
-    if (walked_.empty() || std::exchange(frames_at_second_opinion_, walked_.size()) == walked_.size()) return false;
+    if (walked_.empty() || std::exchange(frames_at_second_opinion_, walked_.size()) == walked_.size())
+      return false;
     FrameState state = state_at(walked_.size() - 1);
     Stepper trial = stepper_;
     const FrameSite site = trial.locate(state);
@@ -204,10 +206,12 @@ class StackWalk {
         (site.rule.kind != RuleKind::offsets && site.rule.kind != RuleKind::expressions)) {
       return false;
     }
-    const FrameRule rule =
-        site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias}, state.interrupted);
-    const bool can_be_believed = rule.source == RuleSource::analysis || (state.interrupted && site.rule.is_entry_state());
-    if (rule.kind != RuleKind::offsets || !can_be_believed || !trial.step_by_analysis(state, rule)) return false;
+    const FrameRule rule = site.mapping->module->analysed_rule_at({state.registers.pc() - site.mapping->bias},
+                                                                  state.interrupted);
+    const bool can_be_believed =
+        rule.source == RuleSource::analysis || (state.interrupted && site.rule.is_entry_state());
+    if (rule.kind != RuleKind::offsets || !can_be_believed || !trial.step_by_analysis(state, rule))
+      return false;
     state_ = state;
     dependent_frames_ = walked_.size();
     return true;
@@ -230,7 +234,8 @@ class StackWalk {
     if (!value) return false;
     FrameState state = state_;
     state.registers.set(number, *value);
-    if (!trial.step(state, trial.locate(state)) || !trial.is_return_address(state.registers.pc())) return false;
+    if (!trial.step(state, trial.locate(state)) || !trial.is_return_address(state.registers.pc()))
+      return false;
     state_ = state;
     return true;
   }
@@ -263,13 +268,15 @@ class StackWalk {
       while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
       std::byte byte{};
       if (options_.read_code && options_.read_code({walked_[0].checkpoint.pc}, {&byte, 1}) == 1) {
-        stack_.truncation =
-            walked_.back().frame.kind == CodeKind::file ? Truncation::implausible_frame : Truncation::no_frame_pointer;
+        stack_.truncation = walked_.back().frame.kind == CodeKind::file ? Truncation::implausible_frame
+                                                                        : Truncation::no_frame_pointer;
       }
     }
     const bool is_in_doubt = ended_in_generated_code || sure_frames_ != 0;
-    if (!is_in_doubt && stack_.truncation != Truncation::no_unwind_rule) return;
-    std::vector<Registers> callers = find_native_callers(stepper_, snapshot_, walked_.back().checkpoint.sp);
+    if (!is_in_doubt && stack_.truncation != Truncation::no_unwind_rule &&
+        stack_.truncation != Truncation::implausible_frame)
+      return;
+    std::vector<Registers> callers = find_native_callers(stepper_, snapshot_, walked_.back().checkpoint);
     stack_.beyond_gap = callers.size();
     state_.interrupted = false;
     for (; !callers.empty(); callers.pop_back()) {
@@ -305,12 +312,12 @@ class StackWalk {
   std::vector<WalkedFrame>& walked_;  // innermost first
   CallStack& stack_;
   uint64_t space_version_;
-  size_t memo_candidates_ = 0;             // the memo's first frames, which the walk has not passed yet
-  size_t kept_ = 0;                        // how many of them it joined
-  size_t dependent_frames_ = 0;            // the innermost frames, which a checkpoint does not determine
-  bool by_tables_ = false;                 // how the last step was made
+  size_t memo_candidates_ = 0;   // the memo's first frames, which the walk has not passed yet
+  size_t kept_ = 0;              // how many of them it joined
+  size_t dependent_frames_ = 0;  // the innermost frames, which a checkpoint does not determine
+  bool by_tables_ = false;       // how the last step was made
   bool met_generated_code_ = false;
-  size_t sure_frames_ = 0;                 // those before the first guess, if there was one
+  size_t sure_frames_ = 0;  // those before the first guess, if there was one
   size_t frames_at_second_opinion_ = 0;
   std::pair<size_t, Registers> last_interrupted_{SIZE_MAX, {}};  // its index, and all its registers
   std::vector<std::pair<uint64_t, uint64_t>> switches_;

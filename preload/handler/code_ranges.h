@@ -1,5 +1,5 @@
-// Where the code of the loaded modules lies. It only tells the handler which words look like return addresses,
-// so an answer may be out of date, or wrong while a module is being added.
+// Where the code of the loaded modules lies. It only tells the handler which words look like return
+// addresses, so an answer may be out of date, or wrong while a module is being added.
 #pragma once
 
 #include <cstdint>

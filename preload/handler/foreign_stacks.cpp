@@ -95,7 +95,8 @@ void ForeignStacks::copy(uint64_t address, uint64_t bytes_below, ForeignExtent e
 bool ForeignStacks::may_be_link(uint64_t word) const {
   constexpr uint64_t kLowest = 64 << 10;
   constexpr uint64_t kHighest = uint64_t{1} << 48;
-  if (word % kWordBytes != 0 || word < kLowest || word >= kHighest || own_.extent.contains(word)) return false;
+  if (word % kWordBytes != 0 || word < kLowest || word >= kHighest || own_.extent.contains(word))
+    return false;
   for (uint32_t i = count_; i-- > 0;) {
     if (word >= copies_[i].start && word < copies_[i].end) return false;
   }
@@ -121,7 +122,8 @@ void ForeignStacks::follow(Words words, bool with_registers, ForeignExtent exten
   for (int number = 0; with_registers && number < shared::kRegisterCount; ++number) {
     if ((shared::kCalleeSavedRegisters >> number & 1) != 0) consider(record_.registers[number]);
   }
-  for (size_t inner = 0; inner < outer && candidates.count < Candidates::kMost; ++inner) consider_beside(inner);
+  for (size_t inner = 0; inner < outer && candidates.count < Candidates::kMost; ++inner)
+    consider_beside(inner);
 
   for (uint32_t i = 0; i < candidates.count; ++i) {
     const uint64_t link = candidates.links[i];
@@ -138,7 +140,8 @@ void ForeignStacks::follow_links(ForeignExtent extent) {
 void ForeignStacks::follow_links_from_own_stack(ForeignExtent extent) {
   const uint64_t start = record_.image_start > own_.valid_from ? record_.image_start : own_.valid_from;
   if (start >= own_.extent.high) return;
-  const Words words(to_pointer<const uint64_t>(start + own_.distance), (own_.extent.high - start) / kWordBytes);
+  const Words words(to_pointer<const uint64_t>(start + own_.distance),
+                    (own_.extent.high - start) / kWordBytes);
   follow(words.size() > kMostOwnWords ? words.last(kMostOwnWords) : words, true, extent);
 }
 

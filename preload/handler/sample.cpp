@@ -45,8 +45,8 @@ struct CopyPlan {
     first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links && !on_own_stack};
 
     const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);
-    const AddressRange signal_stacks[] = {thread.signal_stack,
-                                          {program_stack, program_stack + thread.program_signal_stack.ss_size}};
+    const AddressRange signal_stacks[] = {
+        thread.signal_stack, {program_stack, program_stack + thread.program_signal_stack.ss_size}};
     for (const AddressRange& range : signal_stacks) {
       if (on_own_stack || !range.contains(sp)) continue;
       first = {range.high - sp + kRedZoneBytes + sizeof(uint64_t)};

@@ -59,8 +59,8 @@ struct SampleRecord {
   int64_t cpu_ns;           // the thread's CPU clock
   int64_t previous_cpu_ns;  // the same at the previous sample, the end of a gap, or the thread's start
   uint64_t registers[kRegisterCount];
-  uint64_t image_start;    // the image is exact from here to outline_from
-  uint64_t outline_from;   // from here to the slot's stack_top, only the outline's words are known to hold
+  uint64_t image_start;   // the image is exact from here to outline_from
+  uint64_t outline_from;  // from here to the slot's stack_top, only the outline's words are known to hold
   uint32_t foreign_bytes;
   uint32_t block_count;
   uint32_t label_count;

@@ -62,6 +62,7 @@ class Rig {
         [](const ModuleLoaded& module) { return "load " + module.path; },
         [](const ModuleUnloaded&) { return "unload"; },
         [](const SpanEdge&) { return "span"; },
+        [](const FramesRegistered&) { return "frames"; },
     };
     Lines lines;
     for (const Event& event : events)

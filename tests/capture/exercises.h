@@ -108,7 +108,7 @@ inline int exercise_record(std::span<const uint8_t> bytes) {
   constexpr uint64_t kStackTop = 1 << 16;
   const std::vector<char> copy(bytes.begin(), bytes.end());
   int accepted = 0;
-  for (uint32_t type = 0; type <= static_cast<uint32_t>(shared::RecordType::span) + 1; ++type) {
+  for (uint32_t type = 0; type <= static_cast<uint32_t>(shared::RecordType::frames) + 1; ++type) {
     const shared::RingReader::Record record{type, static_cast<uint32_t>(copy.size()), copy.data()};
     if (const auto event = capture::parse_event(record)) {
       insist(capture::is_plausible_time(event->time_ns), "an event's time is plausible");
@@ -117,10 +117,9 @@ inline int exercise_record(std::span<const uint8_t> bytes) {
     const auto sample = capture::parse_sample(record);
     if (!sample) continue;
     ++accepted;
-    insist(sizeof sample->record + sample->labels.size() + sample->foreign_stack.size() +
-                   sample->blocks.size() <=
-               copy.size(),
-           "a sample's parts lie in its record");
+    size_t size = sizeof sample->record + sample->labels.size() + sample->blocks.size();
+    for (const capture::ForeignStack& stack : sample->foreign_stacks) size += stack.bytes.size();
+    insist(size <= copy.size(), "a sample's parts lie in its record");
     insist(capture::parse_labels(sample->labels).size() <= size_t{2} * shared::kMaxLabels, "labels are few");
     capture::StackImage image(kStackTop);
     image.apply(sample->blocks);

@@ -118,9 +118,27 @@ TEST_CASE("a sample that claims more than its record holds is refused") {
   CHECK_FALSE(parses({.block_count = 2}));
   CHECK_FALSE(parses({.foreign_bytes = 8, .block_count = 1}));
   CHECK_FALSE(parses({.foreign_bytes = UINT32_MAX}));
-  CHECK_FALSE(parses({.foreign_start = UINT64_MAX, .foreign_bytes = 8}));
+  CHECK_FALSE(parses({.foreign_bytes = 8}));
   CHECK_FALSE(parses({.label_count = 1U << 25}));
   CHECK_FALSE(parses({.cpu_ns = INT64_MIN}));
+}
+
+TEST_CASE("a sample's foreign stacks lie within it, before or after its blocks") {
+  const bool blocks_first = GENERATE(false, true);
+  const auto count_stacks = [&](shared::ForeignStack second) -> size_t {
+    const std::string stacks =
+        bytes_of(shared::ForeignStack{4096, 8}) + "12345678" + bytes_of(second) + "12345678";
+    const shared::SampleRecord fixed{.foreign_bytes = static_cast<uint32_t>(stacks.size()),
+                                     .block_count = 1,
+                                     .flags = blocks_first ? uint32_t{shared::kBlocksFirst} : 0};
+    const std::string block = stack_block(0, 0);
+    const std::string bytes = bytes_of(fixed) + (blocks_first ? block + stacks : stacks + block);
+    const auto sample = parse_sample({1, static_cast<uint32_t>(bytes.size()), bytes.data()});
+    return sample ? sample->foreign_stacks.size() : 0;
+  };
+  CHECK(count_stacks({8192, 8}) == 2);
+  CHECK(count_stacks({8192, 16}) == 0);
+  CHECK(count_stacks({UINT64_MAX, 8}) == 0);
 }
 
 TEST_CASE("a stack image equals the stack, and knows how much of it is unchanged") {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "collector/unwinding/generated/generated_code.h"
 #include "collector/unwinding/unwinder.h"
 
 namespace prof::test {
@@ -38,13 +39,24 @@ inline size_t unwind_through_bytes(std::span<const std::byte> bytes) {
       code_size = text->header.sh_size | 1;
     }
   }
+  unwinding::GeneratedCode generated;
+  const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (const auto* frames =
+          space.mappings()[0].module ? space.mappings()[0].module->elf().section(".eh_frame") : nullptr) {
+    const auto table = unwinding::FrameTable::of_eh_frame(
+        text.substr(frames->header.sh_offset, frames->header.sh_size), kGenerated + frames->header.sh_addr);
+    generated.registered().add(table, 1, 0);
+  }
   const unwinding::UnwindOptions options{
-      .step_through_unmapped = true, .read_code = [bytes](RuntimeAddress address, std::span<std::byte> out) {
-        const auto rest = bytes.subspan(std::min<uint64_t>(address.value - kGenerated, bytes.size()));
-        const size_t count = std::min(rest.size(), out.size());
-        std::copy_n(rest.begin(), count, out.begin());
-        return count;
-      }};
+      .step_through_unmapped = true,
+      .read_code =
+          [bytes](RuntimeAddress address, std::span<std::byte> out) {
+            const auto rest = bytes.subspan(std::min<uint64_t>(address.value - kGenerated, bytes.size()));
+            const size_t count = std::min(rest.size(), out.size());
+            std::copy_n(rest.begin(), count, out.begin());
+            return count;
+          },
+      .generated = &generated};
 
   std::mt19937_64 random(bytes.size());
   const auto some_word = [&]() -> uint64_t {

@@ -28,6 +28,12 @@ std::vector<uint64_t> addresses_of(const CallStack& stack) {
   return addresses;
 }
 
+void leave_out_what_is_marked(const CallStack& stack, std::vector<uint64_t>& truth) {
+  if (stack.truncation == Truncation::none || stack.frames.size() >= truth.size()) return;
+  const auto outer = static_cast<ptrdiff_t>(stack.beyond_gap);
+  truth.erase(truth.begin() + std::ssize(stack.frames) - outer, truth.end() - outer);
+}
+
 uint32_t ProcessImage::tag_for(const std::string& path, MemoryRegion region) {
   const auto tag = static_cast<uint32_t>(std::ranges::find(paths_, path) - paths_.begin());
   if (tag == paths_.size()) {
@@ -47,6 +53,7 @@ void ProcessImage::refresh() {
     if (!entry.executable) continue;
     CodeMapping mapping{.start = {region.start}, .end = {region.end}, .tag = tag_for(entry.path, region)};
     mapping.module = modules_[mapping.tag];
+    if (!mapping.module) mapping.kind = CodeKind::generated;
     if (mapping.module)
       mapping.bias =
           mapping.module->elf().load_bias(mapping.start, mapping.end, {entry.file_offset}).value_or(0);
@@ -75,10 +82,11 @@ std::vector<std::byte> ProcessImage::copy(uint64_t start, uint64_t end) const {
   return bytes;
 }
 
-UnwindOptions ProcessImage::options() const {
-  return {.read_code = [this](RuntimeAddress address, std::span<std::byte> out) {
-    return read(address.value, out);
-  }};
+UnwindOptions ProcessImage::options() {
+  generated_.catch_up_with(INT64_MAX);
+  return {.read_code = [this](RuntimeAddress address,
+                              std::span<std::byte> out) { return read(address.value, out); },
+          .generated = &generated_};
 }
 
 std::string ProcessImage::describe(uint64_t address) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collector/elf/code_view.h"
+#include "collector/unwinding/generated/generated_code.h"
 #include "collector/unwinding/unwinder.h"
 
 namespace prof::test {
@@ -32,7 +33,7 @@ class ProcessImage {
   size_t read(uint64_t address, std::span<std::byte> buffer) const;
   elf::CodeView code() const;
   std::vector<std::byte> copy(uint64_t start, uint64_t end) const;
-  unwinding::UnwindOptions options() const;
+  unwinding::UnwindOptions options();  // for a sample of this moment
 
   std::string describe(uint64_t address) const;  // such as "libc.so.6+0x2724a"
 
@@ -41,6 +42,7 @@ class ProcessImage {
 
   pid_t pid_;
   unwinding::AddressSpace space_;
+  unwinding::GeneratedCode generated_;
   std::vector<MemoryRegion> regions_;
   std::vector<std::string> paths_;
   std::vector<std::shared_ptr<unwinding::UnwindModule>> modules_;
@@ -51,5 +53,8 @@ Descriptor file_of(std::span<const std::byte> bytes);
 
 // The program counter, then the return addresses, innermost first.
 std::vector<uint64_t> addresses_of(const unwinding::CallStack& stack);
+
+// Takes from a true stack, in the same order, the frames that the result admits to lack.
+void leave_out_what_is_marked(const unwinding::CallStack& stack, std::vector<uint64_t>& truth);
 
 }  // namespace prof::test

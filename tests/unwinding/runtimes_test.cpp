@@ -1,6 +1,7 @@
 // Stacks of real programs and language runtimes, under `prof record`.
 #include <catch2/catch.hpp>
 
+#include "collector/unwinding/cpu.h"
 #include "tests/support/product.h"
 #include "tests/support/skip.h"
 
@@ -80,16 +81,17 @@ TEST_CASE("node's stacks pass through its generated code and builtins") {
 
 TEST_CASE("Java's stacks pass through its interpreter and compiled methods") {
   if (skipped_without({"javac"})) return;
+  const char* frames = GENERATE("-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer");
   const Recording recording;
   output_of({.arguments = {"javac", "-d", recording.folder().path(), runtime_source("Busy.java")}});
   const FoldedStacks folded = record_complete_stacks(
-      recording, {"java", "-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
-                  "-XX:+DumpPerfMapAtExit", "Busy", "80"});
+      recording, {"java", frames, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Busy", "80"});
   INFO(folded);
   CHECK(folded.has("JavaMain;Interpreter;Busy.fibonacci;Busy.fibonacci"));
+  CHECK(folded.seconds("[truncated]") == 0);
 }
 
-TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left their stack") {
+TEST_CASE("a cgo program shows its Go functions, and the goroutine that called C") {
   if (skipped_without({"go"})) return;
   const Recording recording;
   const std::string program = recording.folder() / "busy";
@@ -101,7 +103,41 @@ TEST_CASE("a cgo program shows its Go functions, and marks the C calls that left
   REQUIRE(folded.share("spin_in_c") > 0.1);
   CHECK(folded.seconds("runtime.goexit;runtime.main;main.main;main.fibonacci") >
         0.9 * folded.seconds("main.fibonacci"));
-  CHECK(folded.seconds("[truncated];runtime.asmcgocall*;spin_in_c") == folded.seconds("spin_in_c"));
+  // On AArch64 the switch of stacks keeps no frame pointer.
+  const std::string caller =
+      unwinding::kHasLinkRegister ? "[truncated]" : "runtime.goexit;main.main;runtime.cgocall";
+  CHECK(folded.seconds(caller + ";runtime.asmcgocall*;spin_in_c") == folded.seconds("spin_in_c"));
+}
+
+TEST_CASE("OpenSSL's cipher kernels have whole stacks") {
+  if (skipped_without({"openssl"})) return;
+  const Recording recording;
+  record_complete_stacks(recording,
+                         {"openssl", "speed", "-seconds", "1", "-bytes", "16384", "-evp", "aes-128-gcm"});
+}
+
+TEST_CASE("LuaJIT's interpreter has whole stacks, and its traces have their native callers") {
+  if (skipped_without({"luajit"})) return;
+  record_complete_stacks(Recording(), {"luajit", "-joff", runtime_source("busy.lua"), "0.4"});
+  const Recording recording;
+  output_of(recording.record({.arguments = {"luajit", runtime_source("busy.lua"), "0.4"}}));
+  const FoldedStacks folded = recording.folded();
+  INFO(folded);
+  REQUIRE(folded.share("[unnamed JIT code]") > 0.2);
+  CHECK(folded.seconds("__libc_start_main;[unnamed JIT code]") == folded.seconds("[unnamed JIT code]"));
+}
+
+TEST_CASE("the code that PCRE2 generates for grep has its native callers") {
+  const Recording recording;
+  std::string text;
+  while (text.size() < 8 << 20) text += "static int example(int first, char second) { return first + 1; }\n";
+  const std::string input = recording.folder().write("input", text);
+  output_of(
+      recording.record({.arguments = {"grep", "-vcP", R"((\w+)\s+(\w+)\s*\(.*\)\s*;|[a-e]+\d{3})", input}}));
+  const FoldedStacks folded = recording.folded();
+  INFO(folded);
+  REQUIRE(folded.share("[unnamed JIT code]") > 0.2);
+  CHECK(folded.seconds("__libc_start_main;[unnamed JIT code]") == folded.seconds("[unnamed JIT code]"));
 }
 
 TEST_CASE("CPython's stacks pass through its trampolines") {

@@ -34,6 +34,7 @@ void check_all_complete(const std::optional<StepResult>& result) {
   if (!result) return;
   INFO(*result);
   CHECK(result->running.truncated.empty());
+  CHECK(result->running.with_gap.empty());
 }
 
 void check_truncated_at_most(const std::optional<StepResult>& result, size_t steps) {
@@ -120,6 +121,26 @@ TEST_CASE("the caller of a leaf is found from the stack pointer and program coun
 TEST_CASE("assembly, generated code and CPython's trampoline have the right stack at every instruction") {
   check_all_complete(step_through(PROF_CPU "/assembly.c", {"-Wl,-z,now"}));
 }
+
+#if defined(__x86_64__)
+TEST_CASE("no instruction of the known oddities has a wrong stack") {
+  const auto result = step_through("x86_64/oddities.S", {"-nostdlib", "-static"});
+  if (!result) return;
+  INFO(*result);
+  CHECK(result->running.truncated.empty());
+  // In opaque code, between the two ends of a call's convention, and in the call that never returns.
+  CHECK(result->running.with_gap.size() <= 20);
+}
+
+TEST_CASE("old return addresses never become the callers of generated code that cannot be unwound") {
+  const char* frames = GENERATE("-fomit-frame-pointer", "-fno-omit-frame-pointer", "-O0");
+  const auto result = step_through("x86_64/opaque.c", {frames, "-Wl,-z,now"});
+  if (!result) return;
+  INFO(*result);
+  CHECK(result->running.truncated.empty());
+  CHECK_FALSE(result->running.with_gap.empty());
+}
+#endif
 
 TEST_CASE("GMP's assembly has the right stack at every instruction") {
   const auto result = step_through("big_numbers.c", {"-lgmp", "-Wl,-z,now"});

@@ -83,6 +83,7 @@ class SingleStepper {
   void check() {
     Snapshot snapshot = tracee_.snapshot();
     const std::string place = image_.describe(snapshot.registers.pc());
+    if (options_.observe) options_.observe(snapshot, truth_at(snapshot));
     ++result_.modules[place.substr(0, place.rfind('+'))];
     unwinder_.unwind(image_.space(), snapshot, image_.options(), running_);
     judge(running_, snapshot, place, result_.running);
@@ -97,27 +98,34 @@ class SingleStepper {
     if (waiting_.truncation != Truncation::none) ++result_.truncated_system_calls;
   }
 
-  void judge(const CallStack& stack, const Snapshot& snapshot, const std::string& place, StepTally& tally) {
+  std::vector<uint64_t> truth_at(const Snapshot& snapshot) {
     std::vector<uint64_t> truth{snapshot.registers.pc()};
     truth.insert(truth.end(), chain().rbegin(), chain().rend());
+    return truth;
+  }
+
+  void judge(const CallStack& stack, const Snapshot& snapshot, const std::string& place, StepTally& tally) {
+    std::vector<uint64_t> truth = truth_at(snapshot);
     std::vector<uint64_t> found = addresses_of(stack);
     const bool complete = stack.truncation == Truncation::none;
     // No call pushed the return address with which a coroutine begins.
-    const bool in_coroutine = options_.coroutines && !snapshot.foreign_stack.bytes.empty();
+    const bool in_coroutine = options_.coroutines && !snapshot.foreign_stacks.empty();
     if (in_coroutine && complete && found.size() == truth.size() + 1) found.pop_back();
     // Without the link register, only the function may be known from which a leaf was called.
     if (kHasLinkRegister && !snapshot.registers.has(kLinkRegister) && found.size() > 1 && truth.size() > 1 &&
         found[1] == start_of_caller(truth[1])) {
       truth[1] = found[1];
     }
-    if (!complete && found.size() < truth.size()) truth.resize(found.size());
+    leave_out_what_is_marked(stack, truth);
     if (found != truth) {
       const auto difference = std::ranges::mismatch(found, truth);
       ++tally.wrong[place + " has " +
                     (difference.in1 != found.end() ? image_.describe(*difference.in1) : "nothing") + " for " +
                     (difference.in2 != truth.end() ? image_.describe(*difference.in2) : "nothing")];
     } else if (!complete) {
-      ++tally.truncated[image_.describe(found.back()) + " " + describe(stack.truncation)];
+      const uint64_t last = found[found.size() - 1 - stack.beyond_gap];
+      ++(stack.beyond_gap != 0 ? tally.with_gap
+                               : tally.truncated)[image_.describe(last) + " " + describe(stack.truncation)];
     }
   }
 
@@ -151,6 +159,7 @@ std::ostream& operator<<(std::ostream& stream, const StepResult& result) {
   stream << result.steps << " steps\n";
   print_places(stream, "wrong", result.running.wrong);
   print_places(stream, "truncated", result.running.truncated);
+  print_places(stream, "gap", result.running.with_gap);
   print_places(stream, "wrong from sp and pc", result.waiting.wrong);
   print_places(stream, "truncated from sp and pc", result.waiting.truncated);
   return stream;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <iosfwd>
 #include <map>
 #include <string>
@@ -16,6 +17,7 @@ using Places = std::map<std::string, size_t>;
 struct StepTally {
   Places wrong;      // a frame that is not a true one, or a cut stack called complete
   Places truncated;  // true as far as it goes
+  Places with_gap;   // true on both sides of it
 
   size_t truncated_steps() const;
 };
@@ -40,6 +42,8 @@ struct StepOptions {
   bool coroutines = false;        // each stack has its own chain of calls
   bool until_new_thread = false;  // and a few instructions more
   std::vector<uint64_t> callers;  // of the first instruction, outermost first
+  // Called at each instruction with its true stack, innermost first.
+  std::function<void(const unwinding::Snapshot&, const std::vector<uint64_t>&)> observe;
 };
 
 // Unwinds at every instruction. The truth is kept apart, by noting each call, signal and return.

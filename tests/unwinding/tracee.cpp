@@ -144,9 +144,10 @@ Snapshot Tracee::snapshot() {
     own_stack_ = region;
     own_sp_ = sp;
   } else if (region.end != 0) {
-    const uint64_t start = std::max(region.start, sp - kBytesBelowSp);
-    foreign_stack_ = image_.copy(start, region.end);
-    snapshot.foreign_stack = {{start}, foreign_stack_};
+    foreign_sps_[region.end] = std::max(region.start, sp - kBytesBelowSp);
+    foreign_stacks_.clear();
+    for (const auto& [end, start] : foreign_sps_)
+      snapshot.foreign_stacks.push_back({{start}, foreign_stacks_.emplace_back(image_.copy(start, end))});
   }
   const uint64_t start = std::max(own_stack_.start, own_sp_ - kBytesBelowSp);
   std::vector<std::byte> bytes = image_.copy(start, own_stack_.end);

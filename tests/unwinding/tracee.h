@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,8 @@ class Tracee {
   MemoryRegion own_stack_;
   uint64_t own_sp_ = 0;  // the last that lay on the thread's own stack
   std::vector<std::byte> stack_;
-  std::vector<std::byte> foreign_stack_;
+  std::map<uint64_t, uint64_t> foreign_sps_;  // the last on each, by its end
+  std::vector<std::vector<std::byte>> foreign_stacks_;
 };
 
 // Compiles a file of tests/unwinding/targets into the folder, and returns the program's path.

@@ -144,7 +144,7 @@ TEST_CASE("a null return address ends a coroutine's stack, but not the thread's 
   tracee.run_to_trap();
   Snapshot snapshot = tracee.snapshot();
   CHECK(unwind_once(tracee.image().space(), snapshot).truncation == Truncation::none);
-  snapshot.stack = std::exchange(snapshot.foreign_stack, {});
+  snapshot.stack = std::exchange(snapshot.foreign_stacks, {}).at(0);
   CHECK(unwind_once(tracee.image().space(), snapshot).truncation == Truncation::implausible_frame);
 }
 

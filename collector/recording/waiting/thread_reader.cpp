@@ -140,7 +140,8 @@ std::string ThreadReader::read_labels(uint64_t table) const {
 }
 
 int64_t BlockedThread::cost_in_bytes() const {
-  const unwinding::MemorySpan& copy = snapshot.foreign_stacks.empty() ? snapshot.stack : snapshot.foreign_stacks[0];
+  const unwinding::MemorySpan& copy =
+      snapshot.foreign_stacks.empty() ? snapshot.stack : snapshot.foreign_stacks[0];
   return std::ssize(copy.bytes) + further_words * kBytesLikeOneRead;
 }
 

@@ -135,7 +135,8 @@ bool WaitRecorder::find_wait(PolledThread& thread) {
     thread.stack = stacks_.extend(thread.caller_stack, Marker::waiting, system_call_name(found.system_call));
     thread.labels = std::move(found.labels);
     thread.rest_ns = found.cost_in_bytes() * kRestNsPerStackByte;
-    if (memo_.calls.truncation != unwinding::Truncation::none) ++(memo_.calls.beyond_gap != 0 ? gaps_ : truncated_);
+    if (memo_.calls.truncation != unwinding::Truncation::none)
+      ++(memo_.calls.beyond_gap != 0 ? gaps_ : truncated_);
   } else if (status == ThreadReader::Status::refused) {
     settle(thread, thread.still_since_ns, thread.counts.running_ns);
     if (refusal_.empty()) refusal_ = process.path + ": " + explain_refused_reading();

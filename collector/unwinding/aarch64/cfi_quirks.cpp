@@ -41,7 +41,8 @@ FrameRule with_plt_words(FrameRule rule) {
 // Hand-written assembly often leaves the entry state in force throughout. So does LLVM before version 15
 // until the end of a prologue, and it does not describe epilogues at all. Either would give a wrong caller,
 // since the link register and the frame pointer always hold something plausible.
-FrameRule reconsider(const FrameRule& declared, UnwindModule& /*module*/, elf::CodeView& code, uint64_t pc, bool interrupted) {
+FrameRule reconsider(const FrameRule& declared, UnwindModule& /*module*/, elf::CodeView& code, uint64_t pc,
+                     bool interrupted) {
   if (declared.kind == RuleKind::root && interrupted)
     return known_stub_rule(code, pc, false).value_or(declared);
   if (declared.kind != RuleKind::offsets) return declared;

@@ -99,7 +99,8 @@ void UnwindChecker::add_example(UnwindDisagreement& kind, const AddressSpace& sp
 
 void UnwindChecker::check(const AddressSpace& space, const Snapshot& snapshot, const CallStack& ours) {
   Addresses our_frames;
-  for (size_t index = ours.checkpoints.size(); index-- > ours.beyond_gap;) our_frames.push_back(ours.checkpoints[index].pc);
+  for (size_t index = ours.checkpoints.size(); index-- > ours.beyond_gap;)
+    our_frames.push_back(ours.checkpoints[index].pc);
   const auto& walkers = walkers_for(space).each;
   std::array<Addresses, kWalkerNames.size()> theirs;
   for (size_t i = 0; i < theirs.size(); ++i) {

@@ -22,7 +22,8 @@ bool CodeCopy::Page::was_replaced_at(size_t offset) const {
   const size_t start = offset - std::min(offset, kNeighbourhoodBytes);
   const size_t end = std::min(offset + kNeighbourhoodBytes, before.size());
   size_t changed = 0;
-  for (size_t i = start; i < end; ++i) changed += before[i] != bytes[i] && before[i] != before[end - 1] ? 1 : 0;
+  for (size_t i = start; i < end; ++i)
+    changed += before[i] != bytes[i] && before[i] != before[end - 1] ? 1 : 0;
   return changed >= kReplacedBytes;
 }
 
@@ -31,7 +32,8 @@ CodeCopy::Page& CodeCopy::page_at(uint64_t address, const CodeReader& read) {
   if (std::exchange(page.epoch, epoch_) == epoch_) return page;
   page.before = {};
   buffer_.resize(kCodePageBytes);
-  if (read && read({address - address % kCodePageBytes}, buffer_) == buffer_.size() && buffer_ != page.bytes) {
+  if (read && read({address - address % kCodePageBytes}, buffer_) == buffer_.size() &&
+      buffer_ != page.bytes) {
     page.before = std::exchange(page.bytes, buffer_);
     page.rules.clear();
   }

@@ -27,9 +27,10 @@ std::shared_ptr<FrameTable> table_in(std::unique_ptr<elf::ElfFile> file, const C
   if (section == nullptr) return FrameTable::of_debug_frame(std::move(file));
   const uint64_t address = section->header.sh_addr;
   // LLVM lists the file as it was before relocation, and has the finished entries in memory.
-  const auto table = file->section(".rela.eh_frame") != nullptr
-                         ? FrameTable::of_eh_frame(copy_from_process(read, address, section->header.sh_size), address)
-                         : FrameTable::of_eh_frame(file->contents(section), address);
+  const auto table =
+      file->section(".rela.eh_frame") != nullptr
+          ? FrameTable::of_eh_frame(copy_from_process(read, address, section->header.sh_size), address)
+          : FrameTable::of_eh_frame(file->contents(section), address);
   // LuaJIT counts addresses from the start of the code.
   const auto text = std::ranges::find(file->sections(), ".text", &elf::ElfSection::name);
   if (text != file->sections().end() && !table->ranges().empty() &&
@@ -45,26 +46,32 @@ void GdbFrames::poll(const AddressSpace& space, const CodeReader& read, Register
   if (!read) return;
   if (std::exchange(space_version_, space.version()) != space.version()) {
     for (const CodeMapping& mapping : space.mappings()) {
-      const std::optional<ElfAddress> descriptor = mapping.module ? mapping.module->gdb_descriptor() : std::nullopt;
+      const std::optional<ElfAddress> descriptor =
+          mapping.module ? mapping.module->address_of("__jit_debug_descriptor") : std::nullopt;
       if (descriptor) lists_.try_emplace(descriptor->value + mapping.bias);
     }
   }
   for (auto& [address, list] : lists_) {
     ListHead head{};
-    if (read_from_process(read, address, head) && std::exchange(list.head, head) != head) follow(list, read, frames);
+    if (read_from_process(read, address, head) && std::exchange(list.head, head) != head)
+      follow(list, read, frames);
   }
 }
 
 void GdbFrames::follow(List& list, const CodeReader& read, RegisteredFrames& frames) {
   auto before = std::exchange(list.files, {});
   ListEntry entry{};
-  for (uint64_t address = list.head[2]; address != 0 && list.files.size() < kMaxGdbEntries &&
-                                        !list.files.contains(address) && read_from_process(read, address, entry);
+  for (uint64_t address = list.head[2];
+       address != 0 && list.files.size() < kMaxGdbEntries && !list.files.contains(address) &&
+       read_from_process(read, address, entry);
        address = entry[0]) {
     const auto file = list.files[address] = {entry[2], entry[3]};
     // The entry of the last action may be a new one in the place of an old one.
-    if (const auto known = before.extract(address); known && known.mapped() == file && address != list.head[1]) continue;
-    const auto table = table_in(elf::ElfFile::from_bytes(copy_from_process(read, file.first, file.second)), read);
+    if (const auto known = before.extract(address);
+        known && known.mapped() == file && address != list.head[1])
+      continue;
+    const auto table =
+        table_in(elf::ElfFile::from_bytes(copy_from_process(read, file.first, file.second)), read);
     if (table) frames.add(table, address, 0);
   }
   for (const auto& [address, file] : before) frames.withdraw(address, monotonic_now_ns());

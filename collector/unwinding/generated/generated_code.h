@@ -26,7 +26,8 @@ class GeneratedCode {
   }
 
   // Null unless the process has given unwind information for the address, in any of the three ways.
-  FrameTable* table_for(uint64_t address, int64_t time_ns, const AddressSpace& space, const CodeReader& read) {
+  FrameTable* table_for(uint64_t address, int64_t time_ns, const AddressSpace& space,
+                        const CodeReader& read) {
     if (!std::exchange(is_polled_, true)) {
       if (jitdump_) jitdump_->poll(registered_);
       gdb_.poll(space, read, registered_);

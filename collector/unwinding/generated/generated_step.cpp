@@ -8,9 +8,9 @@ namespace {
 
 // A longer way to the frame record is not searched for return addresses.
 constexpr uint64_t kMaxScannedFrameBytes = 64 << 10;
-// HotSpot's interpreter makes room in its caller's frame, and keeps the old stack pointer just below its frame
-// record. Below that is its own stack pointer during a call, or the distance to it. The adapter between the two
-// leaves the first copy of the return address behind.
+// HotSpot's interpreter makes room in its caller's frame, and keeps the old stack pointer just below its
+// frame record. Below that is its own stack pointer during a call, or the distance to it. The adapter between
+// the two leaves the first copy of the return address behind.
 std::optional<uint64_t> hotspot_sender_sp(FrameState& state) {
   const uint64_t sp = state.registers.sp();
   uint64_t sender_sp = 0;
@@ -20,8 +20,8 @@ std::optional<uint64_t> hotspot_sender_sp(FrameState& state) {
       !state.read(sp - 32, last_sp) || !state.read(sender_sp - 8, first_copy)) {
     return std::nullopt;
   }
-  const bool is_interpreter = last_sp == 0 || sp - last_sp < kMaxScannedFrameBytes || -last_sp < kMaxScannedFrameBytes ||
-                              first_copy == state.registers.pc();
+  const bool is_interpreter = last_sp == 0 || sp - last_sp < kMaxScannedFrameBytes ||
+                              -last_sp < kMaxScannedFrameBytes || first_copy == state.registers.pc();
   return is_interpreter ? std::optional(sender_sp) : std::nullopt;
 }
 
@@ -52,7 +52,8 @@ bool Stepper::may_have_entered_generated_code(uint64_t return_address) {
   return site.rule.can_be_returned_to && callees_.of(*this, site, return_address).may_be_generated;
 }
 
-// Changes the registers only if the step leads to a caller that can be believed, or to code that is not known yet.
+// Changes the registers only if the step leads to a caller that can be believed, or to code that is not known
+// yet.
 template <class Step>
 bool Stepper::try_generated_step(FrameState& state, Step step) {
   FrameState caller = state;
@@ -62,7 +63,8 @@ bool Stepper::try_generated_step(FrameState& state, Step step) {
   const uint64_t pc = caller.registers.pc();
   const uint64_t sp = state.registers.sp();
   if (caller.registers.sp() < sp && state.snapshot->is_one_stack(sp, caller.registers.sp() - 1)) return false;
-  if (!caller.interrupted && !(may_be_code(*state.snapshot, pc) && may_have_entered_generated_code(pc))) return false;
+  if (!caller.interrupted && !(may_be_code(*state.snapshot, pc) && may_have_entered_generated_code(pc)))
+    return false;
   if (options_.step_through_unmapped && !caller.from_frame_record && locate(caller).mapping == nullptr &&
       !options_.generated->instructions().holds(pc, options_.read_code)) {
     return false;
@@ -100,7 +102,8 @@ bool Stepper::step_in_generated_code(FrameState& state) {
   const bool interrupted = state.interrupted;
   const uint64_t pc = state.registers.pc();
 
-  // No frame can lie before the record if no return address does. This spares most runtimes a look at the code.
+  // No frame can lie before the record if no return address does. This spares most runtimes a look at the
+  // code.
   if (!(kHasLinkRegister && interrupted) &&
       !any_word_below_record(state, [this](uint64_t word) { return is_return_address(word); }) &&
       try_generated_step(state, by_frame_pointer)) {
@@ -120,7 +123,8 @@ bool Stepper::step_in_generated_code(FrameState& state) {
   }
 
   const FrameRule rule = code->instructions().rule_at(pc, interrupted, options_.read_code);
-  if (rule.kind == RuleKind::offsets && (rule.source == RuleSource::analysis || agrees_with_frame_pointer(state, rule))) {
+  if (rule.kind == RuleKind::offsets &&
+      (rule.source == RuleSource::analysis || agrees_with_frame_pointer(state, rule))) {
     if (step_by_generated_rule(state, rule, follows_record)) return true;
   }
   // An interpreter's jump looks the same as a tail call, so this is no way into native code, whose old return
@@ -134,11 +138,12 @@ bool Stepper::step_in_generated_code(FrameState& state) {
     }
   }
 
-  // If the code has left the frame pointer alone, the step would skip frames: the native one that entered it, or
-  // generated ones that have saved the same frame pointer.
+  // If the code has left the frame pointer alone, the step would skip frames: the native one that entered it,
+  // or generated ones that have saved the same frame pointer.
   const auto shows_other_frame = [&, below = uint64_t{0}](uint64_t word) mutable {
     const FrameSite site = locate(word, false);
-    if (std::exchange(below, word) == state.registers.values[kFramePointer] && site.mapping != nullptr && !site.in_module())
+    if (std::exchange(below, word) == state.registers.values[kFramePointer] && site.mapping != nullptr &&
+        !site.in_module())
       return word != pc && code->instructions().is_return_address(word, options_.read_code);
     return site.in_module() && !site.rule.planted && may_have_entered_generated_code(word);
   };

@@ -23,8 +23,9 @@ std::string_view frames_in(elf::ByteCursor payload) {
 
 void JitdumpFrames::poll(RegisteredFrames& frames) {
   for (int piece = 0; piece < kDumpPiecesPerPoll && offset_ < stamp_of(file_).size; ++piece) {
-    const uint64_t used = splitter_.split(read_file_range(file_, offset_, kDumpPieceBytes), kMaxUnwindingBytes,
-                                          [&](const elf::JitdumpRecord& record) { take(record, frames); });
+    const uint64_t used =
+        splitter_.split(read_file_range(file_, offset_, kDumpPieceBytes), kMaxUnwindingBytes,
+                        [&](const elf::JitdumpRecord& record) { take(record, frames); });
     if (used == 0) break;
     offset_ += used;
   }
@@ -40,7 +41,8 @@ void JitdumpFrames::take(const elf::JitdumpRecord& record, RegisteredFrames& fra
   frames.withdraw(code, time_ns);
   if (next_frames_.empty()) return;
   // Writers differ in where they suppose the entries to lie. The first one is for the start of the code.
-  const auto table = FrameTable::of_eh_frame(std::exchange(next_frames_, {}), (code.end.value + 7) & ~uint64_t{7});
+  const auto table =
+      FrameTable::of_eh_frame(std::exchange(next_frames_, {}), (code.end.value + 7) & ~uint64_t{7});
   if (table->ranges().empty()) return;
   table->move_by(code.start.value - table->ranges().front().start.value);
   frames.add(table, 0, time_ns);

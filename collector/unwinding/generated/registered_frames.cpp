@@ -37,7 +37,8 @@ std::unique_ptr<elf::ElfFile> file_around(std::string_view frames, uint64_t addr
   headers.segment = {PT_LOAD, PF_R, sizeof headers, address, address, frames.size(), frames.size(), 1};
   headers.sections[1] = {0, SHT_STRTAB, 0, 0, offsetof(Headers, names), headers.names.size()};
   headers.sections[2] = {1, SHT_PROGBITS, SHF_ALLOC, address, sizeof headers, frames.size()};
-  return elf::ElfFile::from_bytes(std::string(reinterpret_cast<const char*>(&headers), sizeof headers).append(frames));
+  return elf::ElfFile::from_bytes(
+      std::string(reinterpret_cast<const char*>(&headers), sizeof headers).append(frames));
 }
 
 }  // namespace
@@ -56,7 +57,8 @@ std::shared_ptr<FrameTable> FrameTable::of_debug_frame(std::unique_ptr<elf::ElfF
   table->file_ = std::move(file);
   table->frames_ = elf::open_debug_frame(*table->file_);
   for (const elf::ElfSection& section : table->file_->sections()) {
-    if (table->frames_ && section.has_code_at(section.header.sh_addr)) table->ranges_.push_back(section.range());
+    if (table->frames_ && section.has_code_at(section.header.sh_addr))
+      table->ranges_.push_back(section.range());
   }
   return table;
 }

@@ -62,7 +62,7 @@ class RegisteredFrames {
 
   void retire(std::map<uint64_t, Entry>::iterator entry, int64_t time_ns);
 
-  std::map<uint64_t, Entry> entries_;                 // by start; none overlap
+  std::map<uint64_t, Entry> entries_;                  // by start; none overlap
   std::vector<std::pair<uint64_t, Entry>> withdrawn_;  // for the samples from before
   std::unordered_map<uint64_t, std::shared_ptr<FrameTable>> by_key_;
   size_t bytes_ = 0;
