@@ -26,17 +26,23 @@ pid_t start_trial(int (*calls)()) {
   return child;
 }
 
-uint64_t count_tried_filters() {
+void try_filters(shared::Session& session) {
   const uint64_t filters = read_thread_status({getpid(), own_tid()}).value_or(ThreadStatus{}).seccomp_filters;
-  if (filters == 0) return 0;
-  const pid_t child = start_trial([] {
+  const auto survives = [](int (*calls)()) {
+    const pid_t child = start_trial(calls);
+    int status = -1;
+    if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL));
+    return status == 0;
+  };
+  const auto copy_nothing = [] {
     for (const long call : {SYS_process_vm_readv, SYS_process_vm_writev})
       syscall(call, syscall(SYS_getpid), 0, 0, 0, 0, 0);
     return 0;
-  });
-  int status = -1;
-  if (child > 0) TEMP_FAILURE_RETRY(waitpid(child, &status, __WALL));
-  return status == 0 ? filters : 0;
+  };
+  session.tried_filters = filters != 0 && survives(copy_nothing) ? filters : 0;
+  // systemd's usual filter allows those two, but not this.
+  if (filters != 0 && !survives([] { return static_cast<int>(syscall(SYS_mincore, 0, 0, nullptr)); }))
+    session.flags |= shared::kNoMincore;
 }
 
 }  // namespace prof::capture

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
+#include "preload/shared/session.h"
 
 namespace prof::capture {
 
@@ -12,8 +12,8 @@ namespace prof::capture {
 // see it.
 pid_t start_trial(int (*calls)());
 
-// The number of our seccomp filters, which the program inherits, if they allow the calls with which the
-// handler reads stacks; otherwise 0. For shared::Session::tried_filters.
-uint64_t count_tried_filters();
+// Notes in the session whether our seccomp filters, which the program inherits, allow the calls with which
+// the handler reads stacks.
+void try_filters(shared::Session& session);
 
 }  // namespace prof::capture

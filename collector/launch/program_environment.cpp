@@ -125,7 +125,7 @@ std::string session_variable(const capture::Listener& listener, const LaunchSett
   session.timer_interval_ns = rate.timer_interval_ns();
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
-  session.tried_filters = capture::count_tried_filters();
+  capture::try_filters(session);
   if (settings.restore_preload) session.flags |= shared::kRestorePreload;
   static_assert(analysis::kNode.setting.starts_with(shared::kNodePerfMapFlag));
   if (settings.jit) session.flags |= shared::kJit;

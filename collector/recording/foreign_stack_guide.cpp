@@ -17,6 +17,7 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
   const bool on_own_stack = snapshot.stack.holds(snapshot.registers.sp());
   // In generated code, a missing word is more likely a wrong guess.
   if (calls.truncation == unwinding::Truncation::stack_not_copied && calls.beyond_gap == 0) {
+    if (snapshot.stack.holds(calls.lacked_address.value)) return;  // the outline lacked it
     for (const unwinding::MemorySpan& copy : snapshot.foreign_stacks) {
       if (calls.lacked_address.value - copy.end() + 8 < kLargestForeignFrameBytes &&
           ask_for_more(thread, copy.bytes.size()))

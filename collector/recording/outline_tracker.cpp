@@ -26,9 +26,11 @@ bool find_word(std::span<const OutlineWord> words, uint64_t address, uint64_t& v
   return true;
 }
 
-// Empty if the walk differs from `calls`, as where it needs the process's code.
+// Empty if the walk differs from `calls`.
 std::vector<OutlineWord> words_read(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
-                                    const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls) {
+                                    const unwinding::Snapshot& snapshot,
+                                    const unwinding::UnwindOptions& options,
+                                    const unwinding::CallStack& calls) {
   std::vector<OutlineWord> words;
   unwinding::Snapshot watched = snapshot;
   watched.exact_until = {0};
@@ -38,7 +40,7 @@ std::vector<OutlineWord> words_read(unwinding::Unwinder& unwinder, const unwindi
     return true;
   };
   unwinding::CallStack again;
-  unwinder.unwind(space, watched, {.step_through_unmapped = true}, again);
+  unwinder.unwind(space, watched, options, again);
   if (again.truncation != unwinding::Truncation::none || again.frames.front() != calls.frames.front())
     return {};
   std::ranges::sort(words, std::greater(), &OutlineWord::address);
@@ -68,25 +70,20 @@ void OutlineTracker::apply(const shared::SampleRecord& record, unwinding::Snapsh
   snapshot.unchanged_from = {std::max(snapshot.unchanged_from.value, changed_until)};
   outline_from_ = from;
   seen_generation_ = record.outline_generation;
-  lacked_word_ = false;
   if (from == 0) return;
 
   std::span<const OutlineWord> words;
   if (seen_generation_ == generation_) words = words_;
   if (seen_generation_ + 1 == generation_) words = previous_words_;
   snapshot.exact_until = {from};
-  snapshot.read_outer = [this, words](uint64_t address, uint64_t& word) {
-    const bool found = find_word(words, address, word);
-    if (!found) lacked_word_ = true;
-    return found;
-  };
+  snapshot.read_outer = [words](uint64_t address, uint64_t& word) { return find_word(words, address, word); };
 }
 
 bool OutlineTracker::review(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
-                            const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls,
-                            int64_t time_ns) {
+                            const unwinding::Snapshot& snapshot, const unwinding::UnwindOptions& options,
+                            const unwinding::CallStack& calls, int64_t time_ns) {
   if (seen_generation_ != generation_) return false;
-  if (lacked_word_ && calls.truncation != unwinding::Truncation::none) {
+  if (snapshot.stack.holds(calls.lacked_address.value) && calls.truncation != unwinding::Truncation::none) {
     // The outline matched the words of frames that had returned. That is likely to recur, so withdraw it for
     // ever longer.
     pause_after_failure_ns_ = std::clamp(8 * pause_after_failure_ns_, 8 * kSecondNs, kLongestPauseNs);
@@ -101,7 +98,7 @@ bool OutlineTracker::review(unwinding::Unwinder& unwinder, const unwinding::Addr
     return false;
   }
   next_attempt_ns_ = time_ns + kLeastPauseNs + std::ssize(calls.frames) * kPauseNsPerFrame;
-  Words words = words_read(unwinder, space, snapshot, calls);
+  Words words = words_read(unwinder, space, snapshot, options, calls);
   if (!saves_time(words)) {
     next_attempt_ns_ += kSecondNs;
     if (words_.empty()) return false;

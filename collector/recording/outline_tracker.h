@@ -18,9 +18,11 @@ class OutlineTracker {
   // For each sample that has a stack, in order. The snapshot then refers to this object.
   void apply(const shared::SampleRecord& record, unwinding::Snapshot& snapshot);
 
-  // After that snapshot has been unwound into `calls`. True if there is a new generation to publish.
+  // After that snapshot has been unwound into `calls` with these options. True if there is a new generation
+  // to publish.
   bool review(unwinding::Unwinder& unwinder, const unwinding::AddressSpace& space,
-              const unwinding::Snapshot& snapshot, const unwinding::CallStack& calls, int64_t time_ns);
+              const unwinding::Snapshot& snapshot, const unwinding::UnwindOptions& options,
+              const unwinding::CallStack& calls, int64_t time_ns);
 
   uint32_t generation() const { return generation_; }
   std::span<const shared::OutlineWord> words() const { return words_; }
@@ -37,7 +39,7 @@ class OutlineTracker {
 
   uint32_t seen_generation_ = 0;  // by the last sample
   uint64_t outline_from_ = 0;     // of the last sample; 0 if it was all compared
-  bool lacked_word_ = false;
+
   int64_t next_attempt_ns_ = 0;
   int64_t pause_after_failure_ns_ = 0;
 };

@@ -159,7 +159,8 @@ StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, Th
   // The checker's unwinders read other words than ours, so they could not use an outline.
   const unwinding::AddressSpace& space = stacks_.mappings(thread.process.id).at(time_ns);
   if (stacks_.checker() == nullptr && !thread.ending &&
-      state.outline.review(outline_unwinder_, space, snapshot, state.memo.calls, time_ns))
+      state.outline.review(outline_unwinder_, space, snapshot, stacks_.last_options(), state.memo.calls,
+                           time_ns))
     thread.publish_outline(state.outline.generation(), state.outline.words());
 
   state.foreign_stacks.review(thread, snapshot, state.memo.calls);

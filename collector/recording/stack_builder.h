@@ -57,6 +57,8 @@ class StackBuilder {
   StackId finish(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
                  int64_t time_ns, StackMemo& memo);
 
+  const unwinding::UnwindOptions& last_options() const { return options_; }
+
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
   StackNode node(StackId stack) const { return table_[stack]; }

@@ -107,7 +107,8 @@ std::optional<int64_t> fixed_frame_size(elf::CodeView& code, elf::ElfRange funct
   return FrameShapeSearch(code, function).run(pc, interrupted);
 }
 
-FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function) {
+FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function,
+                         const std::function<bool(uint64_t)>& is_frameless) {
   FunctionExits exits;
   // A jump through a table has the frame in place. Compilers put a few moves between an epilogue and its
   // jump.
@@ -122,7 +123,7 @@ FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function) {
     if (opcode == Opcode::jump || opcode == Opcode::branch) {
       const auto destination = static_cast<uint64_t>(instruction->first.value);
       if (instruction->first.kind != Operand::Kind::constant) {
-        exits.through_pointer |= after_epilogue;
+        exits.through_pointer |= after_epilogue || is_frameless(address - instruction->length);
       } else if (!function.holds(destination)) {
         exits.destinations.push_back(destination);
       }

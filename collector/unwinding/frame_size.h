@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -18,7 +19,9 @@ struct FunctionExits {
   std::vector<uint64_t> destinations;
   bool through_pointer = false;  // or the function could not be read to its end
 };
-FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function);
+// `is_frameless` says so of an address, where unwind information tells.
+FunctionExits find_exits(elf::CodeView& code, elf::ElfRange function,
+                         const std::function<bool(uint64_t)>& is_frameless);
 
 // Whether a function may pass control to `target` by a jump.
 enum class TailCall : uint8_t { never, perhaps, directly };

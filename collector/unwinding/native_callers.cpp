@@ -11,7 +11,7 @@
 namespace prof::unwinding {
 namespace {
 
-// The scan ends this far below the last frame that it has found. PCRE2 has frames of 32 KB.
+// The scan ends this far below the top, or the last frame that it has found. PCRE2 has frames of 32 KB.
 constexpr uint64_t kMaxNativeFrameBytes = 128 << 10;
 // Together these keep a search to a few milliseconds.
 constexpr size_t kMaxTreeFrames = 4096;
@@ -34,7 +34,7 @@ class FrameTree {
     uint64_t lowest = snapshot_.stack.end();
     for (uint64_t slot = (lowest - 8) & ~uint64_t{7};
          slot >= sp && snapshot_.stack.holds(slot) && nodes_.size() < kMaxTreeFrames &&
-         (nodes_.empty() || lowest - slot < kMaxNativeFrameBytes);
+         lowest - slot < kMaxNativeFrameBytes;
          slot -= 8) {
       uint64_t word = 0;
       if (snapshot_.read(slot, word) && add_chain_from(slot, without_signature(word))) lowest = slot;

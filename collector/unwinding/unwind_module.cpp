@@ -99,7 +99,8 @@ const FunctionExits& UnwindModule::exits_of(elf::ElfRange function) {
   const auto [known, is_new] = exits_.try_emplace(function.start.value);
   if (is_new) {
     elf::CodeView code(*file_);
-    known->second = find_exits(code, function);
+    known->second = find_exits(code, function,
+                               [this](uint64_t address) { return cfi_rule_at({address}).is_entry_state(); });
   }
   return known->second;
 }

@@ -250,10 +250,10 @@ class StackWalk {
   }
 
   void note_entrances() {
-    for (size_t index = 1; index < walked_.size(); ++index) {
+    for (size_t index = 1; index < (sure_frames_ != 0 ? sure_frames_ : walked_.size()); ++index) {
       const WalkCheckpoint& caller = walked_[index].checkpoint;
       if (walked_[index - 1].frame.kind == CodeKind::file || caller.interrupted) continue;
-      if (sure_frames_ != 0 && index == sure_frames_) continue;
+
       const FrameSite site = stepper_.locate(caller.pc, false);
       if (site.in_module()) site.mapping->module->note_entrance({caller.pc - site.mapping->bias});
     }

@@ -26,7 +26,8 @@ enum class Target : uint8_t { no_stack, stack, frame_record };
 
 Target examine(uint64_t link) {
   uint64_t words[kSavedWords + 1] = {};
-  peek_at_memory(reinterpret_cast<char*>(words), link, sizeof words);
+  const AddressRange resident = find_resident({link, link + sizeof words});
+  if (resident.low == link) read_resident(reinterpret_cast<char*>(words), resident);
   if (words[0] - link - 1 < kLargestFrameBytes && looks_like_code(words[1])) return Target::frame_record;
   for (const uint64_t word : words) {
     if (looks_like_code(word)) return Target::stack;
@@ -34,13 +35,11 @@ Target examine(uint64_t link) {
   return Target::no_stack;
 }
 
-bool ends_among_return_addresses(const char* start, uint64_t size) {
-  const auto* words = reinterpret_cast<const uint64_t*>(start);
-  const uint64_t count = size / kWordBytes;
-  for (uint64_t i = count; i-- > 0 && count - i <= kTailWords;) {
-    if (looks_like_code(words[i])) return true;
-  }
-  return false;
+// The page below may belong to no mapping, which would hide those above it.
+uint64_t start_of_copy_for(uint64_t link) {
+  const uint64_t start = link - kBytesBelowLink;
+  const uint64_t page = round_down(link, g_process.page_bytes);
+  return start >= page || find_resident({start, page}).size() != 0 ? start : page;
 }
 
 }  // namespace
@@ -65,31 +64,66 @@ ForeignStacks::ForeignStacks(const StackMirror& own, const shared::SampleRecord&
   static_assert(shared::kMaxForeignStacks * sizeof(Copy) <= kScratchBytes);
 }
 
-void ForeignStacks::copy_from(uint64_t sp, ForeignExtent extent) { copy(sp, kRedZoneBytes, extent); }
+uint64_t ForeignStacks::room() const {
+  const uint64_t needed = used_ + sizeof(shared::ForeignStack);
+  return count_ == shared::kMaxForeignStacks || needed >= out_.size()
+             ? 0
+             : round_down(out_.size() - needed, kWordBytes);
+}
 
-void ForeignStacks::copy(uint64_t address, uint64_t bytes_below, ForeignExtent extent) {
-  if (count_ == shared::kMaxForeignStacks || out_.size() - used_ <= sizeof(shared::ForeignStack)) return;
-  char* bytes = out_.data() + used_ + sizeof(shared::ForeignStack);
-  uint64_t start = round_down(address - bytes_below, kWordBytes);
-  uint64_t most = round_down(out_.size() - used_ - sizeof(shared::ForeignStack), kWordBytes);
-  for (uint32_t i = 0; i < count_; ++i) {
-    if (copies_[i].start > address && copies_[i].start - start < most) most = copies_[i].start - start;
-  }
-  uint64_t size = 0;
-  while (size < most) {
-    const uint64_t wanted = most - size < extent.bytes ? most - size : round_down(extent.bytes, kWordBytes);
-    const uint64_t read = read_memory(bytes + size, start + size, wanted, Expect::anything);
-    size += round_down(read, kWordBytes);
-    if (size == 0 && start < round_down(address, kMinPageBytes)) {  // it began in a guard page
-      start = round_down(address, kMinPageBytes);
-    } else if (read == 0 || read < wanted || !extent.grows || !ends_among_return_addresses(bytes, size)) {
-      break;
-    }
-  }
+char* ForeignStacks::place_for(uint64_t start) const {
+  const bool continues = count_ != 0 && copies_[count_ - 1].end == start;
+  return out_.data() + used_ + (continues ? 0 : sizeof(shared::ForeignStack));
+}
+
+void ForeignStacks::add(uint64_t start, uint64_t size) {
+  size = round_down(size, kWordBytes);
   if (size == 0) return;
-  *reinterpret_cast<shared::ForeignStack*>(out_.data() + used_) = {start, size};
-  copies_[count_++] = {start, start + size, bytes};
-  used_ += sizeof(shared::ForeignStack) + size;
+  char* bytes = place_for(start);
+  if (bytes != out_.data() + used_) copies_[count_++] = {start, start, bytes};
+  Copy& last = copies_[count_ - 1];
+  last.end += size;
+  reinterpret_cast<shared::ForeignStack*>(last.bytes)[-1] = {last.start, last.end - last.start};
+  used_ = bytes + size - out_.data();
+}
+
+void ForeignStacks::copy_from(uint64_t sp, ForeignExtent extent) {
+  const uint64_t wanted = extent.bytes < room() ? extent.bytes : room();
+  uint64_t start = round_down(sp - kRedZoneBytes, kWordBytes);
+  uint64_t size = read_memory(place_for(start), start, wanted, Expect::anything);
+  if (size == 0 && start < round_down(sp, kMinPageBytes)) {  // the red zone lies in a guard page
+    start = round_down(sp, kMinPageBytes);
+    size = read_memory(place_for(start), start, wanted, Expect::anything);
+  }
+  add(start, size);
+  if (size == extent.bytes && extent.grows && ends_among_return_addresses())
+    copy_by_guess(start + size, extent);
+}
+
+// The pages of a large frame that were never touched are left out, so one stack may come in several pieces.
+void ForeignStacks::copy_by_guess(uint64_t start, ForeignExtent extent) {
+  uint64_t next_copy = UINT64_MAX;
+  for (uint32_t i = 0; i < count_; ++i) {
+    if (copies_[i].start >= start && copies_[i].start < next_copy) next_copy = copies_[i].start;
+  }
+  for (uint64_t end = start + round_down(extent.bytes, kWordBytes); start < next_copy && room() != 0;) {
+    AddressRange piece = find_resident({start, end < next_copy ? end : next_copy});
+    if (piece.size() > room()) piece.high = piece.low + room();
+    const uint64_t size = read_resident(place_for(piece.low), piece);
+    add(piece.low, size);
+    if (size == 0 || size < piece.size()) return;
+    start = piece.high;
+    if (extent.grows && ends_among_return_addresses()) end = start + round_down(extent.bytes, kWordBytes);
+    if (start >= end) return;
+  }
+}
+
+bool ForeignStacks::ends_among_return_addresses() const {
+  const Words words = copies_[count_ - 1].words();
+  for (size_t i = words.size(); i-- > 0 && words.size() - i <= kTailWords;) {
+    if (looks_like_code(words[i])) return true;
+  }
+  return false;
 }
 
 bool ForeignStacks::may_be_link(uint64_t word) const {
@@ -128,7 +162,7 @@ void ForeignStacks::follow(Words words, bool with_registers, ForeignExtent exten
   for (uint32_t i = 0; i < candidates.count; ++i) {
     const uint64_t link = candidates.links[i];
     const Target target = may_be_link(link) ? examine(link) : Target::no_stack;
-    if (target != Target::no_stack) copy(link, kBytesBelowLink, extent);
+    if (target != Target::no_stack) copy_by_guess(start_of_copy_for(link), extent);
     if (target == Target::frame_record) return;
   }
 }

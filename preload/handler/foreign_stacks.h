@@ -40,13 +40,17 @@ class ForeignStacks {
   struct Copy {
     uint64_t start;
     uint64_t end;
-    const char* bytes;
+    char* bytes;
 
     Words words() const { return {reinterpret_cast<const uint64_t*>(bytes), (end - start) / 8}; }
   };
   struct Candidates;
 
-  void copy(uint64_t address, uint64_t bytes_below, ForeignExtent extent);
+  uint64_t room() const;
+  char* place_for(uint64_t start) const;
+  void add(uint64_t start, uint64_t size);  // once the bytes are in their place
+  void copy_by_guess(uint64_t start, ForeignExtent extent);
+  bool ends_among_return_addresses() const;  // the last copy
   bool may_be_link(uint64_t word) const;
   void follow(Words words, bool with_registers, ForeignExtent extent);
 

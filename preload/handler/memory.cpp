@@ -41,16 +41,30 @@ uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect) 
   return result != -EFAULT && expect == Expect::mapped ? read_directly(out, address, size) : 0;
 }
 
+AddressRange find_resident(AddressRange range) {
+  if (g_process.has_untried_filters || (g_process.session.flags & shared::kNoMincore) != 0) return {};
+  const uint64_t page = g_process.page_bytes;
+  const uint64_t start = round_down(range.low, page);
+  // Where the mappings end, the call fails and leaves the rest as it is.
+  char resident[256] = {};
+  uint64_t count = (round_up(range.high, page) - start) / page;
+  if (count > sizeof resident) count = sizeof resident;
+  sys(SYS_mincore, start, count * page, +resident);
+  uint64_t first = 0;
+  while (first < count && (resident[first] & 1) == 0) ++first;
+  uint64_t end = first;
+  while (end < count && (resident[end] & 1) != 0) ++end;
+  if (first == end) return {};
+  return {first == 0 ? range.low : start + first * page,
+          start + end * page < range.high ? start + end * page : range.high};
+}
+
 // A remote read refuses a device's memory.
-void peek_at_memory(char* out, uint64_t address, uint64_t size) {
-  const uint64_t in_page = kMinPageBytes - address % kMinPageBytes;
-  const iovec to = {out, size < in_page ? size : in_page};
-  char resident = 0;
-  for (uint64_t page = kMinPageBytes; page <= shared::kMaxPageBytes && !g_process.has_untried_filters;
-       page *= 4) {
-    if (sys(SYS_mincore, round_down(address, page), 1, &resident) != -EINVAL) break;
-  }
-  if ((resident & 1) != 0) transfer(SYS_process_vm_readv, &to, 1, {to_pointer(address), to.iov_len});
+uint64_t read_resident(char* out, AddressRange range) {
+  const iovec to = {out, range.size()};
+  const long size =
+      range.size() != 0 ? transfer(SYS_process_vm_readv, &to, 1, {to_pointer(range.low), range.size()}) : 0;
+  return size > 0 ? size : 0;
 }
 
 // As the local side of a write, a piece costs some 10 ns. As the remote side of a read, its page would be

@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "preload/handler/state.h"
+
 namespace prof {
 
 // Where the kernel will not copy for us, memory that should be mapped is probed and then read directly.
@@ -14,9 +16,11 @@ enum class Expect : bool { anything, mapped };
 // Stops at the first unreadable page, and gives the number of bytes read.
 uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect);
 
-// For an address that is only a guess. It reads within one page, and not at all if that would have an effect:
-// a fault that the program serves itself, a read from disk, or an access to a device.
-void peek_at_memory(char* out, uint64_t address, uint64_t size);
+// For addresses that are only a guess, which must be read with no effect: no fault that the program serves
+// itself, no read from disk and no access to a device. The first gives the first run of pages that are in
+// memory, cut to the range and to its first megabyte. The second reads those.
+AddressRange find_resident(AddressRange range);
+uint64_t read_resident(char* out, AddressRange range);
 
 inline constexpr uint32_t kMostPieces = 1024;  // UIO_MAXIOV
 

@@ -193,7 +193,7 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   if (interruption.in_kernel()) kind.flags |= shared::kInKernel;
   if (paused) kind.flags |= shared::kPaused;
   // Foreign stacks are sent whole each time, and would otherwise fill the ring before the collector comes.
-  const bool is_crowded = !plan.on_own_stack && thread.samples.is_half_full();
+  const bool is_crowded = !plan.on_own_stack && thread.samples.used_quarters() >= 2;
   if (!paused && (!budget.admits(elapsed_ns) || is_crowded)) kind.flags |= shared::kThinned;
 
   if (write_sample(thread, context, plan, kind, cpu_ns)) {

@@ -93,6 +93,7 @@ struct ProcessState {
   bool has_untried_filters;       // inherited ones, which might kill for any uncommon call
   int pid;
   int sample_signal;
+  uint64_t page_bytes;
   uint32_t number;         // within the shared region
   uint64_t pid_namespace;  // known for process 1 only
   LibcCode libc_code;

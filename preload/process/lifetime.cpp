@@ -129,6 +129,7 @@ void register_handlers() {
 
 void start() {
   resolve_next_functions();
+  note_first_modules();
   if (!PROF_HAS_NEXT(getauxval))
     return say("prof: this glibc is older than 2.16; the program runs unprofiled");
   if (follows_another_copy()) return;
@@ -149,7 +150,7 @@ void start() {
     t_thread->slot->stopped_by.store(shared::Gap::go_without_libc, std::memory_order_relaxed);
     return announce_spawn(program_path(), shared::Obstacle::go_without_libc, 0, now_ns());
   }
-  note_first_modules();
+  g_process.page_bytes = page_bytes();
   install_handlers();
   g_process.active.store(true, std::memory_order_release);
   register_handlers();

@@ -60,9 +60,9 @@ class RingWriter {
     return {data_, free - until_end};
   }
 
-  bool is_half_full() const {
+  uint64_t used_quarters() const {
     const uint64_t tail = cursors_->tail.load(std::memory_order_relaxed);
-    return head_ - (tail < restart_ ? restart_ : tail) > capacity_ / 2;
+    return (head_ - (tail < restart_ ? restart_ : tail)) / (capacity_ / 4);
   }
 
   // Publishes the first `size` bytes of the space last reserved, and fills in their RecordHeader.

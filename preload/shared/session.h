@@ -28,6 +28,7 @@ inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
   kJit = 2,             // NODE_OPTIONS was made to start with kNodePerfMapFlag
+  kNoMincore = 4,       // the collector's seccomp filters forbid it
 };
 
 inline constexpr const char* kNodePerfMapFlag = "--perf-basic-prof ";

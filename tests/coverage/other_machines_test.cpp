@@ -52,6 +52,13 @@ TEST_CASE("an inherited filter that kills for reading another process costs no s
   CHECK(recording.folded().share("main") > 0.8);
 }
 
+TEST_CASE("an inherited filter that kills for mincore, as systemd's does, leaves coroutines their stacks") {
+  const Recording recording;
+  output_of(recording.record({.arguments = {build_path("tests/programs/coroutines")},
+                              .before_exec = [] { filter_call(SYS_mincore, SECCOMP_RET_KILL_PROCESS); }}));
+  CHECK(recording.info().complete_stacks > 0.9);
+}
+
 TEST_CASE("a stopped collector leaves the user room to pass descriptors") {
   const Recording recording;
   Invocation invocation = program("passes_descriptors");

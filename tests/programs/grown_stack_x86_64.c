@@ -56,8 +56,25 @@ NOINLINE static void mapped(void) { run(3, 1, 1); }
 NOINLINE static void from_heap(void) { run(40, 2, 0); }
 NOINLINE static void filled(void) { run(4, 200, 1); }
 
+static void spin_beside(int depth) {
+  register void** object __asm__("r15") = (void**)stacks[1];
+  for (long i = 0; i < 200000000; i++) __asm__ volatile("" : "+r"(i), "+r"(object) : "r"(depth));
+}
+
+// An object with a pointer to code looks like a stack. Reading on from it could fault, or wait for the
+// program.
+static void check_neighbours_stay_untouched(void) {
+  unsigned char resident[8];
+  stacks[1] = guarded(sizeof resident * 4096);
+  *(void**)stacks[1] = (void*)spin_beside;
+  on_new_stack(0, spin_beside, stacks[0] + STACK_BYTES);
+  CHECK(mincore(stacks[1], sizeof resident * 4096, resident) == 0);
+  for (size_t i = 1; i < sizeof resident; i++) CHECK((resident[i] & 1) == 0);
+}
+
 int main(void) {
   mapped();
+  check_neighbours_stay_untouched();
   from_heap();
   filled();
   return ok();

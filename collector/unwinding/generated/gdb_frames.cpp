@@ -8,6 +8,7 @@ namespace {
 // Each entry costs a system call whenever the list changes. The newest come first.
 constexpr size_t kMaxGdbEntries = 4096;
 constexpr uint64_t kMaxGdbFileBytes = 16 << 20;
+constexpr uint64_t kMaxGdbBytesPerPoll = 32 << 20;
 
 template <class Value>
 bool read_from_process(const CodeReader& read, uint64_t address, Value& value) {
@@ -15,7 +16,7 @@ bool read_from_process(const CodeReader& read, uint64_t address, Value& value) {
 }
 
 std::string copy_from_process(const CodeReader& read, uint64_t address, uint64_t size) {
-  std::string bytes(size <= kMaxGdbFileBytes ? size : 0, '\0');
+  std::string bytes(size, '\0');
   bytes.resize(read({address}, std::as_writable_bytes(std::span(bytes))));
   return bytes;
 }
@@ -29,7 +30,7 @@ std::shared_ptr<FrameTable> table_in(std::unique_ptr<elf::ElfFile> file, const C
   // LLVM lists the file as it was before relocation, and has the finished entries in memory.
   const auto table =
       file->section(".rela.eh_frame") != nullptr
-          ? FrameTable::of_eh_frame(copy_from_process(read, address, section->header.sh_size), address)
+          ? FrameTable::of_eh_frame(copy_from_process(read, address, file->contents(section).size()), address)
           : FrameTable::of_eh_frame(file->contents(section), address);
   // LuaJIT counts addresses from the start of the code.
   const auto text = std::ranges::find(file->sections(), ".text", &elf::ElfSection::name);
@@ -61,6 +62,7 @@ void GdbFrames::poll(const AddressSpace& space, const CodeReader& read, Register
 void GdbFrames::follow(List& list, const CodeReader& read, RegisteredFrames& frames) {
   auto before = std::exchange(list.files, {});
   ListEntry entry{};
+  uint64_t spent = 0;
   for (uint64_t address = list.head[2];
        address != 0 && list.files.size() < kMaxGdbEntries && !list.files.contains(address) &&
        read_from_process(read, address, entry);
@@ -70,6 +72,7 @@ void GdbFrames::follow(List& list, const CodeReader& read, RegisteredFrames& fra
     if (const auto known = before.extract(address);
         known && known.mapped() == file && address != list.head[1])
       continue;
+    if (file.second > kMaxGdbFileBytes || (spent += file.second) > kMaxGdbBytesPerPoll) continue;
     const auto table =
         table_in(elf::ElfFile::from_bytes(copy_from_process(read, file.first, file.second)), read);
     if (table) frames.add(table, address, 0);

@@ -14,6 +14,10 @@ constexpr size_t kBytesPerEntry = 512;
 // They are searched one by one, and only the samples of one drain need them.
 constexpr size_t kMaxWithdrawnEntries = 1024;
 
+size_t cost_of(const FrameTable& table) {
+  return table.size_in_bytes() + table.ranges().size() * kBytesPerEntry;
+}
+
 // An ELF file that loads the entries at the address, and holds nothing else.
 std::unique_ptr<elf::ElfFile> file_around(std::string_view frames, uint64_t address) {
   struct Headers {
@@ -79,16 +83,22 @@ void RegisteredFrames::add(const std::shared_ptr<FrameTable>& table, uint64_t ke
   withdraw(key, since_ns);
   for (const elf::ElfRange& range : table->ranges()) {
     withdraw(range, since_ns);
-    const size_t bytes = table->size_in_bytes() / table->ranges().size() + kBytesPerEntry;
-    if (range.start >= range.end || bytes_ + bytes > kMaxRegisteredBytes) continue;
-    bytes_ += bytes;
-    entries_[range.start.value] = {range.end.value, since_ns, INT64_MAX, table, bytes};
-    if (key != 0) by_key_[key] = table;
+    if (range.start >= range.end ||
+        (!uses_.contains(table.get()) && bytes_ + cost_of(*table) > kMaxRegisteredBytes))
+      continue;
+    if (uses_[table.get()].entries++ == 0) bytes_ += cost_of(*table);
+    entries_[range.start.value] = {range.end.value, since_ns, INT64_MAX, table};
+    if (key != 0) by_key_[uses_[table.get()].key = key] = table;
   }
 }
 
 void RegisteredFrames::retire(std::map<uint64_t, Entry>::iterator entry, int64_t time_ns) {
-  bytes_ -= entry->second.bytes;
+  const FrameTable* table = entry->second.table.get();
+  if (Use& use = uses_.at(table); --use.entries == 0) {
+    bytes_ -= cost_of(*table);
+    by_key_.erase(use.key);
+    uses_.erase(table);
+  }
   entry->second.until_ns = time_ns;
   if (withdrawn_.size() < kMaxWithdrawnEntries) withdrawn_.emplace_back(*entry);
   entries_.erase(entry);
@@ -111,9 +121,6 @@ void RegisteredFrames::withdraw(elf::ElfRange range, int64_t time_ns) {
 
 void RegisteredFrames::forget_withdrawn_before(int64_t time_ns) {
   std::erase_if(withdrawn_, [time_ns](const auto& entry) { return entry.second.until_ns < time_ns; });
-  // A table that others have replaced is never withdrawn by its key.
-  if (by_key_.size() > 2 * entries_.size())
-    std::erase_if(by_key_, [](const auto& entry) { return entry.second.use_count() == 1; });
 }
 
 FrameTable* RegisteredFrames::find(uint64_t address, int64_t time_ns) const {

@@ -57,7 +57,10 @@ class RegisteredFrames {
     int64_t since_ns = 0;
     int64_t until_ns = INT64_MAX;
     std::shared_ptr<FrameTable> table;
-    size_t bytes = 0;  // its share of the table's
+  };
+  struct Use {
+    size_t entries = 0;
+    uint64_t key = 0;
   };
 
   void retire(std::map<uint64_t, Entry>::iterator entry, int64_t time_ns);
@@ -65,6 +68,7 @@ class RegisteredFrames {
   std::map<uint64_t, Entry> entries_;                  // by start; none overlap
   std::vector<std::pair<uint64_t, Entry>> withdrawn_;  // for the samples from before
   std::unordered_map<uint64_t, std::shared_ptr<FrameTable>> by_key_;
+  std::unordered_map<const FrameTable*, Use> uses_;
   size_t bytes_ = 0;
 };
 
