@@ -49,7 +49,7 @@ struct ForeignStacks::Candidates {
   static constexpr uint32_t kMost = 24;
 
   uint64_t links[kMost];
-  uint32_t count = 0;
+  uint32_t count;
 
   void add(uint64_t link) {
     for (uint32_t i = 0; i < count; ++i) {
@@ -61,7 +61,7 @@ struct ForeignStacks::Candidates {
 
 ForeignStacks::ForeignStacks(const StackMirror& own, const shared::SampleRecord& record, std::span<char> out)
     : own_(own), record_(record), out_(out), copies_(reinterpret_cast<Copy*>(own.scratch)) {
-  static_assert(shared::kMaxForeignStacks * sizeof(Copy) <= kScratchBytes);
+  static_assert(shared::kMaxForeignStacks * sizeof(Copy) + sizeof(Candidates) <= kScratchBytes);
 }
 
 uint64_t ForeignStacks::room() const {
@@ -140,7 +140,8 @@ bool ForeignStacks::may_be_link(uint64_t word) const {
 // The first function that uses the link's register saves it, so the outer frames come first. If none did, the
 // link is in the inner frames or still in the register.
 void ForeignStacks::follow(Words words, bool with_registers, ForeignExtent extent) {
-  Candidates candidates;
+  auto& candidates = *reinterpret_cast<Candidates*>(copies_ + shared::kMaxForeignStacks);
+  candidates.count = 0;
   const auto consider = [&](uint64_t word) {
     if (may_be_link(word)) candidates.add(word);
   };

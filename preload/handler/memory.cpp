@@ -46,7 +46,7 @@ AddressRange find_resident(AddressRange range) {
   const uint64_t page = g_process.page_bytes;
   const uint64_t start = round_down(range.low, page);
   // Where the mappings end, the call fails and leaves the rest as it is.
-  char resident[256] = {};
+  char resident[64] = {};
   uint64_t count = (round_up(range.high, page) - start) / page;
   if (count > sizeof resident) count = sizeof resident;
   sys(SYS_mincore, start, count * page, +resident);

@@ -18,7 +18,7 @@ uint64_t read_memory(char* out, uint64_t address, uint64_t size, Expect expect);
 
 // For addresses that are only a guess, which must be read with no effect: no fault that the program serves
 // itself, no read from disk and no access to a device. The first gives the first run of pages that are in
-// memory, cut to the range and to its first megabyte. The second reads those.
+// memory, cut to the range and to its first 64 pages. The second reads those.
 AddressRange find_resident(AddressRange range);
 uint64_t read_resident(char* out, AddressRange range);
 
