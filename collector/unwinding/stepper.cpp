@@ -49,8 +49,8 @@ bool Stepper::step_by_offsets(FrameState& state, const FrameRule& rule) {
     if (!state.get(rule.return_register, pc)) return stop(Truncation::unknown_register);
   } else if (const uint64_t slot = cfa + static_cast<uint64_t>(rule.return_offset); !state.read(slot, pc)) {
     return stop_at_unreadable(state, slot);
-  } else if (cfa <= sp && rule.cfa_register == kStackPointer && !rule.cfa_is_loaded &&
-             rule.return_offset < 0) {
+  } else if (rule.cfa_register == kStackPointer && !rule.cfa_is_loaded &&
+             int64_t{rule.cfa_offset} + rule.return_offset < (state.interrupted ? -kRedZoneBytes : 0)) {
     return stop(Truncation::implausible_frame);
   }
   for (unsigned mask = rule.saved_mask; mask != 0; mask &= mask - 1) {
