@@ -116,6 +116,8 @@ class ReturnSearch {
     return past_indirect_call_ ? *past_indirect_call_ : by_tail_call_.value_or(FrameRule{});
   }
 
+  bool has_returned() const { return returned_.has_value(); }
+
   // On the path that gave the rule, if that went to a return.
   SymbolicValue value_at_return(unsigned number) const {
     return machine_at_return_
@@ -324,7 +326,9 @@ SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_re
 }
 
 FrameRule analyse_next_return(elf::CodeView& code, uint64_t address) {
-  return ReturnSearch(code, ReturnSearch::Reach::next_return).run(address, false);
+  ReturnSearch search(code, ReturnSearch::Reach::next_return);
+  const FrameRule rule = search.run(address, false);
+  return search.has_returned() ? rule : FrameRule{};
 }
 
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address) {

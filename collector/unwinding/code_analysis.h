@@ -27,7 +27,7 @@ SymbolicValue analyse_register(elf::CodeView& code, uint64_t address, bool is_re
 // kind is `switched_stack` if they return to an address that they push themselves.
 FrameRule analyse_next_instructions(elf::CodeView& code, uint64_t address);
 
-// The same, but it takes no jump for a tail call.
+// The same, but only a return gives a rule: no jump is taken for a tail call, nor any move for a new frame.
 FrameRule analyse_next_return(elf::CodeView& code, uint64_t address);
 
 }  // namespace prof::unwinding

@@ -121,7 +121,7 @@ TEST_CASE("each saved sample gives its true stack") {
     // No frame that could be found is in the gap.
     CHECK(truth.size() == depth);
   }
-  CHECK(count >= 18);
+  CHECK(count >= 19);
 }
 #endif
 

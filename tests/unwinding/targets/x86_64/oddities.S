@@ -45,6 +45,7 @@ main:
   call aligned
   call interpret
   call interpret_framed
+  call points_to_variable
   mov $3, %edi
   call grow
 
@@ -182,6 +183,26 @@ interpret_framed:
   ret
   .cfi_restore_state
 1:SAMPLE "a helper inside the entry of a function with a frame pointer"
+  ret
+  .cfi_endproc
+
+// gcc may use rbp for the address of a variable, which looks like the making of a frame.
+points_to_variable:
+  .cfi_startproc
+  push %rbp
+  .cfi_adjust_cfa_offset 8
+  .cfi_offset %rbp, -16
+  push $after_call
+  .cfi_adjust_cfa_offset 8
+  push $0
+  .cfi_adjust_cfa_offset 8
+  SAMPLE "rbp about to point to a variable"
+  mov %rsp, %rbp
+  call leaf
+  SUBTRACT -16
+  pop %rbp
+  .cfi_adjust_cfa_offset -8
+  .cfi_restore %rbp
   ret
   .cfi_endproc
 
