@@ -259,23 +259,22 @@ class StackWalk {
     }
   }
 
-  // Drops the frames that only a whole stack would have borne out, and looks for callers beyond the break.
+  // Drops the frames that only a whole stack would have borne out, and looks for callers beyond generated
+  // code.
   void end_broken_walk() {
-    const bool ended_in_generated_code = walked_.back().frame.kind != CodeKind::file;
+    bool is_in_generated_code = sure_frames_ != 0 || walked_.back().frame.kind != CodeKind::file;
     if (sure_frames_ != 0) walked_.resize(sure_frames_);
     // An unmapped address was probably never a return address, unless the process has gone with its maps.
     if (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) {
       while (walked_.size() > 1 && walked_.back().frame.kind == CodeKind::unmapped) walked_.pop_back();
       std::byte byte{};
       if (options_.read_code && options_.read_code({walked_[0].checkpoint.pc}, {&byte, 1}) == 1) {
-        stack_.truncation = walked_.back().frame.kind == CodeKind::file ? Truncation::implausible_frame
-                                                                        : Truncation::no_frame_pointer;
+        is_in_generated_code = walked_.back().frame.kind != CodeKind::file;
+        stack_.truncation =
+            is_in_generated_code ? Truncation::no_frame_pointer : Truncation::implausible_frame;
       }
     }
-    const bool is_in_doubt = ended_in_generated_code || sure_frames_ != 0;
-    if (!is_in_doubt && stack_.truncation != Truncation::no_unwind_rule &&
-        stack_.truncation != Truncation::implausible_frame)
-      return;
+    if (!is_in_generated_code) return;
     std::vector<Registers> callers = find_native_callers(stepper_, snapshot_, walked_.back().checkpoint);
     stack_.beyond_gap = callers.size();
     state_.interrupted = false;

@@ -117,7 +117,9 @@ TEST_CASE("each saved sample gives its true stack") {
     const size_t depth = truth.size();
     leave_out_what_is_marked(stack, truth);
     CHECK(addresses_of(stack) == truth);
-    CHECK((stack.truncation != Truncation::none) == name.starts_with("gap: "));
+    CHECK((stack.beyond_gap != 0) == name.starts_with("gap: "));
+    if (name.starts_with("truncated: ")) continue;
+    CHECK((stack.truncation == Truncation::none || stack.beyond_gap != 0));
     // No frame that could be found is in the gap.
     CHECK(truth.size() == depth);
   }

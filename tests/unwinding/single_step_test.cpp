@@ -127,9 +127,10 @@ TEST_CASE("no instruction of the known oddities has a wrong stack") {
   const auto result = step_through("x86_64/oddities.S", {"-nostdlib", "-static"});
   if (!result) return;
   INFO(*result);
-  CHECK(result->running.truncated.empty());
-  // In opaque code, between the two ends of a call's convention, and in the call that never returns.
-  CHECK(result->running.with_gap.size() <= 20);
+  // In and under the call that never returns.
+  CHECK(result->running.truncated_steps() <= 6);
+  // In opaque code, and where generated code is moving a return address.
+  CHECK(result->running.with_gap.size() <= 16);
 }
 
 TEST_CASE("old return addresses never become the callers of generated code that cannot be unwound") {

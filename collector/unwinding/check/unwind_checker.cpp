@@ -14,6 +14,8 @@ constexpr size_t kCheckedSpaces = 16;
 constexpr size_t kExtraFrames = 8;
 constexpr std::array<const char*, 2> kWalkerNames{"libdwfl", "libunwind"};
 
+constexpr const char* kOverruled = "where the instructions contradict the unwind information";
+
 using Addresses = std::vector<uint64_t>;
 
 struct Explanation {
@@ -36,7 +38,7 @@ const char* peculiarity_of(const AddressSpace& space, uint64_t pc, bool interrup
     return "at a root that is not declared as one";
   if (declared.kind == RuleKind::none) return "in code without unwind information";
   if (used.kind != declared.kind || used.source != RuleSource::tables) {
-    return "where the instructions contradict the unwind information";
+    return kOverruled;
   }
   return nullptr;
 }
@@ -48,6 +50,12 @@ Explanation explain(const AddressSpace& space, const CallStack& stack, const Add
   const char* what = shared == theirs.size() ? "stops"
                      : shared == ours.size() ? "goes on"
                                              : "finds another caller";
+  // Overruling the tables must not cost a stack on which both libraries agree.
+  const WalkCheckpoint& last = stack.checkpoints[stack.beyond_gap];
+  if (stack.truncation != Truncation::none && theirs == third && theirs.size() > ours.size() + 2 &&
+      peculiarity_of(space, last.pc, last.interrupted) == kOverruled) {
+    return {fmt::format("{} {}, and prof's stack is truncated", what, kOverruled), true};
+  }
   // A wrong guess at one frame may show only later, through the registers that it spoiled.
   for (size_t index = shared; index-- > 0;) {
     const bool interrupted = stack.checkpoints[stack.checkpoints.size() - 1 - index].interrupted;

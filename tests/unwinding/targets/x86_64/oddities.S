@@ -272,7 +272,7 @@ after_call:
   ret
 quit:
   .cfi_startproc
-  SAMPLE "gap: a call that never returns, without unwind information"
+  SAMPLE "truncated: a call that never returns, without unwind information"
   mov $60, %eax
   xor %edi, %edi
   syscall
