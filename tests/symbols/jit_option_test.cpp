@@ -39,7 +39,7 @@ std::string perf_map_of(int pid) { return "/tmp/perf-" + std::to_string(pid) + "
 
 }  // namespace
 
-TEST_CASE("--jit adds to the runtimes' variables, and keeps what is there") {
+TEST_CASE("the option --jit adds to the runtimes' variables, and keeps what is there") {
   const bool preloaded = GENERATE(false, true);
   const Recording recording;
   Invocation program{
@@ -55,7 +55,7 @@ TEST_CASE("--jit adds to the runtimes' variables, and keeps what is there") {
   CHECK_THAT(text, Contains("DOTNET_PerfMapEnabled=1\n") && !Contains("DOTNET_PerfMapEnabled=3"));
 }
 
-TEST_CASE("--jit names node's functions, and leaves only the files that the user asked for") {
+TEST_CASE("the option --jit names node's functions, and leaves only the files that the user asked for") {
   if (skipped_without({"node"})) return;
   const std::string way = GENERATE("option", "variable", "own flag");
   const Recording recording;
@@ -74,7 +74,7 @@ TEST_CASE("--jit names node's functions, and leaves only the files that the user
     CHECK(names_in(recording.folder().path()) == std::vector<std::string>{"main.js", "recording.prof"});
 }
 
-TEST_CASE("--jit does not make node print V8's log where it cannot write it") {
+TEST_CASE("the option --jit does not make node print V8's log where it cannot write it") {
   if (skipped_without({"node"})) return;
   const Recording recording;
   const Invocation node{.arguments = {"sh", "-c", "cd /usr; node -p 6*7"}, .ordinary_user = true};
