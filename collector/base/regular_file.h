@@ -20,6 +20,9 @@ Descriptor reopen(const Descriptor& file, int access);
 // Fewer bytes come back at the end of the file and on an error.
 std::string read_file_range(const Descriptor& file, uint64_t offset, size_t size);
 
+// Files are dated by a clock that lags by up to a kernel tick, and processes are dated in ticks of 10 ms.
+inline constexpr int64_t kFileClockSlackNs = 20'000'000;
+
 // Enough of a file's status to tell that it was written to.
 struct FileStamp {
   bool regular = false;

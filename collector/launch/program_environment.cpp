@@ -127,7 +127,8 @@ std::string session_variable(const capture::Listener& listener, const LaunchSett
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
   capture::try_filters(session);
   if (settings.restore_preload) session.flags |= shared::kRestorePreload;
-  static_assert(analysis::kNode.setting.starts_with(shared::kNodePerfMapFlag));
+  static_assert(analysis::kNode.setting == shared::kNodeMapFlags &&
+                analysis::kJvm.setting.find(shared::kJvmMapFlags) != std::string_view::npos);
   if (settings.jit) session.flags |= shared::kJit;
   char text[shared::kSessionTextLength + 1];
   shared::format_session(session, text);

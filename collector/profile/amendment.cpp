@@ -29,6 +29,7 @@ void write_amended_profile(const ProfileFile& file, Chunk rows, const std::strin
   const bool in_place = is_same_file(file, path);
   const std::string_view bytes = file.bytes;
   OutputFile out(path);
+  if (in_place) out.secure();  // refuses a name such as /dev/stdout while the file is still untouched
   out.write(bytes.substr(0, file.whole_bytes));
   if (!encode_chunk(rows).empty()) {
     rows.finished = file.profile.summary.finished;

@@ -51,6 +51,7 @@ struct Module {
   // Where a debug file was sought in vain.
   bool missed_in_debug_dirs = false;
   bool missed_in_debuginfod = false;
+  bool has_file_offsets = false;  // its locations may have those for addresses
   bool operator==(const Module&) const = default;
 };
 

@@ -6,6 +6,9 @@
 #include <filesystem>
 #include <thread>
 
+#include "collector/base/proc.h"
+#include "collector/base/regular_file.h"
+
 namespace prof::recording {
 namespace {
 
@@ -15,15 +18,19 @@ constexpr int64_t kTendingIntervalNs = 100 * kMillisecondNs;
 constexpr int64_t kFirstRequestNs = kSecondNs / 2;
 constexpr int64_t kLongestRequestIntervalNs = 60 * kSecondNs;
 constexpr int64_t kAnswerPatienceNs = 2 * kSecondNs;
-constexpr std::chrono::milliseconds kAnswerPollInterval{1};
+constexpr std::chrono::milliseconds kAnswerPollInterval{5};
 // V8 opens a log whenever it writes a perf map, and lists its libraries there. A longer log was asked for.
 constexpr off_t kLongestIdleLog = 32 << 10;
 
-bool was_asked_by_user(const analysis::Runtime& runtime, const std::vector<std::string>& arguments) {
-  const std::string setting = analysis::own_setting(runtime);
-  if (runtime.own_request.empty()) return !setting.empty();
-  return analysis::has_flag(arguments, runtime.own_request) ||
-         analysis::has_flag({setting}, runtime.own_request);
+// `settings` are the process's own command line and environment. Without them, nothing is sure to be ours.
+bool is_only_request_ours(const analysis::Runtime& runtime, std::string settings) {
+  const std::string ours = runtime.own_request.empty()
+                               ? fmt::format("{}={}", runtime.variable, runtime.setting)
+                               : std::string(runtime.setting);
+  const size_t at = settings.find(ours);
+  if (at == std::string::npos) return false;
+  if (runtime.own_request.empty()) return analysis::own_setting(runtime).empty();
+  return !analysis::has_flag({settings.erase(at, ours.size())}, runtime.own_request);
 }
 
 bool asks_for_v8_log(const std::string& argument) {
@@ -36,12 +43,10 @@ std::string working_folder_of(pid_t proc_id, const std::string& fallback) {
   return gone ? fallback : folder;
 }
 
-void remove_if_written_since(const std::string& path, int64_t unix_ns, off_t longest = INT64_MAX) {
-  // Files are dated by a clock that lags by up to a kernel tick.
-  constexpr int64_t kSlackNs = 20 * kMillisecondNs;
+void remove_if_written_by(const std::string& path, uid_t user, int64_t unix_ns, off_t longest = INT64_MAX) {
   struct stat status {};
-  if (lstat(path.c_str(), &status) == 0 && status.st_size <= longest &&
-      status.st_ctim.tv_sec * kSecondNs + status.st_ctim.tv_nsec >= unix_ns - kSlackNs) {
+  if (lstat(path.c_str(), &status) == 0 && status.st_uid == user && status.st_size <= longest &&
+      status.st_ctim.tv_sec * kSecondNs + status.st_ctim.tv_nsec >= unix_ns - kFileClockSlackNs) {
     unlink(path.c_str());
   }
 }
@@ -73,10 +78,16 @@ void JitRuntimes::note_runtime(Tracked& tracked, const analysis::Runtime& runtim
   const Process& process = tracked.process;
   tracked.runtime = &runtime;
   tracked.next_request_ns = process.start_ns + kFirstRequestNs;
-  if (!turned_on_ || was_asked_by_user(runtime, process.arguments)) return;
+  struct stat owner {};
+  if (!turned_on_ || stat(fmt::format("/proc/{}", proc_id).c_str(), &owner) != 0 ||
+      !is_only_request_ours(runtime,
+                            read_process_file(proc_id, "cmdline") + read_process_file(proc_id, "environ"))) {
+    return;
+  }
   const bool has_idle_log =
       &runtime == &analysis::kNode && std::ranges::none_of(process.arguments, asks_for_v8_log);
-  tracked.litter = {process.pid, read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns),
+  tracked.litter = {process.pid, owner.st_uid,
+                    read_clock_ns(CLOCK_REALTIME) - (monotonic_now_ns() - process.start_ns),
                     has_idle_log ? working_folder_of(proc_id, first_folder_) : ""};
 }
 
@@ -110,23 +121,23 @@ void JitRuntimes::tend(const capture::Capture& capture, symbols::Symbolizer& sym
   });
 }
 
-void JitRuntimes::fetch_maps(const capture::Capture& capture) {
+void JitRuntimes::fetch_maps(const capture::Capture& capture, const std::function<void()>& meanwhile) {
   const auto is_pending = [](std::optional<JvmMapRequest>& request) {
     if (request && request->advance() != JvmMapRequest::State::pending) request.reset();
     return request.has_value();
   };
-  std::vector<std::optional<JvmMapRequest>*> requests;
   for (const capture::CapturedProcess* process : capture.processes()) {
     Tracked* jvm = jvm_of(*process);
-    if (jvm == nullptr) continue;
     // One that is pending may have sent the signal, which must not be sent twice.
-    if (!is_pending(jvm->request)) jvm->request.emplace(*process, turned_on_);
-    requests.push_back(&jvm->request);
+    if (jvm != nullptr && !is_pending(jvm->request)) jvm->request.emplace(*process, turned_on_);
   }
-  for (const int64_t deadline_ns = monotonic_now_ns() + kAnswerPatienceNs;;) {
-    std::erase_if(requests, [&](auto* request) { return !is_pending(*request); });
-    if (requests.empty() || monotonic_now_ns() > deadline_ns) return;
+  for (const int64_t deadline_ns = monotonic_now_ns() + kAnswerPatienceNs;
+       monotonic_now_ns() < deadline_ns;) {
+    bool waits = false;
+    for (auto& [id, tracked] : processes_) waits |= is_pending(tracked.request);
+    if (!waits) return;
     std::this_thread::sleep_for(kAnswerPollInterval);
+    meanwhile();
   }
 }
 
@@ -140,14 +151,15 @@ void JitRuntimes::remove_files(pid_t exiting) {
 
 void JitRuntimes::remove(const Litter& litter) {
   for (const char* name : {"perf-{}.map", "perfinfo-{}.map", ".java_pid{}"})
-    remove_if_written_since("/tmp/" + fmt::format(fmt::runtime(name), litter.pid), litter.start_unix_ns);
+    remove_if_written_by("/tmp/" + fmt::format(fmt::runtime(name), litter.pid), litter.user,
+                         litter.start_unix_ns);
   const std::string ending = fmt::format("-{}-v8.log", litter.pid);
   std::error_code error;
   for (std::filesystem::directory_iterator entry(litter.log_folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (name.starts_with("isolate-0x") && name.ends_with(ending))
-      remove_if_written_since(entry->path(), litter.start_unix_ns, kLongestIdleLog);
+      remove_if_written_by(entry->path(), litter.user, litter.start_unix_ns, kLongestIdleLog);
   }
 }
 

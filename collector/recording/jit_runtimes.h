@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,7 +23,7 @@ class JitRuntimes {
   // Call between drains. It never waits.
   void tend(const capture::Capture& capture, symbols::Symbolizer& symbolizer);
   // Waits, for a bounded time, until the JVMs that still run have written their maps.
-  void fetch_maps(const capture::Capture& capture);
+  void fetch_maps(const capture::Capture& capture, const std::function<void()>& meanwhile);
   // Call once the names have been read. `exiting` is a process that counts as ended, or 0.
   void remove_files(pid_t exiting);
 
@@ -30,6 +31,7 @@ class JitRuntimes {
   // What a process leaves behind.
   struct Litter {
     pid_t pid = 0;
+    uid_t user = 0;
     int64_t start_unix_ns = 0;
     std::string log_folder;  // V8's; empty if the log is not ours to remove
   };

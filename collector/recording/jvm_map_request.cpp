@@ -45,6 +45,12 @@ bool says_it_can_be_attached(std::string_view counters) {
   return elf::ByteCursor(counters, name - kHeaderBytes + value_offset).read<char>() == '1';
 }
 
+// A program that embeds the JVM may have put a handler of its own on SIGQUIT.
+bool has_java_launcher(pid_t pid) {
+  const auto is_launcher = [](const MapsEntry& entry) { return base_name(entry.path) == "libjli.so"; };
+  return !parse_maps(read_process_file(pid, "maps"), is_launcher).empty();
+}
+
 // False under -Xrs and early in the start, when SIGQUIT is fatal, for a stopped process, and once the JVM has
 // a listener, when the signal prints every thread's stack.
 bool starts_listener_on_sigquit(pid_t pid) {
@@ -78,7 +84,8 @@ JvmMapRequest::JvmMapRequest(const capture::CapturedProcess& process, bool wante
 }
 
 bool JvmMapRequest::start_listener(const capture::CapturedProcess& process, const std::string& counters) {
-  if (!process.watch || !says_it_can_be_attached(counters) || !starts_listener_on_sigquit(outer_pid_))
+  if (!process.watch || !has_java_launcher(process.proc_id) || !says_it_can_be_attached(counters) ||
+      !starts_listener_on_sigquit(outer_pid_))
     return false;
   // The JVM takes the signal for this purpose only while the file is there, and its own user's.
   const Descriptor trigger(

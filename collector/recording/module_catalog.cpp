@@ -167,7 +167,8 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(pid_t pid, std::shared_ptr<unwi
     mapping.module = std::move(file);
   } else {
     module.bias = loaded.bias;
-    const auto [entry, is_new] = unopened_tags_.try_emplace({loaded.path, module.bias}, modules_.size());
+    const auto [entry, is_new] =
+        unopened_tags_.try_emplace({loaded.path, loaded.build_id, module.bias}, modules_.size());
     if (is_new) modules_.push_back(std::move(module));
     mapping.tag = entry->second;
   }

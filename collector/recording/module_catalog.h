@@ -74,7 +74,8 @@ class ModuleCatalog {
   std::map<std::string, std::weak_ptr<unwinding::UnwindModule>> by_build_id_;
   std::map<const unwinding::UnwindModule*, OpenFile> open_;
   std::map<FileVersion, uint32_t> closed_tags_;
-  std::map<std::pair<std::string, uint64_t>, uint32_t> unopened_tags_;  // by path and bias
+  std::map<std::tuple<std::string, std::string, uint64_t>, uint32_t>
+      unopened_tags_;  // path, build id and bias
   std::vector<CatalogModule> modules_;
   std::shared_ptr<unwinding::UnwindModule> vdso_;
 };

@@ -118,7 +118,7 @@ void Session::do_periodic_work() {
 }
 
 std::string Session::dump_with_names() {
-  runtimes_.fetch_maps(capture_);
+  runtimes_.fetch_maps(capture_, [this] { read_rings(); });
   return dump_threads(capture_, recorder_, stacks_, symbolizer_);
 }
 
@@ -215,7 +215,7 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
 }
 
 void Session::end_threads() {
-  runtimes_.fetch_maps(capture_);
+  runtimes_.fetch_maps(capture_, [this] { read_rings(); });
   recorder_.record(capture_.find_renamed_threads());
   capture_.prepare_last_drain();
   read_rings();

@@ -26,6 +26,8 @@ bool is_better(const SymbolizedFrames& found, const Profile& profile, const Loca
   if (!fresh.named || !old.named) return fresh.named;
   // To learn that code is shared is a gain, though it costs lines.
   if (!fresh.folded.empty() || !old.folded.empty()) return has_richer_files;
+  // A merge keeps only the outcome of a fold, which a debug file alone may not show.
+  if (fresh.name != old.name && profile.modules[location.module].has_lines) return false;
   return detail_of(fresh, found.size(), found.back().line) >
          detail_of(old, location.frames.size(), location.frames.back().line);
 }
@@ -70,8 +72,12 @@ class ProfileSymbolizer {
 
 void ProfileSymbolizer::symbolize_module(ModuleId id, const std::vector<LocationId>& locations) {
   ModuleOutcome outcome{.module = id, .addresses = locations.size()};
-  // Nothing else can prove that a file is of the build that ran.
-  if (!profile_.modules[id].build_id.empty()) look_up(id, locations, outcome);
+  if (const Module& module = profile_.modules[id]; module.has_file_offsets) {
+    result_.warnings.push_back(
+        module.path + " cannot be named: prof 0.1 could not open it, and so did not learn its addresses");
+  } else if (!module.build_id.empty()) {  // nothing else can prove that a file is of the build that ran
+    look_up(id, locations, outcome);
+  }
   outcome.unnamed = static_cast<size_t>(std::ranges::count_if(locations, [&](LocationId location) {
     return !found_.contains(location) &&
            !profile_.functions[profile_.locations[location].frames.front().function].named;

@@ -22,6 +22,7 @@
 #include "preload/process/rebinding.h"
 #include "preload/process/region.h"
 #include "preload/process/resources.h"
+#include "preload/process/runtime_flags.h"
 #include "preload/process/signals.h"
 #include "preload/process/threads.h"
 
@@ -158,21 +159,11 @@ void start() {
   start_main_thread();
 }
 
-// With that flag V8 opens a log in the working folder, and where it cannot, writes the log to standard
-// output.
-void take_back_harmful_node_flag() {
-  if ((g_process.session.flags & shared::kJit) == 0) return;
-  const char* options = find_variable(current_environment(), "NODE_OPTIONS");
-  const char* end = options != nullptr ? after_prefix(options, shared::kNodePerfMapFlag) : nullptr;
-  if (end == nullptr || !is_node() || sys(SYS_faccessat, AT_FDCWD, +".", W_OK | X_OK) == 0) return;
-  for (char* letter = const_cast<char*>(options); letter != end; ++letter) *letter = ' ';
-}
-
 __attribute__((constructor)) void on_load() {
   ensure_started();
   // A start before libc's own initialisation could not yet change the environment.
   if (g_exports_session) export_session();
-  take_back_harmful_node_flag();
+  take_back_harmful_runtime_flags();
 }
 
 // musl runs exit handlers first, and a preloaded library's destructor last.

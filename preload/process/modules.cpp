@@ -253,15 +253,6 @@ bool is_allocator_replaced() {
   return replaced;
 }
 
-bool is_node() {
-  bool found = false;
-  for_each_module([&](const dl_phdr_info& module) {
-    found = DynamicSection(module).find("node_module_register") != nullptr;
-    return found;
-  });
-  return found;
-}
-
 bool is_go_without_libc() { return g_is_go_without_libc; }
 
 const char* program_path() { return g_program; }

@@ -25,7 +25,4 @@ void publish_module_changes();
 // In a new fork, which lacks the thread that may have been writing them.
 void unlock_modules();
 
-// Whether the program is or embeds node, under any name.
-bool is_node();
-
 }  // namespace prof

@@ -27,11 +27,13 @@ inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 
 enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
-  kJit = 2,             // NODE_OPTIONS was made to start with kNodePerfMapFlag
+  kJit = 2,             // the runtimes' variables were given the flags below
   kNoMincore = 4,       // the collector's seccomp filters forbid it
 };
 
-inline constexpr const char* kNodePerfMapFlag = "--perf-basic-prof ";
+// In each, the first flag asks for a perf map, and the second tells it from a user's own.
+inline constexpr const char* kNodeMapFlags = "--perf-basic-prof --interpreted-frames-native-stack";
+inline constexpr const char* kJvmMapFlags = "-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer";
 
 struct Session {
   uint64_t name;

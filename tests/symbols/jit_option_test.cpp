@@ -57,7 +57,7 @@ TEST_CASE("the option --jit adds to the runtimes' variables, and keeps what is t
 
 TEST_CASE("the option --jit names node's functions, and leaves only the files that the user asked for") {
   if (skipped_without({"node"})) return;
-  const std::string way = GENERATE("option", "variable", "own flag");
+  const std::string way = GENERATE("option", "variable", "own flag", "flag of a script");
   const Recording recording;
   recording.folder().write("main.js", R"(function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
     for (const end = process.cpuUsage().user + 80000; process.cpuUsage().user < end;) fib(24);
@@ -65,20 +65,37 @@ TEST_CASE("the option --jit names node's functions, and leaves only the files th
   Invocation node{.arguments = {"node", "main.js"}};
   if (way == "variable") node.environment["PROF_JIT"] = "1";
   if (way == "own flag") node.environment["NODE_OPTIONS"] = "--perf-basic-prof";
+  if (way == "flag of a script")
+    node.arguments = {"sh", "-c", "NODE_OPTIONS=--perf-basic-prof exec node main.js"};
+  const bool is_own = way == "own flag" || way == "flag of a script";
   const int pid =
       std::stoi(output_of(way == "variable" ? recording.preload(node) : recording.record(node, {"--jit"})));
   CAPTURE(way);
   CHECK(recording.folded().has("fib;fib"));
-  CHECK((unlink(perf_map_of(pid).c_str()) == 0) == (way == "own flag"));
-  if (way != "own flag")
+  CHECK((unlink(perf_map_of(pid).c_str()) == 0) == is_own);
+  if (!is_own)
     CHECK(names_in(recording.folder().path()) == std::vector<std::string>{"main.js", "recording.prof"});
 }
 
 TEST_CASE("the option --jit does not make node print V8's log where it cannot write it") {
   if (skipped_without({"node"})) return;
   const Recording recording;
-  const Invocation node{.arguments = {"sh", "-c", "cd /usr; node -p 6*7"}, .ordinary_user = true};
+  const Invocation node{
+      .arguments = {"sh", "-c", "cd /usr; NODE_OPTIONS=\"--no-warnings $NODE_OPTIONS\" node -p 6*7"},
+      .ordinary_user = true};
   CHECK(output_of(recording.record(node, {"--jit"})) == "42\n");
+}
+
+TEST_CASE("the option --jit leaves alone a runtime that cannot write its map") {
+  if (skipped_without({"node", "java"})) return;
+  const auto [command, text] =
+      GENERATE(table<std::string, std::string>({{"node -p 6*7", "42\n"}, {"java -version 2>/dev/null", ""}}));
+  const Recording recording;
+  const std::string script = "echo $$ >pid; rm -f /tmp/perf-$$.map; mkdir /tmp/perf-$$.map; exec " + command;
+  const Outcome outcome = run(recording.record({.arguments = {"sh", "-c", script}}, {"-q", "--jit"}));
+  rmdir(perf_map_of(std::stoi(read_text(recording.folder() / "pid"))).c_str());
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == text);
 }
 
 TEST_CASE("with --jit a JVM that is killed has its names, and leaves no map") {

@@ -64,7 +64,7 @@ void fields(auto& io, Is<Metric> auto& row) {
 void fields(auto& io, Is<Module> auto& row) {
   io.plain(2, row.path).plain(3, row.build_id).kind(4, row.kind, ModuleKind::synthetic);
   io.plain(5, row.has_symbols).plain(6, row.has_lines).plain(7, row.machine);
-  io.plain(8, row.missed_in_debug_dirs).plain(9, row.missed_in_debuginfod);
+  io.plain(8, row.missed_in_debug_dirs).plain(9, row.missed_in_debuginfod).plain(10, row.has_file_offsets);
 }
 
 void fields(auto& io, Is<Function> auto& row) {

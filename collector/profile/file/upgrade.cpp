@@ -27,6 +27,19 @@ void upgrade_function(Function& function, ModuleKind module) {
     parse_number(name.substr(offset + 3), function.start, 16);
 }
 
+// A file that was opened shows it by a name, or by a function that starts before a sampled address.
+void mark_unopened_modules(Profile& profile) {
+  for (Module& module : profile.modules) module.has_file_offsets = is_file(module) && !module.has_symbols;
+  for (const Location& location : profile.locations) {
+    if (location.module >= profile.modules.size() || location.frames.empty() ||
+        location.frames.front().function >= profile.functions.size())
+      continue;
+    const Function& function = profile.functions[location.frames.front().function];
+    if (function.named || function.start != location.address)
+      profile.modules[location.module].has_file_offsets = false;
+  }
+}
+
 }  // namespace
 
 void upgrade_first_format(Profile& profile) {
@@ -39,6 +52,7 @@ void upgrade_first_format(Profile& profile) {
     upgrade_function(
         function, function.module == kNone ? ModuleKind::synthetic : profile.modules[function.module].kind);
   }
+  mark_unopened_modules(profile);
 }
 
 }  // namespace prof::inline profile

@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kJitReadSize = size_t{256} * 1024;
 // A sparse file can claim any size, and reading must end.
 constexpr uint64_t kMaxPerfMapSize = uint64_t{1} << 30U;
-// Files are dated by a clock that lags by up to a kernel tick, and processes are dated in ticks of 10 ms.
-constexpr int64_t kFileClockSlackNs = 20'000'000;
 // A few lines, whose addresses differ from run to run.
 constexpr uint64_t kFingerprintSize = 256;
 
