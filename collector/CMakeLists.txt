@@ -26,7 +26,9 @@ function(prof_library name)
   set_target_properties(prof_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   target_include_directories(prof_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(prof_${name} PUBLIC ${ARGN})
-  target_compile_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS})
+  # UBSan doubles the time to compile, and would find little in the tests' own code.
+  string(REPLACE ",undefined" "" flags_for_users "${PROF_SANITIZER_FLAGS}")
+  target_compile_options(prof_${name} PRIVATE ${PROF_SANITIZER_FLAGS} INTERFACE ${flags_for_users})
   target_link_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS})
 endfunction()
 

@@ -23,14 +23,16 @@ constexpr std::chrono::milliseconds kAnswerPollInterval{5};
 constexpr off_t kLongestIdleLog = 32 << 10;
 
 // `settings` are the process's own command line and environment. Without them, nothing is sure to be ours.
+// They lack our setting in the first process of a bare LD_PRELOAD, which gets it after its start.
 bool is_only_request_ours(const analysis::Runtime& runtime, std::string settings) {
-  const std::string ours = runtime.own_request.empty()
-                               ? fmt::format("{}={}", runtime.variable, runtime.setting)
-                               : std::string(runtime.setting);
-  const size_t at = settings.find(ours);
-  if (at == std::string::npos) return false;
-  if (runtime.own_request.empty()) return analysis::own_setting(runtime).empty();
-  return !analysis::has_flag({settings.erase(at, ours.size())}, runtime.own_request);
+  if (settings.empty()) return false;
+  const bool has_flags = !runtime.own_request.empty();
+  const std::string ours =
+      has_flags ? std::string(runtime.setting) : fmt::format("{}={}", runtime.variable, runtime.setting);
+  if (const size_t at = settings.find(ours); at != std::string::npos) settings.erase(at, ours.size());
+  if (has_flags) return !analysis::has_flag({settings}, runtime.own_request);
+  return analysis::own_setting(runtime).empty() && !analysis::has_flag({settings}, runtime.variable) &&
+         !analysis::has_flag({settings}, runtime.older_variable);
 }
 
 bool asks_for_v8_log(const std::string& argument) {
