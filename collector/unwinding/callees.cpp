@@ -42,8 +42,7 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_
     callees.functions.push_back(
         {{function->start.value + mapping->bias}, {function->end.value + mapping->bias}});
     if (target == entry && !callees.include(return_address)) {
-      const FrameRule declared = module.cfi_rule_at(address);
-      callees.is_interpreter = declared.kind == RuleKind::offsets && !declared.is_entry_state();
+      callees.is_interpreter = module.has_shared_entry(address);
       if (callees.is_interpreter) return true;
     }
     const FunctionExits& exits = module.exits_of(*function);

@@ -8,8 +8,10 @@
 namespace prof::unwinding {
 namespace {
 
-// Unrolled cipher rounds run for a few thousand instructions. This many take about a millisecond.
-constexpr int kFunctionBudget = 6000;
+// x265 has unrolled routines of over 10,000 instructions. A thousand take about 0.2 ms.
+constexpr int kFunctionBudget = 16000;
+// Here many searches fail, and each address is searched again when its page changes.
+constexpr int kGeneratedCodeBudget = 6000;
 // Longer than any prologue or epilogue, and than the end of swapcontext.
 constexpr int kLookAheadBudget = 20;
 
@@ -94,7 +96,9 @@ class ReturnSearch {
         takes_tail_calls_(reach != Reach::next_return),
         follows_tables_(reach == Reach::all_paths),
         is_generated_(reach == Reach::generated_code),
-        budget_(look_ahead_ ? kLookAheadBudget : kFunctionBudget) {}
+        budget_(look_ahead_     ? kLookAheadBudget
+                : is_generated_ ? kGeneratedCodeBudget
+                                : kFunctionBudget) {}
 
   FrameRule run(uint64_t address, bool is_return_address) {
     CodePath first{.address = address};

@@ -176,6 +176,12 @@ std::optional<elf::ElfRange> UnwindModule::function_at(ElfAddress address) {
   return function ? std::optional(function->range) : std::nullopt;
 }
 
+bool UnwindModule::has_shared_entry(ElfAddress address) {
+  const std::optional<elf::ElfRange> function = function_at(address);
+  const FrameRule first = function ? cfi_rule_at(function->start) : FrameRule{};
+  return first.kind == RuleKind::offsets && !first.is_entry_state();
+}
+
 std::optional<int64_t> UnwindModule::frame_pointer_distance(ElfAddress pc, bool interrupted) {
   const auto [entry, is_new] = frame_pointer_distances_.try_emplace(key_of(pc, interrupted));
   if (!is_new) return entry->second;

@@ -64,6 +64,9 @@ class UnwindModule {
   std::optional<ElfAddress> address_of(const std::string& symbol);
 
   std::optional<elf::ElfRange> function_at(ElfAddress address);
+  // Whether the address lies in an unwind entry that describes a frame from its first instruction on, as one
+  // does that covers all the routines of an interpreter in assembly.
+  bool has_shared_entry(ElfAddress address);
 
   // The frame pointer less the stack pointer at `pc`, if that is the same on every path through the function.
   std::optional<int64_t> frame_pointer_distance(ElfAddress pc, bool interrupted);

@@ -274,7 +274,12 @@ class StackWalk {
             is_in_generated_code ? Truncation::no_frame_pointer : Truncation::implausible_frame;
       }
     }
-    if (!is_in_generated_code) return;
+    // Such an interpreter's unwind entry is wrong while it takes over from generated code.
+    const WalkCheckpoint& last = walked_.back().checkpoint;
+    const FrameSite site = stepper_.locate(last.pc, last.interrupted);
+    const bool is_in_interpreter = stack_.truncation == Truncation::implausible_frame && site.in_module() &&
+                                   site.mapping->module->has_shared_entry({walked_.back().frame.address});
+    if (!is_in_generated_code && !is_in_interpreter) return;
     std::vector<Registers> callers = find_native_callers(stepper_, snapshot_, walked_.back().checkpoint);
     stack_.beyond_gap = callers.size();
     state_.interrupted = false;

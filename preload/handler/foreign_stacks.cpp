@@ -152,6 +152,10 @@ void ForeignStacks::follow(Words words, bool with_registers, ForeignExtent exten
       consider(words[index + step]);
   };
   if (with_registers) consider(record_.registers[shared::kFramePointerRegister]);
+  // A frame record's first word is the likeliest.
+  for (size_t index = words.size(); index-- > 1 && candidates.count < Candidates::kMost / 6;) {
+    if (looks_like_code(words[index])) consider(words[index - 1]);
+  }
   size_t outer = words.size();
   while (outer > 0 && candidates.count < Candidates::kMost / 2) consider_beside(--outer);
   for (int number = 0; with_registers && number < shared::kRegisterCount; ++number) {
