@@ -88,7 +88,7 @@ Parsed parse_fields(const shared::FramesRecord& fixed, std::string_view tail) {
 bool parse_foreign_stacks(std::span<const std::byte> bytes, std::vector<ForeignStack>& stacks) {
   while (!bytes.empty()) {
     shared::ForeignStack header{};
-    if (bytes.size() < sizeof header || stacks.size() == shared::kMaxForeignStacks) return false;
+    if (bytes.size() < sizeof header || stacks.size() == size_t{2} * shared::kMaxForeignStacks) return false;
     std::memcpy(&header, bytes.data(), sizeof header);
     bytes = bytes.subspan(sizeof header);
     if (header.size > bytes.size() || header.start > UINT64_MAX - header.size) return false;
@@ -121,12 +121,14 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   const uint64_t label_bytes = fixed.label_count * sizeof(shared::Label);
   const uint64_t block_bytes = fixed.block_count * sizeof(shared::StackBlock);
   const auto rest = std::as_bytes(std::span(record.data, record.size)).subspan(sizeof fixed);
-  if (label_bytes + fixed.foreign_bytes + block_bytes > rest.size()) return std::nullopt;
+  if (label_bytes + fixed.foreign_bytes + block_bytes + fixed.linked_bytes > rest.size()) return std::nullopt;
   sample.labels = {record.data + sizeof fixed, label_bytes};
-  const bool blocks_first = (fixed.flags & shared::kBlocksFirst) != 0;
-  sample.blocks = rest.subspan(label_bytes + (blocks_first ? 0 : fixed.foreign_bytes), block_bytes);
-  const auto foreign = rest.subspan(label_bytes + (blocks_first ? block_bytes : 0), fixed.foreign_bytes);
-  if (!parse_foreign_stacks(foreign, sample.foreign_stacks)) return std::nullopt;
+  sample.blocks = rest.subspan(label_bytes + fixed.foreign_bytes, block_bytes);
+  if (!parse_foreign_stacks(rest.subspan(label_bytes, fixed.foreign_bytes), sample.foreign_stacks) ||
+      !parse_foreign_stacks(rest.subspan(label_bytes + fixed.foreign_bytes + block_bytes, fixed.linked_bytes),
+                            sample.foreign_stacks)) {
+    return std::nullopt;
+  }
   return sample;
 }
 

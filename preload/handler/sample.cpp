@@ -27,7 +27,8 @@ uint64_t first_block(uint64_t sp) { return round_down(sp - kRedZoneBytes, shared
 // What a sample will read, at most.
 struct CopyPlan {
   bool on_own_stack;
-  bool follows_links;
+  bool follows_links;  // from foreign stacks
+  bool follows_own_links;
   ForeignExtent first;  // of the stack that holds the stack pointer, if that is a foreign one
   ForeignExtent linked;
   uint64_t own_bytes;
@@ -39,10 +40,11 @@ struct CopyPlan {
     const uint32_t asked = thread.slot->foreign_bytes.load(std::memory_order_relaxed);
     // Go's stacks lie side by side, and each has a root. It runs C and its own runtime on the thread's stack.
     const bool has_go = g_process.has_go.load(std::memory_order_relaxed);
-    follows_links = on_own_stack ? has_go || (flags & shared::kLinksFromOwnStack) != 0
-                                 : (flags & shared::kLinksFromForeignStack) != 0 ||
-                                       (!has_go && (flags & shared::kNoLinksSoFar) == 0);
-    first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links && !on_own_stack};
+    const bool has_own_links = has_go || (flags & shared::kLinksFromOwnStack) != 0;
+    follows_own_links = on_own_stack && has_own_links;
+    follows_links = !on_own_stack && ((flags & shared::kLinksFromForeignStack) != 0 ||
+                                      (!has_go && (flags & shared::kNoLinksSoFar) == 0));
+    first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links};
 
     const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);
     const AddressRange signal_stacks[] = {
@@ -51,6 +53,7 @@ struct CopyPlan {
       if (on_own_stack || !range.contains(sp)) continue;
       first = {range.high - sp + kRedZoneBytes + sizeof(uint64_t)};
       follows_links = true;
+      follows_own_links = has_own_links;
     }
   }
 
@@ -99,11 +102,10 @@ uint64_t fill_stack(ThreadState& thread, uint64_t sp, const CopyPlan& plan, shar
     record.flags |= shared::kBlocksOnly;
   }
   next += record.block_count * sizeof(StackBlock);
-  if (plan.on_own_stack && plan.follows_links) {
-    record.flags |= shared::kBlocksFirst;
+  if (plan.follows_own_links) {
     ForeignStacks foreign = foreign_stacks();
-    foreign.follow_links_from_own_stack(plan.linked);
-    next += record.foreign_bytes = foreign.size();
+    foreign.follow_links_from_own_stack({plan.linked.bytes});
+    next += record.linked_bytes = foreign.size();
   }
   return next - space.data;
 }
@@ -119,7 +121,8 @@ bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan
                   int64_t cpu_ns) {
   const uint64_t least = kind.has_stack() ? kFixedBytes + plan.least_foreign_bytes() : sizeof(SampleRecord);
   const uint64_t blocks = kind.has_stack() ? plan.own_bytes / shared::kBlockBytes : 0;
-  const uint64_t linked = kind.has_stack() && plan.follows_links ? CopyPlan::most_foreign_bytes() : 0;
+  const uint64_t linked =
+      kind.has_stack() && (plan.follows_links || plan.follows_own_links) ? CopyPlan::most_foreign_bytes() : 0;
   const auto space = thread.samples.reserve(least + linked + blocks * sizeof(StackBlock));
   if (space.size < least) return false;
 

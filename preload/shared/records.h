@@ -44,15 +44,14 @@ enum SampleFlags : uint32_t {
   kBlocksOnly = 8,     // the ring filled up: apply the blocks, but the sample is lost (and counted)
   kTooDeep = 16,       // the thread's own stack is deeper than the limit, and was copied as a foreign one
   kThinned = 32,       // there is no stack, to save time: the weight belongs to others of the same cost class
-  kBlocksFirst = 64,   // the stack pointer was in the thread's own stack, so the foreign stacks come last
 };
 
 // Samples are classed by how much stack they have to read, and by whether they fell in the kernel.
 inline constexpr uint32_t kCostClasses = 14;
 
 // Followed by Label[label_count] (the process's, then the thread's, which override them), foreign_bytes of
-// ForeignStacks, and StackBlock[block_count]. While a task clock runs, timer ticks in user code are not
-// recorded.
+// ForeignStacks, StackBlock[block_count], and linked_bytes of the ForeignStacks to which the thread's own
+// stack leads. While a task clock runs, timer ticks in user code are not recorded.
 struct SampleRecord {
   RecordHeader header;
   int64_t time_ns;
@@ -63,6 +62,7 @@ struct SampleRecord {
   uint64_t outline_from;  // from here to the slot's stack_top, only the outline's words are known to hold
   uint32_t foreign_bytes;
   uint32_t block_count;
+  uint32_t linked_bytes;
   uint32_t label_count;
   uint32_t flags;
   uint32_t cost_class;

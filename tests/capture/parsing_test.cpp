@@ -128,9 +128,8 @@ TEST_CASE("a sample's foreign stacks lie within it, before or after its blocks")
   const auto count_stacks = [&](shared::ForeignStack second) -> size_t {
     const std::string stacks =
         bytes_of(shared::ForeignStack{4096, 8}) + "12345678" + bytes_of(second) + "12345678";
-    const shared::SampleRecord fixed{.foreign_bytes = static_cast<uint32_t>(stacks.size()),
-                                     .block_count = 1,
-                                     .flags = blocks_first ? uint32_t{shared::kBlocksFirst} : 0};
+    shared::SampleRecord fixed{.block_count = 1};
+    (blocks_first ? fixed.linked_bytes : fixed.foreign_bytes) = static_cast<uint32_t>(stacks.size());
     const std::string block = stack_block(0, 0);
     const std::string bytes = bytes_of(fixed) + (blocks_first ? block + stacks : stacks + block);
     const auto sample = parse_sample({1, static_cast<uint32_t>(bytes.size()), bytes.data()});
