@@ -28,7 +28,9 @@ Target examine(uint64_t link) {
   uint64_t words[kSavedWords + 1] = {};
   const AddressRange resident = find_resident({link, link + sizeof words});
   if (resident.low == link) read_resident(reinterpret_cast<char*>(words), resident);
-  if (words[0] - link - 1 < kLargestFrameBytes && looks_like_code(words[1])) return Target::frame_record;
+  const bool is_goroutine_root = words[0] == 0 && g_process.has_go.load(std::memory_order_relaxed);
+  if ((words[0] - link - 1 < kLargestFrameBytes || is_goroutine_root) && looks_like_code(words[1]))
+    return Target::frame_record;
   for (const uint64_t word : words) {
     if (looks_like_code(word)) return Target::stack;
   }
@@ -118,6 +120,23 @@ void ForeignStacks::copy_by_guess(uint64_t start, ForeignExtent extent) {
   }
 }
 
+// Most goroutines have a few frames, whose records end with a null link.
+void ForeignStacks::copy_linked_stack(uint64_t link, ForeignExtent extent) {
+  constexpr uint64_t kShortStackBytes = 3 << 10;
+  const uint64_t start = start_of_copy_for(link);
+  if (!g_process.has_go.load(std::memory_order_relaxed)) return copy_by_guess(start, extent);
+  copy_by_guess(start, {kShortStackBytes});
+  if (count_ == 0) return;
+  const Copy& last = copies_[count_ - 1];
+  for (uint64_t frame = link; frame >= last.start && frame <= last.end - 2 * kWordBytes;) {
+    const uint64_t next = last.words()[(frame - last.start) / kWordBytes];
+    if (next == 0) return;
+    if (next <= frame) break;
+    frame = next;
+  }
+  copy_by_guess(start + kShortStackBytes, extent);
+}
+
 bool ForeignStacks::ends_among_return_addresses() const {
   const Words words = copies_[count_ - 1].words();
   for (size_t i = words.size(); i-- > 0 && words.size() - i <= kTailWords;) {
@@ -167,7 +186,7 @@ void ForeignStacks::follow(Words words, bool with_registers, ForeignExtent exten
   for (uint32_t i = 0; i < candidates.count; ++i) {
     const uint64_t link = candidates.links[i];
     const Target target = may_be_link(link) ? examine(link) : Target::no_stack;
-    if (target != Target::no_stack) copy_by_guess(start_of_copy_for(link), extent);
+    if (target != Target::no_stack) copy_linked_stack(link, extent);
     if (target == Target::frame_record) return;
   }
 }

@@ -50,6 +50,7 @@ class ForeignStacks {
   char* place_for(uint64_t start) const;
   void add(uint64_t start, uint64_t size);  // once the bytes are in their place
   void copy_by_guess(uint64_t start, ForeignExtent extent);
+  void copy_linked_stack(uint64_t link, ForeignExtent extent);
   bool ends_among_return_addresses() const;  // the last copy
   bool may_be_link(uint64_t word) const;
   void follow(Words words, bool with_registers, ForeignExtent extent);
