@@ -44,6 +44,7 @@ main:
   call block_cost
   call aligned
   call interpret
+  call enter_interpreter
   call interpret_framed
   call points_to_variable
   mov $3, %edi
@@ -166,6 +167,23 @@ long_helper:
   PADDING 24
   call leaf
   PADDING 1
+  ret
+  .cfi_endproc
+
+// The entry describes the finished frame from its first instruction on, and no return is in sight.
+enter_interpreter:
+  .cfi_startproc
+  .cfi_def_cfa_offset 48
+  .cfi_offset %rbp, -16
+  .cfi_offset %rbx, -24
+  push %rbp
+  push %rbx
+  sub $24, %rsp
+  mov $1f, %eax
+  jmp *%rax
+1:add $24, %rsp
+  pop %rbx
+  pop %rbp
   ret
   .cfi_endproc
 
