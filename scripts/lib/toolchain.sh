@@ -30,8 +30,9 @@ borrow_from_debian() {
     ln -sf "$libraries"/libZydis.so* "$1/lib"
   fi
   # Debian has only an archive. Parts are under the LGPL, so the demanglers become a library that can be replaced.
-  "$tools-gcc" -shared -o "$1/lib/libiberty.so" -Wl,-soname,libiberty.so,-z,defs,-z,now \
-    -u cplus_demangle_v3_callback -u rust_demangle_callback "$libraries/libiberty.a"
+  # cplus_demangle calls the one of every language, and so brings them all.
+  "$tools-gcc" -shared -o "$1/lib/libiberty.so" -Wl,-soname,libiberty.so,-z,defs,-z,now -u cplus_demangle \
+    "$libraries/libiberty.a"
 }
 
 # configure_with_toolchain FOLDER PREFIX: the build finds libraries in the toolchain and in PREFIX, and nowhere else.
