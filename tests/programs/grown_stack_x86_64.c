@@ -35,7 +35,7 @@ NOINLINE static void parse(int depth) {
   char buffer[1000];
   __asm__ volatile("" : : "r"(buffer) : "memory");
   if (depth == 0) {
-    burn(100);
+    burn(500);  // Under emulation, a sample of the shape before puts off the next one by over 0.1 s.
     nap();
   } else if (depth % frames_on_each == 0) {
     on_new_stack(depth - 1, parse, stacks[depth / frames_on_each - 1] + STACK_BYTES);
