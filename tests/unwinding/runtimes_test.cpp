@@ -1,5 +1,6 @@
 // Stacks of real programs and language runtimes, under `prof record`.
 #include <catch2/catch.hpp>
+#include <filesystem>
 
 #include "collector/unwinding/cpu.h"
 #include "tests/support/product.h"
@@ -15,12 +16,31 @@ std::string runtime_source(const std::string& name) {
   return source_path("tests/unwinding/runtimes/" + name);
 }
 
-FoldedStacks record_complete_stacks(const Recording& recording, const std::vector<std::string>& command) {
-  output_of(recording.record({.arguments = command}));
+FoldedStacks complete_stacks_of(const Recording& recording) {
   const ProfileInfo info = recording.info();
   INFO(info.json);
   CHECK(info.complete_stacks >= kLeastComplete);
   return recording.folded();
+}
+
+FoldedStacks record_complete_stacks(const Recording& recording, const std::vector<std::string>& command) {
+  output_of(recording.record({.arguments = command}));
+  return complete_stacks_of(recording);
+}
+
+// Generated code can be read only while its process lives, and a sanitized collector falls behind. So the
+// program prints a line after its work, and then waits for its file "stay" to go.
+FoldedStacks record_complete_jit_stacks(const Recording& recording, const std::vector<std::string>& command) {
+  const std::string stay = recording.folder().write("stay", "");
+  RunningProgram program(recording.record({.arguments = command}));
+  program.wait_for_output("\n");
+  // The collector answers once it has caught up.
+  REQUIRE(eventually([&] { return run_prof({"dump", std::to_string(program.pid())}).status == 0; }));
+  std::filesystem::remove(stay);
+  const Outcome outcome = program.wait();
+  INFO(outcome);
+  REQUIRE(outcome.status == 0);
+  return complete_stacks_of(recording);
 }
 
 void check_against_other_walkers(const Recording& recording, const std::vector<std::string>& command) {
@@ -73,8 +93,8 @@ TEST_CASE("a Rust program has stacks that the other walkers confirm") {
 
 TEST_CASE("node's stacks pass through its generated code and builtins") {
   if (skipped_without({"node"})) return;
-  const FoldedStacks folded =
-      record_complete_stacks(Recording(), {"node", "--perf-basic-prof", runtime_source("busy.js"), "0.8"});
+  const FoldedStacks folded = record_complete_jit_stacks(
+      Recording(), {"node", "--perf-basic-prof", runtime_source("busy.js"), "0.8"});
   INFO(folded);
   CHECK(folded.has("_start;node::Start;fibonacci;fibonacci"));
 }
@@ -84,7 +104,7 @@ TEST_CASE("Java's stacks pass through its interpreter and compiled methods") {
   const char* frames = GENERATE("-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer");
   const Recording recording;
   output_of({.arguments = {"javac", "-d", recording.folder().path(), runtime_source("Busy.java")}});
-  const FoldedStacks folded = record_complete_stacks(
+  const FoldedStacks folded = record_complete_jit_stacks(
       recording, {"java", frames, "-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit", "Busy", "80"});
   INFO(folded);
   CHECK(folded.has("JavaMain;Interpreter;Busy.fibonacci;Busy.fibonacci"));

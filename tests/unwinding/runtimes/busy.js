@@ -1,5 +1,6 @@
 // Keeps the interpreter, the compilers, the builtins and the garbage collector busy for some seconds of CPU.
-"use strict";
+// It then lives on for as long as there is a file named "stay".
+import { existsSync } from "node:fs";
 
 function fibonacci(n) {
   return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
@@ -19,3 +20,5 @@ function outerLoop(seconds) {
 }
 
 outerLoop(Number(process.argv[2]));
+console.log("done");
+const timer = setInterval(() => existsSync("stay") || clearInterval(timer), 20);
