@@ -138,6 +138,7 @@ struct Process {
   std::vector<std::string> arguments;
   int64_t start_ns = 0;
   int64_t end_ns = 0;
+  std::string title;  // what it last wrote over its arguments, such as "postgres: checkpointer"; or empty
   bool operator==(const Process&) const = default;
 };
 
@@ -223,6 +224,7 @@ struct Summary {
   bool finished = false;     // false when the file was cut or the collector died
   bool timer_asked = false;  // by --clock timer
   bool jit = false;          // --jit was given
+  uint64_t recording = 0;    // a random number that the segments of one recording share; 0 if unknown
   bool operator==(const Summary&) const = default;
 };
 

@@ -47,15 +47,11 @@ struct ProfileWriter::State {
   Descriptor presence;  // once published: holds a record lock, which readers do not wait for
   std::optional<BackgroundWriter> stream;
 
-  // Guards the rest. Never held while encoding or writing.
-  std::mutex queue_mutex;
-  Chunk queue;
-  StackId stack_count = 0;
-  std::vector<std::string> command;
+  std::mutex error_mutex;  // never held while encoding or writing
   std::optional<std::string> error;
 
   void fail(std::string cause) {
-    const std::lock_guard lock(queue_mutex);
+    const std::lock_guard lock(error_mutex);
     if (!error) error = std::move(cause);
   }
 
@@ -73,14 +69,8 @@ struct ProfileWriter::State {
     if (!keeps_up) fail(kStalledReader);
   }
 
-  void write_queue(bool last) {
-    Chunk chunk;
-    {
-      const std::lock_guard lock(queue_mutex);
-      std::swap(chunk, queue);
-      queue.first_stack = stack_count;
-      if (error || !file) return;
-    }
+  void write_chunk(Chunk chunk, bool last) {
+    if (const std::lock_guard lock(error_mutex); error || !file) return;
     chunk.finished = last;
     try {
       const std::string message = encode_chunk(chunk);
@@ -115,47 +105,14 @@ ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader) : state_(s
 
 ProfileWriter::~ProfileWriter() { state_->close_file(); }
 
-void ProfileWriter::put(uint32_t id, Row row) {
-  const auto define = [&]<class Kind>(uint32_t, Definitions<Kind>& table) {
-    if (Kind* value = std::get_if<Kind>(&row)) table.emplace_back(id, std::move(*value));
-  };
-  const std::lock_guard lock(state_->queue_mutex);
-  for_each_table(define, state_->queue);
-}
-
-StackId ProfileWriter::append(StackNode node) {
-  const std::lock_guard lock(state_->queue_mutex);
-  state_->queue.stacks.push_back(node);
-  return state_->stack_count++;
-}
-
-void ProfileWriter::append(const Sample& sample) {
-  const std::lock_guard lock(state_->queue_mutex);
-  state_->queue.samples.push_back(sample);
-}
-
-void ProfileWriter::append(Span span) {
-  const std::lock_guard lock(state_->queue_mutex);
-  state_->queue.spans.push_back(std::move(span));
-}
-
-void ProfileWriter::set_summary(Summary summary) {
-  const std::lock_guard lock(state_->queue_mutex);
-  if (summary.command != state_->command) {
-    state_->command = summary.command;
-    state_->queue.command = summary.command;
-  }
-  state_->queue.summary = std::move(summary);
-}
-
 void ProfileWriter::flush() {
   const std::lock_guard lock(state_->file_mutex);
-  state_->write_queue(false);
+  state_->write_chunk(take(), false);
 }
 
 void ProfileWriter::publish() {
   const std::lock_guard lock(state_->file_mutex);
-  state_->write_queue(true);
+  state_->write_chunk(take(), true);
   if (!state_->file || state_->presence) return;
   flock(state_->file.get(), LOCK_UN);
   state_->presence = reopen(state_->file, O_RDONLY);
@@ -165,13 +122,13 @@ void ProfileWriter::publish() {
 
 void ProfileWriter::finish(const std::function<bool()>& hurried) {
   const std::lock_guard lock(state_->file_mutex);
-  state_->write_queue(true);
+  state_->write_chunk(take(), true);
   if (state_->stream) state_->check_stream(state_->stream->wait_for_reader(hurried));
   state_->close_file();
 }
 
 std::optional<std::string> ProfileWriter::error() const {
-  const std::lock_guard lock(state_->queue_mutex);
+  const std::lock_guard lock(state_->error_mutex);
   return state_->error;
 }
 

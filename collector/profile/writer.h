@@ -4,17 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <variant>
 
 #include "collector/base/descriptor.h"
-#include "collector/profile/profile.h"
+#include "collector/profile/row_queue.h"
 
 namespace prof::inline profile {
 
-// Appends a recording to a .prof file (docs/format.md). Any thread may call any method. put and append
-// only queue: they never wait for the disk or for a flush on another thread. Nothing is kept once it is
-// flushed. Times and weights are rounded to microseconds.
-class ProfileWriter {
+// Appends a recording to a .prof file (docs/format.md). Any thread may call any method. Nothing is kept once
+// it is flushed. Times and weights are rounded to microseconds.
+class ProfileWriter : public RowQueue {
  public:
   // What a flush does when the file is a pipe or a device that is not ready.
   enum class SlowReader { wait, buffer };
@@ -25,21 +23,6 @@ class ProfileWriter {
   ~ProfileWriter();
   ProfileWriter(const ProfileWriter&) = delete;
   ProfileWriter& operator=(const ProfileWriter&) = delete;
-
-  // Defines or replaces a Metric, Module, Function, Location, Process, Thread or LabelSet. Count ids up from
-  // 0 in each table. A row may be referred to before it is defined; if it never is, the reader makes a
-  // placeholder. The metrics must come before the first flush.
-  using Row = std::variant<Metric, Module, Function, Location, Process, Thread, LabelSet>;
-  void put(uint32_t id, Row row);
-
-  // Nodes are numbered from 0 in the order appended. A node comes before its children and its samples.
-  StackId append(StackNode node);
-  // In any order: the reader sorts by time.
-  void append(const Sample& sample);
-  void append(Span span);
-
-  // Its `finished` is ignored.
-  void set_summary(Summary summary);
 
   // Writes what is queued, if anything.
   void flush();

@@ -59,21 +59,21 @@ void HeldSamples::adjust(int64_t weight_ns) {
   for (const Sample& sample : samples_) weight_ns_ += sample.value;
 }
 
-void HeldSamples::write_settled(ProfileWriter& writer, int64_t paid_ahead_ns) {
+void HeldSamples::write_settled(RowQueue& rows, int64_t paid_ahead_ns) {
   while (samples_.size() > kMostHeldSamples ||
          (samples_.size() > 1 && weight_ns_ - samples_.front().value >= 2 * paid_ahead_ns)) {
-    writer.append(samples_.front());
+    rows.append(samples_.front());
     weight_ns_ -= samples_.front().value;
     samples_.pop_front();
   }
 }
 
-void HeldSamples::write_all(ProfileWriter& writer, int64_t paid_ahead_ns) {
+void HeldSamples::write_all(RowQueue& rows, int64_t paid_ahead_ns) {
   settle_thinned(INT64_MAX);
   const int64_t held_ns = weight_ns_;
   adjust(-paid_ahead_ns);
   taken_back_ns_ += held_ns - weight_ns_;
-  for (const Sample& sample : std::exchange(samples_, {})) writer.append(sample);
+  for (const Sample& sample : std::exchange(samples_, {})) rows.append(sample);
   weight_ns_ = 0;
 }
 

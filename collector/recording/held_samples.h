@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "collector/profile/writer.h"
+#include "collector/profile/row_queue.h"
 
 namespace prof::recording {
 
@@ -19,9 +19,9 @@ class HeldSamples {
   void adjust(int64_t weight_ns);
 
   // Keeps the last sample, and enough weight to take `paid_ahead_ns` back from.
-  void write_settled(ProfileWriter& writer, int64_t paid_ahead_ns);
+  void write_settled(RowQueue& rows, int64_t paid_ahead_ns);
   // The thread may never be heard of again, so `paid_ahead_ns` is taken back now. Its next sample gets that.
-  void write_all(ProfileWriter& writer, int64_t paid_ahead_ns = 0);
+  void write_all(RowQueue& rows, int64_t paid_ahead_ns = 0);
 
  private:
   void hold(const Sample& sample);

@@ -35,7 +35,7 @@ template <class Row>
 void ProfileRecorder::put(uint32_t id, Row row) {
   row.start_ns = window_.profile_time(row.start_ns);
   row.end_ns = window_.profile_time(row.end_ns);
-  writer_.put(id, std::move(row));
+  rows_.put(id, std::move(row));
 }
 
 void ProfileRecorder::record(capture::Events events) {
@@ -75,7 +75,7 @@ void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) 
   threads_.try_emplace(id);
   put(id, std::move(started.thread));
   if (started.start_up_cpu_ns <= 0 || !window_.holds(start_ns)) return;
-  writer_.append(Sample{window_.profile_time(start_ns), started.start_up_cpu_ns, id,
+  rows_.append(Sample{window_.profile_time(start_ns), started.start_up_cpu_ns, id,
                         stacks_.extend(kNone, Marker::process_start)});
 }
 
@@ -83,7 +83,7 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   ThreadState& state = threads_.at(id);
   const int64_t end_ns = ended.thread.end_ns;
   if (window_.holds(end_ns) || ended.last_weight_ns < 0) state.held.adjust(ended.last_weight_ns);
-  state.held.write_all(writer_);
+  state.held.write_all(rows_);
   for (Span& span : state.open_spans) write_span(std::move(span), end_ns);
   put(id, std::move(ended.thread));
   threads_.erase(id);
@@ -91,7 +91,7 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
 
 void ProfileRecorder::write_so_far(int64_t now_ns) {
   for (const capture::CapturedThread* thread : capture_.threads()) {
-    threads_.at(thread->id).held.write_all(writer_, thread->weigher.paid_ahead_ns());
+    threads_.at(thread->id).held.write_all(rows_, thread->weigher.paid_ahead_ns());
     put(thread->id, thread->describe(now_ns));
     if (thread->claim.tid == thread->claim.pid) put(thread->process.id, thread->process.describe(now_ns));
   }
@@ -116,7 +116,7 @@ void ProfileRecorder::write_span(Span span, int64_t end_ns) {
   if (span.thread == kNone || end_ns < window_.from_ns || span.start_ns > window_.until_ns) return;
   span.end_ns = window_.profile_time(std::max(span.start_ns, end_ns));
   span.start_ns = window_.profile_time(span.start_ns);
-  writer_.append(std::move(span));
+  rows_.append(std::move(span));
 }
 
 void ProfileRecorder::record(const capture::CapturedSample& sample) {
@@ -146,7 +146,7 @@ void ProfileRecorder::record(const capture::CapturedSample& sample) {
   state.held.add(record.cost_class,
                  Sample{time_ns, weight_ns, thread.id, latest.stack, latest.labels,
                         sample.weight.in_kernel ? SampleState::kernel : SampleState::user});
-  state.held.write_settled(writer_, thread.weigher.paid_ahead_ns());
+  state.held.write_settled(rows_, thread.weigher.paid_ahead_ns());
 }
 
 StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, ThreadState& state) {
@@ -204,7 +204,7 @@ LabelSetId ProfileRecorder::intern_labels(std::string_view bytes) {
   if (label_sets_.size() >= kMaxLabelSets)
     forgotten_label_sets_ += static_cast<LabelSetId>(std::exchange(label_sets_, {}).size());
   const auto [index, is_new] = label_sets_.intern(labels);
-  if (is_new) writer_.put(forgotten_label_sets_ + index, labels);
+  if (is_new) rows_.put(forgotten_label_sets_ + index, labels);
   return forgotten_label_sets_ + index;
 }
 

@@ -38,9 +38,9 @@ struct LatestSample {
 // Turns a Capture's events and samples into the rows of a profile.
 class ProfileRecorder {
  public:
-  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, ProfileWriter& writer,
+  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, RowQueue& rows,
                   RecordingWindow window)
-      : capture_(capture), stacks_(stacks), writer_(writer), window_(window) {}
+      : capture_(capture), stacks_(stacks), rows_(rows), window_(window) {}
 
   // `observer` sees every event before it is recorded.
   void observe(std::function<void(const capture::Event&)> observer) { observer_ = std::move(observer); }
@@ -84,7 +84,7 @@ class ProfileRecorder {
 
   capture::Capture& capture_;
   StackBuilder& stacks_;
-  ProfileWriter& writer_;
+  RowQueue& rows_;
   RecordingWindow window_;
   std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;

@@ -11,6 +11,7 @@
 
 #include "collector/base/progress.h"
 #include "collector/capture/capture.h"
+#include "collector/profile/writer.h"
 #include "collector/recording/destination.h"
 #include "collector/recording/jit_runtimes.h"
 #include "collector/recording/profile_recorder.h"

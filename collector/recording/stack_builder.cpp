@@ -34,8 +34,8 @@ std::vector<MapsEntry> read_code_mappings(const capture::CapturedProcess& proces
 
 }  // namespace
 
-StackBuilder::StackBuilder(ProfileWriter& writer, symbols::Symbolizer& symbolizer, bool check_unwinding)
-    : writer_(writer), symbolizer_(symbolizer) {
+StackBuilder::StackBuilder(RowQueue& rows, symbols::Symbolizer& symbolizer, bool check_unwinding)
+    : rows_(rows), symbolizer_(symbolizer) {
   options_.read_code = [this](RuntimeAddress address, std::span<std::byte> buffer) {
     return static_cast<size_t>(
         std::max<ssize_t>(0, read_process_memory(unwound_pid_, address.value, buffer)));
@@ -200,7 +200,7 @@ StackId StackBuilder::extend(StackId parent, Marker marker, const std::string& d
 
 StackId StackBuilder::extend(StackId parent, LocationId location) {
   const StackTable::Entry entry = table_.intern({parent, location});
-  if (entry.is_new) writer_.append(StackNode{parent, location});
+  if (entry.is_new) rows_.append(StackNode{parent, location});
   return entry.id;
 }
 

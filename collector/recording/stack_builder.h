@@ -11,7 +11,7 @@
 
 #include "collector/capture/captured_process.h"
 #include "collector/profile/row_hashes.h"
-#include "collector/profile/writer.h"
+#include "collector/profile/row_queue.h"
 #include "collector/recording/mapping_history.h"
 #include "collector/recording/module_catalog.h"
 #include "collector/symbols/symbolizer.h"
@@ -38,7 +38,7 @@ struct MapsReading {
 // Keeps each process's mappings, and turns snapshots into the profile's stacks.
 class StackBuilder {
  public:
-  StackBuilder(ProfileWriter& writer, symbols::Symbolizer& symbolizer, bool check_unwinding);
+  StackBuilder(RowQueue& rows, symbols::Symbolizer& symbolizer, bool check_unwinding);
 
   void start_process(ProcessId process, ProcessId forked_from, int64_t time_ns);
   void end_process(ProcessId process);
@@ -90,7 +90,7 @@ class StackBuilder {
   void hand_to_symbolizer(CatalogModule& module);
   ModuleId jit_of(const capture::CapturedProcess& process);
 
-  ProfileWriter& writer_;
+  RowQueue& rows_;
   symbols::Symbolizer& symbolizer_;
   ModuleCatalog modules_;
   std::unordered_map<ProcessId, ProcessCode> processes_;

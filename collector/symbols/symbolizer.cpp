@@ -36,8 +36,8 @@ void block_asynchronous_signals() {
 
 }  // namespace
 
-Symbolizer::Symbolizer(ProfileWriter& writer, SymbolOptions options)
-    : worker_(std::make_unique<SymbolizerWorker>(writer, std::move(options))),
+Symbolizer::Symbolizer(RowQueue& rows, SymbolOptions options)
+    : worker_(std::make_unique<SymbolizerWorker>(rows, std::move(options))),
       thread_(start_thread([this] { run(); })) {}
 
 Symbolizer::~Symbolizer() {

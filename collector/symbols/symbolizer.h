@@ -13,7 +13,7 @@
 
 #include "collector/base/address.h"
 #include "collector/base/descriptor.h"
-#include "collector/profile/writer.h"
+#include "collector/profile/row_queue.h"
 #include "collector/symbols/names.h"
 
 namespace prof::symbols {
@@ -25,8 +25,8 @@ class SymbolizerWorker;
 // rings. Only the last three wait for the other thread.
 class Symbolizer {
  public:
-  // The writer must outlive the Symbolizer.
-  Symbolizer(ProfileWriter& writer, SymbolOptions options);
+  // The queue must outlive the Symbolizer.
+  Symbolizer(RowQueue& rows, SymbolOptions options);
   // Drops the work that has not begun.
   ~Symbolizer();
 

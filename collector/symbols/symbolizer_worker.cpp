@@ -26,13 +26,13 @@ SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
 
 }  // namespace
 
-SymbolizerWorker::SymbolizerWorker(ProfileWriter& writer, SymbolOptions options)
-    : writer_(&writer), options_(std::move(options)) {
+SymbolizerWorker::SymbolizerWorker(RowQueue& rows, SymbolOptions options)
+    : rows_(&rows), options_(std::move(options)) {
   options_.index = std::make_shared<BuildIdIndex>(options_.debug_directories);
 }
 
 void SymbolizerWorker::add_module(ModuleId id, Module module) {
-  writer_->put(id, module);
+  rows_->put(id, module);
   modules_.try_emplace(id, ElfModule{std::move(module)});
 }
 
@@ -53,7 +53,7 @@ void SymbolizerWorker::close_module(ModuleId id) {
 
 void SymbolizerWorker::add_jit(ModuleId id, const JitProcess& process) {
   Module record{.path = "[jit]", .kind = ModuleKind::jit};
-  writer_->put(id, record);
+  rows_->put(id, record);
   const auto added =
       jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_directory_of(process)}});
   poll(id, added.first->second);
@@ -81,7 +81,7 @@ void SymbolizerWorker::end_jit(ModuleId id) {
 }
 
 void SymbolizerWorker::write_marker(LocationId id, ModuleId module, Function function) {
-  writer_->put(module, Module{.path = "[prof]", .kind = ModuleKind::synthetic, .has_symbols = true});
+  rows_->put(module, Module{.path = "[prof]", .kind = ModuleKind::synthetic, .has_symbols = true});
   put_location(id, module, 0, {{std::move(function)}});
 }
 
@@ -93,10 +93,10 @@ void SymbolizerWorker::put_location(LocationId id, ModuleId module, uint64_t add
   for (SymbolizedFrame& frame : frames) {
     frame.function.module = module;
     const auto function = functions_.intern(frame.function);
-    if (function.is_new) writer_->put(function.id, std::move(frame.function));
+    if (function.is_new) rows_->put(function.id, std::move(frame.function));
     location.frames.push_back({function.id, std::move(frame.file), frame.line});
   }
-  writer_->put(id, std::move(location));
+  rows_->put(id, std::move(location));
 }
 
 void SymbolizerWorker::begin_batch() {
@@ -108,7 +108,7 @@ void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
   jit.files.poll(monotonic_now_ns());
   if (!jit.record.has_symbols && jit.files.code().size() > 0) {
     jit.record.has_symbols = true;
-    writer_->put(id, jit.record);
+    rows_->put(id, jit.record);
   }
   apply(id, jit.locations.update(jit.files.code()));
 }
@@ -135,7 +135,7 @@ ModuleSymbols& SymbolizerWorker::symbols_of(ModuleId id, ElfModule& module) {
     module.record.machine = module.symbols->machine();
     module.record.has_lines = module.symbols->has_lines();
     note_search(options_, module.record);
-    writer_->put(id, module.record);
+    rows_->put(id, module.record);
   } else if (module.checked_batch != batch_) {
     module.symbols->check_files();
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "collector/profile/row_hashes.h"
-#include "collector/profile/writer.h"
+#include "collector/profile/row_queue.h"
 #include "collector/symbols/jit/jit_files.h"
 #include "collector/symbols/jit/jit_locations.h"
 #include "collector/symbols/module_symbols.h"
@@ -18,7 +18,7 @@ namespace prof::symbols {
 // Reads the files and writes the rows for a Symbolizer, whose thread is the only one to call it.
 class SymbolizerWorker {
  public:
-  SymbolizerWorker(ProfileWriter& writer, SymbolOptions options);
+  SymbolizerWorker(RowQueue& rows, SymbolOptions options);
 
   void add_module(ModuleId id, Module module);
   // `stamp` is the file's when the module was seen.
@@ -63,7 +63,7 @@ class SymbolizerWorker {
   void poll(ModuleId id, JitModule& jit);
   void apply(ModuleId id, const JitLocations::Changes& changes);
 
-  ProfileWriter* writer_;
+  RowQueue* rows_;
   Interner<Function> functions_;
   SymbolOptions options_;
   std::map<ModuleId, ElfModule> modules_;

@@ -34,7 +34,7 @@ void fields(auto& io, Is<Summary> auto& row) {
   io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
   io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
   io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled).plain(15, row.timed_out);
-  io.plain(16, row.timer_asked).plain(17, row.jit);
+  io.plain(16, row.timer_asked).plain(17, row.jit).plain(18, row.recording);
 }
 
 void fields(auto& io, Is<Unprofiled> auto& row) {
@@ -83,7 +83,7 @@ void fields(auto& io, Is<FoldedFunction> auto& row) {
 
 void fields(auto& io, Is<Process> auto& row) {
   io.plain(2, row.pid).reference(3, row.parent).plain(4, row.path).plain(5, row.arguments);
-  io.time(6, row.start_ns).time(7, row.end_ns);
+  io.time(6, row.start_ns).time(7, row.end_ns).plain(8, row.title);
 }
 
 void fields(auto& io, Is<Thread> auto& row) {

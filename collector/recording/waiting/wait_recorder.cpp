@@ -175,7 +175,7 @@ void WaitRecorder::write(ThreadId thread, const WaitPlace& place, int64_t end_ns
   const int64_t from_ns = std::max({end_ns - length_ns, window.from_ns, window.origin_ns});
   const int64_t until_ns = std::min(end_ns, window.until_ns);
   if (until_ns <= from_ns) return;
-  writer_.append(Sample{window.profile_time(until_ns), until_ns - from_ns, thread, place.stack, place.labels,
+  rows_.append(Sample{window.profile_time(until_ns), until_ns - from_ns, thread, place.stack, place.labels,
                         state, kWallMetric});
 }
 

@@ -18,8 +18,8 @@ namespace prof::recording {
 class WaitRecorder {
  public:
   WaitRecorder(const capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
-               ProfileWriter& writer)
-      : capture_(capture), recorder_(recorder), stacks_(stacks), writer_(writer) {}
+               RowQueue& rows)
+      : capture_(capture), recorder_(recorder), stacks_(stacks), rows_(rows) {}
 
   // Call after every drain, with its last events. Settles the threads that ended, and takes on new ones.
   void follow(const capture::Events& endings);
@@ -68,7 +68,7 @@ class WaitRecorder {
   const capture::Capture& capture_;
   ProfileRecorder& recorder_;
   StackBuilder& stacks_;
-  ProfileWriter& writer_;
+  RowQueue& rows_;
   PollSchedule schedule_{.period_ns = capture_.rate().period_ns};
   std::unordered_map<ThreadId, PolledThread> threads_;
   // Those that can be polled, each after its due time: every round scans all of these.
