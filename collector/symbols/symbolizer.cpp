@@ -69,10 +69,26 @@ auto Symbolizer::ask(Question question) {
   return result;
 }
 
-ModuleId Symbolizer::new_module() {
-  by_address_.emplace_back();
-  return static_cast<ModuleId>(by_address_.size() - 1);
+void Symbolizer::begin_generation(Task after_last_rows) {
+  by_address_ = decltype(by_address_)();
+  points_ = decltype(points_)();
+  markers_.clear();
+  {
+    const std::lock_guard lock(mutex_);
+    retired_.clear();
+    ++generation_;
+  }
+  // One task, so that no poll writes a row between the steps.
+  const auto change = [this, after_last_rows = std::move(after_last_rows)] {
+    attempt([this] { worker_->begin_batch(); });
+    if (after_last_rows) attempt(after_last_rows);
+    locations_done_ = 0;
+    worker_->begin_generation();
+  };
+  post(change, Urgency::now);
 }
+
+std::vector<std::string> Symbolizer::warnings_so_far() { return worker_->warnings(); }
 
 ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file,
                                 ProgramFolders folders) {
@@ -113,7 +129,7 @@ void Symbolizer::end_jit(ModuleId jit) {
 }
 
 LocationId Symbolizer::locate(CodePoint point) {
-  auto& known = by_address_.at(point.module);
+  auto& known = by_address_[point.module];
   const auto [found, added] = known.try_emplace(point.address, static_cast<LocationId>(points_.size()));
   if (added) {
     points_.push_back(point);
@@ -190,7 +206,10 @@ void Symbolizer::run() {
 
 std::vector<Symbolizer::Task> Symbolizer::wait_for_batch() {
   std::unique_lock lock(mutex_);
-  attempt([this] { std::ranges::copy(worker_->take_retired(), std::back_inserter(retired_)); });
+  attempt([this] {
+    const std::vector<CodePoint> retired = worker_->take_retired();
+    if (worker_->generation() == generation_) std::ranges::copy(retired, std::back_inserter(retired_));
+  });
   has_retired_ = !retired_.empty();
   const auto gather = [&] {
     wake_.wait_for(lock, worker_->watching() ? kJitPollInterval : kBatchInterval,

@@ -22,9 +22,12 @@ class SymbolizerWorker;
 
 // Gives out module and location ids at once, and symbolizes them on a thread of its own, which writes every
 // Module, Function and Location row of the profile. All methods are for one thread, the one that drains the
-// rings. Only the last three wait for the other thread.
+// rings, unless they say otherwise. Only the last three wait for the other thread.
 class Symbolizer {
  public:
+  using Task = std::function<void()>;
+  enum class Urgency : uint8_t { batched, now };
+
   // The queue must outlive the Symbolizer.
   Symbolizer(RowQueue& rows, SymbolOptions options);
   // Drops the work that has not begun.
@@ -47,7 +50,13 @@ class Symbolizer {
   void end_jit(ModuleId jit);
 
   // Runs the task on the other thread, after all that was asked so far.
-  void afterwards(std::function<void()> task) { post(std::move(task)); }
+  void afterwards(Task task, Urgency urgency = Urgency::batched) { post(std::move(task), urgency); }
+  // Location and function ids count from 0 again. Module ids stay, and a module's row is written again with
+  // its first location. The task runs on the other thread, between the rows of the two generations.
+  void begin_generation(Task after_last_rows = {});
+  size_t location_count() const { return points_.size(); }  // in this generation
+  // Only for a task to call. Lines for Summary::warnings, about the generation that the task was posted in.
+  std::vector<std::string> warnings_so_far();
 
   // Each costs a lookup after the first call. Give a return address less one.
   LocationId locate(ModuleId module, ElfAddress address) { return locate({module, address.value}); }
@@ -69,10 +78,7 @@ class Symbolizer {
   std::vector<std::string> finish(const Progress& progress = {});
 
  private:
-  using Task = std::function<void()>;
-  enum class Urgency : uint8_t { batched, now };
-
-  ModuleId new_module();
+  ModuleId new_module() { return next_module_++; }
   LocationId locate(CodePoint point);
   void post(Task task, Urgency urgency = Urgency::batched);
   template <class Question>
@@ -84,14 +90,16 @@ class Symbolizer {
   void attempt(const Task& task) noexcept;
 
   // Only the draining thread uses these.
-  std::vector<std::unordered_map<uint64_t, LocationId>> by_address_;  // by module
-  std::vector<CodePoint> points_;                                     // by location
+  std::unordered_map<ModuleId, std::unordered_map<uint64_t, LocationId>> by_address_;
+  std::vector<CodePoint> points_;  // by location
   std::map<std::pair<Marker, std::string>, LocationId> markers_;
   ModuleId marker_module_ = kNone;
+  ModuleId next_module_ = 0;
 
-  std::mutex mutex_;  // guards the next four, and is never held while a task runs
+  std::mutex mutex_;  // guards the next five, and is never held while a task runs
   std::vector<Task> tasks_;
   std::vector<CodePoint> retired_;
+  uint64_t generation_ = 0;  // the other thread may still be in an earlier one
   bool urgent_ = false;
   bool idle_ = false;  // the thread waits without a time limit
   std::condition_variable wake_;

@@ -15,6 +15,9 @@ namespace {
 constexpr size_t kEndedJitsKept = 32;
 // A warning for each missing .dwo file would otherwise fill the report.
 constexpr size_t kMaxWarnings = 10;
+constexpr size_t kMaxCountedWarnings = 1000;
+
+Module jit_record() { return {.path = "[jit]", .kind = ModuleKind::jit}; }
 
 SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
   // Without a symbol, where a function starts is unknown too, so all such code counts as one function.
@@ -32,7 +35,7 @@ SymbolizerWorker::SymbolizerWorker(RowQueue& rows, SymbolOptions options)
 }
 
 void SymbolizerWorker::add_module(ModuleId id, Module module) {
-  rows_->put(id, module);
+  put_module(id, module);
   modules_.try_emplace(id, ElfModule{std::move(module)});
 }
 
@@ -48,12 +51,12 @@ void SymbolizerWorker::open_module(ModuleId id, Descriptor file, FileStamp stamp
 void SymbolizerWorker::close_module(ModuleId id) {
   ElfModule& module = modules_.at(id);
   const ElfModule closed = std::exchange(module, {.record = module.record});
-  if (closed.symbols) warnings_.insert(closed.symbols->warnings().begin(), closed.symbols->warnings().end());
+  if (closed.symbols) take_warnings(id, closed.symbols->warnings());
 }
 
 void SymbolizerWorker::add_jit(ModuleId id, const JitProcess& process) {
-  Module record{.path = "[jit]", .kind = ModuleKind::jit};
-  rows_->put(id, record);
+  Module record = jit_record();
+  put_module(id, record);
   const auto added =
       jits_.try_emplace(id, JitModule{std::move(record), {process, perf_map_directory_of(process)}});
   poll(id, added.first->second);
@@ -72,12 +75,26 @@ void SymbolizerWorker::end_jit(ModuleId id) {
     return;
   poll(id, jit->second);
   jit->second.files.close();
-  for (std::string& line : jit->second.files.warnings()) warn(std::move(line));
+  take_warnings(id, jit->second.files.warnings());
   ended_jits_.push_back(id);
   if (ended_jits_.size() > kEndedJitsKept) {
     jits_.erase(ended_jits_.front());
     ended_jits_.pop_front();
   }
+}
+
+void SymbolizerWorker::begin_generation() {
+  ++generation_;
+  functions_ = {};
+  written_.clear();
+  retired_.clear();
+  warnings_.clear();
+  for (auto& [id, jit] : jits_) jit.locations.clear();
+}
+
+void SymbolizerWorker::put_module(ModuleId id, const Module& record) {
+  written_.insert(id);
+  rows_->put(id, record);
 }
 
 void SymbolizerWorker::write_marker(LocationId id, ModuleId module, Function function) {
@@ -108,7 +125,7 @@ void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
   jit.files.poll(monotonic_now_ns());
   if (!jit.record.has_symbols && jit.files.code().size() > 0) {
     jit.record.has_symbols = true;
-    rows_->put(id, jit.record);
+    if (written_.contains(id)) put_module(id, jit.record);
   }
   apply(id, jit.locations.update(jit.files.code()));
 }
@@ -135,7 +152,7 @@ ModuleSymbols& SymbolizerWorker::symbols_of(ModuleId id, ElfModule& module) {
     module.record.machine = module.symbols->machine();
     module.record.has_lines = module.symbols->has_lines();
     note_search(options_, module.record);
-    rows_->put(id, module.record);
+    put_module(id, module.record);
   } else if (module.checked_batch != batch_) {
     module.symbols->check_files();
   }
@@ -156,7 +173,14 @@ SymbolizedFrames SymbolizerWorker::frames_at(CodePoint point, SymbolDetail detai
                                                  : nullptr);
 }
 
+Module SymbolizerWorker::record_of(ModuleId id) const {
+  if (const auto module = modules_.find(id); module != modules_.end()) return module->second.record;
+  const auto jit = jits_.find(id);
+  return jit != jits_.end() ? jit->second.record : jit_record();
+}
+
 void SymbolizerWorker::write_location(LocationId id, CodePoint point, SymbolDetail detail) {
+  if (!written_.contains(point.module)) put_module(point.module, record_of(point.module));
   if (const auto jit = jits_.find(point.module); jit != jits_.end()) {
     apply(point.module,
           jit->second.locations.add(jit->second.files.code(), {id, point.address, point.time_ns}));
@@ -165,18 +189,27 @@ void SymbolizerWorker::write_location(LocationId id, CodePoint point, SymbolDeta
   }
 }
 
+void SymbolizerWorker::warn(std::string line) {
+  if (warnings_.size() < kMaxCountedWarnings) warnings_.insert(std::move(line));
+}
+
+// A module's problems do not concern a generation that has no frame in it.
+void SymbolizerWorker::take_warnings(ModuleId id, const std::vector<std::string>& lines) {
+  if (!written_.contains(id)) return;
+  for (const std::string& line : lines) warn(line);
+}
+
 std::vector<std::string> SymbolizerWorker::warnings() {
-  for (const auto& [id, jit] : jits_) {
-    for (std::string& line : jit.files.warnings()) warn(std::move(line));
-  }
+  for (const auto& [id, jit] : jits_) take_warnings(id, jit.files.warnings());
   for (const auto& [id, module] : modules_) {
-    if (module.symbols)
-      warnings_.insert(module.symbols->warnings().begin(), module.symbols->warnings().end());
+    if (module.symbols) take_warnings(id, module.symbols->warnings());
   }
   std::vector<std::string> lines(warnings_.begin(), warnings_.end());
   if (lines.size() > kMaxWarnings) {
     lines.resize(kMaxWarnings);
-    lines.push_back(fmt::format("and {} more problems with names", warnings_.size() - kMaxWarnings));
+    lines.push_back(fmt::format("and {}{} more problems with names",
+                                warnings_.size() == kMaxCountedWarnings ? "at least " : "",
+                                warnings_.size() - kMaxWarnings));
   }
   return lines;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "collector/profile/row_hashes.h"
@@ -32,6 +33,9 @@ class SymbolizerWorker {
   // watching().
   void begin_batch();
   bool watching() const { return jits_.size() > ended_jits_.size(); }
+  // Forgets the locations, the functions and the warnings so far.
+  void begin_generation();
+  uint64_t generation() const { return generation_; }
 
   void write_location(LocationId id, CodePoint point, SymbolDetail detail);
   void write_marker(LocationId id, ModuleId module, Function function);
@@ -39,7 +43,7 @@ class SymbolizerWorker {
 
   // The addresses that have passed to other code since the last call.
   std::vector<CodePoint> take_retired() { return std::exchange(retired_, {}); }
-  void warn(std::string line) { warnings_.insert(std::move(line)); }
+  void warn(std::string line);
   std::vector<std::string> warnings();
 
  private:
@@ -58,6 +62,9 @@ class SymbolizerWorker {
     JitLocations locations;
   };
 
+  Module record_of(ModuleId id) const;
+  void put_module(ModuleId id, const Module& record);
+  void take_warnings(ModuleId id, const std::vector<std::string>& lines);
   ModuleSymbols& symbols_of(ModuleId id, ElfModule& module);
   void put_location(LocationId id, ModuleId module, uint64_t address, SymbolizedFrames frames);
   void poll(ModuleId id, JitModule& jit);
@@ -69,9 +76,11 @@ class SymbolizerWorker {
   std::map<ModuleId, ElfModule> modules_;
   std::map<ModuleId, JitModule> jits_;
   std::deque<ModuleId> ended_jits_;
+  std::unordered_set<ModuleId> written_;  // the modules that have a row in this generation
   std::vector<CodePoint> retired_;
   std::set<std::string> warnings_;
   uint64_t batch_ = 0;
+  uint64_t generation_ = 0;
 };
 
 }  // namespace prof::symbols

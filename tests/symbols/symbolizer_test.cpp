@@ -125,6 +125,44 @@ TEST_CASE_METHOD(NamedProfile, "JIT names arrive late, and a reused address gets
   CHECK(profile.modules.at(jit).has_symbols);
 }
 
+TEST_CASE_METHOD(NamedProfile, "a generation has ids, rows and warnings of its own") {
+  const ElfAddress address = build_app();
+  const OwnPerfMap map;
+  run_script(folder, "echo text > damaged");
+  const ModuleId damaged = symbolizer.add_module("/damaged", "", open_regular_file(folder / "damaged"));
+  const ModuleId app = symbolizer.add_module(folder / "app", "", open_regular_file(folder / "app"));
+  const ModuleId jit = symbolizer.add_jit({getpid(), getuid(), 0});
+  symbolizer.locate(damaged, address);
+  symbolizer.locate(app, address);
+  const LocationId late = symbolizer.locate_jit(jit, {0x1000}, monotonic_now_ns());
+  symbolizer.locate_jit(jit, {0x2000}, monotonic_now_ns());
+  symbolizer.catch_up();
+  map.append("1000 10 just_in_time\n");
+  Chunk first;
+  std::vector<std::string> first_warnings;
+  symbolizer.begin_generation([&] {
+    first = writer.take_last();
+    first_warnings = symbolizer.warnings_so_far();
+  });
+  CHECK(symbolizer.location_count() == 0);
+  CHECK(symbolizer.locate(app, address) == 0);
+  symbolizer.catch_up();
+  map.append("2000 10 too_late\n");
+  CHECK(symbolizer.finish().empty());
+  const Chunk second = writer.take_last();
+
+  CHECK(first_warnings.size() == 1);
+  const auto& [last_id, last] = first.locations.back();
+  CHECK(last_id == late);
+  CHECK(first.functions.back().second.name == "just_in_time");
+  REQUIRE(second.modules.size() == 1);
+  CHECK(second.modules[0].first == app);
+  CHECK(second.modules[0].second.has_lines);
+  REQUIRE(second.locations.size() == 1);
+  CHECK(second.locations[0].second.frames.front().function == 0);
+  CHECK(second.functions.size() == second.locations[0].second.frames.size());
+}
+
 TEST_CASE("debuginfod is asked only when the user says so") {
   const TempFolder folder;
   const ElfAddress address{std::stoull(run_script(folder, R"(

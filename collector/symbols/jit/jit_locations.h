@@ -27,6 +27,8 @@ class JitLocations {
   Changes add(const JitCode& code, Entry entry);
   // Takes in the symbols that were added to `code` since the last call.
   Changes update(const JitCode& code);
+  // The locations so far will not be written again.
+  void clear() { current_.clear(); }
 
  private:
   std::map<uint64_t, Entry> current_;  // by address
