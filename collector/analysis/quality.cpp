@@ -115,6 +115,7 @@ std::vector<std::string> statement_of(const Summary& summary, const Quality& qua
 }
 
 std::string why_empty(const Profile& profile, const Quality& quality) {
+  if (profile.summary.growing) return "none has been written yet";
   if (!profile.summary.finished) return "the file ends before any was written";
   if (quality.lost_samples > 0) return "all were lost";
   if (profile.processes.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";

@@ -16,6 +16,8 @@ class ProcessWatch {
   const Descriptor& pidfd() const { return pidfd_; }
 
   bool ended() const;
+  // Also true from the moment that it is killed, though it may take long to get a CPU and free its memory.
+  bool is_ending() const;
   void send_signal(int signal) const;
 
  private:

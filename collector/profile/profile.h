@@ -225,6 +225,7 @@ struct Summary {
   bool timer_asked = false;  // by --clock timer
   bool jit = false;          // --jit was given
   uint64_t recording = 0;    // a random number that the segments of one recording share; 0 if unknown
+  bool growing = false;      // its recording went on when it was read; not stored
   bool operator==(const Summary&) const = default;
 };
 

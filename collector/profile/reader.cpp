@@ -1,20 +1,20 @@
 #include "collector/profile/reader.h"
 
 #include <fmt/format.h>
-#include <sys/file.h>
 
 #include <array>
 #include <cerrno>
 #include <optional>
-#include <thread>
 
 #include "collector/base/descriptor.h"
 #include "collector/base/error.h"
 #include "collector/base/progress.h"
 #include "collector/base/terminal.h"
+#include "collector/base/units.h"
 #include "collector/profile/file/assembler.h"
 #include "collector/profile/file/folds.h"
 #include "collector/profile/file/framing.h"
+#include "collector/profile/file/locks.h"
 
 namespace prof::inline profile {
 namespace {
@@ -22,25 +22,6 @@ namespace {
 // Real profiles take 10 to 50 times their size in memory, and the most regular ones 200 times.
 constexpr size_t kMemoryPerFileByte = 1024;
 constexpr size_t kMemoryForAnyFile = size_t{64} << 20;
-
-constexpr std::chrono::milliseconds kLockPollInterval{2};  // small beside the time to print a report
-constexpr std::chrono::milliseconds kSilentWait{300};      // a shorter wait goes unnoticed
-
-// False if a writer still holds the file.
-bool wait_for_writer(const Descriptor& file, const std::string& path, const ReadOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
-  bool mentioned = options.quiet;
-  while (flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    const auto waited = std::chrono::steady_clock::now() - start;
-    if (waited >= options.patience) return false;
-    if (waited >= kSilentWait && !std::exchange(mentioned, true)) {
-      print_notice(fmt::format("waiting for {} to be finished", path));
-    }
-    std::this_thread::sleep_for(kLockPollInterval);
-  }
-  flock(file.get(), LOCK_UN);
-  return true;
-}
 
 // Checks the header early, so that a large file of another kind is refused at once.
 std::string read_profile_bytes(const Descriptor& file, const std::string& path) {
@@ -60,15 +41,14 @@ struct ParsedFile {
   size_t whole_bytes = 0;
 };
 
-ParsedFile parse_file(std::string_view bytes, const std::string& name, bool still_written,
+ParsedFile parse_file(std::string_view bytes, const std::string& name, WriterState writer,
                       Progress* progress) {
   check_file_header(bytes, name);
   MemoryBudget budget(kMemoryForAnyFile + kMemoryPerFileByte * bytes.size());
   ProfileAssembler assembler(budget);
   std::string_view rest = bytes.substr(kFileHeaderBytes);
   size_t whole_bytes = kFileHeaderBytes;
-  std::string problem = still_written ? "is still being written"
-                                      : "is incomplete: it was cut, or its recording has not finished";
+  std::optional<std::string> damage;
   try {
     while (const std::optional<std::string> message = take_framed_chunk(rest)) {
       assembler.add(decode_chunk(*message, budget));
@@ -76,7 +56,7 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
       if (progress != nullptr) progress->update(whole_bytes, bytes.size());
     }
   } catch (const Error& error) {
-    problem = fmt::format("is damaged: {}", error.what());
+    damage = fmt::format("is damaged: {}", error.what());
   }
 
   ParsedFile parsed{.whole_bytes = whole_bytes};
@@ -87,11 +67,18 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
   }
   Summary& summary = parsed.profile.summary;
   if (whole_bytes < bytes.size()) summary.finished = false;
-  if (!summary.finished) {
-    parsed.flaw = fmt::format("{} {}; read its whole chunks ({} of {} bytes)", name, problem, whole_bytes,
-                              bytes.size());
-    summary.warnings.push_back(*parsed.flaw);
+  summary.growing = writer == WriterState::recording;
+  if (summary.growing && !damage) {
+    parsed.flaw = fmt::format("{} is still growing: read the {} recorded so far", name,
+                              format_duration(summary.duration_ns));
+  } else if (!summary.finished) {
+    const char* problem = writer == WriterState::gone
+                              ? "is incomplete: it was cut, or its recording has not finished"
+                              : "is still being written";
+    parsed.flaw = fmt::format("{} {}; read its whole chunks ({} of {} bytes)", name, damage.value_or(problem),
+                              whole_bytes, bytes.size());
   }
+  if (parsed.flaw) summary.warnings.push_back(*parsed.flaw);
   return parsed;
 }
 
@@ -100,13 +87,15 @@ ParsedFile parse_file(std::string_view bytes, const std::string& name, bool stil
 ProfileFile read_profile_file(const std::string& path, const ReadOptions& options) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
   if (!file) throw system_error("cannot read " + path);
-  const bool still_written = !wait_for_writer(file, path, options);
+  const WriterState writer = wait_for_writer(file, options.patience, [&] {
+    if (!options.quiet) print_notice(fmt::format("waiting for {} to be finished", path));
+  });
 
   std::optional<Progress> progress;
   if (!options.quiet) progress.emplace("reading " + path);
   const FileStamp stamp = stamp_of(file);
   std::string bytes = read_profile_bytes(file, path);
-  ParsedFile parsed = parse_file(bytes, path, still_written, progress ? &*progress : nullptr);
+  ParsedFile parsed = parse_file(bytes, path, writer, progress ? &*progress : nullptr);
   progress.reset();
   if (parsed.flaw && !options.quiet && !options.shows_warnings) print_notice(*parsed.flaw);
   return {std::move(parsed.profile), path, stamp, std::move(bytes), parsed.whole_bytes};
@@ -119,7 +108,7 @@ Profile read_profile(const std::string& path, const ReadOptions& options) {
 }
 
 Profile parse_profile(std::string_view bytes, const std::string& name) {
-  Profile profile = parse_file(bytes, name, false, nullptr).profile;
+  Profile profile = parse_file(bytes, name, WriterState::gone, nullptr).profile;
   name_folded_frames(profile);
   return profile;
 }

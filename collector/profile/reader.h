@@ -10,15 +10,16 @@
 namespace prof::inline profile {
 
 struct ReadOptions {
-  // How long to wait for a writer to finish. Symbolizing a large program's last addresses takes seconds.
+  // How long to wait for a writer whose program has ended. Symbolizing a large program's last addresses takes
+  // seconds.
   std::chrono::milliseconds patience = std::chrono::seconds(10);
   bool quiet = false;           // no word on stderr about waiting or damage
   bool shows_warnings = false;  // the caller shows summary.warnings, so no word about damage
 };
 
 // Reads a .prof file. One that is cut, damaged or still being written is read up to its last whole chunk:
-// then summary.finished is false and summary.warnings says what happened. Throws Error, naming the file,
-// if it cannot be read, is not a profile or is of a newer version.
+// then summary.finished is false and summary.warnings says what happened, as it does for one that is growing.
+// Throws Error, naming the file, if it cannot be read, is not a profile or is of a newer version.
 //
 // Every id in the result is in range. Only these may be kNone: a function's or location's module, a
 // node's or process's parent, a sample's labels.

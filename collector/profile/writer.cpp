@@ -1,27 +1,20 @@
 #include "collector/profile/writer.h"
 
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <mutex>
 #include <system_error>
-#include <thread>
 
 #include "collector/base/background_writer.h"
 #include "collector/base/error.h"
 #include "collector/base/output.h"
-#include "collector/base/regular_file.h"
 #include "collector/base/shortage.h"
 #include "collector/profile/file/chunk.h"
 #include "collector/profile/file/framing.h"
 
 namespace prof::inline profile {
 namespace {
-
-// A reader holds the lock only for an instant. Anyone who holds it longer must not stall a recording.
-constexpr int kLockAttempts = 50;
-constexpr std::chrono::milliseconds kLockRetryInterval{1};
 
 // Large enough to compress well, small enough that the copy of a big profile's rows stays at a few MB.
 constexpr size_t kRowsPerChunk = 100'000;
@@ -31,20 +24,15 @@ constexpr std::chrono::milliseconds kHeaderPatience{100};
 constexpr size_t kMostBacklogBytes = size_t{64} << 20;
 constexpr const char* kStalledReader = "its reader has stopped reading";
 
-void lock_for_writing(const Descriptor& file) {
-  for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
-    if (flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
-    std::this_thread::sleep_for(kLockRetryInterval);
-  }
-}
-
 }  // namespace
 
 struct ProfileWriter::State {
+  explicit State(Descriptor output) : file(std::move(output)), locks(file) {}
+
   // Held for a whole flush, so that chunks reach the file in the order they were taken. Taken first.
   std::mutex file_mutex;
   Descriptor file;
-  Descriptor presence;  // once published: holds a record lock, which readers do not wait for
+  WriterLocks locks;
   std::optional<BackgroundWriter> stream;
 
   std::mutex error_mutex;  // never held while encoding or writing
@@ -80,30 +68,41 @@ struct ProfileWriter::State {
     }
   }
 
-  // Unlocks explicitly, since a duplicate of the descriptor would keep the lock.
+  void publish(Chunk chunk) {
+    write_chunk(std::move(chunk), true);
+    locks.publish();
+  }
+
+  void finish(Chunk chunk, const std::function<bool()>& hurried) {
+    write_chunk(std::move(chunk), true);
+    if (stream) check_stream(stream->wait_for_reader(hurried));
+    close_file();
+  }
+
   void close_file() {
     stream.reset();
-    presence.reset();
-    if (!file) return;
-    flock(file.get(), LOCK_UN);
-    if (close(file.release()) != 0) fail(std::generic_category().message(errno));
+    locks.release();
+    if (file && close(file.release()) != 0) fail(std::generic_category().message(errno));
   }
 };
 
-ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader) : state_(std::make_unique<State>()) {
-  state_->file = std::move(file);
+ProfileWriter::ProfileWriter(Descriptor file, SlowReader slow_reader)
+    : state_(std::make_unique<State>(std::move(file))) {
   struct stat status {};
   if (slow_reader == SlowReader::buffer && fstat(state_->file.get(), &status) == 0 &&
       !S_ISREG(status.st_mode)) {
     state_->stream.emplace(state_->file.duplicate());
   }
-  lock_for_writing(state_->file);
   state_->write(file_header());
   // So that a device that takes nothing is known at once.
   if (state_->stream && state_->stream->wait_for(kHeaderPatience)) state_->check_stream(true);
 }
 
 ProfileWriter::~ProfileWriter() { state_->close_file(); }
+
+void ProfileWriter::follow(pid_t pid) { state_->locks.follow(pid); }
+
+void ProfileWriter::expect_end() { state_->locks.expect_end(); }
 
 void ProfileWriter::flush() {
   const std::lock_guard lock(state_->file_mutex);
@@ -112,31 +111,32 @@ void ProfileWriter::flush() {
 
 void ProfileWriter::publish() {
   const std::lock_guard lock(state_->file_mutex);
-  state_->write_chunk(take(), true);
-  if (!state_->file || state_->presence) return;
-  flock(state_->file.get(), LOCK_UN);
-  state_->presence = reopen(state_->file, O_RDONLY);
-  struct flock whole = {.l_type = F_RDLCK};
-  fcntl(state_->presence.get(), F_OFD_SETLK, &whole);
+  state_->publish(take());
 }
 
 void ProfileWriter::finish(const std::function<bool()>& hurried) {
   const std::lock_guard lock(state_->file_mutex);
-  state_->write_chunk(take(), true);
-  if (state_->stream) state_->check_stream(state_->stream->wait_for_reader(hurried));
-  state_->close_file();
+  state_->finish(take(), hurried);
+}
+
+void ProfileWriter::flush(Chunk chunk) {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->write_chunk(std::move(chunk), false);
+}
+
+void ProfileWriter::publish(Chunk chunk) {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->publish(std::move(chunk));
+}
+
+void ProfileWriter::finish(Chunk chunk, const std::function<bool()>& hurried) {
+  const std::lock_guard lock(state_->file_mutex);
+  state_->finish(std::move(chunk), hurried);
 }
 
 std::optional<std::string> ProfileWriter::error() const {
   const std::lock_guard lock(state_->error_mutex);
   return state_->error;
-}
-
-bool is_held_by_writer(const Descriptor& file) {
-  if (flock(file.get(), LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
-  flock(file.get(), LOCK_UN);
-  struct flock whole = {.l_type = F_WRLCK};
-  return fcntl(file.get(), F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
 void write_profile(const Profile& profile, const std::string& path) {

@@ -35,6 +35,7 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
     : settings_(settings),
       destination_(destination),
       command_(std::move(command)),
+      first_pid_(first.pid),
       window_(window_from_now(settings)),
       start_unix_ns_(read_clock_ns(CLOCK_REALTIME)),
       writer_(destination.take_file(), ProfileWriter::SlowReader::buffer),
@@ -55,6 +56,7 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
   if (settings.wall) waits_.emplace(capture_, recorder_, stacks_, writer_);
   writer_.set_summary(summarize());
   writer_.flush();
+  writer_.follow(first_pid_);
   if (const auto cause = writer_.error())
     throw Error(fmt::format("cannot write {}: {}", destination.name(), *cause));
 }
@@ -165,6 +167,7 @@ void Session::publish(const Impatience& impatient) {
 void Session::checkpoint(const Impatience& impatient) {
   publish(impatient);
   published_ = false;
+  writer_.follow(first_pid_);
   next_flush_ns_ = monotonic_now_ns() + flush_interval_ns();
 }
 
@@ -187,6 +190,7 @@ void Session::complete_file(const Impatience& impatient) {
 }
 
 std::optional<std::string> Session::finish(const Impatience& impatient, const Impatience& hurried) {
+  writer_.expect_end();
   drained_ns_ = monotonic_now_ns();
   spare_memory_.reset();
   // Each step is worth trying, whatever became of those before it.

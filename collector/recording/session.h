@@ -97,6 +97,7 @@ class Session {
   RecordSettings settings_;
   Destination& destination_;
   std::vector<std::string> command_;
+  pid_t first_pid_;
   RecordingWindow window_;
   int64_t start_unix_ns_;
   ProfileWriter writer_;

@@ -170,6 +170,7 @@ void write_info_json(const Profile& profile, Output& out) {
   json.field("started", utc_text(summary.start_unix_ns))
       .field("duration_seconds", to_seconds(summary.duration_ns))
       .field("finished", summary.finished)
+      .field("growing", summary.growing)
       .field("runs", summary.runs)
       .field("clock", summary.clock)
       .field("frequency_hz", summary.frequency_hz)

@@ -210,32 +210,6 @@ TEST_CASE("the reader orders samples, takes a row's last definition and breaks c
   CHECK(profile.processes.at(1).parent == kNone);
 }
 
-TEST_CASE("a reader waits for the writer, but not for ever") {
-  const test::TempFolder folder;
-  ProfileWriter writer(new_file(folder / "p"));
-  const Profile early =
-      read_profile(folder / "p", {.patience = std::chrono::milliseconds(10), .quiet = true});
-  CHECK_THAT(early.summary.warnings.at(0), Contains("still being written"));
-
-  const std::jthread finisher([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    writer.finish();
-  });
-  CHECK(read_profile(folder / "p", {.patience = std::chrono::seconds(100), .quiet = true}).summary.finished);
-}
-
-TEST_CASE("a published file is finished until more is written") {
-  const test::TempFolder folder;
-  ProfileWriter writer(new_file(folder / "p"));
-  writer.publish();
-  CHECK(read_profile(folder / "p").summary.finished);
-  writer.append(Sample{});
-  writer.flush();
-  const Profile later = read_profile(folder / "p", {.quiet = true});
-  CHECK(later.samples.size() == 1);
-  CHECK_THAT(later.summary.warnings.at(0), Contains("has not finished"));
-}
-
 TEST_CASE("threads may write and flush at once") {
   const test::TempFolder folder;
   ProfileWriter writer(new_file(folder / "p"));
