@@ -139,6 +139,7 @@ std::vector<Warning> warnings_of(const Profile& profile, const Quality& quality,
   // The file stores these without a topic, so each is its own.
   for (const std::string& line : summary.warnings) lines.push_back({line, line});
   if (!summary.finished && lines.empty()) lines.push_back({"unfinished", "the recording did not finish"});
+  if (!summary.gaps.empty()) lines.push_back({"segments", describe_missing_segments(summary)});
   if (profile.samples.empty()) lines.push_back({"empty", "no samples: " + why_empty(profile, quality)});
   if (quality.lost_samples > 0) {
     lines.push_back({"lost", format_count(quality.lost_samples, "sample was lost", "samples were lost") +
@@ -197,6 +198,14 @@ std::vector<std::string> hints_of(const Profile& profile, const Quality& quality
 }
 
 }  // namespace
+
+std::string describe_missing_segments(const Summary& summary) {
+  int64_t missing_ns = 0;
+  for (const Stretch& gap : summary.gaps) missing_ns += gap.end_ns - gap.start_ns;
+  return fmt::format("the merged segments have {}: {} of {} is in none of them, first at {}",
+                     format_count(summary.gaps.size(), "gap", "gaps"), format_duration(missing_ns),
+                     format_duration(summary.duration_ns), format_duration(summary.gaps.front().start_ns));
+}
 
 Quality assess_quality(const Profile& profile) {
   Quality quality;

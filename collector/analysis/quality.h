@@ -45,6 +45,9 @@ struct Quality {
   std::vector<std::string> hints;
 };
 
+// For a summary that has gaps.
+std::string describe_missing_segments(const Summary& summary);
+
 Quality assess_quality(const Profile& profile);
 
 }  // namespace prof::analysis

@@ -1,3 +1,5 @@
+#include "collector/analysis/quality.h"
+#include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
 #include "collector/profile/merger.h"
 #include "collector/profile/reader.h"
@@ -14,12 +16,16 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
   app.add_flag("--shards", shards, "The profiles are parts of one job, not repeats of it");
   app.footer(
       "Reports show the sum of the profiles. diff and check take the mean of repeats, and the sum of "
-      "shards.");
+      "shards.\nSegments of one recording are put in order and count as one run.");
   parse_arguments(app, arguments);
 
   ProfileMerger merger(shards ? MergeKind::shards : MergeKind::repeats);
   for (const std::string& file : files) merger.add(read_profile(file), file);
-  write_profile(merger.finish(), output);
+  const Profile merged = merger.finish();
+  write_profile(merged, output);
+  for (const std::string& line : merger.repeats()) print_notice("warning: " + line);
+  if (!merged.summary.gaps.empty())
+    print_notice("warning: " + analysis::describe_missing_segments(merged.summary));
   return 0;
 }
 

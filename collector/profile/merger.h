@@ -5,32 +5,67 @@
 #include <vector>
 
 #include "collector/profile/row_hashes.h"
+#include "collector/profile/segment_joiner.h"
 
 namespace prof::inline profile {
 
+// How runs are laid out. The segments of one recording are always one run, and keep their places in it.
 enum class MergeKind : uint8_t {
   repeats,  // runs of the same job: they follow each other in time, and diff and check take their mean
   shards,   // parts of one job: they start together, and count as one run
+  dated,    // repeats that keep their dates, with the time between them
 };
 
-// Joins profiles into one. Code and stacks are shared; processes and threads stay apart.
+// Where the rows of a profile went in a merged one.
+struct Placement {
+  int64_t start_ns = 0;
+  std::vector<ThreadId> threads;
+  std::vector<StackId> stacks;
+  std::vector<LabelSetId> label_sets;
+  std::vector<uint32_t> metrics;
+
+  void move(Sample& sample) const;
+};
+
+// Joins profiles into one. Code and stacks are shared; the processes and threads of different runs stay
+// apart.
 class ProfileMerger {
  public:
   explicit ProfileMerger(MergeKind kind) : kind_(kind) {}
 
-  // `name` is for messages. Throws Error for a profile that does not go with the earlier ones.
-  void add(const Profile& profile, const std::string& name);
+  // `name` is for messages.
+  void add(Profile profile, const std::string& name);
+  // Throws Error for profiles that do not go together.
   Profile finish();
 
+  // After finish(), for each profile in the order added. Null for a segment that only repeats others.
+  const Placement* placement(size_t index) const;
+  // After finish(), lines about stretches that were given twice. They are among the warnings too.
+  const std::vector<std::string>& repeats() const { return repeats_; }
+
  private:
+  struct Part {
+    std::string name;
+    Activity activity;
+    std::vector<Metric> metrics;
+    std::vector<Sample> samples;
+    Placement placement;
+    bool is_repeat = false;
+  };
+
   std::vector<ModuleId> add_modules(const Profile& profile);
-  std::vector<StackId> add_stacks(const Profile& profile);
-  void add_activity(const Profile& profile, int64_t start_ns);
-  void add_summary(const Summary& summary, const std::string& name);
-  void warn(const std::string& warning);
+  std::vector<StackId> add_stacks(Profile& profile);
+  std::vector<std::vector<Part*>> parts_by_run();
+  void keep_copies_apart();
+  Activity join_segments(std::vector<Part*>& parts);
+  int64_t add_summary(const Summary& summary, const std::string& name);
+  void add_activity(Activity run, int64_t start_ns);
+  void add_samples(Part& part);
 
   MergeKind kind_;
-  bool is_empty_ = true;
+  std::vector<Part> parts_;
+  std::vector<std::string> repeats_;
+  std::vector<std::string> rebuilt_;                      // the paths that have several builds
   Profile merged_;                                        // without the tables below
   Interner<std::pair<std::string, std::string>> builds_;  // the path and build id of each module
   Interner<Metric> metrics_;

@@ -1,5 +1,6 @@
 #include "collector/profile/profile.h"
 
+#include <algorithm>
 #include <array>
 
 namespace prof::inline profile {
@@ -17,6 +18,16 @@ Function marker_function(Marker marker, const std::string& detail) {
   return {.name = "[" + name + (detail.empty() ? "" : ": " + detail) + "]",
           .kind = FrameKind::synthetic,
           .marker = marker};
+}
+
+void order_samples_within_threads(Profile& profile) {
+  std::vector<int64_t> latest(profile.threads.size(), INT64_MIN);
+  for (const Sample& sample : profile.samples) {
+    if (std::exchange(latest[sample.thread], sample.time_ns) > sample.time_ns) {
+      std::ranges::stable_sort(profile.samples, {}, &Sample::time_ns);
+      return;
+    }
+  }
 }
 
 }  // namespace prof::inline profile

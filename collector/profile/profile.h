@@ -203,6 +203,12 @@ struct Unsampled {
   bool operator==(const Unsampled&) const = default;
 };
 
+struct Stretch {
+  int64_t start_ns = 0;
+  int64_t end_ns = 0;
+  bool operator==(const Stretch&) const = default;
+};
+
 // What the collector knows of the recording as a whole. Each flush replaces the previous one.
 struct Summary {
   std::vector<std::string> command;
@@ -219,13 +225,14 @@ struct Summary {
   std::vector<Unprofiled> unprofiled;
   std::vector<Unsampled> unsampled;
   std::vector<std::string> warnings;
-  uint32_t runs = 1;         // more after a merge
-  bool timed_out = false;    // the program was ended by --timeout
-  bool finished = false;     // false when the file was cut or the collector died
-  bool timer_asked = false;  // by --clock timer
-  bool jit = false;          // --jit was given
-  uint64_t recording = 0;    // a random number that the segments of one recording share; 0 if unknown
-  bool growing = false;      // its recording went on when it was read; not stored
+  uint32_t runs = 1;          // more after a merge
+  bool timed_out = false;     // the program was ended by --timeout
+  bool finished = false;      // false when the file was cut or the collector died
+  bool timer_asked = false;   // by --clock timer
+  bool jit = false;           // --jit was given
+  uint64_t recording = 0;     // a random number that the segments of one recording share; 0 if unknown
+  bool growing = false;       // its recording went on when it was read; not stored
+  std::vector<Stretch> gaps;  // between merged segments, in order
   bool operator==(const Summary&) const = default;
 };
 
@@ -244,5 +251,7 @@ struct Profile {
   std::vector<Span> spans;
   bool operator==(const Profile&) const = default;
 };
+
+void order_samples_within_threads(Profile& profile);
 
 }  // namespace prof::inline profile

@@ -52,16 +52,6 @@ void break_parent_cycles(std::vector<Process>& processes) {
   }
 }
 
-void order_samples_within_threads(Profile& profile) {
-  std::vector<int64_t> latest(profile.threads.size(), INT64_MIN);
-  for (const Sample& sample : profile.samples) {
-    if (std::exchange(latest[sample.thread], sample.time_ns) > sample.time_ns) {
-      std::ranges::stable_sort(profile.samples, {}, &Sample::time_ns);
-      return;
-    }
-  }
-}
-
 // In a cut file, threads and processes that were still running have no end.
 void extend_lifetimes(Profile& profile) {
   for (const Sample& sample : profile.samples) {

@@ -171,6 +171,13 @@ Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget) {
     decoder.read(summary, chunk.summary.emplace());
     chunk.summary->start_unix_ns = std::max<int64_t>(chunk.summary->start_unix_ns, 0);
     chunk.summary->runs = std::max(chunk.summary->runs, 1U);
+    int64_t reached_ns = 0;
+    std::erase_if(chunk.summary->gaps, [&](const Stretch& gap) {
+      const bool fits =
+          reached_ns <= gap.start_ns && gap.start_ns < gap.end_ns && gap.end_ns <= chunk.summary->duration_ns;
+      if (fits) reached_ns = gap.end_ns;
+      return !fits;
+    });
   }
   for (const auto command : decoder.message.entries(field::command))
     decoder.read(command, chunk.command.emplace());

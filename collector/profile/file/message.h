@@ -19,7 +19,7 @@ class Message {
   std::string_view bytes(uint32_t field) const { return entries(field).empty() ? "" : entries(field).back(); }
 
  private:
-  static constexpr size_t kFields = 20;  // more than any message of the schema has
+  static constexpr size_t kFields = 24;  // more than any message of the schema has
 
   std::array<uint64_t, kFields> numbers_{};
   std::array<std::vector<std::string_view>, kFields> entries_;

@@ -34,8 +34,10 @@ void fields(auto& io, Is<Summary> auto& row) {
   io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
   io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
   io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled).plain(15, row.timed_out);
-  io.plain(16, row.timer_asked).plain(17, row.jit).plain(18, row.recording);
+  io.plain(16, row.timer_asked).plain(17, row.jit).plain(18, row.recording).plain(19, row.gaps);
 }
+
+void fields(auto& io, Is<Stretch> auto& row) { io.time(1, row.start_ns).time(2, row.end_ns); }
 
 void fields(auto& io, Is<Unprofiled> auto& row) {
   io.plain(1, row.path).plain(2, row.reason).plain(3, row.count);

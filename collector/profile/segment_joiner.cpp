@@ -1,0 +1,208 @@
+#include "collector/profile/segment_joiner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "collector/base/units.h"
+#include "collector/profile/file/schema.h"
+#include "collector/profile/summary_sum.h"
+
+namespace prof::inline profile {
+namespace {
+
+// Times are stored in microseconds, so one segment's end and the next one's start differ a little.
+constexpr int64_t kRoundingNs = 1'000;
+// A smaller gap or overlap holds no sample to speak of.
+constexpr int64_t kSeamNs = 100'000;
+// A day of segments may each give one warning with figures of its own.
+constexpr size_t kMostWarningsOfAKind = 3;
+
+// What lies between the stretches, which must be in order.
+std::vector<Stretch> complement(const std::vector<Stretch>& stretches, int64_t duration_ns) {
+  std::vector<Stretch> rest;
+  int64_t reached_ns = 0;
+  for (const Stretch& stretch : stretches) {
+    if (stretch.start_ns > reached_ns + kSeamNs) rest.push_back({reached_ns, stretch.start_ns});
+    reached_ns = std::max(reached_ns, stretch.end_ns);
+  }
+  if (duration_ns > reached_ns + kSeamNs) rest.push_back({reached_ns, duration_ns});
+  return rest;
+}
+
+}  // namespace
+
+std::optional<SegmentJoiner::Place> SegmentJoiner::add(Activity segment, const std::string& name) {
+  const Summary& summary = segment.summary;
+  const int64_t duration_ns = summary.duration_ns;
+  Place place{covered_.empty() ? 0 : summary.start_unix_ns - joined_.summary.start_unix_ns};
+  if (place.start_ns > schema::kLongestNs)
+    throw Error(name + " starts decades after the rest of its recording");
+  std::vector<Stretch> stretches = complement(summary.gaps, duration_ns);
+  if (stretches.empty()) stretches.push_back({0, duration_ns});
+  for (Stretch& stretch : stretches) stretch = shifted(stretch, place.start_ns);
+  if (is_repeat(stretches, name)) return std::nullopt;
+
+  for (const Stretch& stretch : stretches) {
+    if (summary.wall) add_checked(wall_ns_, stretch.end_ns - stretch.start_ns);
+  }
+  lacks_wall_ |= !summary.wall;
+  add_summary(std::move(segment.summary));
+  for (const Stretch& stretch : stretches) covered_.emplace_back(stretch, name);
+  joined_.summary.duration_ns = std::max(joined_.summary.duration_ns, place.start_ns + duration_ns);
+  place.threads = add_threads(std::move(segment.threads),
+                              add_processes(std::move(segment.processes), place.start_ns), place.start_ns);
+  add_spans(std::move(segment.spans), place, duration_ns);
+  return place;
+}
+
+bool SegmentJoiner::is_repeat(const std::vector<Stretch>& stretches, const std::string& name) const {
+  int64_t new_ns = 0;
+  int64_t repeated_ns = 0;
+  const std::string* overlapped = nullptr;
+  for (const Stretch& stretch : stretches) {
+    new_ns += stretch.end_ns - stretch.start_ns;
+    for (const auto& [earlier, earlier_name] : covered_) {
+      const int64_t both_ns =
+          std::min(stretch.end_ns, earlier.end_ns) - std::max(stretch.start_ns, earlier.start_ns);
+      if (both_ns <= kSeamNs && stretch != earlier) continue;
+      repeated_ns += both_ns;
+      overlapped = &earlier_name;
+    }
+  }
+  if (overlapped == nullptr) return false;
+  if (new_ns - repeated_ns <= kSeamNs) return true;
+  throw Error(
+      fmt::format("{} and {} are of one recording and overlap by {}, which would count twice: leave one out",
+                  *overlapped, name, format_duration(repeated_ns)));
+}
+
+void SegmentJoiner::add_summary(Summary summary) {
+  Summary& sum = joined_.summary;
+  std::erase_if(summary.warnings, [&](const std::string& warning) {
+    if (std::ranges::count(sum.warnings, warning) > 0) return true;
+    std::string kind = warning;
+    std::erase_if(kind, [](char c) { return (c >= '0' && c <= '9') || c == ',' || c == '.'; });
+    const bool dropped = ++warning_counts_[kind] > kMostWarningsOfAKind && !covered_.empty();
+    dropped_warnings_ += dropped ? 1 : 0;
+    return dropped;
+  });
+  if (covered_.empty()) {
+    sum = std::move(summary);
+    return;
+  }
+  add_counts(sum, summary, ThreadsOfSummaries::same);
+  sum.wall |= summary.wall;
+  if (sum.command.empty()) sum.command = summary.command;
+}
+
+// A pid or a tid may be used again, so only a row that began before its segment goes on from an earlier one.
+std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> processes, int64_t start_ns) {
+  const size_t first_new = joined_.processes.size();
+  std::vector<ProcessId> ids;
+  for (Process& process : processes) {
+    const auto known = latest_processes_.find({process.pid, process.path});
+    const bool goes_on = process.start_ns <= 0 && known != latest_processes_.end();
+    process = shifted(std::move(process), start_ns);
+    ids.push_back(goes_on ? known->second : static_cast<ProcessId>(joined_.processes.size()));
+    if (!goes_on) {
+      joined_.processes.push_back(std::move(process));
+      continue;
+    }
+    Process& earlier = joined_.processes[known->second];
+    earlier.end_ns = std::max(earlier.end_ns, process.end_ns);
+    if (!process.title.empty()) earlier.title = std::move(process.title);
+  }
+  for (auto id = static_cast<ProcessId>(first_new); id < joined_.processes.size(); ++id) {
+    Process& process = joined_.processes[id];
+    if (process.parent != kNone) process.parent = ids[process.parent];
+    ProcessId& latest = latest_processes_.try_emplace({process.pid, process.path}, id).first->second;
+    if (process.start_ns >= joined_.processes[latest].start_ns) latest = id;
+  }
+  return ids;
+}
+
+std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
+                                                 const std::vector<ProcessId>& process_ids,
+                                                 int64_t start_ns) {
+  const size_t first_new = joined_.threads.size();
+  std::vector<ThreadId> ids;
+  for (Thread& thread : threads) {
+    thread.process = process_ids[thread.process];
+    const auto known = latest_threads_.find({thread.process, thread.tid});
+    const bool goes_on = thread.start_ns <= 0 && known != latest_threads_.end();
+    thread = shifted(std::move(thread), start_ns);
+    ids.push_back(goes_on ? known->second : static_cast<ThreadId>(joined_.threads.size()));
+    if (!goes_on) {
+      joined_.threads.push_back(std::move(thread));
+      continue;
+    }
+    Thread& earlier = joined_.threads[known->second];
+    earlier.end_ns = std::max(earlier.end_ns, thread.end_ns);
+    if (!thread.name.empty()) earlier.name = std::move(thread.name);
+  }
+  for (auto id = static_cast<ThreadId>(first_new); id < joined_.threads.size(); ++id) {
+    const Thread& thread = joined_.threads[id];
+    ThreadId& latest = latest_threads_.try_emplace({thread.process, thread.tid}, id).first->second;
+    if (thread.start_ns >= joined_.threads[latest].start_ns) latest = id;
+  }
+  return ids;
+}
+
+void SegmentJoiner::add_spans(std::vector<Span> spans, const Place& place, int64_t duration_ns) {
+  // Nested spans may share a name. The one that ends last is the outermost, and so began first.
+  std::vector<size_t> order(spans.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](size_t index) { return spans[index].instant || spans[index].start_ns > 0; });
+  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return spans[index].end_ns; });
+  std::map<size_t, size_t> continued;
+  for (const size_t index : order) {
+    const std::pair key(place.threads[spans[index].thread], spans[index].name);
+    const auto open = open_spans_.lower_bound(key);
+    if (open == open_spans_.end() || open->first != key ||
+        std::abs(joined_.spans[open->second].end_ns - place.start_ns) > kSeamNs)
+      continue;
+    continued.emplace(index, open->second);
+    open_spans_.erase(open);
+  }
+
+  std::vector<size_t> reach_the_end;
+  for (size_t index = 0; index < spans.size(); ++index) {
+    const auto earlier = continued.find(index);
+    const size_t id = earlier != continued.end() ? earlier->second : joined_.spans.size();
+    if (!spans[index].instant && spans[index].end_ns >= duration_ns - kRoundingNs)
+      reach_the_end.push_back(id);
+    Span span = shifted(std::move(spans[index]), place.start_ns);
+    span.thread = place.threads[span.thread];
+    if (earlier != continued.end()) {
+      joined_.spans[id].end_ns = span.end_ns;
+    } else {
+      joined_.spans.push_back(std::move(span));
+    }
+  }
+  std::ranges::stable_sort(reach_the_end, {}, [&](size_t id) { return joined_.spans[id].start_ns; });
+  open_spans_.clear();
+  for (const size_t id : reach_the_end)
+    open_spans_.emplace(std::pair(joined_.spans[id].thread, joined_.spans[id].name), id);
+}
+
+Activity SegmentJoiner::finish() {
+  Summary& summary = joined_.summary;
+  std::vector<Stretch> stretches;
+  stretches.reserve(covered_.size());
+  for (const auto& [stretch, name] : covered_) stretches.push_back(stretch);
+  std::ranges::sort(stretches, {}, &Stretch::start_ns);
+  summary.gaps = complement(stretches, summary.duration_ns);
+  if (summary.wall && lacks_wall_) {
+    warn_once(summary, fmt::format("waiting time was recorded for only {} of {}; the rest has CPU time alone",
+                                   format_duration(wall_ns_), format_duration(summary.duration_ns)));
+  }
+  if (dropped_warnings_ > 0) {
+    warn_once(summary, "later segments have " +
+                           format_count(dropped_warnings_, "more warning", "more warnings") + " like these");
+  }
+  return std::move(joined_);
+}
+
+}  // namespace prof::inline profile

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof::inline profile {
+
+// What a profile says beside its code and its samples.
+struct Activity {
+  Summary summary;
+  std::vector<Process> processes;
+  std::vector<Thread> threads;
+  std::vector<Span> spans;
+};
+
+// Makes one run of the segments of one recording. A process, thread or span that goes on from one segment to
+// the next becomes one row.
+class SegmentJoiner {
+ public:
+  struct Place {
+    int64_t start_ns = 0;
+    std::vector<ThreadId> threads;  // the joined id of each
+  };
+
+  // Segments must come in the order of their starts, and the longer first. Gives nothing for one that only
+  // repeats earlier ones. Throws Error for one that overlaps them in part, since its counts cannot be split.
+  std::optional<Place> add(Activity segment, const std::string& name);
+  Activity finish();
+
+ private:
+  bool is_repeat(const std::vector<Stretch>& stretches, const std::string& name) const;
+  void add_summary(Summary summary);
+  std::vector<ProcessId> add_processes(std::vector<Process> processes, int64_t start_ns);
+  std::vector<ThreadId> add_threads(std::vector<Thread> threads, const std::vector<ProcessId>& process_ids,
+                                    int64_t start_ns);
+  void add_spans(std::vector<Span> spans, const Place& place, int64_t duration_ns);
+
+  Activity joined_;
+  std::vector<std::pair<Stretch, std::string>> covered_;  // with the segment's name
+  int64_t wall_ns_ = 0;                                   // of the segments that have waiting time
+  bool lacks_wall_ = false;
+  std::map<std::string, size_t> warning_counts_;  // by their text without digits
+  size_t dropped_warnings_ = 0;
+
+  std::map<std::pair<int32_t, std::string>, ProcessId> latest_processes_;  // by pid and path
+  std::map<std::pair<ProcessId, int32_t>, ThreadId> latest_threads_;
+  // Those that reached the end of the last segment, by thread and name, outermost first.
+  std::multimap<std::pair<ThreadId, std::string>, size_t> open_spans_;
+};
+
+}  // namespace prof::inline profile
