@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
@@ -96,8 +97,33 @@ void ModuleSymbols::open_files(Descriptor file, const std::string& build_id, con
   search.folders.insert(search.folders.end(), options.debug_directories.begin(),
                         options.debug_directories.end());
   if (options.program_folders.beside) search.folders.emplace_back(path_to(*options.program_folders.beside));
-  debug_info_ = std::make_unique<DebugInfo>(*dwarf_file, std::move(search), supplement_.get(), warnings_);
+  read_dwarf(std::move(search));
+}
+
+void ModuleSymbols::read_dwarf(SplitSearch search) {
+  debug_info_ = std::make_unique<DebugInfo>(debug_file_ ? *debug_file_ : *file_, std::move(search),
+                                            supplement_.get(), warnings_);
   if (!debug_info_->usable()) debug_info_.reset();
+}
+
+// The files are mapped anew: libdw has changed libelf's view of them, and their pages count as our memory.
+bool ModuleSymbols::release_unused_dwarf() {
+  if (!debug_info_ || !debug_info_->is_mostly_unused()) return false;
+  const elf::TruncationGuard guard;
+  const std::array files{&file_, &debug_file_, &supplement_};
+  std::array<std::unique_ptr<elf::ElfFile>, files.size()> fresh;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const elf::ElfFile* old = files[i]->get();
+    if (old == nullptr) continue;
+    fresh[i] = elf::ElfFile::open(old->descriptor().duplicate(), elf::ElfFile::Access::map);
+    if (!fresh[i] || old->changed()) return false;
+  }
+  released_ = debug_info_->split_search();
+  debug_info_.reset();
+  go_table_.reset();
+  for (size_t i = 0; i < files.size(); ++i) *files[i] = std::move(fresh[i]);
+  if (file_) go_table_ = elf::GoTable::open(*file_);
+  return true;
 }
 
 void ModuleSymbols::read_symbols() {
@@ -122,6 +148,7 @@ void ModuleSymbols::check_files() {
 }
 
 void ModuleSymbols::abandon_files() {
+  released_.reset();
   debug_info_.reset();
   go_table_.reset();
   supplement_.reset();
@@ -134,7 +161,13 @@ void ModuleSymbols::abandon_files() {
 SymbolizedFrames ModuleSymbols::frames_at(ElfAddress address, SymbolDetail detail) {
   const elf::TruncationGuard guard;
   SymbolizedFrames frames;
-  tolerate_shortage([&] { frames = look_up(address.value, detail); });
+  tolerate_shortage([&] {
+    if (released_ && detail == SymbolDetail::lines) {
+      read_dwarf(*std::exchange(released_, std::nullopt));
+      check_files();
+    }
+    frames = look_up(address.value, detail);
+  });
   if (guard.tripped()) {
     abandon_files();
   } else if (debug_info_ && debug_info_->damaged()) {

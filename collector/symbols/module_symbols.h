@@ -41,15 +41,20 @@ class ModuleSymbols {
   // It costs a system call for each file, so call it before a batch of addresses.
   void check_files();
 
+  // Frees all that was read of the DWARF, unless most of it has been used since the last call: libdw cannot
+  // free a part. The files stay open, and are read again on demand. Returns whether it did so.
+  bool release_unused_dwarf();
+
   uint16_t machine() const { return machine_; }
   bool has_symbols() const { return has_symbols_; }
-  bool has_lines() const { return debug_info_ != nullptr; }
+  bool has_lines() const { return debug_info_ || released_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   template <class Step>
   void tolerate_shortage(Step step);
   void open_files(Descriptor file, const std::string& build_id, const SymbolOptions& options);
+  void read_dwarf(SplitSearch search);
   void read_symbols();
   void abandon_files();
   SymbolizedFrames look_up(uint64_t address, SymbolDetail detail);
@@ -73,6 +78,7 @@ class ModuleSymbols {
   std::unique_ptr<elf::ElfFile> debug_file_;
   std::unique_ptr<elf::ElfFile> supplement_;
   std::unique_ptr<DebugInfo> debug_info_;
+  std::optional<SplitSearch> released_;  // set in place of debug_info_, until that is needed again
   SymbolTable symbols_;
   SymbolNames names_{symbols_};
   FoldFinder folds_{symbols_, names_};

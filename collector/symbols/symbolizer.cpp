@@ -7,6 +7,7 @@
 #include <csignal>
 #include <future>
 
+#include "collector/base/clock.h"
 #include "collector/base/shortage.h"
 #include "collector/base/thread.h"
 #include "collector/symbols/symbolizer_worker.h"
@@ -20,6 +21,8 @@ constexpr std::chrono::milliseconds kBatchInterval{300};
 // How long generated code can go by the name of the code that it replaced.
 constexpr std::chrono::milliseconds kJitPollInterval{50};
 constexpr std::chrono::milliseconds kProgressInterval{100};
+// Memory is freed even if no task comes.
+constexpr std::chrono::minutes kIdleInterval{1};
 
 // A std::function must be copyable, and a descriptor is not.
 std::shared_ptr<Descriptor> shared_descriptor(Descriptor file) {
@@ -69,6 +72,12 @@ auto Symbolizer::ask(Question question) {
   return result;
 }
 
+ModuleId Symbolizer::new_module() {
+  const ModuleId id = module_ids_.next([this] { return live_modules_; });
+  live_modules_.insert(id);
+  return id;
+}
+
 void Symbolizer::begin_generation(Task after_last_rows) {
   by_address_ = decltype(by_address_)();
   points_ = decltype(points_)();
@@ -110,6 +119,11 @@ void Symbolizer::close_module(ModuleId module) {
   post([this, module] { worker_->close_module(module); }, Urgency::now);
 }
 
+void Symbolizer::forget_module(ModuleId module) {
+  live_modules_.erase(module);
+  post([this, module] { worker_->forget_module(module); });
+}
+
 ModuleId Symbolizer::add_jit(const JitProcess& process) {
   const ModuleId id = new_module();
   // At once, while /proc can still say where the process's /tmp is.
@@ -124,6 +138,7 @@ void Symbolizer::add_jitdump(ModuleId jit, Descriptor file) {
 }
 
 void Symbolizer::end_jit(ModuleId jit) {
+  live_modules_.erase(jit);
   // At once, because after an exec the next image writes a map of the same name.
   post([this, jit] { worker_->end_jit(jit); }, Urgency::now);
 }
@@ -196,11 +211,13 @@ void Symbolizer::run() {
   pthread_setname_np(pthread_self(), "prof-names");
   while (!stopping_) {
     const std::vector<Task> batch = wait_for_batch();
+    const int64_t began_ns = monotonic_now_ns();
     attempt([this] { worker_->begin_batch(); });
     for (const Task& task : batch) {
       if (stopping_) return;
       attempt(task);
     }
+    attempt([&] { worker_->end_batch(began_ns); });
   }
 }
 
@@ -218,7 +235,7 @@ std::vector<Symbolizer::Task> Symbolizer::wait_for_batch() {
   gather();
   if (tasks_.empty() && !worker_->watching()) {
     idle_ = true;
-    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    wake_.wait_for(lock, kIdleInterval, [&] { return stopping_ || !tasks_.empty(); });
     idle_ = false;
     gather();
   }

@@ -9,10 +9,12 @@
 #include <string>
 #include <thread>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "collector/base/address.h"
 #include "collector/base/descriptor.h"
+#include "collector/base/id_counter.h"
 #include "collector/profile/row_queue.h"
 #include "collector/symbols/names.h"
 
@@ -40,6 +42,8 @@ class Symbolizer {
   // Reopen it, with the same file, before locating more.
   void close_module(ModuleId module);
   void reopen_module(ModuleId module, Descriptor file, ProgramFolders folders = {});
+  // The module is closed, and will not be reopened.
+  void forget_module(ModuleId module);
 
   // Stands for all code of one process image that lies outside ELF files. Call it when the first such frame
   // or a jitdump is seen: the perf map is watched from then until end_jit.
@@ -78,7 +82,7 @@ class Symbolizer {
   std::vector<std::string> finish(const Progress& progress = {});
 
  private:
-  ModuleId new_module() { return next_module_++; }
+  ModuleId new_module();
   LocationId locate(CodePoint point);
   void post(Task task, Urgency urgency = Urgency::batched);
   template <class Question>
@@ -94,14 +98,15 @@ class Symbolizer {
   std::vector<CodePoint> points_;  // by location
   std::map<std::pair<Marker, std::string>, LocationId> markers_;
   ModuleId marker_module_ = kNone;
-  ModuleId next_module_ = 0;
+  IdCounter module_ids_;
+  std::unordered_set<ModuleId> live_modules_;
 
   std::mutex mutex_;  // guards the next five, and is never held while a task runs
   std::vector<Task> tasks_;
   std::vector<CodePoint> retired_;
   uint64_t generation_ = 0;  // the other thread may still be in an earlier one
   bool urgent_ = false;
-  bool idle_ = false;  // the thread waits without a time limit
+  bool idle_ = false;  // the thread waits for any task at all
   std::condition_variable wake_;
   std::atomic<bool> has_retired_ = false;  // a hint: the mutex orders retired_ itself
   std::atomic<bool> stopping_ = false;

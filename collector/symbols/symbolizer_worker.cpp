@@ -1,6 +1,7 @@
 #include "collector/symbols/symbolizer_worker.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include "collector/base/clock.h"
 #include "collector/base/text.h"
@@ -13,6 +14,8 @@ namespace {
 // The last samples of a process may be drained after its end is seen. The symbols of older processes are
 // freed.
 constexpr size_t kEndedJitsKept = 32;
+// No DWARF is read again more often than this, however short the generations are.
+constexpr int64_t kDwarfReviewNs = 300 * kSecondNs;
 // A warning for each missing .dwo file would otherwise fill the report.
 constexpr size_t kMaxWarnings = 10;
 constexpr size_t kMaxCountedWarnings = 1000;
@@ -71,12 +74,12 @@ void SymbolizerWorker::add_jitdump(ModuleId id, Descriptor file) {
 
 void SymbolizerWorker::end_jit(ModuleId id) {
   const auto jit = jits_.find(id);
-  if (jit == jits_.end() || std::find(ended_jits_.begin(), ended_jits_.end(), id) != ended_jits_.end())
-    return;
+  if (jit == jits_.end() || jit->second.ended_ns != 0) return;
   poll(id, jit->second);
   jit->second.files.close();
   take_warnings(id, jit->second.files.warnings());
   ended_jits_.push_back(id);
+  jit->second.ended_ns = monotonic_now_ns();
   if (ended_jits_.size() > kEndedJitsKept) {
     jits_.erase(ended_jits_.front());
     ended_jits_.pop_front();
@@ -121,6 +124,21 @@ void SymbolizerWorker::begin_batch() {
   for (auto& [id, jit] : jits_) poll(id, jit);
 }
 
+void SymbolizerWorker::end_batch(int64_t began_ns) {
+  while (!ended_jits_.empty() && began_ns - jits_.at(ended_jits_.front()).ended_ns > kLatestSampleNs) {
+    jits_.erase(ended_jits_.front());
+    ended_jits_.pop_front();
+  }
+  for (auto& [id, jit] : jits_) prune(id, jit, began_ns);
+  if (began_ns - dwarf_reviewed_ns_ < kDwarfReviewNs) return;
+  dwarf_reviewed_ns_ = began_ns;
+  for (auto& [id, module] : modules_) {
+    if (module.symbols) module.symbols->release_unused_dwarf();
+  }
+  // malloc keeps the free pages that lie below any in use.
+  malloc_trim(0);
+}
+
 void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
   jit.files.poll(monotonic_now_ns());
   if (!jit.record.has_symbols && jit.files.code().size() > 0) {
@@ -128,6 +146,13 @@ void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {
     if (written_.contains(id)) put_module(id, jit.record);
   }
   apply(id, jit.locations.update(jit.files.code()));
+}
+
+void SymbolizerWorker::prune(ModuleId id, JitModule& jit, int64_t now_ns) try {
+  if (jit.files.prune(now_ns)) apply(id, jit.locations.follow_pruning(jit.files.code()));
+} catch (const std::bad_alloc&) {
+  jit.locations = {};  // they may point to symbols that have moved
+  throw;
 }
 
 void SymbolizerWorker::apply(ModuleId id, const JitLocations::Changes& changes) {
@@ -169,6 +194,7 @@ SymbolizedFrames SymbolizerWorker::frames_at(CodePoint point, SymbolDetail detai
     return symbols_of(point.module, module->second).frames_at(ElfAddress{point.address}, detail);
   }
   const auto jit = jits_.find(point.module);
+  if (jit == jits_.end() && point.time_ns == 0) return {{{.name = "[unloaded code]", .named = false}}};
   return frames_of_jit_symbol(jit != jits_.end() ? jit->second.files.code().find(point.address, point.time_ns)
                                                  : nullptr);
 }

@@ -25,6 +25,7 @@ class SymbolizerWorker {
   // `stamp` is the file's when the module was seen.
   void open_module(ModuleId id, Descriptor file, FileStamp stamp, ProgramFolders folders);
   void close_module(ModuleId id);
+  void forget_module(ModuleId id) { modules_.erase(id); }
   void add_jit(ModuleId id, const JitProcess& process);
   void add_jitdump(ModuleId id, Descriptor file);
   void end_jit(ModuleId id);
@@ -32,6 +33,8 @@ class SymbolizerWorker {
   // Looks for changes in the files. Call it before each batch of locations, and now and then while
   // watching().
   void begin_batch();
+  // Frees what is no longer in use. `began_ns` is when the batch was taken: all older samples are symbolized.
+  void end_batch(int64_t began_ns);
   bool watching() const { return jits_.size() > ended_jits_.size(); }
   // Forgets the locations, the functions and the warnings so far.
   void begin_generation();
@@ -60,6 +63,7 @@ class SymbolizerWorker {
     Module record;
     JitFiles files;
     JitLocations locations;
+    int64_t ended_ns = 0;
   };
 
   Module record_of(ModuleId id) const;
@@ -68,6 +72,7 @@ class SymbolizerWorker {
   ModuleSymbols& symbols_of(ModuleId id, ElfModule& module);
   void put_location(LocationId id, ModuleId module, uint64_t address, SymbolizedFrames frames);
   void poll(ModuleId id, JitModule& jit);
+  void prune(ModuleId id, JitModule& jit, int64_t now_ns);
   void apply(ModuleId id, const JitLocations::Changes& changes);
 
   RowQueue* rows_;
@@ -79,6 +84,7 @@ class SymbolizerWorker {
   std::unordered_set<ModuleId> written_;  // the modules that have a row in this generation
   std::vector<CodePoint> retired_;
   std::set<std::string> warnings_;
+  int64_t dwarf_reviewed_ns_ = monotonic_now_ns();
   uint64_t batch_ = 0;
   uint64_t generation_ = 0;
 };

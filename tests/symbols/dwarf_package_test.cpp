@@ -63,6 +63,31 @@ TEST_CASE("a DWARF package gives every address the frames that unsplit DWARF doe
   CHECK(packed.warnings.empty());
 }
 
+TEST_CASE("DWARF that has gone unused is freed, and gives the same frames again from files that are gone") {
+  if (skipped_without({"llvm-dwp"})) return;
+  const TempFolder folder;
+  build_package(folder);
+  run_script(folder, R"(cp lib.so copy; objcopy --only-keep-debug --compress-debug-sections lib.so lib.debug
+    strip lib.so; objcopy --add-gnu-debuglink=lib.debug lib.so)");
+  const auto symbols = open_symbols(folder / "lib.so");
+  const auto describe_all = [&] {
+    std::string text;
+    for (const SymbolizedFrames& frames : frames_of_all_code(*symbols, folder / "copy"))
+      text += describe(frames) + "\n";
+    return text;
+  };
+  const std::string expected = describe_all();
+  REQUIRE_THAT(expected, Catch::Contains("; inner2 units.c:"));
+  run_script(folder, "rm lib.*");
+  for (int round = 0; round < 2; ++round) {
+    CHECK_FALSE(symbols->release_unused_dwarf());
+    CHECK(symbols->release_unused_dwarf());
+    CHECK(symbols->has_lines());
+    CHECK(describe_all() == expected);
+  }
+  CHECK(symbols->warnings().empty());
+}
+
 TEST_CASE("rustc's DWARF package is read") {
   if (skipped_without({"rustc"})) return;
   const TempFolder folder;

@@ -180,6 +180,84 @@ TEST_CASE("a location takes a late name, and retires when other code takes its a
   CHECK(third.retired[0].id == 4);
 }
 
+TEST_CASE("pruning JIT code changes no name from the horizon on") {
+  std::mt19937 random(4);
+  JitCode whole;
+  JitCode pruned;
+  for (int64_t time_ns = 0; time_ns < 5000; ++time_ns) {
+    const JitSymbol symbol{random() % 2000, 1 + random() % 100, std::to_string(time_ns), time_ns / 2 * 2,
+                           random() % 2 == 0};
+    whole.add(symbol);
+    pruned.add(symbol);
+    if (time_ns % 500 != 499) continue;
+    pruned.prune(time_ns - 50, [](const JitSymbol&) { return false; });
+    REQUIRE(pruned.size() < 250);
+    for (int i = 0; i < 300; ++i) {
+      const uint64_t address = random() % 2100;
+      const int64_t sampled_ns = time_ns - static_cast<int64_t>(random() % 51);
+      REQUIRE(jit_name_at(pruned, address, sampled_ns) == jit_name_at(whole, address, sampled_ns));
+    }
+  }
+  CHECK_FALSE(pruned.has_overflowed());
+}
+
+TEST_CASE("at the limit, new JIT code takes the place of old code that was never sampled") {
+  JitCode code(100);
+  JitLocations locations;
+  code.add({0, 16, "hot", 0});
+  locations.add(code, {0, 8, 1});
+  for (uint64_t i = 1; i <= 1000; ++i) {
+    code.add({16 * i, 16, std::to_string(i), static_cast<int64_t>(i)});
+    locations.update(code);
+    if (!code.is_full()) continue;
+    code.prune(0, [](const JitSymbol&) { return false; });
+    REQUIRE(locations.follow_pruning(code).retired.empty());
+  }
+  CHECK(code.size() < 100);
+  CHECK(code.has_overflowed());
+  CHECK(jit_name_at(code, 8) == "hot");
+  CHECK(jit_name_at(code, 16).empty());
+  CHECK(jit_name_at(code, 16'000) == "1000");
+}
+
+TEST_CASE("a location keeps its name when its symbol is pruned for another of that name") {
+  JitCode code;
+  JitLocations locations;
+  code.add({0x1000, 16, "same", 1, true});
+  locations.add(code, {4, 0x1008, 2});
+  code.add({0x1000, 16, "same", 3, true});
+  locations.update(code);
+  code.prune(10, [](const JitSymbol&) { return false; });
+  REQUIRE(code.size() == 1);
+  CHECK(locations.follow_pruning(code).retired.empty());
+  code.add({0x1000, 16, "other", 20, true});
+  const JitLocations::Changes changes = locations.update(code);
+  CHECK(changes.named.empty());
+  CHECK(changes.retired.size() == 1);
+}
+
+TEST_CASE("the symbols of JIT code that is no longer mapped are dropped") {
+  const TempFolder folder;
+  JitFiles files({7, getuid(), 0, getpid()}, Descriptor(open(folder.path().c_str(), O_PATH | O_CLOEXEC)));
+  const auto mapped = reinterpret_cast<uint64_t>(&jit_name_at);
+  append_to(folder / "perf-7.map", fmt::format("{:x} 1 mapped\n", mapped));
+  constexpr uint64_t kNeverMapped = uint64_t{1} << 60U;
+  constexpr uint64_t kEachRound = 2500;
+  for (uint64_t round = 0; round < 4; ++round) {
+    std::string lines;
+    for (uint64_t i = 0; i < kEachRound; ++i)
+      lines += fmt::format("{:x} 1 round {}\n", kNeverMapped + round * kEachRound + i, round);
+    append_to(folder / "perf-7.map", lines);
+    const auto now_ns = static_cast<int64_t>(round + 1) * 2 * kLatestSampleNs;
+    files.poll(now_ns);
+    CHECK(files.prune(now_ns));
+    CHECK_FALSE(files.prune(now_ns));
+    CHECK(files.code().size() == kEachRound + 1);
+  }
+  CHECK(jit_name_at(files.code(), mapped) == "mapped");
+  CHECK(jit_name_at(files.code(), kNeverMapped + 3 * kEachRound) == "round 3");
+}
+
 TEST_CASE("the names that runtimes give are taken apart") {
   const auto parts = [](const char* text) {
     const Function function = parse_runtime_name(text);

@@ -71,10 +71,19 @@ DwarfFrames DebugInfo::frames_at(uint64_t address) {
 
 DebugInfo::Unit& DebugInfo::unit_of(Dwarf_Die root) {
   const auto found = units_.find(root.cu);
-  if (found != units_.end()) return found->second;
+  if (found != units_.end()) {
+    found->second.used = true;
+    return found->second;
+  }
   const auto split_root = split_units_.root_for(root);
   if (split_root) sources_.add_split_unit(*split_root, root);
   return units_.try_emplace(root.cu, Unit{ScopeIndex(split_root.value_or(root))}).first->second;
+}
+
+bool DebugInfo::is_mostly_unused() {
+  size_t used = 0;
+  for (auto& [handle, unit] : units_) used += std::exchange(unit.used, false) ? 1 : 0;
+  return 2 * used <= units_.size();
 }
 
 uint64_t DebugInfo::start_of_copy(Unit& unit, const DwarfName& name) {

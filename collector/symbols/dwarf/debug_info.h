@@ -33,6 +33,10 @@ class DebugInfo {
   bool damaged() const { return file_.damaged() || (supplement_ && supplement_->damaged()); }
   // Whether a file that the object opened itself was written to since.
   bool changed() const { return split_units_.changed(); }
+  // For another object to use the same packages, which may have been deleted by then.
+  const SplitSearch& split_search() const { return split_units_.search(); }
+  // Whether at most half of the units that were read have been asked about since the last call.
+  bool is_mostly_unused();
 
   DwarfFrames frames_at(uint64_t address);
 
@@ -55,6 +59,7 @@ class DebugInfo {
     ScopeIndex scopes;
     std::optional<std::unordered_map<const void*, uint64_t>> copies;  // starts, by declaration
     std::optional<Symbols> definitions;
+    bool used = true;
   };
 
   Unit& unit_of(Dwarf_Die root);

@@ -10,7 +10,7 @@
 namespace prof::symbols {
 
 void SplitUnits::open_packages() {
-  packages_.emplace();
+  search_.packages.emplace();
   std::set<std::filesystem::path> tried;
   for (const std::filesystem::path& folder : search_.folders) {
     for (const std::filesystem::path& file : search_.files) {
@@ -19,15 +19,16 @@ void SplitUnits::open_packages() {
         Descriptor descriptor = open_regular_file(path);
         if (!descriptor) continue;
         auto package = elf::ElfFile::open(std::move(descriptor), elf::ElfFile::Access::map);
-        packages_->push_back({path, package ? std::make_shared<SplitFile>(std::move(package)) : nullptr});
+        search_.packages->push_back(
+            {path, package ? std::make_shared<SplitFile>(std::move(package)) : nullptr});
       }
     }
   }
 }
 
 std::unique_ptr<SplitUnit> SplitUnits::find(Dwarf_Die skeleton, const std::filesystem::path& name) {
-  if (!packages_) open_packages();
-  for (const Package& package : *packages_) {
+  if (!search_.packages) open_packages();
+  for (const Package& package : *search_.packages) {
     if (auto unit = package.file ? SplitUnit::open(package.file, *module_, skeleton) : nullptr) return unit;
   }
   const std::filesystem::path as_built =
@@ -44,9 +45,10 @@ std::unique_ptr<SplitUnit> SplitUnits::find(Dwarf_Die skeleton, const std::files
   }
   const std::string warning =
       "inlined functions are missing: " +
-      (packages_->empty() ? as_built.string() + " is absent, unreadable or from another build"
-                          : packages_->front().path + " is damaged, incomplete or from another build");
-  if (warnings_->empty() || warnings_->back() != warning) warnings_->push_back(warning);
+      (search_.packages->empty()
+           ? as_built.string() + " is absent, unreadable or from another build"
+           : search_.packages->front().path + " is damaged, incomplete or from another build");
+  if (std::ranges::find(*warnings_, warning) == warnings_->end()) warnings_->push_back(warning);
   return nullptr;
 }
 
@@ -59,8 +61,9 @@ std::optional<Dwarf_Die> SplitUnits::root_for(Dwarf_Die skeleton) {
 }
 
 bool SplitUnits::changed() const {
-  return packages_ && std::ranges::any_of(
-                          *packages_, [](const Package& each) { return each.file && each.file->changed(); });
+  return search_.packages && std::ranges::any_of(*search_.packages, [](const Package& each) {
+           return each.file && each.file->changed();
+         });
 }
 
 }  // namespace prof::symbols

@@ -13,8 +13,14 @@ namespace prof::symbols {
 
 // Where the split DWARF of a module may lie.
 struct SplitSearch {
+  struct Package {
+    std::string path;
+    std::shared_ptr<SplitFile> file;  // null if it is no ELF file
+  };
+
   std::vector<std::filesystem::path> folders;  // first that of the file with the skeletons
   std::vector<std::filesystem::path> files;  // the module and its debug file, after which a package is named
+  std::optional<std::vector<Package>> packages;  // once they have been looked for
 };
 
 // Finds the units of one module in packages and .dwo files.
@@ -28,12 +34,10 @@ class SplitUnits {
   std::optional<Dwarf_Die> root_for(Dwarf_Die skeleton);
   // Whether a package was written to since it was opened.
   bool changed() const;
+  const SplitSearch& search() const { return search_; }
 
  private:
-  struct Package {
-    std::string path;
-    std::shared_ptr<SplitFile> file;  // null if it is no ELF file
-  };
+  using Package = SplitSearch::Package;
 
   void open_packages();
   std::unique_ptr<SplitUnit> find(Dwarf_Die skeleton, const std::filesystem::path& name);
@@ -41,7 +45,6 @@ class SplitUnits {
   const elf::DwarfFile* module_;
   SplitSearch search_;
   std::vector<std::string>* warnings_;
-  std::optional<std::vector<Package>> packages_;
   std::vector<std::unique_ptr<SplitUnit>> units_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "collector/base/proc.h"
+#include "collector/base/process_maps.h"
 #include "collector/symbols/jit/perf_map.h"
 
 namespace prof::symbols {
@@ -14,6 +16,8 @@ constexpr size_t kJitReadSize = size_t{256} * 1024;
 constexpr uint64_t kMaxPerfMapSize = uint64_t{1} << 30U;
 // A few lines, whose addresses differ from run to run.
 constexpr uint64_t kFingerprintSize = 256;
+// About 400 KB.
+constexpr size_t kSymbolsWorthPruning = 2048;
 
 }  // namespace
 
@@ -42,6 +46,36 @@ void JitFiles::poll(int64_t now_ns) {
   if (map_directory_) poll_perf_map();
   if (dump_) poll_jitdump();
   last_poll_ns_ = now_ns;
+}
+
+JitFiles::MappedRanges JitFiles::read_mapped_ranges() const {
+  MappedRanges ranges;
+  if (process_.outer_pid == 0 || !map_directory_) return ranges;
+  // Not only the executable ones, since a runtime may change the protection of its code.
+  for (const MapsEntry& entry :
+       parse_maps(read_process_file(process_.outer_pid, "maps"), [](const MapsEntry&) { return true; }))
+    ranges.emplace_back(entry.start, entry.end);
+  return ranges;
+}
+
+bool JitFiles::prune(int64_t now_ns) {
+  const bool has_grown = code_.size() >= pruned_size_ + std::max(kSymbolsWorthPruning, pruned_size_ / 4);
+  if (!code_.is_full() && !(has_grown && now_ns - pruned_ns_ >= kLatestSampleNs)) return false;
+  const auto lacks = [](const MappedRanges& ranges, const JitSymbol& symbol) {
+    const auto next = std::ranges::upper_bound(ranges, symbol.start, {}, &MappedRanges::value_type::second);
+    return !ranges.empty() && (next == ranges.end() || next->first >= symbol.start + symbol.size);
+  };
+  const int64_t horizon_ns = now_ns - kLatestSampleNs;
+  MappedRanges mapped = read_mapped_ranges();
+  // Code that is unmapped only now may still have samples to come.
+  code_.prune(horizon_ns, [&](const JitSymbol& symbol) {
+    return symbol.order < pruned_size_ && pruned_ns_ <= horizon_ns && lacks(mapped_when_pruned_, symbol) &&
+           lacks(mapped, symbol);
+  });
+  pruned_ns_ = now_ns;
+  pruned_size_ = code_.size();
+  mapped_when_pruned_ = std::move(mapped);
+  return true;
 }
 
 void JitFiles::close() {
@@ -113,9 +147,9 @@ std::vector<std::string> JitFiles::warnings() const {
   if (!dump_problem_.empty()) {
     lines.push_back(fmt::format("JIT names in jit-{}.dump were ignored: {}", process_.pid, dump_problem_));
   }
-  if (code_.size() >= JitCode::kMaxSymbols) {
-    lines.push_back(fmt::format("process {} has more than {} JIT symbols: the rest were ignored",
-                                process_.pid, JitCode::kMaxSymbols));
+  if (code_.has_overflowed()) {
+    lines.push_back(fmt::format("process {} has more than {} JIT symbols: some were dropped", process_.pid,
+                                JitCode::kMaxSymbols));
   }
   return lines;
 }

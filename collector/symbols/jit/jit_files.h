@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/base/clock.h"
 #include "collector/base/regular_file.h"
 #include "collector/symbols/jit/jit_code.h"
 #include "collector/symbols/jit/jitdump.h"
@@ -12,6 +13,9 @@ namespace prof::symbols {
 
 // Where the process writes its perf map: the /tmp that it sees itself, if /proc still leads there.
 Descriptor perf_map_directory_of(const JitProcess& process);
+
+// A sample is symbolized within this time, so what only older samples could need is freed.
+inline constexpr int64_t kLatestSampleNs = 10 * kSecondNs;
 
 // Follows the perf map and the jitdump of one process as they grow.
 class JitFiles {
@@ -26,10 +30,16 @@ class JitFiles {
   // No more is read after this.
   void close();
 
+  // Now and then drops the symbols of code that is gone. Returns whether it may have.
+  bool prune(int64_t now_ns);
+
   const JitCode& code() const { return code_; }
   std::vector<std::string> warnings() const;
 
  private:
+  using MappedRanges = std::vector<std::pair<uint64_t, uint64_t>>;  // in order; empty if they are unknown
+
+  MappedRanges read_mapped_ranges() const;
   bool has_trusted_owner(const FileStamp& stamp) const;
   void poll_perf_map();
   void read_perf_map(const Descriptor& file, uint64_t size);
@@ -39,6 +49,10 @@ class JitFiles {
   JitProcess process_;
   JitCode code_;
   int64_t last_poll_ns_ = 0;
+
+  int64_t pruned_ns_ = 0;
+  size_t pruned_size_ = 0;
+  MappedRanges mapped_when_pruned_;
 
   Descriptor map_directory_;
   std::string map_name_ = "perf-" + std::to_string(process_.pid) + ".map";

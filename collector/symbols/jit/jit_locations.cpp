@@ -1,5 +1,6 @@
 #include "collector/symbols/jit/jit_locations.h"
 
+#include <algorithm>
 #include <set>
 
 namespace prof::symbols {
@@ -17,6 +18,7 @@ bool is_superseded(const JitCode& code, const JitLocations::Entry& entry) {
 
 JitLocations::Changes JitLocations::add(const JitCode& code, Entry entry) {
   entry.symbol = code.find(entry.address, entry.time_ns);
+  if (entry.symbol != nullptr) entry.symbol->sampled = true;
   if (is_superseded(code, entry)) return {.named = {entry}, .retired = {entry}};
   current_[entry.address] = entry;
   return {.named = {entry}};
@@ -39,6 +41,7 @@ JitLocations::Changes JitLocations::update(const JitCode& code) {
       const JitSymbol* symbol = code.find(entry.address, entry.time_ns);
       if (!have_same_name(symbol, entry.symbol)) {
         entry.symbol = symbol;
+        if (symbol != nullptr) symbol->sampled = true;
         changes.named.push_back(entry);
       }
       const bool superseded = is_superseded(code, entry);
@@ -46,6 +49,22 @@ JitLocations::Changes JitLocations::update(const JitCode& code) {
       at = superseded ? current_.erase(at) : std::next(at);
     }
     done = std::max(done, end);
+  }
+  return changes;
+}
+
+JitLocations::Changes JitLocations::follow_pruning(const JitCode& code) {
+  symbols_seen_ = code.size();
+  Changes changes;
+  for (auto at = current_.begin(); at != current_.end();) {
+    Entry& entry = at->second;
+    const bool was_named = entry.symbol != nullptr;
+    // The newest symbol has the location's name, and may be the only one left that does.
+    entry.symbol = was_named ? code.find(entry.address, INT64_MAX) : nullptr;
+    if (entry.symbol != nullptr) entry.time_ns = std::max(entry.time_ns, entry.symbol->since_ns);
+    const bool has_lost_symbol = was_named && entry.symbol == nullptr;
+    if (has_lost_symbol) changes.retired.push_back(entry);
+    at = has_lost_symbol ? current_.erase(at) : std::next(at);
   }
   return changes;
 }

@@ -27,6 +27,8 @@ class JitLocations {
   Changes add(const JitCode& code, Entry entry);
   // Takes in the symbols that were added to `code` since the last call.
   Changes update(const JitCode& code);
+  // Call it when `code` has been pruned, which it may be only right after update().
+  Changes follow_pruning(const JitCode& code);
   // The locations so far will not be written again.
   void clear() { current_.clear(); }
 
