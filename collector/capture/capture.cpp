@@ -216,7 +216,11 @@ void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnoun
 void Capture::start_thread(CapturedThread& thread) {
   if (thread.id != kNone) return;
   start_process(thread, thread.start_ns, {});
-  thread.id = next_thread_id_++;
+  thread.id = thread_ids_.next([this] {
+    IdCounter::Ids ids;
+    for (const CapturedThread* live : threads()) ids.insert(live->id);
+    return ids;
+  });
   thread.find_outer_tid();
   const bool at_once = thread.process.outer_pid == first_pid_ && thread.claim.tid == thread.claim.pid;
   thread.clock = std::make_unique<ThreadClock>(clocks_, thread.slot, thread.claim, at_once);
@@ -302,7 +306,7 @@ void Capture::release_unused_regions() {
   const bool tidy = drain_ns_ >= next_tidying_ns_;
   if (tidy) {
     next_tidying_ns_ = drain_ns_ + kSecondNs;
-    tree_.execs().forget_old_joins(drain_ns_);
+    tree_.execs().forget_old(drain_ns_, [](pid_t pid) { return !ProcessWatch(pid).ended(); });
   }
   std::erase_if(regions_, [&](const std::unique_ptr<RegionReader>& region) {
     if (tidy) region->forget_old_processes(drain_ns_);

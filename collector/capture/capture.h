@@ -128,7 +128,7 @@ class Capture {
   std::map<std::pair<uint64_t, uint32_t>, pid_t> outer_pids_;
   Events events_;  // yet to be handed out
   Losses losses_;
-  ThreadId next_thread_id_ = 0;
+  IdCounter thread_ids_;
   uint64_t announced_exits_ = 0;
   bool had_abrupt_exit_ = false;
   bool first_process_waits_ = false;

@@ -142,7 +142,14 @@ std::vector<UnprofiledProcess> ExecTracker::running(const IsRunning& is_running)
   return processes;
 }
 
-void ExecTracker::forget_old_joins(int64_t now_ns) {
+void ExecTracker::forget_old(int64_t now_ns, const IsRunning& is_running) {
+  std::erase_if(pending_, [&](const auto& entry) {
+    const auto& [key, expected] = entry;
+    if (now_ns - expected.time_ns <= kSameProcessNs) return false;
+    if (key > 0 && !expected.in_other_pid_namespace && is_running(expected.exec.pid)) return false;
+    count_unprofiled(expected.exec, unprofiled_);
+    return true;
+  });
   std::erase_if(recent_joins_,
                 [&](const auto& entry) { return now_ns - entry.second.time_ns > kJoinPatienceNs; });
 }

@@ -62,7 +62,9 @@ class ExecTracker {
   // Leaves out the programs that may yet join.
   std::vector<Unprofiled> unprofiled(int64_t now_ns, const IsRunning& is_running) const;
 
-  void forget_old_joins(int64_t now_ns);
+  // Forgets old joins, and keeps only the count of the programs that have ended without joining.
+  void forget_old(int64_t now_ns, const IsRunning& is_running);
+  size_t pending_count() const { return pending_.size(); }
 
   // Reads the clocks of the programs that cannot join, and gives the CPU time of all such so far. It lacks
   // what each used after the last reading, but nothing else counts one that its parent never waits for.

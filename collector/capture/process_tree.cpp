@@ -28,7 +28,11 @@ ProcessTree::ProcessTree() : deaths_(epoll_create1(EPOLL_CLOEXEC)) {
 void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced started,
                         const CapturedProcess* forked_from) {
   CapturedProcess& process = thread.process;
-  process.id = next_id_++;
+  process.id = ids_.next([this] {
+    IdCounter::Ids ids;
+    for (const CapturedProcess* live : live_) ids.insert({live->id, live->parent});
+    return ids;
+  });
   process.start_ns = time_ns;
   if (process.number == 0) {
     process.path = std::move(started.path);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
+#include "collector/base/id_counter.h"
 #include "collector/capture/captured_thread.h"
 #include "collector/capture/exec_tracker.h"
 
@@ -50,7 +51,7 @@ class ProcessTree {
   std::unordered_set<CapturedProcess*> without_pidfd_;
   std::vector<CapturedProcess*> new_;
   std::unordered_map<pid_t, CapturedProcess*> live_by_outer_pid_;
-  ProcessId next_id_ = 0;
+  IdCounter ids_;
   int64_t retired_cpu_ns_ = 0;
 };
 

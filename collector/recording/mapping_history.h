@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <span>
 
+#include "collector/base/process_maps.h"
 #include "collector/unwinding/address_space.h"
 
 namespace prof::recording {
@@ -17,6 +19,9 @@ class MappingHistory {
 
   void load(const unwinding::CodeMapping& mapping);
   void unload(int64_t time_ns, RuntimeAddress start, RuntimeAddress end);
+  // Nothing reports that generated code is unmapped. Once most of it is no longer among the `present`
+  // mappings, which are in address order, that part is unloaded.
+  void drop_vanished_code(int64_t time_ns, std::span<const MapsEntry> present);
 
   // Valid until the next change.
   const unwinding::AddressSpace& at(int64_t time_ns) const;
@@ -38,6 +43,8 @@ class MappingHistory {
       return start < unloaded_end && unloaded_start < end;
     }
   };
+
+  void begin(Epoch epoch);
 
   std::deque<Epoch> epochs_;  // never empty
 };

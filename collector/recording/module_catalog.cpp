@@ -167,12 +167,31 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(pid_t pid, std::shared_ptr<unwi
     mapping.module = std::move(file);
   } else {
     module.bias = loaded.bias;
-    const auto [entry, is_new] =
-        unopened_tags_.try_emplace({loaded.path, loaded.build_id, module.bias}, modules_.size());
-    if (is_new) modules_.push_back(std::move(module));
-    mapping.tag = entry->second;
+    map_unopened(std::move(module), mapping);
   }
   return mapping;
+}
+
+void ModuleCatalog::map_unopened(CatalogModule module, unwinding::CodeMapping& mapping) {
+  const auto [entry, is_new] = unopened_.try_emplace({module.path, module.build_id, module.bias});
+  UnopenedFile& file = entry->second;
+  if (is_new) file.tag = add(std::move(module));
+  if (file.mappings.use_count() == 0) {
+    file.mappings = {std::make_shared<char>(), nullptr};
+    std::erase(closed_, file.tag);
+  }
+  mapping.tag = file.tag;
+  mapping.module = file.mappings;
+}
+
+uint32_t ModuleCatalog::add(CatalogModule module) {
+  const uint32_t tag = tags_.next([this] {
+    IdCounter::Ids tags;
+    for (const auto& entry : modules_) tags.insert(entry.first);
+    return tags;
+  });
+  modules_[tag] = std::move(module);
+  return tag;
 }
 
 uint32_t ModuleCatalog::tag_of(pid_t pid, const std::shared_ptr<unwinding::UnwindModule>& file,
@@ -183,23 +202,31 @@ uint32_t ModuleCatalog::tag_of(pid_t pid, const std::shared_ptr<unwinding::Unwin
   open = {.file = file, .tag = open.tag};
   if (open.tag) return *open.tag;
   const auto closed = closed_tags_.extract(version_of(*file));
-  if (closed && modules_[closed.mapped()].build_id == file->build_id()) {
+  if (closed && modules_.at(closed.mapped()).build_id == file->build_id()) {
     open.tag = closed.mapped();
+    std::erase(closed_, *open.tag);
   } else {
     module.build_id = file->build_id();
-    modules_.push_back(std::move(module));
-    open.tag = modules_.size() - 1;
+    open.tag = add(std::move(module));
   }
-  modules_[*open.tag].file = file.get();
-  modules_[*open.tag].folders = std::move(folders);
+  modules_.at(*open.tag).file = file.get();
+  modules_.at(*open.tag).folders = std::move(folders);
   return *open.tag;
 }
 
-std::string ModuleCatalog::name_of(uint32_t tag) const { return std::string(base_name(modules_[tag].path)); }
+std::string ModuleCatalog::name_of(uint32_t tag) const {
+  return std::string(base_name(modules_.at(tag).path));
+}
 
 std::vector<ModuleId> ModuleCatalog::close_unused() {
   const int64_t now_ns = monotonic_now_ns();
   std::vector<ModuleId> named;
+  for (auto entry = unopened_.begin(); entry != unopened_.end();) {
+    UnopenedFile& file = entry->second;
+    const bool is_unmapped = file.mappings.use_count() == 1;
+    if (is_unmapped) file.mappings.reset();
+    entry = is_unmapped && !retire(file.tag, named) ? unopened_.erase(entry) : std::next(entry);
+  }
   std::vector<std::pair<int64_t, const unwinding::UnwindModule*>> spare;  // by when they were last used
   std::vector<const unwinding::UnwindModule*> unwanted;
   for (auto& [module, open] : open_) {
@@ -228,18 +255,42 @@ std::vector<ModuleId> ModuleCatalog::close_unused() {
 bool ModuleCatalog::is_worth_keeping(const OpenFile& open) const {
   if (open.awaits_mapping) return true;
   if (!open.tag) return false;
-  const CatalogModule& module = modules_[*open.tag];
+  const CatalogModule& module = modules_.at(*open.tag);
   return (module.id != kNone || module.is_profiler) && status_of(*open.file).st_nlink != 0;
 }
 
 void ModuleCatalog::close(const OpenFile& open, std::vector<ModuleId>& named) {
-  if (!open.tag) return;
-  CatalogModule& module = modules_[*open.tag];
+  // A file that was written to while it was open is no longer the one that was named.
+  if (open.tag && retire(*open.tag, named) && !open.file->elf().changed())
+    closed_tags_[version_of(*open.file)] = *open.tag;
+}
+
+// Returns whether the tag is remembered. Nothing refers to one that no frame has had.
+bool ModuleCatalog::retire(uint32_t tag, std::vector<ModuleId>& named) {
+  CatalogModule& module = modules_.at(tag);
+  if (module.id == kNone && !module.is_profiler) {
+    modules_.erase(tag);
+    return false;
+  }
   module.file = nullptr;
   module.folders = {};
   if (std::exchange(module.is_with_symbolizer, false)) named.push_back(module.id);
-  // A file that was written to while it was open is no longer the one that was named.
-  if (!open.file->elf().changed()) closed_tags_[version_of(*open.file)] = *open.tag;
+  closed_.push_back(tag);
+  return true;
+}
+
+std::vector<ModuleId> ModuleCatalog::forget_closed() {
+  std::vector<ModuleId> named;
+  // Many at a time, since each time takes a search of the tables.
+  if (closed_.size() < kClosedFilesKept + kClosedFilesKept / 8) return named;
+  const auto kept = closed_.end() - kClosedFilesKept;
+  for (auto tag = closed_.begin(); tag != kept; ++tag) {
+    if (const ModuleId id = modules_.extract(*tag).mapped().id; id != kNone) named.push_back(id);
+  }
+  closed_.erase(closed_.begin(), kept);
+  std::erase_if(closed_tags_, [this](const auto& entry) { return !modules_.contains(entry.second); });
+  std::erase_if(unopened_, [this](const auto& entry) { return !modules_.contains(entry.second.tag); });
+  return named;
 }
 
 }  // namespace prof::recording

@@ -96,6 +96,7 @@ std::optional<MapsReading> StackBuilder::unwind(const capture::CapturedProcess& 
 void StackBuilder::apply_maps(const capture::CapturedProcess& process, const MapsReading& maps,
                               int64_t time_ns, const StackMemo& memo) {
   ProcessCode& code = processes_.at(process.id);
+  code.mappings.drop_vanished_code(maps.time_ns, maps.entries);
   for (const MapsEntry& entry : maps.entries) {
     const unwinding::CodeMapping* known = code.mappings.latest().find({entry.start});
     const bool is_known = known != nullptr && (known->module || known->end.value >= entry.end);
@@ -192,6 +193,7 @@ void StackBuilder::forget_old_mappings(int64_t drained_ns,
     code.generated.registered().forget_withdrawn_before(drained_ns);
   }
   for (const ModuleId module : modules_.close_unused()) symbolizer_.close_module(module);
+  for (const ModuleId module : modules_.forget_closed()) symbolizer_.forget_module(module);
 }
 
 StackId StackBuilder::extend(StackId parent, Marker marker, const std::string& detail) {

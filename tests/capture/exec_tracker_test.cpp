@@ -53,6 +53,18 @@ TEST_CASE("a static program is listed for each run, even when it goes on to one 
   CHECK(unprofiled_in(tracker, true) == "go: statically linked x4;");
 }
 
+TEST_CASE("only the count is kept of programs that ended long ago without joining") {
+  ExecTracker tracker;
+  for (const pid_t pid : {10, 11, 0}) tracker.expect(exec_of(pid, "go", Obstacle::statically_linked), true);
+  const auto is_running = [](pid_t pid) { return pid == 10; };
+  tracker.forget_old(kSecondNs, is_running);
+  CHECK(tracker.pending_count() == 3);
+  tracker.forget_old(60 * kSecondNs, is_running);
+  CHECK(tracker.pending_count() == 1);
+  CHECK(tracker.expects(10));
+  CHECK(unprofiled_in(tracker) == "go: statically linked x3;");
+}
+
 TEST_CASE("spawns with one pid in several namespaces are each matched, and not with that pid of ours") {
   ExecTracker tracker;
   const auto spawn = [&](ProcessId caller, const char* path, Obstacle obstacle) {

@@ -121,5 +121,58 @@ TEST_CASE("a file is closed once nothing maps it, unless a frame lies in it") {
   CHECK(file.expired() == (use == 0));
 }
 
+TEST_CASE("a file that cannot be opened is closed once nothing maps it, and forgotten long after") {
+  ModuleCatalog catalog;
+  const auto map_with_frames = [&](ModuleId id) {
+    CodeMapping mapping = catalog.map(0, ModuleLoaded{.start = 1, .end = 2, .path = "/no/file", .bias = id});
+    catalog.module(mapping.tag).id = id;
+    catalog.module(mapping.tag).is_with_symbolizer = true;
+    return mapping;
+  };
+  const uint32_t tag = map_with_frames(0).tag;
+  CHECK(catalog.close_unused() == std::vector<ModuleId>{0});
+  const CodeMapping lasting = map_with_frames(0);
+  CHECK(lasting.tag == tag);
+  CHECK_FALSE(lasting.module);
+
+  std::vector<ModuleId> forgotten;
+  constexpr ModuleId kFiles = 2 * ModuleCatalog::kClosedFilesKept;
+  for (ModuleId id = 1; id <= kFiles; ++id) {
+    map_with_frames(id);
+    if (id % 16 != 0) continue;
+    REQUIRE(catalog.close_unused().size() == 16);
+    std::ranges::copy(catalog.forget_closed(), std::back_inserter(forgotten));
+  }
+  CHECK(catalog.size() < kFiles * 2 / 3);
+  CHECK(catalog.size() + forgotten.size() == kFiles + 1);
+  CHECK(forgotten.front() == 1);
+  CHECK(catalog.module(lasting.tag).is_with_symbolizer);
+}
+
+TEST_CASE("a file without frames is forgotten as it is closed") {
+  ModuleCatalog catalog;
+  const uint32_t tag = catalog.map(0, own_code("/proc/self/exe")).tag;
+  catalog.map(0, ModuleLoaded{.start = 1, .end = 2, .path = "/no/file"});
+  catalog.close_unused();
+  CHECK(catalog.size() == 0);
+  CHECK(catalog.map(0, own_code("/proc/self/exe")).tag != tag);
+}
+
+TEST_CASE("generated code that has been unmapped leaves the mappings, but not those of its time") {
+  MappingHistory history;
+  history.load({{1}, {2}, nullptr, 0, 7});
+  const std::vector<MapsEntry> lasting{{.start = 10, .end = 15}};
+  for (uint64_t time = 1; time <= 1000; ++time) {
+    const auto now_ns = static_cast<int64_t>(time);
+    history.drop_vanished_code(now_ns, lasting);
+    history.load({.start = {10 * time}, .end = {10 * time + 5}, .kind = CodeKind::generated});
+    if (time > 1) REQUIRE(history.at(now_ns - 1).find({10 * (time - 1)}) != nullptr);
+    history.forget_before(now_ns);
+  }
+  CHECK(history.latest().mappings().size() < 100);
+  CHECK(tag_at(history, 1000, 1) == 7);
+  CHECK(history.latest().find({10}) != nullptr);
+}
+
 }  // namespace
 }  // namespace prof::test

@@ -27,6 +27,11 @@ bool CodeCopy::Page::was_replaced_at(size_t offset) const {
   return changed >= kReplacedBytes;
 }
 
+void CodeCopy::expire() {
+  ++epoch_;
+  if (pages_.size() >= kMaxCodePages) pages_.clear();
+}
+
 CodeCopy::Page& CodeCopy::page_at(uint64_t address, const CodeReader& read) {
   Page& page = pages_[address / kCodePageBytes];
   if (std::exchange(page.epoch, epoch_) == epoch_) return page;

@@ -21,7 +21,7 @@ using CodeReader = std::function<size_t(RuntimeAddress, std::span<std::byte>)>;
 class CodeCopy {
  public:
   // Each page is read again on its next use.
-  void expire() { ++epoch_; }
+  void expire();
 
   // Of kind `none` if the instructions do not tell, or may have been others at the time of the sample.
   FrameRule rule_at(uint64_t pc, bool interrupted, const CodeReader& read);

@@ -46,10 +46,17 @@ std::shared_ptr<FrameTable> table_in(std::unique_ptr<elf::ElfFile> file, const C
 void GdbFrames::poll(const AddressSpace& space, const CodeReader& read, RegisteredFrames& frames) {
   if (!read) return;
   if (std::exchange(space_version_, space.version()) != space.version()) {
+    auto before = std::exchange(lists_, {});
     for (const CodeMapping& mapping : space.mappings()) {
       const std::optional<ElfAddress> descriptor =
           mapping.module ? mapping.module->address_of("__jit_debug_descriptor") : std::nullopt;
-      if (descriptor) lists_.try_emplace(descriptor->value + mapping.bias);
+      if (!descriptor) continue;
+      lists_.insert(before.extract(descriptor->value + mapping.bias));
+      lists_.try_emplace(descriptor->value + mapping.bias);
+    }
+    // The libraries that kept these lists have been unloaded.
+    for (const auto& [address, list] : before) {
+      for (const auto& [entry, file] : list.files) frames.withdraw(entry, monotonic_now_ns());
     }
   }
   for (auto& [address, list] : lists_) {

@@ -1,5 +1,6 @@
 #include "collector/unwinding/generated/registered_frames.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -81,15 +82,30 @@ FrameRule FrameTable::rule_at(uint64_t address) {
 
 void RegisteredFrames::add(const std::shared_ptr<FrameTable>& table, uint64_t key, int64_t since_ns) {
   withdraw(key, since_ns);
+  if (++additions_ >= next_search_for_room_ && bytes_ + cost_of(*table) > kMaxRegisteredBytes)
+    make_room(since_ns);
   for (const elf::ElfRange& range : table->ranges()) {
     withdraw(range, since_ns);
     if (range.start >= range.end ||
         (!uses_.contains(table.get()) && bytes_ + cost_of(*table) > kMaxRegisteredBytes))
       continue;
     if (uses_[table.get()].entries++ == 0) bytes_ += cost_of(*table);
-    entries_[range.start.value] = {range.end.value, since_ns, INT64_MAX, table};
+    entries_[range.start.value] = {range.end.value, since_ns, INT64_MAX, table, additions_};
     if (key != 0) by_key_[uses_[table.get()].key = key] = table;
   }
+}
+
+// Nothing tells when the code of a jitdump is unloaded, so most of its old tables are for none.
+void RegisteredFrames::make_room(int64_t time_ns) {
+  std::vector<std::map<uint64_t, Entry>::iterator> keyless;
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    if (uses_.at(entry->second.table.get()).key == 0) keyless.push_back(entry);
+  }
+  std::ranges::sort(keyless, {}, [](const auto& entry) { return entry->second.last_use; });
+  keyless.resize(keyless.size() / 2);
+  for (const auto& entry : keyless) retire(entry, time_ns);
+  // The search may have found little, and must not be made for every table.
+  next_search_for_room_ = additions_ + entries_.size() / 8;
 }
 
 void RegisteredFrames::retire(std::map<uint64_t, Entry>::iterator entry, int64_t time_ns) {
@@ -128,7 +144,10 @@ FrameTable* RegisteredFrames::find(uint64_t address, int64_t time_ns) const {
     return start <= address && address < entry.end && entry.since_ns <= time_ns && time_ns < entry.until_ns;
   };
   if (auto next = entries_.upper_bound(address); next != entries_.begin()) {
-    if (--next; covers(next->first, next->second)) return next->second.table.get();
+    if (--next; covers(next->first, next->second)) {
+      next->second.last_use = additions_;
+      return next->second.table.get();
+    }
   }
   for (const auto& [start, entry] : withdrawn_) {
     if (covers(start, entry)) return entry.table.get();

@@ -41,7 +41,8 @@ class FrameTable {
 // Which table covers an address at a given time. A copy shares the tables.
 class RegisteredFrames {
  public:
-  // `key` is any number by which to withdraw it, or 0. Past 64 MB of tables, further ones are ignored.
+  // `key` is any number by which to withdraw it, or 0. At 64 MB of tables, those without a key that were
+  // longest unused make room. Failing that, further ones are ignored.
   void add(const std::shared_ptr<FrameTable>& table, uint64_t key, int64_t since_ns);
   void withdraw(uint64_t key, int64_t time_ns);
   // Other code has taken this place.
@@ -57,12 +58,14 @@ class RegisteredFrames {
     int64_t since_ns = 0;
     int64_t until_ns = INT64_MAX;
     std::shared_ptr<FrameTable> table;
+    mutable uint64_t last_use = 0;  // in additions_
   };
   struct Use {
     size_t entries = 0;
     uint64_t key = 0;
   };
 
+  void make_room(int64_t time_ns);
   void retire(std::map<uint64_t, Entry>::iterator entry, int64_t time_ns);
 
   std::map<uint64_t, Entry> entries_;                  // by start; none overlap
@@ -70,6 +73,8 @@ class RegisteredFrames {
   std::unordered_map<uint64_t, std::shared_ptr<FrameTable>> by_key_;
   std::unordered_map<const FrameTable*, Use> uses_;
   size_t bytes_ = 0;
+  uint64_t additions_ = 0;
+  uint64_t next_search_for_room_ = 0;  // in additions_
 };
 
 }  // namespace prof::unwinding
