@@ -24,3 +24,11 @@ prof_workload(heavy_inlining heavy_inlining.cpp EXCLUDE_FROM_ALL)
 add_library(workload_empty_handler MODULE empty_handler.c)
 set_target_properties(workload_empty_handler PROPERTIES OUTPUT_NAME empty_handler)
 add_dependencies(workloads workload_empty_handler)
+
+prof_workload(busy_service busy_service.c)
+target_link_libraries(workload_busy_service PRIVATE ${CMAKE_DL_LIBS})
+add_library(workload_service_plugin MODULE service_plugin.c)
+set_target_properties(workload_service_plugin PROPERTIES OUTPUT_NAME service_plugin)
+# The bytes of "build id", which busy_service looks for.
+target_link_options(workload_service_plugin PRIVATE LINKER:--build-id=0x6275696c64206964)
+add_dependencies(workload_busy_service workload_service_plugin)
