@@ -8,6 +8,19 @@
 #include "preload/shared/region.h"
 
 namespace prof::capture {
+namespace {
+
+// The ring was written on another CPU, and the hardware's prefetching stops at the end of each page.
+void copy_block(std::byte* to, const std::byte* from) {
+  constexpr size_t kLineBytes = 64;
+  constexpr size_t kLookAheadBytes = 8192;
+  for (size_t offset = 0; offset < shared::kBlockBytes; offset += kLineBytes) {
+    __builtin_prefetch(from + offset + kLookAheadBytes, 0, 2);
+    std::memcpy(to + offset, from + offset, kLineBytes);
+  }
+}
+
+}  // namespace
 
 bool StackImage::apply(std::span<const std::byte> blocks) {
   for (; blocks.size() >= sizeof(shared::StackBlock); blocks = blocks.subspan(sizeof(shared::StackBlock))) {
@@ -17,8 +30,7 @@ bool StackImage::apply(std::span<const std::byte> blocks) {
     if (address >= top_ || depth % shared::kBlockBytes != 0 || depth > shared::kMaxStackBytes) return false;
     if (depth > bytes_.size()) grow_to(depth);
     depth_ = std::max(depth_, depth);
-    std::memcpy(&bytes_[bytes_.size() - depth], blocks.data() + offsetof(shared::StackBlock, bytes),
-                shared::kBlockBytes);
+    copy_block(&bytes_[bytes_.size() - depth], blocks.data() + offsetof(shared::StackBlock, bytes));
     unchanged_from_ = std::max(unchanged_from_, address + shared::kBlockBytes);
   }
   return true;

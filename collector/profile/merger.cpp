@@ -213,7 +213,7 @@ Profile ProfileMerger::finish() {
   merged_.metrics = std::move(metrics_).values();
   merged_.functions = std::move(functions_).values();
   merged_.locations = std::move(locations_).values();
-  merged_.stacks = std::move(stacks_).values();
+  merged_.stacks = stacks_.values();
   merged_.label_sets = std::move(label_sets_).values();
   return std::move(merged_);
 }

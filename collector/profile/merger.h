@@ -6,6 +6,7 @@
 
 #include "collector/profile/row_hashes.h"
 #include "collector/profile/segment_joiner.h"
+#include "collector/profile/stack_table.h"
 
 namespace prof::inline profile {
 

@@ -23,8 +23,5 @@ inline size_t hash_value(const SourceFrame& row) { return hash_of(row.function, 
 inline size_t hash_value(const Location& row) {
   return hash_of(row.module, row.address, boost::hash_value(row.frames));
 }
-inline size_t hash_value(StackNode node) { return uint64_t{node.parent} << 32U | node.location; }
-
-using StackTable = Interner<StackNode>;
 
 }  // namespace prof::inline profile

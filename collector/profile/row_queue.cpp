@@ -16,6 +16,11 @@ StackId RowQueue::append(StackNode node) {
   return queue_.first_stack + static_cast<StackId>(queue_.stacks.size() - 1);
 }
 
+void RowQueue::append(std::span<const StackNode> nodes) {
+  const std::lock_guard lock(mutex_);
+  queue_.stacks.insert(queue_.stacks.end(), nodes.begin(), nodes.end());
+}
+
 void RowQueue::append(const Sample& sample) {
   const std::lock_guard lock(mutex_);
   queue_.samples.push_back(sample);

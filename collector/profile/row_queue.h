@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 #include <variant>
 
 #include "collector/profile/file/chunk.h"
@@ -19,6 +20,7 @@ class RowQueue {
 
   // Nodes are numbered from 0 in the order appended. A node comes before its children and its samples.
   StackId append(StackNode node);
+  void append(std::span<const StackNode> nodes);
   // In any order: the reader sorts by time.
   void append(const Sample& sample);
   void append(Span span);

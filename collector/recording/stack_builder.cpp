@@ -83,7 +83,6 @@ std::optional<MapsReading> StackBuilder::unwind(const capture::CapturedProcess& 
   options_.step_through_unmapped = false;
   options_.generated = &code.generated;
   options_.time_ns = time_ns;
-  code.generated.catch_up_with(time_ns);
   unwinder_.unwind(code.mappings.at(time_ns), snapshot, options_, memo.calls);
   if (memo.calls.truncation != unwinding::Truncation::unmapped_code) return std::nullopt;
   const int64_t now_ns = monotonic_now_ns();
@@ -147,30 +146,45 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
   const size_t started = unwinding::count_started_frames(mappings(process.id).at(time_ns), memo.calls);
   memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
 
-  StackId stack = kNone;
-  if (!memo.nodes.empty()) {
-    stack = memo.nodes.back();
-  } else if (truncated) {
-    stack = extend(kNone, Marker::truncated);
-  }
+  const size_t first_new = table_.size();
+  StackId stack = memo.nodes.empty() ? kNone : memo.nodes.back();
+  const auto call = [&](LocationId location) { stack = table_.intern({stack, location}).id; };
+  if (memo.nodes.empty() && truncated) call(symbolizer_.locate_marker(Marker::truncated));
   // An address in generated code may get another name at any time, so the memo ends there.
   bool memorable = true;
   for (size_t i = memo.nodes.size(); i < started; ++i) {
     const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
     if (i == gap && gap != 0) {
       memorable = false;
-      stack = extend(stack, Marker::gap);
+      call(symbolizer_.locate_marker(Marker::gap));
     }
     if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;
-      stack = extend(stack, symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
-    } else if (CatalogModule& module = modules_.module(frame.tag); !module.is_profiler) {
-      if (!module.is_with_symbolizer) hand_to_symbolizer(module);
-      stack = extend(stack, symbolizer_.locate(module.id, {frame.address - module.bias}));
+      call(symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
+    } else if (const LocationId location = locate(frame); location != kNone) {
+      call(location);
     }
     if (memorable) memo.nodes.push_back(stack);
   }
-  return stack != kNone ? stack : extend(kNone, Marker::profiler);
+  if (stack == kNone) call(symbolizer_.locate_marker(Marker::profiler));
+  queue_nodes_from(first_new);
+  return stack;
+}
+
+inline LocationId StackBuilder::locate(const unwinding::UnwoundFrame& frame) {
+  CachedLocation& cached =
+      locations_[((frame.address + frame.tag) * 0x9e3779b97f4a7c15) >> (64 - kLocationCacheBits)];
+  if (cached.address != frame.address || cached.tag != frame.tag) [[unlikely]] {
+    CatalogModule& module = modules_.module(frame.tag);
+    if (!module.is_profiler && !module.is_with_symbolizer) hand_to_symbolizer(module);
+    cached = {frame.address, frame.tag,
+              module.is_profiler ? kNone : symbolizer_.locate(module.id, {frame.address - module.bias})};
+  }
+  return cached.location;
+}
+
+void StackBuilder::queue_nodes_from(size_t first) {
+  if (first != table_.size()) rows_.append(table_.values(static_cast<StackId>(first)));
 }
 
 void StackBuilder::hand_to_symbolizer(CatalogModule& module) {
@@ -197,13 +211,10 @@ void StackBuilder::forget_old_mappings(int64_t drained_ns,
 }
 
 StackId StackBuilder::extend(StackId parent, Marker marker, const std::string& detail) {
-  return extend(parent, symbolizer_.locate_marker(marker, detail));
-}
-
-StackId StackBuilder::extend(StackId parent, LocationId location) {
-  const StackTable::Entry entry = table_.intern({parent, location});
-  if (entry.is_new) rows_.append(StackNode{parent, location});
-  return entry.id;
+  const size_t first_new = table_.size();
+  const StackId stack = table_.id({parent, symbolizer_.locate_marker(marker, detail)});
+  queue_nodes_from(first_new);
+  return stack;
 }
 
 ModuleId StackBuilder::jit_of(const capture::CapturedProcess& process) {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "collector/capture/captured_process.h"
-#include "collector/profile/row_hashes.h"
 #include "collector/profile/row_queue.h"
+#include "collector/profile/stack_table.h"
 #include "collector/recording/mapping_history.h"
 #include "collector/recording/module_catalog.h"
 #include "collector/symbols/symbolizer.h"
@@ -84,9 +84,17 @@ class StackBuilder {
     bool ended = false;
   };
 
+  struct CachedLocation {
+    uint64_t address = 0;
+    uint32_t tag = kNone;
+    LocationId location = kNone;  // kNone in the profiler's own library
+  };
+  static constexpr unsigned kLocationCacheBits = 12;
+
   void add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry);
   StackId intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
-  StackId extend(StackId parent, LocationId location);
+  LocationId locate(const unwinding::UnwoundFrame& frame);
+  void queue_nodes_from(size_t first);
   void hand_to_symbolizer(CatalogModule& module);
   ModuleId jit_of(const capture::CapturedProcess& process);
 
@@ -99,6 +107,7 @@ class StackBuilder {
   pid_t unwound_pid_ = 0;
   std::unique_ptr<unwinding::UnwindChecker> checker_;
   StackTable table_;
+  std::vector<CachedLocation> locations_ = std::vector<CachedLocation>(size_t{1} << kLocationCacheBits);
 };
 
 }  // namespace prof::recording

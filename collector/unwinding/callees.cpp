@@ -45,7 +45,7 @@ bool add_functions_from(const Stepper& stepper, uint64_t entry, uint64_t return_
       callees.is_interpreter = module.has_shared_entry(address);
       if (callees.is_interpreter) return true;
     }
-    const FunctionExits& exits = module.exits_of(*function);
+    const FunctionExits exits = module.exits_of(*function);
     if (exits.through_pointer) return false;
     for (const uint64_t exit : exits.destinations) pending.push_back(exit + mapping->bias);
   }

@@ -216,8 +216,11 @@ bool Stepper::step_otherwise(FrameState& state, const FrameSite& site) {
     case RuleKind::offsets:
       return site.rule.source == RuleSource::tables ? step_by_offsets(state, site.rule)
                                                     : step_without_tables(state, site.rule);
-    case RuleKind::expressions:
-      return step_by_expressions(state, site.rule, site.mapping->module->expressions_of(site.rule));
+    case RuleKind::expressions: {
+      const ElfAddress pc{state.registers.pc() - site.mapping->bias};
+      return step_by_expressions(state, site.rule,
+                                 site.mapping->module->expressions_at(pc, state.interrupted));
+    }
     case RuleKind::signal_frame:
       return step_over_signal(state);
     case RuleKind::injected_call:

@@ -11,6 +11,7 @@
 #include "collector/unwinding/frame_rule.h"
 #include "collector/unwinding/frame_state.h"
 #include "collector/unwinding/generated/code_copy.h"
+#include "collector/unwinding/rule_cache.h"
 
 namespace prof::unwinding {
 
@@ -39,8 +40,8 @@ struct FrameSite {
 // Takes a walk from one frame to its caller.
 class Stepper {
  public:
-  Stepper(const AddressSpace& space, const UnwindOptions& options, CalleeCache& callees)
-      : space_(space), options_(options), callees_(callees) {}
+  Stepper(const AddressSpace& space, const UnwindOptions& options, RuleCache& rules, CalleeCache& callees)
+      : space_(space), options_(options), rules_(rules), callees_(callees) {}
 
   [[gnu::always_inline]] FrameSite locate(const FrameState& state) {
     return locate(state.registers.pc(), state.interrupted);
@@ -51,7 +52,7 @@ class Stepper {
     if (recent_ == nullptr || inside < recent_->start || inside >= recent_->end)
       recent_ = space_.find(inside);
     if (recent_ == nullptr || !recent_->module) return {recent_};
-    return {recent_, recent_->module->rule_at(ElfAddress{pc - recent_->bias}, interrupted)};
+    return {recent_, rules_.rule_at(*recent_->module, ElfAddress{pc - recent_->bias}, interrupted)};
   }
 
   // Moves the state to the caller and returns true, or returns false and leaves the reason in stop_cause().
@@ -126,6 +127,7 @@ class Stepper {
 
   const AddressSpace& space_;
   const UnwindOptions& options_;
+  RuleCache& rules_;
   CalleeCache& callees_;
   const CodeMapping* recent_ = nullptr;
   Truncation stop_cause_ = Truncation::none;

@@ -1,5 +1,6 @@
 #include "collector/unwinding/unwind_module.h"
 
+#include <atomic>
 #include <utility>
 
 #include "collector/elf/byte_cursor.h"
@@ -19,6 +20,11 @@ constexpr size_t kMaxRuleSlots = size_t{1} << 19;
 constexpr size_t kMaxExpressionRules = 1 << 14;
 
 constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
+
+uint64_t next_module_serial() {
+  static std::atomic<uint64_t> last{0};
+  return ++last;
+}
 
 // The address of a symbol that the table defines.
 std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSection& table,
@@ -47,7 +53,10 @@ std::shared_ptr<UnwindModule> UnwindModule::open(Descriptor file) {
 }
 
 UnwindModule::UnwindModule(std::unique_ptr<elf::ElfFile> file)
-    : file_(std::move(file)), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+    : file_(std::move(file)),
+      serial_(next_module_serial()),
+      slots_(size_t{1} << kFirstSlotBits),
+      shift_(64 - kFirstSlotBits) {}
 
 void UnwindModule::make_room() {
   const bool crowded = used_ * 2 >= slots_.size();
@@ -64,9 +73,29 @@ void UnwindModule::make_room() {
   }
 }
 
-FrameRule UnwindModule::add(ElfAddress pc, bool interrupted) {
+FrameRule UnwindModule::rule_at(ElfAddress pc, bool interrupted) {
+  const std::lock_guard lock(mutex_);
+  const uint64_t key = key_of(pc, interrupted);
+  if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
   make_room();
-  return remember(key_of(pc, interrupted), work_out(pc, interrupted));
+  return remember(key, work_out(pc, interrupted));
+}
+
+ExpressionRule UnwindModule::expressions_at(ElfAddress pc, bool interrupted) {
+  const std::lock_guard lock(mutex_);
+  // The caller's rule may be from before the table started again, so its index cannot be used.
+  const FrameRule rule = rule_at(pc, interrupted);
+  return rule.kind == RuleKind::expressions ? expressions_[rule.cfa_offset] : ExpressionRule();
+}
+
+bool UnwindModule::enters_generated_code(ElfAddress return_address) const {
+  const std::lock_guard lock(mutex_);
+  return entrances_.contains(return_address.value);
+}
+
+void UnwindModule::note_entrance(ElfAddress return_address) {
+  const std::lock_guard lock(mutex_);
+  entrances_.insert(return_address.value);
 }
 
 FrameRule UnwindModule::remember(uint64_t key, FrameRule rule) {
@@ -77,6 +106,7 @@ FrameRule UnwindModule::remember(uint64_t key, FrameRule rule) {
 }
 
 FrameRule UnwindModule::analysed_rule_at(ElfAddress pc, bool interrupted) {
+  const std::lock_guard lock(mutex_);
   const uint64_t key = key_of(pc, interrupted) - 1;  // one that rule_at() does not use
   if (key == 0) return {};
   if (const Slot& slot = slot_for(key); slot.key == key) return slot.rule;
@@ -86,6 +116,7 @@ FrameRule UnwindModule::analysed_rule_at(ElfAddress pc, bool interrupted) {
 }
 
 SymbolicValue UnwindModule::register_at_return(ElfAddress pc, bool interrupted, unsigned number) {
+  const std::lock_guard lock(mutex_);
   if (registers_at_return_.size() >= kMaxExpressionRules) registers_at_return_.clear();
   const auto [known, is_new] = registers_at_return_.try_emplace({key_of(pc, interrupted), number});
   if (is_new) {
@@ -95,7 +126,8 @@ SymbolicValue UnwindModule::register_at_return(ElfAddress pc, bool interrupted, 
   return known->second;
 }
 
-const FunctionExits& UnwindModule::exits_of(elf::ElfRange function) {
+FunctionExits UnwindModule::exits_of(elf::ElfRange function) {
+  const std::lock_guard lock(mutex_);
   const auto [known, is_new] = exits_.try_emplace(function.start.value);
   if (is_new) {
     elf::CodeView code(*file_);
@@ -106,6 +138,7 @@ const FunctionExits& UnwindModule::exits_of(elf::ElfRange function) {
 }
 
 std::optional<ElfAddress> UnwindModule::address_of(const std::string& symbol) {
+  const std::lock_guard lock(mutex_);
   const auto [known, is_new] = symbols_.try_emplace(symbol);
   std::optional<ElfAddress>& found = known->second;
   if (!is_new) return found;
@@ -117,6 +150,7 @@ std::optional<ElfAddress> UnwindModule::address_of(const std::string& symbol) {
 }
 
 FrameRule UnwindModule::cfi_rule_at(ElfAddress address) {
+  const std::lock_guard lock(mutex_);
   if (!eh_frame_) eh_frame_ = elf::open_eh_frame(*file_);
   const FrameRule rule = decode_cfi(eh_frame_->get(), address, expressions_);
   if (rule.kind != RuleKind::none) return rule;
@@ -168,6 +202,7 @@ FrameRule UnwindModule::work_out(ElfAddress pc, bool interrupted) {
 }
 
 std::optional<elf::ElfRange> UnwindModule::function_at(ElfAddress address) {
+  const std::lock_guard lock(mutex_);
   if (!extents_) extents_ = elf::read_function_extents(*file_);
   const auto* found = extents_->find(address.value);
   if (found != nullptr) return elf::ElfRange{{found->start}, {found->end}};
@@ -183,6 +218,7 @@ bool UnwindModule::has_shared_entry(ElfAddress address) {
 }
 
 std::optional<int64_t> UnwindModule::frame_pointer_distance(ElfAddress pc, bool interrupted) {
+  const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = frame_pointer_distances_.try_emplace(key_of(pc, interrupted));
   if (!is_new) return entry->second;
   const std::optional<elf::ElfRange> function =

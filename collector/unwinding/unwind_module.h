@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -18,32 +19,24 @@
 namespace prof::unwinding {
 
 // The unwind rules of one ELF file, each worked out when its address is first met. All processes that map the
-// file can share it, on one thread. It keeps one descriptor, and never opens another file.
+// file can share it, and all threads: each method holds a lock. It keeps one descriptor, and never opens
+// another file.
 class UnwindModule {
  public:
   // Reads only the headers. Null unless `file` is an ELF program or library for this architecture.
   static std::shared_ptr<UnwindModule> open(Descriptor file);
   explicit UnwindModule(std::unique_ptr<elf::ElfFile> file);
 
+  // libelf is not thread-safe, so a walk may only ask this for headers and call its read().
   const elf::ElfFile& elf() const { return *file_; }
+  uint64_t serial() const { return serial_; }  // never 0, and never another module's
   const std::string& build_id() const { return file_->build_id(); }
   const Descriptor& file() const { return file_->descriptor(); }
 
   // `pc` is the next instruction to run in the frame: a return address unless it was interrupted.
-  FrameRule rule_at(ElfAddress pc, bool interrupted) {
-    const uint64_t key = key_of(pc, interrupted);
-    const Slot& slot = slot_for(key);
-    return slot.key == key ? slot.rule : add(pc, interrupted);
-  }
-
-  // The same if it has been worked out, or null. Valid until the next call of rule_at().
-  const FrameRule* known_rule_at(ElfAddress pc, bool interrupted) {
-    const Slot& slot = slot_for(key_of(pc, interrupted));
-    return slot.key != 0 ? &slot.rule : nullptr;
-  }
-
-  // Valid until the next call of rule_at().
-  const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
+  FrameRule rule_at(ElfAddress pc, bool interrupted);
+  // Where that rule is of kind `expressions`.
+  ExpressionRule expressions_at(ElfAddress pc, bool interrupted);
 
   // What the file's call frame information says, whether or not rule_at() believes it. Not cached.
   FrameRule cfi_rule_at(ElfAddress address);
@@ -52,13 +45,11 @@ class UnwindModule {
   FrameRule analysed_rule_at(ElfAddress pc, bool interrupted);
   // What the register will hold when the function returns.
   SymbolicValue register_at_return(ElfAddress pc, bool interrupted, unsigned number);
-  const FunctionExits& exits_of(elf::ElfRange function);
+  FunctionExits exits_of(elf::ElfRange function);
 
   // Whether a whole stack has shown the call before the return address to go to generated code.
-  bool enters_generated_code(ElfAddress return_address) const {
-    return entrances_.contains(return_address.value);
-  }
-  void note_entrance(ElfAddress return_address) { entrances_.insert(return_address.value); }
+  bool enters_generated_code(ElfAddress return_address) const;
+  void note_entrance(ElfAddress return_address);
 
   // The first search for each symbol reads the whole table.
   std::optional<ElfAddress> address_of(const std::string& symbol);
@@ -85,13 +76,16 @@ class UnwindModule {
     return slots_[index];
   }
 
-  FrameRule add(ElfAddress pc, bool interrupted);
   FrameRule remember(uint64_t key, FrameRule rule);
   void make_room();
   const std::optional<elf::GoTable>& go_table();
   FrameRule work_out(ElfAddress pc, bool interrupted);
 
   std::unique_ptr<elf::ElfFile> file_;
+  uint64_t serial_;
+
+  // Guards all below. Working out a rule asks the module for others.
+  mutable std::recursive_mutex mutex_;
   std::vector<Slot> slots_;  // open addressing, at most half full
   unsigned shift_;
   size_t used_ = 0;

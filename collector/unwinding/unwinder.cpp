@@ -12,10 +12,12 @@ namespace {
 class StackWalk {
  public:
   StackWalk(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
-            CalleeCache& callees, ControlFlowCache& flows, std::vector<WalkedFrame>& walked, CallStack& stack)
+            RuleCache& rules, CalleeCache& callees, ControlFlowCache& flows, std::vector<WalkedFrame>& walked,
+            CallStack& stack)
       : snapshot_(snapshot),
         options_(options),
-        stepper_(space, options, callees),
+        stepper_(space, options, rules, callees),
+        rules_(rules),
         flows_(flows),
         state_{&snapshot, snapshot.registers},
         walked_(walked),
@@ -95,13 +97,12 @@ class StackWalk {
       const uint64_t sp = state_.registers.sp();
       const uint64_t pc = state_.registers.pc();
       if (sp >= memo_from || pc <= mapping.start.value || pc > mapping.end.value) return;
-      const FrameRule* rule = module.known_rule_at(ElfAddress{pc - mapping.bias}, false);
-      if (rule == nullptr || rule->source != RuleSource::tables || !rule->can_be_returned_to || rule->planted)
-        return;
+      const FrameRule& rule = rules_.rule_at(module, ElfAddress{pc - mapping.bias}, false);
+      if (rule.source != RuleSource::tables || !rule.can_be_returned_to || rule.planted) return;
       WalkedFrame& walked = walked_.emplace_back();
       walked.frame = {pc - 1 - mapping.bias, CodeKind::file, mapping.tag};
       fill(walked.checkpoint);
-      if (!Stepper::step_over_plain_frame(state_, *rule)) return walked_.pop_back();
+      if (!Stepper::step_over_plain_frame(state_, rule)) return walked_.pop_back();
     }
   }
 
@@ -311,6 +312,7 @@ class StackWalk {
   const Snapshot& snapshot_;
   const UnwindOptions& options_;
   Stepper stepper_;
+  RuleCache& rules_;
   ControlFlowCache& flows_;
   FrameState state_;
   std::vector<WalkedFrame>& walked_;  // innermost first
@@ -332,7 +334,7 @@ class StackWalk {
 
 void Unwinder::unwind(const AddressSpace& space, const Snapshot& snapshot, const UnwindOptions& options,
                       CallStack& stack) {
-  StackWalk(space, snapshot, options, callees_, flows_, walked_, stack).run();
+  StackWalk(space, snapshot, options, rules_, callees_, flows_, walked_, stack).run();
 }
 
 size_t count_started_frames(const AddressSpace& space, const CallStack& stack) {

@@ -16,7 +16,7 @@ struct WalkedFrame {
   WalkCheckpoint checkpoint;
 };
 
-// Holds working memory and caches. One serves all threads of all processes, on one thread.
+// Holds working memory and caches. Each thread that unwinds needs its own, which serves all processes.
 class Unwinder {
  public:
   // Replaces the contents of `stack`. After a retry `stack.reused` refers to the first attempt's result,
@@ -26,6 +26,7 @@ class Unwinder {
 
  private:
   std::vector<WalkedFrame> walked_;
+  RuleCache rules_;
   CalleeCache callees_;
   ControlFlowCache flows_;
 };

@@ -140,11 +140,14 @@ TEST_CASE("equal stack nodes get one id, counted up from 0") {
   StackTable table;
   std::map<std::pair<StackId, LocationId>, StackId> model;
   bool agree = true;
+  StackId parent = kNone;
   for (int i = 0; i < 50'000; ++i) {
-    const StackNode node{static_cast<StackId>(random() % 200) - 1, static_cast<LocationId>(random() % 100)};
+    if (random() % 20 == 0) parent = kNone;
+    const StackNode node{parent, static_cast<LocationId>(random() % 3)};
     const auto [known, is_new] = model.try_emplace({node.parent, node.location}, model.size());
     const StackTable::Entry entry = table.intern(node);
-    agree = agree && entry.id == known->second && entry.is_new == is_new;
+    agree = agree && entry.id == known->second && entry.is_new == is_new && table[entry.id] == node;
+    parent = entry.id;
   }
   CHECK(agree);
 }

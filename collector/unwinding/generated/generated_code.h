@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 
 #include "collector/base/clock.h"
@@ -13,6 +14,9 @@ namespace prof::unwinding {
 // What is known of one process's generated code. Nothing is read until a frame needs it.
 class GeneratedCode {
  public:
+  // Walks on several threads hold this while they use the rest.
+  std::mutex& mutex() { return mutex_; }
+
   // What the process gives __register_frame goes here.
   RegisteredFrames& registered() { return registered_; }
   void set_jitdump(Descriptor file) { jitdump_.emplace(std::move(file)); }
@@ -38,6 +42,7 @@ class GeneratedCode {
   CodeCopy& instructions() { return instructions_; }
 
  private:
+  std::mutex mutex_;
   RegisteredFrames registered_;
   std::optional<JitdumpFrames> jitdump_;
   GdbFrames gdb_;

@@ -110,9 +110,12 @@ bool Stepper::step_in_generated_code(FrameState& state) {
     return true;
   }
 
+  const std::lock_guard lock(code->mutex());
+  code->catch_up_with(options_.time_ns);
   if (interrupted) state.self_contained = false;  // the code may change
   const uint64_t inside = interrupted ? pc : pc - 1;
   if (FrameTable* table = code->table_for(inside, options_.time_ns, space_, options_.read_code)) {
+    const std::lock_guard table_lock(table->mutex());
     const FrameRule rule = table->rule_at(inside);
     if (rule.kind == RuleKind::root) return stop(Truncation::none);
     if (rule.kind == RuleKind::offsets && step_by_generated_rule(state, rule, false)) return true;

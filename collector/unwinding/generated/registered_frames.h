@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -25,11 +26,14 @@ class FrameTable {
   const std::vector<elf::ElfRange>& ranges() const { return ranges_; }
   void move_by(uint64_t distance);
 
+  // A walk holds this while it uses the next two, because a fork shares its parent's tables.
+  std::mutex& mutex() { return mutex_; }
   FrameRule rule_at(uint64_t address);
   const ExpressionRule& expressions_of(const FrameRule& rule) const { return expressions_[rule.cfa_offset]; }
   size_t size_in_bytes() const { return file_->image().size(); }
 
  private:
+  std::mutex mutex_;
   std::unique_ptr<elf::ElfFile> file_;
   std::shared_ptr<Dwarf_CFI> frames_;  // .eh_frame is opened on first use
   std::vector<elf::ElfRange> ranges_;
