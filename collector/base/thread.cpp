@@ -20,6 +20,13 @@ constexpr size_t kUsualStackBytes = size_t{8} << 20;
 
 pid_t own_tid() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
+void block_asynchronous_signals() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int fault : {SIGBUS, SIGSEGV, SIGFPE, SIGILL}) sigdelset(&signals, fault);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+}
+
 std::thread start_thread(std::function<void()> work) {
   try {
     return std::thread(std::move(work));

@@ -86,7 +86,9 @@ Events Capture::end_drain() {
     if (process->closed || last_drain_) ended.push_back(process);
   }
   for (CapturedProcess* process : ended) end_process(*process);
-  if (!last_drain_) reconciler_.review(drain_ns_, false);
+  if (!last_drain_ && !idle_) reconciler_.review(drain_ns_, false);
+  if (!last_drain_ && idle_)
+    ask_of_timers(clocks_.can_start_anywhere() ? shared::Sampling::off : shared::Sampling::standby);
   tree_.execs().measure_cpu_ns();  // a clock is gone once its process is reaped
   release_unused_regions();
   if (!arrivals_.empty()) activity_.unsettled = true;
@@ -99,11 +101,38 @@ void Capture::prepare_last_drain() {
   tree_.measure_cpu_ns();
   take_census();
   last_drain_ = true;
+  ask_of_timers(shared::Sampling::off);
+}
+
+void Capture::set_idle(bool idle) {
+  if (std::exchange(idle_, idle) == idle) return;
+  if (!idle) {
+    for (const CapturedProcess* process : tree_.live()) {
+      for (CapturedThread* thread : process->threads) {
+        reconciler_.note_wake(*thread);
+        thread->weigher = SampleWeigher(rate_);
+        thread->clock->note_wake(thread->latest_cpu_ns - thread->start_cpu_ns);
+      }
+    }
+    take_census();
+  }
+  ask_of_timers(idle ? shared::Sampling::standby : shared::Sampling::on);
+  for (const CapturedProcess* process : tree_.live()) {
+    for (CapturedThread* thread : process->threads) tend_clock(*thread);
+  }
+}
+
+void Capture::ask_of_timers(shared::Sampling sampling) {
+  if (std::exchange(sampling_, sampling) == sampling) return;
+  for (const auto& region : regions_) region->region().ask_of_timers(sampling);
 }
 
 int64_t Capture::next_drain_ns() {
   // While the first thread waits for its task clock.
   constexpr int64_t kClockStartPollNs = 2 * kMillisecondNs;
+  // Often enough to free the slots of threads that come and go.
+  constexpr int64_t kIdleIntervalNs = 200 * kMillisecondNs;
+  if (idle_ && !clocks_.starting() && arrivals_.empty()) return drain_ns_ + kIdleIntervalNs;
   return drain_ns_ + (clocks_.starting() ? kClockStartPollNs : pace_.interval_ns());
 }
 
@@ -120,7 +149,10 @@ void Capture::emit(What what, const CapturedThread& thread, int64_t time_ns) {
 }
 
 Events Capture::find_renamed_threads(bool all) {
-  for (const CapturedProcess* process : tree_.live()) {
+  for (CapturedProcess* process : tree_.live()) {
+    const bool has_run = std::ranges::any_of(process->threads, &CapturedThread::may_be_renamed);
+    if ((has_run || all) && process->take_title())
+      events_.push_back({ProcessRetitled{process->describe(drain_ns_)}, drain_ns_, process->id});
     for (CapturedThread* thread : process->threads) {
       const std::string before = thread->name;
       thread->take_slot_name();
@@ -169,6 +201,7 @@ void Capture::admit(Delivery delivery) {
   }
   if (!region) return losses_.count("processes whose shared memory could not be used");
   region->beat(monotonic_now_ns());
+  region->ask_of_timers(sampling_);
   regions_.push_back(std::make_unique<RegionReader>(std::move(*region), delivery.pid, delivery.uid, rate_));
 }
 
@@ -245,6 +278,8 @@ bool Capture::take_sample(CapturedThread& thread, const BoundedReader::Record& r
   if (time_ns == 0 || time_ns > drain_ns_) time_ns = drain_ns_;
   ++thread.new_samples;
   ++activity_.samples;
+  int64_t& previous_cpu_ns = parsed->record.previous_cpu_ns;
+  previous_cpu_ns = std::max(previous_cpu_ns, thread.account.woken_cpu_ns);
   const SampleWeight weight = account_for(thread, parsed->record);
   if ((parsed->record.flags & (shared::kPaused | shared::kBlocksOnly)) != 0) return false;
   thread.may_be_renamed = true;
@@ -273,6 +308,7 @@ SampleWeight Capture::account_for(CapturedThread& thread, const shared::SampleRe
 
 void Capture::tend_clock(CapturedThread& thread) {
   const uint32_t count = std::exchange(thread.new_samples, 0);
+  if (idle_) return thread.clock->stop();
   if (thread.process.in_exec || (count == 0 && thread.process.end_ns != 0)) return;
   thread.clock->tend(drain_ns_, count, thread.latest_cpu_ns - thread.start_cpu_ns);
   if (count != 0) thread.weigher.set_period(thread.clock->period_ns());
@@ -283,7 +319,7 @@ void Capture::end_thread(CapturedThread& thread) {
   if (thread.end_ns == 0) thread.end_ns = process.end_ns != 0 ? process.end_ns : drain_ns_;
   thread.end_ns = std::max(thread.end_ns, thread.latest_ns);
   if (process.proc_id == thread.claim.outer_tid) process.proc_id = 0;
-  const int64_t last_weight_ns = reconciler_.close_account(thread);
+  const int64_t last_weight_ns = idle_ ? 0 : reconciler_.close_account(thread);
   thread.take_slot_name();
   emit(ThreadEnded{thread.describe(thread.end_ns), last_weight_ns, thread.latest_cpu_ns - thread.start_cpu_ns,
                    thread.end_cpu_ns},

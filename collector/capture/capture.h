@@ -48,9 +48,14 @@ class Capture {
   void prepare_last_drain();
   void stop_listening();
 
+  // While idle, it follows processes and their mappings, and threads take no samples. Call it between drains.
+  void set_idle(bool idle);
+  bool is_idle() const { return idle_; }
+
   // The events that the process's region has gained since it was last read. Samples stay valid.
   Events read_new_events(const CapturedProcess& process);
-  // A thread may take a new name at any time. Looks at those that have run since the last call, or at `all`.
+  // A thread may take a new name at any time, and a process a title. Looks at those that have run since the
+  // last call, or at `all`.
   Events find_renamed_threads(bool all = false);
   // Compares every process with /proc now.
   void take_census() { reconciler_.review(monotonic_now_ns(), true); }
@@ -72,6 +77,7 @@ class Capture {
   bool has_processes(pid_t except_pid = 0) const;
   std::vector<std::string> running_programs() const;
   std::vector<UnprofiledProcess> running_unprofiled() const;
+  std::vector<Unprofiled> running_unprofiled_programs() const;
   void signal_processes(int signal, pid_t except_pid) const;
   // Readable when a process has died.
   const Descriptor& deaths() const { return tree_.deaths(); }
@@ -99,6 +105,7 @@ class Capture {
   void add_to(Summary& summary);
 
  private:
+  void ask_of_timers(shared::Sampling sampling);
   void receive_messages();
   void admit(Delivery delivery);
   void note_waiting(const Delivery& request);
@@ -130,6 +137,8 @@ class Capture {
   Losses losses_;
   IdCounter thread_ids_;
   uint64_t announced_exits_ = 0;
+  bool idle_ = false;
+  shared::Sampling sampling_ = shared::Sampling::on;  // as the regions have been told
   bool had_abrupt_exit_ = false;
   bool first_process_waits_ = false;
   uint64_t first_process_departures_ = 0;

@@ -93,6 +93,10 @@ std::vector<UnprofiledProcess> Capture::running_unprofiled() const {
   return processes;
 }
 
+std::vector<Unprofiled> Capture::running_unprofiled_programs() const {
+  return tree_.execs().still_running(monotonic_now_ns(), pid_is_running);
+}
+
 uint64_t Capture::count_measured_exits() const {
   const bool all_profiled = reconciler_.children_cpu_ns() == 0 &&
                             tree_.execs().unprofiled(monotonic_now_ns(), pid_is_running).empty();

@@ -34,6 +34,7 @@ struct CapturedProcess {
   ProcessId parent = kNone;
   std::string path;
   std::vector<std::string> arguments;
+  std::string title;
   int64_t start_ns = 0;
   int64_t end_ns = 0;  // 0 until known
 
@@ -60,8 +61,10 @@ struct CapturedProcess {
   }
   Process describe(int64_t until_ns) const {
     return {outer_pid != 0 ? outer_pid : pid, parent, path, arguments, start_ns,
-            std::max(start_ns, until_ns)};
+            std::max(start_ns, until_ns),     title};
   }
+  // True if it has changed.
+  bool take_title();
   void read_cpu_clock() {
     if (outer_pid != 0 && !in_exec && !gone)
       clock_cpu_ns = std::max(clock_cpu_ns, process_cpu_time_ns(outer_pid));

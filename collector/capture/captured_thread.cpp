@@ -7,8 +7,8 @@
 namespace prof::capture {
 
 bool CapturedThread::runs_captured_image() const {
-  return slot.state.load(std::memory_order_acquire) == shared::SlotState::live &&
-         slot.in_exec.load(std::memory_order_relaxed) == 0 && process.end_ns == 0;
+  return slot.state.load(std::memory_order_acquire) == shared::SlotState::live && is_before_exec() &&
+         process.end_ns == 0;
 }
 
 void CapturedThread::find_outer_tid() {

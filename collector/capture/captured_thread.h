@@ -46,6 +46,7 @@ struct CapturedThread {
   // Its own id stands in for a thread of another pid namespace that ended before we looked.
   pid_t shown_tid() const { return claim.outer_tid != 0 ? claim.outer_tid : claim.tid; }
   ThreadAddress address() const { return {process.outer_pid, claim.outer_tid}; }
+  bool is_before_exec() const { return slot.in_exec.load(std::memory_order_relaxed) == 0; }
   // False while its memory may be another program's, and while it waits for the collector at exit.
   bool runs_captured_image() const;
 

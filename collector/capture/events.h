@@ -13,6 +13,10 @@ struct ProcessStarted {
   ProcessId forked_from = kNone;  // which may have ended
 };
 
+struct ProcessRetitled {
+  Process process;
+};
+
 struct ProcessEnded {
   Process process;
 };
@@ -43,8 +47,8 @@ struct ModuleFileSent {
 
 // A process starts before its threads, and ends after them.
 struct Event {
-  std::variant<ProcessStarted, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded, ModuleFileSent,
-               ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered>
+  std::variant<ProcessStarted, ProcessRetitled, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded,
+               ModuleFileSent, ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered>
       what;
   int64_t time_ns = 0;
   ProcessId process = kNone;

@@ -132,6 +132,15 @@ std::vector<Unprofiled> ExecTracker::unprofiled(int64_t now_ns, const IsRunning&
   return programs;
 }
 
+std::vector<Unprofiled> ExecTracker::still_running(int64_t now_ns, const IsRunning& is_running) const {
+  std::vector<Unprofiled> programs;
+  for (const UnprofiledProcess& process : running(is_running)) {
+    if (!may_yet_join(pending_.at(process.pid), now_ns, is_running))
+      programs.push_back({process.name, process.reason});
+  }
+  return programs;
+}
+
 std::vector<UnprofiledProcess> ExecTracker::running(const IsRunning& is_running) const {
   std::vector<UnprofiledProcess> processes;
   for (const auto& [key, expected] : pending_) {

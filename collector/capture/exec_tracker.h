@@ -61,6 +61,8 @@ class ExecTracker {
   bool awaits_any(int64_t now_ns, const IsRunning& is_running) const;
   // Leaves out the programs that may yet join.
   std::vector<Unprofiled> unprofiled(int64_t now_ns, const IsRunning& is_running) const;
+  // Those of them that still run.
+  std::vector<Unprofiled> still_running(int64_t now_ns, const IsRunning& is_running) const;
 
   // Forgets old joins, and keeps only the count of the programs that have ended without joining.
   void forget_old(int64_t now_ns, const IsRunning& is_running);

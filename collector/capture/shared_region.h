@@ -50,6 +50,9 @@ class SharedRegion {
   // Whether any process still maps the region, and so may write more. Nothing if that cannot be told.
   std::optional<bool> in_use() const;
 
+  void ask_of_timers(shared::Sampling sampling) const {
+    header().sampling.store(sampling, std::memory_order_relaxed);
+  }
   void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
   void announce_complete_file(std::string_view failure) const;
 

@@ -1,7 +1,6 @@
 #include "collector/cli/commands.h"
+#include "collector/cli/recording_summary.h"
 #include "collector/launch/collect.h"
-#include "collector/profile/reader.h"
-#include "collector/views/summary.h"
 
 namespace prof::cli {
 
@@ -12,9 +11,7 @@ int collect_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--program", "PATH", program, "Its program")->required();
   parse_arguments(app, arguments);
   try {
-    launch::collect_for(pid, program, [](const std::string& path) {
-      return views::summary_text(read_profile(path), path, Terminal());
-    });
+    launch::collect_for(pid, program, [](const auto& kept) { return summary_of(kept, Terminal()); });
   } catch (const Error& error) {
     throw Error(fmt::format("{}; the program runs unprofiled", error.what()));
   }

@@ -1,10 +1,9 @@
 #include "collector/base/shortage.h"
 #include "collector/cli/commands.h"
+#include "collector/cli/recording_summary.h"
 #include "collector/launch/child_program.h"
 #include "collector/launch/program_environment.h"
 #include "collector/launch/record.h"
-#include "collector/profile/reader.h"
-#include "collector/views/summary.h"
 
 namespace prof::cli {
 namespace {
@@ -15,10 +14,7 @@ constexpr int kTimedOutExitCode = 124;  // as timeout(1)
 // the exit status.
 void summarize(const launch::RecordOutcome& outcome, bool quiet) {
   try {
-    if (outcome.readable && !quiet) {
-      write_fully(STDERR_FILENO, views::summary_text(read_profile(outcome.output), outcome.output,
-                                                     Terminal::of(STDERR_FILENO)));
-    }
+    if (!quiet) write_fully(STDERR_FILENO, summary_of(outcome.kept, Terminal::of(STDERR_FILENO)));
     for (const std::string& line : outcome.unwind_check) print_notice(line);
   } catch (const std::exception& error) {
     print_notice(cause_of(error));
@@ -38,7 +34,16 @@ int record_command(CLI::App& app, const Arguments& arguments) {
     return [&limit](const std::string& text) { limit = launch::parse_positive_duration(text); };
   };
   add_output(app, "-o,--output", "FILE", settings.output,
-             "Where to write the profile (default: PROGRAM.PID.prof)");
+             "Where to write the profile, or a folder for it (default: PROGRAM.PID.prof)");
+  add_parsed(
+      app, "--rotate", "TIME",
+      [&](const std::string& text) { settings.folder.rotation = launch::parse_rotation(text); },
+      "Begin a new file in the folder this often");
+  add_parsed(
+      app, "--keep", "N",
+      [&](const std::string& text) { settings.folder.keep = launch::parse_kept_files(text); },
+      "Leave only this many of the program's finished files in the folder");
+  app.add_flag("--idle", settings.idle, "Sample only on request, as by prof capture and prof top");
   add_parsed(app, "-F,--frequency", "HZ", store_frequency,
              "Samples for each second of CPU time, from 1 to 10000 (default: 997)");
   add_choice(app, "--clock", {"auto", "timer"}, clock,

@@ -75,7 +75,8 @@ bool has_signal(const SignalQueue& signals) {
 }
 
 void record_until_all_have_ended(recording::Session& session, pid_t pid, const ProcessWatch& first,
-                                 const SignalQueue& signals, Timeout& timeout) {
+                                 const SignalQueue& signals, Timeout& timeout,
+                                 const FirstStderr& first_stderr) {
   const capture::Capture& capture = session.capture();
   LateVariableCheck late_variables;
   bool published = false;
@@ -85,6 +86,7 @@ void record_until_all_have_ended(recording::Session& session, pid_t pid, const P
     const bool first_ended = first.ended();
     session.drain();
     late_variables.run(session);
+    if (const auto notice = session.storage().take_notice()) first_stderr.write(notice_line(*notice));
     if (timeout.has_struck() || (!first_ended && !capture.first_process_waits())) timeout.enforce(true);
     if (departures != capture.first_process_departures()) {
       departures = capture.first_process_departures();
@@ -121,7 +123,7 @@ void install_when_ended(recording::Destination& destination, const capture::Capt
 }  // namespace
 
 void collect_for(pid_t pid, const std::string& program,
-                 const std::function<std::string(const std::string&)>& summarize) {
+                 const std::function<std::string(const recording::Storage::Result&)>& summarize) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
     throw Error("collect is for libprof.so to run; try prof record");
   reserve_standard_descriptors();
@@ -130,12 +132,12 @@ void collect_for(pid_t pid, const std::string& program,
 
   LaunchSettings settings = settings_from_environment();
   settings.may_be_killed = true;
-  if (settings.output.empty()) settings.output = default_output_name(program, pid);
+  choose_output(settings, program, pid);
   capture::Listener listener;
   std::string answer = session_variable(listener, settings);
   for (const std::string& entry : runtime_variables(settings)) answer += '\0' + entry;
   std::error_code no_folder;
-  const std::string output = std::filesystem::absolute(settings.output, no_folder);
+  const std::filesystem::path first_folder = std::filesystem::current_path(no_folder);
   recording::Destination destination(settings.output);
   recording::Session session(std::move(listener), settings, destination, {pid, program});
   const ProcessWatch first(pid);
@@ -145,18 +147,20 @@ void collect_for(pid_t pid, const std::string& program,
   if (chdir("/") != 0 || !write_fully(kHandshakeFd, answer)) return;
   // After a failure only our exit closes it, so that the program waits until the cause has been printed.
   close(kHandshakeFd);
-  destination.begin();
+  session.storage().begin();
 
   Timeout timeout(settings.timeout, session,
                   {pid, [&](int signal) { first.send_signal(signal); },
                    [&](const std::string& text) { first_stderr.write(text); }});
-  session.attempt([&] { record_until_all_have_ended(session, pid, first, signals, timeout); });
+  session.attempt([&] { record_until_all_have_ended(session, pid, first, signals, timeout, first_stderr); });
   std::optional<std::string> failure;
   try {
     failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
     install_when_ended(destination, session.capture(), first, signals, timeout);
     session.remove_jit_files(session.capture().first_process_waits() ? pid : 0);
-    if (!settings.quiet && !failure && destination.is_regular_file()) first_stderr.write(summarize(output));
+    recording::Storage::Result kept = session.storage().result();
+    if (!kept.file.empty()) kept.file = first_folder / kept.file;
+    if (!settings.quiet && !failure) first_stderr.write(summarize(kept));
     for (const std::string& line : session.unwind_check_lines()) first_stderr.write(notice_line(line));
   } catch (const std::exception& error) {
     failure = cause_of(error);

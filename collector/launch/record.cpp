@@ -68,7 +68,7 @@ class Supervisor {
 
 RecordOutcome Supervisor::run() {
   program_.release();
-  destination_.begin();
+  session_.storage().begin();
   timeout_.start();
   while (!program_.poll_end()) step();
   outcome_.status = *program_.poll_end();
@@ -86,7 +86,10 @@ RecordOutcome Supervisor::run() {
 
 void Supervisor::drain() {
   session_.drain();
-  session_.attempt([this] { late_variables_.run(session_); });
+  session_.attempt([this] {
+    late_variables_.run(session_);
+    if (const auto notice = session_.storage().take_notice()) messages_.write(notice_line(*notice));
+  });
 }
 
 void Supervisor::step() {
@@ -144,7 +147,7 @@ void Supervisor::finish_recording() {
   recording_ = false;
   const auto failure = session_.finish([this] { return attend(); }, [this] { return is_hurried(); });
   if (failure) messages_.write(notice_line(*failure));
-  outcome_.readable = !failure && destination_.is_regular_file();
+  if (!failure) outcome_.kept = session_.storage().result();
   outcome_.unwind_check = session_.unwind_check_lines();
 }
 
@@ -152,7 +155,7 @@ void Supervisor::install_profile() {
   try {
     destination_.install();
   } catch (const Error& error) {
-    outcome_.readable = false;
+    outcome_.kept = {};
     messages_.write(notice_line(error.what()));
   }
 }
@@ -181,7 +184,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
       program_environment(library, session_variable(listener, settings), runtime_variables(settings)));
   SignalRelay signals(program);
   prepare_to_collect();
-  if (settings.output.empty()) settings.output = default_output_name(path, program.pid());
+  choose_output(settings, path, program.pid());
   recording::Destination destination(settings.output);
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO});
   recording::Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle},
@@ -190,9 +193,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
     program.adopt_orphans();
     trial->await_start(program.pid());
   }
-  RecordOutcome outcome = Supervisor(program, signals, session, destination, settings.timeout).run();
-  outcome.output = std::move(settings.output);
-  return outcome;
+  return Supervisor(program, signals, session, destination, settings.timeout).run();
 }
 
 }  // namespace prof::launch

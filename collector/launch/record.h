@@ -11,9 +11,8 @@ namespace prof::launch {
 struct RecordOutcome {
   int status = 0;  // the program's, as from wait
   bool timed_out = false;
-  std::string output;
-  bool readable = false;        // the output is a file, and was written whole
-  bool stderr_stalled = false;  // it is not being read, and a timeout or a signal forbids waiting
+  recording::Storage::Result kept;  // empty unless it was written whole
+  bool stderr_stalled = false;      // it is not being read, and a timeout or a signal forbids waiting
   std::vector<std::string> unwind_check;
 };
 

@@ -21,8 +21,6 @@ namespace {
 
 // Here the signals alone take about a tenth of a thread's time.
 constexpr uint32_t kMaxFrequencyHz = 10'000;
-// Leaves room for the rest within the 255 bytes of a file name.
-constexpr size_t kMaxProgramNameBytes = 200;
 
 bool parse_switch(std::string_view text) {
   if (text != "0" && text != "1") throw Error(fmt::format("'{}' is neither 0 nor 1", text));
@@ -49,8 +47,15 @@ using Variable = SettingVariable;
 
 constexpr std::string_view kVariablePrefix = "PROF_";
 
-const std::array<Variable, 14> kVariables = {{
-    {"PROF_OUTPUT", "-o", "The file to write", [](auto& to, const char* text) { to.output = text; }},
+const std::array<Variable, 17> kVariables = {{
+    {"PROF_OUTPUT", "-o", "The file to write, or a folder",
+     [](auto& to, const char* text) { to.output = text; }},
+    {"PROF_ROTATE", "--rotate", "Begin a new file in the folder this often",
+     [](auto& to, const char* text) { to.folder.rotation = parse_rotation(text); }},
+    {"PROF_KEEP", "--keep", "Leave only this many of the program's files in the folder",
+     [](auto& to, const char* text) { to.folder.keep = parse_kept_files(text); }},
+    {"PROF_IDLE", "--idle", "1 samples only on request, as by prof capture",
+     [](auto& to, const char* text) { to.idle = parse_switch(text); }},
     {"PROF_FREQUENCY", "-F", "Samples for each second of CPU time",
      [](auto& to, const char* text) { to.frequency_hz = parse_frequency(text); }},
     {"PROF_CLOCK", "--clock", "auto or timer",
@@ -152,9 +157,17 @@ std::vector<std::string> variables_set_later(std::string_view environment) {
 
 }  // namespace
 
-std::string default_output_name(std::string_view program, pid_t pid) {
-  const std::string_view name = base_name(program).substr(0, kMaxProgramNameBytes);
-  return fmt::format("{}.{}.prof", name.empty() ? "program" : name, pid);
+void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid) {
+  std::string& output = settings.output;
+  settings.outlives_file = settings.outlives_file || settings.idle;
+  const bool needs_folder = settings.folder.rotation || settings.folder.keep != 0;
+  if (recording::names_folder(output) || needs_folder) {
+    if (!recording::names_folder(output) && (output.ends_with(".prof") || output == "-"))
+      throw Error(fmt::format("rotating and keeping files needs a folder for the output, not {}", output));
+    settings.folder.path = output.empty() ? "." : std::exchange(output, "");
+  } else if (output.empty() && !settings.outlives_file) {
+    output = recording::profile_name(program, pid);
+  }
 }
 
 uint32_t parse_frequency(std::string_view text) {
@@ -169,6 +182,20 @@ std::chrono::nanoseconds parse_positive_duration(std::string_view text) {
   const std::chrono::nanoseconds duration = parse_duration(text);
   if (duration.count() <= 0) throw Error(fmt::format("'{}' is not a time greater than zero", text));
   return duration;
+}
+
+std::chrono::nanoseconds parse_rotation(std::string_view text) {
+  const std::chrono::nanoseconds period = parse_duration(text);
+  if (period < recording::kShortestRotation)
+    throw Error(fmt::format("'{}' is shorter than {} ms", text, recording::kShortestRotation.count()));
+  return period;
+}
+
+uint32_t parse_kept_files(std::string_view text) {
+  uint32_t count = 0;
+  if (!parse_number(text, count) || count == 0)
+    throw Error(fmt::format("'{}' is not a number of files, 1 or more", text));
+  return count;
 }
 
 void check_debug_directory(const std::string& path) {

@@ -16,7 +16,7 @@
 namespace prof::launch {
 
 struct LaunchSettings : recording::RecordSettings {
-  std::string output;  // empty for default_output_name
+  std::string output;  // as the user gave it, until choose_output()
   bool restore_preload = false;
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;  // no summary
@@ -31,12 +31,15 @@ struct SettingVariable {
 
 std::span<const SettingVariable> setting_variables();
 
-// "app.1234.prof"
-std::string default_output_name(std::string_view program, pid_t pid);
+// Leaves in `output` the file to write, if any, and in `folder.path` the folder, if any. A recording that
+// outlives its file has neither unless the user named one. Throws Error.
+void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid);
 
 // These throw Error.
 uint32_t parse_frequency(std::string_view text);
 std::chrono::nanoseconds parse_positive_duration(std::string_view text);
+std::chrono::nanoseconds parse_rotation(std::string_view text);
+uint32_t parse_kept_files(std::string_view text);
 void check_debug_directory(const std::string& path);
 
 // A recording goes on without the folder, since the program may yet make it.

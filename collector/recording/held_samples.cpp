@@ -77,4 +77,8 @@ void HeldSamples::write_all(RowQueue& rows, int64_t paid_ahead_ns) {
   weight_ns_ = 0;
 }
 
+void HeldSamples::forget_stacks() {
+  for (auto& [cost_class, thinned] : thinned_) thinned.stack = kNone;
+}
+
 }  // namespace prof::recording

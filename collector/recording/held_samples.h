@@ -22,6 +22,8 @@ class HeldSamples {
   void write_settled(RowQueue& rows, int64_t paid_ahead_ns);
   // The thread may never be heard of again, so `paid_ahead_ns` is taken back now. Its next sample gets that.
   void write_all(RowQueue& rows, int64_t paid_ahead_ns = 0);
+  // After write_all(), when stack ids lose their meaning.
+  void forget_stacks();
 
  private:
   void hold(const Sample& sample);

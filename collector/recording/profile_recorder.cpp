@@ -6,7 +6,6 @@
 
 #include "collector/base/overloaded.h"
 #include "collector/base/text.h"
-#include "collector/base/units.h"
 
 namespace prof::recording {
 namespace {
@@ -33,6 +32,7 @@ unwinding::Snapshot snapshot_of(const capture::CapturedSample& sample, uint64_t 
 // For a Process or a Thread.
 template <class Row>
 void ProfileRecorder::put(uint32_t id, Row row) {
+  if (is_idle_) return;
   row.start_ns = window_.profile_time(row.start_ns);
   row.end_ns = window_.profile_time(row.end_ns);
   rows_.put(id, std::move(row));
@@ -50,6 +50,7 @@ void ProfileRecorder::record(capture::Event& event) {
                    if (event.process == 0) first_command_ = started.process.arguments;
                    put(event.process, std::move(started.process));
                  },
+                 [&](capture::ProcessRetitled& retitled) { put(event.process, std::move(retitled.process)); },
                  [&](capture::ProcessEnded& ended) {
                    stacks_.end_process(event.process);
                    put(event.process, std::move(ended.process));
@@ -76,7 +77,7 @@ void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) 
   put(id, std::move(started.thread));
   if (started.start_up_cpu_ns <= 0 || !window_.holds(start_ns)) return;
   rows_.append(Sample{window_.profile_time(start_ns), started.start_up_cpu_ns, id,
-                        stacks_.extend(kNone, Marker::process_start)});
+                      stacks_.extend(kNone, Marker::process_start)});
 }
 
 void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
@@ -89,12 +90,37 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   threads_.erase(id);
 }
 
-void ProfileRecorder::write_so_far(int64_t now_ns) {
-  for (const capture::CapturedThread* thread : capture_.threads()) {
-    threads_.at(thread->id).held.write_all(rows_, thread->weigher.paid_ahead_ns());
-    put(thread->id, thread->describe(now_ns));
-    if (thread->claim.tid == thread->claim.pid) put(thread->process.id, thread->process.describe(now_ns));
+void ProfileRecorder::write_so_far(int64_t now_ns, Threads which) {
+  const auto is_wanted = [&](const capture::CapturedThread* thread) {
+    return which == Threads::all || threads_.at(thread->id).is_active;
+  };
+  std::vector<const capture::CapturedProcess*> processes = capture_.processes();
+  std::ranges::sort(processes, {}, &capture::CapturedProcess::id);  // a parent comes before its children
+  for (const capture::CapturedProcess* process : processes) {
+    if (std::ranges::any_of(process->threads, is_wanted)) put(process->id, process->describe(now_ns));
   }
+  for (const capture::CapturedThread* thread : capture_.threads()) {
+    if (!is_wanted(thread)) continue;
+    ThreadState& state = threads_.at(thread->id);
+    state.is_active = false;
+    state.held.write_all(rows_, thread->weigher.paid_ahead_ns());
+    put(thread->id, thread->describe(now_ns));
+  }
+}
+
+void ProfileRecorder::begin_generation(int64_t now_ns, bool sampled) {
+  const bool was_idle = std::exchange(is_idle_, !sampled);
+  // Nothing wakes a recording during its delay.
+  if (is_idle_ || was_idle) window_.from_ns = is_idle_ ? INT64_MAX : now_ns;
+  for (auto& [id, state] : threads_) {
+    state.memo.nodes.clear();
+    state.latest = {};
+    if (is_idle_) state.held = {};
+    state.held.forget_stacks();
+  }
+  label_sets_ = {};
+  forgotten_label_sets_ = 0;
+  write_so_far(now_ns, Threads::all);
 }
 
 void ProfileRecorder::record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge) {
@@ -137,6 +163,7 @@ void ProfileRecorder::record(const capture::CapturedSample& sample) {
   }
 
   ++samples_;
+  state.is_active = true;
   LatestSample& latest = state.latest;
   latest.stack = unwind_sample(sample, state);
   if (sample.labels != latest.label_bytes) {
@@ -183,18 +210,14 @@ StackId ProfileRecorder::stack_of(const capture::CapturedProcess& process,
   return stacks_.finish(process, snapshot, time_ns, memo);
 }
 
-void ProfileRecorder::add_to(Summary& summary) const {
-  constexpr uint64_t kSamplesPerNotablyThinned = 20;
+void ProfileRecorder::add_to(Totals& totals) const {
+  Summary& summary = totals.summary;
   if (summary.command.empty()) summary.command = first_command_;
   summary.truncated = truncated_;
   for (const auto& [cause, count] : gaps_) summary.counters["stacks with a gap: " + cause] = count;
-  if (thinned_ != 0) summary.counters["samples left out because the stack was costly to copy"] = thinned_;
-  if (thinned_ * kSamplesPerNotablyThinned > samples_) {
-    summary.warnings.push_back(
-        fmt::format("deep stacks got fewer samples, to keep copying under 5% of a thread's time: {} of {} "
-                    "were left out, the last in thread {}, and their weight went to the others of that depth",
-                    format_count(thinned_), format_count(thinned_ + samples_), thinned_thread_));
-  }
+  if (thinned_ != 0) summary.counters[kThinnedCounter] = thinned_;
+  totals.samples = samples_;
+  totals.thinned_thread = thinned_thread_;
 }
 
 LabelSetId ProfileRecorder::intern_labels(std::string_view bytes) {

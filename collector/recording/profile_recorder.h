@@ -15,6 +15,7 @@
 #include "collector/recording/held_samples.h"
 #include "collector/recording/outline_tracker.h"
 #include "collector/recording/stack_builder.h"
+#include "collector/recording/totals.h"
 
 namespace prof::recording {
 
@@ -38,8 +39,7 @@ struct LatestSample {
 // Turns a Capture's events and samples into the rows of a profile.
 class ProfileRecorder {
  public:
-  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, RowQueue& rows,
-                  RecordingWindow window)
+  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, RowQueue& rows, RecordingWindow window)
       : capture_(capture), stacks_(stacks), rows_(rows), window_(window) {}
 
   // `observer` sees every event before it is recorded.
@@ -48,8 +48,12 @@ class ProfileRecorder {
   void record(capture::Events events);
   void record(const capture::CapturedSample& sample);
   // Writes the samples that are held back, and the rows of threads and processes as if they ended at
-  // `now_ns`.
-  void write_so_far(int64_t now_ns);
+  // `now_ns`. The active ones are those that have had a sample since the last call.
+  enum class Threads : uint8_t { all, active };
+  void write_so_far(int64_t now_ns, Threads which);
+  // After write_so_far() for all: forgets the last generation's ids. Unless the new one is `sampled`, it gets
+  // no rows.
+  void begin_generation(int64_t now_ns, bool sampled);
 
   // Unwinds with the mappings of `time_ns`. It may record further events, but none that ends anything.
   StackId stack_of(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
@@ -60,7 +64,7 @@ class ProfileRecorder {
   const LatestSample& latest_sample(ThreadId thread) const { return threads_.at(thread).latest; }
   const RecordingWindow& window() const { return window_; }
   // Adds what was truncated and thinned, and the first process's command if the summary has none.
-  void add_to(Summary& summary) const;
+  void add_to(Totals& totals) const;
 
  private:
   struct ThreadState {
@@ -70,6 +74,7 @@ class ProfileRecorder {
     ForeignStackGuide foreign_stacks;
     HeldSamples held;
     LatestSample latest;
+    bool is_active = false;
     std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
   };
 
@@ -86,6 +91,7 @@ class ProfileRecorder {
   StackBuilder& stacks_;
   RowQueue& rows_;
   RecordingWindow window_;
+  bool is_idle_ = false;
   std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;
   unwinding::Unwinder outline_unwinder_;

@@ -1,20 +1,23 @@
+// The steps of a recording. Its generations and requests are in session_generations.cpp, and what it adds up
+// to is in session_totals.cpp.
 #include "collector/recording/session.h"
 
 #include <fmt/format.h>
 #include <poll.h>
 
 #include <array>
+#include <random>
 
 #include "collector/base/clock.h"
 #include "collector/base/error.h"
 #include "collector/base/shortage.h"
-#include "collector/recording/waiting/dump.h"
 
 namespace prof::recording {
 namespace {
 
-// A killed collector loses this much. A shorter interval would add chunks, and their overhead, to the file.
-constexpr int64_t kFlushIntervalNs = kSecondNs;
+// With the waits for a drain and for names, a killed collector loses under a second. A shorter interval would
+// add chunks, and their overhead, to the file.
+constexpr int64_t kFlushIntervalNs = 750 * kMillisecondNs;
 // How often unmapped files are closed. A deleted library stays open for up to two such intervals.
 constexpr int64_t kSweepIntervalNs = 30 * kMillisecondNs;
 
@@ -28,37 +31,38 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
   return window;
 }
 
+uint64_t new_recording_id() {
+  std::random_device source;
+  return std::uniform_int_distribution<uint64_t>(1)(source);
+}
+
 }  // namespace
 
 Session::Session(capture::Listener listener, const RecordSettings& settings, Destination& destination,
                  capture::FirstProcess first, std::vector<std::string> command)
     : settings_(settings),
-      destination_(destination),
       command_(std::move(command)),
-      first_pid_(first.pid),
       window_(window_from_now(settings)),
       start_unix_ns_(read_clock_ns(CLOCK_REALTIME)),
-      writer_(destination.take_file(), ProfileWriter::SlowReader::buffer),
-      symbolizer_(writer_, settings.symbols),
-      stacks_(writer_, symbolizer_, settings.check_unwinding),
+      recording_id_(new_recording_id()),
+      storage_(destination, settings, first),
+      control_(listener.session().name),
+      symbolizer_(names_, settings.symbols),
+      stacks_(rows_, symbolizer_, settings.check_unwinding),
       capture_(std::move(listener), capture::SamplingRate::on_this_machine(settings.frequency_hz),
                settings.task_clock, std::move(first)),
-      recorder_(capture_, stacks_, writer_, window_),
+      recorder_(capture_, stacks_, rows_, window_),
       runtimes_(settings.jit),
-      dumps_(capture_.session().name),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),
-      next_flush_ns_(window_.origin_ns + flush_interval_ns()) {
+      next_flush_ns_(window_.origin_ns + flush_interval_ns()),
+      is_delayed_(window_.from_ns != 0) {
   recorder_.observe([this](const capture::Event& event) { runtimes_.follow(event); });
-  MetricId id = 0;
-  for (const Metric& metric : time_metrics(settings.wall)) writer_.put(id++, metric);
-  if (window_.from_ns == 0) cpu_before_window_ns_ = 0;
-  if (settings.wall) waits_.emplace(capture_, recorder_, stacks_, writer_);
-  writer_.set_summary(summarize());
-  writer_.flush();
-  writer_.follow(first_pid_);
-  if (const auto cause = writer_.error())
-    throw Error(fmt::format("cannot write {}: {}", destination.name(), *cause));
+  if (std::optional<Subscription> own = storage_.subscription()) schedule_.add(std::move(*own));
+  begin_generation(!settings.idle, take_reading());
+  if (first_reading_) first_reading_.emplace();  // what came before the session counts too
+  output_.write_now(Sink::Stage::growing, Sink::Stage::growing);
+  if (const auto failure = storage_.failure()) throw Error(*failure);
 }
 
 void Session::fail(const std::exception& failure) noexcept {
@@ -75,18 +79,19 @@ bool Session::wait(int first_fd, int second_fd) {
 }
 
 bool Session::sleep_until_due(int first_fd, int second_fd) {
+  const int64_t boundary_ns = window_.origin_ns + std::min(schedule_.next_boundary_ns(), INT64_MAX / 2);
   const int64_t due_ns =
-      std::min(capture_.next_drain_ns(), cpu_before_window_ns_ ? window_.until_ns : window_.from_ns);
+      std::min({capture_.next_drain_ns(), is_delayed_ ? window_.from_ns : window_.until_ns, boundary_ns});
   std::array<pollfd, 4> sources{{{capture_.wake_descriptor(), POLLIN, 0},
                                  {first_fd, POLLIN, 0},
                                  {second_fd, POLLIN, 0},
-                                 {dumps_.descriptor(), POLLIN, 0}}};
+                                 {control_.descriptor(), POLLIN, 0}}};
   for (int64_t wake_ns = INT64_MIN; wake_ns < due_ns;) {
     wake_ns = waits_ ? std::min(waits_->poll(monotonic_now_ns()), due_ns) : due_ns;
     const timespec timeout{0, std::max<int64_t>(0, wake_ns - monotonic_now_ns())};
     if (ppoll(sources.data(), sources.size(), &timeout, nullptr) != 0) break;
   }
-  dump_requested_ = sources.back().revents != 0;
+  has_requests_ = sources.back().revents != 0;
   if (sources[0].revents != 0) capture_.note_wake();
   return sources[1].revents != 0;
 }
@@ -107,21 +112,19 @@ void Session::read_rings() {
 }
 
 void Session::do_periodic_work() {
-  if (!cpu_before_window_ns_ && drained_ns_ >= window_.from_ns) {
-    cpu_before_window_ns_ = capture_.measure_cpu_ns();
-    unsampled_before_window_ = capture_.reconciler().unsampled();
+  if (is_delayed_ && drained_ns_ >= window_.from_ns) {
+    is_delayed_ = false;
+    if (!capture_.is_idle()) first_reading_.emplace(take_reading()).totals.summary.unprofiled.clear();
   }
   if (drained_ns_ >= window_.until_ns) over_ = true;
+  if (std::exchange(has_requests_, false)) serve_requests();
+  if (!over_ && (drained_ns_ - window_.origin_ns >= schedule_.next_boundary_ns() || is_generation_full()))
+    change_generation();
   if (drained_ns_ >= next_flush_ns_) flush();
   if (drained_ns_ - swept_ns_ >= kSweepIntervalNs)
     stacks_.forget_old_mappings(std::exchange(swept_ns_, drained_ns_), capture_.possible_fork_parents());
   runtimes_.tend(capture_, symbolizer_);
-  if (std::exchange(dump_requested_, false)) dumps_.serve([this] { return dump_with_names(); });
-}
-
-std::string Session::dump_with_names() {
-  runtimes_.fetch_maps(capture_, [this] { read_rings(); });
-  return dump_threads(capture_, recorder_, stacks_, symbolizer_);
+  if (storage_.ends_recording()) over_ = true;
 }
 
 std::string Session::dump() {
@@ -139,17 +142,31 @@ int64_t Session::flush_interval_ns() const {
 
 void Session::flush() {
   next_flush_ns_ = drained_ns_ + flush_interval_ns();
-  recorder_.record(capture_.find_renamed_threads());
+  if (capture_.is_idle()) return;
   for (const capture::CapturedProcess* process : capture_.processes()) stacks_.look_for_jitdump(*process);
-  // Write no summary if nothing was read, so that the file of an idle daemon does not grow.
+  recorder_.record(capture_.find_renamed_threads());
+  // Send no totals if nothing was read, so that the file of a daemon that sleeps does not grow.
   const bool changed = std::exchange(changed_, false);
-  if (!published_) {
-    if (changed) writer_.set_summary(summarize());
-    writer_.flush();
-  } else if (changed) {
-    complete_file([] { return false; });
-  }
-  if (writer_.error()) over_ = true;
+  if (changed && published_) write_so_far(ProfileRecorder::Threads::active);
+  if (changed) send_rows(rows_.take(), take_reading());
+  symbolizer_.afterwards(
+      [this, generation = generation_] {
+        output_.add_names({generation, names_.take()});
+      },
+      changed ? symbols::Symbolizer::Urgency::now : symbols::Symbolizer::Urgency::batched);
+}
+
+void Session::send_rows(Chunk rows, const Reading& reading) {
+  // The history keeps the totals too, in about the space of this many samples.
+  constexpr size_t kRowsForTotals = 256;
+  rows_in_generation_ += kRowsForTotals + rows.samples.size() + rows.spans.size() + rows.threads.size() +
+                         rows.processes.size() + rows.label_sets.size();
+  output_.add_activity({generation_, std::move(rows), totals_of_generation(reading), boundary().time_ns});
+}
+
+void Session::write_so_far(ProfileRecorder::Threads which) {
+  recorder_.write_so_far(drained_ns_, which);
+  if (waits_) waits_->write_so_far(drained_ns_);
 }
 
 symbols::Symbolizer::Progress Session::symbolizer_progress(const Impatience& impatient, Progress& display) {
@@ -161,121 +178,62 @@ symbols::Symbolizer::Progress Session::symbolizer_progress(const Impatience& imp
 }
 
 void Session::publish(const Impatience& impatient) {
-  if (!broken_) attempt([&] { complete_file(impatient); });
+  if (!broken_) attempt([&] { complete_file(impatient, Sink::Stage::complete); });
+  published_ = true;
 }
 
 void Session::checkpoint(const Impatience& impatient) {
-  publish(impatient);
-  published_ = false;
-  writer_.follow(first_pid_);
-  next_flush_ns_ = monotonic_now_ns() + flush_interval_ns();
+  if (!broken_) attempt([&] { complete_file(impatient, Sink::Stage::growing); });
+  storage_.follow_first_process();
 }
 
-void Session::complete_file(const Impatience& impatient) {
-  recorder_.record(capture_.find_renamed_threads());
-  recorder_.write_so_far(drained_ns_);
-  if (waits_) waits_->write_so_far(drained_ns_);
+void Session::complete_file(const Impatience& impatient, Sink::Stage later_stage) {
+  write_so_far(ProfileRecorder::Threads::all);
+  changed_ = true;
+  flush();
   Progress display("symbolizing");
-  symbolizer_.catch_up(symbolizer_progress(impatient, display));
-  writer_.set_summary(summarize());
-  writer_.publish();
-  next_flush_ns_ = monotonic_now_ns() + kFlushIntervalNs;
-  if (writer_.error()) {
-    over_ = true;
-    return;
-  }
-  destination_.commit();
-  destination_.install();
-  if (!std::exchange(published_, true)) capture_.announce_complete_file();
+  const auto progress = symbolizer_progress(impatient, display);
+  symbolizer_.catch_up([&](size_t named, size_t total) {
+    read_rings();
+    return progress(named, total);
+  });
+  output_.write_now(Sink::Stage::complete, later_stage);
+  next_flush_ns_ = monotonic_now_ns() + flush_interval_ns();
+  over_ = over_ || storage_.ends_recording();
+  if (over_) return;
+  storage_.commit();
+  capture_.announce_complete_file();
 }
 
 std::optional<std::string> Session::finish(const Impatience& impatient, const Impatience& hurried) {
-  writer_.expect_end();
+  storage_.expect_end();
   drained_ns_ = monotonic_now_ns();
   spare_memory_.reset();
   // Each step is worth trying, whatever became of those before it.
   if (!broken_) attempt([this] { end_threads(); });
   capture_.stop_listening();
+  std::vector<std::string> name_warnings;
   attempt([&] {
     Progress display("symbolizing");
-    for (std::string& line : symbolizer_.finish(symbolizer_progress(impatient, display)))
-      warn(std::move(line));
+    name_warnings = symbolizer_.finish(symbolizer_progress(impatient, display));
   });
-  attempt([this] { writer_.set_summary(summarize()); });
-  attempt([&] { writer_.finish(hurried); });
-
-  std::string failure;
-  if (const auto cause = writer_.error()) {
-    failure = fmt::format("cannot write {}: {}", destination_.name(), *cause);
-  } else if (broken_) {
-    failure = fmt::format("the recording stopped early: {}", break_cause_.data());
-  } else {
-    destination_.commit();
-    return std::nullopt;
-  }
-  const std::string kept = destination_.salvage();
-  return destination_.is_regular_file() ? fmt::format("{}; what was written is in {}", failure, kept)
-                                        : failure;
+  attempt([this] { send_rows(rows_.take(), take_reading()); });
+  attempt([&] { output_.add_last_names({generation_, names_.take()}, std::move(name_warnings)); });
+  schedule_.clear();
+  output_.stop();
+  std::optional<std::string> failure;
+  if (broken_) failure = fmt::format("the recording stopped early: {}", break_cause_.data());
+  failure = storage_.finish(hurried, std::move(failure));
+  control_.close();
+  return failure;
 }
 
 void Session::end_threads() {
-  runtimes_.fetch_maps(capture_, [this] { read_rings(); });
+  if (!capture_.is_idle()) runtimes_.fetch_maps(capture_, [this] { read_rings(); });
   recorder_.record(capture_.find_renamed_threads());
   capture_.prepare_last_drain();
   read_rings();
   write_exit_time();
-}
-
-// The kernel tears a process down after its last record, which takes a sixth of the CPU time of one that runs
-// for 4 ms. What wait4 counts beyond the processes' clocks is the sum of that, if no other time is missing.
-// Whose it was is unknown, so it goes to the first thread.
-void Session::write_exit_time() {
-  constexpr uint64_t kExitsThatMatter = 10;
-  if (capture_.count_measured_exits() < kExitsThatMatter) return;
-  const int64_t exits_ns = recorded_cpu_ns() - capture_.measure_cpu_ns();
-  if (exits_ns <= 0 || window_.from_ns != 0) return;
-  writer_.append(Sample{window_.profile_time(drained_ns_), exits_ns, 0,
-                        stacks_.extend(kNone, Marker::process_exit), kNone, SampleState::kernel});
-}
-
-int64_t Session::recorded_cpu_ns() {
-  const int64_t measured_ns = capture_.measure_cpu_ns();
-  if (!cpu_before_window_ns_) return 0;
-  // Only wait4 counts a process's teardown, a killed process's last time, and unprofiled programs.
-  const int64_t reaped_ns = window_.from_ns == 0 ? reaped_cpu_ns_ - capture_.paused_cpu_ns() : 0;
-  return std::max({measured_ns - *cpu_before_window_ns_, reaped_ns, int64_t{0}});
-}
-
-Summary Session::summarize() {
-  capture::UnsampledTime unsampled =
-      cpu_before_window_ns_ ? capture_.reconciler().unsampled() : capture::UnsampledTime();
-  unsampled.subtract(unsampled_before_window_);
-  Summary summary{.command = command_,
-                  .frequency_hz = settings_.frequency_hz,
-                  .wall = waits_.has_value(),
-                  .start_unix_ns = start_unix_ns_,
-                  .duration_ns = window_.profile_time(drained_ns_),
-                  .cpu_ns = recorded_cpu_ns(),
-                  .collector_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-                  .unsampled = unsampled.entries(),
-                  .warnings = warnings_,
-                  .timed_out = timed_out_,
-                  .timer_asked = !settings_.task_clock,
-                  .jit = settings_.jit};
-  capture_.add_to(summary);
-  recorder_.add_to(summary);
-  if (broken_)
-    summary.warnings.push_back(fmt::format("the recording stopped early: {}", break_cause_.data()));
-  for (std::string& line : shortage_warnings()) summary.warnings.push_back(std::move(line));
-  if (const uint64_t count = shortage_count()) summary.counters[kShortageCounter] = count;
-  if (waits_) waits_->add_to(summary);
-  if (!cpu_before_window_ns_)
-    summary.warnings.emplace_back("the recording ended before its delay had passed");
-  if (const unwinding::UnwindChecker* checker = stacks_.checker()) {
-    summary.counters["stacks checked against other unwinders"] = checker->report().samples;
-    summary.counters["stacks that the check found suspect"] = checker->report().suspect;
-  }
-  return summary;
 }
 
 std::vector<std::string> Session::unwind_check_lines() const {

@@ -11,17 +11,17 @@
 
 #include "collector/base/progress.h"
 #include "collector/capture/capture.h"
-#include "collector/profile/writer.h"
-#include "collector/recording/destination.h"
+#include "collector/recording/control/server.h"
 #include "collector/recording/jit_runtimes.h"
+#include "collector/recording/output/segment_schedule.h"
+#include "collector/recording/output/storage.h"
 #include "collector/recording/profile_recorder.h"
 #include "collector/recording/settings.h"
-#include "collector/recording/waiting/dump_channel.h"
 #include "collector/recording/waiting/wait_recorder.h"
 
 namespace prof::recording {
 
-// One recording, from the rings to the file. Its clock starts when it is made. An exception in any of its
+// One recording, from the rings to its segments. Its clock starts when it is made. An exception in any of its
 // steps ends the recording early, and finish() tells of it.
 class Session {
  public:
@@ -36,7 +36,7 @@ class Session {
   // Sleeps until the next drain is due, or one of the descriptors is readable. Negative ones are ignored.
   // True if the first is readable.
   bool wait(int first_fd, int second_fd = -1);
-  // Reads the rings, and about once a second writes to the file.
+  // Reads the rings, serves requests, and more than once a second hands the new rows to the output thread.
   void drain();
   // The present stack of every thread that the last drain knew.
   std::string dump();
@@ -55,6 +55,7 @@ class Session {
   // The duration has passed or the recording has failed, so there is no point in going on.
   bool is_over() const { return over_; }
   const capture::Capture& capture() const { return capture_; }
+  Storage& storage() { return storage_; }
   void note_timeout() { timed_out_ = true; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
   // What wait4 gave for the first process and those that were waited for below it.
@@ -80,42 +81,68 @@ class Session {
   // written to, so it is not resident.
   using SpareMemory = std::array<char, size_t{4} << 20>;
 
+  // The counts of the whole recording so far, of which a generation has the growth.
+  struct Reading {
+    Totals totals;
+    capture::UnsampledTime unsampled;
+  };
+
   void fail(const std::exception& failure) noexcept;
   bool sleep_until_due(int first_fd, int second_fd);
   void read_rings();
   void do_periodic_work();
   int64_t flush_interval_ns() const;
-  std::string dump_with_names();
   void flush();
-  void complete_file(const Impatience& impatient);
+  void send_rows(Chunk rows, const Reading& reading);
+  void write_so_far(ProfileRecorder::Threads which);
+  void complete_file(const Impatience& impatient, Sink::Stage later_stage);
   void end_threads();
-  Summary summarize();
-  int64_t recorded_cpu_ns();
   void write_exit_time();
   symbols::Symbolizer::Progress symbolizer_progress(const Impatience& impatient, Progress& display);
 
+  // In session_generations.cpp.
+  void serve_requests();
+  void subscribe(const std::shared_ptr<ControlClient>& client, SegmentRequest request);
+  std::string dump_with_names();
+  bool is_generation_full() const;
+  void change_generation();
+  void begin_generation(bool sampled, Reading reading);
+  SegmentSchedule::Boundary boundary();
+
+  // In session_totals.cpp.
+  Reading take_reading();
+  Totals totals_of_generation(const Reading& reading) const;
+  int64_t recorded_cpu_ns();
+
   RecordSettings settings_;
-  Destination& destination_;
   std::vector<std::string> command_;
-  pid_t first_pid_;
   RecordingWindow window_;
   int64_t start_unix_ns_;
-  ProfileWriter writer_;
+  uint64_t recording_id_;
+  Storage storage_;
+  ControlServer control_;
+  OutputThread output_;
+  SegmentSchedule schedule_{output_};
+  RowQueue rows_;   // of this thread
+  RowQueue names_;  // of the symbolizer's
   symbols::Symbolizer symbolizer_;
   StackBuilder stacks_;
   capture::Capture capture_;
   ProfileRecorder recorder_;
   JitRuntimes runtimes_;
-  DumpListener dumps_;
   std::optional<WaitRecorder> waits_;
+
+  Generation generation_ = 0;
+  uint64_t rows_in_generation_ = 0;
+  std::optional<Reading> first_reading_;  // of the generation; none while it is idle, or during the delay
+  int64_t maps_fetched_ns_ = 0;
 
   std::vector<std::string> warnings_;
   int64_t drained_ns_ = 0;
   int64_t swept_ns_ = 0;
   int64_t next_flush_ns_ = 0;
-  std::optional<int64_t> cpu_before_window_ns_;
-  capture::UnsampledTime unsampled_before_window_;
   int64_t reaped_cpu_ns_ = 0;
+  bool is_delayed_ = false;
   bool timed_out_ = false;
   bool changed_ = false;  // since the last flush
   bool published_ = false;
@@ -123,7 +150,7 @@ class Session {
   std::array<char, 256> break_cause_{};
   std::unique_ptr<SpareMemory> spare_memory_ = std::make_unique_for_overwrite<SpareMemory>();
   bool over_ = false;
-  bool dump_requested_ = false;
+  bool has_requests_ = false;
 };
 
 }  // namespace prof::recording

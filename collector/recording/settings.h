@@ -3,10 +3,20 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "collector/symbols/names.h"
 
 namespace prof::recording {
+
+inline constexpr std::chrono::milliseconds kShortestRotation{10};
+
+// For a recording whose segments go to a folder.
+struct FolderSettings {
+  std::string path;  // empty for any other
+  std::optional<std::chrono::nanoseconds> rotation;
+  uint32_t keep = 0;  // 0 for all
+};
 
 struct RecordSettings {
   uint32_t frequency_hz = 997;  // a prime, so that sampling is in step with few loops
@@ -15,6 +25,9 @@ struct RecordSettings {
   bool check_unwinding = false;
   bool jit = false;            // the runtimes were told to write perf maps
   bool may_be_killed = false;  // the collector may die with a container, so it writes sooner
+  bool idle = false;           // it samples only while a client asks
+  bool outlives_file = false;  // it goes on, for its clients, when its own file cannot be written
+  FolderSettings folder;
   std::chrono::nanoseconds delay{};
   std::optional<std::chrono::nanoseconds> duration;
   symbols::SymbolOptions symbols;

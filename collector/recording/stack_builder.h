@@ -61,6 +61,9 @@ class StackBuilder {
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
+  // Stack ids count from 0 again. Every StackMemo's nodes have to be cleared.
+  void begin_generation() { table_ = {}; }
+  size_t node_count() const { return table_.size(); }
   StackNode node(StackId stack) const { return table_[stack]; }
 
   // Looks for a jitdump, in a process that has run generated code.

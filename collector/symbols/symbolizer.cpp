@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <future>
 
 #include "collector/base/clock.h"
@@ -27,14 +26,6 @@ constexpr std::chrono::minutes kIdleInterval{1};
 // A std::function must be copyable, and a descriptor is not.
 std::shared_ptr<Descriptor> shared_descriptor(Descriptor file) {
   return std::make_shared<Descriptor>(std::move(file));
-}
-
-// The main thread takes all signals but those that a fault raises.
-void block_asynchronous_signals() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGBUS, SIGSEGV, SIGFPE, SIGILL}) sigdelset(&signals, fault);
-  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "preload/handler/machine.h"
 #include "preload/handler/stack_copy.h"
 #include "preload/handler/stack_outline.h"
+#include "preload/handler/timer.h"
 
 namespace prof {
 namespace {
@@ -171,16 +172,23 @@ void note_gap(ThreadState& thread, Gap cause, int64_t cpu_ns) {
 
 void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& interruption) {
   shared::ThreadSlot& slot = *thread.slot;
+  const shared::Sampling wanted = wanted_sampling(thread);
+  // The time since the last sample is then mostly idle time, which the collector takes off.
+  const bool wakes = thread.sampling.timer_setting != shared::Sampling::on;
+  if (wanted != thread.sampling.timer_setting && thread.sampling.timer_may_run) set_timer(thread, wanted);
+  if (wanted != shared::Sampling::on) return;
+  if (wakes) thread.sampling.ticks = read_tick_counts();
+
   const bool from_task_clock = interruption.from_task_clock();
   // The task clock samples user code more finely than the timer would.
-  const bool redundant =
-      !from_task_clock && !interruption.in_kernel() && slot.task_clock.load(std::memory_order_relaxed) != 0;
+  const bool redundant = !wakes && !from_task_clock && !interruption.in_kernel() &&
+                         slot.task_clock.load(std::memory_order_relaxed) != 0;
   if (redundant && interruption.is_prompt()) return;
 
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   const auto period_ns = static_cast<int64_t>(g_process.session.period_ns);
   const int64_t nominal_ns = from_task_clock ? period_ns : timer_step_ns();
-  const int64_t elapsed_ns = cpu_ns != 0 ? cpu_ns - thread.sampling.previous_cpu_ns : nominal_ns;
+  const int64_t elapsed_ns = cpu_ns != 0 && !wakes ? cpu_ns - thread.sampling.previous_cpu_ns : nominal_ns;
   const bool paused = g_process.paused.load(std::memory_order_relaxed) != 0;
   // Signals queue up behind a mask, and then all come at once.
   bool& blocked = thread.sampling.was_blocked;

@@ -60,6 +60,8 @@ struct TickCounts {
 // What starts afresh in the child of a fork.
 struct SamplingState {
   int timer = -1;
+  shared::Sampling timer_setting = shared::Sampling::on;
+  bool timer_may_run = false;   // only then does the handler set it
   int64_t previous_cpu_ns = 0;  // as the slot's accounted_cpu_ns, which other processes can write
   TickCounts ticks;             // at the last signal of the timer
   CopyBudget budgets[shared::kCostClasses];
@@ -88,6 +90,7 @@ struct ProcessState {
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
   std::atomic<bool> has_go;
+  std::atomic<bool> is_undumpable;  // by its own wish, so the collector may be unable to start task clocks
   std::atomic<bool> has_interrupted_calls;  // a handler of the program's has made one fail with EINTR
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool has_untried_filters;       // inherited ones, which might kill for any uncommon call

@@ -2,23 +2,13 @@
 
 #include "preload/handler/sample.h"
 #include "preload/handler/signal_state.h"
+#include "preload/handler/timer.h"
 #include "preload/process/log.h"
 
 namespace prof {
 namespace {
 
 using shared::Gap;
-
-timespec to_timespec(uint64_t ns) {
-  return {static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
-}
-
-// A thread that is shorter than the interval must have a fair chance of a sample.
-uint64_t random_phase_ns(const ThreadState& thread) {
-  constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-  const uint64_t mixed = (static_cast<uint64_t>(thread.slot->start_ns) + thread.slot->tid) * kGoldenRatio;
-  return 1 + (mixed >> 16) % g_process.session.timer_interval_ns;
-}
 
 bool create_timer(ThreadState& thread) {
   sigevent event{};
@@ -32,6 +22,12 @@ bool create_timer(ThreadState& thread) {
 bool has_timer(const ThreadState& thread) { return thread.slot != nullptr && thread.sampling.timer >= 0; }
 
 Gap stopped_by(const ThreadState& thread) { return thread.slot->stopped_by.load(std::memory_order_relaxed); }
+
+void let_timer_run(ThreadState& thread, bool may_run) {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread.sampling.timer_may_run = may_run;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
 
 // False if the collector is stopped or dead.
 bool await_end_of_task_clock(const shared::ThreadSlot& slot) {
@@ -55,6 +51,7 @@ void start_clocks(ThreadState& thread) {
 }
 
 void delete_timer(ThreadState& thread) {
+  let_timer_run(thread, false);
   if (thread.sampling.timer >= 0) sys(SYS_timer_delete, thread.sampling.timer);
   thread.sampling.timer = -1;
 }
@@ -62,16 +59,17 @@ void delete_timer(ThreadState& thread) {
 void suspend_clocks(ThreadState& thread) {
   if (!has_timer(thread)) return;
   const itimerspec off = {};
+  let_timer_run(thread, false);
   thread.slot->suspended.store(1);
   sys(SYS_timer_settime, thread.sampling.timer, 0, &off, nullptr);
 }
 
 void resume_clocks(ThreadState& thread) {
   if (!has_timer(thread) || stopped_by(thread) != Gap::none) return;
-  const itimerspec setting = {to_timespec(g_process.session.timer_interval_ns),
-                              to_timespec(random_phase_ns(thread))};
+  let_timer_run(thread, false);
   thread.slot->suspended.store(thread.sampling.timer_only ? 1 : 0);
-  sys(SYS_timer_settime, thread.sampling.timer, 0, &setting, nullptr);
+  set_timer(thread, wanted_sampling(thread));
+  let_timer_run(thread, true);
 }
 
 void stop_clocks(ThreadState& thread, Gap cause) {
@@ -91,7 +89,7 @@ void restart_timer(ThreadState& thread, Gap cause) {
 }
 
 void account_for_blocked_end(ThreadState& thread) {
-  if (!has_timer(thread)) return;
+  if (!has_timer(thread) || thread.sampling.timer_setting != shared::Sampling::on) return;
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (cpu_ns - thread.sampling.previous_cpu_ns > timer_step_ns() &&
       (change_mask(SIG_BLOCK, 0) & sample_bit()) != 0)

@@ -101,6 +101,13 @@ long set_dispatch(ThreadState& thread, const CallArguments& arguments, NextCall 
   return result;
 }
 
+void keep_timer_on_standby() {
+  if (!is_active() || in_borrowed_process()) return;
+  g_process.is_undumpable.store(true, std::memory_order_relaxed);
+  if (t_thread != nullptr && t_thread->sampling.timer_setting == shared::Sampling::off)
+    resume_clocks(*t_thread);
+}
+
 }  // namespace
 
 bool has_untried_filters() {
@@ -113,6 +120,8 @@ bool has_untried_filters() {
 long call_confining(long number, const CallArguments& arguments, NextCall call) {
   if (const sock_fprog* filter = filter_of(number, arguments))
     return install_filter(filter, number, arguments, call);
+  if (number == SYS_prctl && static_cast<int>(arguments[0]) == PR_SET_DUMPABLE && arguments[1] == 0)
+    keep_timer_on_standby();
   const bool dispatches =
       number == SYS_prctl && static_cast<int>(arguments[0]) == PR_SET_SYSCALL_USER_DISPATCH;
   if (dispatches && t_thread != nullptr && t_thread->slot != nullptr)

@@ -35,6 +35,15 @@ enum LinkFlags : uint32_t {
 inline constexpr int kGlibcSampleSignal = 32;
 inline constexpr int kMuslSampleSignal = 33;
 
+// What the collector wants of the threads' timers. Nothing outside a process can start those, and a signal
+// from outside would wake a sleeping thread. So each thread reads this whenever one of its clocks fires.
+enum class Sampling : uint32_t {
+  on,
+  standby,  // the timer fires seldom, and only to read this again
+  off,      // the timer is stopped, and the collector will start a task clock when it wants samples
+};
+inline constexpr uint64_t kStandbyIntervalNs = 20'000'000;
+
 enum class SlotState : uint32_t {
   claimed,  // not yet filled in, or free
   live,
@@ -81,6 +90,7 @@ struct alignas(256) ThreadSlot {
   std::atomic<uint32_t> in_exec;        // the process's memory may be another program's
   std::atomic<Gap> stopped_by;
   std::atomic<int32_t> signal;
+  std::atomic<uint32_t> dormant;          // its timer is not set for Sampling::on
   std::atomic<int64_t> accounted_cpu_ns;  // the thread's CPU time up to here is in a record or in gap_ns
   std::atomic<int64_t> gap_ns[kMeasuredGaps];
 
@@ -125,7 +135,8 @@ struct alignas(256) RegionHeader {
   // A bit for each slot in use. A thread sets one with acquire; this pairs with the collector's release
   // when it clears the bit, having drained and zeroed the slot of a thread that is gone.
   std::atomic<uint64_t> used[kMaxSlots / 64];
-  std::atomic<uint32_t> forks;  // the last process number given out
+  std::atomic<uint32_t> forks;     // the last process number given out
+  std::atomic<Sampling> sampling;  // orders nothing
 
   std::atomic<uint32_t> threads_without_ring;
   std::atomic<uint32_t> threads_without_timer;

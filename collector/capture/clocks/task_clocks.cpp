@@ -1,6 +1,10 @@
 #include "collector/capture/clocks/task_clocks.h"
 
+#include <linux/capability.h>
+#include <sys/syscall.h>
+
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "collector/base/clock.h"
@@ -36,6 +40,13 @@ constexpr int64_t kFirstSilenceCheckNs = 30'000'000;
 constexpr int64_t kSlowestSilenceCheckNs = 1'000'000'000;
 constexpr int64_t kMostSilentPeriods = 16;
 
+bool has_capability(int capability) {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets[CAP_TO_INDEX(capability)].permitted & CAP_TO_MASK(capability)) != 0;
+}
+
 }  // namespace
 
 TaskClocks::TaskClocks(SamplingRate rate, bool wanted)
@@ -54,6 +65,13 @@ bool TaskClocks::available() {
   if (!probe_ || probe_->refusal() != "") return false;
   if (!held_) held_ = open_task_clock(own_tid(), rate_.period_ns, shared::kGlibcSampleSignal);
   return true;
+}
+
+// A process that may change its user can put itself out of reach, except of root's.
+bool TaskClocks::can_start_anywhere() {
+  static const bool reaches_all =
+      !has_capability(CAP_SETUID) || (geteuid() == 0 && has_capability(CAP_SYS_PTRACE));
+  return reaches_all && available() && !denied_;
 }
 
 int64_t TaskClocks::next_period_ns(bool longer, int64_t samples_behind) {
@@ -75,7 +93,9 @@ ThreadClock::ThreadClock(TaskClocks& clocks, shared::ThreadSlot& slot, const Thr
       unjudged_(at_once) {}
 
 void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
-  const bool due = (new_samples != 0 || waiting_to_start_) && now_ns >= next_review_ns_;
+  const bool dormant = is_dormant();
+  const bool due =
+      (new_samples != 0 || waiting_to_start_ || (dormant && !event_)) && now_ns >= next_review_ns_;
   waiting_to_start_ = clocks_.starting();
   if (waiting_to_start_ || !clocks_.available()) return;
   if (!may_be_signalled() || leaves_signals_pending(now_ns, new_samples)) return stop();
@@ -90,6 +110,10 @@ void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
 
   if (!address_) address_ = locate_thread(claim_);
   if (!address_) return;
+  if (dormant) {
+    if (!event_) start(*address_);
+    return;
+  }
   const int64_t stretch_ns = mean_stretch_ns(*address_).value_or(kStretchToStartNs);
   const bool unjudged = std::exchange(unjudged_, false);
   if (event_ && stretch_ns < kStretchToStopNs) {

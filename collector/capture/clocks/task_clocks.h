@@ -23,6 +23,8 @@ class TaskClocks {
 
   // While this holds, a thread may be waiting for its clock: tend again within a few milliseconds.
   bool starting() { return probe_ && !probe_->refusal(); }
+  // Whether any thread, whatever its process does, can be given a clock later on.
+  bool can_start_anywhere();
   // For Summary::clock.
   const char* name() { return available() && (granted_ || !denied_) ? "perf+timer" : "timer"; }
   // Why a wanted task clock is not in use, or empty.
@@ -57,12 +59,19 @@ class ThreadClock {
   // all so far have covered. For a thread that has neither new samples nor a clock it costs a comparison.
   void tend(int64_t now_ns, uint32_t new_samples, int64_t cpu_ns) {
     if (new_samples != 0) keep_score(new_samples, cpu_ns);
-    if (new_samples != 0 || event_ || waiting_to_start_) review(now_ns, new_samples);
+    if (new_samples != 0 || event_ || waiting_to_start_ || is_dormant()) review(now_ns, new_samples);
   }
+
+  // The recording was idle up to this much CPU time, so no samples are owed for it.
+  void note_wake(int64_t cpu_ns) { periods_scored_ = cpu_ns / clocks_.rate_.period_ns; }
 
   int64_t period_ns() const { return period_ns_; }
 
+  void stop();
+
  private:
+  // Only a task clock can tell a thread whose timer is stopped to start it again.
+  bool is_dormant() const { return slot_.dormant.load(std::memory_order_relaxed) != 0; }
   void review(int64_t now_ns, uint32_t new_samples);
   void keep_score(uint32_t new_samples, int64_t cpu_ns);
   int64_t change_period(bool longer);
@@ -72,7 +81,6 @@ class ThreadClock {
   std::optional<int64_t> mean_stretch_ns(const ThreadAddress& thread);
   // False if it is worth trying again.
   bool start(const ThreadAddress& thread);
-  void stop();
 
   TaskClocks& clocks_;
   shared::ThreadSlot& slot_;

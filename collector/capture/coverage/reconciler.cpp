@@ -166,8 +166,12 @@ void Reconciler::note_stranger(CapturedProcess& process, pid_t tid, std::optiona
 void Reconciler::explain_silence(CapturedThread& thread, const ThreadAddress& address) const {
   const int64_t cpu_ns = read_thread_cpu_ns(address).value_or(0);
   ThreadAccount::Silence& silence = thread.account.silence;
-  if (cpu_ns - accounted_cpu_ns(thread) <= kStepsOfSilence * step_ns_ || cpu_ns == silence.cpu_ns) return;
   const int64_t accounted_ns = accounted_cpu_ns(thread);
+  if (thread.slot.dormant.load(std::memory_order_relaxed) != 0) {
+    if (cpu_ns > accounted_ns) silence = {accounted_ns, cpu_ns, 0, Gap::dormant};
+    return;
+  }
+  if (cpu_ns - accounted_ns <= kStepsOfSilence * step_ns_ || cpu_ns == silence.cpu_ns) return;
   const std::optional<ThreadStatus> status = read_thread_status(address);
   const std::optional<ThreadStat> stat = read_thread_stat(address);
   if (!status || !stat || thread.slot.in_exec.load(std::memory_order_relaxed) != 0) return;
@@ -224,6 +228,16 @@ void Reconciler::note_start(CapturedThread& thread) {
   if (const auto taken_for = census.threads.extract(thread.claim.outer_tid))
     census.strangers_cpu_ns -= taken_for.mapped().cpu_ns;
   children_.erase(thread.process.outer_pid);
+}
+
+void Reconciler::note_wake(CapturedThread& thread) {
+  const int64_t accounted_ns = accounted_cpu_ns(thread);
+  const int64_t cpu_ns = std::max(read_thread_cpu_ns(thread.address()).value_or(0), accounted_ns);
+  UnsampledTime gaps;
+  thread.account = {.paused_ns = cpu_ns - thread.start_cpu_ns - add_measured_gaps(thread, gaps),
+                    .woken_cpu_ns = cpu_ns,
+                    .last_record_cpu_ns = cpu_ns};
+  thread.advance_cpu(cpu_ns);
 }
 
 int64_t Reconciler::close_account(CapturedThread& thread) {

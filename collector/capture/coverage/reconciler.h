@@ -27,6 +27,8 @@ class Reconciler {
 
   // Takes the thread and its process off the strangers, where a census found them before they had a slot.
   void note_start(CapturedThread& thread);
+  // The recording stops being idle: what the thread has used up to now is not to be accounted for.
+  void note_wake(CapturedThread& thread);
   // Gives what to add to the weight of the thread's last sample, which may be negative.
   int64_t close_account(CapturedThread& thread);
   void close_census(CapturedProcess& process);

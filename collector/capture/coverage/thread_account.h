@@ -12,7 +12,8 @@ namespace prof::capture {
 // Where a recorded thread's CPU time has gone, beside what its slot says.
 struct ThreadAccount {
   int64_t sampled_ns = 0;
-  int64_t paused_ns = 0;
+  int64_t paused_ns = 0;     // by prof_pause, or because the recording was idle
+  int64_t woken_cpu_ns = 0;  // its CPU clock when the recording last stopped being idle
   int64_t last_record_cpu_ns = 0;
 
   // From /proc, for a thread that had run for a while without a signal.

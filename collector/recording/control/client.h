@@ -23,9 +23,9 @@ std::string request_dump(uint64_t session_name);
 struct SegmentRequest {
   std::chrono::nanoseconds past{};  // begin this long ago, or as far back as the history goes
   std::chrono::nanoseconds length = std::chrono::nanoseconds::max();  // and go on for this long
-  std::chrono::nanoseconds period{};  // split it into segments of this length
-  bool wall = false;                  // record waiting time meanwhile, even if the recording does not
-  bool wakes = true;                  // make an idle recording sample meanwhile
+  std::chrono::nanoseconds period{};                                  // split it into segments of this length
+  bool wall = false;  // record waiting time meanwhile, even if the recording does not
+  bool wakes = true;  // make an idle recording sample meanwhile
 };
 
 // Receives segments, each a whole .prof file. No sample is lost or repeated from one to the next.
@@ -35,7 +35,7 @@ class SegmentStream {
   SegmentStream(uint64_t session_name, const SegmentRequest& request);
 
   // Copies the next segment as it comes. False, with nothing written, after the last: the time is up, stop()
-  // was called or the recording has ended. Throws Error if the collector refuses, or dies within a segment.
+  // was called or the recording has ended. Throws Error if the collector refuses, or dies.
   bool copy_next(Output& out);
   // Asks the collector to make the present segment the last, and to end it now. Any thread or signal handler
   // may call it.
@@ -43,6 +43,7 @@ class SegmentStream {
 
  private:
   Descriptor connection_;
+  bool has_ended_ = false;
 };
 
 }  // namespace prof::recording

@@ -25,6 +25,12 @@ class OffCpuAccounting {
 
   OffCpuAccounting(int64_t start_ns, int64_t start_cpu_ns, int64_t tick_ns, Sink sink);
 
+  // Before the first poll: leaves out the thread's life so far.
+  void skip_to(int64_t now_ns, const capture::SchedulerCounts& counts) {
+    seen_ns_ = now_ns;
+    counts_ = counts;
+  }
+
   // `place` is empty for a thread that is not blocked. Returns the time spent runnable since the last poll.
   int64_t observe(int64_t now_ns, const capture::SchedulerCounts& counts,
                   const std::optional<WaitPlace>& place);

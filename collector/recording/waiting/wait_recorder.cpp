@@ -31,15 +31,26 @@ int64_t time_of_next_poll(int64_t interval_ns, int64_t now_ns) {
 
 }  // namespace
 
+WaitRecorder::WaitRecorder(const capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
+                           RowQueue& rows)
+    : capture_(capture), recorder_(recorder), stacks_(stacks), rows_(rows) {
+  queue_threads(true);
+}
+
 void WaitRecorder::follow(const capture::Events& endings) {
   for (const capture::Event& event : endings) {
     if (const auto* ended = std::get_if<capture::ThreadEnded>(&event.what)) end_thread(event.thread, *ended);
   }
+  queue_threads(false);
+}
+
+void WaitRecorder::queue_threads(bool new_ones_from_now) {
   queue_.clear();
   schedule_.busy_threads = 0;
   for (const capture::CapturedThread* captured : capture_.threads()) {
     auto entry = threads_.find(captured->id);
-    if (entry == threads_.end()) entry = threads_.emplace(captured->id, start_polling(*captured)).first;
+    if (entry == threads_.end())
+      entry = threads_.emplace(captured->id, start_polling(*captured, new_ones_from_now)).first;
     PolledThread& thread = entry->second;
     if (!thread.reader) continue;
     queue_.emplace_back(thread.due_ns, &thread);
@@ -49,7 +60,8 @@ void WaitRecorder::follow(const capture::Events& endings) {
   schedule_.threads = std::ssize(queue_);
 }
 
-WaitRecorder::PolledThread WaitRecorder::start_polling(const capture::CapturedThread& captured) {
+WaitRecorder::PolledThread WaitRecorder::start_polling(const capture::CapturedThread& captured,
+                                                       bool from_now) {
   const auto write_wait = [this, id = captured.id](const WaitPlace& place, int64_t end_ns,
                                                    int64_t length_ns) {
     write(id, place, end_ns, length_ns, SampleState::waiting);
@@ -60,6 +72,11 @@ WaitRecorder::PolledThread WaitRecorder::start_polling(const capture::CapturedTh
   if (const auto address = capture::locate_thread(captured.claim)) {
     // Open files take two descriptors for each thread, and may have half of ours.
     thread.reader.emplace(*address, captured.slot, queue_.size() < descriptor_limit() / 4);
+    if (from_now) {
+      const auto counts = thread.reader->counts();
+      if (counts) thread.accounting.skip_to(monotonic_now_ns(), *counts);
+      if (!counts) thread.reader.reset();
+    }
   } else if (captured.process.outer_pid == 0) {
     ++unreachable_;
   }
@@ -72,7 +89,7 @@ void WaitRecorder::end_thread(ThreadId id, const capture::ThreadEnded& ended) {
   if (entry) settle(entry.mapped(), end_ns, ended.end_cpu_ns);
   if ((entry && entry.mapped().counts.turns != 0) || !recorder_.window().holds(end_ns)) return;
   ++unpolled_;
-  const int64_t off_cpu_ns = end_ns - ended.thread.start_ns - ended.used_cpu_ns;
+  const int64_t off_cpu_ns = std::min(end_ns - ended.thread.start_ns - ended.used_cpu_ns, end_ns - began_ns_);
   unpolled_ns_ = capture::add_cpu_time(unpolled_ns_, std::max<int64_t>(off_cpu_ns, 0));
 }
 
@@ -159,6 +176,16 @@ void WaitRecorder::write_so_far(int64_t now_ns) {
   for (auto& [id, thread] : threads_) settle(thread, now_ns, thread.captured->end_cpu_ns);
 }
 
+void WaitRecorder::begin_generation() {
+  memo_.nodes.clear();
+  for (auto& [id, thread] : threads_) {
+    thread.blocked = false;  // so that its wait is found again
+    thread.last_wait = thread.runnable_at = {};
+    thread.due_ns = 0;
+  }
+  queue_threads(false);
+}
+
 void WaitRecorder::settle(PolledThread& thread, int64_t now_ns, int64_t cpu_ns) {
   thread.accounting.finish(now_ns, cpu_ns);
   if (thread.runnable_ns > 0) write_runnable(thread, now_ns);
@@ -176,24 +203,16 @@ void WaitRecorder::write(ThreadId thread, const WaitPlace& place, int64_t end_ns
   const int64_t until_ns = std::min(end_ns, window.until_ns);
   if (until_ns <= from_ns) return;
   rows_.append(Sample{window.profile_time(until_ns), until_ns - from_ns, thread, place.stack, place.labels,
-                        state, kWallMetric});
+                      state, kWallMetric});
 }
 
-void WaitRecorder::add_to(Summary& summary) const {
-  constexpr int64_t kNotableUnpolledNs = 50 * kMillisecondNs;
-  if (unpolled_ != 0) summary.counters["threads that ended before their waits were looked at"] = unpolled_;
-  if (unpolled_ns_ >= kNotableUnpolledNs) {
-    summary.warnings.push_back(
-        fmt::format("{} of waiting time is missing, of {} that ended before the collector looked",
-                    format_duration(unpolled_ns_), format_count(unpolled_, "thread", "threads")));
-  }
+void WaitRecorder::add_to(Totals& totals) const {
+  Summary& summary = totals.summary;
+  totals.unpolled_ns = unpolled_ns_;
+  if (unpolled_ != 0) summary.counters[kUnpolledCounter] = unpolled_;
   if (truncated_ != 0) summary.counters["waiting stacks that were truncated"] = truncated_;
   if (gaps_ != 0) summary.counters["waiting stacks with a gap"] = gaps_;
-  if (unreachable_ != 0) {
-    summary.counters["threads whose waits were hidden by a pid namespace"] = unreachable_;
-    summary.warnings.push_back(fmt::format("waiting time is missing for {} forked into another pid namespace",
-                                           format_count(unreachable_, "thread", "threads")));
-  }
+  if (unreachable_ != 0) summary.counters[kUnreachableCounter] = unreachable_;
   if (const auto [example, count] = capture_.reconciler().count_strangers(); count != 0) {
     summary.warnings.push_back(fmt::format(
         "waiting time is missing for {} that prof could not follow, such as {} ({}) of {}",

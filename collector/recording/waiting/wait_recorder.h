@@ -17,9 +17,9 @@ namespace prof::recording {
 // Records waiting and runnable time, by polling every thread from outside between drains.
 class WaitRecorder {
  public:
+  // The time of threads that are already there counts from now.
   WaitRecorder(const capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
-               RowQueue& rows)
-      : capture_(capture), recorder_(recorder), stacks_(stacks), rows_(rows) {}
+               RowQueue& rows);
 
   // Call after every drain, with its last events. Settles the threads that ended, and takes on new ones.
   void follow(const capture::Events& endings);
@@ -27,8 +27,10 @@ class WaitRecorder {
   int64_t poll(int64_t now_ns);
   // Writes all that is held back, as if every thread ended at `now_ns`.
   void write_so_far(int64_t now_ns);
+  // After that, when stack ids lose their meaning.
+  void begin_generation();
 
-  void add_to(Summary& summary) const;
+  void add_to(Totals& totals) const;
 
  private:
   struct PolledThread {
@@ -55,7 +57,8 @@ class WaitRecorder {
     int64_t runnable_ns = 0;
   };
 
-  PolledThread start_polling(const capture::CapturedThread& captured);
+  PolledThread start_polling(const capture::CapturedThread& captured, bool from_now);
+  void queue_threads(bool new_ones_from_now);
   void end_thread(ThreadId id, const capture::ThreadEnded& ended);
   void poll(PolledThread& thread);
   // False if the thread cannot be polled any longer.
@@ -76,6 +79,7 @@ class WaitRecorder {
   std::unordered_map<ProcessId, ProcessMarks> marks_;  // read during this round
   std::vector<std::byte> stack_buffer_;
   StackMemo memo_;
+  int64_t began_ns_ = monotonic_now_ns();
   int64_t next_round_ns_ = 0;
   uint64_t truncated_ = 0;
   uint64_t gaps_ = 0;

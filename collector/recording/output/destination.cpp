@@ -1,4 +1,4 @@
-#include "collector/recording/destination.h"
+#include "collector/recording/output/destination.h"
 
 #include <fmt/format.h>
 #include <sys/file.h>
@@ -36,6 +36,7 @@ std::string unused_name(const std::string& path, const char* suffix) {
 }  // namespace
 
 Destination::Destination(const std::string& path) : name_(path) {
+  if (path.empty()) return;
   if (path == "-") throw Error("a recording cannot go to standard output; name a file");
   struct stat status {};
   created_ = stat(path.c_str(), &status) != 0;

@@ -12,7 +12,8 @@ namespace prof::recording {
 // other file may be the program's input, so it stays in place, and the recording is NAME.new until the end.
 class Destination {
  public:
-  // Creates and locks the file. Throws Error, also if another recording is writing it.
+  // Creates and locks the file. Throws Error, also if another recording is writing it. An empty path stands
+  // for no file.
   explicit Destination(const std::string& path);
   // Installs what was committed, salvages what was begun, and otherwise leaves everything as it was found.
   ~Destination();
@@ -21,7 +22,7 @@ class Destination {
 
   Descriptor take_file() { return std::move(file_); }
   const std::string& name() const { return name_; }
-  // False for a device or a pipe.
+  // False for a device, a pipe or no file.
   bool is_regular_file() const { return regular_; }
 
   // The program runs: from now on the recording is never deleted.
@@ -50,7 +51,7 @@ class Destination {
   std::string earlier_path_;  // empty if nothing is set aside
   Descriptor file_;
   Stage stage_ = Stage::prepared;
-  bool regular_ = true;
+  bool regular_ = false;
   bool created_ = false;
 };
 

@@ -1,0 +1,71 @@
+#include "collector/recording/totals.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "collector/base/clock.h"
+#include "collector/base/units.h"
+#include "collector/profile/summary_sums.h"
+
+namespace prof::recording {
+namespace {
+
+constexpr uint64_t kSamplesPerNotablyThinned = 20;
+constexpr int64_t kNotableUnpolledNs = 50 * kMillisecondNs;
+
+uint64_t count_in(const Summary& summary, const char* counter) {
+  const auto found = summary.counters.find(counter);
+  return found != summary.counters.end() ? found->second : 0;
+}
+
+}  // namespace
+
+Totals Totals::since(const Totals& earlier) const {
+  Totals difference = *this;
+  subtract_sums(difference.summary, earlier.summary);
+  difference.samples -= earlier.samples;
+  difference.unpolled_ns -= std::min(unpolled_ns, earlier.unpolled_ns);
+  return difference;
+}
+
+Totals Totals::after(const Totals& earlier) const {
+  Totals sum = *this;
+  add_sums(sum.summary, earlier.summary);
+  // A thread that has a gap in both stretches is still one thread.
+  for (size_t i = 0; i < summary.unsampled.size(); ++i)
+    sum.summary.unsampled[i].threads = summary.unsampled[i].threads;
+  sum.samples += earlier.samples;
+  sum.unpolled_ns += earlier.unpolled_ns;
+  return sum;
+}
+
+Summary Totals::conclude() const {
+  Summary result = summary;
+  std::ranges::stable_sort(result.unsampled, std::greater(), &Unsampled::cpu_ns);
+  // One that started before the stretch is missing from it all the same.
+  for (const Unprofiled& program : running_unprofiled) {
+    if (std::ranges::count(result.unprofiled, program.path, &Unprofiled::path) == 0)
+      result.unprofiled.push_back(program);
+  }
+  if (const uint64_t thinned = count_in(summary, kThinnedCounter);
+      thinned * kSamplesPerNotablyThinned > samples) {
+    result.warnings.push_back(
+        fmt::format("deep stacks got fewer samples, to keep copying under 5% of a thread's time: {} of {} "
+                    "were left out, the last in thread {}, and their weight went to the others of that depth",
+                    format_count(thinned), format_count(thinned + samples), thinned_thread));
+  }
+  if (summary.wall && unpolled_ns >= kNotableUnpolledNs) {
+    result.warnings.push_back(
+        fmt::format("{} of waiting time is missing, of {} that ended before the collector looked",
+                    format_duration(unpolled_ns),
+                    format_count(count_in(summary, kUnpolledCounter), "thread", "threads")));
+  }
+  if (const uint64_t unreachable = count_in(summary, kUnreachableCounter); summary.wall && unreachable != 0) {
+    result.warnings.push_back(fmt::format("waiting time is missing for {} forked into another pid namespace",
+                                          format_count(unreachable, "thread", "threads")));
+  }
+  return result;
+}
+
+}  // namespace prof::recording
