@@ -62,7 +62,10 @@ class StackBuilder {
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
   // Stack ids count from 0 again. Every StackMemo's nodes have to be cleared.
-  void begin_generation() { table_ = {}; }
+  void begin_generation() {
+    table_ = {};
+    locations_.assign(locations_.size(), {});
+  }
   size_t node_count() const { return table_.size(); }
   StackNode node(StackId stack) const { return table_[stack]; }
 
