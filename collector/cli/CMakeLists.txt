@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-prof_library(cli prof_launch prof_gate CLI11::CLI11)
+prof_library(cli prof_remote prof_gate CLI11::CLI11)
 target_compile_definitions(prof_cli PRIVATE PROF_VERSION="${PROJECT_VERSION}")
 # CLI11 is slow to compile and to optimise, and nothing here runs for long: compile it once, at -O1.
 set_target_properties(prof_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

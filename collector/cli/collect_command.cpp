@@ -1,6 +1,7 @@
 #include "collector/cli/commands.h"
 #include "collector/cli/recording_summary.h"
 #include "collector/launch/collect.h"
+#include "collector/remote/remote.h"
 
 namespace prof::cli {
 
@@ -11,7 +12,8 @@ int collect_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--program", "PATH", program, "Its program")->required();
   parse_arguments(app, arguments);
   try {
-    launch::collect_for(pid, program, [](const auto& kept) { return summary_of(kept, Terminal()); });
+    launch::collect_for(
+        pid, program, [](const auto& kept) { return summary_of(kept, Terminal()); }, remote::open_remote);
   } catch (const Error& error) {
     throw Error(fmt::format("{}; the program runs unprofiled", error.what()));
   }

@@ -4,6 +4,8 @@
 #include "collector/launch/child_program.h"
 #include "collector/launch/program_environment.h"
 #include "collector/launch/record.h"
+#include "collector/remote/push_target.h"
+#include "collector/remote/remote.h"
 
 namespace prof::cli {
 namespace {
@@ -19,6 +21,32 @@ void summarize(const launch::RecordOutcome& outcome, bool quiet) {
   } catch (const std::exception& error) {
     print_notice(cause_of(error));
   }
+}
+
+void add_remote_options(CLI::App& app, launch::RemoteSettings& settings) {
+  const auto add_text = [&app](const char* name, const char* value_name, std::string& value,
+                               const char* help) {
+    const auto store = [&value](const std::string& text) {
+      if (text.empty()) throw Error("the value is empty");
+      value = text;
+    };
+    return add_parsed(app, name, value_name, store, help);
+  };
+  add_text("--listen", "HOST:PORT", settings.listen,
+           "Serve /debug/pprof/profile there; a port alone means loopback");
+  CLI::Option* push = add_text("--push", "URL", settings.push, "Send profiles to this Pyroscope server");
+  add_text("--push-service", "NAME", settings.service, "The service's name there (default: the program's)")
+      ->needs(push);
+  const auto store_label = [&settings](const std::string& text) { settings.labels.push_back(text); };
+  add_parsed(app, "--push-label", "KEY=VALUE", store_label, "A label for it; may be repeated")
+      ->take_all()
+      ->needs(push);
+  add_text("--push-headers-file", "FILE", settings.headers_file,
+           "Headers to push with, a 'Name: value' on each line")
+      ->needs(push);
+  add_text("--push-ca-file", "FILE", settings.ca_file,
+           "Certificates that vouch for the server (default: the system's)")
+      ->needs(push);
 }
 
 }  // namespace
@@ -62,19 +90,25 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   add_symbol_options(app, settings.symbols);
   app.add_flag("--check-unwind", settings.check_unwinding,
                "Compare each stack with those of two other unwinders (slow)");
+  add_remote_options(app, settings.remote);
   add_value(app, "--trial", "FD", trial_socket, "For prof compare")->group("");
   app.footer(
       "The exit status is the program's, or 124 after --timeout, 126 or 127 if it cannot be run, and 2 for "
       "other errors.");
   const Arguments program = parse_before_program(app, arguments);
   if (program.empty()) throw Error("no command to record; try prof record -- COMMAND");
+  if (remote::has_credentials(settings.remote.push)) {
+    throw Error(fmt::format("--push: any user can read a command line, so give USER:PASSWORD in {}",
+                            launch::kPushAuthVariable));
+  }
   settings.task_clock = clock == "auto";
 
   launch::warn_of_variables_under_record();
   for (const std::string& folder : settings.symbols.debug_directories)
     launch::warn_of_debug_directory("--debug-dir", folder);
   try {
-    const launch::RecordOutcome outcome = launch::record_program(program, settings, trial_socket);
+    const launch::RecordOutcome outcome =
+        launch::record_program(program, settings, trial_socket, remote::open_remote);
     if (!outcome.stderr_stalled) summarize(outcome, settings.quiet);
     return outcome.timed_out ? kTimedOutExitCode : launch::pass_on_status(outcome.status);
   } catch (const launch::LaunchError& error) {

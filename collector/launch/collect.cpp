@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -25,28 +26,34 @@ constexpr int kHandshakeFd = 3;
 constexpr int64_t kExitPatienceNs = 5 * kSecondNs;
 
 // A way back to the standard error that a detached collector started with. It does not keep a pipe or a
-// terminal open, so their readers still see the end when the program closes them.
+// terminal open, so their readers still see the end when the program closes them. It does keep systemd's
+// journal, a socket whose end nobody waits for.
 class FirstStderr {
  public:
   FirstStderr();
 
-  // Never waits for a reader. False for a socket or another user's pipe, which cannot be opened again.
+  // Never waits for a reader. False for any other socket or another user's pipe, which cannot be opened
+  // again.
   bool write(std::string_view line) const;
 
  private:
   Descriptor handle_;
   bool is_file_ = false;
+  bool is_journal_ = false;
 };
 
 FirstStderr::FirstStderr() {
   struct stat status {};
   is_file_ = fstat(STDERR_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+  is_journal_ = S_ISSOCK(status.st_mode) &&
+                environment_value("JOURNAL_STREAM") == fmt::format("{}:{}", status.st_dev, status.st_ino);
   // In a file we must share the program's offset, or it would write over our line.
-  handle_.reset(is_file_ ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
-                         : open("/proc/self/fd/2", O_PATH | O_CLOEXEC));
+  handle_.reset(is_file_ || is_journal_ ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                                        : open("/proc/self/fd/2", O_PATH | O_CLOEXEC));
 }
 
 bool FirstStderr::write(std::string_view line) const {
+  if (is_journal_) return send(handle_.get(), line.data(), line.size(), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
   const std::string path = fmt::format("/proc/self/fd/{}", handle_.get());
   const Descriptor stream =
       is_file_ ? handle_.duplicate()
@@ -123,7 +130,8 @@ void install_when_ended(recording::Destination& destination, const capture::Capt
 }  // namespace
 
 void collect_for(pid_t pid, const std::string& program,
-                 const std::function<std::string(const recording::Storage::Result&)>& summarize) {
+                 const std::function<std::string(const recording::Storage::Result&)>& summarize,
+                 const OpenRemote& open_remote) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
     throw Error("collect is for libprof.so to run; try prof record");
   reserve_standard_descriptors();
@@ -134,6 +142,7 @@ void collect_for(pid_t pid, const std::string& program,
   settings.may_be_killed = true;
   choose_output(settings, program, pid);
   capture::Listener listener;
+  const std::unique_ptr<Remote> remote = open_remote(settings.remote, program, listener.session().name);
   std::string answer = session_variable(listener, settings);
   for (const std::string& entry : runtime_variables(settings)) answer += '\0' + entry;
   std::error_code no_folder;
@@ -152,10 +161,13 @@ void collect_for(pid_t pid, const std::string& program,
   Timeout timeout(settings.timeout, session,
                   {pid, [&](int signal) { first.send_signal(signal); },
                    [&](const std::string& text) { first_stderr.write(text); }});
+  session.attempt(
+      [&] { remote->start([&](const std::string& text) { first_stderr.write(notice_line(text)); }); });
   session.attempt([&] { record_until_all_have_ended(session, pid, first, signals, timeout, first_stderr); });
   std::optional<std::string> failure;
   try {
     failure = session.finish(impatient_at_exit(), [&] { return has_signal(signals); });
+    remote->close_port();
     install_when_ended(destination, session.capture(), first, signals, timeout);
     session.remove_jit_files(session.capture().first_process_waits() ? pid : 0);
     recording::Storage::Result kept = session.storage().result();
@@ -168,6 +180,8 @@ void collect_for(pid_t pid, const std::string& program,
   // If the failure cannot be written to standard error, the library prints it when the program exits.
   const bool untold = failure && !first_stderr.write(notice_line(*failure));
   session.capture().announce_complete_file(untold ? *failure : "");
+  // The program is now free to exit.
+  remote->finish();
 }
 
 }  // namespace prof::launch

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "collector/launch/remote.h"
 #include "collector/recording/output/storage.h"
 
 namespace prof::launch {
@@ -13,6 +14,7 @@ namespace prof::launch {
 // that process and its descendants have ended. Throws Error if the program has to run unprofiled.
 // `summarize` gives the text to print about what was kept.
 void collect_for(pid_t pid, const std::string& program,
-                 const std::function<std::string(const recording::Storage::Result&)>& summarize);
+                 const std::function<std::string(const recording::Storage::Result&)>& summarize,
+                 const OpenRemote& open_remote);
 
 }  // namespace prof::launch

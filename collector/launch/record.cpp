@@ -30,11 +30,13 @@ constexpr int kSummaryPatienceMs = 500;
 class Supervisor {
  public:
   Supervisor(ChildProgram& program, SignalRelay& signals, recording::Session& session,
-             recording::Destination& destination, std::optional<std::chrono::nanoseconds> timeout)
+             recording::Destination& destination, Remote& remote,
+             std::optional<std::chrono::nanoseconds> timeout)
       : program_(program),
         signals_(signals),
         session_(session),
         destination_(destination),
+        remote_(remote),
         timeout_(timeout, session,
                  {program.pid(), [&program](int signal) { program.send_signal(signal); },
                   [this](const std::string& text) { print_before_signal(text); }}),
@@ -58,6 +60,7 @@ class Supervisor {
   SignalRelay& signals_;
   recording::Session& session_;
   recording::Destination& destination_;
+  Remote& remote_;
   Timeout timeout_;
   BackgroundWriter messages_;  // to standard error
   LateVariableCheck late_variables_;
@@ -70,6 +73,8 @@ RecordOutcome Supervisor::run() {
   program_.release();
   session_.storage().begin();
   timeout_.start();
+  session_.attempt(
+      [this] { remote_.start([this](const std::string& text) { messages_.write(notice_line(text)); }); });
   while (!program_.poll_end()) step();
   outcome_.status = *program_.poll_end();
   outcome_.timed_out = timeout_.has_struck();
@@ -80,6 +85,7 @@ RecordOutcome Supervisor::run() {
   }
   session_.attempt([this] { session_.remove_jit_files(); });
   session_.attempt([this] { install_profile(); });
+  remote_.finish();
   session_.attempt([this] { deliver_messages(); });
   return std::move(outcome_);
 }
@@ -146,6 +152,7 @@ void Supervisor::wait_for_children() {
 void Supervisor::finish_recording() {
   recording_ = false;
   const auto failure = session_.finish([this] { return attend(); }, [this] { return is_hurried(); });
+  remote_.close_port();
   if (failure) messages_.write(notice_line(*failure));
   if (!failure) outcome_.kept = session_.storage().result();
   outcome_.unwind_check = session_.unwind_check_lines();
@@ -169,7 +176,7 @@ void Supervisor::deliver_messages() {
 }  // namespace
 
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<int> trial_socket) {
+                             std::optional<int> trial_socket, const OpenRemote& open_remote) {
   std::optional<TrialChannel> trial;
   if (trial_socket) trial.emplace(*trial_socket);
   reserve_standard_descriptors();
@@ -185,6 +192,8 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   SignalRelay signals(program);
   prepare_to_collect();
   choose_output(settings, path, program.pid());
+  // After the forks, so that no child has the port or libcurl.
+  const std::unique_ptr<Remote> remote = open_remote(settings.remote, path, listener.session().name);
   recording::Destination destination(settings.output);
   release_inherited_descriptors({STDIN_FILENO, STDOUT_FILENO});
   recording::Session session(std::move(listener), settings, destination, {program.pid(), path, obstacle},
@@ -193,7 +202,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
     program.adopt_orphans();
     trial->await_start(program.pid());
   }
-  return Supervisor(program, signals, session, destination, settings.timeout).run();
+  return Supervisor(program, signals, session, destination, *remote, settings.timeout).run();
 }
 
 }  // namespace prof::launch

@@ -21,6 +21,6 @@ struct RecordOutcome {
 // In a trial it starts the command when a TrialRunner says so, and adopts its orphans to count their CPU
 // time. Other recordings leave orphans to init, since a program can tell who adopts it.
 RecordOutcome record_program(const std::vector<std::string>& command, LaunchSettings settings,
-                             std::optional<int> trial_socket);
+                             std::optional<int> trial_socket, const OpenRemote& open_remote);
 
 }  // namespace prof::launch

@@ -43,11 +43,16 @@ void read_debug_directories(LaunchSettings& settings, const char* text) {
   }
 }
 
+void read_push_labels(LaunchSettings& settings, const char* text) {
+  for (std::string_view rest = text; !rest.empty();)
+    settings.remote.labels.emplace_back(take_field(rest, ','));
+}
+
 using Variable = SettingVariable;
 
 constexpr std::string_view kVariablePrefix = "PROF_";
 
-const std::array<Variable, 17> kVariables = {{
+const std::array<Variable, 25> kVariables = {{
     {"PROF_OUTPUT", "-o", "The file to write, or a folder",
      [](auto& to, const char* text) { to.output = text; }},
     {"PROF_ROTATE", "--rotate", "Begin a new file in the folder this often",
@@ -80,6 +85,21 @@ const std::array<Variable, 17> kVariables = {{
      [](auto& to, const char* text) { to.symbols.debuginfod = parse_switch(text); }},
     {"PROF_CHECK_UNWIND", "--check-unwind", "1 compares each stack with those of two other unwinders",
      [](auto& to, const char* text) { to.check_unwinding = parse_switch(text); }},
+    {"PROF_LISTEN", "--listen", "Serve /debug/pprof/profile at HOST:PORT, or at PORT on loopback",
+     [](auto& to, const char* text) { to.remote.listen = text; }},
+    {"PROF_PUSH", "--push", "Send profiles to the Pyroscope server at this URL",
+     [](auto& to, const char* text) { to.remote.push = text; }},
+    {"PROF_PUSH_SERVICE", "--push-service", "The service's name there",
+     [](auto& to, const char* text) { to.remote.service = text; }},
+    {"PROF_PUSH_LABEL", "--push-label", "Its labels, as KEY=VALUE separated by commas", read_push_labels},
+    {"PROF_PUSH_HEADERS_FILE", "--push-headers-file",
+     "A file of headers to push with, a 'Name: value' on each line",
+     [](auto& to, const char* text) { to.remote.headers_file = text; }},
+    {"PROF_PUSH_CA_FILE", "--push-ca-file", "A file of certificates that vouch for the server",
+     [](auto& to, const char* text) { to.remote.ca_file = text; }},
+    {kPushHeadersVariable, "", "Headers to push with, a 'Name: value' on each line",
+     [](auto&, const char*) {}},
+    {kPushAuthVariable, "", "USER:PASSWORD to push with", [](auto&, const char*) {}},
     {"PROF_DEBUG", "", "1 logs what the library does in each process",
      [](auto&, const char* text) { parse_switch(text); }},
 }};
@@ -159,7 +179,11 @@ std::vector<std::string> variables_set_later(std::string_view environment) {
 
 void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid) {
   std::string& output = settings.output;
-  settings.outlives_file = settings.outlives_file || settings.idle;
+  settings.outlives_file = settings.outlives_file || settings.idle || settings.remote.any();
+  settings.remote.rotation = settings.folder.rotation;
+  // Then it only says how often to push.
+  if (!settings.remote.push.empty() && output.empty() && settings.folder.keep == 0)
+    settings.folder.rotation.reset();
   const bool needs_folder = settings.folder.rotation || settings.folder.keep != 0;
   if (recording::names_folder(output) || needs_folder) {
     if (!recording::names_folder(output) && (output.ends_with(".prof") || output == "-"))

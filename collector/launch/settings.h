@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "collector/launch/remote.h"
 #include "collector/recording/session.h"
 
 namespace prof::launch {
@@ -20,6 +21,7 @@ struct LaunchSettings : recording::RecordSettings {
   bool restore_preload = false;
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;  // no summary
+  RemoteSettings remote;
 };
 
 struct SettingVariable {

@@ -150,7 +150,7 @@ class Session {
   std::array<char, 256> break_cause_{};
   std::unique_ptr<SpareMemory> spare_memory_ = std::make_unique_for_overwrite<SpareMemory>();
   bool over_ = false;
-  bool has_requests_ = false;
+  bool has_requests_ = true;  // a program may end before the first wait
 };
 
 }  // namespace prof::recording

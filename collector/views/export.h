@@ -12,6 +12,7 @@ namespace prof::views {
 struct ExportOptions {
   analysis::Selection selection;  // the page opens on its metric, and can switch to the others
   bool signatures = false;
+  bool ids = true;                       // pprof: label each sample with its pid and tid
   std::string prefix;                    // folded: "process" or "thread" puts its name before each stack
   bool embed_source = false;             // page: copy the source of sampled functions into it
   std::vector<std::string> source_dirs;  // page: searched before the paths in the profile

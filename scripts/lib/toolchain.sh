@@ -10,7 +10,7 @@ glibc=$toolchain/$cpu-conda-linux-gnu/sysroot/lib64
 install_toolchain() {
   local platform=linux-${cpu#x86_} verb=create stamp=$toolchain/prof-packages.txt
   local packages=("sysroot_$platform=$oldest_glibc" "gxx_impl_$platform=14" cli11=2.4 elfutils=0.194 fmt=12 isa-l
-    libboost-headers liblzma-devel libunwind=1.8 libutf8proc patchelf zlib zstd)
+    libboost-headers libcurl liblzma-devel libunwind=1.8 libutf8proc patchelf zlib zstd)
   [[ -e $stamp && $(<"$stamp") == "${packages[*]}" ]] && return
   command -v micromamba >/dev/null || die "micromamba is not in PATH; it installs the toolchain from conda-forge"
   [[ ! -d $toolchain/conda-meta ]] || verb=install

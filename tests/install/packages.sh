@@ -16,21 +16,36 @@ deb=$(newest 'prof_*.deb')
 
 umask 022
 here=$root/tests/install
-install_missing gcc libc6-dev musl-tools
+install_missing gcc libc6-dev musl-tools openssl python3
 mkdir -p "$trees"
 work=$(mktemp -d -p "$trees")
-trap 'rm -rf --one-file-system "$work"' EXIT
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout "$work/key" -out "$work/mock.crt" 2>/dev/null
+cat "$work/mock.crt" >>"$work/key"
+"$root/tests/remote/mock_pyroscope.py" --certificate "$work/key" >"$work/pushed" &
+mock=$!
+trap 'kill "$mock"; rm -rf --one-file-system "$work"' EXIT
 
 # Gives $tree the tarball in /opt/prof, and the tools of the check in /check.
 furnish_tree() {
   mkdir -p "$tree"/{opt/prof,check}
   tar -C "$tree/opt/prof" --strip-components 1 -xf "$tarball"
   cc -static -o "$tree/check/refuse_perf_events" "$here/refuse_perf_events.c"
-  cp "$here/perl_job.sh" "$tree/check"
+  cp "$here"/{perl,remote}_job.sh "$tree/check"
 }
 
-perl_job() {
-  in_tree setpriv --reuid 65534 --regid 65534 --clear-groups /check/refuse_perf_events /check/perl_job.sh "$@"
+as_user() { in_tree setpriv --reuid 65534 --regid 65534 --clear-groups /check/refuse_perf_events "$@"; }
+perl_job() { as_user /check/perl_job.sh "$@"; }
+remote_job() { as_user /check/remote_job.sh "$1" "https://localhost:$(sed -n 's/^port //p' "$work/pushed")"; }
+
+# Only the tree's own store of certificates vouches for the mock.
+push_with_system_libcurl() {
+  local before
+  install -D "$work/mock.crt" "$tree/usr/local/share/ca-certificates/mock.crt"
+  quietly in_tree apt-get update
+  quietly in_tree apt-get install -y --no-install-recommends ca-certificates libcurl4
+  before=$(grep -c Perl_runops "$work/pushed" || true)
+  remote_job "$1"
+  (($(grep -c Perl_runops "$work/pushed") > before)) || die "no profile reached the mock"
 }
 
 for release; do
@@ -39,6 +54,7 @@ for release; do
   tree=$work/$release
   furnish_tree
   perl_job /opt/prof/bin/prof /opt/prof/lib/libprof.so
+  remote_job /opt/prof/bin/prof
   echo "passed: the tarball on $release"
 
   # Without this file, prof takes the system for one with no glibc.
@@ -51,6 +67,7 @@ for release; do
   cp "$deb" "$tree/check/prof.deb"
   quietly in_tree dpkg --install /check/prof.deb
   perl_job prof libprof.so
+  push_with_system_libcurl prof
   echo "passed: the .deb on $release"
 done
 

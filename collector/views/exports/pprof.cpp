@@ -107,7 +107,9 @@ class PprofWriter {
         {"pid", std::to_string(process.pid)},
         {"thread", std::string(analysis::thread_name(profile_, thread))},
         {"tid", std::to_string(thread.tid)}};
-    for (const auto& [key, value] : ours) add_label(sample, key, value);
+    for (const auto& [key, value] : ours) {
+      if (options_.ids || (key != "pid" && key != "tid")) add_label(sample, key, value);
+    }
     if (labels == kNone) return;
     for (const auto& [key, value] : profile_.label_sets[labels]) {
       const bool reserved = key.empty() || ours.contains(key) || key.starts_with("pprof::");

@@ -1,0 +1,2 @@
+prof_tests(remote prof_remote test_profile_builder)
+add_dependencies(test_remote product end_to_end_subject)
