@@ -87,9 +87,8 @@ Events Capture::end_drain() {
   }
   for (CapturedProcess* process : ended) end_process(*process);
   if (!last_drain_ && !idle_) reconciler_.review(drain_ns_, false);
-  if (!last_drain_ && idle_)
-    ask_of_timers(clocks_.can_start_anywhere() ? shared::Sampling::off : shared::Sampling::standby);
-  tree_.execs().measure_cpu_ns();  // a clock is gone once its process is reaped
+  if (!last_drain_) ask_of_timers(wanted_of_timers());  // the probe of perf events may have ended
+  tree_.execs().measure_cpu_ns();                       // a clock is gone once its process is reaped
   release_unused_regions();
   if (!arrivals_.empty()) activity_.unsettled = true;
   pace_.note_drain(drain_ns_, activity_);
@@ -116,10 +115,15 @@ void Capture::set_idle(bool idle) {
     }
     take_census();
   }
-  ask_of_timers(idle ? shared::Sampling::standby : shared::Sampling::on);
+  ask_of_timers(wanted_of_timers());
   for (const CapturedProcess* process : tree_.live()) {
     for (CapturedThread* thread : process->threads) tend_clock(*thread);
   }
+}
+
+shared::Sampling Capture::wanted_of_timers() {
+  if (!idle_) return shared::Sampling::on;
+  return clocks_.can_start_anywhere() ? shared::Sampling::off : shared::Sampling::standby;
 }
 
 void Capture::ask_of_timers(shared::Sampling sampling) {

@@ -18,6 +18,7 @@ constexpr CommandEntry kCommands[] = {
     {"record", "Run a command and record its profile", record_command},
     {"collect", "", collect_command},
     {"capture", "Save a stretch of a recording that is running or idle", capture_command},
+    {"top", "Show the hottest functions of a running recording, live", top_command},
     {"dump", "Print the present stack of every thread in a recording", dump_command},
     {"symbolize", "Add names, inlined functions and lines to a profile, from debug files", symbolize_command},
     {"report", "Show where the time went: functions, call tree, callers, source lines", report_command},

@@ -6,12 +6,14 @@
 #
 #   unprofiled       a program that must be listed as such
 #   expect_waiting   a pattern that some stack must match in a further run, with --wall
+#   captured         non-empty for a further run with only LD_PRELOAD and PROF_IDLE, of which two captures must
+#                    have the expected stack
 #   refuses_root     non-empty if root must run it as another user
 #   load() PID       a server's clients, which also stop it. PID lasts as long as `run`. They are not profiled,
 #                    so that their time cannot make up for gaps in the server's.
 set -euo pipefail
 
-unprofiled='' expect_waiting='' refuses_root=''
+unprofiled='' expect_waiting='' captured='' refuses_root=''
 # shellcheck source=tests/real_programs/harness.sh
 source "$(dirname "$0")/harness.sh" "$@"
 if [[ $refuses_root ]]; then use_ordinary_user; fi
@@ -39,6 +41,29 @@ play_profiled() {
   check_profile "$1.prof"
 }
 
+# Takes one capture after another until the server has gone.
+capture_repeatedly() {
+  local count=0
+  until [[ -s idle.pid ]] && grep -q memfd:prof- "/proc/$(<idle.pid)/maps"; do sleep 0.02; done
+  while "${as_user[@]}" "$prof" capture "$(<idle.pid)" -q --for 150ms -o "capture$((++count)).prof"; do :; done
+}
+
+play_idle() {
+  local settings=("LD_PRELOAD=${prof%/*}/../lib/libprof.so" PROF_IDLE=1) capture good=0 captures
+  if [[ " ${record_options[*]} " == *" --clock timer "* ]]; then settings+=(PROF_CLOCK=timer); fi
+  capture_repeatedly 2>captures.log &
+  captures=$!
+  # shellcheck disable=SC2016
+  play idle sh -c 'echo $$ >idle.pid; exec env "$@"' sh "${settings[@]}"
+  wait $captures
+  diff alone.out idle.out || fail "prints something else in the run 'idle'"
+  for capture in capture*.prof; do
+    "$prof" export "$capture" --format folded >stacks.folded || fail "cannot export $capture"
+    if grep -q -E "$expect" stacks.folded; then ((++good)); fi
+  done
+  ((good >= 2)) || fail "only $good captures match $expect: $(cat captures.log)"
+}
+
 play alone
 [[ -s alone.out ]] || fail "prints nothing to compare"
 play_profiled profiled
@@ -49,4 +74,5 @@ if [[ $expect_waiting ]]; then
   play_profiled wall --wall
   require_stack wall.prof "$expect_waiting" --metric wall
 fi
+if [[ $captured ]]; then play_idle; fi
 echo "$name: ok, $summary"

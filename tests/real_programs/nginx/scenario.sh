@@ -3,6 +3,7 @@
 PATH=$PATH:/usr/sbin
 needs=(nginx curl)
 expect='ngx_process_events_and_timers;.*ngx_http_'
+captured=yes
 
 prepare() {
   seq 3000 >page.txt

@@ -4,6 +4,7 @@ PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1):$PATH
 needs=(postgres initdb pg_ctl pg_isready pgbench psql)
 expect='PostgresMain;.*ExecutorRun'
 expect_waiting='PostgresMain;.*ProcSleep;.*\[waiting'
+captured=yes
 refuses_root=yes
 
 # The caller's settings could name another server.

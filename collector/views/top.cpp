@@ -1,0 +1,39 @@
+#include "collector/views/top.h"
+
+#include "collector/base/text.h"
+#include "collector/views/report/views.h"
+
+namespace prof::views {
+namespace {
+
+constexpr size_t kMostTopWarnings = 2;
+
+// All of it for 0.
+std::string first_lines(const std::string& text, size_t lines) {
+  size_t end = lines == 0 ? text.size() : 0;
+  for (; lines != 0 && end != text.size(); --lines) end = text.find('\n', end) + 1;
+  return text.substr(0, end);
+}
+
+}  // namespace
+
+std::string top_screen(const Profile& profile, ReportOptions options, Terminal terminal, size_t lines) {
+  StringOutput out;
+  Printer printer(out, terminal);
+  if (lines != 0) options.limit = static_cast<uint32_t>(lines);
+  const ViewContext view(profile, options, printer);
+  analysis::Quality quality = analysis::assess_quality(profile);
+  quality.hints.clear();
+  if (profile.samples.empty()) quality.warnings.clear();  // a quiet service is no fault
+  quality.warnings.resize(std::min(quality.warnings.size(), kMostTopWarnings));
+  print_quality(profile.summary.command, quality, printer, 0);
+  printer.blank_line();
+  if (view.samples.empty()) {
+    printer.paragraph(profile.samples.empty() ? "Nothing has run." : "No sample passes the filters.");
+  } else {
+    printer.table(function_table(view));
+  }
+  return first_lines(out.text(), lines);
+}
+
+}  // namespace prof::views
