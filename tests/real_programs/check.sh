@@ -58,7 +58,7 @@ play_idle() {
   wait $captures
   diff alone.out idle.out || fail "prints something else in the run 'idle'"
   for capture in capture*.prof; do
-    "$prof" export "$capture" --format folded >stacks.folded || fail "cannot export $capture"
+    "$prof" export "$capture" --format folded >stacks.folded 2>export.err || fail "cannot export $capture"
     if grep -q -E "$expect" stacks.folded; then ((++good)); fi
   done
   ((good >= 2)) || fail "only $good captures match $expect: $(cat captures.log)"

@@ -99,6 +99,23 @@ TEST_CASE("no race while waits are recorded and dumped") {
   CHECK(recording.folded({"--metric", "wall"}).seconds() > recording.folded().seconds());
 }
 
+TEST_CASE("no race while segments rotate and are captured") {
+  const WatchedRecording recording;
+  const std::string folder = recording.folder() / "segments";
+  RunningProgram running(recording.record(
+      recording.script(R"(echo ready; while [ ! -e stop ]; do "$1" >/dev/null; done)", {hard_program("thread_shares")}),
+      {"-o", folder, "--rotate", "100ms", "--keep", "3"}));
+  running.wait_for_output("ready");
+  const std::string pid = std::to_string(running.pid());
+  RunningProgram top({{prof_path(), "top", pid, "--wall"}});
+  REQUIRE(eventually([&] { return !top.out().empty(); }));
+  CHECK(run_prof({"capture", pid, "--last", "1m", "--for", "200ms", "-o", recording.file()}).status == 0);
+  recording.folder().write("stop", "");
+  CHECK(top.wait().status == 0);
+  recording.check_no_race(running.wait());
+  CHECK(recording.folded().seconds() > 0);
+}
+
 TEST_CASE("no race when a timeout ends the recording") {
   const WatchedRecording recording;
   const Invocation program = recording.script(R"(sqlite3 :memory: "$1"; exec sleep 100)", {query()});
