@@ -150,7 +150,8 @@ class Handler(BaseHTTPRequestHandler):
         if status // 100 == 3:
             self.send_header("Location", self.path)
         self.end_headers()
-        self.wfile.write(reason.encode())
+        if reason:
+            self.wfile.write(reason.encode())
 
 
 parser = argparse.ArgumentParser(description=__doc__)
