@@ -11,7 +11,8 @@
 namespace prof::remote {
 namespace {
 
-constexpr size_t kKeptReplyBytes = 4096;
+// More than any header, so that one that is quoted near the start is whole, and can be recognised.
+constexpr size_t kKeptReplyBytes = 100'000;
 
 void* open_libcurl() {
   // Debian has one for each TLS library, and git brings only the second.

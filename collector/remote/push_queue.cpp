@@ -14,14 +14,14 @@ namespace {
 // After a relapse, pushing must work for this long before the user hears so. A server that fails every other
 // request would otherwise fill the log.
 constexpr int64_t kSteadyNs = 60 * kSecondNs;
-constexpr size_t kReasonColumns = 300;
+constexpr size_t kReasonBytes = 400;
 
 bool is_temporary(long status) { return status < 0 || status == 408 || status == 429 || status >= 500; }
 
 std::string reason_of(const HttpReply& reply) {
-  const std::string_view line =
-      std::string_view(reply.text).substr(0, reply.text.find_last_not_of("\r\n ") + 1);
-  std::string text = fit_width(terminal_text(line), kReasonColumns);
+  const std::string start = reply.text.substr(0, kReasonBytes);
+  std::string text = terminal_text(start.substr(0, start.find_last_not_of("\r\n ") + 1));
+  if (reply.text.size() > kReasonBytes) text += "...";
   if (reply.status < 0) return text;
   if (reply.status / 100 == 3) text = "a redirect is not followed, so give the final URL";
   return fmt::format("status {}{}{}", reply.status, text.empty() ? "" : ": ", text);

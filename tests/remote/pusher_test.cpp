@@ -133,7 +133,8 @@ TEST_CASE("profiles wait for a server that is down or limiting, and arrive once"
 
 TEST_CASE("a refusal is told without the secret, and neither retried nor followed") {
   const MockPyroscope server({"401", "422", "307", "200"});
-  WatchedPusher pusher({.push = server.url()}, {.headers = "Authorization: Bearer hunter2"});
+  WatchedPusher pusher({.push = server.url()},
+                       {.headers = "Authorization: Bearer hunter2" + std::string(5000, 'x')});
   for (int segment = 0; segment < 4; ++segment) pusher.add();
   pusher.wait_until_told("works again; 3 profiles were lost");
   CHECK_THAT(pusher.finish(), Contains("status 401: refused \\x1b[1m[hidden];") && Contains("status 422") &&
