@@ -2,6 +2,7 @@
 #include "collector/capture/capture.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "collector/base/overloaded.h"
@@ -12,15 +13,8 @@ namespace {
 // Bounds the memory that a program can make us use.
 constexpr size_t kMaxAwaitedForks = 16'384;
 
-// For a thread that a seccomp filter keeps from reading its CPU clock. Cuts the estimated weight so that the
-// sum does not pass the kernel's count.
-int64_t take_estimated_cpu(CapturedThread& thread, int64_t estimate_ns) {
-  const auto cpu_ns = read_thread_cpu_ns(thread.address());
-  if (cpu_ns) estimate_ns = std::clamp<int64_t>(*cpu_ns - thread.latest_cpu_ns, 0, estimate_ns);
-  thread.advance_cpu(thread.latest_cpu_ns + estimate_ns);
-  thread.weigher.note_estimate(estimate_ns);
-  return estimate_ns;
-}
+// A ring that is found this full is drained more often.
+constexpr double kHurriedFill = 1.0 / 8;
 
 }  // namespace
 
@@ -37,6 +31,8 @@ Capture::Capture(Listener listener, SamplingRate rate, bool task_clock, FirstPro
 
 Events Capture::begin_drain() {
   activity_ = {};
+  due_ns_ = next_drain_ns();
+  rounds_began_ns_ = 0;
   // Deaths and arrivals come first: all that a dead or replaced image wrote is then in its rings.
   tree_.find_dead(monotonic_now_ns());
   receive_messages();
@@ -56,25 +52,47 @@ Events Capture::begin_drain() {
       // A slot may be live a moment before its process's first event is written.
       if (thread->process.id != kNone || thread->ending || drain_ns_ - thread->start_ns > kSecondNs)
         start_thread(*thread);
-      if (thread->id != kNone && thread->rings.samples.has_marked_records()) unread_.push_back(thread.get());
+      if (thread->id == kNone || !thread->rings.samples.has_marked_records()) continue;
+      readers_.emplace_back(*thread, drain_ns_);
+      if (thread->process.proc_id == 0 && !thread->ending) thread->process.proc_id = thread->claim.outer_tid;
     }
   }
-  std::reverse(unread_.begin(), unread_.end());
   return std::exchange(events_, {});
 }
 
-const CapturedSample* Capture::next_sample() {
-  for (; !unread_.empty(); unread_.pop_back()) {
-    CapturedThread& thread = *unread_.back();
-    while (const BoundedReader::Record* record = thread.rings.samples.next()) {
-      if (take_sample(thread, *record)) return &sample_;
-    }
-    if (thread.rings.samples.is_drifting()) activity_.drifting = true;
+Round Capture::next_round() {
+  const int64_t now_ns = monotonic_now_ns();
+  if (rounds_began_ns_ == 0) rounds_began_ns_ = now_ns;
+  double fill = 0;
+  for (SampleReader& reader : readers_) {
+    end_turn(reader);
+    fill = std::max(fill, reader.thread().rings.samples.fill());
   }
-  return nullptr;
+  std::erase_if(readers_, std::mem_fn(&SampleReader::is_done));
+  if (fill >= kHurriedFill) activity_.unsettled = true;
+
+  if (readers_.empty()) {
+    load_.note_drain(now_ns, now_ns - rounds_began_ns_);
+  } else {
+    load_.note_round({now_ns - due_ns_, fill});
+  }
+  if (std::exchange(shedding_, load_.shedding()) != load_.shedding()) {
+    for (const auto& region : regions_) region->region().ask_to_shed(shedding_);
+  }
+  return {readers_, std::min(load_.threads(), readers_.size())};
+}
+
+void Capture::end_turn(SampleReader& reader) {
+  const SampleReader::Turn turn = reader.end_turn();
+  reader.thread().advance_cpu(turn.latest_cpu_ns);
+  activity_.samples += turn.records;
+  paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, turn.paused_cpu_ns);
+  if (turn.met_damage) losses_.count_samples("damaged record", 1);
+  if (reader.is_done() && reader.thread().rings.samples.is_drifting()) activity_.drifting = true;
 }
 
 Events Capture::end_drain() {
+  readers_.clear();
   for (const auto& region : regions_) {
     for (const auto& thread : region->threads()) {
       if (thread->id != kNone) thread->ending ? end_thread(*thread) : tend_clock(*thread);
@@ -206,6 +224,7 @@ void Capture::admit(Delivery delivery) {
   if (!region) return losses_.count("processes whose shared memory could not be used");
   region->beat(monotonic_now_ns());
   region->ask_of_timers(sampling_);
+  region->ask_to_shed(shedding_);
   regions_.push_back(std::make_unique<RegionReader>(std::move(*region), delivery.pid, delivery.uid, rate_));
 }
 
@@ -267,47 +286,6 @@ void Capture::start_thread(CapturedThread& thread) {
   emit(ThreadStarted{thread.describe(thread.start_ns), std::exchange(thread.process.start_up_cpu_ns, 0)},
        thread, thread.start_ns);
   activity_.unsettled = true;
-}
-
-// True if there is a sample to hand out.
-bool Capture::take_sample(CapturedThread& thread, const BoundedReader::Record& record) {
-  std::optional<ParsedSample> parsed = parse_sample(record);
-  if (!parsed || !thread.stack.apply(parsed->blocks)) {
-    // Later samples would build on blocks that never reached the image.
-    thread.rings.samples.give_up();
-    losses_.count_samples("damaged record", 1);
-    return false;
-  }
-  int64_t& time_ns = parsed->record.time_ns;
-  if (time_ns == 0 || time_ns > drain_ns_) time_ns = drain_ns_;
-  ++thread.new_samples;
-  ++activity_.samples;
-  int64_t& previous_cpu_ns = parsed->record.previous_cpu_ns;
-  previous_cpu_ns = std::max(previous_cpu_ns, thread.account.woken_cpu_ns);
-  const SampleWeight weight = account_for(thread, parsed->record);
-  if ((parsed->record.flags & (shared::kPaused | shared::kBlocksOnly)) != 0) return false;
-  thread.may_be_renamed = true;
-  sample_ = {*parsed, &thread, weight, thread.stack.bytes_from(parsed->record.image_start),
-             thread.stack.take_unchanged_from()};
-  return true;
-}
-
-SampleWeight Capture::account_for(CapturedThread& thread, const shared::SampleRecord& record) {
-  SampleWeight weight =
-      thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
-  if (record.cpu_ns == 0) weight.ns = take_estimated_cpu(thread, weight.ns);
-  ThreadAccount& account = thread.account;
-  if ((record.flags & shared::kPaused) != 0 && record.cpu_ns > record.previous_cpu_ns) {
-    paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, record.cpu_ns - record.previous_cpu_ns);
-    account.paused_ns = add_cpu_time(account.paused_ns, record.cpu_ns - record.previous_cpu_ns);
-  }
-  account.sampled_ns = add_cpu_time(account.sampled_ns, weight.ns);
-  account.last_record_cpu_ns = record.cpu_ns;
-  thread.advance_cpu(record.cpu_ns);
-  CapturedProcess& process = thread.process;
-  if (process.proc_id == 0 && !thread.ending) process.proc_id = thread.claim.outer_tid;
-  thread.latest_ns = std::max(thread.latest_ns, record.time_ns);
-  return weight;
 }
 
 void Capture::tend_clock(CapturedThread& thread) {

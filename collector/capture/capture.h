@@ -3,27 +3,27 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "collector/capture/coverage/reconciler.h"
+#include "collector/capture/drain_load.h"
 #include "collector/capture/drain_pace.h"
 #include "collector/capture/events.h"
 #include "collector/capture/listener.h"
 #include "collector/capture/process_tree.h"
 #include "collector/capture/region_reader.h"
+#include "collector/capture/sample_reader.h"
 
 namespace prof::capture {
 
-// Its stacks and labels point into the ring and the thread's stack image. Paused and lost
-// samples are not handed out, but thinned ones are.
-struct CapturedSample : ParsedSample {
-  const CapturedThread* thread = nullptr;
-  SampleWeight weight;
-  std::span<const std::byte> stack;  // ends at the top of the thread's own stack
-  uint64_t unchanged_from = 0;  // no byte from this address up has changed since the thread's last sample
+// The threads that have a turn at being read.
+struct Round {
+  std::span<SampleReader> readers;
+  size_t threads = 1;  // how many of the collector's should share them
 };
 
 struct FirstProcess {
@@ -38,12 +38,14 @@ class Capture {
  public:
   Capture(Listener listener, SamplingRate rate, bool task_clock, FirstProcess first);
 
-  // A drain is these three calls, the second until it gives null. A sample comes after every event that was
-  // written before it, and possibly after later ones. It is valid until the next call for one.
+  // A drain is these three calls, the second until it gives no reader. A sample comes after every event that
+  // was written before it, and possibly after later ones.
   Events begin_drain();
-  const CapturedSample* next_sample();
+  Round next_round();
   Events end_drain();  // the only one that gives the end of a thread or process
   bool read_anything() const { return activity_.samples != 0 || activity_.events != 0; }  // in the last drain
+  // Rounds ask for more than the `least` only while that many fall behind. Both are 1 at first.
+  void allow_threads(size_t least, size_t most) { load_ = DrainLoad(least, most); }
   // The next drain ends every thread and process.
   void prepare_last_drain();
   void stop_listening();
@@ -116,8 +118,7 @@ class Capture {
   void emit(What what, const CapturedThread& thread, int64_t time_ns);
   void start_process(CapturedThread& thread, int64_t time_ns, StartAnnounced started);
   void start_thread(CapturedThread& thread);
-  bool take_sample(CapturedThread& thread, const BoundedReader::Record& record);
-  SampleWeight account_for(CapturedThread& thread, const shared::SampleRecord& record);
+  void end_turn(SampleReader& reader);
   void tend_clock(CapturedThread& thread);
   void end_thread(CapturedThread& thread);
   void end_process(CapturedProcess& process);
@@ -130,6 +131,7 @@ class Capture {
   ProcessTree tree_;
   Reconciler reconciler_;
   DrainPace pace_;
+  DrainLoad load_;
   std::vector<std::unique_ptr<RegionReader>> regions_;
   std::vector<Delivery> arrivals_;  // for the next drain
   // Forks in other pid namespaces that have yet to start, by region and number.
@@ -140,6 +142,7 @@ class Capture {
   uint64_t announced_exits_ = 0;
   bool idle_ = false;
   shared::Sampling sampling_ = shared::Sampling::on;  // as the regions have been told
+  uint32_t shedding_ = 0;                             // the same
   bool had_abrupt_exit_ = false;
   bool first_process_waits_ = false;
   uint64_t first_process_departures_ = 0;
@@ -150,8 +153,9 @@ class Capture {
   bool last_drain_ = false;
   int64_t drain_ns_ = monotonic_now_ns();
   DrainActivity activity_;
-  std::vector<CapturedThread*> unread_;  // threads with marked samples, the next one last
-  CapturedSample sample_;
+  int64_t due_ns_ = 0;
+  int64_t rounds_began_ns_ = 0;        // 0 before the first
+  std::vector<SampleReader> readers_;  // of the threads that have marked samples left
 };
 
 }  // namespace prof::capture

@@ -53,6 +53,7 @@ class SharedRegion {
   void ask_of_timers(shared::Sampling sampling) const {
     header().sampling.store(sampling, std::memory_order_relaxed);
   }
+  void ask_to_shed(uint32_t shedding) const { header().shedding.store(shedding, std::memory_order_relaxed); }
   void beat(int64_t now_ns) const { header().heartbeat_ns.store(now_ns, std::memory_order_relaxed); }
   void announce_complete_file(std::string_view failure) const;
 

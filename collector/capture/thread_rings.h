@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "collector/capture/shared_mapping.h"
 #include "preload/shared/region.h"
@@ -29,14 +30,28 @@ class BoundedReader {
 
   // Frees the record that it last gave, and gives the next, or null at the mark.
   const Record* next() {
-    if (holds_record_) consume();
+    release();
     const Status status = has_marked_records() ? reader_.peek(record_) : Status::empty;
     if (status == Status::damaged) damaged_ = true;
     holds_record_ = status == Status::record;
     return holds_record_ ? &record_ : nullptr;
   }
+  // Frees that record now.
+  void release() {
+    if (std::exchange(holds_record_, false)) consume();
+  }
   // Leaves that record in the ring, to be given again.
   void put_back() { holds_record_ = false; }
+
+  uint64_t capacity() const { return capacity_; }
+  // The share of the ring that is unread now, whatever the mark.
+  double fill() const {
+    const uint64_t head = cursors_->head.load(std::memory_order_relaxed);
+    const uint64_t start = std::max(cursors_->tail.load(std::memory_order_relaxed),
+                                    cursors_->restart.load(std::memory_order_relaxed));
+    if (damaged_ || head < start) return 0;
+    return static_cast<double>(std::min(head - start, capacity_)) / static_cast<double>(capacity_);
+  }
 
   // A ring starts again only when it is empty. One that is written to during every drain would walk through
   // all its pages, and the program would pay for each with a fault and with resident memory.

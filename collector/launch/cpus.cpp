@@ -9,15 +9,6 @@
 #include "collector/base/proc.h"
 
 namespace prof::launch {
-namespace {
-
-CpuMask own_affinity() {
-  CpuMask mask{};
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) throw system_error("cannot list the CPUs");
-  return mask;
-}
-
-}  // namespace
 
 std::vector<CpuList> allowed_cores() {
   const CpuMask mask = own_affinity();

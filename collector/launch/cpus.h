@@ -1,16 +1,13 @@
 // The CPUs that this process may use, and keeping a process to some of them.
 #pragma once
 
-#include <sched.h>
-
-#include <array>
 #include <vector>
+
+#include "collector/base/allowance.h"
 
 namespace prof::launch {
 
 using CpuList = std::vector<int>;
-// Room for 8,192 CPUs, the most that Linux can be built for.
-using CpuMask = std::array<cpu_set_t, 8>;
 
 // The allowed CPUs, grouped by the core that they share. The core of the calling thread is first: the
 // scheduler chose it, so it is likely to be a free one. Throws Error.

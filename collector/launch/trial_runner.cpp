@@ -67,16 +67,6 @@ std::string end_of_file(const Descriptor& file, uint64_t most_bytes) {
   return read_file_range(file, size - bytes, bytes);
 }
 
-// The first number in one of this container's control files, such as "cpu.max", over the second if there is
-// one.
-double cgroup_limit(const std::string& name) {
-  double limit = 0;
-  double period = 1;
-  std::istringstream words(read_proc_file("/sys/fs/cgroup/" + name).value_or(""));
-  if (!(words >> limit)) return HUGE_VAL;
-  return words >> period ? limit / period : limit;
-}
-
 void quote_on_stderr(const std::string& text) {
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");

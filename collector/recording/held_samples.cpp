@@ -31,6 +31,14 @@ void HeldSamples::add_thinned(uint32_t cost_class, int64_t time_ns, int64_t weig
   thinned.value = capture::add_cpu_time(thinned.value, weight_ns);
 }
 
+int64_t HeldSamples::take_unplaced_weight() {
+  int64_t weight_ns = 0;
+  for (auto& [cost_class, thinned] : thinned_) {
+    if (thinned.stack == kNone) weight_ns += std::exchange(thinned.value, 0);
+  }
+  return weight_ns;
+}
+
 void HeldSamples::hold(const Sample& sample) {
   samples_.push_back(sample);
   weight_ns_ += sample.value;

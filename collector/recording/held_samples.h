@@ -15,6 +15,9 @@ class HeldSamples {
   // Its weight goes to a sample of the same class: the next, or the last if none follows soon.
   void add_thinned(uint32_t cost_class, int64_t time_ns, int64_t weight_ns);
 
+  // Removes the thinned weight that no sample can take, since its class has none with a stack.
+  int64_t take_unplaced_weight();
+
   // A gain goes to the last sample, and a loss to all in proportion.
   void adjust(int64_t weight_ns);
 

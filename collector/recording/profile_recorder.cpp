@@ -1,11 +1,9 @@
+// Events, and the rows of threads and processes. Samples are in profile_recorder_samples.cpp.
 #include "collector/recording/profile_recorder.h"
-
-#include <fmt/format.h>
 
 #include <utility>
 
 #include "collector/base/overloaded.h"
-#include "collector/base/text.h"
 
 namespace prof::recording {
 namespace {
@@ -13,19 +11,6 @@ namespace {
 // These two bound the memory that a program can make us use.
 constexpr uint32_t kMaxSpanDepth = 1024;
 constexpr size_t kMaxLabelSets = 1 << 16;
-
-unwinding::Snapshot snapshot_of(const capture::CapturedSample& sample, uint64_t unchanged_from) {
-  const uint64_t top = sample.thread->stack.top();
-  unwinding::Snapshot snapshot;
-  for (unsigned i = 0; i < unwinding::kRegisterCount; ++i)
-    snapshot.registers.set(i, sample.record.registers[i]);
-  snapshot.stack = {{top - sample.stack.size()}, sample.stack};
-  for (const capture::ForeignStack& stack : sample.foreign_stacks)
-    snapshot.foreign_stacks.push_back({{stack.start}, stack.bytes});
-  snapshot.stack_top = {top};
-  snapshot.unchanged_from = {unchanged_from};
-  return snapshot;
-}
 
 }  // namespace
 
@@ -83,6 +68,11 @@ void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) 
 void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   ThreadState& state = threads_.at(id);
   const int64_t end_ns = ended.thread.end_ns;
+  if (const int64_t unplaced_ns = state.held.take_unplaced_weight(); unplaced_ns > 0) {
+    ++truncated_["the thread's samples were left out"];
+    rows_.append(
+        Sample{window_.profile_time(end_ns), unplaced_ns, id, stacks_.extend(kNone, Marker::truncated)});
+  }
   if (window_.holds(end_ns) || ended.last_weight_ns < 0) state.held.adjust(ended.last_weight_ns);
   state.held.write_all(rows_);
   for (Span& span : state.open_spans) write_span(std::move(span), end_ns);
@@ -145,77 +135,14 @@ void ProfileRecorder::write_span(Span span, int64_t end_ns) {
   rows_.append(std::move(span));
 }
 
-void ProfileRecorder::record(const capture::CapturedSample& sample) {
-  const capture::CapturedThread& thread = *sample.thread;
-  const shared::SampleRecord& record = sample.record;
-  ThreadState& state = threads_.at(thread.id);
-  state.unchanged_from = std::max(state.unchanged_from, sample.unchanged_from);
-  if (!window_.holds(record.time_ns)) return;
-  const int64_t time_ns = window_.profile_time(record.time_ns);
-  int64_t weight_ns = sample.weight.ns;
-  if (window_.from_ns != 0) weight_ns = std::min(weight_ns, record.time_ns - window_.from_ns);
-  if ((record.flags & shared::kThinned) != 0) {
-    ++thinned_;
-    thinned_thread_.clear();
-    fmt::format_to(std::back_inserter(thinned_thread_), "{} of {}", thread.name,
-                   base_name(thread.process.path));
-    return state.held.add_thinned(record.cost_class, time_ns, weight_ns);
-  }
-
-  ++samples_;
-  state.is_active = true;
-  LatestSample& latest = state.latest;
-  latest.stack = unwind_sample(sample, state);
-  if (sample.labels != latest.label_bytes) {
-    latest.label_bytes = sample.labels;
-    latest.labels = intern_labels(latest.label_bytes);
-  }
-  state.held.add(record.cost_class,
-                 Sample{time_ns, weight_ns, thread.id, latest.stack, latest.labels,
-                        sample.weight.in_kernel ? SampleState::kernel : SampleState::user});
-  state.held.write_settled(rows_, thread.weigher.paid_ahead_ns());
-}
-
-StackId ProfileRecorder::unwind_sample(const capture::CapturedSample& sample, ThreadState& state) {
-  const capture::CapturedThread& thread = *sample.thread;
-  const int64_t time_ns = sample.record.time_ns;
-  unwinding::Snapshot snapshot = snapshot_of(sample, std::exchange(state.unchanged_from, 0));
-  state.outline.apply(sample.record, snapshot);
-  const StackId stack = stack_of(thread.process, snapshot, time_ns, state.memo);
-
-  // The checker's unwinders read other words than ours, so they could not use an outline.
-  const unwinding::AddressSpace& space = stacks_.mappings(thread.process.id).at(time_ns);
-  if (stacks_.checker() == nullptr && !thread.ending &&
-      state.outline.review(outline_unwinder_, space, snapshot, stacks_.last_options(), state.memo.calls,
-                           time_ns))
-    thread.publish_outline(state.outline.generation(), state.outline.words());
-
-  state.foreign_stacks.review(thread, snapshot, state.memo.calls);
-
-  unwinding::Truncation truncation = state.memo.calls.truncation;
-  if (truncation == unwinding::Truncation::none) return stack;
-  if ((sample.record.flags & shared::kTooDeep) != 0) truncation = unwinding::Truncation::too_deep;
-  ++(state.memo.calls.beyond_gap != 0 ? gaps_ : truncated_)[unwinding::describe(truncation)];
-  return stack;
-}
-
-StackId ProfileRecorder::stack_of(const capture::CapturedProcess& process,
-                                  const unwinding::Snapshot& snapshot, int64_t time_ns, StackMemo& memo) {
-  if (const std::optional<MapsReading> maps = stacks_.unwind(process, snapshot, time_ns, memo)) {
-    // The maps are later than the snapshot, and may show other code at its addresses. The unload that came
-    // between is in a ring by now.
-    record(capture_.read_new_events(process));
-    stacks_.apply_maps(process, *maps, time_ns, memo);
-  }
-  return stacks_.finish(process, snapshot, time_ns, memo);
-}
-
 void ProfileRecorder::add_to(Totals& totals) const {
   Summary& summary = totals.summary;
   if (summary.command.empty()) summary.command = first_command_;
   summary.truncated = truncated_;
   for (const auto& [cause, count] : gaps_) summary.counters["stacks with a gap: " + cause] = count;
   if (thinned_ != 0) summary.counters[kThinnedCounter] = thinned_;
+  if (shed_ != 0) summary.counters[kShedCounter] = shed_;
+  if (shared_samples_ != 0) summary.counters[kSharedCounter] = shared_samples_;
   totals.samples = samples_;
   totals.thinned_thread = thinned_thread_;
 }
@@ -223,6 +150,7 @@ void ProfileRecorder::add_to(Totals& totals) const {
 LabelSetId ProfileRecorder::intern_labels(std::string_view bytes) {
   const LabelSet labels = capture::parse_labels(bytes);
   if (labels.empty()) return kNone;
+  const std::lock_guard lock(mutex_);
   // Forgetting only costs a second row for a set that comes back.
   if (label_sets_.size() >= kMaxLabelSets)
     forgotten_label_sets_ += static_cast<LabelSetId>(std::exchange(label_sets_, {}).size());

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "collector/base/interner.h"
+#include "collector/base/worker_pool.h"
 #include "collector/capture/capture.h"
 #include "collector/recording/foreign_stack_guide.h"
 #include "collector/recording/held_samples.h"
@@ -46,7 +48,8 @@ class ProfileRecorder {
   void observe(std::function<void(const capture::Event&)> observer) { observer_ = std::move(observer); }
 
   void record(capture::Events events);
-  void record(const capture::CapturedSample& sample);
+  // It may record further events, but none that ends anything.
+  void record(const capture::Round& round);
   // Writes the samples that are held back, and the rows of threads and processes as if they ended at
   // `now_ns`. The active ones are those that have had a sample since the last call.
   enum class Threads : uint8_t { all, active };
@@ -55,9 +58,8 @@ class ProfileRecorder {
   // no rows.
   void begin_generation(int64_t now_ns, bool sampled);
 
-  // Unwinds with the mappings of `time_ns`. It may record further events, but none that ends anything.
-  StackId stack_of(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
-                   int64_t time_ns, StackMemo& memo);
+  // It may record further events, but none that ends anything.
+  StackId stack_of(const StackSource& source, StackMemo& memo);
   // Takes what parse_labels does. Gives kNone for no labels.
   LabelSetId intern_labels(std::string_view bytes);
 
@@ -78,6 +80,12 @@ class ProfileRecorder {
     std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
   };
 
+  // It needs the maps, which cannot change while other threads unwind.
+  struct DeferredSample {
+    const capture::CapturedSample& sample;
+    StackSource source;
+  };
+
   void record(capture::Event& event);
   template <class Row>
   void put(uint32_t id, Row row);
@@ -85,7 +93,13 @@ class ProfileRecorder {
   void end_thread(ThreadId id, capture::ThreadEnded ended);
   void record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge);
   void write_span(Span span, int64_t end_ns);
-  StackId unwind_sample(const capture::CapturedSample& sample, ThreadState& state);
+
+  // In profile_recorder_samples.cpp. Several threads run the first two at once, for different readers.
+  void record_turn(capture::SampleReader& reader, size_t worker);
+  void finish_sample(const capture::CapturedSample& sample, const StackSource& source, ThreadState& state,
+                     unwinding::Unwinder& unwinder);
+  void refresh_maps(const StackSource& source, const StackMemo& memo);
+  int64_t weight_in_window(const capture::CapturedSample& sample) const;
 
   capture::Capture& capture_;
   StackBuilder& stacks_;
@@ -94,15 +108,22 @@ class ProfileRecorder {
   bool is_idle_ = false;
   std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;
-  unwinding::Unwinder outline_unwinder_;
+  std::vector<std::string> first_command_;
+  std::vector<unwinding::Unwinder> unwinders_{1};  // by worker
+
+  std::mutex mutex_;  // guards the rest during a round
+  std::vector<DeferredSample> deferred_;
   uint64_t samples_ = 0;
+  uint64_t shared_samples_ = 0;  // of those, on other workers than the first
+  uint64_t shed_ = 0;
   uint64_t thinned_ = 0;
   std::string thinned_thread_;  // the last
   Interner<LabelSet> label_sets_;
   LabelSetId forgotten_label_sets_ = 0;
   std::map<std::string, uint64_t> truncated_;
   std::map<std::string, uint64_t> gaps_;
-  std::vector<std::string> first_command_;
+
+  WorkerPool workers_{"prof-drain"};
 };
 
 }  // namespace prof::recording

@@ -8,6 +8,7 @@
 #include <array>
 #include <random>
 
+#include "collector/base/allowance.h"
 #include "collector/base/clock.h"
 #include "collector/base/error.h"
 #include "collector/base/shortage.h"
@@ -29,6 +30,12 @@ RecordingWindow window_from_now(const RecordSettings& settings) {
   if (settings.duration)
     window.until_ns = std::max(window.from_ns, window.origin_ns) + capped(*settings.duration);
   return window;
+}
+
+// Most of the CPUs are left to the program. More than eight threads would wait for the stack table's lock.
+size_t most_drain_threads() {
+  const size_t cpus = usable_cpus();
+  return std::min(cpus, std::clamp<size_t>(cpus / 4, 2, 8));
 }
 
 uint64_t new_recording_id() {
@@ -57,6 +64,11 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
       swept_ns_(window_.origin_ns),
       next_flush_ns_(window_.origin_ns + flush_interval_ns()),
       is_delayed_(window_.from_ns != 0) {
+  if (settings.drain_threads != 0) {
+    capture_.allow_threads(settings.drain_threads, settings.drain_threads);
+  } else {
+    capture_.allow_threads(1, most_drain_threads());
+  }
   recorder_.observe([this](const capture::Event& event) { runtimes_.follow(event); });
   if (std::optional<Subscription> own = storage_.subscription()) schedule_.add(std::move(*own));
   begin_generation(!settings.idle, take_reading());
@@ -104,7 +116,7 @@ void Session::drain() {
 void Session::read_rings() {
   drained_ns_ = monotonic_now_ns();
   recorder_.record(capture_.begin_drain());
-  while (const capture::CapturedSample* sample = capture_.next_sample()) recorder_.record(*sample);
+  for (capture::Round round; !(round = capture_.next_round()).readers.empty();) recorder_.record(round);
   capture::Events endings = capture_.end_drain();
   if (waits_) waits_->follow(endings);
   recorder_.record(std::move(endings));

@@ -27,6 +27,7 @@ struct RecordSettings {
   bool may_be_killed = false;  // the collector may die with a container, so it writes sooner
   bool idle = false;           // it samples only while a client asks
   bool outlives_file = false;  // it goes on, for its clients, when its own file cannot be written
+  uint32_t drain_threads = 0;  // 0 for as many as are needed
   FolderSettings folder;
   std::chrono::nanoseconds delay{};
   std::optional<std::chrono::nanoseconds> duration;

@@ -36,10 +36,6 @@ std::vector<MapsEntry> read_code_mappings(const capture::CapturedProcess& proces
 
 StackBuilder::StackBuilder(RowQueue& rows, symbols::Symbolizer& symbolizer, bool check_unwinding)
     : rows_(rows), symbolizer_(symbolizer) {
-  options_.read_code = [this](RuntimeAddress address, std::span<std::byte> buffer) {
-    return static_cast<size_t>(
-        std::max<ssize_t>(0, read_process_memory(unwound_pid_, address.value, buffer)));
-  };
   if (check_unwinding) {
     checker_ =
         std::make_unique<unwinding::UnwindChecker>([this](uint32_t tag) { return modules_.name_of(tag); });
@@ -75,25 +71,36 @@ void StackBuilder::load(ProcessId process, pid_t proc_id, const capture::ModuleL
   mappings(process).load(mapping);
 }
 
-std::optional<MapsReading> StackBuilder::unwind(const capture::CapturedProcess& process,
-                                                const unwinding::Snapshot& snapshot, int64_t time_ns,
-                                                StackMemo& memo) {
-  ProcessCode& code = processes_.at(process.id);
-  unwound_pid_ = process.gone ? 0 : process.proc_id;
-  options_.step_through_unmapped = false;
-  options_.generated = &code.generated;
-  options_.time_ns = time_ns;
-  unwinder_.unwind(code.mappings.at(time_ns), snapshot, options_, memo.calls);
-  if (memo.calls.truncation != unwinding::Truncation::unmapped_code) return std::nullopt;
-  const int64_t now_ns = monotonic_now_ns();
-  if (process.gone || code.maps_read_ns > time_ns || now_ns < code.next_maps_read_ns) return std::nullopt;
-  code.maps_read_ns = now_ns;
-  const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  return MapsReading{read_code_mappings(process), now_ns, cpu_ns};
+const unwinding::AddressSpace& StackBuilder::space_of(const StackSource& source) const {
+  return processes_.at(source.process.id).mappings.at(source.time_ns);
 }
 
-void StackBuilder::apply_maps(const capture::CapturedProcess& process, const MapsReading& maps,
-                              int64_t time_ns, const StackMemo& memo) {
+unwinding::UnwindOptions StackBuilder::options_for(const StackSource& source, bool step_through_unmapped) {
+  const pid_t pid = source.process.gone ? 0 : source.process.proc_id;
+  const auto read_code = [pid](RuntimeAddress address, std::span<std::byte> buffer) {
+    return static_cast<size_t>(std::max<ssize_t>(0, read_process_memory(pid, address.value, buffer)));
+  };
+  return {step_through_unmapped, read_code, &processes_.at(source.process.id).generated, source.time_ns};
+}
+
+void StackBuilder::unwind(unwinding::Unwinder& unwinder, const StackSource& source, StackMemo& memo) {
+  unwinder.unwind(space_of(source), source.snapshot, options_for(source, false), memo.calls);
+}
+
+bool StackBuilder::wants_maps(const StackSource& source, const StackMemo& memo) const {
+  if (memo.calls.truncation != unwinding::Truncation::unmapped_code || source.process.gone) return false;
+  const ProcessCode& code = processes_.at(source.process.id);
+  return code.maps_read_ns <= source.time_ns && monotonic_now_ns() >= code.next_maps_read_ns;
+}
+
+MapsReading StackBuilder::read_maps(const capture::CapturedProcess& process) {
+  const int64_t now_ns = processes_.at(process.id).maps_read_ns = monotonic_now_ns();
+  const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  return {read_code_mappings(process), now_ns, cpu_ns};
+}
+
+void StackBuilder::apply_maps(const StackSource& source, const MapsReading& maps, const StackMemo& memo) {
+  const capture::CapturedProcess& process = source.process;
   ProcessCode& code = processes_.at(process.id);
   code.mappings.drop_vanished_code(maps.time_ns, maps.entries);
   for (const MapsEntry& entry : maps.entries) {
@@ -105,21 +112,22 @@ void StackBuilder::apply_maps(const capture::CapturedProcess& process, const Map
       code.mappings.load(modules_.map(process.proc_id, entry));
     }
   }
-  if (code.mappings.at(time_ns).find(memo.calls.unmapped_address) != nullptr) return;
+  if (space_of(source).find(memo.calls.unmapped_address) != nullptr) return;
   const int64_t cost_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - maps.collector_cpu_ns;
   code.next_maps_read_ns = maps.time_ns + cost_ns * kFruitlessReadingShare;
 }
 
-StackId StackBuilder::finish(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
-                             int64_t time_ns, StackMemo& memo) {
+StackId StackBuilder::finish(unwinding::Unwinder& unwinder, const StackSource& source, StackMemo& memo) {
   size_t reused = memo.calls.reused;
   if (memo.calls.truncation == unwinding::Truncation::unmapped_code) {
-    options_.step_through_unmapped = true;
-    unwinder_.unwind(mappings(process.id).at(time_ns), snapshot, options_, memo.calls);
+    unwinder.unwind(space_of(source), source.snapshot, options_for(source, true), memo.calls);
     reused = std::min(reused, memo.calls.reused);
   }
-  if (checker_) checker_->check(mappings(process.id).at(time_ns), snapshot, memo.calls);
-  return intern(process, time_ns, reused, memo);
+  if (checker_) {
+    const std::lock_guard lock(mutex_);
+    checker_->check(space_of(source), source.snapshot, memo.calls);
+  }
+  return intern(source, reused, memo);
 }
 
 void StackBuilder::add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry) {
@@ -138,14 +146,14 @@ void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
   }
 }
 
-StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused,
-                             StackMemo& memo) {
+StackId StackBuilder::intern(const StackSource& source, size_t reused, StackMemo& memo) {
   const size_t gap = memo.calls.beyond_gap;
   const bool truncated = memo.calls.truncation != unwinding::Truncation::none && gap == 0;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
-  const size_t started = unwinding::count_started_frames(mappings(process.id).at(time_ns), memo.calls);
+  const size_t started = unwinding::count_started_frames(space_of(source), memo.calls);
   memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
 
+  const std::lock_guard lock(mutex_);
   const size_t first_new = table_.size();
   StackId stack = memo.nodes.empty() ? kNone : memo.nodes.back();
   const auto call = [&](LocationId location) { stack = table_.intern({stack, location}).id; };
@@ -160,7 +168,7 @@ StackId StackBuilder::intern(const capture::CapturedProcess& process, int64_t ti
     }
     if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;
-      call(symbolizer_.locate_jit(jit_of(process), {frame.address}, time_ns));
+      call(symbolizer_.locate_jit(jit_of(source.process), {frame.address}, source.time_ns));
     } else if (const LocationId location = locate(frame); location != kNone) {
       call(location);
     }

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -28,6 +28,13 @@ struct StackMemo {
   bool truncated = false;
 };
 
+// A snapshot, and where and when it was taken.
+struct StackSource {
+  const capture::CapturedProcess& process;
+  unwinding::Snapshot snapshot;
+  int64_t time_ns = 0;
+};
+
 // A reading of /proc/PID/maps that has yet to be applied.
 struct MapsReading {
   std::vector<MapsEntry> entries;
@@ -47,17 +54,19 @@ class StackBuilder {
   void register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
 
-  // Unwinds into the memo with the mappings of `time_ns`, and stops at an address that lies in none. For such
-  // an address it may read the process's maps, which are then to be applied before finish().
-  std::optional<MapsReading> unwind(const capture::CapturedProcess& process,
-                                    const unwinding::Snapshot& snapshot, int64_t time_ns, StackMemo& memo);
-  void apply_maps(const capture::CapturedProcess& process, const MapsReading& maps, int64_t time_ns,
-                  const StackMemo& memo);
+  // These five may run on several threads at once, each with its own Unwinder, while nothing else does.
+  //
+  // Unwinds into the memo with the mappings of the source's time, and stops at an address that lies in none.
+  void unwind(unwinding::Unwinder& unwinder, const StackSource& source, StackMemo& memo);
+  // Whether the process's maps should be read for that address, and applied before finish().
+  bool wants_maps(const StackSource& source, const StackMemo& memo) const;
   // Unwinds past that address, if there was one. memo.calls.truncation tells whether the stack is whole.
-  StackId finish(const capture::CapturedProcess& process, const unwinding::Snapshot& snapshot,
-                 int64_t time_ns, StackMemo& memo);
+  StackId finish(unwinding::Unwinder& unwinder, const StackSource& source, StackMemo& memo);
+  const unwinding::AddressSpace& space_of(const StackSource& source) const;
+  unwinding::UnwindOptions options_for(const StackSource& source, bool step_through_unmapped);
 
-  const unwinding::UnwindOptions& last_options() const { return options_; }
+  MapsReading read_maps(const capture::CapturedProcess& process);
+  void apply_maps(const StackSource& source, const MapsReading& maps, const StackMemo& memo);
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
@@ -98,7 +107,7 @@ class StackBuilder {
   static constexpr unsigned kLocationCacheBits = 12;
 
   void add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry);
-  StackId intern(const capture::CapturedProcess& process, int64_t time_ns, size_t reused, StackMemo& memo);
+  StackId intern(const StackSource& source, size_t reused, StackMemo& memo);
   LocationId locate(const unwinding::UnwoundFrame& frame);
   void queue_nodes_from(size_t first);
   void hand_to_symbolizer(CatalogModule& module);
@@ -108,9 +117,9 @@ class StackBuilder {
   symbols::Symbolizer& symbolizer_;
   ModuleCatalog modules_;
   std::unordered_map<ProcessId, ProcessCode> processes_;
-  unwinding::Unwinder unwinder_;
-  unwinding::UnwindOptions options_;
-  pid_t unwound_pid_ = 0;
+
+  // finish() holds this while it uses the rest, the symbolizer, the catalog or a process's `jit`.
+  std::mutex mutex_;
   std::unique_ptr<unwinding::UnwindChecker> checker_;
   StackTable table_;
   std::vector<CachedLocation> locations_ = std::vector<CachedLocation>(size_t{1} << kLocationCacheBits);

@@ -55,6 +55,12 @@ Summary Totals::conclude() const {
                     "were left out, the last in thread {}, and their weight went to the others of that depth",
                     format_count(thinned), format_count(thinned + samples), thinned_thread));
   }
+  if (const uint64_t shed = count_in(summary, kShedCounter); shed != 0) {
+    result.warnings.push_back(fmt::format(
+        "the collector could not keep up and lowered the rate: {} of {} samples were left out at random, and "
+        "their weight went to the others; record with a lower -F, or give the collector more CPU time",
+        format_count(shed), format_count(shed + count_in(summary, kThinnedCounter) + samples)));
+  }
   if (summary.wall && unpolled_ns >= kNotableUnpolledNs) {
     result.warnings.push_back(
         fmt::format("{} of waiting time is missing, of {} that ended before the collector looked",

@@ -9,6 +9,8 @@
 namespace prof::recording {
 
 inline constexpr const char* kThinnedCounter = "samples left out because the stack was costly to copy";
+inline constexpr const char* kShedCounter = "samples left out because the collector fell behind";
+inline constexpr const char* kSharedCounter = "samples unwound on the collector's further threads";
 inline constexpr const char* kUnpolledCounter = "threads that ended before their waits were looked at";
 inline constexpr const char* kUnreachableCounter = "threads whose waits were hidden by a pid namespace";
 

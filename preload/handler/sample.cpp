@@ -8,6 +8,7 @@
 #include "preload/handler/stack_copy.h"
 #include "preload/handler/stack_outline.h"
 #include "preload/handler/timer.h"
+#include "preload/shared/shedding.h"
 
 namespace prof {
 namespace {
@@ -206,6 +207,9 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   // Foreign stacks are sent whole each time, and would otherwise fill the ring before the collector comes.
   const bool is_crowded = !plan.on_own_stack && thread.samples.used_quarters() >= 2;
   if (!paused && (!budget.admits(elapsed_ns) || is_crowded)) kind.flags |= shared::kThinned;
+  const uint32_t shedding = g_process.region->shedding.load(std::memory_order_relaxed);
+  if (kind.has_stack() && shared::is_shed(shedding, thread.sampling.sample_count, cpu_ns))
+    kind.flags |= shared::kThinned | shared::kShed;
 
   if (write_sample(thread, context, plan, kind, cpu_ns)) {
     account_until(thread, cpu_ns);

@@ -44,6 +44,7 @@ enum SampleFlags : uint32_t {
   kBlocksOnly = 8,     // the ring filled up: apply the blocks, but the sample is lost (and counted)
   kTooDeep = 16,       // the thread's own stack is deeper than the limit, and was copied as a foreign one
   kThinned = 32,       // there is no stack, to save time: the weight belongs to others of the same cost class
+  kShed = 64,          // thinned at the collector's request
 };
 
 // Samples are classed by how much stack they have to read, and by whether they fell in the kernel.

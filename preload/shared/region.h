@@ -138,6 +138,8 @@ struct alignas(256) RegionHeader {
   std::atomic<uint32_t> forks;     // the last process number given out
   std::atomic<Sampling> sampling;  // orders nothing
 
+  std::atomic<uint32_t> shedding;  // set by the collector, for is_shed(); orders nothing
+
   std::atomic<uint32_t> threads_without_ring;
   std::atomic<uint32_t> threads_without_timer;
   std::atomic<uint32_t> labels_cut;      // a key, value or span name was too long

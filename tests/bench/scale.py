@@ -5,7 +5,7 @@ import os
 import re
 
 from table import Measurements, Row
-from tools import FOLDERS, Bare, Experiment, Failure, Prof, Profiler, execute
+from tools import FOLDERS, FREQUENCY, Bare, Experiment, Failure, Prof, Profiler, execute
 
 
 def without_loss(what: str, command: list[str], counted: str, expected: int) -> Measurements:
@@ -67,6 +67,18 @@ def debug_info(_: list[Profiler]) -> Measurements:
     yield Row("Large binary: exit to a finished file", " ms"), "prof", 1000 * (run.tool.ended - run.program_ended)
 
 
+def throughput(_: list[Profiler]) -> Measurements:
+    """the samples of deep, changing stacks that the collector can take"""
+    prof = Prof()
+    prof.run(["./changing_stacks", "200", "2000", "10000"])
+    info = prof.info()
+    yield Row("Changing stacks: collector's CPU for a sample", " µs", 20), "prof", 1e6 * info["collector_cpu_seconds"] / info["samples"]
+    one, two = (float(execute(["./bench_drain", "./changing_stacks", str(count)]).out) for count in (1, 2))
+    yield Row("Changing stacks: samples a second on one thread", at_least=50_000), "prof", one
+    yield Row("Changing stacks: busy cores that one thread serves"), "prof", one / FREQUENCY
+    yield Row("Changing stacks: samples a second on two threads"), "prof", two
+
+
 def idle(_: list[Profiler]) -> Measurements:
     """--wall with 1,000 idle threads"""
     seconds = 10
@@ -106,4 +118,4 @@ def page(_: list[Profiler]) -> Measurements:
         yield Row(f"Page of a million samples: {name}", " ms", float(target or "inf")), "prof", float(ms)
 
 
-EXPERIMENTS: list[Experiment] = [threads, processes, duration, debug_info, idle, labels, unwinding, page]
+EXPERIMENTS: list[Experiment] = [threads, processes, duration, debug_info, throughput, idle, labels, unwinding, page]

@@ -26,9 +26,13 @@ class Rig {
   const shared::Session& session() const { return capture.session(); }
   Lines drain() {
     Lines lines = describe(capture.begin_drain());
-    while (const CapturedSample* sample = capture.next_sample()) {
-      weight_ns += sample->weight.ns;
-      lines.emplace_back("sample");
+    for (Round round; !(round = capture.next_round()).readers.empty();) {
+      for (SampleReader& reader : round.readers) {
+        while (const CapturedSample* sample = reader.next()) {
+          weight_ns += sample->weight.ns;
+          lines.emplace_back("sample");
+        }
+      }
     }
     for (const std::string& line : describe(capture.end_drain())) lines.push_back(line);
     return lines;
@@ -111,7 +115,8 @@ TEST_CASE("events can be read again while a sample is held, and no sample is los
   thread.sample(monotonic_now_ns(), "", {{"key", "second"}});
   program.say_hello();
   rig.capture.begin_drain();
-  const CapturedSample* sample = rig.capture.next_sample();
+  SampleReader& reader = rig.capture.next_round().readers.front();
+  const CapturedSample* sample = reader.next();
   REQUIRE(sample != nullptr);
   const uint64_t tail = thread.slot->samples.tail;
 
@@ -123,8 +128,9 @@ TEST_CASE("events can be read again while a sample is held, and no sample is los
         Lines{"unload", "thread", "load b.so"});
   CHECK(thread.slot->samples.tail == tail);
   CHECK(parse_labels(sample->labels) == LabelSet{{"key", "first"}});
-  CHECK(parse_labels(rig.capture.next_sample()->labels) == LabelSet{{"key", "second"}});
-  CHECK(rig.capture.next_sample() == nullptr);
+  CHECK(parse_labels(reader.next()->labels) == LabelSet{{"key", "second"}});
+  CHECK(reader.next() == nullptr);
+  CHECK(rig.capture.next_round().readers.empty());
   rig.capture.end_drain();
   CHECK(rig.drain() == Lines{"sample"});
 }

@@ -10,7 +10,7 @@ function(prof_workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name deep_work exact_times kernel_half many_threads periodic_loop ping_pong short_process)
+foreach(name changing_stacks deep_work exact_times kernel_half many_threads periodic_loop ping_pong short_process)
   prof_workload(${name} ${name}.c)
 endforeach()
 if(PROF_CPU STREQUAL x86_64)

@@ -111,7 +111,7 @@ class ThreadDumper {
     if (status == ThreadReader::Status::refused)
       dumped.state = "unreadable (" + explain_refused_reading() + ")";
     if (status == ThreadReader::Status::blocked) {
-      const StackId stack = recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_);
+      const StackId stack = recorder_.stack_of({process, found.snapshot, monotonic_now_ns()}, memo_);
       if (!reader.stood_still(before, found)) return ThreadReader::Status::running;
       dumped.state = fmt::format("{} {}{}", stat->is_stopped() ? "stopped" : "waiting",
                                  found.system_call < 0 ? "" : "in ", system_call_name(found.system_call));

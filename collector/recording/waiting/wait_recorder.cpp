@@ -145,7 +145,7 @@ bool WaitRecorder::find_wait(PolledThread& thread) {
   const ThreadReader::Status status = thread.reader->read_blocked(thread.counts, stack_buffer_, found);
   thread.blocked = status == ThreadReader::Status::blocked;
   if (thread.blocked) {
-    const StackId stack = recorder_.stack_of(process, found.snapshot, monotonic_now_ns(), memo_);
+    const StackId stack = recorder_.stack_of({process, found.snapshot, monotonic_now_ns()}, memo_);
     thread.blocked = thread.reader->stood_still(thread.counts, found);
     if (!thread.blocked) return true;
     thread.caller_stack = stack;
