@@ -36,6 +36,10 @@ std::string_view process_name(const Process& process) {
   return process.arguments.empty() ? "[unknown]" : base_name(process.arguments.front());
 }
 
+std::string_view process_title(const Process& process) {
+  return process.title.empty() ? process_name(process) : process.title;
+}
+
 std::string_view thread_name(const Profile& profile, const Thread& thread) {
   return thread.name.empty() ? process_name(profile.processes[thread.process]) : thread.name;
 }

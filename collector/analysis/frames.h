@@ -31,6 +31,8 @@ int64_t total_value(std::span<const Sample> samples);
 // File names without their folder, not yet made safe. That of kNone is empty.
 std::string_view module_name(const Profile& profile, ModuleId module);
 std::string_view process_name(const Process& process);
+// What tells the processes of one program apart: the title, or else that name.
+std::string_view process_title(const Process& process);
 
 // The thread's own name, or else its program's.
 std::string_view thread_name(const Profile& profile, const Thread& thread);

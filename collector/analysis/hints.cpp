@@ -118,55 +118,64 @@ std::string remedy_for_jit(const Profile& profile, std::string_view program, con
                                             : other->remedy);
 }
 
-// What the frames of a stack tell.
-struct StackFacts {
-  ModuleId unnamed_jit = kNone;      // generated code mostly calls into its runtime, so any frame counts
-  const Runtime* runtime = nullptr;  // the nearest on the way to that code, whatever the program is called
-};
+}  // namespace
 
-std::vector<StackFacts> facts_of_stacks(const Profile& profile) {
+UnnamedCode::UnnamedCode(const Profile& profile) : profile_(profile), jits_(profile.processes.size()) {
   std::vector<const Runtime*> runtimes;
   runtimes.reserve(profile.modules.size());
   for (const Module& module : profile.modules) runtimes.push_back(runtime_of_module(module.path));
-  std::vector<StackFacts> all(profile.stacks.size());
+  facts_of_stacks_.reserve(profile.stacks.size());
   for (StackId id = 0; id < profile.stacks.size(); ++id) {
-    StackFacts& facts = all[id];
-    if (const StackId parent = profile.stacks[id].parent; parent != kNone) facts = all[parent];
-    const Function& function = physical_function(profile, id);
-    if (function.module == kNone) continue;
-    if (runtimes[function.module] != nullptr) facts.runtime = runtimes[function.module];
-    if (!function.named && function.kind == FrameKind::generated) facts.unnamed_jit = function.module;
+    const StackId parent = profile.stacks[id].parent;
+    Facts facts = parent == kNone ? Facts() : facts_[facts_of_stacks_[parent]];
+    facts.unnamed_file = kNone;
+    if (const Function& function = physical_function(profile, id); function.module != kNone) {
+      if (runtimes[function.module] != nullptr) facts.runtime = runtimes[function.module];
+      if (!function.named && function.kind == FrameKind::generated) facts.unnamed_jit = function.module;
+      if (!function.named && is_file(profile.modules[function.module])) facts.unnamed_file = function.module;
+    }
+    facts_of_stacks_.push_back(facts_.id(facts));
   }
-  return all;
+  cpu_ns_.resize(facts_.size());
 }
 
-}  // namespace
+void UnnamedCode::add(std::span<const Sample> samples) {
+  for (const Sample& sample : samples) {
+    const uint32_t id = facts_of_stacks_[sample.stack];
+    cpu_ns_[id] += sample.value * (on_cpu(sample.state) ? 1 : 0);
+    const Facts& facts = facts_[id];
+    if (facts.unnamed_jit == kNone || !on_cpu(sample.state)) continue;
+    Jit& jit = jits_[profile_.threads[sample.thread].process];
+    jit = {jit.ns + sample.value, facts.runtime != nullptr ? facts.runtime : jit.runtime,
+           jit.has_map || profile_.modules[facts.unnamed_jit].has_symbols, true};
+  }
+}
 
-std::vector<std::string> naming_hints(const Profile& profile) {
+std::vector<std::string> UnnamedCode::hints() const {
+  const Profile& profile = profile_;
   // Then no flag or package would have helped, and a warning says what would.
   if (profile.summary.counters.contains(kShortageCounter)) return {};
 
-  const std::vector<StackFacts> facts = facts_of_stacks(profile);
   std::map<std::string_view, UnnamedJit> jits;  // by program
+  for (ProcessId process = 0; process < jits_.size(); ++process) {
+    const Jit& own = jits_[process];
+    if (!own.is_sampled) continue;
+    UnnamedJit& jit = jits[process_name(profile.processes[process])];
+    jit.ns += own.ns;
+    if (own.runtime != nullptr) jit.runtime = own.runtime;
+    jit.processes.insert(process);
+    jit.has_map = jit.has_map || own.has_map;
+  }
   std::map<std::pair<std::string_view, std::string_view>, std::pair<int64_t, ModuleId>>
       files;  // by path and build id
   int64_t total_ns = 0;
-  for (const Sample& sample : profile.samples) {
-    if (!on_cpu(sample.state)) continue;
-    total_ns += sample.value;
-    if (const auto [module, runtime] = facts[sample.stack]; module != kNone) {
-      const ProcessId process = profile.threads[sample.thread].process;
-      UnnamedJit& jit = jits[process_name(profile.processes[process])];
-      jit.ns += sample.value;
-      if (runtime != nullptr) jit.runtime = runtime;
-      jit.processes.insert(process);
-      jit.has_map = jit.has_map || profile.modules[module].has_symbols;
-    }
-    const Function& leaf = physical_function(profile, sample.stack);
-    if (leaf.named || leaf.module == kNone || !is_file(profile.modules[leaf.module])) continue;
-    auto& [ns, module] = files[{profile.modules[leaf.module].path, profile.modules[leaf.module].build_id}];
-    ns += sample.value;
-    module = leaf.module;
+  for (uint32_t facts = 0; facts < cpu_ns_.size(); ++facts) {
+    total_ns += cpu_ns_[facts];
+    const ModuleId id = facts_[facts].unnamed_file;
+    if (id == kNone || cpu_ns_[facts] == 0) continue;
+    auto& [ns, module] = files[{profile.modules[id].path, profile.modules[id].build_id}];
+    ns += cpu_ns_[facts];
+    module = id;
   }
 
   std::map<std::string, int64_t> texts;

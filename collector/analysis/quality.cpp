@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include "collector/analysis/frames.h"
@@ -27,10 +28,20 @@ std::string causes_text(const std::map<std::string, uint64_t>& causes) {
   return text.empty() ? text : text + ")";
 }
 
+void count_samples(std::span<const Sample> samples, std::vector<int64_t>& counts, Quality& quality) {
+  uint64_t on_a_cpu = 0;
+  uint64_t timeless = 0;
+  for (const Sample& sample : samples) {
+    ++counts[sample.stack];
+    on_a_cpu += on_cpu(sample.state) ? 1 : 0;
+    timeless += sample.state == SampleState::none ? 1 : 0;
+  }
+  quality.samples += on_a_cpu;
+  quality.wait_samples += samples.size() - on_a_cpu - timeless;
+}
+
 void count_time(const Profile& profile, Quality& quality) {
   for (const Sample& sample : profile.samples) {
-    if (sample.state == SampleState::none) continue;
-    ++(on_cpu(sample.state) ? quality.samples : quality.wait_samples);
     if (on_cpu(sample.state)) quality.sampled_cpu_ns += sample.value;
     if (sample.state == SampleState::kernel) quality.kernel_ns += sample.value;
     if (sample.state == SampleState::waiting) quality.waiting_ns += sample.value;
@@ -43,9 +54,8 @@ void count_time(const Profile& profile, Quality& quality) {
 }
 
 // Synthetic frames are not code, so they count neither as named nor as unnamed.
-void count_frames(const Profile& profile, Quality& quality) {
-  std::vector<int64_t> counts(profile.stacks.size());
-  for (const Sample& sample : profile.samples) ++counts[sample.stack];
+void count_frames(const Profile& profile, std::vector<int64_t> counts, Quality& quality) {
+  const int64_t samples = std::accumulate(counts.begin(), counts.end(), int64_t{0});
   int64_t truncated = 0;
   int64_t with_gap = 0;
   int64_t frames = 0;
@@ -58,9 +68,9 @@ void count_frames(const Profile& profile, Quality& quality) {
     if (function.kind != FrameKind::synthetic && !function.named) unnamed += counts[id];
     if (const StackId parent = profile.stacks[id].parent; parent != kNone) counts[parent] += counts[id];
   }
-  quality.truncated_stacks = share(truncated, std::ssize(profile.samples));
-  quality.stacks_with_gap = share(with_gap, std::ssize(profile.samples));
-  quality.complete_stacks = 1 - share(truncated + with_gap, std::ssize(profile.samples));
+  quality.truncated_stacks = share(truncated, samples);
+  quality.stacks_with_gap = share(with_gap, samples);
+  quality.complete_stacks = 1 - share(truncated + with_gap, samples);
   quality.named_frames = 1 - share(unnamed, frames);
 }
 
@@ -173,9 +183,10 @@ std::vector<Warning> unprofiled_of(const Summary& summary) {
   return lines;
 }
 
-std::vector<std::string> hints_of(const Profile& profile, const Quality& quality) {
+std::vector<std::string> hints_of(const Profile& profile, const UnnamedCode& unnamed,
+                                  const Quality& quality) {
   const Summary& summary = profile.summary;
-  std::vector<std::string> lines = naming_hints(profile);
+  std::vector<std::string> lines = unnamed.hints();
   if (quality.samples == 0) return lines;
   if (summary.clock == "timer" && quality.samples >= kSamplesForARate &&
       quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
@@ -207,10 +218,18 @@ std::string describe_missing_segments(const Summary& summary) {
                      format_duration(summary.duration_ns), format_duration(summary.gaps.front().start_ns));
 }
 
-Quality assess_quality(const Profile& profile) {
+Quality assess_quality(ProfileSource source, const SampleVisitor& visit) {
+  const Profile& profile = source.profile();
   Quality quality;
+  std::vector<int64_t> counts(profile.stacks.size());
+  UnnamedCode unnamed(profile);
+  source.for_each_batch([&](std::span<const Sample> samples) {
+    count_samples(samples, counts, quality);
+    unnamed.add(samples);
+    if (visit) visit(samples);
+  });
   count_time(profile, quality);
-  count_frames(profile, quality);
+  count_frames(profile, std::move(counts), quality);
   count_tasks(profile, quality);
   quality.statement = statement_of(profile.summary, quality);
   const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
@@ -221,8 +240,15 @@ Quality assess_quality(const Profile& profile) {
     quality.unprofiled.push_back(warning.text);
     quality.by_topic.push_back(warning);
   }
-  quality.hints = hints_of(profile, quality);
+  quality.hints = hints_of(profile, unnamed, quality);
   return quality;
+}
+
+Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit) {
+  const SampleFilter filter(source.profile(), selection);
+  std::vector<Sample> room;
+  return assess_quality(source,
+                        [&](std::span<const Sample> samples) { visit(filter.select(samples, room)); });
 }
 
 }  // namespace prof::analysis

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/analysis/selection.h"
+#include "collector/profile/streamed_profile.h"
 
 namespace prof::analysis {
 
@@ -48,6 +49,9 @@ struct Quality {
 // For a summary that has gaps.
 std::string describe_missing_segments(const Summary& summary);
 
-Quality assess_quality(const Profile& profile);
+// Reads the samples once, and shows all of them to `visit` meanwhile.
+Quality assess_quality(ProfileSource source, const SampleVisitor& visit = {});
+// The same, but shows it the selected ones.
+Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit);
 
 }  // namespace prof::analysis

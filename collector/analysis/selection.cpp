@@ -59,15 +59,25 @@ std::vector<bool> match_any(size_t rows, const std::vector<std::string>& pattern
   return matched;
 }
 
+// The whole name of a program means all of its processes, whatever titles others have.
+std::vector<bool> match_processes(const std::vector<Process>& processes, const std::string& pattern) {
+  const auto is_exactly = [&](const Process& process) {
+    return std::to_string(process.pid) == pattern || process_name(process) == pattern ||
+           process.path == pattern;
+  };
+  const auto has_title = [&](const Process& process) { return process_title(process) == pattern; };
+  std::vector<bool> by_name = match_rows(processes, pattern, is_exactly, process_name);
+  if (std::ranges::any_of(processes, is_exactly)) return by_name;
+  std::vector<bool> matched = match_rows(processes, pattern, has_title, process_title);
+  if (std::ranges::any_of(processes, has_title)) return matched;
+  for (size_t id = 0; id < matched.size(); ++id) matched[id] = matched[id] || by_name[id];
+  return matched;
+}
+
 std::vector<bool> selected_threads(const Profile& profile, const Selection& selection) {
   const auto processes =
-      match_any(profile.processes.size(), selection.processes, [&](const std::string& pattern) {
-        const auto is_exactly = [&](const Process& process) {
-          return std::to_string(process.pid) == pattern || process_name(process) == pattern ||
-                 process.path == pattern;
-        };
-        return match_rows(profile.processes, pattern, is_exactly, process_name);
-      });
+      match_any(profile.processes.size(), selection.processes,
+                [&](const std::string& pattern) { return match_processes(profile.processes, pattern); });
   auto threads = match_any(profile.threads.size(), selection.threads, [&](const std::string& pattern) {
     const auto name_of = [&](const Thread& thread) { return thread_name(profile, thread); };
     const auto is_exactly = [&](const Thread& thread) {
@@ -118,32 +128,57 @@ bool cut_to_range(Sample& sample, Extent extent, int64_t from_ns, int64_t to_ns)
   return sample.value > 0;
 }
 
-std::vector<Sample> select_among(const Profile& profile, const Selection& selection, KeptMetrics kept) {
-  std::vector<bool> metrics(profile.metrics.size(), kept == KeptMetrics::all);
-  auto id = static_cast<uint32_t>(&metric_named(profile, selection.metric) - profile.metrics.data());
-  for (; id != kNone; id = profile.metrics[id].includes) metrics[id] = true;
-  const int64_t from_ns = selection.from_ns.value_or(INT64_MIN);
-  const int64_t to_ns = selection.to_ns.value_or(INT64_MAX);
-  if (from_ns >= to_ns) throw Error("--from must be earlier than --to");
-  const std::vector<bool> threads = selected_threads(profile, selection);
-  const std::vector<bool> stacks = selected_stacks(profile, selection.functions);
-  std::vector<bool> label_sets;
-  label_sets.reserve(profile.label_sets.size());
-  for (const LabelSet& labels : profile.label_sets)
-    label_sets.push_back(passes_label_filters(labels, selection.labels));
+Stretch selected_range(const Profile& profile, const Selection& selection) {
+  const auto since_start = [&](std::optional<int64_t> ns, int64_t otherwise) {
+    return !ns ? otherwise : *ns < 0 ? profile.summary.duration_ns + *ns : *ns;
+  };
+  return {since_start(selection.from_ns, INT64_MIN), since_start(selection.to_ns, INT64_MAX)};
+}
 
+std::vector<Sample> select_among(const Profile& profile, const Selection& selection, KeptMetrics kept) {
   std::vector<Sample> samples;
-  for (Sample sample : profile.samples) {
-    const bool labels_pass = sample.labels == kNone ? selection.labels.empty() : label_sets[sample.labels];
-    if (metrics[sample.metric] && threads[sample.thread] && stacks[sample.stack] && labels_pass &&
-        cut_to_range(sample, profile.metrics[sample.metric].extent, from_ns, to_ns)) {
-      samples.push_back(sample);
-    }
-  }
+  if (SampleFilter(profile, selection, kept).select(profile.samples, samples).size() != samples.size())
+    return profile.samples;
   return samples;
 }
 
 }  // namespace
+
+SampleFilter::SampleFilter(const Profile& profile, const Selection& selection, KeptMetrics kept)
+    : profile_(profile),
+      range_(selected_range(profile, selection)),
+      needs_labels_(!selection.labels.empty()),
+      metrics_(profile.metrics.size(), kept == KeptMetrics::all),
+      threads_(selected_threads(profile, selection)),
+      stacks_(selected_stacks(profile, selection.functions)) {
+  auto id = static_cast<uint32_t>(&metric_named(profile, selection.metric) - profile.metrics.data());
+  for (; id != kNone; id = profile.metrics[id].includes) metrics_[id] = true;
+  if (range_.start_ns >= range_.end_ns) throw Error("--from must be earlier than --to");
+  passes_all_ = !selection.filters() && std::count(metrics_.begin(), metrics_.end(), false) == 0;
+  label_sets_.reserve(profile.label_sets.size());
+  for (const LabelSet& labels : profile.label_sets)
+    label_sets_.push_back(passes_label_filters(labels, selection.labels));
+}
+
+std::span<const Sample> SampleFilter::select(std::span<const Sample> samples,
+                                             std::vector<Sample>& room) const {
+  if (passes_all_) return samples;
+  room.clear();
+  const auto [from_ns, to_ns] = range_;
+  for (const Sample& sample : samples) {
+    const bool labels_pass = !needs_labels_ || (sample.labels != kNone && label_sets_[sample.labels]);
+    if (!metrics_[sample.metric] || !threads_[sample.thread] || !stacks_[sample.stack] || !labels_pass)
+      continue;
+    if (!cut_to_range(room.emplace_back(sample), profile_.metrics[sample.metric].extent, from_ns, to_ns))
+      room.pop_back();
+  }
+  return room;
+}
+
+std::optional<int64_t> Selection::last_ns() const {
+  if (!from_ns || *from_ns >= 0 || to_ns.value_or(-1) >= 0) return std::nullopt;
+  return -*from_ns;
+}
 
 bool Selection::filters() const {
   return !processes.empty() || !threads.empty() || !functions.empty() || !labels.empty() || from_ns ||
@@ -180,11 +215,11 @@ std::vector<Sample> select_samples(const Profile& profile, const Selection& sele
 
 std::vector<Span> select_spans(const Profile& profile, const Selection& selection) {
   const std::vector<bool> threads = selected_threads(profile, selection);
+  const Stretch range = selected_range(profile, selection);
   std::vector<Span> spans;
   for (const Span& span : profile.spans) {
-    if (threads[span.thread] &&
-        std::max(span.start_ns, span.end_ns) >= selection.from_ns.value_or(INT64_MIN) &&
-        span.start_ns <= selection.to_ns.value_or(INT64_MAX)) {
+    if (threads[span.thread] && std::max(span.start_ns, span.end_ns) >= range.start_ns &&
+        span.start_ns <= range.end_ns) {
       spans.push_back(span);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,20 +15,46 @@ namespace prof::analysis {
 // a name, or all of it if it holds the wildcard '*' or is itself the whole of some name in the profile.
 struct Selection {
   std::string metric = "cpu";
-  std::vector<std::string> processes;  // any of these pids, or patterns for the program's name
+  std::vector<std::string> processes;  // any of these pids, or patterns for the program's name or the title
   std::vector<std::string> threads;    // any of these tids, or patterns for the thread's name
   std::vector<std::string> functions;  // the stack holds a function that matches any of these
   std::vector<std::string> labels;     // "key=value" or "key": any value given, for every key given
+  // Since the start or, if negative, before the end.
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
   bool hide_idle = false;  // drop the idle_threads()
 
   // Whether anything but the metric is set.
   bool filters() const;
+  // If all that is selected lies within some time before the end, that time.
+  std::optional<int64_t> last_ns() const;
 };
 
 // Throws Error if the profile has no such metric.
 const Metric& metric_named(const Profile& profile, std::string_view name);
+
+enum class KeptMetrics : uint8_t { selected, all };
+
+// Of the profile's samples it needs only the totals of a StreamedProfile. Throws Error for a selection that
+// does not suit the profile.
+class SampleFilter {
+ public:
+  SampleFilter(const Profile& profile, const Selection& selection, KeptMetrics kept = KeptMetrics::selected);
+
+  // Those that pass, in order, with intervals cut to the time range. They are `samples` itself or all of
+  // `room`.
+  std::span<const Sample> select(std::span<const Sample> samples, std::vector<Sample>& room) const;
+
+ private:
+  const Profile& profile_;
+  Stretch range_;
+  bool passes_all_ = false;
+  bool needs_labels_;
+  std::vector<bool> metrics_;
+  std::vector<bool> threads_;
+  std::vector<bool> stacks_;
+  std::vector<bool> label_sets_;
+};
 
 // The selected samples, in order. Intervals are cut to the time range.
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection);
@@ -36,7 +63,6 @@ std::vector<Sample> select_samples(const Profile& profile, const Selection& sele
 std::vector<Span> select_spans(const Profile& profile, const Selection& selection);
 
 // Keeps only the selected samples and spans. Assess quality first.
-enum class KeptMetrics : uint8_t { selected, all };
 void narrow(Profile& profile, const Selection& selection, KeptMetrics kept = KeptMetrics::selected);
 
 // For each thread, whether it was blocked for over 99% of its time.

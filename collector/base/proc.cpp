@@ -71,4 +71,11 @@ size_t descriptor_limit() {
   return limit.rlim_cur;
 }
 
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace prof::inline base

@@ -32,5 +32,7 @@ std::string_view take_field(std::string_view& text, char separator);
 
 // How many descriptors this process may have open.
 size_t descriptor_limit();
+// Makes that as many as it may ask for.
+void raise_descriptor_limit();
 
 }  // namespace prof::inline base

@@ -101,9 +101,9 @@ int capture_command(CLI::App& app, const Arguments& arguments) {
   if (is_open_ended && !quiet) print_notice("capturing until Ctrl-C");
   save_segment(stream, destination);
   if (quiet || !destination.is_regular_file()) return 0;
-  const Profile profile = read_profile(destination.name());
-  if (!is_open_ended && !StopOnSignal::has_stopped()) tell_of_shortfall(profile.summary, request);
-  write_fully(STDERR_FILENO, views::summary_text(profile, destination.name(), Terminal::of(STDERR_FILENO)));
+  const StreamedProfile saved = stream_profile(destination.name());
+  if (!is_open_ended && !StopOnSignal::has_stopped()) tell_of_shortfall(saved.profile.summary, request);
+  write_fully(STDERR_FILENO, views::summary_text(saved, destination.name(), Terminal::of(STDERR_FILENO)));
   return 0;
 }
 

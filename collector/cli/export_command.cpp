@@ -2,11 +2,10 @@
 #include <array>
 #include <filesystem>
 
-#include "collector/analysis/quality.h"
 #include "collector/base/progress.h"
 #include "collector/base/text.h"
 #include "collector/cli/commands.h"
-#include "collector/profile/reader.h"
+#include "collector/profile/folder.h"
 #include "collector/views/export.h"
 #include "collector/views/gzip.h"
 #include "collector/views/page/page.h"
@@ -43,7 +42,11 @@ std::string format_of_output(std::string_view path) {
 }
 
 std::string usual_output_name(std::string_view input, std::string_view format) {
-  std::string_view stem = base_name(input);
+  std::error_code unknown;
+  const std::string path = std::filesystem::is_directory(input, unknown)
+                               ? std::filesystem::canonical(input, unknown).string()
+                               : std::string(input);
+  std::string_view stem = base_name(path);
   if (stem.ends_with(".prof")) stem = stem.substr(0, stem.rfind('.'));
   return fmt::format("{}{}", stem,
                      std::ranges::find(kFormatExtensions, format, &FormatExtension::format)->extension);
@@ -54,21 +57,27 @@ bool is_one_file(const std::string& a, const std::string& b) {
   return std::filesystem::is_regular_file(a, missing) && std::filesystem::equivalent(a, b, missing);
 }
 
-void write_export(Profile profile, const std::string& format, views::ExportOptions options, Output& out) {
-  if (format == "html") return out.write(views::profile_page(std::move(profile), options));
-  const analysis::Quality quality = analysis::assess_quality(profile);
-  for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled}) {
-    options.notes.insert(options.notes.end(), lines->begin(), lines->end());
-  }
-  analysis::narrow(profile, options.selection);
-  if (options.selection.filters())
-    options.notes.push_back("Filters kept " + format_count(profile.samples.size(), "sample", "samples"));
+// The others merge samples, and so need not hold them.
+bool shows_each_sample(const std::string& format) {
+  return format == "html" || format == "firefox" || format == "speedscope";
+}
 
-  if (format == "folded") views::write_folded(profile, options, out);
-  if (format == "pprof") views::write_pprof(profile, options, out);
-  if (format == "firefox") views::write_firefox(profile, options, out);
-  if (format == "speedscope") views::write_speedscope(profile, options, out);
-  if (format == "svg") views::write_svg(profile, options, out);
+// Returns whether any sample was selected.
+bool write_export(StreamedProfile input, const std::string& format, const views::ExportOptions& options,
+                  Output& out) {
+  if (format == "folded") return views::export_folded(std::move(input), options, out) > 0;
+  if (format == "svg") return views::export_svg(std::move(input), options, out) > 0;
+  if (format == "pprof") return views::export_pprof(input, options, out) > 0;
+
+  Profile& profile = input.profile;
+  const bool selects_any = !analysis::select_samples(profile, options.selection).empty();
+  if (format == "html") {
+    out.write(views::profile_page(std::move(profile), options));
+  } else {
+    analysis::narrow(profile, options.selection);
+    (format == "firefox" ? views::write_firefox : views::write_speedscope)(profile, options, out);
+  }
+  return selects_any;
 }
 
 }  // namespace
@@ -78,14 +87,14 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   std::string path = "-";
   std::string format;
   views::ExportOptions options;
-  app.add_option("FILE", input, "The profile")->required();
+  app.add_option("FILE", input, "The profile, or a folder of them")->required();
   add_choice(app, "-f,--format", {"folded", "pprof", "firefox", "speedscope", "svg", "html"}, format,
              "The format (default: by the output's extension, or folded)");
   add_output(app, "-o,--output", "OUT", path, "The file to write, or - for standard output");
   add_selection(app, options.selection);
   app.add_flag("--signatures", options.signatures, "Keep parameter lists in function names");
   add_choice(app, "--prefix", {"process", "thread"}, options.prefix,
-             "folded: start each stack with its program's name, or with that and its thread's");
+             "folded: start each stack with its process's title or program, or with that and its thread's");
   app.add_flag("--source", options.embed_source, "html: include the source of the sampled functions");
   add_repeated(app, "--source-dir", "DIR", options.source_dirs, "html: look for source files here first");
   app.footer(
@@ -102,21 +111,24 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   if (options.embed_source && format != "html") throw Error("--source is only for the html format");
   if (is_one_file(input, path)) throw Error(path + " is the profile itself: name another output");
 
-  Profile profile = read_profile(input);
+  const std::optional<int64_t> last_ns = options.selection.last_ns();
+  StreamedProfile profile = shows_each_sample(format)
+                                ? StreamedProfile{read_file_or_folder(input, {}, last_ns), {}}
+                                : stream_file_or_folder(input, {}, last_ns);
   OutputFile file(path);
   std::optional<Progress> progress;
   if (isatty(file.descriptor().get()) == 0) progress.emplace("writing " + format);
-  const bool selects_nothing = analysis::select_samples(profile, options.selection).empty();
+  bool selects_any = false;
   if (format == "pprof" || path.ends_with(".gz")) {
     views::GzipOutput compressed(file);
-    write_export(std::move(profile), format, options, compressed);
+    selects_any = write_export(std::move(profile), format, options, compressed);
     compressed.finish();
   } else {
-    write_export(std::move(profile), format, options, file);
+    selects_any = write_export(std::move(profile), format, options, file);
   }
   file.commit();
   progress.reset();
-  if (selects_nothing) print_notice("warning: the export holds no samples");
+  if (!selects_any) print_notice("warning: the export holds no samples");
   if (names_output) print_notice("wrote " + path);
   return 0;
 }

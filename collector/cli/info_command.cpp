@@ -1,5 +1,5 @@
 #include "collector/cli/commands.h"
-#include "collector/profile/reader.h"
+#include "collector/profile/folder.h"
 #include "collector/views/info.h"
 
 namespace prof::cli {
@@ -7,11 +7,11 @@ namespace prof::cli {
 int info_command(CLI::App& app, const Arguments& arguments) {
   std::string path;
   bool json = false;
-  app.add_option("FILE", path, "The profile")->required();
+  app.add_option("FILE", path, "The profile, or a folder of them")->required();
   app.add_flag("--json", json, "Write JSON");
   parse_arguments(app, arguments);
 
-  const Profile profile = read_profile(path, {.shows_warnings = !json});
+  const StreamedProfile profile = stream_file_or_folder(path, {.shows_warnings = !json});
   OutputFile out("-");
   if (json) {
     views::write_info_json(profile, out);

@@ -1,8 +1,7 @@
 #include "collector/analysis/quality.h"
 #include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
-#include "collector/profile/merger.h"
-#include "collector/profile/reader.h"
+#include "collector/profile/folder.h"
 #include "collector/profile/writer.h"
 
 namespace prof::cli {
@@ -11,7 +10,7 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
   std::vector<std::string> files;
   std::string output;
   bool shards = false;
-  app.add_option("FILE", files, "The profiles to join")->take_all()->required();
+  app.add_option("FILE", files, "The profiles to join, or folders of them")->take_all()->required();
   add_output(app, "-o,--output", "FILE", output, "Where to write the result")->required();
   app.add_flag("--shards", shards, "The profiles are parts of one job, not repeats of it");
   app.footer(
@@ -20,7 +19,7 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
   parse_arguments(app, arguments);
 
   ProfileMerger merger(shards ? MergeKind::shards : MergeKind::repeats);
-  for (const std::string& file : files) merger.add(read_profile(file), file);
+  for (const std::string& file : files) add_file_or_folder(merger, file);
   const Profile merged = merger.finish();
   write_profile(merged, output);
   for (const std::string& line : merger.repeats()) print_notice("warning: " + line);

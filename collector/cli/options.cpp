@@ -24,6 +24,12 @@ void refuse_extras(const CLI::App& app) {
   }
 }
 
+int64_t before_end(const std::string& text) {
+  const int64_t ns = parse_duration(text).count();
+  if (ns == 0) throw Error("a time before the end must be more than 0");
+  return -ns;
+}
+
 }  // namespace
 
 void parse_arguments(CLI::App& app, const Arguments& arguments) {
@@ -112,19 +118,25 @@ CLI::Option* add_output(CLI::App& app, const std::string& names, const std::stri
 
 void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) {
   const auto time_into = [](std::optional<int64_t>& ns) {
-    return [&ns](const std::string& text) { ns = parse_duration(text).count(); };
+    return [&ns](const std::string& text) {
+      ns = text.starts_with('-') ? before_end(text.substr(1)) : parse_duration(text).count();
+    };
   };
   add_value(app, "--metric", of_gate ? "cpu|elapsed|wall" : "cpu|wall", selection.metric,
             of_gate ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
                       "running and waiting"
                     : "CPU time (the default), or that and waiting time");
-  add_repeated(app, "--process", "PID|NAME", selection.processes, "Only these processes");
+  add_repeated(app, "--process", "PID|NAME", selection.processes,
+               "Only these processes, by pid, program or title");
   add_repeated(app, "--thread", "TID|NAME", selection.threads, "Only these threads");
   add_repeated(app, "--function", "NAME", selection.functions, "Only stacks that hold such a function");
   add_repeated(app, "--label", "KEY[=VALUE]", selection.labels, "Only samples with this label");
-  add_parsed(app, "--from", "TIME", time_into(selection.from_ns),
-             "Only after this time since the start, such as 1.5s");
+  CLI::Option* from =
+      add_parsed(app, "--from", "TIME", time_into(selection.from_ns),
+                 "Only after this time since the start, such as 1.5s, or before the end, such as -30s");
   add_parsed(app, "--to", "TIME", time_into(selection.to_ns), "Only up to this time");
+  const auto store_last = [&selection](const std::string& text) { selection.from_ns = before_end(text); };
+  add_parsed(app, "--last", "TIME", store_last, "Only this much at the end")->excludes(from);
   app.add_flag("--hide-idle", selection.hide_idle,
                "Leave out threads that were blocked over 99% of the time");
 }

@@ -1,6 +1,6 @@
 #include "collector/base/progress.h"
 #include "collector/cli/commands.h"
-#include "collector/profile/reader.h"
+#include "collector/profile/folder.h"
 #include "collector/views/report.h"
 
 namespace prof::cli {
@@ -9,7 +9,7 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   std::string path;
   std::string sort;
   views::ReportOptions report;
-  app.add_option("FILE", path, "The profile")->required();
+  app.add_option("FILE", path, "The profile, or a folder of them")->required();
   app.add_flag("--tree", report.tree, "Show the call tree");
   add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
   add_value(app, "--source", "FUNCTION", report.source, "Show a function's source with the time per line");
@@ -38,7 +38,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   report.sort_by_total = sort == "total";
   if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";
 
-  const Profile profile = read_profile(path, {.shows_warnings = true});
+  const StreamedProfile profile =
+      stream_file_or_folder(path, {.shows_warnings = true}, report.selection.last_ns());
   // The report is buffered, so that an error or the progress line cannot land in the middle of it.
   StringOutput text;
   {

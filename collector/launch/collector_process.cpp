@@ -27,14 +27,12 @@ void release_inherited_descriptors(std::initializer_list<int> standard) {
 }
 
 void prepare_to_collect() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
+  raise_descriptor_limit();
 
   // A limit of one byte also stops a core that would be piped to a program; a limit of 0 does not. Where it
   // cannot be set, the filter leaves out all memory. Unlike PR_SET_DUMPABLE, neither hides us from a
   // profiler.
+  rlimit limit{};
   getrlimit(RLIMIT_CORE, &limit);
   limit.rlim_cur = limit.rlim_max == 0 ? 0 : 1;
   setrlimit(RLIMIT_CORE, &limit);

@@ -29,7 +29,8 @@ std::vector<ModuleId> ProfileMerger::add_modules(const Profile& profile) {
     const auto [id, is_new] = builds_.intern({module.path, module.build_id});
     ids.push_back(id);
     if (!is_new) continue;
-    if (std::ranges::count(merged_.modules, module.path, &Module::path) > 0) rebuilt_.push_back(module.path);
+    if (std::ranges::count(merged_.modules, module.path, &Module::path) > 0)
+      warn("the merged profiles ran different builds of " + module.path);
     merged_.modules.push_back(module);
   }
   return ids;
@@ -130,7 +131,10 @@ Activity ProfileMerger::join_segments(std::vector<Part*>& parts) {
 // For a run after the first. Returns its start.
 int64_t ProfileMerger::add_summary(const Summary& summary, const std::string& name) {
   Summary& sum = merged_.summary;
-  if (summary.wall != sum.wall) {
+  if (summary.wall != sum.wall && mixed_wall_ == MixedWall::told) {
+    warn_once(sum, "waiting time was recorded in only some of the runs; the others have CPU time alone");
+    sum.wall = true;
+  } else if (summary.wall != sum.wall) {
     throw Error(name + " was recorded " + (summary.wall ? "with" : "without") +
                 " --wall, unlike the profiles before it");
   }
@@ -184,8 +188,12 @@ void ProfileMerger::add_samples(Part& part) {
   }
 }
 
-const Placement* ProfileMerger::placement(size_t index) const {
-  return parts_[index].is_repeat ? nullptr : &parts_[index].placement;
+std::vector<std::optional<Placement>> ProfileMerger::take_placements() {
+  std::vector<std::optional<Placement>> placements;
+  placements.reserve(parts_.size());
+  for (Part& part : parts_)
+    placements.push_back(part.is_repeat ? std::nullopt : std::optional(std::move(part.placement)));
+  return placements;
 }
 
 Profile ProfileMerger::finish() {
@@ -206,8 +214,7 @@ Profile ProfileMerger::finish() {
     }
     add_activity(std::move(run), start_ns);
   }
-  for (const std::string& path : rebuilt_)
-    warn_once(merged_.summary, "the merged profiles ran different builds of " + path);
+  for (const std::string& line : warnings_) warn_once(merged_.summary, line);
   for (const std::string& line : repeats_) warn_once(merged_.summary, line);
   order_samples_within_threads(merged_);
   merged_.metrics = std::move(metrics_).values();

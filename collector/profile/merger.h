@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,6 +18,9 @@ enum class MergeKind : uint8_t {
   dated,    // repeats that keep their dates, with the time between them
 };
 
+// What becomes of runs of which only some have waiting time.
+enum class MixedWall : uint8_t { refused, told };
+
 // Where the rows of a profile went in a merged one.
 struct Placement {
   int64_t start_ns = 0;
@@ -32,15 +36,17 @@ struct Placement {
 // apart.
 class ProfileMerger {
  public:
-  explicit ProfileMerger(MergeKind kind) : kind_(kind) {}
+  explicit ProfileMerger(MergeKind kind, MixedWall mixed_wall = MixedWall::refused)
+      : kind_(kind), mixed_wall_(mixed_wall) {}
 
   // `name` is for messages.
   void add(Profile profile, const std::string& name);
+  void warn(std::string line) { warnings_.push_back(std::move(line)); }
   // Throws Error for profiles that do not go together.
   Profile finish();
 
-  // After finish(), for each profile in the order added. Null for a segment that only repeats others.
-  const Placement* placement(size_t index) const;
+  // After finish(), for each profile in the order added. Nothing for a segment that only repeats others.
+  std::vector<std::optional<Placement>> take_placements();
   // After finish(), lines about stretches that were given twice. They are among the warnings too.
   const std::vector<std::string>& repeats() const { return repeats_; }
 
@@ -64,9 +70,10 @@ class ProfileMerger {
   void add_samples(Part& part);
 
   MergeKind kind_;
+  MixedWall mixed_wall_;
   std::vector<Part> parts_;
   std::vector<std::string> repeats_;
-  std::vector<std::string> rebuilt_;                      // the paths that have several builds
+  std::vector<std::string> warnings_;
   Profile merged_;                                        // without the tables below
   Interner<std::pair<std::string, std::string>> builds_;  // the path and build id of each module
   Interner<Metric> metrics_;

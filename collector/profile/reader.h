@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "collector/base/regular_file.h"
-#include "collector/profile/profile.h"
+#include "collector/profile/streamed_profile.h"
 
 namespace prof::inline profile {
 
@@ -24,6 +24,9 @@ struct ReadOptions {
 // Every id in the result is in range. Only these may be kNone: a function's or location's module, a
 // node's or process's parent, a sample's labels.
 Profile read_profile(const std::string& path, const ReadOptions& options = {});
+
+// The same, but the samples stay in the file, which stays open.
+StreamedProfile stream_profile(const std::string& path, const ReadOptions& options = {});
 
 // A profile with the file that it was read from. Its rows are the file's: name_folded_frames has not added
 // any.

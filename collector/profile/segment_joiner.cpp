@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "collector/base/units.h"
 #include "collector/profile/file/schema.h"
@@ -12,9 +11,7 @@
 namespace prof::inline profile {
 namespace {
 
-// Times are stored in microseconds, so one segment's end and the next one's start differ a little.
-constexpr int64_t kRoundingNs = 1'000;
-// A smaller gap or overlap holds no sample to speak of.
+// Times are rounded to microseconds, and a smaller gap or overlap holds no sample to speak of.
 constexpr int64_t kSeamNs = 100'000;
 // A day of segments may each give one warning with figures of its own.
 constexpr size_t kMostWarningsOfAKind = 3;
@@ -53,7 +50,11 @@ std::optional<SegmentJoiner::Place> SegmentJoiner::add(Activity segment, const s
   joined_.summary.duration_ns = std::max(joined_.summary.duration_ns, place.start_ns + duration_ns);
   place.threads = add_threads(std::move(segment.threads),
                               add_processes(std::move(segment.processes), place.start_ns), place.start_ns);
-  add_spans(std::move(segment.spans), place, duration_ns);
+  // A span is whole in the segment in which it ends.
+  for (Span& span : segment.spans) {
+    span.thread = place.threads[span.thread];
+    joined_.spans.push_back(shifted(std::move(span), place.start_ns));
+  }
   return place;
 }
 
@@ -148,43 +149,6 @@ std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
     if (thread.start_ns >= joined_.threads[latest].start_ns) latest = id;
   }
   return ids;
-}
-
-void SegmentJoiner::add_spans(std::vector<Span> spans, const Place& place, int64_t duration_ns) {
-  // Nested spans may share a name. The one that ends last is the outermost, and so began first.
-  std::vector<size_t> order(spans.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](size_t index) { return spans[index].instant || spans[index].start_ns > 0; });
-  std::ranges::stable_sort(order, std::greater(), [&](size_t index) { return spans[index].end_ns; });
-  std::map<size_t, size_t> continued;
-  for (const size_t index : order) {
-    const std::pair key(place.threads[spans[index].thread], spans[index].name);
-    const auto open = open_spans_.lower_bound(key);
-    if (open == open_spans_.end() || open->first != key ||
-        std::abs(joined_.spans[open->second].end_ns - place.start_ns) > kSeamNs)
-      continue;
-    continued.emplace(index, open->second);
-    open_spans_.erase(open);
-  }
-
-  std::vector<size_t> reach_the_end;
-  for (size_t index = 0; index < spans.size(); ++index) {
-    const auto earlier = continued.find(index);
-    const size_t id = earlier != continued.end() ? earlier->second : joined_.spans.size();
-    if (!spans[index].instant && spans[index].end_ns >= duration_ns - kRoundingNs)
-      reach_the_end.push_back(id);
-    Span span = shifted(std::move(spans[index]), place.start_ns);
-    span.thread = place.threads[span.thread];
-    if (earlier != continued.end()) {
-      joined_.spans[id].end_ns = span.end_ns;
-    } else {
-      joined_.spans.push_back(std::move(span));
-    }
-  }
-  std::ranges::stable_sort(reach_the_end, {}, [&](size_t id) { return joined_.spans[id].start_ns; });
-  open_spans_.clear();
-  for (const size_t id : reach_the_end)
-    open_spans_.emplace(std::pair(joined_.spans[id].thread, joined_.spans[id].name), id);
 }
 
 Activity SegmentJoiner::finish() {

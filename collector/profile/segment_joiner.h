@@ -18,7 +18,7 @@ struct Activity {
   std::vector<Span> spans;
 };
 
-// Makes one run of the segments of one recording. A process, thread or span that goes on from one segment to
+// Makes one run of the segments of one recording. A process or thread that goes on from one segment to
 // the next becomes one row.
 class SegmentJoiner {
  public:
@@ -38,7 +38,6 @@ class SegmentJoiner {
   std::vector<ProcessId> add_processes(std::vector<Process> processes, int64_t start_ns);
   std::vector<ThreadId> add_threads(std::vector<Thread> threads, const std::vector<ProcessId>& process_ids,
                                     int64_t start_ns);
-  void add_spans(std::vector<Span> spans, const Place& place, int64_t duration_ns);
 
   Activity joined_;
   std::vector<std::pair<Stretch, std::string>> covered_;  // with the segment's name
@@ -49,8 +48,6 @@ class SegmentJoiner {
 
   std::map<std::pair<int32_t, std::string>, ProcessId> latest_processes_;  // by pid and path
   std::map<std::pair<ProcessId, int32_t>, ThreadId> latest_threads_;
-  // Those that reached the end of the last segment, by thread and name, outermost first.
-  std::multimap<std::pair<ThreadId, std::string>, size_t> open_spans_;
 };
 
 }  // namespace prof::inline profile

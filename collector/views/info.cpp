@@ -23,17 +23,22 @@ struct CpuUse {
   std::vector<int64_t> modules;
 };
 
-CpuUse cpu_use_of(const Profile& profile) {
-  CpuUse use{std::vector<int64_t>(profile.processes.size()), std::vector<int64_t>(profile.threads.size()),
-             std::vector<int64_t>(profile.modules.size())};
-  for (const Sample& sample : profile.samples) {
+void add_cpu_use(const Profile& profile, std::span<const Sample> samples, CpuUse& use) {
+  for (const Sample& sample : samples) {
     if (!on_cpu(sample.state)) continue;
     use.threads[sample.thread] += sample.value;
     use.processes[profile.threads[sample.thread].process] += sample.value;
     const ModuleId module = profile.locations[profile.stacks[sample.stack].location].module;
     if (module != kNone) use.modules[module] += sample.value;
   }
-  return use;
+}
+
+analysis::Quality assess_with_cpu_use(ProfileSource source, CpuUse& use) {
+  const Profile& profile = source.profile();
+  use = {std::vector<int64_t>(profile.processes.size()), std::vector<int64_t>(profile.threads.size()),
+         std::vector<int64_t>(profile.modules.size())};
+  return analysis::assess_quality(
+      source, [&](std::span<const Sample> samples) { add_cpu_use(profile, samples, use); });
 }
 
 std::map<std::string_view, std::set<std::string_view>> label_values(const Profile& profile) {
@@ -94,14 +99,14 @@ void write_json_counts(JsonWriter& json, const char* name, const std::map<std::s
   json.end_object();
 }
 
-void write_json_lists(JsonWriter& json, const Profile& profile) {
-  const CpuUse use = cpu_use_of(profile);
+void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& use) {
   json.key("process_list").begin_array();
   for (size_t id = 0; id < profile.processes.size(); ++id) {
     const Process& process = profile.processes[id];
     json.begin_object()
         .field("pid", process.pid)
         .field("path", process.path)
+        .field("title", process.title)
         .key("arguments")
         .array(process.arguments);
     json.field("sampled_cpu_seconds", to_seconds(use.processes[id])).end_object();
@@ -129,9 +134,11 @@ void write_json_lists(JsonWriter& json, const Profile& profile) {
 
 }  // namespace
 
-void print_info(const Profile& profile, Printer& printer) {
+void print_info(ProfileSource source, Printer& printer) {
+  const Profile& profile = source.profile();
   const Summary& summary = profile.summary;
-  analysis::Quality quality = analysis::assess_quality(profile);
+  CpuUse use;
+  analysis::Quality quality = assess_with_cpu_use(source, use);
   quality.statement.push_back(fmt::format("Started {}; the collector used {} of CPU time",
                                           utc_text(summary.start_unix_ns),
                                           format_duration(summary.collector_cpu_ns)));
@@ -145,9 +152,9 @@ void print_info(const Profile& profile, Printer& printer) {
   for (const auto& [key, values] : label_values(profile)) label_counts.emplace(key, values.size());
   print_counts(printer, "Label values, by key", label_counts);
 
-  const CpuUse use = cpu_use_of(profile);
   print_busiest(printer, {{"CPU", "Pid"}, "Process"}, use.processes, [&](size_t id) -> Table::Row {
     const Process& process = profile.processes[id];
+    if (!process.title.empty()) return {{std::to_string(process.pid)}, process.title};
     return {{std::to_string(process.pid)},
             process.arguments.empty() ? process.path : shell_words(process.arguments)};
   });
@@ -155,16 +162,18 @@ void print_info(const Profile& profile, Printer& printer) {
     const Thread& thread = profile.threads[id];
     return {{std::to_string(thread.tid)},
             std::string(analysis::thread_name(profile, thread)),
-            std::string(analysis::process_name(profile.processes[thread.process]))};
+            std::string(analysis::process_title(profile.processes[thread.process]))};
   });
   print_busiest(printer, {{"Self"}, "Module", "Names"}, use.modules, [&](size_t id) -> Table::Row {
     return {{}, profile.modules[id].path, names_available(profile.modules[id])};
   });
 }
 
-void write_info_json(const Profile& profile, Output& out) {
+void write_info_json(ProfileSource source, Output& out) {
+  const Profile& profile = source.profile();
   const Summary& summary = profile.summary;
-  const analysis::Quality quality = analysis::assess_quality(profile);
+  CpuUse use;
+  const analysis::Quality quality = assess_with_cpu_use(source, use);
   JsonWriter json(out, JsonWriter::Layout::indented);
   json.begin_object().key("command").array(summary.command);
   json.field("started", utc_text(summary.start_unix_ns))
@@ -213,7 +222,7 @@ void write_info_json(const Profile& profile, Output& out) {
   write_json_counts(json, "truncated", summary.truncated);
   write_json_counts(json, "counters", summary.counters);
   json.key("warnings").array(quality.warnings).key("hints").array(quality.hints);
-  write_json_lists(json, profile);
+  write_json_lists(json, profile, use);
   json.end_object();
   out.write("\n");
 }

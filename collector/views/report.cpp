@@ -22,9 +22,10 @@ void print_selection(const ViewContext& view) {
 
 }  // namespace
 
-void print_report(const Profile& profile, const ReportOptions& options, Printer& printer) {
-  const ViewContext view(profile, options, printer);
-  print_quality(profile.summary.command, analysis::assess_quality(profile), printer, kMostUnprofiledLines);
+void print_report(ProfileSource source, const ReportOptions& options, Printer& printer) {
+  const Profile& profile = source.profile();
+  const ViewContext view(source, options, printer);
+  print_quality(profile.summary.command, view.quality, printer, kMostUnprofiledLines);
   if (options.spans) print_spans(view);
   const bool other_view =
       options.tree || options.callers || options.source || options.group_by || options.locks;
@@ -41,7 +42,7 @@ void print_report(const Profile& profile, const ReportOptions& options, Printer&
   }
   print_selection(view);
   if (!other_view) print_functions(view);
-  if (options.group_by) print_groups(view, *options.group_by);
+  if (view.groups) print_groups(view, *view.groups);
   if (options.tree) print_tree(view);
   if (options.callers) print_callers(view, *options.callers);
   if (options.source) print_source(view, *options.source);

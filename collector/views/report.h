@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "collector/analysis/selection.h"
+#include "collector/profile/streamed_profile.h"
 #include "collector/views/printer.h"
 
 namespace prof::views {
@@ -29,6 +30,6 @@ struct ReportOptions {
 };
 
 // Throws Error if an option does not suit the profile.
-void print_report(const Profile& profile, const ReportOptions& options, Printer& printer);
+void print_report(ProfileSource source, const ReportOptions& options, Printer& printer);
 
 }  // namespace prof::views

@@ -10,10 +10,16 @@ constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last out
 
 }  // namespace
 
-std::string summary_text(const Profile& profile, const std::string& path, Terminal terminal) {
+std::string summary_text(ProfileSource source, const std::string& path, Terminal terminal) {
   StringOutput out;
   Printer printer(out, terminal);
-  analysis::Quality quality = analysis::assess_quality(profile);
+  const Profile& profile = source.profile();
+  // A recording lists last the metric that it was asked for.
+  const Metric& metric = profile.metrics.back();
+  const bool is_default = profile.metrics.size() == 1;
+  const ReportOptions options{.selection = {metric.name}, .limit = kSummaryFunctions};
+  const ViewContext view(source, options, printer);
+  analysis::Quality quality = view.quality;
   const auto annotated =
       under_github_actions() ? std::exchange(quality.unprofiled, {}) : std::vector<std::string>();
   printer.paragraph("wrote " + path, "prof:");
@@ -21,11 +27,6 @@ std::string summary_text(const Profile& profile, const std::string& path, Termin
   for (const std::string& line : annotated) out.print("::warning::prof: {}\n", github_message(line));
 
   if (!profile.samples.empty()) {
-    // A recording lists last the metric that it was asked for.
-    const Metric& metric = profile.metrics.back();
-    const bool is_default = profile.metrics.size() == 1;
-    const ReportOptions options{.selection = {metric.name}, .limit = kSummaryFunctions};
-    const ViewContext view(profile, options, printer);
     printer.blank_line();
     if (!is_default) printer.paragraph(capitalized(explained_title(metric)) + ":");
     printer.table(function_table(view));

@@ -4,6 +4,7 @@ import math
 import os
 import re
 
+from comparisons import COMPILER, SQLITE
 from table import Measurements, Row
 from tools import FOLDERS, FREQUENCY, Bare, Experiment, Failure, Prof, Profiler, execute
 
@@ -39,6 +40,23 @@ def duration(_: list[Profiler]) -> Measurements:
         reports.append(prof.report().cpu)
     yield Row("Ten times the duration: collector's memory", "x", 1.1), "prof", peaks[1] / peaks[0]
     yield Row("Ten times the duration: report's CPU", "x", 10), "prof", reports[1] / reports[0]
+
+
+def long_report(_: list[Profiler]) -> Measurements:
+    """reading 41 million samples: 64 threads for 11 minutes, with the stacks of sqlite or of g++"""
+    for name, command in ("sqlite", SQLITE), ("g++", COMPILER):
+        file = f"long-{name}.prof"
+        if not os.path.exists(file):
+            prof = Prof("-F", "9973")
+            prof.run(command)
+            execute(["./long_recording", prof.file, file, "64", "643"])
+        for words in (["report"], ["report", "--last", "5m", "--thread", "worker-1*", "--hide-idle"],
+                      ["report", "--group-by", "thread"], ["export", "-o", "long.folded"], ["export", "-o", "long.pb.gz"]):
+            done = execute(["bin/prof", *words, file], watch_memory=True)
+            what = f"41 million samples of {name}, `{' '.join(words)}`"
+            yield Row(f"{what}: time", " s", 4), "prof", done.seconds
+            yield Row(f"{what}: CPU", " s"), "prof", done.cpu
+            yield Row(f"{what}: memory", " MB", 300), "prof", done.peak_mb
 
 
 def build_large_binary() -> None:
@@ -118,4 +136,5 @@ def page(_: list[Profiler]) -> Measurements:
         yield Row(f"Page of a million samples: {name}", " ms", float(target or "inf")), "prof", float(ms)
 
 
-EXPERIMENTS: list[Experiment] = [threads, processes, duration, debug_info, throughput, idle, labels, unwinding, page]
+EXPERIMENTS: list[Experiment] = [
+    threads, processes, duration, long_report, debug_info, throughput, idle, labels, unwinding, page]

@@ -173,6 +173,27 @@ Profile profile_with_allocations() {
   return profile;
 }
 
+Profile with_rows_twice(Profile profile) {
+  const Profile first = profile;
+  const auto copy_of = [](uint32_t id, const auto& table) {
+    return id == kNone ? id : id + static_cast<uint32_t>(table.size());
+  };
+  for (const Function& function : first.functions) profile.functions.push_back(function);
+  for (const LabelSet& labels : first.label_sets) profile.label_sets.push_back(labels);
+  for (const Location& location : first.locations) {
+    for (SourceFrame& frame : profile.locations.emplace_back(location).frames)
+      frame.function = copy_of(frame.function, first.functions);
+  }
+  for (const StackNode& node : first.stacks)
+    profile.stacks.push_back({copy_of(node.parent, first.stacks), copy_of(node.location, first.locations)});
+  for (size_t index = 1; index < profile.samples.size(); index += 2) {
+    Sample& sample = profile.samples[index];
+    sample.stack = copy_of(sample.stack, first.stacks);
+    sample.labels = copy_of(sample.labels, first.label_sets);
+  }
+  return profile;
+}
+
 std::vector<std::string> hostile_names() {
   using namespace std::string_literals;
   return {"</script><script>alert(1)</script>",

@@ -59,6 +59,9 @@ inline Profile profile_from_folded(std::string_view lines) { return ProfileBuild
 // 500 bytes in main;copy.
 Profile profile_with_allocations();
 
+// Every function, location, stack and label set is there again, and every second sample uses the copies.
+Profile with_rows_twice(Profile profile);
+
 // Names that try to break out of a page, a terminal, a table or a CI log.
 std::vector<std::string> hostile_names();
 

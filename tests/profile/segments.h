@@ -9,7 +9,7 @@ namespace prof {
 
 inline constexpr int64_t kTestMs = 1'000'000;
 
-// 90 ms, in which a worker starts, a tid is used twice, and spans of one name nest.
+// 90 ms, in which a worker starts, a tid is used twice, and spans cross boundaries.
 inline Profile service_recording(uint64_t recording = 7) {
   Profile profile = ProfileBuilder()
                         .folded("main;early 30\nmain;serve;+parse 30\nmain;late 30")
@@ -33,7 +33,7 @@ inline Profile service_recording(uint64_t recording = 7) {
   profile.processes[0].end_ns = profile.processes[1].end_ns = profile.summary.duration_ns = 90 * kTestMs;
   profile.processes[1].start_ns = 40 * kTestMs;
   profile.processes[1].parent = 0;
-  profile.spans = {{0, "job", 10 * kTestMs, 80 * kTestMs}, {0, "job", 20 * kTestMs, 35 * kTestMs}};
+  profile.spans = {{0, "step", 20 * kTestMs, 35 * kTestMs}, {0, "job", 10 * kTestMs, 80 * kTestMs}};
   profile.summary.start_unix_ns = 1'700'000'000'000 * kTestMs;
   profile.summary.lost = {{"ring full", 90}};
   profile.summary.recording = recording;
@@ -59,9 +59,10 @@ inline Profile segment_of(const Profile& whole, int64_t from_ms, int64_t to_ms) 
   for (const Process& process : whole.processes) cut(process, segment.processes);
   std::vector<ThreadId> threads(whole.threads.size());
   for (size_t id = threads.size(); id-- > 0;) threads[id] = cut(whole.threads[id], segment.threads);
-  for (Span span : whole.spans) {
-    span.thread = threads[span.thread];
-    cut(span, segment.spans);
+  for (const Span& span : whole.spans) {
+    if (span.end_ns <= from_ns || span.end_ns > to_ns) continue;
+    segment.spans.push_back(
+        {threads[span.thread], span.name, span.start_ns - from_ns, span.end_ns - from_ns});
   }
   segment.summary.cpu_ns = 0;
   for (Sample sample : whole.samples) {

@@ -77,7 +77,7 @@ TEST_CASE("a gap between segments is told, and can be filled later") {
   write_profile(merged_of({segment_of(whole, 0, 30), segment_of(whole, 60, 90)}), folder / "p");
   const Profile ends = read_profile(folder / "p");
   CHECK(ends.summary.runs == 1);
-  CHECK(ends.spans.size() == 3);
+  CHECK(ends.spans.size() == 1);
   CHECK_THAT(analysis::assess_quality(ends).warnings.at(0), Contains("1 gap: 30.0 ms of 90.0 ms"));
   const Profile filled = merged_of({ends, segment_of(whole, 30, 60)});
   CHECK(filled.summary == whole.summary);

@@ -1,3 +1,3 @@
-prof_tests(symbols prof_symbols)
+prof_tests(symbols prof_symbols test_profile_builder)
 target_sources(test_symbols PRIVATE built_module.cpp)
 add_dependencies(test_symbols workload_heavy_inlining)

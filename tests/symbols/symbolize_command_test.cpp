@@ -9,6 +9,7 @@
 #include "collector/profile/amendment.h"
 #include "collector/profile/file/framing.h"
 #include "collector/profile/writer.h"
+#include "tests/profile/profile_builder.h"
 #include "tests/support/product.h"
 #include "tests/symbols/built_module.h"
 
@@ -189,6 +190,15 @@ TEST_CASE_METHOD(Workspace, "a file that is being recorded, or changes meanwhile
   const std::string finished = read_text(live);
   CHECK_THROWS_WITH(write_amended_profile(earlier, {}, live), Contains("changed while it was read"));
   CHECK(read_text(live) == finished);
+}
+
+TEST_CASE_METHOD(Workspace, "symbolize names equal rows alike") {
+  write_profile(with_rows_twice(read_profile(file)), folder / "twice.prof");
+  write_profile(read_profile(file), file);
+  REQUIRE(symbolize().status == 0);
+  REQUIRE(symbolize({"twice.prof", "--debug-dir", "debug"}).status == 0);
+  CHECK(is_named("twice.prof"));
+  CHECK(run_prof({"report", folder / "twice.prof", "-n0"}).out == run_prof({"report", file, "-n0"}).out);
 }
 
 TEST_CASE_METHOD(Workspace, "symbolize names a merge of named and unnamed profiles") {

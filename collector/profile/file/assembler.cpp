@@ -35,6 +35,8 @@ class StandIn {
     reference = id_;
   }
 
+  uint32_t id() const { return id_; }
+
  private:
   std::vector<Row>& table_;
   Row row_;
@@ -63,27 +65,6 @@ void extend_lifetimes(Profile& profile) {
   }
 }
 
-// Leaves out the metrics that have no name, and the samples that have no metric.
-void skip_unknown_metrics(Profile& profile) {
-  std::vector<uint32_t> ids;
-  for (Metric& metric : std::exchange(profile.metrics, {})) {
-    metric.includes = metric.includes < ids.size() ? ids[metric.includes] : kNone;
-    const bool known = !metric.name.empty() && ids.size() < schema::kUnknownMetric;
-    ids.push_back(known ? static_cast<uint32_t>(profile.metrics.size()) : kNone);
-    if (known) profile.metrics.push_back(std::move(metric));
-  }
-  // Every view opens on CPU time unless it is asked otherwise.
-  const Metric cpu = time_metrics(false)[kCpuMetric];
-  if (std::ranges::count(profile.metrics, cpu.name, &Metric::name) == 0) profile.metrics.push_back(cpu);
-  const size_t skipped = std::erase_if(profile.samples, [&](const Sample& sample) {
-    return sample.metric >= ids.size() || ids[sample.metric] == kNone;
-  });
-  for (Sample& sample : profile.samples) sample.metric = static_cast<MetricId>(ids[sample.metric]);
-  if (skipped == 0) return;
-  profile.summary.warnings.push_back("left out " + format_count(skipped, "sample", "samples") +
-                                     " of a kind that needs a newer prof");
-}
-
 void check_frame_count(const Profile& profile) {
   uint64_t frames = 0;
   for (const StackNode& node : profile.stacks) frames += profile.locations[node.location].frames.size();
@@ -93,6 +74,22 @@ void check_frame_count(const Profile& profile) {
 }
 
 }  // namespace
+
+std::optional<std::span<Sample>> SampleRepair::apply(std::span<Sample> samples) const {
+  size_t kept = 0;
+  for (Sample& sample : samples) {
+    if (sample.metric >= metrics.size() || metrics[sample.metric] == kNone) continue;
+    Sample& repaired = samples[kept++];
+    if (&repaired != &sample) repaired = sample;
+    repaired.metric = static_cast<MetricId>(metrics[repaired.metric]);
+    if (repaired.thread == kNone) repaired.thread = unknown_thread;
+    if (repaired.stack == kNone) repaired.stack = unknown_stack;
+    if (repaired.thread >= threads || repaired.stack >= stacks ||
+        schema::to_reference(repaired.labels) > label_sets || repaired.value < 0)
+      return std::nullopt;
+  }
+  return samples.first(kept);
+}
 
 void ProfileAssembler::add(Chunk chunk) {
   check_stacks_and_weights(chunk);
@@ -110,19 +107,25 @@ void ProfileAssembler::add(Chunk chunk) {
   };
   for_each_table(define, profile_, chunk);
   profile_.stacks.insert(profile_.stacks.end(), chunk.stacks.begin(), chunk.stacks.end());
-  profile_.samples.insert(profile_.samples.end(), chunk.samples.begin(), chunk.samples.end());
+  if (kept_ == KeptSamples::all) {
+    profile_.samples.insert(profile_.samples.end(), chunk.samples.begin(), chunk.samples.end());
+  } else {
+    totals_.add(chunk.samples);
+  }
   std::ranges::move(chunk.spans, std::back_inserter(profile_.spans));
 }
 
 void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
   if (!chunk.stacks.empty() && chunk.first_stack != profile_.stacks.size()) throw Error("stacks are missing");
   const size_t stack_count = profile_.stacks.size() + chunk.stacks.size();
+  int64_t total = total_value_;
   for (const Sample& sample : chunk.samples) {
     if (sample.stack != kNone && sample.stack >= stack_count) throw Error("a sample's stack is not defined");
-    if (sample.value < 0 || sample.value > 4 * schema::kLongestNs - total_value_)
+    if (sample.value < 0 || sample.value > 4 * schema::kLongestNs - total)
       throw Error("a weight is out of range");
-    total_value_ += sample.value;
+    total += sample.value;
   }
+  total_value_ = total;
 }
 
 template <class Row>
@@ -152,10 +155,41 @@ void ProfileAssembler::make_room_for_ids(const Chunk& chunk) {
   for (const auto& [id, thread] : chunk.threads) make_room(profile_.processes, thread.process);
   for (const StackNode& node : chunk.stacks) make_room(profile_.locations, node.location);
   for (const Span& span : chunk.spans) make_room(profile_.threads, span.thread);
+  uint32_t threads = 0;
+  uint32_t label_sets = 0;
   for (const Sample& sample : chunk.samples) {
-    make_room(profile_.threads, sample.thread);
-    make_room(profile_.label_sets, sample.labels);
+    threads = std::max(threads, schema::to_reference(sample.thread));
+    label_sets = std::max(label_sets, schema::to_reference(sample.labels));
   }
+  make_room(profile_.threads, schema::from_reference(threads));
+  make_room(profile_.label_sets, schema::from_reference(label_sets));
+}
+
+// Leaves out the metrics that have no name, and the samples that have no metric.
+void ProfileAssembler::skip_unknown_metrics() {
+  std::vector<uint32_t>& ids = repair_.metrics;
+  for (Metric& metric : std::exchange(profile_.metrics, {})) {
+    metric.includes = metric.includes < ids.size() ? ids[metric.includes] : kNone;
+    const bool known = !metric.name.empty() && ids.size() < schema::kUnknownMetric;
+    ids.push_back(known ? static_cast<uint32_t>(profile_.metrics.size()) : kNone);
+    if (known) profile_.metrics.push_back(std::move(metric));
+  }
+  // Every view opens on CPU time unless it is asked otherwise.
+  const Metric cpu = time_metrics(false)[kCpuMetric];
+  if (std::ranges::count(profile_.metrics, cpu.name, &Metric::name) == 0) profile_.metrics.push_back(cpu);
+  const auto is_unknown = [&](const Sample& sample) {
+    return sample.metric >= ids.size() || ids[sample.metric] == kNone;
+  };
+  uint64_t skipped = 0;
+  for (size_t index = 0; index < profile_.samples.size(); ++index) {
+    if (is_unknown(profile_.samples[index]))
+      skipped += kept_ == KeptSamples::all ? 1 : totals_.counts()[index];
+  }
+  std::erase_if(profile_.samples, is_unknown);
+  for (Sample& sample : profile_.samples) sample.metric = static_cast<MetricId>(ids[sample.metric]);
+  if (skipped == 0) return;
+  profile_.summary.warnings.push_back("left out " + format_count(skipped, "sample", "samples") +
+                                      " of a kind that needs a newer prof");
 }
 
 // Each step may add a row with a reference that a later step supplies.
@@ -176,11 +210,17 @@ void ProfileAssembler::supply_missing_rows() {
     if (location.frames.empty()) location.frames.emplace_back();
     for (SourceFrame& frame : location.frames) unknown_function.supply(frame.function);
   }
+  repair_.unknown_thread = unknown_thread.id();
+  repair_.unknown_stack = unknown_stack.id();
+  repair_.threads = profile_.threads.size();
+  repair_.stacks = profile_.stacks.size();
+  repair_.label_sets = profile_.label_sets.size();
 }
 
 Profile ProfileAssembler::finish() {
+  if (kept_ == KeptSamples::totals) profile_.samples = totals_.totals();
   if (profile_.metrics.empty()) upgrade_first_format(profile_);
-  skip_unknown_metrics(profile_);
+  skip_unknown_metrics();
   supply_missing_rows();
   check_frame_count(profile_);
   break_parent_cycles(profile_.processes);

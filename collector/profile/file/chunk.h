@@ -66,5 +66,7 @@ std::string encode_chunk(const Chunk& chunk);
 
 // Throws Error for a malformed message or a value out of range. Ids are not yet checked.
 Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget);
+// The same for its samples alone, which replace those of the list.
+void decode_samples(std::string_view bytes, std::vector<Sample>& samples, MemoryBudget& budget);
 
 }  // namespace prof::inline profile

@@ -12,8 +12,7 @@ uint32_t referenced_id(uint64_t reference) { return schema::from_reference(check
 
 int64_t checked_nanoseconds(uint64_t twos_complement_us) {
   const auto us = static_cast<int64_t>(twos_complement_us);
-  if (us > schema::kLongestNs / 1000 || us < -schema::kLongestNs / 1000)
-    throw Error("a time is out of range");
+  if (us > schema::kLongestNs / 1000 || us < -schema::kLongestNs / 1000) fail_out_of_range("a time");
   return us * 1000;
 }
 
@@ -134,7 +133,7 @@ void decode_stacks(const Message& message, Chunk& chunk, MemoryBudget& budget) {
   }
 }
 
-void decode_samples(const Message& message, Chunk& chunk, MemoryBudget& budget) {
+void decode_sample_columns(const Message& message, std::vector<Sample>& samples, MemoryBudget& budget) {
   namespace field = schema::samples;
   Column values(message, field::value);
   Column threads(message, field::thread);
@@ -142,23 +141,38 @@ void decode_samples(const Message& message, Chunk& chunk, MemoryBudget& budget) 
   Column labels(message, field::labels);
   Column states(message, field::state);
   Column metrics(message, field::metric);
-  for (Column times(message, field::time_us); !times.done();) {
-    Sample& sample = add(chunk.samples, budget);
-    sample = {.time_ns = checked_nanoseconds(times.next_changed()),
-              .thread = referenced_id(threads.next_changed()),
-              .stack = referenced_id(stack_references.next_changed()),
-              .labels = referenced_id(labels.next())};
-    const uint64_t state = states.next();
-    sample.state = static_cast<SampleState>(std::min(state, static_cast<uint64_t>(SampleState::none)));
-    const uint64_t value = values.next();
-    sample.value =
-        sample.state == SampleState::none ? static_cast<int64_t>(value) : checked_nanoseconds(value);
-    const uint64_t metric = !metrics.done()        ? metrics.next()
-                            : on_cpu(sample.state) ? kCpuMetric
-                                                   : kWallMetric;
-    const bool known = state == static_cast<uint64_t>(sample.state) && metric < schema::kUnknownMetric;
-    sample.metric = known ? static_cast<MetricId>(metric) : schema::kUnknownMetric;
+  Column times(message, field::time_us);
+  const size_t count = times.count();
+  budget.spend(count * sizeof(Sample));
+  samples.resize(count);
+  // A column at a time is fastest, on as many samples as the first cache holds.
+  constexpr size_t kBlock = 256;
+  for (size_t first = 0; first < count; first += kBlock) {
+    const std::span block = std::span(samples).subspan(first, std::min(kBlock, count - first));
+    times.fill_changed(block, [](Sample& sample, uint64_t us) { sample.time_ns = checked_nanoseconds(us); });
+    threads.fill_changed(block, [](Sample& sample, uint64_t id) { sample.thread = referenced_id(id); });
+    stack_references.fill_changed(block,
+                                  [](Sample& sample, uint64_t id) { sample.stack = referenced_id(id); });
+    labels.fill(block, [](Sample& sample, uint64_t id) { sample.labels = referenced_id(id); });
+    // Files of the first release have no column of metrics.
+    states.fill(block, [](Sample& sample, uint64_t state) {
+      constexpr auto kLast = static_cast<uint64_t>(SampleState::none);
+      sample.state = static_cast<SampleState>(std::min(state, kLast));
+      sample.metric = state > kLast          ? schema::kUnknownMetric
+                      : on_cpu(sample.state) ? kCpuMetric
+                                             : kWallMetric;
+    });
+    values.fill(block, [](Sample& sample, uint64_t value) {
+      sample.value =
+          sample.state == SampleState::none ? static_cast<int64_t>(value) : checked_nanoseconds(value);
+    });
+    for (Sample& sample : block) {
+      if (metrics.done()) break;
+      const auto metric = static_cast<MetricId>(std::min<uint64_t>(metrics.next(), schema::kUnknownMetric));
+      if (sample.metric != schema::kUnknownMetric) sample.metric = metric;
+    }
   }
+  if (!times.done()) throw Error("a column is malformed or too short");
 }
 
 }  // namespace
@@ -185,8 +199,12 @@ Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget) {
                  chunk);
   decoder.plain(field::span, chunk.spans).plain(field::finished, chunk.finished);
   decode_stacks(Message(decoder.message.bytes(field::stacks)), chunk, budget);
-  decode_samples(Message(decoder.message.bytes(field::samples)), chunk, budget);
+  decode_sample_columns(Message(decoder.message.bytes(field::samples)), chunk.samples, budget);
   return chunk;
+}
+
+void decode_samples(std::string_view bytes, std::vector<Sample>& samples, MemoryBudget& budget) {
+  decode_sample_columns(Message(Message(bytes).bytes(schema::chunk::samples)), samples, budget);
 }
 
 }  // namespace prof::inline profile

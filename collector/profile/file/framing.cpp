@@ -18,7 +18,7 @@ constexpr std::string_view kFileMagic = "\x89PROF\r\n\x1a";
 
 // A frame starts with three words: the checksum of all that follows, the stored size, the message's size.
 constexpr size_t kWordBytes = 4;
-constexpr size_t kFrameHeaderBytes = 3 * kWordBytes;
+static_assert(kFrameHeaderBytes == 3 * kWordBytes);
 
 // Real chunks shrink 2 to 10 times. More regular ones are padded, so a file's size bounds its contents.
 constexpr size_t kMostExpansion = 32;
@@ -62,14 +62,17 @@ std::string zstd_compressed(std::string_view message) {
 std::string file_header() { return std::string(kFileMagic) + little_endian_word(kFormatVersion); }
 
 void check_file_header(std::string_view bytes, const std::string& name) {
-  if (bytes.empty()) throw Error(name + " is not a profile: it is empty");
-  if (!kFileMagic.starts_with(bytes.substr(0, kFileMagic.size()))) throw Error(name + " is not a profile");
-  if (bytes.size() < kFileHeaderBytes) throw Error(name + " is not a profile: it ends within the header");
+  if (bytes.empty()) throw NotAProfile(name + " is not a profile: it is empty");
+  if (!kFileMagic.starts_with(bytes.substr(0, kFileMagic.size())))
+    throw NotAProfile(name + " is not a profile");
+  if (bytes.size() < kFileHeaderBytes)
+    throw NotAProfile(name + " is not a profile: it ends within the header");
   const uint32_t version = word_at(bytes, kFileMagic.size());
-  if (version == 0) throw Error(name + " is not a profile: its version is 0");
+  if (version == 0) throw NotAProfile(name + " is not a profile: its version is 0");
   if (version > kFormatVersion) {
-    throw Error(fmt::format("{} is a profile of version {}, newer than this prof, which reads version {}",
-                            name, version, kFormatVersion));
+    throw NotAProfile(
+        fmt::format("{} is a profile of version {}, newer than this prof, which reads version {}", name,
+                    version, kFormatVersion));
   }
 }
 
@@ -78,6 +81,10 @@ std::string frame_chunk(std::string_view message) {
   stored.resize(std::max(stored.size(), message.size() / kMostExpansion + 1));
   const std::string checked = little_endian_word(stored.size()) + little_endian_word(message.size()) + stored;
   return little_endian_word(frame_checksum(checked)) + checked;
+}
+
+size_t frame_size(std::string_view bytes) {
+  return kFrameHeaderBytes + (bytes.size() < kFrameHeaderBytes ? 0 : word_at(bytes, kWordBytes));
 }
 
 std::optional<std::string> take_framed_chunk(std::string_view& bytes) {

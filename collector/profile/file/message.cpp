@@ -1,5 +1,7 @@
 #include "collector/profile/file/message.h"
 
+#include <algorithm>
+#include <cstring>
 #include <protozero/pbf_reader.hpp>
 
 #include "collector/base/error.h"
@@ -27,25 +29,27 @@ Message::Message(std::string_view bytes) {
 
 uint32_t Message::number32(uint32_t field) const { return checked_uint32(number(field)); }
 
-uint64_t Column::next() {
+size_t Column::count() const {
+  // Each ends with a byte whose top bit is clear. A multiplication counts those of a word.
+  constexpr uint64_t kLowBits = 0x0101010101010101U;
+  size_t values = 0;
+  const char* rest = position_;
+  for (uint64_t word = 0; end_ - rest >= static_cast<ptrdiff_t>(sizeof word); rest += sizeof word) {
+    std::memcpy(&word, rest, sizeof word);
+    values += (~word >> 7U & kLowBits) * kLowBits >> 56U;
+  }
+  return values + std::count_if(rest, end_, [](char byte) { return static_cast<uint8_t>(byte) < 0x80; });
+}
+
+std::pair<uint64_t, const char*> Column::take_any(const char* position, const char* end) {
   try {
-    const char* position = rest_.data();
-    const uint64_t value = protozero::decode_varint(&position, rest_.data() + rest_.size());
-    rest_.remove_prefix(static_cast<size_t>(position - rest_.data()));
-    return value;
+    const uint64_t value = protozero::decode_varint(&position, end);
+    return {value, position};
   } catch (const protozero::exception&) {
     throw Error("a column is malformed or too short");
   }
 }
 
-uint64_t Column::next_changed() {
-  previous_ += static_cast<uint64_t>(protozero::decode_zigzag64(next()));
-  return previous_;
-}
-
-uint32_t checked_uint32(uint64_t value) {
-  if (value > UINT32_MAX) throw Error("a number is out of range");
-  return static_cast<uint32_t>(value);
-}
+void fail_out_of_range(const char* what) { throw Error(std::string(what) + " is out of range"); }
 
 }  // namespace prof::inline profile

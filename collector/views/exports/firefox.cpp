@@ -139,7 +139,7 @@ void write_firefox_thread(JsonWriter& json, const Thread& thread, const FirefoxT
   const Process& process = profile.processes[thread.process];
   json.begin_object()
       .field("name", analysis::thread_name(profile, thread))
-      .field("processName", analysis::process_name(process));
+      .field("processName", analysis::process_title(process));
   json.field("pid", track.pid).field("tid", track.tid).field("isMainThread", track.is_main);
   json.field("processType", "default").key("pausedRanges").raw("[]");
   write_firefox_lifetime(json, "processStartupTime", process.start_ns, "processShutdownTime", process.end_ns);

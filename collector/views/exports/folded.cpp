@@ -17,13 +17,13 @@ std::string folded_frame(std::string_view name) {
   return log_line(text) + ";";
 }
 
+}  // namespace
+
 std::string folded_prefix(const Profile& profile, const Thread& thread, const std::string& prefix) {
   if (prefix.empty()) return "";
-  const std::string process = folded_frame(analysis::process_name(profile.processes[thread.process]));
+  const std::string process = folded_frame(analysis::process_title(profile.processes[thread.process]));
   return prefix == "process" ? process : process + folded_frame(analysis::thread_name(profile, thread));
 }
-
-}  // namespace
 
 void write_folded(const Profile& profile, const ExportOptions& options, Output& out) {
   // The format holds names alone, so functions that share one share their lines.

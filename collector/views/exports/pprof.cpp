@@ -40,10 +40,10 @@ class PprofWriter {
   PprofWriter(const Profile& profile, const ExportOptions& options, Output& out)
       : profile_(profile), options_(options), out_(out), functions_(profile, options.signatures) {}
 
-  void write() {
+  void write(std::span<const analysis::OriginSums::Sum> sums) {
     string_id("");
     write_header();
-    write_samples();
+    write_samples(sums);
     write_mappings();
     for (LocationId id = 0; id < profile_.locations.size(); ++id) write_location(id);
     for (const std::string& text : strings_.values()) {
@@ -102,11 +102,12 @@ class PprofWriter {
 
   void add_labels(pbf_writer& sample, const Thread& thread, LabelSetId labels) {
     const Process& process = profile_.processes[thread.process];
-    const std::map<std::string_view, std::string> ours = {
+    std::map<std::string_view, std::string> ours = {
         {"process", std::string(analysis::process_name(process))},
         {"pid", std::to_string(process.pid)},
         {"thread", std::string(analysis::thread_name(profile_, thread))},
         {"tid", std::to_string(thread.tid)}};
+    if (options_.ids && !process.title.empty()) ours.emplace("process_title", process.title);
     for (const auto& [key, value] : ours) {
       if (options_.ids || (key != "pid" && key != "tid")) add_label(sample, key, value);
     }
@@ -117,39 +118,37 @@ class PprofWriter {
     }
   }
 
-  void write_samples() {
-    struct Origin {
-      ThreadId thread;
-      StackId stack;
-      LabelSetId labels;
-      auto operator<=>(const Origin&) const = default;
-    };
-    std::map<Origin, std::array<int64_t, 2>> merged;  // the count and the value
-    for (const Sample& sample : profile_.samples) {
-      auto& [count, value] = merged[{sample.thread, sample.stack, sample.labels}];
-      ++count;
-      value += sample.value;
-    }
+  void write_samples(std::span<const analysis::OriginSums::Sum> sums) {
     std::vector<uint32_t> depths;
     depths.reserve(profile_.stacks.size());
     for (const StackNode& node : profile_.stacks)
       depths.push_back(node.parent == kNone ? 1 : depths[node.parent] + 1);
     uint64_t frames = 0;
-    for (const auto& [origin, values] : merged) frames += depths[origin.stack];
+    for (const auto& sum : sums) frames += depths[sum.origin.stack];
     check_spelled_out_frames(frames);
 
     std::vector<uint64_t> locations;
-    for (const auto& entry : merged) {
-      const Origin& origin = entry.first;
+    std::map<LabelSetId, std::string> labels;  // encoded, for one thread
+    ThreadId thread = kNone;
+    std::string bytes;
+    for (const auto& [origin, count, value] : sums) {
+      if (std::exchange(thread, origin.thread) != origin.thread) labels.clear();
+      const auto [encoded, is_new] = labels.try_emplace(origin.labels);
+      if (is_new) {
+        pbf_writer sample(encoded->second);
+        add_labels(sample, profile_.threads[thread], origin.labels);
+      }
+      const std::array values = {count, value};
       locations.clear();
       for (StackId stack = origin.stack; stack != kNone; stack = profile_.stacks[stack].parent) {
         locations.push_back(profile_.stacks[stack].location + 1);
       }
-      emit_message(pprof::profile::sample, [&](pbf_writer& sample) {
-        sample.add_packed_uint64(pprof::sample::location_id, locations.begin(), locations.end());
-        sample.add_packed_int64(pprof::sample::value, entry.second.begin(), entry.second.end());
-        add_labels(sample, profile_.threads[origin.thread], origin.labels);
-      });
+      bytes.clear();
+      pbf_writer sample(bytes);
+      sample.add_packed_uint64(pprof::sample::location_id, locations.begin(), locations.end());
+      sample.add_packed_int64(pprof::sample::value, values.begin(), values.end());
+      bytes += encoded->second;
+      emit([&](pbf_writer& top) { top.add_message(pprof::profile::sample, bytes); });
     }
   }
 
@@ -233,7 +232,14 @@ class PprofWriter {
 }  // namespace
 
 void write_pprof(const Profile& profile, const ExportOptions& options, Output& out) {
-  PprofWriter(profile, options, out).write();
+  analysis::OriginSums sums;
+  sums.add(profile.samples);
+  write_pprof_sums(profile, sums.take(), options, out);
+}
+
+void write_pprof_sums(const Profile& profile, std::span<const analysis::OriginSums::Sum> sums,
+                      const ExportOptions& options, Output& out) {
+  PprofWriter(profile, options, out).write(sums);
 }
 
 }  // namespace prof::views

@@ -89,7 +89,7 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
     const Thread& thread = profile.threads[id];
     const std::string name =
         fmt::format("{} (tid {} of {}), {}{}", analysis::thread_name(profile, thread), thread.tid,
-                    analysis::process_name(profile.processes[thread.process]), metric.title,
+                    analysis::process_title(profile.processes[thread.process]), metric.title,
                     in_time_order ? "" : ", not in time order");
     write_speedscope_thread(json, name, style_of(metric.unit), tree, threads[id]);
   }

@@ -82,7 +82,7 @@ void write_page_threads(JsonWriter& json, const Profile& profile, const std::vec
   for (const Process& process : profile.processes) {
     json.begin_object()
         .field("pid", process.pid)
-        .field("name", terminal_text(analysis::process_name(process)));
+        .field("name", terminal_text(analysis::process_title(process)));
     json.field("command", terminal_text(shell_words(process.arguments))).end_object();
   }
   json.end_array().key("threads").begin_array();

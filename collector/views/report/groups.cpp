@@ -1,5 +1,6 @@
+#include "collector/views/report/groups.h"
+
 #include <map>
-#include <unordered_map>
 
 #include "collector/analysis/ranking.h"
 #include "collector/base/error.h"
@@ -10,14 +11,7 @@ namespace {
 
 constexpr size_t kFunctionsPerGroup = 3;  // enough to tell what a group does
 
-// A sample belongs to one row of a table, and rows of one name form a group.
-struct Grouping {
-  std::string heading;
-  std::function<uint32_t(const Sample&)> row_of;
-  std::function<std::string(const Sample&)> name_of;
-};
-
-Grouping grouping_named(const Profile& profile, const std::string& name) {
+GroupSums::Grouping grouping_named(const Profile& profile, const std::string& name) {
   const auto process_of = [&profile](const Sample& sample) { return profile.threads[sample.thread].process; };
   const auto module_of = [&profile](const Sample& sample) {
     return profile.locations[profile.stacks[sample.stack].location].module;
@@ -25,7 +19,7 @@ Grouping grouping_named(const Profile& profile, const std::string& name) {
   if (name == "process") {
     return {"Process", process_of, [&profile, process_of](const Sample& sample) {
               const Process& process = profile.processes[process_of(sample)];
-              return fmt::format("{} (pid {})", analysis::process_name(process), process.pid);
+              return fmt::format("{} (pid {})", analysis::process_title(process), process.pid);
             }};
   }
   if (name == "program") {
@@ -59,28 +53,43 @@ Grouping grouping_named(const Profile& profile, const std::string& name) {
 
 }  // namespace
 
-void print_groups(const ViewContext& view, const std::string& grouping) {
-  const auto [heading, row_of, name_of] = grouping_named(view.profile, grouping);
-  Interner<std::string> names;
-  std::unordered_map<uint32_t, uint32_t> group_of_row;
-  std::vector<std::map<analysis::Key, int64_t>> self_values;  // by group
-  for (const Sample& sample : view.samples) {
-    const auto [group, is_new] = group_of_row.try_emplace(row_of(sample));
-    if (is_new) group->second = names.id(name_of(sample));
-    self_values.resize(names.size());
-    self_values[group->second][view.tree[view.tree.node_of[sample.stack]].key] += sample.value;
-  }
-  std::map<std::string, int64_t> totals;
-  for (uint32_t group = 0; group < names.size(); ++group) {
-    for (const auto& [key, value] : self_values[group]) totals[names[group]] += value;
-  }
+GroupSums::GroupSums(const Profile& profile, const std::string& grouping)
+    : grouping_(grouping_named(profile, grouping)) {
+  leaves_.reserve(profile.stacks.size());
+  for (const StackNode& node : profile.stacks)
+    leaves_.push_back(profile.locations[node.location].frames.back().function);
+}
 
-  Table table{.heading = {{"Share", view.heading()}, heading + ", then its hottest functions", "Module"}};
+void GroupSums::add(std::span<const Sample> samples) {
+  sums_.add(samples, [this](const Sample& sample) {
+    const uint32_t row = grouping_.row_of(sample) + 1;
+    if (row >= groups_.size()) groups_.resize(row + 1, kNone);
+    if (groups_[row] == kNone) groups_[row] = names_.id(grouping_.name_of(sample));
+    return analysis::OriginSums::Origin{groups_[row], leaves_[sample.stack], kNone};
+  });
+}
+
+void GroupSums::for_each(const std::function<void(const std::string&, FunctionId, int64_t)>& visit) const {
+  for (const auto& sum : totals_) {
+    const auto [group, leaf, unused] = sum.origin;
+    visit(names_[group], leaf, sum.value);
+  }
+}
+
+void print_groups(const ViewContext& view, const GroupSums& groups) {
+  std::map<std::string, int64_t> totals;
+  std::map<std::string, std::map<analysis::Key, int64_t>> self_values;
+  groups.for_each([&](const std::string& group, FunctionId leaf, int64_t value) {
+    totals[group] += value;
+    self_values[group][view.functions.key(leaf)] += value;
+  });
+
+  Table table{
+      .heading = {{"Share", view.heading()}, groups.heading() + ", then its hottest functions", "Module"}};
   for (const auto& [name, total] : analysis::heaviest_first(totals, view.options.limit)) {
     table.rows.push_back(
         {.figures = {view.percent(total), view.amount(total)}, .name = name, .style = Style::bold});
-    for (const auto& [key, self] :
-         analysis::heaviest_first(self_values[names.id(name)], kFunctionsPerGroup)) {
+    for (const auto& [key, self] : analysis::heaviest_first(self_values[name], kFunctionsPerGroup)) {
       Table::Row& row = table.rows.emplace_back(view.row(key, self));
       row.indent = "    ";
       row.style = Style::dim;

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "collector/analysis/sample_sums.h"
 #include "collector/base/error.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -12,16 +13,28 @@ namespace {
 constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
 constexpr size_t kLongestShownCommand = 200;  // a linker's command line runs to pages
 
+std::vector<Sample> sum_selected(ProfileSource source, const ReportOptions& options,
+                                 std::optional<GroupSums>& groups, analysis::Quality& quality) {
+  analysis::StackSums sums(source.profile());
+  if (options.group_by) groups.emplace(source.profile(), *options.group_by);
+  quality = analysis::assess_and_select(source, options.selection, [&](std::span<const Sample> samples) {
+    sums.add(samples);
+    if (groups) groups->add(samples);
+  });
+  if (groups) groups->finish();
+  return sums.samples();
+}
+
 }  // namespace
 
-ViewContext::ViewContext(const Profile& whole, const ReportOptions& asked, Printer& target)
-    : profile(whole),
+ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printer& target)
+    : profile(whole.profile()),
       options(asked),
       printer(target),
-      metric(analysis::metric_named(whole, asked.selection.metric)),
-      samples(analysis::select_samples(whole, asked.selection)),
-      functions(whole, asked.signatures),
-      tree(whole, samples, functions.key_of()),
+      metric(analysis::metric_named(profile, asked.selection.metric)),
+      samples(sum_selected(whole, asked, groups, quality)),
+      functions(profile, asked.signatures),
+      tree(profile, samples, functions.key_of()),
       costs(tree.costs_by_key(functions.size())) {}
 
 std::string ViewContext::percent(int64_t value) const { return format_percent(share(value, tree.whole)); }

@@ -7,13 +7,14 @@
 #include "collector/analysis/function_index.h"
 #include "collector/analysis/quality.h"
 #include "collector/views/report.h"
+#include "collector/views/report/groups.h"
 #include "collector/views/values.h"
 
 namespace prof::views {
 
 // What every view works from.
 struct ViewContext {
-  ViewContext(const Profile& whole, const ReportOptions& asked, Printer& target);
+  ViewContext(ProfileSource whole, const ReportOptions& asked, Printer& target);
 
   std::string percent(int64_t value) const;
   std::string amount(int64_t value) const { return format_value(metric.unit, value); }
@@ -33,11 +34,13 @@ struct ViewContext {
   // After a blank line. `count` is as for shown_rows, and a line says how many of them are left out.
   void print(const Table& table, size_t count = 0) const;
 
-  const Profile& profile;
+  const Profile& profile;  // its samples may be only totals
   const ReportOptions& options;
   Printer& printer;
   const Metric& metric;
-  std::vector<Sample> samples;
+  std::optional<GroupSums> groups;  // for --group-by
+  analysis::Quality quality;
+  std::vector<Sample> samples;  // the selected ones, as StackSums gives them
   analysis::FunctionIndex functions;
   analysis::CostTree tree;
   std::vector<analysis::Cost> costs;  // by function
@@ -53,7 +56,7 @@ void print_functions(const ViewContext& view);
 void print_tree(const ViewContext& view);
 void print_callers(const ViewContext& view, const std::string& pattern);
 void print_source(const ViewContext& view, const std::string& pattern);
-void print_groups(const ViewContext& view, const std::string& grouping);
+void print_groups(const ViewContext& view, const GroupSums& groups);
 void print_locks(const ViewContext& view);
 void print_spans(const ViewContext& view);
 
