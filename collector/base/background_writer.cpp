@@ -69,6 +69,11 @@ size_t BackgroundWriter::backlog_bytes() const {
   return state_->backlog.size();
 }
 
+bool BackgroundWriter::has_stalled_for(std::chrono::seconds time) const {
+  const std::lock_guard lock(state_->mutex);
+  return !state_->backlog.empty() && std::chrono::steady_clock::now() - state_->last_progress > time;
+}
+
 int BackgroundWriter::error() const {
   const std::lock_guard lock(state_->mutex);
   return state_->error;
@@ -81,9 +86,7 @@ bool BackgroundWriter::wait_for(std::chrono::milliseconds patience) const {
 
 bool BackgroundWriter::wait_for_reader(const std::function<bool()>& hurried) const {
   while (!wait_for(kHurryPollInterval)) {
-    if (!hurried || !hurried()) continue;
-    const std::lock_guard lock(state_->mutex);
-    if (std::chrono::steady_clock::now() - state_->last_progress > kStalledAfter) return false;
+    if (hurried && hurried() && has_stalled_for(kStalledAfter)) return false;
   }
   return true;
 }

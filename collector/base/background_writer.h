@@ -18,6 +18,8 @@ class BackgroundWriter {
   void write(std::string_view bytes);
 
   size_t backlog_bytes() const;
+  // Whether there is a backlog, of which the reader has taken nothing for this long.
+  bool has_stalled_for(std::chrono::seconds time) const;
   // The errno of the first failed write, after which all is dropped; or 0.
   int error() const;
 

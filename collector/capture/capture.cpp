@@ -105,8 +105,7 @@ Events Capture::end_drain() {
   }
   for (CapturedProcess* process : ended) end_process(*process);
   if (!last_drain_ && !idle_) reconciler_.review(drain_ns_, false);
-  if (!last_drain_) ask_of_timers(wanted_of_timers());  // the probe of perf events may have ended
-  tree_.execs().measure_cpu_ns();                       // a clock is gone once its process is reaped
+  tree_.execs().measure_cpu_ns();  // a clock is gone once its process is reaped
   release_unused_regions();
   if (!arrivals_.empty()) activity_.unsettled = true;
   pace_.note_drain(drain_ns_, activity_);
@@ -118,7 +117,7 @@ void Capture::prepare_last_drain() {
   tree_.measure_cpu_ns();
   take_census();
   last_drain_ = true;
-  ask_of_timers(shared::Sampling::off);
+  ask_of_timers(shared::Sampling::over);
 }
 
 void Capture::set_idle(bool idle) {
@@ -133,19 +132,14 @@ void Capture::set_idle(bool idle) {
     }
     take_census();
   }
-  ask_of_timers(wanted_of_timers());
+  ask_of_timers(idle ? shared::Sampling::idle : shared::Sampling::on);
   for (const CapturedProcess* process : tree_.live()) {
     for (CapturedThread* thread : process->threads) tend_clock(*thread);
   }
 }
 
-shared::Sampling Capture::wanted_of_timers() {
-  if (!idle_) return shared::Sampling::on;
-  return clocks_.can_start_anywhere() ? shared::Sampling::off : shared::Sampling::standby;
-}
-
 void Capture::ask_of_timers(shared::Sampling sampling) {
-  if (std::exchange(sampling_, sampling) == sampling) return;
+  sampling_ = sampling;
   for (const auto& region : regions_) region->region().ask_of_timers(sampling);
 }
 
@@ -290,7 +284,7 @@ void Capture::start_thread(CapturedThread& thread) {
 
 void Capture::tend_clock(CapturedThread& thread) {
   const uint32_t count = std::exchange(thread.new_samples, 0);
-  if (idle_) return thread.clock->stop();
+  if (idle_) return thread.clock->rest();
   if (thread.process.in_exec || (count == 0 && thread.process.end_ns != 0)) return;
   thread.clock->tend(drain_ns_, count, thread.latest_cpu_ns - thread.start_cpu_ns);
   if (count != 0) thread.weigher.set_period(thread.clock->period_ns());

@@ -107,7 +107,6 @@ class Capture {
   void add_to(Summary& summary);
 
  private:
-  shared::Sampling wanted_of_timers();
   void ask_of_timers(shared::Sampling sampling);
   void receive_messages();
   void admit(Delivery delivery);

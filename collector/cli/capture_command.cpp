@@ -39,8 +39,10 @@ std::string capture_path(const std::string& output, pid_t pid) {
   if (!output.empty() && !recording::names_folder(output)) return output;
   if (!output.empty()) recording::make_folder(output);
   const std::string command = read_process_file(pid, "comm");
-  return std::filesystem::path(output) /
-         recording::profile_name(command.substr(0, command.find('\n')), pid, read_clock_ns(CLOCK_REALTIME));
+  std::filesystem::path name =
+      recording::profile_name(command.substr(0, command.find('\n')), pid, read_clock_ns(CLOCK_REALTIME));
+  // Not the name of a segment, which --keep would remove.
+  return output / name.replace_extension("capture.prof");
 }
 
 void save_segment(recording::SegmentStream& stream, recording::Destination& destination) {
@@ -80,7 +82,7 @@ int capture_command(CLI::App& app, const Arguments& arguments) {
       [&](const std::string& text) { request.past = launch::parse_positive_duration(text); },
       "Save this much of the recent past");
   add_output(app, "-o,--output", "FILE", output,
-             "Where to write the profile, or a folder for it (default: PROGRAM.PID.TIME.prof)");
+             "Where to write the profile, or a folder for it (default: PROGRAM.PID.TIME.capture.prof)");
   app.add_flag("--wall", request.wall, "Also record where threads wait");
   app.add_flag("-q,--quiet", quiet, "Print no summary");
   app.footer(

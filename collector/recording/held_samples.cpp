@@ -85,6 +85,14 @@ void HeldSamples::write_all(RowQueue& rows, int64_t paid_ahead_ns) {
   weight_ns_ = 0;
 }
 
+int64_t HeldSamples::write_last(RowQueue& rows, int64_t change_ns) {
+  change_ns += std::exchange(taken_back_ns_, 0);
+  adjust(change_ns);
+  if (samples_.empty()) return change_ns;
+  write_all(rows, 0);
+  return 0;
+}
+
 void HeldSamples::forget_stacks() {
   for (auto& [cost_class, thinned] : thinned_) thinned.stack = kNone;
 }

@@ -18,17 +18,18 @@ class HeldSamples {
   // Removes the thinned weight that no sample can take, since its class has none with a stack.
   int64_t take_unplaced_weight();
 
-  // A gain goes to the last sample, and a loss to all in proportion.
-  void adjust(int64_t weight_ns);
-
   // Keeps the last sample, and enough weight to take `paid_ahead_ns` back from.
   void write_settled(RowQueue& rows, int64_t paid_ahead_ns);
   // The thread may never be heard of again, so `paid_ahead_ns` is taken back now. Its next sample gets that.
-  void write_all(RowQueue& rows, int64_t paid_ahead_ns = 0);
+  void write_all(RowQueue& rows, int64_t paid_ahead_ns);
+  // The thread has ended, with this change to its weight. Returns what no sample was left to take.
+  int64_t write_last(RowQueue& rows, int64_t change_ns);
   // After write_all(), when stack ids lose their meaning.
   void forget_stacks();
 
  private:
+  // A gain goes to the last sample, and a loss to all in proportion.
+  void adjust(int64_t weight_ns);
   void hold(const Sample& sample);
   void settle_thinned(int64_t before_ns);
 

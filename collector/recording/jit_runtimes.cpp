@@ -108,7 +108,7 @@ void JitRuntimes::tend(const capture::Capture& capture, symbols::Symbolizer& sym
   for (const capture::CapturedProcess* process : capture.processes()) {
     Tracked* jvm = jvm_of(*process);
     if (jvm == nullptr) continue;
-    if (!jvm->request && now_ns >= jvm->next_request_ns) {
+    if (!jvm->request && !capture.is_idle() && now_ns >= jvm->next_request_ns) {
       jvm->request.emplace(*process, turned_on_);
       jvm->next_request_ns = now_ns + std::min(now_ns - process->start_ns, kLongestRequestIntervalNs);
     }

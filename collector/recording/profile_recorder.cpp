@@ -58,7 +58,7 @@ void ProfileRecorder::record(capture::Event& event) {
 
 void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) {
   const int64_t start_ns = started.thread.start_ns;
-  threads_.try_emplace(id);
+  threads_[id].process = started.thread.process;
   put(id, std::move(started.thread));
   if (started.start_up_cpu_ns <= 0 || !window_.holds(start_ns)) return;
   rows_.append(Sample{window_.profile_time(start_ns), started.start_up_cpu_ns, id,
@@ -73,11 +73,16 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
     rows_.append(
         Sample{window_.profile_time(end_ns), unplaced_ns, id, stacks_.extend(kNone, Marker::truncated)});
   }
-  if (window_.holds(end_ns) || ended.last_weight_ns < 0) state.held.adjust(ended.last_weight_ns);
-  state.held.write_all(rows_);
+  const bool counts = window_.holds(end_ns) || ended.last_weight_ns < 0;
+  if (const int64_t rest_ns = state.held.write_last(rows_, counts ? ended.last_weight_ns : 0);
+      rest_ns > 0 && state.latest.time_ns != 0) {
+    const LatestSample& latest = latest_sample(id);
+    rows_.append(Sample{window_.profile_time(end_ns), rest_ns, id, latest.stack, latest.labels});
+  }
   for (Span& span : state.open_spans) write_span(std::move(span), end_ns);
   put(id, std::move(ended.thread));
   threads_.erase(id);
+  last_ended_ = std::max(last_ended_, {end_ns, id});
 }
 
 void ProfileRecorder::write_so_far(int64_t now_ns, Threads which) {
@@ -104,7 +109,8 @@ void ProfileRecorder::begin_generation(int64_t now_ns, bool sampled) {
   if (is_idle_ || was_idle) window_.from_ns = is_idle_ ? INT64_MAX : now_ns;
   for (auto& [id, state] : threads_) {
     state.memo.nodes.clear();
-    state.latest = {};
+    state.latest.stack = state.latest.labels = kNone;
+    if (is_idle_) state.latest = {};
     if (is_idle_) state.held = {};
     state.held.forget_stacks();
   }

@@ -36,6 +36,7 @@ struct LatestSample {
   StackId stack = kNone;
   LabelSetId labels = kNone;
   std::string label_bytes;
+  int64_t time_ns = 0;  // 0 if there is none
 };
 
 // Turns a Capture's events and samples into the rows of a profile.
@@ -63,19 +64,21 @@ class ProfileRecorder {
   // Takes what parse_labels does. Gives kNone for no labels.
   LabelSetId intern_labels(std::string_view bytes);
 
-  const LatestSample& latest_sample(ThreadId thread) const { return threads_.at(thread).latest; }
+  const LatestSample& latest_sample(ThreadId thread);
+  ThreadId last_ended_thread() const { return last_ended_.second; }
   const RecordingWindow& window() const { return window_; }
   // Adds what was truncated and thinned, and the first process's command if the summary has none.
   void add_to(Totals& totals) const;
 
  private:
   struct ThreadState {
+    ProcessId process = kNone;
     StackMemo memo;
     uint64_t unchanged_from = 0;  // of the stack image, since the sample in `memo`
     OutlineTracker outline;
     ForeignStackGuide foreign_stacks;
     HeldSamples held;
-    LatestSample latest;
+    LatestSample latest;  // a new generation gives it ids only when it is asked for
     bool is_active = false;
     std::vector<Span> open_spans;  // by depth; one whose beginning was lost has no thread
   };
@@ -109,6 +112,7 @@ class ProfileRecorder {
   std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;
   std::vector<std::string> first_command_;
+  std::pair<int64_t, ThreadId> last_ended_;        // with its time
   std::vector<unwinding::Unwinder> unwinders_{1};  // by worker
 
   std::mutex mutex_;  // guards the rest during a round

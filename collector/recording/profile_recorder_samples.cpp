@@ -95,7 +95,8 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
     const std::lock_guard lock(mutex_);
     ++(calls.beyond_gap != 0 ? gaps_ : truncated_)[cause];
   }
-  if (sample.labels != latest.label_bytes) {
+  latest.time_ns = source.time_ns;
+  if (sample.labels != latest.label_bytes || latest.labels == kNone) {
     latest.label_bytes = sample.labels;
     latest.labels = intern_labels(latest.label_bytes);
   }
@@ -104,6 +105,16 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
       Sample{window_.profile_time(source.time_ns), weight_in_window(sample), thread.id, latest.stack,
              latest.labels, sample.weight.in_kernel ? SampleState::kernel : SampleState::user});
   state.held.write_settled(rows_, thread.weigher.paid_ahead_ns());
+}
+
+const LatestSample& ProfileRecorder::latest_sample(ThreadId thread) {
+  ThreadState& state = threads_.at(thread);
+  LatestSample& latest = state.latest;
+  if (latest.stack == kNone && latest.time_ns != 0) {
+    latest.stack = stacks_.intern_again(state.process, latest.time_ns, state.memo);
+    latest.labels = intern_labels(latest.label_bytes);
+  }
+  return latest;
 }
 
 int64_t ProfileRecorder::weight_in_window(const capture::CapturedSample& sample) const {

@@ -127,6 +127,7 @@ void Session::do_periodic_work() {
   if (is_delayed_ && drained_ns_ >= window_.from_ns) {
     is_delayed_ = false;
     if (!capture_.is_idle()) first_reading_.emplace(take_reading()).totals.summary.unprofiled.clear();
+    change_generation();
   }
   if (drained_ns_ >= window_.until_ns) over_ = true;
   if (std::exchange(has_requests_, false)) serve_requests();
@@ -229,7 +230,10 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
     Progress display("symbolizing");
     name_warnings = symbolizer_.finish(symbolizer_progress(impatient, display));
   });
-  attempt([this] { send_rows(rows_.take(), take_reading()); });
+  attempt([this] {
+    if (is_delayed_) warn("the recording ended before its delay had passed");
+    send_rows(rows_.take(), take_reading());
+  });
   attempt([&] { output_.add_last_names({generation_, names_.take()}, std::move(name_warnings)); });
   schedule_.clear();
   output_.stop();

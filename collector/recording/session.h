@@ -103,6 +103,7 @@ class Session {
   // In session_generations.cpp.
   void serve_requests();
   void subscribe(const std::shared_ptr<ControlClient>& client, SegmentRequest request);
+  void sample_for_a_moment();
   std::string dump_with_names();
   bool is_generation_full() const;
   void change_generation();

@@ -43,7 +43,17 @@ void Session::subscribe(const std::shared_ptr<ControlClient>& client, SegmentReq
   schedule_.add({request, sinks_for(client), [client] { return client->has_left(); }});
 }
 
+// A thread that runs has a stack only from its last sample.
+void Session::sample_for_a_moment() {
+  constexpr std::chrono::nanoseconds kMoment{3 * shared::kStandbyIntervalNs};
+  schedule_.add({{.length = kMoment}});
+  change_generation();
+  std::this_thread::sleep_for(kMoment);
+  read_rings();
+}
+
 std::string Session::dump_with_names() {
+  if (capture_.is_idle() && !is_delayed_) sample_for_a_moment();
   runtimes_.fetch_maps(capture_, [this] { read_rings(); });
   return dump_threads(capture_, recorder_, stacks_, symbolizer_);
 }
@@ -97,7 +107,7 @@ void Session::begin_generation(bool sampled, Reading reading) {
 
   const SegmentSchedule::Boundary now = boundary();
   output_.begin_generation(generation_, now.time_ns, sampled);
-  schedule_.begin_generation(now, sampled);
+  schedule_.begin_generation(now, sampled && !is_delayed_);
   send_rows(rows_.take(), reading);
   next_flush_ns_ = drained_ns_ + flush_interval_ns();
 }

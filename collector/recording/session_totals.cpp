@@ -8,13 +8,13 @@ namespace prof::recording {
 
 // The kernel tears a process down after its last record, which takes a sixth of the CPU time of one that runs
 // for 4 ms. What wait4 counts beyond the processes' clocks is the sum of that, if no other time is missing.
-// Whose it was is unknown, so it goes to the first thread.
+// Whose it was is unknown, so it goes to the thread that ended last.
 void Session::write_exit_time() {
   constexpr uint64_t kExitsThatMatter = 10;
   if (capture_.count_measured_exits() < kExitsThatMatter) return;
   const int64_t exits_ns = recorded_cpu_ns() - capture_.measure_cpu_ns();
   if (exits_ns <= 0) return;
-  rows_.append(Sample{window_.profile_time(drained_ns_), exits_ns, 0,
+  rows_.append(Sample{window_.profile_time(drained_ns_), exits_ns, recorder_.last_ended_thread(),
                       stacks_.extend(kNone, Marker::process_exit), kNone, SampleState::kernel});
 }
 
@@ -45,7 +45,6 @@ Session::Reading Session::take_reading() {
   for (std::string& line : shortage_warnings()) summary.warnings.push_back(std::move(line));
   if (const uint64_t count = shortage_count()) summary.counters[kShortageCounter] = count;
   if (waits_) waits_->add_to(totals);
-  if (is_delayed_) summary.warnings.emplace_back("the recording ended before its delay had passed");
   if (const unwinding::UnwindChecker* checker = stacks_.checker()) {
     summary.counters["stacks checked against other unwinders"] = checker->report().samples;
     summary.counters["stacks that the check found suspect"] = checker->report().suspect;

@@ -127,7 +127,21 @@ StackId StackBuilder::finish(unwinding::Unwinder& unwinder, const StackSource& s
     const std::lock_guard lock(mutex_);
     checker_->check(space_of(source), source.snapshot, memo.calls);
   }
-  return intern(source, reused, memo);
+  memo.started = unwinding::count_started_frames(space_of(source), memo.calls);
+  return intern(memo, reused, source.time_ns, [&] { return jit_of(source.process); });
+}
+
+StackId StackBuilder::intern_again(ProcessId process, int64_t time_ns, StackMemo& memo) {
+  const ProcessCode& code = processes_.at(process);
+  std::unordered_set<uint32_t> tags;
+  for (const unwinding::CodeMapping& mapping : code.mappings.latest().mappings()) {
+    if (mapping.kind == unwinding::CodeKind::file) tags.insert(mapping.tag);
+  }
+  const auto is_unloaded = [&](const unwinding::UnwoundFrame& frame) {
+    return frame.kind == unwinding::CodeKind::file && !tags.contains(frame.tag);
+  };
+  if (std::ranges::any_of(memo.calls.frames, is_unloaded)) return extend(kNone, Marker::truncated);
+  return intern(memo, 0, time_ns, [&] { return code.jit; });
 }
 
 void StackBuilder::add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry) {
@@ -146,11 +160,12 @@ void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
   }
 }
 
-StackId StackBuilder::intern(const StackSource& source, size_t reused, StackMemo& memo) {
+template <class JitOf>
+StackId StackBuilder::intern(StackMemo& memo, size_t reused, int64_t time_ns, JitOf jit) {
   const size_t gap = memo.calls.beyond_gap;
   const bool truncated = memo.calls.truncation != unwinding::Truncation::none && gap == 0;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
-  const size_t started = unwinding::count_started_frames(space_of(source), memo.calls);
+  const size_t started = memo.started;
   memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
 
   const std::lock_guard lock(mutex_);
@@ -168,7 +183,7 @@ StackId StackBuilder::intern(const StackSource& source, size_t reused, StackMemo
     }
     if (frame.kind != unwinding::CodeKind::file) {
       memorable = false;
-      call(symbolizer_.locate_jit(jit_of(source.process), {frame.address}, source.time_ns));
+      call(symbolizer_.locate_jit(jit(), {frame.address}, time_ns));
     } else if (const LocationId location = locate(frame); location != kNone) {
       call(location);
     }

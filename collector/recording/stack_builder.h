@@ -25,6 +25,7 @@ namespace prof::recording {
 struct StackMemo {
   unwinding::CallStack calls;
   std::vector<StackId> nodes;  // for each of the first frames, the stack that ends with it
+  size_t started = 0;          // how many of the frames count: see count_started_frames
   bool truncated = false;
 };
 
@@ -75,6 +76,8 @@ class StackBuilder {
     table_ = {};
     locations_.assign(locations_.size(), {});
   }
+  // The stack that finish() gave in an earlier generation, or a truncated one if its code has been unloaded.
+  StackId intern_again(ProcessId process, int64_t time_ns, StackMemo& memo);
   size_t node_count() const { return table_.size(); }
   StackNode node(StackId stack) const { return table_[stack]; }
 
@@ -107,7 +110,8 @@ class StackBuilder {
   static constexpr unsigned kLocationCacheBits = 12;
 
   void add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry);
-  StackId intern(const StackSource& source, size_t reused, StackMemo& memo);
+  template <class JitOf>
+  StackId intern(StackMemo& memo, size_t reused, int64_t time_ns, JitOf jit);
   LocationId locate(const unwinding::UnwoundFrame& frame);
   void queue_nodes_from(size_t first);
   void hand_to_symbolizer(CatalogModule& module);

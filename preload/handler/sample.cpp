@@ -165,7 +165,10 @@ void charge_for_copy(ThreadState& thread, CopyBudget& budget, const CopyPlan& pl
 void refresh_thread_name(shared::ThreadSlot& slot) { sys(SYS_prctl, PR_GET_NAME, +slot.name); }
 
 void note_gap(ThreadState& thread, Gap cause, int64_t cpu_ns) {
-  const int64_t gap_ns = cpu_ns - thread.sampling.previous_cpu_ns;
+  // When an idle recording wakes, the collector moves the slot's figure on.
+  const int64_t woken_ns = thread.slot->accounted_cpu_ns.load(std::memory_order_relaxed);
+  const int64_t previous_ns = thread.sampling.previous_cpu_ns;
+  const int64_t gap_ns = cpu_ns - (woken_ns > previous_ns ? woken_ns : previous_ns);
   account_until(thread, cpu_ns);
   if (gap_ns > 0)
     thread.slot->gap_ns[static_cast<uint32_t>(cause)].fetch_add(gap_ns, std::memory_order_relaxed);
@@ -173,11 +176,10 @@ void note_gap(ThreadState& thread, Gap cause, int64_t cpu_ns) {
 
 void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& interruption) {
   shared::ThreadSlot& slot = *thread.slot;
-  const shared::Sampling wanted = wanted_sampling(thread);
+  if (!follow_collector(thread)) return;
   // The time since the last sample is then mostly idle time, which the collector takes off.
-  const bool wakes = thread.sampling.timer_setting != shared::Sampling::on;
-  if (wanted != thread.sampling.timer_setting && thread.sampling.timer_may_run) set_timer(thread, wanted);
-  if (wanted != shared::Sampling::on) return;
+  const bool wakes = thread.sampling.was_idle;
+  thread.sampling.was_idle = false;
   if (wakes) thread.sampling.ticks = read_tick_counts();
 
   const bool from_task_clock = interruption.from_task_clock();

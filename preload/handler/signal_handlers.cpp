@@ -7,6 +7,7 @@
 #include "preload/handler/interrupted_calls.h"
 #include "preload/handler/sample.h"
 #include "preload/handler/thread_table.h"
+#include "preload/handler/timer.h"
 
 namespace prof {
 namespace {
@@ -94,6 +95,7 @@ bool absorb_overflow(const siginfo_t& info, const ucontext_t& context) {
   if (!interrupts_user_code(context) && !is_signal_queue_full()) return false;
   thread->sampling.timer_only = true;
   thread->slot->suspended.store(1);
+  follow_collector(*thread);  // the signal that was lost may have been meant to start the timer
   return true;
 }
 

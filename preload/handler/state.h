@@ -57,15 +57,18 @@ struct TickCounts {
   int64_t kernel_ns = 0;
 };
 
+enum class TimerSetting : uint8_t { sampling, standby, stopped };
+
 // What starts afresh in the child of a fork.
 struct SamplingState {
   int timer = -1;
-  shared::Sampling timer_setting = shared::Sampling::on;
+  TimerSetting timer_setting = TimerSetting::sampling;
   bool timer_may_run = false;   // only then does the handler set it
   int64_t previous_cpu_ns = 0;  // as the slot's accounted_cpu_ns, which other processes can write
   TickCounts ticks;             // at the last signal of the timer
   CopyBudget budgets[shared::kCostClasses];
   uint32_t sample_count = 0;
+  bool was_idle = false;     // the recording, at some time since the last sample
   bool was_blocked = false;  // the last signal
   bool had_task_clock = false;
   bool timer_only = false;
@@ -90,7 +93,8 @@ struct ProcessState {
   std::atomic<bool> active;
   std::atomic<uint32_t> paused;
   std::atomic<bool> has_go;
-  std::atomic<bool> is_undumpable;  // by its own wish, so the collector may be unable to start task clocks
+  std::atomic<bool> has_fixed_timers;  // a seccomp filter forbids setting them
+  std::atomic<bool> is_undumpable;     // by its own wish, so the collector may be unable to start task clocks
   std::atomic<bool> has_interrupted_calls;  // a handler of the program's has made one fail with EINTR
   std::atomic<bool> has_threads;  // set before a second thread may start, by the thread that starts it
   bool has_untried_filters;       // inherited ones, which might kill for any uncommon call

@@ -5,9 +5,10 @@
 
 namespace prof {
 
-shared::Sampling wanted_sampling(const ThreadState& thread);
-
-// The thread must have a timer. Outside the handler, call it only while `timer_may_run` is false.
-void set_timer(ThreadState& thread, shared::Sampling sampling);
+// The thread must have a timer, and `timer_may_run` must be false.
+void set_timer(ThreadState& thread);
+// For the handler: sets the timer only if it may run, and needs another setting. True if the thread is to
+// take samples.
+bool follow_collector(ThreadState& thread);
 
 }  // namespace prof

@@ -68,7 +68,7 @@ void resume_clocks(ThreadState& thread) {
   if (!has_timer(thread) || stopped_by(thread) != Gap::none) return;
   let_timer_run(thread, false);
   thread.slot->suspended.store(thread.sampling.timer_only ? 1 : 0);
-  set_timer(thread, wanted_sampling(thread));
+  set_timer(thread);
   let_timer_run(thread, true);
 }
 
@@ -89,7 +89,7 @@ void restart_timer(ThreadState& thread, Gap cause) {
 }
 
 void account_for_blocked_end(ThreadState& thread) {
-  if (!has_timer(thread) || thread.sampling.timer_setting != shared::Sampling::on) return;
+  if (!has_timer(thread) || thread.sampling.was_idle) return;
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (cpu_ns - thread.sampling.previous_cpu_ns > timer_step_ns() &&
       (change_mask(SIG_BLOCK, 0) & sample_bit()) != 0)

@@ -62,6 +62,15 @@ void stop_all_threads() {
   sys(SYS_nanosleep, &kLongestSample, nullptr);
 }
 
+// For a process that is about to put its timers, or itself, out of reach. Its other threads follow when their
+// clocks next fire.
+void keep_timers_running(std::atomic<bool>& reason) {
+  if (!is_active() || in_borrowed_process()) return;
+  reason.store(true, std::memory_order_relaxed);
+  if (t_thread != nullptr && t_thread->sampling.timer_setting != TimerSetting::sampling)
+    resume_clocks(*t_thread);
+}
+
 long install_filter(const sock_fprog* filter, long number, const CallArguments& arguments, NextCall call) {
   // After vfork, what we would note here would be noted in the parent.
   if (!can_be_installed(filter) || (is_active() && in_borrowed_process())) return call(number, arguments);
@@ -71,6 +80,8 @@ long install_filter(const sock_fprog* filter, long number, const CallArguments& 
     if (number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_TSYNC) != 0) stop_all_threads();
     if (t_thread != nullptr) stop_clocks(*t_thread, Gap::seccomp_filter);
   }
+  if (run_filter(filter->filter, filter->len, SYS_timer_settime, {}) != Verdict::allowed)
+    keep_timers_running(g_process.has_fixed_timers);
   begin_filter_installation();
   const long result = call(number, arguments);
   const bool gives_listener = number == SYS_seccomp && (arguments[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER) != 0;
@@ -101,13 +112,6 @@ long set_dispatch(ThreadState& thread, const CallArguments& arguments, NextCall 
   return result;
 }
 
-void keep_timer_on_standby() {
-  if (!is_active() || in_borrowed_process()) return;
-  g_process.is_undumpable.store(true, std::memory_order_relaxed);
-  if (t_thread != nullptr && t_thread->sampling.timer_setting == shared::Sampling::off)
-    resume_clocks(*t_thread);
-}
-
 }  // namespace
 
 bool has_untried_filters() {
@@ -121,7 +125,7 @@ long call_confining(long number, const CallArguments& arguments, NextCall call) 
   if (const sock_fprog* filter = filter_of(number, arguments))
     return install_filter(filter, number, arguments, call);
   if (number == SYS_prctl && static_cast<int>(arguments[0]) == PR_SET_DUMPABLE && arguments[1] == 0)
-    keep_timer_on_standby();
+    keep_timers_running(g_process.is_undumpable);
   const bool dispatches =
       number == SYS_prctl && static_cast<int>(arguments[0]) == PR_SET_SYSCALL_USER_DISPATCH;
   if (dispatches && t_thread != nullptr && t_thread->slot != nullptr)

@@ -35,13 +35,11 @@ enum LinkFlags : uint32_t {
 inline constexpr int kGlibcSampleSignal = 32;
 inline constexpr int kMuslSampleSignal = 33;
 
-// What the collector wants of the threads' timers. Nothing outside a process can start those, and a signal
-// from outside would wake a sleeping thread. So each thread reads this whenever one of its clocks fires.
-enum class Sampling : uint32_t {
-  on,
-  standby,  // the timer fires seldom, and only to read this again
-  off,      // the timer is stopped, and the collector will start a task clock when it wants samples
-};
+// Nothing outside a process can start its timers, and a signal from outside would wake a sleeping thread. So
+// each thread reads this whenever one of its clocks fires, and sets its own timer.
+enum class Sampling : uint32_t { on, idle, over };
+// While the recording is idle, a timer fires this seldom, and only to read that again. It stops if the slot
+// allows it.
 inline constexpr uint64_t kStandbyIntervalNs = 20'000'000;
 
 enum class SlotState : uint32_t {
@@ -90,7 +88,8 @@ struct alignas(256) ThreadSlot {
   std::atomic<uint32_t> in_exec;        // the process's memory may be another program's
   std::atomic<Gap> stopped_by;
   std::atomic<int32_t> signal;
-  std::atomic<uint32_t> dormant;          // its timer is not set for Sampling::on
+  std::atomic<uint8_t> dormant;         // its timer is slow or stopped
+  std::atomic<uint8_t> may_stop_timer;  // set by the collector, which will wake the thread with a task clock
   std::atomic<int64_t> accounted_cpu_ns;  // the thread's CPU time up to here is in a record or in gap_ns
   std::atomic<int64_t> gap_ns[kMeasuredGaps];
 

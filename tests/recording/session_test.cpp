@@ -105,6 +105,20 @@ TEST_CASE("a published profile is complete, and recording goes on") {
   CHECK(recording.finish().samples.size() == 3);
 }
 
+TEST_CASE("a thread's last moments count, though all its samples have been written") {
+  MockRecording recording;
+  recording.thread.cpu_ns = recording.thread.slot->start_cpu_ns;
+  recording.thread.sample(monotonic_now_ns(), "", {{"phase", "last"}});
+  recording.publish();
+  recording.thread.slot->end_cpu_ns = recording.thread.cpu_ns + 700'000;
+  recording.thread.end();
+  const Profile profile = recording.finish();
+  REQUIRE(profile.samples.size() == 3);
+  CHECK(profile.samples[2].value == 700'000);
+  CHECK(profile.samples[2].stack == profile.samples[1].stack);
+  CHECK(profile.samples[2].labels == profile.samples[1].labels);
+}
+
 TEST_CASE("an earlier file gives way only to a recording that succeeds") {
   using Names = std::vector<std::string>;
   const TempFolder folder;

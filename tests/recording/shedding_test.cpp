@@ -39,7 +39,7 @@ TEST_CASE("shedding keeps the total, and the shares of a loop that is in step wi
       held.write_settled(rows, 0);
     }
   }
-  held.write_all(rows);
+  held.write_all(rows, 0);
   const std::vector<Sample> samples = rows.take().samples;
   CHECK(samples.size() == Approx(kSamples >> shedding).epsilon(0.05));
   constexpr int64_t kPart = int64_t{kSamples} / 16 * 1000;

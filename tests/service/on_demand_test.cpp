@@ -1,5 +1,7 @@
 #include <pty.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <termios.h>
 
 #include <csignal>
@@ -59,6 +61,45 @@ TEST_CASE("an idle service gives separate captures, and between them runs no clo
   CHECK_THAT(outcome.out, Contains(has_perf_events ? "timer: 0 ms" : "timer: 20 ms"));
   CHECK(outcome.err.empty());
   for (const std::string& name : names_in(recording.folder().path())) CHECK_FALSE(name.ends_with(".prof"));
+}
+
+TEST_CASE("a capture wakes the threads that a task clock cannot") {
+  if (skipped_without_perf_events()) return;
+  const std::string quirk = GENERATE("sleepers", "short signal queue", "unreadable program", "filter");
+  CAPTURE(quirk);
+  const Recording recording;
+  Invocation program = server();
+  program.ordinary_user = true;
+  program.environment["QUIRK"] = quirk;
+  program.before_exec = [&] {
+    const rlimit few{128, 128};
+    if (quirk == "sleepers") setrlimit(RLIMIT_NOFILE, &few);
+    const rlimit short_queue{900, 900};
+    if (quirk == "short signal queue") setrlimit(RLIMIT_SIGPENDING, &short_queue);
+  };
+  const Invocation invocation = idle(recording, program);
+  if (quirk == "unreadable program" && geteuid() == 0)
+    REQUIRE(chmod(invocation.arguments[0].c_str(), 0711) == 0);
+  Service service(recording, invocation);
+  // By the end of the first, the collector has judged every thread. Then the timers have time to stop.
+  service.capture("first", {"--for", "50ms"});
+  const std::string stat = "/proc/" + service.pid() + "/schedstat";
+  const int64_t idle_from_ns = std::stoll(read_text(stat));
+  REQUIRE(eventually([&] { return std::stoll(read_text(stat)) > idle_from_ns + 60'000'000; }));
+  service.pass_noon();
+  const ProfileInfo info = info_of(service.capture_samples("second"));
+  CAPTURE(info.json);
+  CHECK(info.sampled_cpu_seconds > 0.7 * info.cpu_seconds);
+  service.stop();
+}
+
+TEST_CASE("a dump of an idle service shows where its threads run") {
+  const Recording recording;
+  Service service(recording, idle(recording, server()));
+  CHECK(eventually([&] {
+    return run_prof({"dump", service.pid()}).out.find("morning") != std::string::npos;
+  }));
+  service.stop();
 }
 
 TEST_CASE("the file of an idle recording gets what was captured, and nothing else") {

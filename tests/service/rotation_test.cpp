@@ -74,9 +74,19 @@ TEST_CASE("keeping a few files removes the program's oldest, and no others") {
   Service service(recording,
                   into_folder(recording, folder.path(), {{"PROF_ROTATE", "50ms"}, {"PROF_KEEP", "2"}}));
   CHECK(eventually([&] { return !file_exists(earlier_run); }));
+  output_of({{prof_path(), "capture", service.pid(), "--last", "1h", "--for", "200ms", "-o", folder.path()}});
   service.stop();
-  CHECK(names_in(folder.path()).size() == others.size() + 2);
+  const std::vector<std::string> names = names_in(folder.path());
+  CHECK(names.size() == others.size() + 3);
+  CHECK(std::ranges::count_if(names, [](auto& name) { return name.ends_with("Z.capture.prof"); }) == 1);
   for (const std::string& name : others) CHECK(file_exists(folder / name));
+}
+
+TEST_CASE("rotation writes nothing during the delay") {
+  const TempFolder folder;
+  output_of({{prof_path(), "record", "-o", folder.path(), "--rotate", "10ms", "--delay", "1h", "--", "sleep",
+              "0.1"}});
+  CHECK(names_in(folder.path()).empty());
 }
 
 TEST_CASE("each run gets a file of its own in a folder, unless it never starts") {

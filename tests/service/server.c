@@ -3,9 +3,12 @@
 //
 // It prints "ready PID", "evening" from each process, and at the end how often the sleep was interrupted.
 // With an argument, it then waits for its CPU timer to have an interval of that many ms, and prints the
-// interval.
+// interval. The variable QUIRK may ask for "sleepers", or for a "filter" on timer_settime at noon.
 #include "tests/programs/common.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "preload/prof.h"
@@ -33,11 +36,26 @@ static void say(const char* line) {
   fflush(stdout);
 }
 
+static int has_quirk(const char* name) {
+  const char* quirk = getenv("QUIRK");
+  return quirk != NULL && strcmp(quirk, name) == 0;
+}
+
+static void forbid_setting_timers(void) {
+  struct sock_filter code[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_timer_settime, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS), BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+  const struct sock_fprog filter = {sizeof code / sizeof *code, code};
+  CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
 NOINLINE static void serve(void) {
   prof_begin_span("day");
   prof_set_label("time", "morning");
   while (access("noon", F_OK) != 0 && access("stop", F_OK) != 0) morning();
   prof_set_label("time", "evening");
+  if (has_quirk("filter")) forbid_setting_timers();
   say("evening");
   while (access("stop", F_OK) != 0) evening();
   prof_end_span();
@@ -55,6 +73,9 @@ int main(int argc, char** argv) {
   const long awaited_ms = argc > 1 ? strtol(argv[1], NULL, 10) : -1;
   int titled[2];
   CHECK(pipe(stopped) == 0 && pipe(titled) == 0);
+  pthread_t thread;
+  for (int i = 0; has_quirk("sleepers") && i < 100; i++)
+    CHECK(pthread_create(&thread, NULL, sleeper, NULL) == 0);
   const pid_t child = fork();
   if (child == 0) {
     snprintf(argv[0], strlen(argv[0]) + 1, "server: worker");
@@ -62,7 +83,6 @@ int main(int argc, char** argv) {
     serve();
     return 0;
   }
-  pthread_t thread;
   char byte;
   CHECK(pthread_create(&thread, NULL, sleeper, NULL) == 0 && read(titled[0], &byte, 1) == 1);
   printf("ready %d\n", getpid());

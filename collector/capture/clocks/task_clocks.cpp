@@ -47,10 +47,19 @@ bool has_capability(int capability) {
          (sets[CAP_TO_INDEX(capability)].permitted & CAP_TO_MASK(capability)) != 0;
 }
 
+// A process that may change its user can put itself out of reach, except of root's.
+bool keeps_reach() {
+  static const bool keeps = !has_capability(CAP_SETUID) || (geteuid() == 0 && has_capability(CAP_SYS_PTRACE));
+  return keeps;
+}
+
 }  // namespace
 
 TaskClocks::TaskClocks(SamplingRate rate, bool wanted)
-    : rate_(rate), room_(descriptor_limit() / 4), random_state_(static_cast<uint64_t>(monotonic_now_ns())) {
+    : rate_(rate),
+      room_(static_cast<int64_t>(descriptor_limit() / 4)),
+      room_to_wake_(room_ / 2),
+      random_state_(static_cast<uint64_t>(monotonic_now_ns())) {
   if (wanted) probe_.emplace();
 }
 
@@ -65,13 +74,6 @@ bool TaskClocks::available() {
   if (!probe_ || probe_->refusal() != "") return false;
   if (!held_) held_ = open_task_clock(own_tid(), rate_.period_ns, shared::kGlibcSampleSignal);
   return true;
-}
-
-// A process that may change its user can put itself out of reach, except of root's.
-bool TaskClocks::can_start_anywhere() {
-  static const bool reaches_all =
-      !has_capability(CAP_SETUID) || (geteuid() == 0 && has_capability(CAP_SYS_PTRACE));
-  return reaches_all && available() && !denied_;
 }
 
 int64_t TaskClocks::next_period_ns(bool longer, int64_t samples_behind) {
@@ -91,6 +93,25 @@ ThreadClock::ThreadClock(TaskClocks& clocks, shared::ThreadSlot& slot, const Thr
       period_ns_(clocks.rate_.period_ns),
       waiting_to_start_(at_once),
       unjudged_(at_once) {}
+
+ThreadClock::~ThreadClock() {
+  stop();
+  if (may_stop_timer_ == true) ++clocks_.room_to_wake_;
+}
+
+void ThreadClock::rest() {
+  stop();
+  if (may_stop_timer_ || clocks_.starting() || !may_be_signalled()) return;
+  may_stop_timer_ = false;
+  if (!clocks_.available() || clocks_.room_to_wake_ == 0 || !keeps_reach()) return;
+  if (!address_) address_ = locate_thread(claim_);
+  if (!address_ || !can_take_signals(*address_) ||
+      !open_task_clock(address_->tid, period_ns_, slot_.sample_signal()))
+    return;
+  may_stop_timer_ = true;
+  --clocks_.room_to_wake_;
+  slot_.may_stop_timer.store(1, std::memory_order_relaxed);
+}
 
 void ThreadClock::review(int64_t now_ns, uint32_t new_samples) {
   const bool dormant = is_dormant();
@@ -172,7 +193,7 @@ std::optional<int64_t> ThreadClock::mean_stretch_ns(const ThreadAddress& thread)
 }
 
 bool ThreadClock::start(const ThreadAddress& thread) {
-  if (clocks_.room_ == 0) return true;
+  if (clocks_.room_ <= 0 && !is_dormant()) return true;
   Descriptor event = open_task_clock(thread.tid, change_period(false), slot_.sample_signal());
   const bool exiting = !event && errno == ESRCH;
   // A later exec removes the event. This check finds an earlier exec, or a tid that was used again.

@@ -23,8 +23,6 @@ class TaskClocks {
 
   // While this holds, a thread may be waiting for its clock: tend again within a few milliseconds.
   bool starting() { return probe_ && !probe_->refusal(); }
-  // Whether any thread, whatever its process does, can be given a clock later on.
-  bool can_start_anywhere();
   // For Summary::clock.
   const char* name() { return available() && (granted_ || !denied_) ? "perf+timer" : "timer"; }
   // Why a wanted task clock is not in use, or empty.
@@ -38,8 +36,9 @@ class TaskClocks {
 
   SamplingRate rate_;
   std::optional<PerfProbe> probe_;
-  Descriptor held_;  // the kernel takes 14 ms to set perf up again once no event is open
-  uint64_t room_;    // for more clocks; most descriptors are left for modules and waiting threads
+  Descriptor held_;       // the kernel takes 14 ms to set perf up again once no event is open
+  int64_t room_;          // for more clocks; most descriptors are left for modules and waiting threads
+  int64_t room_to_wake_;  // for the threads whose timers may stop, beside that
   uint64_t random_state_;
   bool granted_ = false;
   bool denied_ = false;
@@ -53,7 +52,7 @@ class ThreadClock {
   ThreadClock(TaskClocks& clocks, shared::ThreadSlot& slot, const ThreadClaim& claim, bool at_once);
   ThreadClock(const ThreadClock&) = delete;
   ThreadClock& operator=(const ThreadClock&) = delete;
-  ~ThreadClock() { stop(); }
+  ~ThreadClock();
 
   // Call after each drain of the thread's ring, with the number of sample records in it and the CPU time that
   // all so far have covered. For a thread that has neither new samples nor a clock it costs a comparison.
@@ -67,11 +66,15 @@ class ThreadClock {
 
   int64_t period_ns() const { return period_ns_; }
 
-  void stop();
+  // In place of tend(), while the recording is idle. It lets the thread stop its timer, if a task clock will
+  // be able to wake it.
+  void rest();
 
  private:
   // Only a task clock can tell a thread whose timer is stopped to start it again.
-  bool is_dormant() const { return slot_.dormant.load(std::memory_order_relaxed) != 0; }
+  bool is_dormant() const {
+    return may_stop_timer_ == true && slot_.dormant.load(std::memory_order_relaxed) != 0;
+  }
   void review(int64_t now_ns, uint32_t new_samples);
   void keep_score(uint32_t new_samples, int64_t cpu_ns);
   int64_t change_period(bool longer);
@@ -81,6 +84,7 @@ class ThreadClock {
   std::optional<int64_t> mean_stretch_ns(const ThreadAddress& thread);
   // False if it is worth trying again.
   bool start(const ThreadAddress& thread);
+  void stop();
 
   TaskClocks& clocks_;
   shared::ThreadSlot& slot_;
@@ -97,6 +101,7 @@ class ThreadClock {
   int64_t periods_scored_ = 0;
   int64_t samples_behind_ = 0;  // of the rate asked for
   uint32_t samples_at_period_ = 0;
+  std::optional<bool> may_stop_timer_;  // once decided
   bool longer_period_ = false;
   bool waiting_to_start_;
   bool unjudged_;  // the next review starts a clock however short its stretches have been

@@ -238,6 +238,7 @@ void Reconciler::note_wake(CapturedThread& thread) {
                     .woken_cpu_ns = cpu_ns,
                     .last_record_cpu_ns = cpu_ns};
   thread.advance_cpu(cpu_ns);
+  thread.slot.accounted_cpu_ns.store(cpu_ns, std::memory_order_relaxed);
 }
 
 int64_t Reconciler::close_account(CapturedThread& thread) {

@@ -52,9 +52,9 @@ const char* describe(shared::Gap cause) {
       return "the thread had ended, and ran its last destructors or, as the last one, the exit handlers; "
              "call exit to have those sampled";
     case Gap::dormant:
-      return "the thread ran too little to notice that the idle recording had begun to sample, or no task "
-             "clock "
-             "could be started on it; capture for longer, or record with --clock timer";
+      return "the thread ran too little to notice that the idle recording had begun to sample, or its "
+             "process has "
+             "since shut the collector out; capture for longer, or record with --clock timer";
     case Gap::missed_by_ticks:
     case Gap::none:
       break;

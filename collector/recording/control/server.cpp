@@ -10,8 +10,7 @@ namespace prof::recording {
 namespace {
 
 constexpr size_t kMostClients = 32;
-// For a client that does not read at all.
-constexpr timeval kSendTimeout{60, 0};
+constexpr std::chrono::seconds kReaderPatience{60};
 constexpr std::chrono::milliseconds kClosingPatience{500};
 
 std::string reply_frame(ReplyKind kind, std::string_view bytes) {
@@ -32,8 +31,11 @@ bool watch(const Descriptor& epoll, const Descriptor& source) {
 }  // namespace
 
 ControlClient::ControlClient(Descriptor connection)
-    : connection_(std::move(connection)), writer_(connection_.duplicate()) {
-  setsockopt(connection_.get(), SOL_SOCKET, SO_SNDTIMEO, &kSendTimeout, sizeof kSendTimeout);
+    : connection_(std::move(connection)), writer_(connection_.duplicate()) {}
+
+bool ControlClient::has_left() const {
+  if (writer_.has_stalled_for(kReaderPatience)) shutdown(connection_.get(), SHUT_RDWR);
+  return hung_up_ || is_answered_ || writer_.error() != 0;
 }
 
 void ControlClient::send(ReplyKind kind, std::string_view bytes) {

@@ -18,8 +18,8 @@ class ControlClient {
   explicit ControlClient(Descriptor connection);
 
   void send(ReplyKind kind, std::string_view bytes = {});
-  // It wants no more, or takes no more.
-  bool has_left() const { return hung_up_ || is_answered_ || writer_.error() != 0; }
+  // It wants no more, or takes no more. One that has long stopped reading is cut off.
+  bool has_left() const;
   size_t backlog_bytes() const { return writer_.backlog_bytes(); }
 
  private:

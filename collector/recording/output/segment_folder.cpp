@@ -77,6 +77,8 @@ class SegmentFolder::File final : public Sink {
 
   void abandon(const std::string& cause) override {
     if (writer_ && is_empty_) remove();
+    writer_.reset();
+    if (!is_empty_) folder_.remove_oldest();
     folder_.note_failure(cause);
   }
 
@@ -118,7 +120,7 @@ SegmentFolder::Status SegmentFolder::status() const {
 }
 
 void SegmentFolder::note_finished(const std::string& name) {
-  if (keep_ != 0) remove_oldest();
+  remove_oldest();
   const std::lock_guard lock(mutex_);
   status_ = {status_.finished + 1, std::filesystem::path(name_) / name};
 }
@@ -128,7 +130,13 @@ void SegmentFolder::note_failure(const std::string& cause) {
   status_.failure = fmt::format("cannot write in {}: {}", name_, cause);
 }
 
+void SegmentFolder::begin() {
+  has_begun_ = true;
+  remove_oldest();  // a program that is killed at each start finishes no file
+}
+
 void SegmentFolder::remove_oldest() const {
+  if (keep_ == 0) return;
   const std::string prefix = name_prefix(program_);
   std::vector<std::pair<std::string, std::string>> files;  // by time
   std::error_code error;

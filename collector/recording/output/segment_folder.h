@@ -33,7 +33,7 @@ class SegmentFolder {
   // It must not outlive the folder.
   std::shared_ptr<Sink> next_sink();
   // The program runs. A segment that ends before this is removed.
-  void begin() { has_begun_ = true; }
+  void begin();
 
   struct Status {
     uint64_t finished = 0;

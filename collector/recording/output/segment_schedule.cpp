@@ -48,7 +48,8 @@ void SegmentSchedule::end_generation(const Boundary& boundary, bool was_sampled,
 void SegmentSchedule::begin_generation(const Boundary& boundary, bool is_sampled) {
   for (Entry& entry : entries_) {
     if (!entry.has_begun) begin(entry, boundary.time_ns);
-    if (!entry.open && (is_sampled || entry.subscription.spans_idle_time)) open(entry, boundary, 0);
+    if (!entry.open && entry.subscription.next_sink && (is_sampled || entry.subscription.spans_idle_time))
+      open(entry, boundary, 0);
   }
 }
 

@@ -13,7 +13,7 @@ namespace prof::recording {
 // Consecutive segments for one taker: the recording's own file or folder, or a client.
 struct Subscription {
   SegmentRequest request;
-  std::function<std::shared_ptr<Sink>()> next_sink;
+  std::function<std::shared_ptr<Sink>()> next_sink;  // without it, it only wakes the recording
   std::function<bool()> is_withdrawn = [] { return false; };
   bool spans_idle_time = false;  // otherwise it has no segment while the recording is idle
 };

@@ -20,7 +20,11 @@ std::optional<Subscription> Storage::subscription() {
   const SegmentRequest request{.period = folder_settings_.rotation.value_or(std::chrono::nanoseconds()),
                                .wall = wall_,
                                .wakes = false};
-  if (folder_) return Subscription{request, [this] { return folder_->next_sink(); }};
+  if (folder_) {
+    return Subscription{.request = request,
+                        .next_sink = [this] { return folder_->next_sink(); },
+                        .spans_idle_time = !folder_settings_.rotation};
+  }
   if (!file_) return std::nullopt;
   return Subscription{.request = request, .next_sink = [this] { return file_; }, .spans_idle_time = true};
 }
