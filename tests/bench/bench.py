@@ -9,11 +9,12 @@ import sys
 import tempfile
 
 import comparisons
+import longevity
 import scale
 from table import Table
 from tools import FOLDERS, NOBODY, Failure, Prof, Profiler, installed_peers
 
-EXPERIMENTS = {run.__name__: run for run in comparisons.EXPERIMENTS + scale.EXPERIMENTS}
+EXPERIMENTS = {run.__name__: run for run in comparisons.EXPERIMENTS + scale.EXPERIMENTS + longevity.EXPERIMENTS}
 
 
 def parse_arguments() -> argparse.Namespace:

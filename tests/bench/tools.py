@@ -51,8 +51,8 @@ def own_peak_mb(pid: int) -> float:
 
 
 def execute(command: list[str], ordinary_user: bool = False, watch_memory: bool = False,
-            may_fail: bool = False) -> Finished:
-    """Runs a command in the working folder."""
+            may_fail: bool = False, watch: Callable[[int], None] | None = None) -> Finished:
+    """Runs a command in the working folder. `watch` is called with its pid again and again while it runs."""
     user = NOBODY if ordinary_user and os.geteuid() == 0 else None
     with open("stdout", "w+", errors="replace") as out, open("stderr", "w+", errors="replace") as err:
         began = time.monotonic()
@@ -60,8 +60,10 @@ def execute(command: list[str], ordinary_user: bool = False, watch_memory: bool 
                                    user=user, group=user, extra_groups=[] if user else None)
         peak_mb = 0.0
         # wait4's peak would include the children's.
-        while watch_memory and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        while (watch_memory or watch) and not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             peak_mb = max(peak_mb, own_peak_mb(process.pid))
+            if watch:
+                watch(process.pid)
             time.sleep(0.002)
         _, status, usage = os.wait4(process.pid, 0)
         ended = time.monotonic()
@@ -103,13 +105,13 @@ class Bare:
     def inner(self) -> list[str]:
         return []
 
-    def run(self, command: list[str], watch_memory: bool = False) -> Run:
+    def run(self, command: list[str], watch_memory: bool = False, watch: Callable[[int], None] | None = None) -> Run:
         for name in os.listdir():
             if name.startswith(self.file) or name == "times":
                 os.remove(name)
         self.executable = shutil.which(command[0]) or command[0]
         words = [*self.outer(), "./stopwatch", "times", *self.inner(), *command]
-        self.last = execute(words, self.ordinary_user, watch_memory)
+        self.last = execute(words, self.ordinary_user, watch_memory, watch=watch)
         with open("times", encoding="ascii") as times:
             began, ended, cpu = map(float, times.read().split())
         return Run(self.last, ended - began, ended, cpu)
@@ -168,8 +170,8 @@ class Prof(Profiler):
     def report(self, watch_memory: bool = False) -> Finished:
         return execute(["bin/prof", "report", self.file], watch_memory=watch_memory)
 
-    def info(self) -> dict[str, Any]:
-        return dict(json.loads(execute(["bin/prof", "info", self.file, "--json"]).out))
+    def info(self, file: str | None = None) -> dict[str, Any]:
+        return dict(json.loads(execute(["bin/prof", "info", file or self.file, "--json"]).out))
 
     def stacks(self) -> Stacks:
         return parse_folded(execute(["bin/prof", "export", self.file, "--format", "folded"]).out)
