@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "collector/analysis/frames.h"
 #include "collector/analysis/gap_lines.h"
@@ -74,19 +73,16 @@ void count_frames(const Profile& profile, std::vector<int64_t> counts, Quality& 
   quality.named_frames = 1 - share(unnamed, frames);
 }
 
+// An exec gives a process and its first thread new rows. Pids cannot be counted, since they are used again.
 void count_tasks(const Profile& profile, Quality& quality) {
-  // A merged profile holds several process trees, whose numbers may coincide.
-  std::vector<ProcessId> roots;
-  std::set<std::pair<ProcessId, int32_t>> pids;
-  std::set<std::pair<ProcessId, int32_t>> tids;
-  for (const Process& process : profile.processes) {
-    const auto id = static_cast<ProcessId>(roots.size());
-    roots.push_back(process.parent < id ? roots[process.parent] : id);
-    pids.emplace(roots.back(), process.pid);
-  }
-  for (const Thread& thread : profile.threads) tids.emplace(roots[thread.process], thread.tid);
-  quality.processes = pids.size();
-  quality.threads = tids.size();
+  const auto follows_exec = [&](const Process& process) {
+    return process.parent != kNone && profile.processes[process.parent].pid == process.pid;
+  };
+  quality.processes = profile.processes.size() - std::ranges::count_if(profile.processes, follows_exec);
+  quality.threads = std::ranges::count_if(profile.threads, [&](const Thread& thread) {
+    const Process& process = profile.processes[thread.process];
+    return thread.tid != process.pid || !follows_exec(process);
+  });
 }
 
 std::vector<std::string> statement_of(const Summary& summary, const Quality& quality) {

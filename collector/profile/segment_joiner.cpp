@@ -13,6 +13,7 @@ namespace {
 
 // Times are rounded to microseconds, and a smaller gap or overlap holds no sample to speak of.
 constexpr int64_t kSeamNs = 100'000;
+constexpr int64_t kRowRoundingNs = 2'000;
 // A day of segments may each give one warning with figures of its own.
 constexpr size_t kMostWarningsOfAKind = 3;
 
@@ -45,11 +46,14 @@ std::optional<SegmentJoiner::Place> SegmentJoiner::add(Activity segment, const s
     if (summary.wall) add_checked(wall_ns_, stretch.end_ns - stretch.start_ns);
   }
   lacks_wall_ |= !summary.wall;
+  // A segment that was cut short lacks the last rows of its threads.
+  const int64_t complete_ns = place.start_ns + (summary.finished ? duration_ns : 0);
   add_summary(std::move(segment.summary));
   for (const Stretch& stretch : stretches) covered_.emplace_back(stretch, name);
   joined_.summary.duration_ns = std::max(joined_.summary.duration_ns, place.start_ns + duration_ns);
   place.threads = add_threads(std::move(segment.threads),
                               add_processes(std::move(segment.processes), place.start_ns), place.start_ns);
+  rows_complete_ns_ = complete_ns;
   // A span is whole in the segment in which it ends.
   for (Span& span : segment.spans) {
     span.thread = place.threads[span.thread];
@@ -98,28 +102,47 @@ void SegmentJoiner::add_summary(Summary summary) {
   if (sum.command.empty()) sum.command = summary.command;
 }
 
-// A pid or a tid may be used again, so only a row that began before its segment goes on from an earlier one.
+// `namesakes` are the rows of earlier segments that have its pid or tid, which may have been used again. One
+// goes on only if it lasted as long as it was recorded. Takes it out, so that no second row continues it.
+template <class Row, class Key>
+uint32_t SegmentJoiner::take_continued(const Row& row, std::multimap<Key, uint32_t>& namesakes,
+                                       const Key& key, const std::vector<Row>& joined,
+                                       int64_t start_ns) const {
+  for (auto [entry, end] = namesakes.equal_range(key); entry != end; ++entry) {
+    const Row& earlier = joined[entry->second];
+    // A thread that starts during a segment's last drain is in that segment, though it starts after its end.
+    const bool is_same = row.start_ns <= 0
+                             ? earlier.start_ns <= start_ns + kSeamNs
+                             : std::abs(earlier.start_ns - start_ns - row.start_ns) <= kRowRoundingNs;
+    if (is_same && earlier.end_ns >= std::min(rows_complete_ns_, start_ns) - kSeamNs)
+      return namesakes.extract(entry).mapped();
+  }
+  return kNone;
+}
+
 std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> processes, int64_t start_ns) {
+  const auto key_of = [](const Process& process) {
+    return std::tuple(process.pid, process.path, process.arguments);
+  };
   const size_t first_new = joined_.processes.size();
   std::vector<ProcessId> ids;
   for (Process& process : processes) {
-    const auto known = latest_processes_.find({process.pid, process.path});
-    const bool goes_on = process.start_ns <= 0 && known != latest_processes_.end();
+    const ProcessId known =
+        take_continued(process, process_ids_, key_of(process), joined_.processes, start_ns);
     process = shifted(std::move(process), start_ns);
-    ids.push_back(goes_on ? known->second : static_cast<ProcessId>(joined_.processes.size()));
-    if (!goes_on) {
+    ids.push_back(known != kNone ? known : static_cast<ProcessId>(joined_.processes.size()));
+    if (known == kNone) {
       joined_.processes.push_back(std::move(process));
       continue;
     }
-    Process& earlier = joined_.processes[known->second];
+    Process& earlier = joined_.processes[known];
     earlier.end_ns = std::max(earlier.end_ns, process.end_ns);
     if (!process.title.empty()) earlier.title = std::move(process.title);
   }
-  for (auto id = static_cast<ProcessId>(first_new); id < joined_.processes.size(); ++id) {
+  for (const ProcessId id : ids) {
     Process& process = joined_.processes[id];
-    if (process.parent != kNone) process.parent = ids[process.parent];
-    ProcessId& latest = latest_processes_.try_emplace({process.pid, process.path}, id).first->second;
-    if (process.start_ns >= joined_.processes[latest].start_ns) latest = id;
+    if (id >= first_new && process.parent != kNone) process.parent = ids[process.parent];
+    process_ids_.emplace(key_of(process), id);
   }
   return ids;
 }
@@ -127,27 +150,22 @@ std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> process
 std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
                                                  const std::vector<ProcessId>& process_ids,
                                                  int64_t start_ns) {
-  const size_t first_new = joined_.threads.size();
+  const auto key_of = [](const Thread& thread) { return std::pair(thread.process, thread.tid); };
   std::vector<ThreadId> ids;
   for (Thread& thread : threads) {
     thread.process = process_ids[thread.process];
-    const auto known = latest_threads_.find({thread.process, thread.tid});
-    const bool goes_on = thread.start_ns <= 0 && known != latest_threads_.end();
+    const ThreadId known = take_continued(thread, thread_ids_, key_of(thread), joined_.threads, start_ns);
     thread = shifted(std::move(thread), start_ns);
-    ids.push_back(goes_on ? known->second : static_cast<ThreadId>(joined_.threads.size()));
-    if (!goes_on) {
+    ids.push_back(known != kNone ? known : static_cast<ThreadId>(joined_.threads.size()));
+    if (known == kNone) {
       joined_.threads.push_back(std::move(thread));
       continue;
     }
-    Thread& earlier = joined_.threads[known->second];
+    Thread& earlier = joined_.threads[known];
     earlier.end_ns = std::max(earlier.end_ns, thread.end_ns);
     if (!thread.name.empty()) earlier.name = std::move(thread.name);
   }
-  for (auto id = static_cast<ThreadId>(first_new); id < joined_.threads.size(); ++id) {
-    const Thread& thread = joined_.threads[id];
-    ThreadId& latest = latest_threads_.try_emplace({thread.process, thread.tid}, id).first->second;
-    if (thread.start_ns >= joined_.threads[latest].start_ns) latest = id;
-  }
+  for (const ThreadId id : ids) thread_ids_.emplace(key_of(joined_.threads[id]), id);
   return ids;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -35,6 +36,9 @@ class SegmentJoiner {
  private:
   bool is_repeat(const std::vector<Stretch>& stretches, const std::string& name) const;
   void add_summary(Summary summary);
+  template <class Row, class Key>
+  uint32_t take_continued(const Row& row, std::multimap<Key, uint32_t>& namesakes, const Key& key,
+                          const std::vector<Row>& joined, int64_t start_ns) const;
   std::vector<ProcessId> add_processes(std::vector<Process> processes, int64_t start_ns);
   std::vector<ThreadId> add_threads(std::vector<Thread> threads, const std::vector<ProcessId>& process_ids,
                                     int64_t start_ns);
@@ -46,8 +50,10 @@ class SegmentJoiner {
   std::map<std::string, size_t> warning_counts_;  // by their text without digits
   size_t dropped_warnings_ = 0;
 
-  std::map<std::pair<int32_t, std::string>, ProcessId> latest_processes_;  // by pid and path
-  std::map<std::pair<ProcessId, int32_t>, ThreadId> latest_threads_;
+  int64_t rows_complete_ns_ = 0;  // whatever was alive at the end of the last segment has a row up to here
+  // By pid, path and arguments.
+  std::multimap<std::tuple<int32_t, std::string, std::vector<std::string>>, ProcessId> process_ids_;
+  std::multimap<std::pair<ProcessId, int32_t>, ThreadId> thread_ids_;
 };
 
 }  // namespace prof::inline profile

@@ -21,6 +21,18 @@ TEST_CASE("a healthy profile has no warning or hint") {
   CHECK(quality.hints.empty());
 }
 
+TEST_CASE("a pid that is used again counts again, and an exec does not") {
+  Profile profile = profile_from_folded("main;work 5");
+  profile.processes = {{.pid = 1}, {.pid = 7, .parent = 0}, {.pid = 7, .parent = 1}, {.pid = 7, .parent = 0}};
+  profile.threads.clear();
+  for (ProcessId id = 0; id < 4; ++id)
+    profile.threads.push_back({.process = id, .tid = profile.processes[id].pid});
+  profile.threads.insert(profile.threads.end(), 2, {.process = 2, .tid = 8});
+  const Quality quality = assess_quality(profile);
+  CHECK(quality.processes == 3);
+  CHECK(quality.threads == 5);
+}
+
 TEST_CASE("what is missing is counted and explained") {
   Profile profile = profile_from_folded("main;work 200\n main;app+0x10 100\n [truncated];work;leaf 100");
   profile.summary.lost = {{"ring full", 7}};

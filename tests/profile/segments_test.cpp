@@ -54,6 +54,17 @@ TEST_CASE("segments in any order merge into their recording") {
   } while (std::ranges::next_permutation(starts).found);
 }
 
+TEST_CASE("a thread that starts beside the seam of two segments is one thread, and not an earlier one") {
+  const Profile whole = service_recording();
+  std::vector<Profile> segments = {segment_of(whole, 0, 43), segment_of(whole, 43, 90)};
+  Thread& again = *std::ranges::find(segments[1].threads, "again", &Thread::name);
+  SECTION("seen only after the seam") { again.start_ns = 0; }
+  SECTION("seen before it") {
+    segments[0].threads.push_back({0, again.tid, "again", 45 * kTestMs, 45 * kTestMs});
+  }
+  CHECK(merged_of(segments).threads.size() == whole.threads.size());
+}
+
 TEST_CASE("a stretch that is given twice counts once, and a partial overlap is refused") {
   const Profile whole = service_recording();
   const Profile merged =
