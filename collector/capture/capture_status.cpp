@@ -113,7 +113,12 @@ void Capture::add_to(Summary& summary) {
   summary.lost.merge(losses.samples);
   summary.counters.merge(losses.others);
   summary.clock = clocks_.name();
-  summary.unprofiled = tree_.execs().unprofiled(monotonic_now_ns(), pid_is_running);
+  // A short program may have joined and ended since the drain, and a segment cannot take the charge back.
+  summary.unprofiled = tree_.execs().unprofiled(monotonic_now_ns(), [this](pid_t pid) {
+    if (pid_is_running(pid)) return true;
+    if (!last_drain_) receive_messages();
+    return std::ranges::count(arrivals_, pid, &Delivery::pid) != 0;
+  });
   if (std::string line = warn_of_interrupting_timers(); !line.empty())
     summary.warnings.push_back(std::move(line));
   if (!proc_has_our_pids()) {

@@ -268,6 +268,20 @@ TEST_CASE("a new image ends the old one, and its start-up is only what came afte
   CHECK(rig.summary().unprofiled.empty());
 }
 
+TEST_CASE("a program that has joined and ended since the last drain is not taken for unprofiled") {
+  Rig rig;
+  MockProgram child(rig.session());
+  child.start("app");
+  MockProgram parent(rig.session());
+  MockThread thread = parent.start("sh");
+  parent.say_hello();
+  rig.drain();
+  const pid_t pid = run_in_child([&] { child.say_hello(); });
+  thread.event(RecordType::exec, shared::ExecRecord{{}, monotonic_now_ns(), 0, 0, pid}, "app");
+  rig.capture.read_new_events(*rig.capture.processes().at(0));
+  CHECK(std::ranges::count(rig.summary().unprofiled, "app", &Unprofiled::path) == 0);
+}
+
 TEST_CASE("after a block that lies outside the stack, no sample of that thread is believed") {
   Rig rig;
   MockProgram program(rig.session());

@@ -9,6 +9,8 @@ namespace {
 
 // Each generation may add its own, and a file that is never rotated has any number of generations.
 constexpr size_t kMostNameWarnings = 32;
+// A module that is forgotten and comes back is a second module.
+constexpr size_t kModulesWorthForgetting = 4096;
 
 uint32_t renumber(uint32_t id, std::vector<uint32_t>& ids, uint32_t& count) {
   if (id == kNone) return kNone;
@@ -102,6 +104,7 @@ void Segment::add_totals(const Batch& batch) {
     earlier_totals_ = totals_;
     processes_.age();
     threads_.age();
+    if (modules_.recent_count() > kModulesWorthForgetting) modules_.age();
   }
   totals_ = batch.totals->after(earlier_totals_);
   end_ns_ = batch.time_ns;

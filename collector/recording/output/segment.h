@@ -38,6 +38,7 @@ class Segment {
    public:
     uint32_t operator()(uint32_t id);
     uint32_t find(uint32_t id);
+    size_t recent_count() const { return recent_.size(); }
     // Forgets those that have not been asked for since the call before, unless none has.
     void age() {
       if (!recent_.empty()) older_ = std::exchange(recent_, {});
@@ -67,7 +68,7 @@ class Segment {
   bool has_news_ = false;
 
   std::map<Generation, GenerationIds> generations_;
-  LastingIds modules_;  // never aged: a second row would be a second module
+  LastingIds modules_;
   LastingIds processes_;
   LastingIds threads_;
   uint32_t function_count_ = 0;
