@@ -36,7 +36,7 @@ Batch names(Generation generation, const std::string& function) {
 
 Profile profile_of(Segment& segment) {
   MemoryBudget budget(size_t{1} << 20);
-  ProfileAssembler assembler(budget);
+  ProfileAssembler assembler(budget, KeptSamples::all);
   assembler.add(segment.take());
   return assembler.finish();
 }
