@@ -18,8 +18,9 @@ constexpr double kRiseStep = 1.0 / 16;
 // A ring that is nearly full cannot rise, so it counts when some rounds have gained next to nothing on it.
 constexpr double kNearlyFullFill = 3.0 / 4;
 constexpr int kRoundsToGain = 8;
-// The first rise may be a stall. The second brings all threads.
+// The first rise may be a stall. The second brings all threads, and is enough if the ring has overflowed.
 constexpr int kRisesBeforeShedding = 3;
+constexpr double kOverflowFill = 0.95;
 
 constexpr int64_t kThreadsWindowNs = 100 * kMillisecondNs;
 constexpr double kBusyShare = 0.75;
@@ -44,7 +45,7 @@ void DrainLoad::note_round(const Backlog& backlog) {
   const double fill = backlog.overdue_ns >= kLateNs ? backlog.fill : 0;
   peak_ = std::max(peak_, fill);
   if (!has_risen(fill)) return;
-  rises_ = std::min(rises_ + 1, kRisesBeforeShedding);
+  rises_ = std::min(rises_ + (rises_ != 0 && fill >= kOverflowFill ? 2 : 1), kRisesBeforeShedding);
   if (rises_ > 1) threads_ = most_threads_;
   if (rises_ < kRisesBeforeShedding) return;
   // The less room is left, the larger the step.

@@ -48,18 +48,20 @@ Summary Totals::conclude() const {
     if (std::ranges::count(result.unprofiled, program.path, &Unprofiled::path) == 0)
       result.unprofiled.push_back(program);
   }
-  if (const uint64_t thinned = count_in(summary, kThinnedCounter);
-      thinned * kSamplesPerNotablyThinned > samples) {
+  const uint64_t thinned = count_in(summary, kThinnedCounter);
+  const uint64_t shed = count_in(summary, kShedCounter);
+  const std::string taken = format_count(samples + thinned + shed);
+  if (thinned * kSamplesPerNotablyThinned > samples + shed) {
     result.warnings.push_back(
         fmt::format("deep stacks got fewer samples, to keep copying under 5% of a thread's time: {} of {} "
                     "were left out, the last in thread {}, and their weight went to the others of that depth",
-                    format_count(thinned), format_count(thinned + samples), thinned_thread));
+                    format_count(thinned), taken, thinned_thread));
   }
-  if (const uint64_t shed = count_in(summary, kShedCounter); shed != 0) {
+  if (shed != 0) {
     result.warnings.push_back(fmt::format(
         "the collector could not keep up and lowered the rate: {} of {} samples were left out at random, and "
         "their weight went to the others; record with a lower -F, or give the collector more CPU time",
-        format_count(shed), format_count(shed + count_in(summary, kThinnedCounter) + samples)));
+        format_count(shed), taken));
   }
   if (summary.wall && unpolled_ns >= kNotableUnpolledNs) {
     result.warnings.push_back(

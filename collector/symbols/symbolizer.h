@@ -23,8 +23,8 @@ namespace prof::symbols {
 class SymbolizerWorker;
 
 // Gives out module and location ids at once, and symbolizes them on a thread of its own, which writes every
-// Module, Function and Location row of the profile. All methods are for one thread, the one that drains the
-// rings, unless they say otherwise. Only the last three wait for the other thread.
+// Module, Function and Location row of the profile. All methods are for one draining thread at a time,
+// unless they say otherwise. Only the last three wait for the other thread.
 class Symbolizer {
  public:
   using Task = std::function<void()>;

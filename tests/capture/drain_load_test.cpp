@@ -107,7 +107,7 @@ TEST_CASE("a collector that is starved again and again sheds until the ring last
   DrainModel model{0.4};
   const double gap = GENERATE(0.3, 3.0);
   for (int turn = 0; turn < 100; ++turn) {
-    if (turn == 5) model.overflowed = false;
+    if (turn == 3) model.overflowed = false;
     model.pass(gap);
     model.drain(0.01);
   }

@@ -68,7 +68,6 @@ TEST_CASE("a ring that fills once sheds nothing, and one that keeps filling lowe
   stall();
   CHECK(program.header().shedding == 0);
   stall();
-  stall();
   CHECK(program.header().shedding != 0);
 
   for (MockThread* each : {&thread, &brief}) {
