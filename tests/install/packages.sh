@@ -19,7 +19,8 @@ here=$root/tests/install
 install_missing gcc libc6-dev musl-tools openssl python3
 mkdir -p "$trees"
 work=$(mktemp -d -p "$trees")
-openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout "$work/key" -out "$work/mock.crt" 2>/dev/null
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext subjectAltName=IP:127.0.0.1 \
+  -keyout "$work/key" -out "$work/mock.crt" 2>/dev/null
 cat "$work/mock.crt" >>"$work/key"
 "$root/tests/remote/mock_pyroscope.py" --certificate "$work/key" >"$work/pushed" &
 mock=$!
@@ -35,7 +36,7 @@ furnish_tree() {
 
 as_user() { in_tree setpriv --reuid 65534 --regid 65534 --clear-groups /check/refuse_perf_events "$@"; }
 perl_job() { as_user /check/perl_job.sh "$@"; }
-remote_job() { as_user /check/remote_job.sh "$1" "https://localhost:$(sed -n 's/^port //p' "$work/pushed")"; }
+remote_job() { as_user /check/remote_job.sh "$1" "https://127.0.0.1:$(sed -n 's/^port //p' "$work/pushed")"; }
 
 # Only the tree's own store of certificates vouches for the mock.
 push_with_system_libcurl() {
