@@ -110,7 +110,7 @@ TEST_CASE("a thread's last moments count, though all its samples have been writt
   recording.thread.cpu_ns = recording.thread.slot->start_cpu_ns;
   recording.thread.sample(monotonic_now_ns(), "", {{"phase", "last"}});
   recording.publish();
-  recording.thread.slot->end_cpu_ns = recording.thread.cpu_ns + 700'000;
+  recording.thread.cpu_ns += 700'000;
   recording.thread.end();
   const Profile profile = recording.finish();
   REQUIRE(profile.samples.size() == 3);
