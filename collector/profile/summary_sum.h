@@ -1,4 +1,4 @@
-// What joining runs, and joining the segments of one run, have in common.
+// Arithmetic on summaries, for joining runs and segments, and for cutting a recording into segments.
 #pragma once
 
 #include <string>
@@ -26,7 +26,12 @@ void warn_once(Summary& summary, const std::string& warning);
 // Segments of one recording see the same threads again; runs do not.
 enum class ThreadsOfSummaries : uint8_t { same, distinct };
 
-// Adds the counts, CPU times and warnings, but not what depends on the place in time.
+// The sums are the CPU times, the counts, the unprofiled programs and the unsampled time.
+void add_sums(Summary& sum, const Summary& part, ThreadsOfSummaries threads);
+// Nothing goes below zero, and an entry that reaches it is dropped.
+void subtract_sums(Summary& whole, const Summary& part);
+
+// Adds the sums, the warnings and the flags, but not what depends on the place in time.
 void add_counts(Summary& sum, const Summary& summary, ThreadsOfSummaries threads);
 
 }  // namespace prof::inline profile

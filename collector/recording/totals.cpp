@@ -6,7 +6,7 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/units.h"
-#include "collector/profile/summary_sums.h"
+#include "collector/profile/summary_sum.h"
 
 namespace prof::recording {
 namespace {
@@ -31,10 +31,7 @@ Totals Totals::since(const Totals& earlier) const {
 
 Totals Totals::after(const Totals& earlier) const {
   Totals sum = *this;
-  add_sums(sum.summary, earlier.summary);
-  // A thread that has a gap in both stretches is still one thread.
-  for (size_t i = 0; i < summary.unsampled.size(); ++i)
-    sum.summary.unsampled[i].threads = summary.unsampled[i].threads;
+  add_sums(sum.summary, earlier.summary, ThreadsOfSummaries::same);
   sum.samples += earlier.samples;
   sum.unpolled_ns += earlier.unpolled_ns;
   return sum;
