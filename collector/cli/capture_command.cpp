@@ -5,6 +5,7 @@
 #include "collector/cli/commands.h"
 #include "collector/cli/live_recording.h"
 #include "collector/launch/settings.h"
+#include "collector/profile/file_names.h"
 #include "collector/profile/reader.h"
 #include "collector/recording/output/destination.h"
 #include "collector/recording/output/segment_folder.h"
@@ -36,11 +37,11 @@ class CaptureFile final : public Output {
 };
 
 std::string capture_path(const std::string& output, pid_t pid) {
-  if (!output.empty() && !recording::names_folder(output)) return output;
+  if (!output.empty() && !names_folder(output)) return output;
   if (!output.empty()) recording::make_folder(output);
   const std::string command = read_process_file(pid, "comm");
   std::filesystem::path name =
-      recording::profile_name(command.substr(0, command.find('\n')), pid, read_clock_ns(CLOCK_REALTIME));
+      profile_name(command.substr(0, command.find('\n')), pid, read_clock_ns(CLOCK_REALTIME));
   // Not the name of a segment, which --keep would remove.
   return output / name.replace_extension("capture.prof");
 }

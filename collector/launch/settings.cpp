@@ -14,6 +14,7 @@
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
+#include "collector/profile/file_names.h"
 #include "preload/shared/session.h"
 
 namespace prof::launch {
@@ -185,12 +186,12 @@ void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid
   if (!settings.remote.push.empty() && output.empty() && settings.folder.keep == 0)
     settings.folder.rotation.reset();
   const bool needs_folder = settings.folder.rotation || settings.folder.keep != 0;
-  if (recording::names_folder(output) || needs_folder) {
-    if (!recording::names_folder(output) && (output.ends_with(".prof") || output == "-"))
+  if (names_folder(output) || needs_folder) {
+    if (!names_folder(output) && (output.ends_with(".prof") || output == "-"))
       throw Error(fmt::format("rotating and keeping files needs a folder for the output, not {}", output));
     settings.folder.path = output.empty() ? "." : std::exchange(output, "");
   } else if (output.empty() && !settings.outlives_file) {
-    output = recording::profile_name(program, pid);
+    output = profile_name(program, pid);
   }
 }
 

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <ctime>
 #include <filesystem>
 #include <map>
 
@@ -16,6 +15,7 @@
 #include "collector/profile/file/framing.h"
 #include "collector/profile/file/locks.h"
 #include "collector/profile/file/schema.h"
+#include "collector/profile/file_names.h"
 
 namespace prof::inline profile {
 namespace {
@@ -26,27 +26,15 @@ constexpr int64_t kFileDateSlackNs = 3 * kSecondNs;
 
 struct FolderEntry {
   std::string path;
-  std::string recording;              // "PROGRAM.PID"
+  std::string recording;              // the same for all its segments
   int64_t start_unix_ns = 0;          // by its name
   int64_t latest_end_ns = INT64_MAX;  // as far as it is known without reading
 };
 
-// PROGRAM.PID.YYYYMMDDTHHMMSS.mmmZ.prof
 std::optional<FolderEntry> entry_of(const std::filesystem::path& path) {
-  const std::string name = path.filename();
-  constexpr size_t kEndingBytes = std::string_view(".YYYYMMDDTHHMMSS.mmmZ.prof").size();
-  constexpr int64_t kLatestSeconds = INT64_MAX / kSecondNs / 2;
-  if (name.size() <= kEndingBytes) return std::nullopt;
-  std::tm utc{};
-  const char* rest = strptime(&name[name.size() - kEndingBytes], ".%Y%m%dT%H%M%S.", &utc);
-  uint32_t ms = 0;
-  const std::string_view ending = rest != nullptr ? rest : "";
-  if (ending.size() < 3 || ending.substr(3) != "Z.prof" || !parse_number(ending.substr(0, 3), ms))
-    return std::nullopt;
-  const int64_t seconds = timegm(&utc);
-  if (seconds < 0 || seconds > kLatestSeconds) return std::nullopt;
-  return FolderEntry{path, name.substr(0, name.size() - kEndingBytes),
-                     seconds * kSecondNs + ms * kMillisecondNs};
+  const std::optional<DatedName> name = parse_dated_name(path.filename().native());
+  if (!name) return std::nullopt;
+  return FolderEntry{path, profile_name(name->program, name->pid), name->unix_ns};
 }
 
 // Oldest first.
@@ -84,11 +72,6 @@ void order_by_latest_end(std::vector<FolderEntry>& entries) {
       entry.latest_end_ns = written_ns + kFileDateSlackNs;
   }
   std::ranges::stable_sort(entries, std::greater(), &FolderEntry::latest_end_ns);
-}
-
-bool is_folder(const std::string& path) {
-  std::error_code missing;
-  return std::filesystem::is_directory(path, missing);
 }
 
 // `read` gives a StreamedProfile, whose reader of samples may be empty. Returns those readers, in the order
@@ -169,13 +152,13 @@ Profile finish_folder(ProfileMerger& merger, const std::string& folder, const Re
 }  // namespace
 
 void add_file_or_folder(ProfileMerger& merger, const std::string& path, const ReadOptions& options) {
-  if (!is_folder(path)) return merger.add(read_profile(path, options), path);
+  if (!names_folder(path)) return merger.add(read_profile(path, options), path);
   add_folder(merger, path, options, {}, read_whole);
 }
 
 Profile read_file_or_folder(const std::string& path, const ReadOptions& options,
                             std::optional<int64_t> last_ns) {
-  if (!is_folder(path)) return read_profile(path, options);
+  if (!names_folder(path)) return read_profile(path, options);
   ProfileMerger merger = merger_of_folder(last_ns);
   add_folder(merger, path, options, last_ns, read_whole);
   return finish_folder(merger, path, options);
@@ -183,7 +166,7 @@ Profile read_file_or_folder(const std::string& path, const ReadOptions& options,
 
 StreamedProfile stream_file_or_folder(const std::string& path, const ReadOptions& options,
                                       std::optional<int64_t> last_ns) {
-  if (!is_folder(path)) return stream_profile(path, options);
+  if (!names_folder(path)) return stream_profile(path, options);
   // The files stay open, so that one that --keep deletes can still be read.
   raise_descriptor_limit();
   ProfileMerger merger = merger_of_folder(last_ns);

@@ -107,6 +107,7 @@ TEST_CASE("a published profile is complete, and recording goes on") {
 
 TEST_CASE("a thread's last moments count, though all its samples have been written") {
   MockRecording recording;
+  recording.thread.slot->tid = INT32_MAX;  // so that /proc cannot contradict it
   recording.thread.cpu_ns = recording.thread.slot->start_cpu_ns;
   recording.thread.sample(monotonic_now_ns(), "", {{"phase", "last"}});
   recording.publish();

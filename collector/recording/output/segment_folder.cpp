@@ -1,6 +1,5 @@
 #include "collector/recording/output/segment_folder.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,47 +9,10 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/regular_file.h"
-#include "collector/base/text.h"
+#include "collector/profile/file_names.h"
 #include "collector/profile/writer.h"
 
 namespace prof::recording {
-namespace {
-
-// Leaves room for the rest within the 255 bytes of a file name.
-constexpr size_t kMaxProgramNameBytes = 200;
-// What follows the pid, with a 9 for each digit.
-constexpr std::string_view kTimedEnding = ".99999999T999999.999Z.prof";
-
-std::string name_prefix(std::string_view program) {
-  const std::string_view name = base_name(program).substr(0, kMaxProgramNameBytes);
-  return fmt::format("{}.", name.empty() ? "program" : name);
-}
-
-// The ending of a name that profile_name() gave with this prefix and a time; otherwise empty.
-std::string_view timed_ending(std::string_view name, std::string_view prefix) {
-  if (!name.starts_with(prefix) || name.size() <= prefix.size() + kTimedEnding.size()) return {};
-  const std::string_view ending = name.substr(name.size() - kTimedEnding.size());
-  const std::string_view pid = name.substr(prefix.size(), name.size() - prefix.size() - ending.size());
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  const auto fits = [&](char letter, char model) {
-    return model == '9' ? is_digit(letter) : letter == model;
-  };
-  return std::ranges::all_of(pid, is_digit) && std::ranges::equal(ending, kTimedEnding, fits) ? ending : "";
-}
-
-}  // namespace
-
-std::string profile_name(std::string_view program, pid_t pid, std::optional<int64_t> unix_ns) {
-  if (!unix_ns) return fmt::format("{}{}.prof", name_prefix(program), pid);
-  return fmt::format("{}{}.{:%Y%m%dT%H%M%S}.{:03}Z.prof", name_prefix(program), pid,
-                     fmt::gmtime(static_cast<time_t>(*unix_ns / kSecondNs)),
-                     *unix_ns / kMillisecondNs % 1000);
-}
-
-bool names_folder(const std::string& path) {
-  std::error_code missing;
-  return path.ends_with('/') || std::filesystem::is_directory(path, missing);
-}
 
 void make_folder(const std::string& path) {
   std::error_code error;
@@ -137,14 +99,12 @@ void SegmentFolder::begin() {
 
 void SegmentFolder::remove_oldest() const {
   if (keep_ == 0) return;
-  const std::string prefix = name_prefix(program_);
-  std::vector<std::pair<std::string, std::string>> files;  // by time
+  std::vector<std::pair<int64_t, std::string>> files;  // by time
   std::error_code error;
   for (std::filesystem::directory_iterator entry(path_, error), end; !error && entry != end;
        entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (const std::string_view ending = timed_ending(name, prefix); !ending.empty())
-      files.emplace_back(ending, entry->path());
+    const std::optional<DatedName> name = parse_dated_name(entry->path().filename().native());
+    if (name && name->program == program_in_name(program_)) files.emplace_back(name->unix_ns, entry->path());
   }
   if (files.size() <= keep_) return;
   std::ranges::sort(files, std::greater());

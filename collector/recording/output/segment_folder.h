@@ -8,18 +8,12 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 
 #include "collector/recording/output/sink.h"
 
 namespace prof::recording {
 
-// "app.1234.prof", and with a time "app.1234.20240131T235959.123Z.prof".
-std::string profile_name(std::string_view program, pid_t pid, std::optional<int64_t> unix_ns = {});
-
-// Whether the path is a folder, or ends in a slash.
-bool names_folder(const std::string& path);
-// Makes it, with its parents, unless it exists. Throws Error.
+// Makes the folder, with its parents, unless it exists. Throws Error.
 void make_folder(const std::string& path);
 
 // A folder that takes a file for each segment. A segment that fails is left as far as it got, and the next is
