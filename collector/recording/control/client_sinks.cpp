@@ -35,7 +35,7 @@ class ClientSink final : public Sink {
     if (chunk.finished) client.send(ReplyKind::end_of_segment);
   }
 
-  void abandon(const std::string& cause) override { answer_->client->send(ReplyKind::error, cause); }
+  void abandon(const char* cause) override { answer_->client->send(ReplyKind::error, cause); }
 
  private:
   std::shared_ptr<Answer> answer_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "collector/base/shortage.h"
+
 namespace prof::recording {
 
 FileSink::FileSink(Destination& destination)
@@ -18,8 +20,9 @@ void FileSink::write(const SegmentStart& /*start*/, Chunk chunk, Stage stage) {
   if (const auto cause = writer_.error()) throw Error(*cause);
 }
 
-void FileSink::abandon(const std::string& cause) {
+void FileSink::abandon(const char* cause) {
   const std::lock_guard lock(mutex_);
+  is_abandoned_ = true;
   cause_ = cause;
 }
 
@@ -29,7 +32,9 @@ void FileSink::finish(const std::function<bool()>& hurried) {
 
 std::optional<std::string> FileSink::failure() const {
   const std::lock_guard lock(mutex_);
-  const std::optional<std::string> cause = cause_ ? cause_ : writer_.error();
+  const std::optional<std::string> cause = !is_abandoned_   ? writer_.error()
+                                           : cause_.empty() ? cause_of(std::bad_alloc())
+                                                            : cause_;
   return cause ? std::optional(fmt::format("cannot write {}: {}", name_, *cause)) : std::nullopt;
 }
 

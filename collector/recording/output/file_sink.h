@@ -17,7 +17,7 @@ class FileSink final : public Sink {
   explicit FileSink(Destination& destination);
 
   void write(const SegmentStart& start, Chunk chunk, Stage stage) override;
-  void abandon(const std::string& cause) override;
+  void abandon(const char* cause) override;
 
   ProfileWriter& writer() { return writer_; }
   // Once the output thread has stopped. It writes the last chunk, for which a pipe's reader is awaited.
@@ -30,7 +30,8 @@ class FileSink final : public Sink {
   ProfileWriter writer_;
   Chunk last_chunk_;
   mutable std::mutex mutex_;
-  std::optional<std::string> cause_;
+  bool is_abandoned_ = false;
+  std::string cause_;  // empty if there was no memory for it
 };
 
 }  // namespace prof::recording

@@ -37,7 +37,7 @@ class SegmentFolder::File final : public Sink {
     if (stage == Stage::finished) folder_.has_begun_ ? folder_.note_finished(name_) : remove();
   }
 
-  void abandon(const std::string& cause) override {
+  void abandon(const char* cause) override {
     if (writer_ && is_empty_) remove();
     writer_.reset();
     if (!is_empty_) folder_.remove_oldest();

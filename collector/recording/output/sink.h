@@ -27,7 +27,7 @@ class Sink {
   // Throws Error if no more can be written.
   virtual void write(const SegmentStart& start, Chunk chunk, Stage stage) = 0;
   // Nothing more will come, because of this.
-  virtual void abandon(const std::string& cause) = 0;
+  virtual void abandon(const char* cause) = 0;
 };
 
 }  // namespace prof::recording
