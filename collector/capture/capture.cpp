@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMaxAwaitedForks = 16'384;
 
 // A ring that is found this full is drained more often.
-constexpr double kHurriedFill = 1.0 / 8;
+constexpr double kHurriedFill = 1.0 / 4;
 
 }  // namespace
 

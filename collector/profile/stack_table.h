@@ -7,13 +7,14 @@
 
 namespace prof::inline profile {
 
-inline size_t hash_value(StackNode node) { return uint64_t{node.parent} << 32U | node.location; }
-
 // Numbers distinct stack nodes from 0, in the order they are first seen. The nodes of a new stack get
 // consecutive numbers, so most follow their parent: those take four bytes, and are found without hashing.
 class StackTable {
  public:
-  using Entry = Interner<StackNode>::Entry;
+  struct Entry {
+    StackId id;
+    bool is_new;
+  };
 
   // The parent is kNone or in the table.
   [[gnu::always_inline]] Entry intern(StackNode node) {
@@ -30,7 +31,7 @@ class StackTable {
 
   StackId id(StackNode node) { return intern(node).id; }
   StackNode operator[](StackId id) const {
-    return steps_[id] < kBranch ? StackNode{id - 1, steps_[id]} : branches_[steps_[id] - kBranch];
+    return steps_[id] < kBranch ? StackNode{id - 1, steps_[id]} : branches_[steps_[id] - kBranch].node;
   }
   size_t size() const { return steps_.size(); }
   std::vector<StackNode> values(StackId first = 0) const {
@@ -42,19 +43,26 @@ class StackTable {
  private:
   static constexpr uint32_t kBranch = 1U << 31U;
 
-  [[gnu::noinline]] Entry intern_branch(StackNode node) {
-    const Entry branch = branches_.intern(node);
-    if (branch.is_new) {
-      branch_ids_.push_back(static_cast<StackId>(steps_.size()));
-      steps_.push_back(kBranch + branch.id);
+  // A node that does not follow its parent.
+  struct Branch {
+    StackNode node;
+    StackId id = kNone;
+
+    bool operator==(const Branch& other) const { return node == other.node; }
+    friend size_t hash_value(const Branch& branch) {
+      return uint64_t{branch.node.parent} << 32U | branch.node.location;
     }
-    return {branch_ids_[branch.id], branch.is_new};
+  };
+
+  [[gnu::noinline]] Entry intern_branch(StackNode node) {
+    const auto [index, is_new] = branches_.intern({node, static_cast<StackId>(steps_.size())});
+    if (is_new) steps_.push_back(kBranch + index);
+    return {branches_[index].id, is_new};
   }
 
-  // By id: the location of a node that follows its parent, or else kBranch plus the node's index below.
+  // By id: the location of a node that follows its parent, or else kBranch plus the branch's index.
   std::vector<uint32_t> steps_;
-  Interner<StackNode> branches_;
-  std::vector<StackId> branch_ids_;
+  Interner<Branch> branches_;
 };
 
 }  // namespace prof::inline profile

@@ -160,6 +160,21 @@ void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
   }
 }
 
+[[gnu::always_inline]] inline LocationId StackBuilder::locate(const unwinding::UnwoundFrame& frame) {
+  CachedLocation& cached =
+      locations_[((frame.address + frame.tag) * 0x9e3779b97f4a7c15) >> (64 - kLocationCacheBits)];
+  if (cached.address != frame.address || cached.tag != frame.tag) [[unlikely]]
+    cached = {frame.address, frame.tag, ask_for_location(frame)};
+  return cached.location;
+}
+
+LocationId StackBuilder::ask_for_location(const unwinding::UnwoundFrame& frame) {
+  CatalogModule& module = modules_.module(frame.tag);
+  if (module.is_profiler) return kNone;
+  if (!module.is_with_symbolizer) hand_to_symbolizer(module);
+  return symbolizer_.locate(module.id, {frame.address - module.bias});
+}
+
 template <class JitOf>
 StackId StackBuilder::intern(StackMemo& memo, size_t reused, int64_t time_ns, JitOf jit) {
   const size_t gap = memo.calls.beyond_gap;
@@ -168,42 +183,35 @@ StackId StackBuilder::intern(StackMemo& memo, size_t reused, int64_t time_ns, Ji
   const size_t started = memo.started;
   memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
 
+  const size_t known = memo.nodes.size();
+  StackId stack = known != 0 ? memo.nodes.back() : kNone;
+  memo.nodes.resize(started);
+  size_t memorable = started;
+
   const std::lock_guard lock(mutex_);
   const size_t first_new = table_.size();
-  StackId stack = memo.nodes.empty() ? kNone : memo.nodes.back();
-  const auto call = [&](LocationId location) { stack = table_.intern({stack, location}).id; };
-  if (memo.nodes.empty() && truncated) call(symbolizer_.locate_marker(Marker::truncated));
-  // An address in generated code may get another name at any time, so the memo ends there.
-  bool memorable = true;
-  for (size_t i = memo.nodes.size(); i < started; ++i) {
+  if (known == 0 && truncated) stack = table_.id({stack, symbolizer_.locate_marker(Marker::truncated)});
+  for (size_t i = known; i < started; ++i) {
     const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
-    if (i == gap && gap != 0) {
-      memorable = false;
-      call(symbolizer_.locate_marker(Marker::gap));
+    if (i == gap && gap != 0) [[unlikely]] {
+      memorable = std::min(memorable, i);
+      stack = table_.id({stack, symbolizer_.locate_marker(Marker::gap)});
     }
-    if (frame.kind != unwinding::CodeKind::file) {
-      memorable = false;
-      call(symbolizer_.locate_jit(jit(), {frame.address}, time_ns));
-    } else if (const LocationId location = locate(frame); location != kNone) {
-      call(location);
+    LocationId location = kNone;
+    if (frame.kind == unwinding::CodeKind::file) [[likely]] {
+      location = locate(frame);
+    } else {
+      // An address in generated code may get another name at any time, so the memo ends there.
+      memorable = std::min(memorable, i);
+      location = symbolizer_.locate_jit(jit(), {frame.address}, time_ns);
     }
-    if (memorable) memo.nodes.push_back(stack);
+    if (location != kNone) stack = table_.intern({stack, location}).id;
+    memo.nodes[i] = stack;
   }
-  if (stack == kNone) call(symbolizer_.locate_marker(Marker::profiler));
+  memo.nodes.resize(memorable);
+  if (stack == kNone) stack = table_.id({kNone, symbolizer_.locate_marker(Marker::profiler)});
   queue_nodes_from(first_new);
   return stack;
-}
-
-inline LocationId StackBuilder::locate(const unwinding::UnwoundFrame& frame) {
-  CachedLocation& cached =
-      locations_[((frame.address + frame.tag) * 0x9e3779b97f4a7c15) >> (64 - kLocationCacheBits)];
-  if (cached.address != frame.address || cached.tag != frame.tag) [[unlikely]] {
-    CatalogModule& module = modules_.module(frame.tag);
-    if (!module.is_profiler && !module.is_with_symbolizer) hand_to_symbolizer(module);
-    cached = {frame.address, frame.tag,
-              module.is_profiler ? kNone : symbolizer_.locate(module.id, {frame.address - module.bias})};
-  }
-  return cached.location;
 }
 
 void StackBuilder::queue_nodes_from(size_t first) {

@@ -113,6 +113,7 @@ class StackBuilder {
   template <class JitOf>
   StackId intern(StackMemo& memo, size_t reused, int64_t time_ns, JitOf jit);
   LocationId locate(const unwinding::UnwoundFrame& frame);
+  LocationId ask_for_location(const unwinding::UnwoundFrame& frame);
   void queue_nodes_from(size_t first);
   void hand_to_symbolizer(CatalogModule& module);
   ModuleId jit_of(const capture::CapturedProcess& process);

@@ -23,12 +23,10 @@ static_assert(kFrameHeaderBytes == 3 * kWordBytes);
 // Real chunks shrink 2 to 10 times. More regular ones are padded, so a file's size bounds its contents.
 constexpr size_t kMostExpansion = 32;
 
-// Higher levels gain about 1% on these columns. The window keeps the compressor's memory under 2 MB.
-constexpr int kCompressionLevel = 5;
+// Level 5 gains 5% on these columns, and takes 3 to 7 times as long. The window keeps the compressor's memory
+// under 2 MB.
+constexpr int kCompressionLevel = 2;
 constexpr int kCompressionWindowLog = 17;
-// A large chunk is mostly numbers without a pattern, on which the level above spends seven times as long.
-constexpr size_t kLargeMessageBytes = 96 << 10;
-constexpr int kLargeMessageLevel = 2;
 
 std::string little_endian_word(size_t value) {
   if (value > UINT32_MAX) throw Error("a chunk is over 4 GB");
@@ -46,8 +44,7 @@ uint32_t frame_checksum(std::string_view bytes) {
 std::string zstd_compressed(std::string_view message) {
   const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   if (!context) throw Error("out of memory");
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
-                         message.size() < kLargeMessageBytes ? kCompressionLevel : kLargeMessageLevel);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, kCompressionLevel);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_windowLog, kCompressionWindowLog);
   std::string stored(ZSTD_compressBound(message.size()), '\0');
   const size_t size =
