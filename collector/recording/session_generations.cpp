@@ -1,4 +1,5 @@
 // How a Session goes from one generation to the next, and the requests that make it.
+#include "collector/base/heap.h"
 #include "collector/recording/control/client_sinks.h"
 #include "collector/recording/session.h"
 #include "collector/recording/waiting/dump.h"
@@ -65,6 +66,7 @@ bool Session::is_generation_full() const {
 }
 
 void Session::change_generation() {
+  if (generation_ == 0) map_large_blocks_apart();
   const bool was_sampled = !capture_.is_idle();
   const bool is_routine = drained_ns_ - window_.origin_ns < schedule_.next_change_ns();
   if (was_sampled && (!is_routine || drained_ns_ - maps_fetched_ns_ >= kMapIntervalNs)) {

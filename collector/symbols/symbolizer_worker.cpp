@@ -1,9 +1,9 @@
 #include "collector/symbols/symbolizer_worker.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include "collector/base/clock.h"
+#include "collector/base/heap.h"
 #include "collector/base/text.h"
 #include "collector/symbols/build_id_index.h"
 #include "collector/symbols/jit/runtime_names.h"
@@ -16,6 +16,7 @@ namespace {
 constexpr size_t kEndedJitsKept = 32;
 // No DWARF is read again more often than this, however short the generations are.
 constexpr int64_t kDwarfReviewNs = 300 * kSecondNs;
+constexpr int64_t kPageReleaseNs = 30 * kSecondNs;
 // A warning for each missing .dwo file would otherwise fill the report.
 constexpr size_t kMaxWarnings = 10;
 constexpr size_t kMaxCountedWarnings = 1000;
@@ -130,13 +131,16 @@ void SymbolizerWorker::end_batch(int64_t began_ns) {
     ended_jits_.pop_front();
   }
   for (auto& [id, jit] : jits_) prune(id, jit, began_ns);
-  if (began_ns - dwarf_reviewed_ns_ < kDwarfReviewNs) return;
-  dwarf_reviewed_ns_ = began_ns;
-  for (auto& [id, module] : modules_) {
-    if (module.symbols) module.symbols->release_unused_dwarf();
+  if (began_ns - dwarf_reviewed_ns_ >= kDwarfReviewNs) {
+    dwarf_reviewed_ns_ = began_ns;
+    for (auto& [id, module] : modules_) {
+      if (module.symbols) module.symbols->release_unused_dwarf();
+    }
   }
-  // malloc keeps the free pages that lie below any in use.
-  malloc_trim(0);
+  if (began_ns - pages_released_ns_ >= kPageReleaseNs) {
+    pages_released_ns_ = began_ns;
+    release_free_pages();
+  }
 }
 
 void SymbolizerWorker::poll(ModuleId id, JitModule& jit) {

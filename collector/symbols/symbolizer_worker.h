@@ -85,6 +85,7 @@ class SymbolizerWorker {
   std::vector<CodePoint> retired_;
   std::set<std::string> warnings_;
   int64_t dwarf_reviewed_ns_ = monotonic_now_ns();
+  int64_t pages_released_ns_ = monotonic_now_ns();
   uint64_t batch_ = 0;
   uint64_t generation_ = 0;
 };

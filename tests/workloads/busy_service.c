@@ -1,6 +1,6 @@
 // usage: busy_service SECONDS PLUGIN
 //
-// Makes in a few milliseconds all that is new in one second of a busy service, for so many seconds: stacks,
+// Makes every 8 ms all that is new in one second of a busy service, for so many seconds: stacks,
 // labels, generated code, libraries, threads and processes. It prints each tenth as it is done, and last how
 // many threads and processes it has had. It writes copies of PLUGIN to the working folder.
 #include <dlfcn.h>
@@ -22,7 +22,8 @@ enum {
   FUNCTIONS_A_SECOND = 20,  // half of them at reused addresses
   THREADS_A_SECOND = 2,
   SECONDS_A_LIBRARY = 5,
-  SECONDS_A_FORK = 4,  // every other one calls exec
+  SECONDS_A_FORK = 4,     // every other one calls exec
+  NS_A_SECOND = 8000000,  // a steady pace, since the collector frees some things by their age
   DEPTH = 24,
   STEPS_A_REQUEST = 10000,  // less than lies between two samples, so that no two have one stack
   FUNCTION_BYTES = 64,
@@ -173,7 +174,10 @@ int main(int argc, char** argv) {
   if (!perf_map) err(1, "%s", map_path);
   setlinebuf(stdout);
   const long seconds = atol(argv[1]);
+  const long start_ns = clock_ns(CLOCK_MONOTONIC);
   for (long second = 1; second <= seconds; second++) {
+    const long early_ns = start_ns + second * NS_A_SECOND - clock_ns(CLOCK_MONOTONIC);
+    if (early_ns > 0) usleep((useconds_t)(early_ns / 1000));
     serve(100, native_work);
     for (int i = 0; i < FUNCTIONS_A_SECOND; i++) run_new_function(perf_map);
     for (int i = 0; i < THREADS_A_SECOND; i++) run_new_thread();
