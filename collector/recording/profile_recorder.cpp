@@ -68,11 +68,7 @@ void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) 
 void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   ThreadState& state = threads_.at(id);
   const int64_t end_ns = ended.thread.end_ns;
-  if (const int64_t unplaced_ns = state.held.take_unplaced_weight(); unplaced_ns > 0) {
-    ++truncated_["the thread's samples were left out"];
-    rows_.append(
-        Sample{window_.profile_time(end_ns), unplaced_ns, id, stacks_.extend(kNone, Marker::truncated)});
-  }
+  write_unplaced_weight(id, state, end_ns);
   const bool counts = window_.holds(end_ns) || ended.last_weight_ns < 0;
   if (const int64_t rest_ns = state.held.write_last(rows_, counts ? ended.last_weight_ns : 0);
       rest_ns > 0 && state.latest.time_ns != 0) {
@@ -83,6 +79,14 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
   put(id, std::move(ended.thread));
   threads_.erase(id);
   last_ended_ = std::max(last_ended_, {end_ns, id});
+}
+
+void ProfileRecorder::write_unplaced_weight(ThreadId id, ThreadState& state, int64_t time_ns) {
+  const int64_t weight_ns = state.held.take_unplaced_weight();
+  if (weight_ns <= 0) return;
+  ++truncated_["the thread's samples were left out"];
+  rows_.append(
+      Sample{window_.profile_time(time_ns), weight_ns, id, stacks_.extend(kNone, Marker::truncated)});
 }
 
 void ProfileRecorder::write_so_far(int64_t now_ns, Threads which) {
@@ -98,6 +102,7 @@ void ProfileRecorder::write_so_far(int64_t now_ns, Threads which) {
     if (!is_wanted(thread)) continue;
     ThreadState& state = threads_.at(thread->id);
     state.is_active = false;
+    if (which == Threads::all) write_unplaced_weight(thread->id, state, now_ns);
     state.held.write_all(rows_, thread->weigher.paid_ahead_ns());
     put(thread->id, thread->describe(now_ns));
   }

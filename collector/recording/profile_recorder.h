@@ -94,6 +94,7 @@ class ProfileRecorder {
   void put(uint32_t id, Row row);
   void start_thread(ThreadId id, capture::ThreadStarted started);
   void end_thread(ThreadId id, capture::ThreadEnded ended);
+  void write_unplaced_weight(ThreadId id, ThreadState& state, int64_t time_ns);
   void record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge);
   void write_span(Span span, int64_t end_ns);
 

@@ -5,6 +5,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
 #include "collector/base/text.h"
+#include "collector/symbols/jit/jit_files.h"
 
 namespace prof::recording {
 namespace {
@@ -137,10 +138,12 @@ StackId StackBuilder::intern_again(ProcessId process, int64_t time_ns, StackMemo
   for (const unwinding::CodeMapping& mapping : code.mappings.latest().mappings()) {
     if (mapping.kind == unwinding::CodeKind::file) tags.insert(mapping.tag);
   }
-  const auto is_unloaded = [&](const unwinding::UnwoundFrame& frame) {
-    return frame.kind == unwinding::CodeKind::file && !tags.contains(frame.tag);
+  // The symbolizer soon forgets generated code that other code has replaced.
+  const bool is_recent = monotonic_now_ns() - time_ns < symbols::kLatestSampleNs;
+  const auto may_be_gone = [&](const unwinding::UnwoundFrame& frame) {
+    return frame.kind == unwinding::CodeKind::file ? !tags.contains(frame.tag) : !is_recent;
   };
-  if (std::ranges::any_of(memo.calls.frames, is_unloaded)) return extend(kNone, Marker::truncated);
+  if (std::ranges::any_of(memo.calls.frames, may_be_gone)) return extend(kNone, Marker::truncated);
   return intern(memo, 0, time_ns, [&] { return code.jit; });
 }
 

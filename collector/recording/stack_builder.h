@@ -76,7 +76,7 @@ class StackBuilder {
     table_ = {};
     locations_.assign(locations_.size(), {});
   }
-  // The stack that finish() gave in an earlier generation, or a truncated one if its code has been unloaded.
+  // The stack that finish() gave in an earlier generation, or a truncated one if its code may be gone.
   StackId intern_again(ProcessId process, int64_t time_ns, StackMemo& memo);
   size_t node_count() const { return table_.size(); }
   StackNode node(StackId stack) const { return table_[stack]; }

@@ -95,7 +95,11 @@ HttpReply HttpClient::post(const HttpPost& request, std::function<bool()> give_u
   set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
   set(CURLOPT_POSTFIELDS, request.body.data());
   if (!request.credentials.empty()) set(CURLOPT_USERPWD, request.credentials.c_str());
-  if (!request.ca_file.empty()) set(CURLOPT_CAINFO, request.ca_file.c_str());
+  if (!request.ca_file.empty()) {
+    set(CURLOPT_CAINFO, request.ca_file.c_str());
+    // The system's folder of authorities would count too. Some builds have no such option.
+    curl.easy_setopt(handle_.get(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
+  }
   if (request.direct) set(CURLOPT_PROXY, "");
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(timeout_.count()));

@@ -146,6 +146,13 @@ std::string series_name(const launch::RemoteSettings& settings, std::string_view
     if (key.size() > kMostLabelNameBytes || value.size() > kMostLabelValueBytes)
       throw refusal(
           fmt::format("a key has up to {} bytes, and a value {}", kMostLabelNameBytes, kMostLabelValueBytes));
+    const std::string stored = with_underscores(key, "_");  // as the server keeps it
+    if (stored == "process" || stored == "thread") throw refusal("each sample has a label of that name");
+    const auto clashes = [&](const auto& other) {
+      return other.first != key && with_underscores(other.first, "_") == stored;
+    };
+    if (std::ranges::any_of(labels, clashes))
+      throw refusal("the server takes . for _, and another label is then the same");
     labels[key] = value;
   }
   if (labels.size() > kMostPushLabels)
@@ -186,7 +193,9 @@ std::vector<std::string> read_headers(const Descriptor& file, const std::string&
 // Paths become absolute, since a detached collector leaves its folder.
 PushTarget::PushTarget(const launch::RemoteSettings& settings, const PushSecrets& secrets,
                        std::string_view program)
-    : post_(parse_push_url(settings.push)), name_(series_name(settings, program)) {
+    : post_(parse_push_url(settings.push)),
+      name_(series_name(settings, program)),
+      label_room_(kMostPushLabels - std::min(kMostPushLabels, settings.labels.size())) {
   post_.headers = parse_headers(secrets.headers, launch::kPushHeadersVariable);
   if (!secrets.credentials.empty()) {
     post_.credentials = without_blanks(secrets.credentials);

@@ -22,6 +22,8 @@ class PushTarget {
 
   // Pyroscope's /ingest, without a query or credentials.
   const std::string& endpoint() const { return post_.url; }
+  // How many of the program's own labels a sample may have.
+  size_t label_room() const { return label_room_; }
 
   // The request for a profile of these Unix seconds. A file of headers is read again, since tokens get
   // replaced. Throws Error if it has become malformed.
@@ -33,6 +35,7 @@ class PushTarget {
  private:
   HttpPost post_;     // without the query, the file's headers and the body
   std::string name_;  // "SERVICE{KEY=VALUE,...}"
+  size_t label_room_;
   std::string renewed_file_;
   std::vector<std::string> file_headers_;
 };

@@ -20,7 +20,7 @@ struct Pusher::State {
   bool await_turn(std::unique_lock<std::mutex>& lock);
   HttpReply send(const Upload& upload);
 
-  PushTarget target;  // this and the client are the sender's alone
+  PushTarget target;  // the sender alone uses the client, and changes this
   HttpClient client;
 
   std::mutex mutex;
@@ -108,7 +108,7 @@ Pusher::~Pusher() {
 void Pusher::add(Profile segment) {
   const int64_t start_ns = segment.summary.start_unix_ns;
   const int64_t end_ns = start_ns + segment.summary.duration_ns;
-  for (std::string& body : pushed_pprofs(std::move(segment))) {
+  for (std::string& body : pushed_pprofs(std::move(segment), {.labels = state_->target.label_room()})) {
     const std::lock_guard lock(state_->mutex);
     state_->queue.add({start_ns / kSecondNs, end_ns / kSecondNs + 1, std::move(body), monotonic_now_ns()});
     state_->changed.notify_all();

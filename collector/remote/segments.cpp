@@ -61,17 +61,18 @@ void fold_threads(Profile& profile) {
 }
 
 // Pyroscope makes a series of each set of labels, and refuses the whole profile for one bad name.
-void fold_labels(Profile& profile) {
+void fold_labels(Profile& profile, size_t most_labels) {
   Interner<LabelSet> sets;
   std::vector<LabelSetId> folded;
   for (const LabelSet& labels : profile.label_sets) {
     std::map<std::string, std::string> renamed;
     for (const auto& [key, value] : labels) {
+      if (renamed.size() == most_labels) break;
       std::string name = pushed_label_name(key);
       while (renamed.contains(name)) name += '_';
       renamed.emplace(name, value);
     }
-    folded.push_back(labels.empty() ? kNone : sets.id({renamed.begin(), renamed.end()}));
+    folded.push_back(renamed.empty() ? kNone : sets.id({renamed.begin(), renamed.end()}));
   }
   for (Sample& sample : profile.samples) {
     if (sample.labels != kNone) sample.labels = folded[sample.labels];
@@ -219,7 +220,7 @@ std::vector<std::string> pushed_pprofs(Profile segment, const PushLimits& limits
   if (segment.samples.empty()) return {};
   views::ExportOptions options = remote_export_options(segment);
   fold_threads(segment);
-  fold_labels(segment);
+  fold_labels(segment, limits.labels);
   fold_stacks(segment, limits.depth);
   return PartWriter(segment, std::move(options), limits).write();
 }

@@ -22,6 +22,7 @@ struct PushLimits {
   size_t samples = 16'000;
   size_t uncompressed_bytes = 2'000'000;
   uint32_t depth = 1000;
+  size_t labels = SIZE_MAX;  // of the program's own, in one sample; the first by name are kept
 };
 
 // The same for each metric that has samples, in as many parts as the limits need. Addresses of one line are

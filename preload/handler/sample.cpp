@@ -21,6 +21,7 @@ constexpr uint64_t kFixedBytes = sizeof(SampleRecord) + sizeof(shared::Label) * 
 constexpr uint32_t kSamplesPerNameRefresh = 256;
 // A copy that takes longer is not charged to the program. A shorter one is lost in the cost of the signal.
 constexpr int64_t kNoticeableCopyNs = 40'000;
+constexpr uint64_t kRingPartsForShedding = 64;
 // For a thread that may not read the clock.
 constexpr int64_t kBytesCopiedPerNs = 6;
 
@@ -177,8 +178,8 @@ void note_gap(ThreadState& thread, Gap cause, int64_t cpu_ns) {
 void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& interruption) {
   shared::ThreadSlot& slot = *thread.slot;
   if (!follow_collector(thread)) return;
-  // The time since the last sample is then mostly idle time, which the collector takes off.
-  const bool wakes = thread.sampling.was_idle;
+  // A long time since the last sample then tells of no blocked signal. The collector takes off what was idle.
+  const bool wakes = thread.sampling.was_idle || thread.sampling.timer_setting == TimerSetting::standby;
   thread.sampling.was_idle = false;
   if (wakes) thread.sampling.ticks = read_tick_counts();
 
@@ -207,10 +208,12 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   if (interruption.in_kernel()) kind.flags |= shared::kInKernel;
   if (paused) kind.flags |= shared::kPaused;
   // Foreign stacks are sent whole each time, and would otherwise fill the ring before the collector comes.
-  const bool is_crowded = !plan.on_own_stack && thread.samples.used_quarters() >= 2;
+  const bool is_crowded = !plan.on_own_stack && thread.samples.used_parts(4) >= 2;
   if (!paused && (!budget.admits(elapsed_ns) || is_crowded)) kind.flags |= shared::kThinned;
   const uint32_t shedding = g_process.region->shedding.load(std::memory_order_relaxed);
-  if (kind.has_stack() && shared::is_shed(shedding, thread.sampling.sample_count, cpu_ns))
+  // A quiet thread is no burden, and may have no other sample soon to take the weight.
+  if (kind.has_stack() && shared::is_shed(shedding, thread.sampling.sample_count, cpu_ns) &&
+      thread.samples.used_parts(kRingPartsForShedding) != 0)
     kind.flags |= shared::kThinned | shared::kShed;
 
   if (write_sample(thread, context, plan, kind, cpu_ns)) {

@@ -60,9 +60,10 @@ class RingWriter {
     return {data_, free - until_end};
   }
 
-  uint64_t used_quarters() const {
+  // How many of so many equal parts of the ring are unread.
+  uint64_t used_parts(uint64_t parts) const {
     const uint64_t tail = cursors_->tail.load(std::memory_order_relaxed);
-    return (head_ - (tail < restart_ ? restart_ : tail)) / (capacity_ / 4);
+    return (head_ - (tail < restart_ ? restart_ : tail)) / (capacity_ / parts);
   }
 
   // Publishes the first `size` bytes of the space last reserved, and fills in their RecordHeader.

@@ -64,7 +64,7 @@ AddressRange extent_of_frames(uint64_t first, uint64_t limit) {
 // A program may register thousands at once, and must leave room for the events that nothing can replace.
 bool has_room_for_event(uint64_t quarters) {
   return is_active() && t_thread != nullptr && t_thread->slot != nullptr &&
-         t_thread->events.used_quarters() < quarters && !in_borrowed_process();
+         t_thread->events.used_parts(4) < quarters && !in_borrowed_process();
 }
 
 void announce_frames(uint64_t key) {

@@ -87,6 +87,19 @@ TEST_CASE("a ring that fills once sheds nothing, and one that keeps filling lowe
   CHECK(total_weight(profile.samples) == thread.cpu_ns + brief.cpu_ns);
 }
 
+TEST_CASE("a thread with nothing unread sheds no sample, whatever the others must") {
+  LiveSession live({.task_clock = false},
+                   {.arguments = {workload_path("changing_stacks"), "1", "1", "100000"}});
+  const capture::Capture& capture = live.session().capture();
+  REQUIRE(eventually([&] { return live.session().drain(), !capture.threads().empty(); }));
+  capture.threads()[0]->process.region->region().ask_to_shed(shared::kMostShedding);
+  const int64_t until_ns = process_cpu_time_ns(live.program().pid()) + 100 * kMillisecondNs;
+  REQUIRE(eventually([&] { return process_cpu_time_ns(live.program().pid()) >= until_ns; }));
+  const Profile profile = live.finish();
+  CHECK(profile.samples.size() > 2);
+  CHECK_FALSE(profile.summary.counters.contains(recording::kShedCounter));
+}
+
 TEST_CASE("a program whose collector comes too seldom takes fewer samples, and its time still adds up") {
   LiveSession live({.task_clock = false},
                    {.arguments = {workload_path("changing_stacks"), "1000", "100", "100000"}});

@@ -39,10 +39,12 @@ TEST_CASE("a name or label that the server's syntax cannot hold is refused") {
   CHECK_THROWS_WITH(PushTarget({.push = "http://h", .service = "a{b=c}"}, {}, ""),
                     Contains("service's name"));
   for (const std::string& label :
-       std::vector<std::string>{"a", "a=", "=b", "a-b=c", "1a=b", "__name__=x", "a=b,c=d", "a=b}", "a=b\nc",
-                                "a=\xff", "a=" + std::string(2049, 'b')})
+       std::vector<std::string>{"a", "a=", "=b", "thread=x", "a-b=c", "1a=b", "__name__=x", "a=b,c=d", "a=b}",
+                                "a=b\nc", "a=\xff", "a=" + std::string(2049, 'b')})
     CHECK_THROWS_WITH(PushTarget({.push = "http://h", .labels = {label}}, {}, ""),
                       Contains("cannot push the label"));
+  CHECK_THROWS_WITH(PushTarget({.push = "http://h", .labels = {"a.b=1", "a_b=2"}}, {}, ""),
+                    Contains("another label"));
   launch::RemoteSettings many{.push = "http://h"};
   while (many.labels.size() < 25) many.labels.push_back("k" + std::to_string(many.labels.size()) + "=v");
   CHECK_THROWS_WITH(PushTarget(many, {}, ""), Contains("more than 24 labels"));

@@ -88,6 +88,20 @@ TEST_CASE("a pushed segment keeps its stacks and labels, and loses its ids and a
         "process=app,thread=worker,a_b=1,a_b_=2,label_service_name=x\\x09y");
 }
 
+TEST_CASE("the program's labels get the room that the service's leave") {
+  const MockPyroscope server;
+  launch::RemoteSettings settings{.push = server.url()};
+  while (settings.labels.size() < 23)
+    settings.labels.push_back("k" + std::to_string(settings.labels.size()) + "=v");
+  WatchedPusher pusher(settings);
+  ProfileBuilder builder;
+  builder.thread("worker").labels({{"a", "1"}, {"b", "2"}, {"c", "3"}}).folded("main 1");
+  pusher.add(builder.build());
+  server.wait_for(1);
+  CHECK(pusher.finish().empty());
+  CHECK(server.requests().at(0).samples.at(0).labels == "process=app,thread=worker,a=1");
+}
+
 TEST_CASE("a segment beyond the server's limits arrives in parts, with its totals") {
   ProfileBuilder builder;
   Counts expected;
