@@ -21,8 +21,15 @@ static long paths, end_ns;
     frame[1] = 0;                                                \
   }
 LEVEL(0)
-LEVEL(1) LEVEL(2) LEVEL(3) LEVEL(4) LEVEL(5) LEVEL(6)
-    LEVEL(7) static Level* levels[8] = {level0, level1, level2, level3, level4, level5, level6, level7};
+LEVEL(1)
+LEVEL(2)
+LEVEL(3)
+LEVEL(4)
+LEVEL(5)
+LEVEL(6)
+LEVEL(7)
+
+static Level* levels[8] = {level0, level1, level2, level3, level4, level5, level6, level7};
 
 static void* run(void* unused) {
   unsigned long seed = 88172645463325252UL + pthread_self();
