@@ -10,11 +10,13 @@ import tempfile
 
 import comparisons
 import longevity
+import on_demand
 import scale
 from table import Table
 from tools import FOLDERS, NOBODY, Failure, Prof, Profiler, installed_peers
 
-EXPERIMENTS = {run.__name__: run for run in comparisons.EXPERIMENTS + scale.EXPERIMENTS + longevity.EXPERIMENTS}
+EXPERIMENTS = {run.__name__: run
+               for module in (comparisons, scale, longevity, on_demand) for run in module.EXPERIMENTS}
 
 
 def parse_arguments() -> argparse.Namespace:
