@@ -19,15 +19,17 @@ class Footprint:
 
     def __init__(self) -> None:
         self.megabytes: dict[int, list[float]] = collections.defaultdict(list)
+        self.ring_megabytes: dict[int, list[float]] = collections.defaultdict(list)
         self.descriptors: dict[int, list[int]] = collections.defaultdict(list)
 
     def watch(self, pid: int) -> None:
         with open("stdout", encoding="ascii") as progress:
             hour = 1 + progress.read().count("tenth")
         with open(f"/proc/{pid}/status", encoding="utf-8") as status:
-            resident = re.search(r"VmRSS:\s*(\d+)", status.read())
+            resident = re.search(r"VmRSS:\s*(\d+).*RssShmem:\s*(\d+)", status.read(), re.DOTALL)
         if resident and hour <= HOURS:
             self.megabytes[hour].append(int(resident[1]) / 1024)
+            self.ring_megabytes[hour].append(int(resident[2]) / 1024)
             self.descriptors[hour].append(len(os.listdir(f"/proc/{pid}/fd")))
         time.sleep(0.1)
 
@@ -55,6 +57,8 @@ def serve(prof: Prof, what: str) -> Measurements:
     early, late = range(4, 7), range(8, 11)
     yield Row(f"{what}: collector's peak memory in hours 4 to 6", " MB"), "prof", peak(early)
     yield Row(f"{what}: that in hours 8 to 10 against it", "x", 1.1), "prof", peak(late) / peak(early)
+    rings = max(max(megabytes) for megabytes in footprint.ring_megabytes.values())
+    yield Row(f"{what}: the most of its memory that was the program's rings", " MB"), "prof", rings
     first, last = (statistics.median(footprint.descriptors[hour]) for hour in (1, HOURS))
     yield Row(f"{what}: descriptors in the first hour"), "prof", first
     yield Row(f"{what}: more in the last", "", 5), "prof", last - first
