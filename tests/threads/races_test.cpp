@@ -102,9 +102,10 @@ TEST_CASE("no race while waits are recorded and dumped") {
 TEST_CASE("no race while segments rotate and are captured") {
   const WatchedRecording recording;
   const std::string folder = recording.folder() / "segments";
-  RunningProgram running(recording.record(
-      recording.script(R"(echo ready; while [ ! -e stop ]; do "$1" >/dev/null; done)", {hard_program("thread_shares")}),
-      {"-o", folder, "--rotate", "100ms", "--keep", "3"}));
+  RunningProgram running(
+      recording.record(recording.script(R"(echo ready; while [ ! -e stop ]; do "$1" >/dev/null; done)",
+                                        {hard_program("thread_shares")}),
+                       {"-o", folder, "--rotate", "100ms", "--keep", "3"}));
   running.wait_for_output("ready");
   const std::string pid = std::to_string(running.pid());
   RunningProgram top({{prof_path(), "top", pid, "--wall"}});
