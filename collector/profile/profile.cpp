@@ -13,7 +13,8 @@ std::vector<Metric> time_metrics(bool wall) {
 
 Function marker_function(Marker marker, const std::string& detail) {
   constexpr std::array kNames = {
-      "", "truncated", "waiting", "runnable", "process start-up", "process exits", "profiler", "gap"};
+      "",         "truncated", "waiting",      "runnable", "process start-up", "process exits",
+      "profiler", "gap",       "unread frames"};
   const std::string name = kNames.at(static_cast<size_t>(marker));
   return {.name = "[" + name + (detail.empty() ? "" : ": " + detail) + "]",
           .kind = FrameKind::synthetic,

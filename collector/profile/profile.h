@@ -39,7 +39,8 @@ std::vector<Metric> time_metrics(bool wall);
 inline constexpr MetricId kCpuMetric = 0;
 inline constexpr MetricId kWallMetric = 1;
 
-enum class ModuleKind : uint8_t { elf, jit, synthetic };
+// All the scripts of one language are one module, such as "[python]".
+enum class ModuleKind : uint8_t { elf, jit, synthetic, interpreted };
 
 struct Module {
   std::string path;
@@ -51,7 +52,8 @@ struct Module {
   // Where a debug file was sought in vain.
   bool missed_in_debug_dirs = false;
   bool missed_in_debuginfod = false;
-  bool has_file_offsets = false;  // its locations may have those for addresses
+  bool has_file_offsets = false;   // its locations may have those for addresses
+  bool holds_interpreter = false;  // whose frames were read
   bool operator==(const Module&) const = default;
 };
 
@@ -72,6 +74,7 @@ enum class Marker : uint8_t {
   process_exit,
   profiler,  // a stack that holds only the preloaded library's frames
   gap,       // frames that could not be unwound, between others that are known
+  unread,    // interpreted frames that were half-built, or could not be read
 };
 
 // One of several functions that had the same code, of which the compiler or the linker kept one copy.
@@ -117,7 +120,7 @@ struct SourceFrame {
 
 struct Location {
   ModuleId module = kNone;
-  uint64_t address = 0;             // ELF address (run-time for JIT code); return addresses less one
+  uint64_t address = 0;             // ELF address (run-time for JIT code, else 0); return addresses less one
   std::vector<SourceFrame> frames;  // the physical function first, then those inlined into it
   std::string callee;               // the symbol that is called here, if its code may be folded
   bool operator==(const Location&) const = default;

@@ -64,9 +64,10 @@ void fields(auto& io, Is<Metric> auto& row) {
 }
 
 void fields(auto& io, Is<Module> auto& row) {
-  io.plain(2, row.path).plain(3, row.build_id).kind(4, row.kind, ModuleKind::synthetic);
+  io.plain(2, row.path).plain(3, row.build_id).kind(4, row.kind, ModuleKind::interpreted);
   io.plain(5, row.has_symbols).plain(6, row.has_lines).plain(7, row.machine);
   io.plain(8, row.missed_in_debug_dirs).plain(9, row.missed_in_debuginfod).plain(10, row.has_file_offsets);
+  io.plain(11, row.holds_interpreter);
 }
 
 void fields(auto& io, Is<Function> auto& row) {
@@ -75,7 +76,7 @@ void fields(auto& io, Is<Function> auto& row) {
       .plain(4, row.file)
       .plain(5, row.line)
       .reference(6, row.module);
-  io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::gap);
+  io.opposite(7, row.named).kind(8, row.kind, FrameKind::synthetic).kind(9, row.marker, Marker::unread);
   io.plain(10, row.start).plain(11, row.size).plain(12, row.unit).plain(13, row.folded);
 }
 
