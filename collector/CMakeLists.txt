@@ -1,5 +1,5 @@
 # A folder may use only those before it.
-set(folders base elf profile analysis unwinding symbols capture recording launch views remote gate cli)
+set(folders base elf profile analysis unwinding interpreters symbols capture recording launch views remote gate cli)
 
 # Makes the static library prof_NAME of the source files below the calling folder, but for any *main.cpp. The
 # other arguments are the libraries that it links.

@@ -8,7 +8,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
 
-# All the handler's frames together. The kernel's signal frame comes on top.
+# For the handler's deepest chain of calls. The kernel's signal frame comes on top.
 set(handler_stack_limit 4096)
 set(check_library ${root}/scripts/lib/check_library)
 

@@ -152,6 +152,12 @@ int64_t Capture::next_drain_ns() {
   return drain_ns_ + (clocks_.starting() ? kClockStartPollNs : pace_.interval_ns());
 }
 
+std::optional<uint32_t> Capture::publish_interpreter(ProcessId process,
+                                                     const shared::InterpreterLayout& layout) {
+  const auto found = std::ranges::find(tree_.live(), process, &CapturedProcess::id);
+  return found != tree_.live().end() ? (*found)->region->region().publish_interpreter(layout) : std::nullopt;
+}
+
 Events Capture::read_new_events(const CapturedProcess& process) {
   std::vector<ThreadEvent> events;
   process.region->read_events(monotonic_now_ns(), events, losses_);

@@ -56,6 +56,8 @@ class Capture {
 
   // The events that the process's region has gained since it was last read. Samples stay valid.
   Events read_new_events(const CapturedProcess& process);
+  // See SharedRegion. Nothing also for a process that has ended.
+  std::optional<uint32_t> publish_interpreter(ProcessId process, const shared::InterpreterLayout& layout);
   // A thread may take a new name at any time, and a process a title. Looks at those that have run since the
   // last call, or at `all`.
   Events find_renamed_threads(bool all = false);

@@ -56,7 +56,7 @@ Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail
   const std::string_view id(reinterpret_cast<const char*>(fixed.build_id), fixed.build_id_bytes);
   return ModuleLoaded{fixed.start,      fixed.end,   fixed.file_offset,
                       fixed.device,     fixed.inode, elf::build_id_text(id),
-                      event_text(tail), fixed.bias};
+                      event_text(tail), fixed.bias,  fixed.tls_module};
 }
 
 Parsed parse_fields(const shared::ModuleUnloadRecord& fixed, std::string_view /*tail*/) {
@@ -121,7 +121,9 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   const uint64_t label_bytes = fixed.label_count * sizeof(shared::Label);
   const uint64_t block_bytes = fixed.block_count * sizeof(shared::StackBlock);
   const auto rest = std::as_bytes(std::span(record.data, record.size)).subspan(sizeof fixed);
-  if (label_bytes + fixed.foreign_bytes + block_bytes + fixed.linked_bytes > rest.size()) return std::nullopt;
+  const uint64_t native_bytes = label_bytes + fixed.foreign_bytes + block_bytes + fixed.linked_bytes;
+  if (native_bytes + fixed.interpreted_bytes > rest.size()) return std::nullopt;
+  sample.interpreted = rest.subspan(native_bytes, fixed.interpreted_bytes);
   sample.labels = {record.data + sizeof fixed, label_bytes};
   sample.blocks = rest.subspan(label_bytes + fixed.foreign_bytes, block_bytes);
   if (!parse_foreign_stacks(rest.subspan(label_bytes, fixed.foreign_bytes), sample.foreign_stacks) ||

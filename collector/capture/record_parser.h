@@ -26,6 +26,7 @@ struct ParsedSample {
   std::string_view labels;  // for parse_labels
   std::vector<ForeignStack> foreign_stacks;
   std::span<const std::byte> blocks;
+  std::span<const std::byte> interpreted;  // Items
 };
 
 struct StartAnnounced {
@@ -49,6 +50,7 @@ struct ModuleLoaded {
   std::string build_id;  // hex
   std::string path;
   uint64_t bias = 0;  // a run-time address less its ELF address
+  uint64_t tls_module = 0;
 };
 
 struct ModuleUnloaded {

@@ -37,6 +37,7 @@ class RegionReader {
       : region_(std::move(region)), joined_pid_(pid), uid_(uid), rate_(rate) {}
 
   const SharedRegion& region() const { return region_; }
+  SharedRegion& region() { return region_; }
   pid_t joined_pid() const { return joined_pid_; }
   // New threads are appended. Threads and processes never move in memory.
   const std::vector<std::unique_ptr<CapturedThread>>& threads() const { return threads_; }

@@ -71,6 +71,15 @@ void SharedRegion::publish_outline(uint32_t index, uint32_t generation,
                             std::memory_order_release);
 }
 
+std::optional<uint32_t> SharedRegion::publish_interpreter(const shared::InterpreterLayout& layout) {
+  const auto index = static_cast<uint32_t>(std::ranges::find(interpreters_, layout) - interpreters_.begin());
+  if (index < interpreters_.size()) return index;
+  if (index == shared::kMaxLayouts) return std::nullopt;
+  header().interpreters[index] = interpreters_.emplace_back(layout);
+  header().interpreter_count.store(index + 1, std::memory_order_release);
+  return index;
+}
+
 void SharedRegion::free_slot(uint32_t index, bool release_memory) {
   if (release_memory) {
     fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,

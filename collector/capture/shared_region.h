@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "collector/base/descriptor.h"
 #include "collector/capture/shared_mapping.h"
@@ -44,6 +45,9 @@ class SharedRegion {
   // Replaces the slot's outline, with no words if they cannot be written. `generation` is not 0.
   void publish_outline(uint32_t index, uint32_t generation, std::span<const shared::OutlineWord> words) const;
 
+  // Gives the index under which the handlers walk with this layout, or nothing if there are too many.
+  std::optional<uint32_t> publish_interpreter(const shared::InterpreterLayout& layout);
+
   // Lets another thread claim the slot. `release_memory` also gives the rings' pages back to the system.
   void free_slot(uint32_t index, bool release_memory);
 
@@ -65,6 +69,7 @@ class SharedRegion {
   uint64_t inode_ = 0;
   bool tracks_mappers_ = false;
   SharedMapping control_;
+  std::vector<shared::InterpreterLayout> interpreters_;  // as published
   uint32_t words_used_ = 0;
   uint64_t known_[shared::kMaxSlots / 64] = {};
 };

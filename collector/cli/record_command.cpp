@@ -87,6 +87,8 @@ int record_command(CLI::App& app, const Arguments& arguments) {
                "Also profile descendants that are started with a cleared environment");
   app.add_flag("--jit", settings.jit,
                "Name the code of node, the JVM and .NET, by turning on their perf maps");
+  app.add_flag("--no-interpreters", settings.no_interpreters,
+               "Do not read the frames of Python and Ruby scripts");
   add_symbol_options(app, settings.symbols);
   app.add_flag("--check-unwind", settings.check_unwinding,
                "Compare each stack with those of two other unwinders (slow)");

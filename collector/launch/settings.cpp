@@ -53,7 +53,7 @@ using Variable = SettingVariable;
 
 constexpr std::string_view kVariablePrefix = "PROF_";
 
-const std::array<Variable, 25> kVariables = {{
+const std::array<Variable, 26> kVariables = {{
     {"PROF_OUTPUT", "-o", "The file to write, or a folder",
      [](auto& to, const char* text) { to.output = text; }},
     {"PROF_ROTATE", "--rotate", "Begin a new file in the folder this often",
@@ -81,6 +81,8 @@ const std::array<Variable, 25> kVariables = {{
      [](auto& to, const char* text) { to.restore_preload = parse_switch(text); }},
     {"PROF_JIT", "--jit", "1 turns on the perf maps of node, the JVM and .NET",
      [](auto& to, const char* text) { to.jit = parse_switch(text); }},
+    {"PROF_NO_INTERPRETERS", "--no-interpreters", "1 leaves out the frames of Python and Ruby scripts",
+     [](auto& to, const char* text) { to.no_interpreters = parse_switch(text); }},
     {"PROF_DEBUG_DIR", "--debug-dir", "Folders of debug files, separated by colons", read_debug_directories},
     {"PROF_DEBUGINFOD", "--debuginfod", "1 fetches debug files from the servers in DEBUGINFOD_URLS",
      [](auto& to, const char* text) { to.symbols.debuginfod = parse_switch(text); }},

@@ -1,1 +1,1 @@
-prof_library(recording prof_analysis prof_capture prof_unwinding prof_symbols)
+prof_library(recording prof_analysis prof_capture prof_interpreters prof_symbols)

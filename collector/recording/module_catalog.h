@@ -31,6 +31,7 @@ struct CatalogModule {
   uint64_t bias = 0;                // if it could not be opened: a frame's address less its ELF address
   symbols::ProgramFolders folders;  // held as long as the file
   bool is_profiler = false;
+  bool holds_interpreter = false;
   ModuleId id = kNone;              // given on its first frame
   bool is_with_symbolizer = false;  // the Symbolizer has had the file since it was last opened
 };

@@ -1,9 +1,12 @@
 // Events, and the rows of threads and processes. Samples are in profile_recorder_samples.cpp.
 #include "collector/recording/profile_recorder.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "collector/base/overloaded.h"
+#include "collector/base/text.h"
 
 namespace prof::recording {
 namespace {
@@ -44,7 +47,7 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::ThreadRenamed& renamed) { put(event.thread, std::move(renamed.thread)); },
                  [&](capture::ThreadEnded& ended) { end_thread(event.thread, std::move(ended)); },
                  [&](capture::ModuleFileSent& sent) { stacks_.offer_file(std::move(sent)); },
-                 [&](capture::ModuleLoaded& module) { stacks_.load(event.process, event.proc_id, module); },
+                 [&](capture::ModuleLoaded& module) { load(event, module); },
                  [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});
                  },
@@ -54,6 +57,23 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
              },
              event.what);
+}
+
+void ProfileRecorder::load(const capture::Event& event, const capture::ModuleLoaded& module) {
+  const unwinding::CodeMapping mapping = stacks_.load(event.process, event.proc_id, module);
+  if (!reads_interpreters_ || !mapping.module) return;
+  const auto [interpreter, unsupported] = interpreters::recognise({mapping, module.tls_module});
+  if (!unsupported.empty())
+    unread_interpreters_.insert(
+        fmt::format("prof cannot read the frames of {} ({}), so its stacks are native only", unsupported,
+                    base_name(module.path)));
+  if (!interpreter) return;
+  if (const std::optional<uint32_t> index =
+          capture_.publish_interpreter(event.process, interpreter->layout()))
+    return stacks_.add_interpreter(event.process, *index, interpreter);
+  unread_interpreters_.insert(
+      fmt::format("a program and its forks loaded over {} interpreters, so the stacks of {} are native only",
+                  shared::kMaxLayouts, base_name(module.path)));
 }
 
 void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) {
@@ -151,6 +171,8 @@ void ProfileRecorder::add_to(Totals& totals) const {
   if (summary.command.empty()) summary.command = first_command_;
   summary.truncated = truncated_;
   for (const auto& [cause, count] : gaps_) summary.counters["stacks with a gap: " + cause] = count;
+  for (const auto& [cause, count] : unread_) summary.counters["stacks with unread frames: " + cause] = count;
+  std::ranges::copy(unread_interpreters_, std::back_inserter(summary.warnings));
   if (thinned_ != 0) summary.counters[kThinnedCounter] = thinned_;
   if (shed_ != 0) summary.counters[kShedCounter] = shed_;
   if (shared_samples_ != 0) summary.counters[kSharedCounter] = shared_samples_;

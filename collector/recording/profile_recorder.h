@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -42,8 +43,13 @@ struct LatestSample {
 // Turns a Capture's events and samples into the rows of a profile.
 class ProfileRecorder {
  public:
-  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, RowQueue& rows, RecordingWindow window)
-      : capture_(capture), stacks_(stacks), rows_(rows), window_(window) {}
+  ProfileRecorder(capture::Capture& capture, StackBuilder& stacks, RowQueue& rows, RecordingWindow window,
+                  bool reads_interpreters)
+      : capture_(capture),
+        stacks_(stacks),
+        rows_(rows),
+        window_(window),
+        reads_interpreters_(reads_interpreters) {}
 
   // `observer` sees every event before it is recorded.
   void observe(std::function<void(const capture::Event&)> observer) { observer_ = std::move(observer); }
@@ -75,6 +81,7 @@ class ProfileRecorder {
     ProcessId process = kNone;
     StackMemo memo;
     uint64_t unchanged_from = 0;  // of the stack image, since the sample in `memo`
+    interpreters::FrameReader interpreted;
     OutlineTracker outline;
     ForeignStackGuide foreign_stacks;
     HeldSamples held;
@@ -92,6 +99,7 @@ class ProfileRecorder {
   void record(capture::Event& event);
   template <class Row>
   void put(uint32_t id, Row row);
+  void load(const capture::Event& event, const capture::ModuleLoaded& module);
   void start_thread(ThreadId id, capture::ThreadStarted started);
   void end_thread(ThreadId id, capture::ThreadEnded ended);
   void write_unplaced_weight(ThreadId id, ThreadState& state, int64_t time_ns);
@@ -109,6 +117,8 @@ class ProfileRecorder {
   StackBuilder& stacks_;
   RowQueue& rows_;
   RecordingWindow window_;
+  bool reads_interpreters_;
+  std::set<std::string> unread_interpreters_;  // a warning for each
   bool is_idle_ = false;
   std::function<void(const capture::Event&)> observer_;
   std::unordered_map<ThreadId, ThreadState> threads_;
@@ -127,6 +137,7 @@ class ProfileRecorder {
   LabelSetId forgotten_label_sets_ = 0;
   std::map<std::string, uint64_t> truncated_;
   std::map<std::string, uint64_t> gaps_;
+  std::map<std::string, uint64_t> unread_;
 
   WorkerPool workers_{"prof-drain"};
 };

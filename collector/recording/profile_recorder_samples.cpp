@@ -39,12 +39,14 @@ void ProfileRecorder::record(const capture::Round& round) {
 void ProfileRecorder::record_turn(capture::SampleReader& reader, size_t worker) {
   const capture::CapturedThread& thread = reader.thread();
   ThreadState& state = threads_.at(thread.id);
+  const interpreters::Interpreters& interpreters = stacks_.interpreters_of(thread.process.id);
   uint64_t unwound = 0;
   uint64_t thinned = 0;
   uint64_t shed = 0;
   while (const capture::CapturedSample* sample = reader.next()) {
     const shared::SampleRecord& record = sample->record;
     state.unchanged_from = std::max(state.unchanged_from, sample->unchanged_from);
+    state.interpreted.read(sample->interpreted, interpreters, stacks_.codes());
     if (!window_.holds(record.time_ns)) continue;
     state.is_active = true;
     if ((record.flags & shared::kThinned) != 0) {
@@ -55,7 +57,7 @@ void ProfileRecorder::record_turn(capture::SampleReader& reader, size_t worker) 
     }
     ++unwound;
     StackSource source{thread.process, snapshot_of(*sample, std::exchange(state.unchanged_from, 0)),
-                       record.time_ns};
+                       record.time_ns, &state.interpreted.stacks()};
     state.outline.apply(record, source.snapshot);
     stacks_.unwind(unwinders_[worker], source, state.memo);
     if (stacks_.wants_maps(source, state.memo)) {
@@ -94,6 +96,10 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
     const char* cause = unwinding::describe(is_too_deep ? unwinding::Truncation::too_deep : calls.truncation);
     const std::lock_guard lock(mutex_);
     ++(calls.beyond_gap != 0 ? gaps_ : truncated_)[cause];
+  }
+  if (const shared::Unread cause = state.memo.interpreted.unread; cause != shared::Unread::none) {
+    const std::lock_guard lock(mutex_);
+    ++unread_[interpreters::describe(cause)];
   }
   latest.time_ns = source.time_ns;
   if (sample.labels != latest.label_bytes || latest.labels == kNone) {

@@ -58,7 +58,7 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
       stacks_(rows_, symbolizer_, settings.check_unwinding),
       capture_(std::move(listener), capture::SamplingRate::on_this_machine(settings.frequency_hz),
                settings.task_clock, std::move(first)),
-      recorder_(capture_, stacks_, rows_, window_),
+      recorder_(capture_, stacks_, rows_, window_, !settings.no_interpreters),
       runtimes_(settings.jit),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),

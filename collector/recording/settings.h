@@ -23,7 +23,8 @@ struct RecordSettings {
   bool task_clock = true;
   bool wall = false;
   bool check_unwinding = false;
-  bool jit = false;            // the runtimes were told to write perf maps
+  bool jit = false;  // the runtimes were told to write perf maps
+  bool no_interpreters = false;
   bool may_be_killed = false;  // the collector may die with a container, so it writes sooner
   bool idle = false;           // it samples only while a client asks
   bool outlives_file = false;  // it goes on, for its clients, when its own file cannot be written

@@ -48,6 +48,7 @@ void StackBuilder::start_process(ProcessId process, ProcessId forked_from, int64
   if (!processes_.contains(forked_from)) return;
   code.mappings = MappingHistory(mappings(forked_from).at(time_ns));
   code.generated.registered() = processes_.at(forked_from).generated.registered();
+  code.interpreters = processes_.at(forked_from).interpreters;
 }
 
 void StackBuilder::register_frames(ProcessId process, const capture::FramesRegistered& frames,
@@ -63,13 +64,21 @@ void StackBuilder::end_process(ProcessId process) {
   code.ended = true;
 }
 
-void StackBuilder::load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module) {
+unwinding::CodeMapping StackBuilder::load(ProcessId process, pid_t proc_id,
+                                          const capture::ModuleLoaded& module) {
   const unwinding::CodeMapping mapping = modules_.map(proc_id, module);
   // The file may have been opened through /proc before it was deleted.
   const unwinding::CodeMapping* known = mappings(process).latest().find(mapping.start);
   if (!mapping.module && known != nullptr && known->module && known->module->build_id() == module.build_id)
-    return;
+    return *known;
   mappings(process).load(mapping);
+  return mapping;
+}
+
+void StackBuilder::add_interpreter(ProcessId process, uint32_t index,
+                                   std::shared_ptr<interpreters::Interpreter> interpreter) {
+  modules_.module(interpreter->file().mapping.tag).holds_interpreter = true;
+  processes_.at(process).interpreters.at(index) = std::move(interpreter);
 }
 
 const unwinding::AddressSpace& StackBuilder::space_of(const StackSource& source) const {
@@ -129,6 +138,12 @@ StackId StackBuilder::finish(unwinding::Unwinder& unwinder, const StackSource& s
     checker_->check(space_of(source), source.snapshot, memo.calls);
   }
   memo.started = unwinding::count_started_frames(space_of(source), memo.calls);
+  if (source.interpreted != nullptr) {
+    interpreters::place_frames(interpreters_of(source.process.id), *source.interpreted, memo.calls,
+                               memo.started, memo.interpreted);
+  } else {
+    memo.interpreted = {};
+  }
   return intern(memo, reused, source.time_ns, [&] { return jit_of(source.process); });
 }
 
@@ -163,9 +178,25 @@ void StackBuilder::look_for_jitdump(const capture::CapturedProcess& process) {
   }
 }
 
+[[gnu::always_inline]] inline StackBuilder::CachedLocation& StackBuilder::cached_location(uint64_t address,
+                                                                                          uint32_t tag) {
+  return locations_[((address + tag) * 0x9e3779b97f4a7c15) >> (64 - kLocationCacheBits)];
+}
+
+LocationId StackBuilder::locate(const interpreters::PlacedFrame& frame) {
+  if (!frame.code) return symbolizer_.locate_marker(Marker::unread);
+  const interpreters::Code& code = *frame.code;
+  const uint64_t key = uint64_t{code.serial} << 32 | frame.line;
+  CachedLocation& cached = cached_location(key, kNone);
+  if (cached.address != key || cached.tag != kNone) {
+    const Function function{.name = code.name, .file = code.file, .line = code.first_line};
+    cached = {key, kNone, symbolizer_.locate_interpreted(frame.module, function, frame.line)};
+  }
+  return cached.location;
+}
+
 [[gnu::always_inline]] inline LocationId StackBuilder::locate(const unwinding::UnwoundFrame& frame) {
-  CachedLocation& cached =
-      locations_[((frame.address + frame.tag) * 0x9e3779b97f4a7c15) >> (64 - kLocationCacheBits)];
+  CachedLocation& cached = cached_location(frame.address, frame.tag);
   if (cached.address != frame.address || cached.tag != frame.tag) [[unlikely]]
     cached = {frame.address, frame.tag, ask_for_location(frame)};
   return cached.location;
@@ -184,18 +215,25 @@ StackId StackBuilder::intern(StackMemo& memo, size_t reused, int64_t time_ns, Ji
   const bool truncated = memo.calls.truncation != unwinding::Truncation::none && gap == 0;
   if (truncated != std::exchange(memo.truncated, truncated)) reused = 0;
   const size_t started = memo.started;
-  memo.nodes.resize(std::min({reused, started, memo.nodes.size()}));
+  // Interpreted frames change while the native ones stay, so the memo ends where they begin.
+  size_t memorable = std::min(started, memo.interpreted.untouched());
+  memo.nodes.resize(std::min({reused, memorable, memo.nodes.size()}));
 
   const size_t known = memo.nodes.size();
   StackId stack = known != 0 ? memo.nodes.back() : kNone;
   memo.nodes.resize(started);
-  size_t memorable = started;
+  std::span<const interpreters::PlacedFrame> placed = memo.interpreted.frames;
+  const auto add_placed = [&](size_t after) {
+    for (; !placed.empty() && placed[0].after <= after; placed = placed.subspan(1))
+      stack = table_.id({stack, locate(placed[0])});
+  };
 
   const std::lock_guard lock(mutex_);
   const size_t first_new = table_.size();
   if (known == 0 && truncated) stack = table_.id({stack, symbolizer_.locate_marker(Marker::truncated)});
   for (size_t i = known; i < started; ++i) {
     const unwinding::UnwoundFrame& frame = memo.calls.frames[i];
+    add_placed(i);
     if (i == gap && gap != 0) [[unlikely]] {
       memorable = std::min(memorable, i);
       stack = table_.id({stack, symbolizer_.locate_marker(Marker::gap)});
@@ -206,11 +244,13 @@ StackId StackBuilder::intern(StackMemo& memo, size_t reused, int64_t time_ns, Ji
     } else {
       // An address in generated code may get another name at any time, so the memo ends there.
       memorable = std::min(memorable, i);
-      location = symbolizer_.locate_jit(jit(), {frame.address}, time_ns);
+      if (!std::ranges::binary_search(memo.interpreted.stand_ins, i))
+        location = symbolizer_.locate_jit(jit(), {frame.address}, time_ns);
     }
     if (location != kNone) stack = table_.intern({stack, location}).id;
     memo.nodes[i] = stack;
   }
+  add_placed(SIZE_MAX);
   memo.nodes.resize(memorable);
   if (stack == kNone) stack = table_.id({kNone, symbolizer_.locate_marker(Marker::profiler)});
   queue_nodes_from(first_new);
@@ -224,7 +264,8 @@ void StackBuilder::queue_nodes_from(size_t first) {
 void StackBuilder::hand_to_symbolizer(CatalogModule& module) {
   Descriptor file = module.file != nullptr ? module.file->file().duplicate() : Descriptor();
   if (module.id == kNone) {
-    module.id = symbolizer_.add_module(module.path, module.build_id, std::move(file), module.folders);
+    module.id = symbolizer_.add_module(module.path, module.build_id, std::move(file), module.folders,
+                                       module.holds_interpreter);
   } else {
     symbolizer_.reopen_module(module.id, std::move(file), module.folders);
   }

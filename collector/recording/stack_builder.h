@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "collector/capture/captured_process.h"
+#include "collector/interpreters/placement.h"
 #include "collector/profile/row_queue.h"
 #include "collector/profile/stack_table.h"
 #include "collector/recording/mapping_history.h"
@@ -24,6 +25,7 @@ namespace prof::recording {
 // A thread's last stack, whose outer part the next one usually shares.
 struct StackMemo {
   unwinding::CallStack calls;
+  interpreters::Placement interpreted;
   std::vector<StackId> nodes;  // for each of the first frames, the stack that ends with it
   size_t started = 0;          // how many of the frames count: see count_started_frames
   bool truncated = false;
@@ -34,6 +36,7 @@ struct StackSource {
   const capture::CapturedProcess& process;
   unwinding::Snapshot snapshot;
   int64_t time_ns = 0;
+  const interpreters::InterpretedStacks* interpreted = nullptr;  // null if the thread cannot be walked
 };
 
 // A reading of /proc/PID/maps that has yet to be applied.
@@ -51,7 +54,14 @@ class StackBuilder {
   void start_process(ProcessId process, ProcessId forked_from, int64_t time_ns);
   void end_process(ProcessId process);
   void offer_file(capture::ModuleFileSent sent) { modules_.offer(std::move(sent)); }
-  void load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module);
+  unwinding::CodeMapping load(ProcessId process, pid_t proc_id, const capture::ModuleLoaded& module);
+  // `index` is the one under which its layout was published.
+  void add_interpreter(ProcessId process, uint32_t index,
+                       std::shared_ptr<interpreters::Interpreter> interpreter);
+  const interpreters::Interpreters& interpreters_of(ProcessId process) const {
+    return processes_.at(process).interpreters;
+  }
+  interpreters::CodeCache& codes() { return codes_; }
   void register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
 
@@ -99,12 +109,13 @@ class StackBuilder {
     ModuleId jit = kNone;
     std::set<uint64_t> jitdump_inodes;
     unwinding::GeneratedCode generated;
+    interpreters::Interpreters interpreters;
     bool ended = false;
   };
 
   struct CachedLocation {
-    uint64_t address = 0;
-    uint32_t tag = kNone;
+    uint64_t address = 0;         // for an interpreted frame, its code's serial and its line
+    uint32_t tag = kNone;         // which it then is
     LocationId location = kNone;  // kNone in the profiler's own library
   };
   static constexpr unsigned kLocationCacheBits = 12;
@@ -113,6 +124,8 @@ class StackBuilder {
   template <class JitOf>
   StackId intern(StackMemo& memo, size_t reused, int64_t time_ns, JitOf jit);
   LocationId locate(const unwinding::UnwoundFrame& frame);
+  LocationId locate(const interpreters::PlacedFrame& frame);
+  CachedLocation& cached_location(uint64_t address, uint32_t tag);
   LocationId ask_for_location(const unwinding::UnwoundFrame& frame);
   void queue_nodes_from(size_t first);
   void hand_to_symbolizer(CatalogModule& module);
@@ -122,6 +135,7 @@ class StackBuilder {
   symbols::Symbolizer& symbolizer_;
   ModuleCatalog modules_;
   std::unordered_map<ProcessId, ProcessCode> processes_;
+  interpreters::CodeCache codes_;
 
   // finish() holds this while it uses the rest, the symbolizer, the catalog or a process's `jit`.
   std::mutex mutex_;

@@ -72,7 +72,8 @@ ModuleId Symbolizer::new_module() {
 void Symbolizer::begin_generation(Task after_last_rows) {
   by_address_ = decltype(by_address_)();
   points_ = decltype(points_)();
-  markers_.clear();
+  given_ = {};
+  given_locations_.clear();
   {
     const std::lock_guard lock(mutex_);
     retired_.clear();
@@ -91,10 +92,11 @@ void Symbolizer::begin_generation(Task after_last_rows) {
 std::vector<std::string> Symbolizer::warnings_so_far() { return worker_->warnings(); }
 
 ModuleId Symbolizer::add_module(std::string path, std::string build_id, Descriptor file,
-                                ProgramFolders folders) {
+                                ProgramFolders folders, bool holds_interpreter) {
   const ModuleId id = new_module();
-  post(
-      [this, id, module = Module{std::move(path), std::move(build_id)}] { worker_->add_module(id, module); });
+  const Module module{
+      .path = std::move(path), .build_id = std::move(build_id), .holds_interpreter = holds_interpreter};
+  post([this, id, module] { worker_->add_module(id, module); });
   reopen_module(id, std::move(file), std::move(folders));
   return id;
 }
@@ -159,20 +161,40 @@ LocationId Symbolizer::locate_jit(ModuleId jit, RuntimeAddress address, int64_t 
 }
 
 LocationId Symbolizer::locate_marker(Marker marker, const std::string& detail) {
-  const auto [found, added] = markers_.try_emplace({marker, detail}, static_cast<LocationId>(points_.size()));
-  if (added) {
-    if (marker_module_ == kNone) marker_module_ = new_module();
-    points_.push_back({marker_module_});
-    post([this, id = found->second, module = marker_module_, function = marker_function(marker, detail)] {
-      worker_->write_marker(id, module, function);
-    });
+  return locate_given("[prof]", ModuleKind::synthetic, marker_function(marker, detail), 0);
+}
+
+LocationId Symbolizer::locate_interpreted(std::string_view module, Function function, uint32_t line) {
+  function.kind = FrameKind::interpreted;
+  return locate_given(module, ModuleKind::interpreted, std::move(function), line);
+}
+
+LocationId Symbolizer::locate_given(std::string_view path, ModuleKind kind, Function function,
+                                    uint32_t line) {
+  auto module = given_modules_.find(path);
+  if (module == given_modules_.end()) module = given_modules_.emplace(path, new_module()).first;
+  function.module = module->second;
+  const auto [index, is_new] = given_.intern({function, line});
+  if (is_new) {
+    given_locations_.push_back(static_cast<LocationId>(points_.size()));
+    points_.push_back({function.module, index});
+    const Module record{.path = module->first,
+                        .kind = kind,
+                        .has_symbols = true,
+                        .has_lines = kind == ModuleKind::interpreted};
+    post(
+        [this, id = given_locations_.back(), record, frame = SymbolizedFrame{function, function.file, line}] {
+          worker_->write_given(id, record, frame);
+        });
   }
-  return found->second;
+  return given_locations_[index];
 }
 
 SymbolizedFrames Symbolizer::names_of(LocationId location) {
-  for (const auto& [marker, id] : markers_) {
-    if (id == location) return {{marker_function(marker.first, marker.second)}};
+  if (const uint64_t index = points_.at(location).address;
+      index < given_.size() && given_locations_[index] == location) {
+    const auto& [function, line] = given_[static_cast<uint32_t>(index)];
+    return {{function, function.file, line}};
   }
   return ask([this, point = points_.at(location)] { return worker_->frames_at(point, SymbolDetail::lines); })
       .get();

@@ -15,6 +15,7 @@
 #include "collector/base/address.h"
 #include "collector/base/descriptor.h"
 #include "collector/base/id_counter.h"
+#include "collector/profile/row_hashes.h"
 #include "collector/profile/row_queue.h"
 #include "collector/symbols/names.h"
 
@@ -37,7 +38,8 @@ class Symbolizer {
 
   // Call once for each distinct file; it is not read until an address in it is located. `build_id` is hex,
   // or empty. `file` may be invalid, and then only debug files can give names. Pass the vDSO in a memfd.
-  ModuleId add_module(std::string path, std::string build_id, Descriptor file, ProgramFolders folders = {});
+  ModuleId add_module(std::string path, std::string build_id, Descriptor file, ProgramFolders folders = {},
+                      bool holds_interpreter = false);
   // Closes the module's files and frees what was read from them, once its locations so far are symbolized.
   // Reopen it, with the same file, before locating more.
   void close_module(ModuleId module);
@@ -68,6 +70,8 @@ class Symbolizer {
   // `monotonic_ns` is the sample's time on CLOCK_MONOTONIC.
   LocationId locate_jit(ModuleId jit, RuntimeAddress address, int64_t monotonic_ns);
   LocationId locate_marker(Marker marker, const std::string& detail = "");
+  // `module` is that of all the language's scripts, such as "[python]".
+  LocationId locate_interpreted(std::string_view module, Function function, uint32_t line);
 
   // Waits until the location is symbolized. Never empty. In a closed module it gives only the module's name.
   SymbolizedFrames names_of(LocationId location);
@@ -84,6 +88,7 @@ class Symbolizer {
  private:
   ModuleId new_module();
   LocationId locate(CodePoint point);
+  LocationId locate_given(std::string_view path, ModuleKind kind, Function function, uint32_t line);
   void post(Task task, Urgency urgency = Urgency::batched);
   template <class Question>
   auto ask(Question question);
@@ -96,8 +101,10 @@ class Symbolizer {
   // Only the draining thread uses these.
   std::unordered_map<ModuleId, std::unordered_map<uint64_t, LocationId>> by_address_;
   std::vector<CodePoint> points_;  // by location
-  std::map<std::pair<Marker, std::string>, LocationId> markers_;
-  ModuleId marker_module_ = kNone;
+  // Frames that come with their names, and their lines. A point's address is the index here.
+  Interner<std::pair<Function, uint32_t>> given_;
+  std::vector<LocationId> given_locations_;
+  std::map<std::string, ModuleId, std::less<>> given_modules_;  // by path
   IdCounter module_ids_;
   std::unordered_set<ModuleId> live_modules_;
 

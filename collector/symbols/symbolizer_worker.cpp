@@ -101,9 +101,10 @@ void SymbolizerWorker::put_module(ModuleId id, const Module& record) {
   rows_->put(id, record);
 }
 
-void SymbolizerWorker::write_marker(LocationId id, ModuleId module, Function function) {
-  rows_->put(module, Module{.path = "[prof]", .kind = ModuleKind::synthetic, .has_symbols = true});
-  put_location(id, module, 0, {{std::move(function)}});
+void SymbolizerWorker::write_given(LocationId id, const Module& record, SymbolizedFrame frame) {
+  const ModuleId module = frame.function.module;
+  if (!written_.contains(module)) put_module(module, record);
+  put_location(id, module, 0, {std::move(frame)});
 }
 
 void SymbolizerWorker::put_location(LocationId id, ModuleId module, uint64_t address,

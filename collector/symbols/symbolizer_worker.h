@@ -41,7 +41,8 @@ class SymbolizerWorker {
   uint64_t generation() const { return generation_; }
 
   void write_location(LocationId id, CodePoint point, SymbolDetail detail);
-  void write_marker(LocationId id, ModuleId module, Function function);
+  void write_given(LocationId id, const Module& record,
+                   SymbolizedFrame frame);  // its function has its module
   SymbolizedFrames frames_at(CodePoint point, SymbolDetail detail);
 
   // The addresses that have passed to other code since the last call.

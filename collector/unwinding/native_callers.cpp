@@ -22,7 +22,7 @@ constexpr size_t kMaxStartUpFrames = 3;
 // Before glibc 2.34, threads start in a library of their own.
 bool is_libc(UnwindModule& module) {
   return module.elf().header().e_type == ET_DYN &&
-         (module.address_of("__libc_start_main") || module.address_of("__pthread_key_create"));
+         (module.find_symbol("__libc_start_main") || module.find_symbol("__pthread_key_create"));
 }
 
 // All frames on the stack, live or dead, that unwind to the root.

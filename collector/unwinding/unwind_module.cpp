@@ -19,18 +19,15 @@ constexpr unsigned kFirstSlotBits = 4;  // most libraries are never sampled
 constexpr size_t kMaxRuleSlots = size_t{1} << 19;
 constexpr size_t kMaxExpressionRules = 1 << 14;
 
-constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
-
 uint64_t next_module_serial() {
   static std::atomic<uint64_t> last{0};
   return ++last;
 }
 
-// The address of a symbol that the table defines.
-std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSection& table,
-                                      std::string_view name) {
+std::optional<elf::ElfRange> find_definition(const elf::ElfFile& file, const elf::ElfSection& table,
+                                             std::string_view name, uint64_t most_bytes) {
   const elf::ElfSection* names = file.linked_section(&table);
-  if (names == nullptr || std::max(table.header.sh_size, names->header.sh_size) > kMaxSymbolTableBytes)
+  if (names == nullptr || std::max(table.header.sh_size, names->header.sh_size) > most_bytes)
     return std::nullopt;
   const std::string text = file.read_bytes(FileOffset{names->header.sh_offset}, names->header.sh_size);
   if (text.find(name) == std::string::npos) return std::nullopt;
@@ -38,7 +35,7 @@ std::optional<ElfAddress> find_symbol(const elf::ElfFile& file, const elf::ElfSe
   for (elf::ByteCursor cursor(symbols); cursor.ok();) {
     const auto symbol = cursor.read<Elf64_Sym>();
     if (symbol.st_shndx != SHN_UNDEF && elf::ByteCursor(text, symbol.st_name).read_string() == name)
-      return ElfAddress{symbol.st_value};
+      return elf::ElfRange{{symbol.st_value}, {symbol.st_value + symbol.st_size}};
   }
   return std::nullopt;
 }
@@ -137,14 +134,16 @@ FunctionExits UnwindModule::exits_of(elf::ElfRange function) {
   return known->second;
 }
 
-std::optional<ElfAddress> UnwindModule::address_of(const std::string& symbol) {
+std::optional<elf::ElfRange> UnwindModule::find_symbol(const std::string& symbol, uint64_t most_table_bytes) {
   const std::lock_guard lock(mutex_);
   const auto [known, is_new] = symbols_.try_emplace(symbol);
-  std::optional<ElfAddress>& found = known->second;
+  std::optional<elf::ElfRange>& found = known->second;
   if (!is_new) return found;
   for (const elf::ElfSection& section : file_->sections()) {
-    if (!found && (section.header.sh_type == SHT_DYNSYM || section.header.sh_type == SHT_SYMTAB))
-      found = find_symbol(*file_, section, symbol);
+    const uint32_t type = section.header.sh_type;
+    if (!found && (type == SHT_DYNSYM || type == SHT_SYMTAB))
+      found = find_definition(*file_, section, symbol,
+                              type == SHT_DYNSYM ? kMaxSymbolTableBytes : most_table_bytes);
   }
   return found;
 }

@@ -51,8 +51,10 @@ class UnwindModule {
   bool enters_generated_code(ElfAddress return_address) const;
   void note_entrance(ElfAddress return_address);
 
-  // The first search for each symbol reads the whole table.
-  std::optional<ElfAddress> address_of(const std::string& symbol);
+  // The first search for each symbol reads the exports whole, and the symbol table unless it is too large.
+  static constexpr uint64_t kMaxSymbolTableBytes = 64 << 20;
+  std::optional<elf::ElfRange> find_symbol(const std::string& symbol,
+                                           uint64_t most_table_bytes = kMaxSymbolTableBytes);
 
   std::optional<elf::ElfRange> function_at(ElfAddress address);
   // Whether the address lies in an unwind entry that describes a frame from its first instruction on, as one
@@ -95,7 +97,7 @@ class UnwindModule {
   std::map<std::pair<uint64_t, unsigned>, SymbolicValue> registers_at_return_;
   std::unordered_map<uint64_t, FunctionExits> exits_;
   std::unordered_set<uint64_t> entrances_;
-  std::map<std::string, std::optional<ElfAddress>> symbols_;
+  std::map<std::string, std::optional<elf::ElfRange>> symbols_;
 
   // Each is opened on first use.
   std::optional<std::shared_ptr<Dwarf_CFI>> eh_frame_;

@@ -73,6 +73,20 @@ bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count
   return transfer(SYS_process_vm_writev, pieces, count, {out, size}) == static_cast<long>(size);
 }
 
+long read_pieces(iovec out, const iovec* pieces, uint64_t count) {
+  const long result = transfer(SYS_process_vm_writev, pieces, count, out);
+  if (result == -EFAULT) return 0;
+  if (result >= 0 || g_process.has_threads.load(std::memory_order_relaxed)) return result;
+  uint64_t done = 0;
+  for (const iovec* piece = pieces; piece != pieces + count; ++piece) {
+    const uint64_t size =
+        read_directly(static_cast<char*>(out.iov_base) + done, address_of(piece->iov_base), piece->iov_len);
+    done += size;
+    if (size != piece->iov_len) break;
+  }
+  return static_cast<long>(done);
+}
+
 Access choose_access(uint64_t low, uint64_t high, char* scratch) {
   if (g_process.has_threads.load(std::memory_order_relaxed)) return Access::through_kernel;
   auto* pieces = reinterpret_cast<iovec*>(scratch);

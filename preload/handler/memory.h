@@ -27,6 +27,10 @@ inline constexpr uint32_t kMostPieces = 1024;  // UIO_MAXIOV
 // Copies many small pieces, one after the other. False unless all `size` bytes were read.
 bool gather_memory(char* out, uint64_t size, const iovec* pieces, uint64_t count);
 
+// The same for pieces of the heap, up to the first unreadable page. Gives the number of bytes read, or a
+// negative one if the kernel will not copy for us and another thread could unmap them.
+long read_pieces(iovec out, const iovec* pieces, uint64_t count);
+
 // Reading directly is several times faster. It is safe where each page of the range has just been read by the
 // kernel, and there is no other thread to change that. `scratch` has kScratchBytes.
 enum class Access : bool { through_kernel, direct };

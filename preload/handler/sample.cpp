@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "preload/handler/foreign_stacks.h"
+#include "preload/handler/interpreted_frames.h"
 #include "preload/handler/label_copy.h"
 #include "preload/handler/machine.h"
 #include "preload/handler/stack_copy.h"
@@ -79,7 +80,7 @@ uint64_t fill_stack(ThreadState& thread, uint64_t sp, const CopyPlan& plan, shar
   auto& record = *reinterpret_cast<SampleRecord*>(space.data);
   auto* labels = reinterpret_cast<shared::Label*>(&record + 1);
   if (!copy_labels(g_process.labels, labels, record.label_count) ||
-      !copy_labels(thread.labels, labels, record.label_count)) {
+      !copy_labels(thread.data.labels, labels, record.label_count)) {
     return 0;
   }
   char* next = reinterpret_cast<char*>(labels + record.label_count);
@@ -110,6 +111,8 @@ uint64_t fill_stack(ThreadState& thread, uint64_t sp, const CopyPlan& plan, shar
     foreign.follow_links_from_own_stack({plan.linked.bytes});
     next += record.linked_bytes = foreign.size();
   }
+  if (has_interpreters() && (record.flags & shared::kBlocksOnly) == 0)
+    next += record.interpreted_bytes = write_interpreted_frames(thread, {next, room()});
   return next - space.data;
 }
 
@@ -124,9 +127,9 @@ bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan
                   int64_t cpu_ns) {
   const uint64_t least = kind.has_stack() ? kFixedBytes + plan.least_foreign_bytes() : sizeof(SampleRecord);
   const uint64_t blocks = kind.has_stack() ? plan.own_bytes / shared::kBlockBytes : 0;
-  const uint64_t linked =
-      kind.has_stack() && (plan.follows_links || plan.follows_own_links) ? CopyPlan::most_foreign_bytes() : 0;
-  const auto space = thread.samples.reserve(least + linked + blocks * sizeof(StackBlock));
+  const bool has_more = plan.follows_links || plan.follows_own_links || has_interpreters();
+  const uint64_t more = kind.has_stack() && has_more ? CopyPlan::most_foreign_bytes() : 0;
+  const auto space = thread.samples.reserve(least + more + blocks * sizeof(StackBlock));
   if (space.size < least) return false;
 
   auto& record = *reinterpret_cast<SampleRecord*>(space.data);

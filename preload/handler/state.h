@@ -7,16 +7,19 @@
 #include <cstdint>
 
 #include "preload/handler/copy_budget.h"
-#include "preload/shared/labels.h"
 #include "preload/shared/records.h"
 #include "preload/shared/region.h"
 #include "preload/shared/session.h"
+#include "preload/shared/thread_data.h"
 
 // For a zeroed variable that is large and little used. It goes after the others, which then share one page:
 // each page touched costs every exec a fault.
 #define PROF_LARGE __attribute__((section(".bss.large"))) constinit
 
 namespace prof {
+namespace shared {
+class FrameWriter;
+}
 
 struct AddressRange {
   uint64_t low = 0;
@@ -72,6 +75,7 @@ struct SamplingState {
   bool was_blocked = false;  // the last signal
   bool had_task_clock = false;
   bool timer_only = false;
+  bool has_written_frames = false;
 };
 
 struct ThreadState {
@@ -85,7 +89,8 @@ struct ThreadState {
   std::atomic<bool> sampled_interrupted_call = false;  // see wrappers/masked_waits.cpp
   uint32_t open_spans = 0;
   bool writing_event = false;
-  shared::LabelTable labels = {};
+  shared::FrameWriter* frame_writer = nullptr;  // its pages are untouched without an interpreter
+  shared::ThreadData data = {};
 };
 
 struct ProcessState {

@@ -96,7 +96,7 @@ void set_label(LabelTable& table, const char* name, const char* value) {
 }  // namespace
 
 [[gnu::flatten]] void set_thread_label(const char* key, const char* value) {
-  if (ThreadState* thread = t_thread) set_label(thread->labels, key, value);
+  if (ThreadState* thread = t_thread) set_label(thread->data.labels, key, value);
 }
 
 void set_process_label(const char* key, const char* value) {
@@ -109,7 +109,7 @@ void set_process_label(const char* key, const char* value) {
 const char* thread_label(const char* key) {
   ThreadState* thread = t_thread;
   const LabelEntry* entry =
-      thread != nullptr && key != nullptr ? find_entry(thread->labels, Key(key)) : nullptr;
+      thread != nullptr && key != nullptr ? find_entry(thread->data.labels, Key(key)) : nullptr;
   return entry != nullptr ? current(*entry).value : "";
 }
 

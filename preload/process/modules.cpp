@@ -162,6 +162,7 @@ void publish_module(const dl_phdr_info& module) {
     record.end = pages.high;
     record.file_offset = round_down(segment.p_offset, page_bytes());
     record.bias = module.dlpi_addr;
+    record.tls_module = module.dlpi_tls_modid;
     write_event(shared::RecordType::module_load, record, Slice::of(path));
   }
 }

@@ -15,6 +15,7 @@
 #include "preload/process/region.h"
 #include "preload/process/resources.h"
 #include "preload/process/signals.h"
+#include "preload/shared/interpreters/frame_writer.h"
 
 namespace prof {
 namespace {
@@ -25,7 +26,8 @@ using shared::kMinPageBytes;
 constexpr uint64_t kHandlerBytes = kScratchBytes + round_up(kSignalStackBytes, kMinPageBytes);
 // The kernel maps nothing else this close below the main stack's top.
 constexpr uint64_t kMainStackGapBytes = 128 << 20;
-constexpr uint64_t kAreaBytes = round_up(sizeof(ThreadArea), kMinPageBytes);
+constexpr uint64_t kFrameWriterOffset = round_up(sizeof(ThreadArea), kMinPageBytes);
+constexpr uint64_t kAreaBytes = kFrameWriterOffset + round_up(sizeof(shared::FrameWriter), kMinPageBytes);
 constexpr uint64_t kRationedMirrorBytes = 192 << 10;  // fits the small ring that goes with it
 // Room for the frames of libc, and perhaps of a sanitizer, that called a thread's first function.
 constexpr uint64_t kOuterFramesBytes = 1024;
@@ -86,7 +88,7 @@ bool join_region(ThreadArea& area, int64_t start_cpu_ns) {
   thread.sampling = {.previous_cpu_ns = start_cpu_ns};
   slot->stack_low = thread.stack.floor;
   slot->stack_top = thread.stack.valid_from = thread.stack.extent.high;
-  slot->thread_labels = address_of(&thread.labels);
+  slot->thread_data = address_of(&thread.data);
   slot->process_labels = address_of(&g_process.labels);
   slot->process_paused = address_of(&g_process.paused);
   slot->suspended.store(1, std::memory_order_relaxed);
@@ -113,7 +115,12 @@ void leave_region(ThreadArea& area) {
 }
 
 bool set_exit_key(ThreadArea& area) {
-  return area.library->set_key != nullptr && area.library->set_key(area.library->exit_key, &area) == 0;
+  if (area.library->set_key == nullptr || area.library->set_key(area.library->exit_key, &area) != 0)
+    return false;
+  const auto self = static_cast<uint64_t>(pthread_self());
+  area.state.data.identity = {self, dtv_pointer_of(self, is_musl()), address_of(&area),
+                              area.library->exit_key, is_musl() ? 1U : 0U};
+  return true;
 }
 
 // libc calls this however the thread ends: by return, pthread_exit or cancellation. musl before 1.2.4
@@ -217,6 +224,7 @@ ThreadArea* allocate_area(uint64_t stack_bytes) {
   auto* area = new (memory)
       ThreadArea{.mirror_bytes = mirror_bytes, .stack_bytes = stack_bytes, .library = &g_thread_library};
   area->state.signal_stack = {address_of(area) - kSignalStackBytes, address_of(area)};
+  area->state.frame_writer = to_pointer<shared::FrameWriter>(address_of(area) + kFrameWriterOffset);
   return area;
 }
 

@@ -31,7 +31,8 @@ extern ThreadLibrary g_thread_library;  // of our own namespace
 // Before glibc 2.34, libpthread may be loaded late, and then takes our signal.
 void notice_thread_library();
 
-// One private mapping: the mirror of the thread's stack, the scratch, our signal stack, and this.
+// One private mapping: the mirror of the thread's stack, the scratch, our signal stack, this, and a
+// FrameWriter.
 struct ThreadArea {
   ThreadState state;
   uint64_t mirror_bytes = 0;

@@ -51,8 +51,9 @@ enum SampleFlags : uint32_t {
 inline constexpr uint32_t kCostClasses = 14;
 
 // Followed by Label[label_count] (the process's, then the thread's, which override them), foreign_bytes of
-// ForeignStacks, StackBlock[block_count], and linked_bytes of the ForeignStacks to which the thread's own
-// stack leads. While a task clock runs, timer ticks in user code are not recorded.
+// ForeignStacks, StackBlock[block_count], linked_bytes of the ForeignStacks to which the thread's own
+// stack leads, and interpreted_bytes of Items. While a task clock runs, timer ticks in user code are not
+// recorded.
 struct SampleRecord {
   RecordHeader header;
   int64_t time_ns;
@@ -64,6 +65,7 @@ struct SampleRecord {
   uint32_t foreign_bytes;
   uint32_t block_count;
   uint32_t linked_bytes;
+  uint32_t interpreted_bytes;
   uint32_t label_count;
   uint32_t flags;
   uint32_t cost_class;
@@ -101,7 +103,8 @@ struct ModuleLoadRecord {
   uint64_t file_offset;
   uint64_t device;  // where not 0, the file was sent over the socket just before
   uint64_t inode;
-  uint64_t bias;  // a run-time address less its ELF address
+  uint64_t bias;        // a run-time address less its ELF address
+  uint64_t tls_module;  // the number of its block of thread-local variables, or 0
   uint32_t build_id_bytes;
   uint8_t build_id[36];
 };

@@ -11,6 +11,7 @@
 
 #include "preload/shared/cpu.h"
 #include "preload/shared/gaps.h"
+#include "preload/shared/interpreters/items.h"
 #include "preload/shared/ring.h"
 
 namespace prof::shared {
@@ -75,7 +76,7 @@ struct alignas(256) ThreadSlot {
   uint64_t stack_low;  // the thread's own stack
   uint64_t stack_top;  // a multiple of kBlockBytes
   // Addresses in the process, for reading the state of a waiting thread from outside.
-  uint64_t thread_labels;   // a LabelTable
+  uint64_t thread_data;     // a ThreadData
   uint64_t process_labels;  // a LabelTable
   uint64_t process_paused;  // a uint32_t
   char name[16];            // refreshed now and then, without ordering
@@ -138,6 +139,10 @@ struct alignas(256) RegionHeader {
   std::atomic<Sampling> sampling;  // orders nothing
 
   std::atomic<uint32_t> shedding;  // set by the collector, for is_shed(); orders nothing
+
+  // The collector only appends. Its release store of the count pairs with the handler's acquire load.
+  std::atomic<uint32_t> interpreter_count;
+  InterpreterLayout interpreters[kMaxLayouts];
 
   std::atomic<uint32_t> threads_without_ring;
   std::atomic<uint32_t> threads_without_timer;

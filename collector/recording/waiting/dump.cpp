@@ -9,7 +9,7 @@
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/capture/thread_status.h"
-#include "collector/recording/waiting/system_call_names.h"
+#include "collector/recording/waiting/blocked_stacks.h"
 #include "collector/recording/waiting/thread_reader.h"
 
 namespace prof::recording {
@@ -47,8 +47,8 @@ std::string name_threads(const std::vector<const DumpedThread*>& threads) {
 
 class ThreadDumper {
  public:
-  ThreadDumper(ProfileRecorder& recorder, const StackBuilder& stacks, symbols::Symbolizer& symbolizer)
-      : recorder_(recorder), stacks_(stacks), symbolizer_(symbolizer) {}
+  ThreadDumper(ProfileRecorder& recorder, StackBuilder& stacks, symbols::Symbolizer& symbolizer)
+      : recorder_(recorder), stacks_(stacks), symbolizer_(symbolizer), blocked_stacks_(recorder, stacks) {}
 
   // Nothing for a thread that has ended.
   std::optional<DumpedThread> dump(const capture::CapturedThread& thread) {
@@ -111,10 +111,10 @@ class ThreadDumper {
     if (status == ThreadReader::Status::refused)
       dumped.state = "unreadable (" + explain_refused_reading() + ")";
     if (status == ThreadReader::Status::blocked) {
-      const StackId stack = recorder_.stack_of({process, found.snapshot, monotonic_now_ns()}, memo_);
+      const auto [stack, wait] = blocked_stacks_.build(process, reader, found);
       if (!reader.stood_still(before, found)) return ThreadReader::Status::running;
       dumped.state = fmt::format("{} {}{}", stat->is_stopped() ? "stopped" : "waiting",
-                                 found.system_call < 0 ? "" : "in ", system_call_name(found.system_call));
+                                 found.system_call < 0 ? "" : "in ", wait);
       dumped.frames = frames_of(stack);
       dumped.labels = capture::parse_labels(reader.read_process_marks().labels + found.labels);
     }
@@ -138,7 +138,7 @@ class ThreadDumper {
   const StackBuilder& stacks_;
   symbols::Symbolizer& symbolizer_;
   std::vector<std::byte> stack_buffer_;
-  StackMemo memo_;
+  BlockedStacks blocked_stacks_;
 };
 
 }  // namespace
@@ -160,7 +160,7 @@ std::string format_dump(const std::vector<DumpedThread>& threads) {
   return text;
 }
 
-std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
+std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
                          symbols::Symbolizer& symbolizer) {
   capture.take_census();
   recorder.record(capture.find_renamed_threads(true));

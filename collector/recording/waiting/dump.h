@@ -22,7 +22,7 @@ std::string format_dump(const std::vector<DumpedThread>& threads);
 
 // The present stack of every thread of the recorded processes, as lines that are safe to print. It waits for
 // their names.
-std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, const StackBuilder& stacks,
+std::string dump_threads(capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
                          symbols::Symbolizer& symbolizer);
 
 }  // namespace prof::recording

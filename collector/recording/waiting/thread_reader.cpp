@@ -49,6 +49,7 @@ std::optional<BlockedAt> parse_blocked_at(std::string_view line) {
   at.pc = take_last_address(line);
   at.sp = take_last_address(line);
   if (at.pc == 0 || at.sp == 0) return std::nullopt;
+  while (line.rfind(" 0x") != std::string_view::npos) at.first_argument = take_last_address(line);
   return at;
 }
 
@@ -57,7 +58,7 @@ ThreadReader::ThreadReader(const capture::ThreadAddress& thread, const shared::T
     : thread_(thread),
       stack_low_(slot.stack_low),
       stack_top_(slot.stack_top),
-      thread_labels_(slot.thread_labels),
+      thread_data_(slot.thread_data),
       process_labels_(slot.process_labels),
       process_paused_(slot.process_paused),
       keep_files_open_(keep_files_open) {}
@@ -73,13 +74,14 @@ ThreadReader::Status ThreadReader::read_blocked(const capture::SchedulerCounts& 
   BlockedAt at;
   if (const Status status = read_position(at); status != Status::blocked) return status;
   blocked.system_call = at.system_call;
+  blocked.first_argument = at.first_argument;
   blocked.snapshot = {.registers = unwinding::Registers::from_sp_and_pc(at.sp, at.pc),
                       .stack_top = {stack_top_}};
   if (!read_stack(at.sp, buffer, blocked.snapshot)) return status_of_failed_read();
   blocked.snapshot.read_elsewhere = [tid = thread_.tid, &blocked](uint64_t address, uint64_t& word) {
     return ++blocked.further_words <= kMaxFurtherWords && read_remote_value(tid, address, word);
   };
-  blocked.labels = read_labels(thread_labels_);
+  if (thread_data_ != 0) blocked.labels = read_labels(thread_data_ + offsetof(shared::ThreadData, labels));
   return counts().value_or(capture::SchedulerCounts{}) == before ? Status::blocked : Status::running;
 }
 
@@ -149,6 +151,12 @@ ProcessMarks ThreadReader::read_process_marks() const {
   uint32_t paused = 0;
   read_remote_value(thread_.tid, process_paused_, paused);
   return {read_labels(process_labels_), paused != 0};
+}
+
+std::optional<shared::ThreadIdentity> ThreadReader::read_identity() const {
+  static_assert(offsetof(shared::ThreadData, identity) == 0);
+  shared::ThreadIdentity identity{};
+  return read_remote_value(thread_.tid, thread_data_, identity) ? std::optional(identity) : std::nullopt;
 }
 
 std::string explain_refused_reading() {

@@ -12,12 +12,14 @@
 #include "collector/capture/thread_status.h"
 #include "collector/unwinding/snapshot.h"
 #include "preload/shared/region.h"
+#include "preload/shared/thread_data.h"
 
 namespace prof::recording {
 
 // What /proc/PID/task/TID/syscall tells of a blocked thread.
 struct BlockedAt {
   long system_call = -1;  // negative in a page fault, or when stopped
+  uint64_t first_argument = 0;
   uint64_t sp = 0;
   uint64_t pc = 0;
 };
@@ -27,9 +29,10 @@ std::optional<BlockedAt> parse_blocked_at(std::string_view line);
 
 struct BlockedThread {
   long system_call = -1;
+  uint64_t first_argument = 0;
   unwinding::Snapshot snapshot;  // its stack is in the buffer given to the reader
   std::string labels;            // the thread's own, for parse_labels
-  int64_t further_words = 0;     // that the unwinder has read from other stacks, one by one
+  int64_t further_words = 0;     // that were read later, as from other stacks one by one
 
   // A copy of this size would have taken as long.
   int64_t cost_in_bytes() const;
@@ -60,6 +63,8 @@ class ThreadReader {
     return blocked.further_words == 0 || counts() == before;
   }
   ProcessMarks read_process_marks() const;
+  // Nothing for a thread without a slot.
+  std::optional<shared::ThreadIdentity> read_identity() const;
 
  private:
   Status read_position(BlockedAt& at);
@@ -69,7 +74,7 @@ class ThreadReader {
   capture::ThreadAddress thread_;
   uint64_t stack_low_;
   uint64_t stack_top_;
-  uint64_t thread_labels_;
+  uint64_t thread_data_;
   uint64_t process_labels_;
   uint64_t process_paused_;
   bool keep_files_open_;

@@ -9,7 +9,6 @@
 #include "collector/base/proc.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
-#include "collector/recording/waiting/system_call_names.h"
 
 namespace prof::recording {
 namespace {
@@ -33,7 +32,11 @@ int64_t time_of_next_poll(int64_t interval_ns, int64_t now_ns) {
 
 WaitRecorder::WaitRecorder(const capture::Capture& capture, ProfileRecorder& recorder, StackBuilder& stacks,
                            RowQueue& rows)
-    : capture_(capture), recorder_(recorder), stacks_(stacks), rows_(rows) {
+    : capture_(capture),
+      recorder_(recorder),
+      stacks_(stacks),
+      rows_(rows),
+      blocked_stacks_(recorder, stacks) {
   queue_threads(true);
 }
 
@@ -145,15 +148,17 @@ bool WaitRecorder::find_wait(PolledThread& thread) {
   const ThreadReader::Status status = thread.reader->read_blocked(thread.counts, stack_buffer_, found);
   thread.blocked = status == ThreadReader::Status::blocked;
   if (thread.blocked) {
-    const StackId stack = recorder_.stack_of({process, found.snapshot, monotonic_now_ns()}, memo_);
+    const auto [stack, wait] = blocked_stacks_.build(process, *thread.reader, found);
     thread.blocked = thread.reader->stood_still(thread.counts, found);
     if (!thread.blocked) return true;
     thread.caller_stack = stack;
-    thread.stack = stacks_.extend(thread.caller_stack, Marker::waiting, system_call_name(found.system_call));
+    thread.stack = stacks_.extend(thread.caller_stack, Marker::waiting, wait);
     thread.labels = std::move(found.labels);
     thread.rest_ns = found.cost_in_bytes() * kRestNsPerStackByte;
-    if (memo_.calls.truncation != unwinding::Truncation::none)
-      ++(memo_.calls.beyond_gap != 0 ? gaps_ : truncated_);
+    const StackMemo& last = blocked_stacks_.last();
+    if (last.calls.truncation != unwinding::Truncation::none)
+      ++(last.calls.beyond_gap != 0 ? gaps_ : truncated_);
+    if (last.interpreted.unread != shared::Unread::none) ++unread_;
   } else if (status == ThreadReader::Status::refused) {
     settle(thread, thread.still_since_ns, thread.counts.running_ns);
     if (refusal_.empty()) refusal_ = process.path + ": " + explain_refused_reading();
@@ -177,7 +182,7 @@ void WaitRecorder::write_so_far(int64_t now_ns) {
 }
 
 void WaitRecorder::begin_generation() {
-  memo_.nodes.clear();
+  blocked_stacks_.begin_generation();
   for (auto& [id, thread] : threads_) {
     thread.blocked = false;  // so that its wait is found again
     thread.last_wait = thread.runnable_at = {};
@@ -212,6 +217,7 @@ void WaitRecorder::add_to(Totals& totals) const {
   if (unpolled_ != 0) summary.counters[kUnpolledCounter] = unpolled_;
   if (truncated_ != 0) summary.counters["waiting stacks that were truncated"] = truncated_;
   if (gaps_ != 0) summary.counters["waiting stacks with a gap"] = gaps_;
+  if (unread_ != 0) summary.counters["waiting stacks with unread frames"] = unread_;
   if (unreachable_ != 0) summary.counters[kUnreachableCounter] = unreachable_;
   if (const auto [example, count] = capture_.reconciler().count_strangers(); count != 0) {
     summary.warnings.push_back(fmt::format(

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "collector/recording/profile_recorder.h"
+#include "collector/recording/waiting/blocked_stacks.h"
 #include "collector/recording/waiting/off_cpu_accounting.h"
 #include "collector/recording/waiting/poll_schedule.h"
 #include "collector/recording/waiting/thread_reader.h"
@@ -78,11 +79,12 @@ class WaitRecorder {
   std::vector<std::pair<int64_t, PolledThread*>> queue_;
   std::unordered_map<ProcessId, ProcessMarks> marks_;  // read during this round
   std::vector<std::byte> stack_buffer_;
-  StackMemo memo_;
+  BlockedStacks blocked_stacks_;
   int64_t began_ns_ = monotonic_now_ns();
   int64_t next_round_ns_ = 0;
   uint64_t truncated_ = 0;
   uint64_t gaps_ = 0;
+  uint64_t unread_ = 0;
   uint64_t unreachable_ = 0;
   uint64_t unpolled_ = 0;    // threads that ended before their first poll
   int64_t unpolled_ns_ = 0;  // their time off the CPU

@@ -48,11 +48,11 @@ void GdbFrames::poll(const AddressSpace& space, const CodeReader& read, Register
   if (std::exchange(space_version_, space.version()) != space.version()) {
     auto before = std::exchange(lists_, {});
     for (const CodeMapping& mapping : space.mappings()) {
-      const std::optional<ElfAddress> descriptor =
-          mapping.module ? mapping.module->address_of("__jit_debug_descriptor") : std::nullopt;
+      const std::optional<elf::ElfRange> descriptor =
+          mapping.module ? mapping.module->find_symbol("__jit_debug_descriptor") : std::nullopt;
       if (!descriptor) continue;
-      lists_.insert(before.extract(descriptor->value + mapping.bias));
-      lists_.try_emplace(descriptor->value + mapping.bias);
+      lists_.insert(before.extract(descriptor->start.value + mapping.bias));
+      lists_.try_emplace(descriptor->start.value + mapping.bias);
     }
     // The libraries that kept these lists have been unloaded.
     for (const auto& [address, list] : before) {

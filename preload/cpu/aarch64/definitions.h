@@ -29,6 +29,11 @@ inline constexpr long kOpenCall = -3;
 inline constexpr long kPollCall = -4;
 inline constexpr long kSelectCall = -5;
 
+// Where the calling thread keeps the address of its table of TLS blocks.
+inline uint64_t dtv_pointer_of(uint64_t /*self*/, bool is_musl) {
+  return reinterpret_cast<uint64_t>(__builtin_thread_pointer()) - (is_musl ? sizeof(uint64_t) : 0);
+}
+
 using ByteVector = uint8x16_t;
 
 // One bit for each.

@@ -26,6 +26,9 @@ inline constexpr long kOpenCall = SYS_open;
 inline constexpr long kPollCall = SYS_poll;
 inline constexpr long kSelectCall = SYS_select;
 
+// Where the calling thread, which is `self`, keeps the address of its table of TLS blocks.
+inline uint64_t dtv_pointer_of(uint64_t self, bool /*is_musl*/) { return self + sizeof self; }
+
 using ByteVector = __m128i;
 
 // One bit for each.

@@ -1,0 +1,2 @@
+prof_library(interpreters prof_profile prof_unwinding)
+target_link_libraries(prof_interpreters PRIVATE PkgConfig::UTF8PROC)
