@@ -11,20 +11,11 @@ NodeId CallTree::child(NodeId parent, Key key) {
 }
 
 std::vector<NodeId> CallTree::add(const Profile& profile, std::span<const Sample> samples,
-                                  const KeyOf& key_of) {
-  std::vector<bool> used(profile.stacks.size());
-  for (const Sample& sample : samples) {
-    for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent)
-      used[stack] = true;
-  }
-  std::vector<NodeId> nodes(used.size(), kNone);
+                                  const KeyOf& key_of, const InterpreterFold& fold) {
   std::vector<Key> keys;
   std::vector<uint32_t> first_key(profile.locations.size(), kNone);
-  for (StackId stack = 0; stack < used.size(); ++stack) {
-    if (!used[stack]) continue;
-    const auto [caller, location] = profile.stacks[stack];
+  const auto add_location = [&](NodeId node, LocationId location) {
     const std::vector<SourceFrame>& frames = profile.locations[location].frames;
-    NodeId node = caller == kNone ? kNone : nodes[caller];
     const size_t first = first_key[location] = std::min<size_t>(first_key[location], keys.size());
     for (uint32_t depth = 0; depth < frames.size(); ++depth) {
       if (first + depth == keys.size()) keys.push_back(key_of({frames[depth], location, depth}));
@@ -32,7 +23,29 @@ std::vector<NodeId> CallTree::add(const Profile& profile, std::span<const Sample
       while (physical_.size() < size()) physical_.push_back(false);
       if (depth == 0) physical_[node] = true;
     }
-    nodes[stack] = node;
+    return node;
+  };
+  // Stacks that are folded share their outer nodes with those that are not, so each kind has a pass.
+  const auto add_stacks = [&](bool folded) {
+    std::vector<bool> used(profile.stacks.size());
+    for (const Sample& sample : samples) {
+      if (fold.applies_to(sample.stack) != folded) continue;
+      for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent)
+        used[stack] = true;
+    }
+    std::vector<NodeId> nodes(used.size(), kNone);
+    for (StackId stack = 0; stack < used.size(); ++stack) {
+      if (!used[stack]) continue;
+      const auto [caller, location] = profile.stacks[stack];
+      const NodeId node = caller == kNone ? kNone : nodes[caller];
+      nodes[stack] = folded && fold.covers(stack) ? node : add_location(node, location);
+    }
+    return nodes;
+  };
+  const std::vector<NodeId> folded = fold.is_active() ? add_stacks(true) : std::vector<NodeId>();
+  std::vector<NodeId> nodes = add_stacks(false);
+  for (StackId stack = 0; stack < folded.size(); ++stack) {
+    if (fold.applies_to(stack)) nodes[stack] = folded[stack];
   }
   return nodes;
 }
@@ -90,8 +103,9 @@ void CallTree::walk(const std::function<bool(NodeId)>& enter, const std::functio
   }
 }
 
-CostTree::CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of)
-    : node_of(add(profile, samples, key_of)), self(size()), whole(total_value(samples)) {
+CostTree::CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
+                   const InterpreterFold& fold)
+    : node_of(add(profile, samples, key_of, fold)), self(size()), whole(total_value(samples)) {
   for (const Sample& sample : samples) self[node_of[sample.stack]] += sample.value;
   total = self;
   add_callees(total);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/interpreter_fold.h"
 #include "collector/base/interner.h"
 
 namespace prof::analysis {
@@ -31,9 +32,10 @@ class CallTree {
 
   // Adds the node if it is new.
   NodeId child(NodeId parent, Key key);
-  // Adds the samples' stacks, and returns the node of each stack that they use. It asks for a frame's key
+  // Adds the samples' stacks, and returns their nodes by stack. It asks for a frame's key
   // once.
-  std::vector<NodeId> add(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of);
+  std::vector<NodeId> add(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
+                          const InterpreterFold& fold = {});
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   size_t size() const { return nodes_.size(); }
@@ -71,7 +73,8 @@ struct Cost {
 
 // The call tree of some samples, with their values.
 struct CostTree : CallTree {
-  CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of);
+  CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
+           const InterpreterFold& fold = {});
 
   std::vector<Cost> costs_by_key(size_t key_count) const;
 

@@ -1,5 +1,7 @@
 #include "collector/analysis/frames.h"
 
+#include <filesystem>
+
 #include "collector/base/text.h"
 
 namespace prof::analysis {
@@ -12,10 +14,12 @@ const Function& physical_function(const Profile& profile, StackId stack) {
   return profile.functions[profile.locations[profile.stacks[stack].location].frames.front().function];
 }
 
-std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack) {
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack,
+                                          const InterpreterFold& fold) {
   std::vector<const SourceFrame*> frames;
-  for (; stack != kNone; stack = profile.stacks[stack].parent) {
-    const Location& location = profile.locations[profile.stacks[stack].location];
+  for (StackId node = stack; node != kNone; node = profile.stacks[node].parent) {
+    if (fold.hides(node, stack)) continue;
+    const Location& location = profile.locations[profile.stacks[node].location];
     for (size_t depth = location.frames.size(); depth-- > 0;) frames.push_back(&location.frames[depth]);
   }
   return frames;
@@ -38,6 +42,15 @@ std::string_view process_name(const Process& process) {
 
 std::string_view process_title(const Process& process) {
   return process.title.empty() ? process_name(process) : process.title;
+}
+
+std::vector<std::string> path_endings(std::string_view file) {
+  constexpr size_t kMostEndings = 16;
+  const auto path = std::filesystem::path(file).lexically_normal();
+  std::vector<std::string> endings;
+  for (auto part = path.end(); part != path.begin() && *--part != ".." && endings.size() < kMostEndings;)
+    endings.push_back(endings.empty() ? *part : *part / endings.back());
+  return endings;
 }
 
 std::string_view thread_name(const Profile& profile, const Thread& thread) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "collector/analysis/interpreter_fold.h"
 #include "collector/profile/profile.h"
 
 namespace prof::analysis {
@@ -23,8 +24,9 @@ FrameKind frame_kind(const Profile& profile, const Frame& frame);
 // The function that holds the instruction at the stack's leaf, rather than one inlined into it.
 const Function& physical_function(const Profile& profile, StackId stack);
 
-// Leaf first, inline frames included.
-std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack);
+// Those that the fold leaves: leaf first, inline frames included.
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack,
+                                          const InterpreterFold& fold = {});
 
 int64_t total_value(std::span<const Sample> samples);
 
@@ -33,6 +35,10 @@ std::string_view module_name(const Profile& profile, ModuleId module);
 std::string_view process_name(const Process& process);
 // What tells the processes of one program apart: the title, or else that name.
 std::string_view process_title(const Process& process);
+
+// The ever longer endings of a source path: "a.c", "lib/a.c", "/src/lib/a.c". Compilers spell one header's
+// path in many ways, so it is normalised.
+std::vector<std::string> path_endings(std::string_view file);
 
 // The thread's own name, or else its program's.
 std::string_view thread_name(const Profile& profile, const Thread& thread);

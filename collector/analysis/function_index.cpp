@@ -1,11 +1,12 @@
 #include "collector/analysis/function_index.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <tuple>
 #include <unordered_map>
 
+#include "collector/analysis/script_functions.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
 
 namespace prof::analysis {
@@ -40,16 +41,8 @@ std::set<std::string_view> common_modules(const std::vector<const Profile*>& bui
   return common;
 }
 
-// The ever longer endings of a function's source path: "a.c", "lib/a.c", "/src/lib/a.c". Compilers spell one
-// header's path in many ways, so it is normalised.
-std::vector<std::string> path_endings(const Function& function) {
-  constexpr size_t kMostEndings = 16;
-  const auto path =
-      std::filesystem::path(function.file.empty() ? function.unit : function.file).lexically_normal();
-  std::vector<std::string> endings;
-  for (auto part = path.end(); part != path.begin() && *--part != ".." && endings.size() < kMostEndings;)
-    endings.push_back(endings.empty() ? *part : *part / endings.back());
-  return endings;
+std::vector<std::string> source_endings(const Function& function) {
+  return path_endings(function.file.empty() ? function.unit : function.file);
 }
 
 // What it takes to tell apart the functions that have one name.
@@ -67,7 +60,7 @@ struct Namesakes {
     std::map<std::string_view, uint32_t> first_lines;
     std::set<uint32_t> own_lines;
     for (const Function* row : group) {
-      if (group.size() > 1) paths.insert(path_endings(*row));
+      if (group.size() > 1) paths.insert(source_endings(*row));
       if (row->kind != FrameKind::generated) continue;
       by_line |= first_lines.try_emplace(row->file, row->line).first->second != row->line;
       own_lines.insert(row->line);
@@ -113,7 +106,7 @@ struct Namesakes {
     const bool with_line = by_line && lines.size() == most_lines;
     std::string file;
     for (const std::string& ending :
-         files.empty() && !with_line ? std::vector<std::string>() : path_endings(function)) {
+         files.empty() && !with_line ? std::vector<std::string>() : source_endings(function)) {
       if (file.empty() || files.contains(ending)) file = ending;
     }
     return with_line ? file + ":" + std::to_string(function.line) : file;
@@ -123,14 +116,15 @@ struct Namesakes {
 std::unordered_map<std::string_view, Namesakes> find_namesakes(const std::vector<const Profile*>& builds) {
   std::unordered_map<std::string_view, Namesakes> namesakes;
   for (const Profile* build : builds) {
-    for (const Function& function : build->functions) ++namesakes[function.name].rows;
+    for (const Function& function : build->functions)
+      namesakes[function.name].rows += is_script(function) ? 0 : 1;
   }
   for (const Profile* build : builds) {
     using Group = std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>;
     std::map<Group, std::vector<const Function*>> groups;
     std::map<std::string_view, std::string_view> first_modules;
     for (const Function& function : build->functions) {
-      if (namesakes[function.name].rows == 1) continue;
+      if (namesakes[function.name].rows == 1 || is_script(function)) continue;
       const Module& module = module_of(*build, function);
       // Static functions of different files are no overloads.
       const std::string_view signature = function.unit.empty() ? function.signature : std::string_view();
@@ -151,7 +145,12 @@ std::string_view shown_name(const Function& function, bool signatures) {
   return name.empty() ? "[unknown]" : name;
 }
 
+std::string FunctionIndex::Entry::label() const {
+  return std::string(name) + (place.empty() || qualifier.empty() ? "" : " (" + qualifier + ")");
+}
+
 std::string FunctionIndex::Entry::origin() const {
+  if (!place.empty()) return place;
   return std::string(module) + (qualifier.empty() ? "" : " (" + qualifier + ")");
 }
 
@@ -162,6 +161,7 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
   using Identity = std::tuple<const Namesakes*, std::string_view, std::string_view, std::string, uint64_t>;
   Interner<Identity> identities;
   entries_.reserve(namesakes.size());
+  const ScriptFunctions scripts(builds);
   for (const Profile* build : builds) {
     std::vector<Key>& keys = keys_.emplace_back();
     for (const Function& function : build->functions) {
@@ -171,7 +171,11 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
                   function.kind == FrameKind::synthetic ? "" : base_name(module.path),
                   others.qualifier(function), others.by_module, &function};
       Identity identity{&others, signatures ? entry.name : "", entry.module, entry.qualifier, 0};
-      if (builds.size() > 1 && (function.named || module.kind != ModuleKind::elf)) {
+      if (const uint32_t id = scripts.ids[keys_.size() - 1][keys.size()]; id != kNone) {
+        const auto& [row, place, has_namesake] = scripts.entries[id];
+        entry = {entry.name, entry.module, has_namesake ? place : "", false, row, place};
+        identity = {nullptr, "", "", "script", id};
+      } else if (builds.size() > 1 && (function.named || module.kind != ModuleKind::elf)) {
         const std::string_view file = unversioned_name(module);
         std::get<2>(identity) = others.by_module && common.contains(file) ? file : "";
       } else if (builds.size() > 1 && common.contains(module.build_id)) {

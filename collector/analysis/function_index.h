@@ -16,6 +16,7 @@ std::string_view shown_name(const Function& function, bool signatures);
 //   - Modules with different file names show it. Generated code counts as one module in all processes.
 //   - Different source files show it, as for two static functions, and in generated code different lines.
 //     Overloads are one function wherever they are, unless `signatures` is set.
+//   - A script's function is its file and first line too. See ScriptFunctions.
 // It refers to the profiles, of which it reads only the modules and functions.
 class FunctionIndex {
  public:
@@ -24,9 +25,11 @@ class FunctionIndex {
     std::string_view module;   // empty for a synthetic frame
     std::string qualifier;     // such as "a/util.c", where another function of its module has its name
     bool in_other_modules;     // whether one of another module has
-    const Function* function;  // the first of the rows that have the key
+    const Function* function;  // one of the rows that have the key
+    std::string place;         // of a script's function, such as "job.py:9"
 
-    std::string origin() const;  // the module and the qualifier
+    std::string origin() const;  // the place, or else the module and the qualifier
+    std::string label() const;   // where there is no room for that: the name, and a script's qualifier
   };
 
   FunctionIndex(const Profile& profile, bool signatures) : FunctionIndex({&profile}, signatures) {}

@@ -10,6 +10,7 @@
 #include "collector/analysis/frames.h"
 #include "collector/analysis/ranking.h"
 #include "collector/analysis/runtimes.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/shortage.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -120,16 +121,22 @@ std::string remedy_for_jit(const Profile& profile, std::string_view program, con
 
 }  // namespace
 
-UnnamedCode::UnnamedCode(const Profile& profile) : profile_(profile), jits_(profile.processes.size()) {
+UnnamedCode::UnnamedCode(const Profile& profile, const InterpreterFold& fold)
+    : profile_(profile), jits_(profile.processes.size()) {
   std::vector<const Runtime*> runtimes;
   runtimes.reserve(profile.modules.size());
   for (const Module& module : profile.modules) runtimes.push_back(runtime_of_module(module.path));
   facts_of_stacks_.reserve(profile.stacks.size());
   for (StackId id = 0; id < profile.stacks.size(); ++id) {
     const StackId parent = profile.stacks[id].parent;
+    if (fold.hides(id, id)) {
+      facts_of_stacks_.push_back(facts_of_stacks_[parent]);
+      continue;
+    }
     Facts facts = parent == kNone ? Facts() : facts_[facts_of_stacks_[parent]];
     facts.unnamed_file = kNone;
     if (const Function& function = physical_function(profile, id); function.module != kNone) {
+      if (fold.is_active() && is_script(function)) facts.unnamed_jit = kNone;  // the script names it
       if (runtimes[function.module] != nullptr) facts.runtime = runtimes[function.module];
       if (!function.named && function.kind == FrameKind::generated) facts.unnamed_jit = function.module;
       if (!function.named && is_file(profile.modules[function.module])) facts.unnamed_file = function.module;
@@ -198,6 +205,7 @@ std::vector<std::string> UnnamedCode::hints() const {
 
 std::string why_no_lines(const Profile& profile, const Function& function) {
   if (function.kind == FrameKind::generated) return "lines are not recorded for generated code";
+  if (is_script(function)) return "the interpreter has none for this code";
   if (function.module == kNone || !is_file(profile.modules[function.module]))
     return "it comes from no source file";
   const Module& module = profile.modules[function.module];

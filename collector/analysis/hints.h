@@ -4,16 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/interpreter_fold.h"
 #include "collector/analysis/runtimes.h"
 #include "collector/base/interner.h"
 #include "collector/profile/profile.h"
 
 namespace prof::analysis {
 
-// Gathers the CPU time in code that has no name.
+// Gathers the CPU time in code that is shown, and has no name.
 class UnnamedCode {
  public:
-  explicit UnnamedCode(const Profile& profile);
+  UnnamedCode(const Profile& profile, const InterpreterFold& fold);
 
   void add(std::span<const Sample> samples);
   // A line for each large part of it, with what would name it.

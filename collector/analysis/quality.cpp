@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "collector/analysis/frames.h"
 #include "collector/analysis/gap_lines.h"
 #include "collector/analysis/hints.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/units.h"
 
 namespace prof::analysis {
@@ -52,25 +54,59 @@ void count_time(const Profile& profile, Quality& quality) {
     quality.rate_hz = static_cast<double>(quality.samples) / to_seconds(quality.sampled_cpu_ns);
 }
 
+// A stack counts once, however many of its frames are missing.
+void count_stacks(const Profile& profile, const std::vector<int64_t>& counts, Quality& quality) {
+  enum : uint8_t { truncated = 1, gap = 2, unread = 4 };
+  std::vector<uint8_t> flaws(counts.size());
+  std::array<int64_t, (truncated | gap | unread) + 1> by_flaws{};
+  for (StackId id = 0; id < counts.size(); ++id) {
+    const Marker marker = physical_function(profile, id).marker;
+    if (const StackId parent = profile.stacks[id].parent; parent != kNone) flaws[id] = flaws[parent];
+    if (marker == Marker::truncated) flaws[id] |= truncated;
+    if (marker == Marker::gap) flaws[id] |= gap;
+    if (marker == Marker::unread) flaws[id] |= unread;
+    by_flaws.at(flaws[id]) += counts[id];
+  }
+  const auto share_with = [&](unsigned flaw) {
+    int64_t count = 0;
+    for (unsigned set = 0; set < by_flaws.size(); ++set) count += (set & flaw) != 0 ? by_flaws.at(set) : 0;
+    return share(count, std::accumulate(by_flaws.begin(), by_flaws.end(), int64_t{0}));
+  };
+  quality.truncated_stacks = share_with(truncated);
+  quality.stacks_with_gap = share_with(gap);
+  quality.stacks_with_unread_frames = share_with(unread);
+  quality.complete_stacks = 1 - share_with(truncated | gap | unread);
+}
+
 // Synthetic frames are not code, so they count neither as named nor as unnamed.
-void count_frames(const Profile& profile, std::vector<int64_t> counts, Quality& quality) {
-  const int64_t samples = std::accumulate(counts.begin(), counts.end(), int64_t{0});
-  int64_t truncated = 0;
-  int64_t with_gap = 0;
-  int64_t frames = 0;
-  int64_t unnamed = 0;
+void count_frames(const Profile& profile, const InterpreterFold& fold, std::vector<int64_t> counts,
+                  Quality& quality) {
+  struct Frames {
+    int64_t all = 0;
+    int64_t unnamed = 0;
+    void add(const Function& function, int64_t count) {
+      all += count;
+      unnamed += function.named ? 0 : count;
+    }
+  };
+  Frames machine;
+  Frames shown;
+  std::vector<int64_t> folded(fold.is_active() ? counts.size()
+                                               : 0);  // the part of `counts` that it applies to
   for (auto id = static_cast<StackId>(counts.size()); id-- > 0;) {
     const Function& function = physical_function(profile, id);
-    if (function.marker == Marker::truncated) truncated += counts[id];
-    if (function.marker == Marker::gap) with_gap += counts[id];
-    if (function.kind != FrameKind::synthetic) frames += counts[id];
-    if (function.kind != FrameKind::synthetic && !function.named) unnamed += counts[id];
-    if (const StackId parent = profile.stacks[id].parent; parent != kNone) counts[parent] += counts[id];
+    if (fold.applies_to(id)) folded[id] = counts[id];
+    if (function.kind != FrameKind::synthetic) {
+      if (!is_script(function)) machine.add(function, counts[id]);
+      shown.add(function, counts[id] - (fold.covers(id) ? folded[id] : 0));
+    }
+    const StackId parent = profile.stacks[id].parent;
+    if (parent == kNone) continue;
+    counts[parent] += counts[id];
+    if (fold.is_active()) folded[parent] += folded[id];
   }
-  quality.truncated_stacks = share(truncated, samples);
-  quality.stacks_with_gap = share(with_gap, samples);
-  quality.complete_stacks = 1 - share(truncated + with_gap, samples);
-  quality.named_frames = 1 - share(unnamed, frames);
+  quality.named_frames = 1 - share(machine.unnamed, machine.all);
+  quality.named_shown_frames = 1 - share(shown.unnamed, shown.all);
 }
 
 // An exec gives a process and its first thread new rows. Pids cannot be counted, since they are used again.
@@ -85,7 +121,9 @@ void count_tasks(const Profile& profile, Quality& quality) {
   });
 }
 
-std::vector<std::string> statement_of(const Summary& summary, const Quality& quality) {
+std::vector<std::string> statement_of(const Profile& profile, const InterpreterFold& fold,
+                                      const Quality& quality) {
+  const Summary& summary = profile.summary;
   std::vector<std::string> lines;
   lines.push_back(fmt::format(
       "{} at {:.0f} Hz ({} asked, {} clock) from {} in {}, over {}{}",
@@ -114,7 +152,13 @@ std::vector<std::string> statement_of(const Summary& summary, const Quality& qua
     if (quality.stacks_with_gap > 0)
       whole += fmt::format(" and {} with a {}", format_percent(quality.stacks_with_gap),
                            marker_function(Marker::gap).name);
-    whole += fmt::format(", {} of frames named", format_percent(quality.named_frames));
+    if (quality.stacks_with_unread_frames > 0)
+      whole += fmt::format(" and {} with {}", format_percent(quality.stacks_with_unread_frames),
+                           marker_function(Marker::unread).name);
+    whole += fold.is_active()
+                 ? fmt::format(", {} of shown frames named", format_percent(quality.named_shown_frames))
+                 : fmt::format(", {} of {}frames named", format_percent(quality.named_frames),
+                               has_scripts(profile) ? "native " : "");
   }
   lines.push_back(whole);
   return lines;
@@ -156,6 +200,13 @@ std::vector<Warning> warnings_of(const Profile& profile, const Quality& quality,
         {"truncated", fmt::format("{} of stacks do not reach their root, and start with {}{}",
                                   format_percent(quality.truncated_stacks),
                                   marker_function(Marker::truncated).name, causes_text(summary.truncated))});
+  }
+  if (quality.stacks_with_unread_frames > kNotableTruncation) {
+    lines.push_back(
+        {"unread", fmt::format("{} of stacks lack frames of a script, and have {} in their place: "
+                               "prof info gives the causes",
+                               format_percent(quality.stacks_with_unread_frames),
+                               marker_function(Marker::unread).name)});
   }
   lines.insert(lines.end(), gaps.notable.begin(), gaps.notable.end());
   return lines;
@@ -214,20 +265,21 @@ std::string describe_missing_segments(const Summary& summary) {
                      format_duration(summary.duration_ns), format_duration(summary.gaps.front().start_ns));
 }
 
-Quality assess_quality(ProfileSource source, const SampleVisitor& visit) {
+Quality assess_quality(ProfileSource source, const SampleVisitor& visit, const InterpreterFold& fold) {
   const Profile& profile = source.profile();
   Quality quality;
   std::vector<int64_t> counts(profile.stacks.size());
-  UnnamedCode unnamed(profile);
+  UnnamedCode unnamed(profile, fold);
   source.for_each_batch([&](std::span<const Sample> samples) {
     count_samples(samples, counts, quality);
     unnamed.add(samples);
     if (visit) visit(samples);
   });
   count_time(profile, quality);
-  count_frames(profile, std::move(counts), quality);
+  count_stacks(profile, counts, quality);
+  count_frames(profile, fold, std::move(counts), quality);
   count_tasks(profile, quality);
-  quality.statement = statement_of(profile.summary, quality);
+  quality.statement = statement_of(profile, fold, quality);
   const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
   quality.by_topic = warnings_of(profile, quality, gaps);
   for (const Warning& warning : quality.by_topic) quality.warnings.push_back(warning.text);
@@ -240,11 +292,12 @@ Quality assess_quality(ProfileSource source, const SampleVisitor& visit) {
   return quality;
 }
 
-Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit) {
+Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit,
+                          const InterpreterFold& fold) {
   const SampleFilter filter(source.profile(), selection);
   std::vector<Sample> room;
-  return assess_quality(source,
-                        [&](std::span<const Sample> samples) { visit(filter.select(samples, room)); });
+  return assess_quality(
+      source, [&](std::span<const Sample> samples) { visit(filter.select(samples, room)); }, fold);
 }
 
 }  // namespace prof::analysis

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/interpreter_fold.h"
 #include "collector/analysis/selection.h"
 #include "collector/profile/streamed_profile.h"
 
@@ -24,12 +25,14 @@ struct Quality {
   int64_t kernel_ns = 0;  // the part of sampled_cpu_ns spent in the kernel
   int64_t waiting_ns = 0;
   int64_t runnable_ns = 0;
-  double rate_hz = 0;          // samples per sampled CPU second
-  double complete_stacks = 1;  // this and the next two are fractions of all samples
-  double stacks_with_gap = 0;  // these have their root, but lack frames further in
+  double rate_hz = 0;                    // samples per sampled CPU second
+  double complete_stacks = 1;            // this and the next three are fractions of all samples
+  double stacks_with_gap = 0;            // these have their root, but lack frames further in
+  double stacks_with_unread_frames = 0;  // these lack some of a script's
   double truncated_stacks = 0;
-  double named_frames = 1;  // the fraction of their machine frames that have a name
-  uint64_t processes = 0;   // a process that calls exec counts once
+  double named_frames = 1;        // the fraction of their machine frames that have a name
+  double named_shown_frames = 1;  // that of all their frames, less those that are folded
+  uint64_t processes = 0;         // a process that calls exec counts once
   uint64_t threads = 0;
 
   // A few lines that give the figures above.
@@ -49,9 +52,12 @@ struct Quality {
 // For a summary that has gaps.
 std::string describe_missing_segments(const Summary& summary);
 
-// Reads the samples once, and shows all of them to `visit` meanwhile.
-Quality assess_quality(ProfileSource source, const SampleVisitor& visit = {});
+// Reads the samples once, and shows all of them to `visit` meanwhile. The statement and the hints are of the
+// frames that the fold leaves.
+Quality assess_quality(ProfileSource source, const SampleVisitor& visit = {},
+                       const InterpreterFold& fold = {});
 // The same, but shows it the selected ones.
-Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit);
+Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit,
+                          const InterpreterFold& fold = {});
 
 }  // namespace prof::analysis

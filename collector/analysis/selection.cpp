@@ -6,6 +6,7 @@
 #include <map>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/error.h"
 
 namespace prof::analysis {
@@ -233,7 +234,8 @@ void narrow(Profile& profile, const Selection& selection, KeptMetrics kept) {
 
 std::vector<bool> match_functions(const Profile& profile, std::string_view pattern) {
   const auto is_exactly = [&](const Function& function) {
-    return function.name == pattern || full_signature(function) == pattern;
+    return function.name == pattern || full_signature(function) == pattern ||
+           is_in_script(function, pattern) || is_at_place(function, pattern);
   };
   // Otherwise "Vector" would match every function that takes one.
   const bool has_parameters = pattern.find('(') != std::string_view::npos;

@@ -22,9 +22,10 @@ struct Selection {
   // Since the start or, if negative, before the end.
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
-  bool hide_idle = false;  // drop the idle_threads()
+  bool hide_idle = false;           // drop the idle_threads()
+  bool interpreter_frames = false;  // no filter: see InterpreterFold
 
-  // Whether anything but the metric is set.
+  // Whether any filter is set.
   bool filters() const;
   // If all that is selected lies within some time before the end, that time.
   std::optional<int64_t> last_ns() const;
@@ -68,7 +69,8 @@ void narrow(Profile& profile, const Selection& selection, KeptMetrics kept = Kep
 // For each thread, whether it was blocked for over 99% of its time.
 std::vector<bool> idle_threads(const Profile& profile);
 
-// For each function, whether its name or signature matches, by the rule above.
+// For each function, whether its name or signature matches, by the rule above. A script's file, as in
+// "job.py", stands for all of its functions, and "job.py:9" for those that start there.
 std::vector<bool> match_functions(const Profile& profile, std::string_view pattern);
 
 // The value of a sample's label, or null.

@@ -75,7 +75,8 @@ void CommandPair::add_run(size_t side, const launch::Trial& trial, gate::Round::
                           gate::RunSet& into) {
   const analysis::Selection& selection = options_.selection;
   const gate::TotalFrom source = gate::total_source_for(selection);
-  gate::Run& run = into.add(side, trial.profile, gate::select_time(trial.profile, selection), source);
+  gate::Run& run = into.add(side, trial.profile, gate::select_time(trial.profile, selection), source,
+                            {trial.profile, selection});
   run.elapsed_seconds = trial.elapsed_seconds;
   if (source == gate::TotalFrom::lifetime) run.total_seconds = trial.elapsed_seconds;
 

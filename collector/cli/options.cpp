@@ -139,6 +139,8 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
   add_parsed(app, "--last", "TIME", store_last, "Only this much at the end")->excludes(from);
   app.add_flag("--hide-idle", selection.hide_idle,
                "Leave out threads that were blocked over 99% of the time");
+  app.add_flag("--interpreter-frames", selection.interpreter_frames,
+               "Show the frames of Python's or Ruby's interpreter, which otherwise count as the script's");
 }
 
 void add_symbol_options(CLI::App& app, symbols::SymbolOptions& options) {

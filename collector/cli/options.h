@@ -69,7 +69,7 @@ void add_choice(CLI::App& app, const std::string& names, const std::vector<std::
 CLI::Option* add_output(CLI::App& app, const std::string& names, const std::string& value_name,
                         std::string& path, const std::string& help);
 
-// --metric and the filters. The gate's commands have one more metric.
+// --metric, the filters and --interpreter-frames. The gate's commands have one more metric.
 void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate = false);
 
 // --debug-dir and --debuginfod.

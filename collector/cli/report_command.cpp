@@ -12,7 +12,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   app.add_option("FILE", path, "The profile, or a folder of them")->required();
   app.add_flag("--tree", report.tree, "Show the call tree");
   add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
-  add_value(app, "--source", "FUNCTION", report.source, "Show a function's source with the time per line");
+  add_value(app, "--source", "FUNCTION", report.source,
+            "Show a function's or a script's source with the time per line");
   add_value(app, "--group-by", "WHAT", report.group_by,
             "Show the time per process, program, thread, module or label:KEY");
   app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");
@@ -28,10 +29,12 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   add_repeated(app, "--source-dir", "DIR", report.source_dirs, "Look for source files here first");
   app.footer(
       "With no view named, lists the hottest functions. A NAME or FUNCTION matches the names that equal it,\n"
-      "or else those that contain it; '*' is a wildcard. Filters may be repeated.\n\n"
+      "or else those that contain it; '*' is a wildcard. A script's file, such as job.py, stands for its\n"
+      "functions, and job.py:9 for the one that starts there. Filters may be repeated.\n\n"
       "Examples:\n"
       "  prof report app.prof --tree --thread worker\n"
       "  prof report app.prof --callers malloc\n"
+      "  prof report job.prof --source job.py\n"
       "  prof report app.prof --metric wall --hide-idle --group-by label:request");
   parse_arguments(app, arguments);
   if (report.min_percent < 0 || report.min_percent > 100) throw Error("--min-percent must be from 0 to 100");

@@ -57,7 +57,7 @@ const TreeFunction& function_of(const ChangeMeter& meter, const Suspect& suspect
 }
 
 // A name beats an offset that fits only somewhat better. Among equals, the innermost of the program's own
-// functions, or else the outermost system function.
+// functions, or else the outermost system function, a script's first.
 Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
                      const std::vector<double>& growth) {
   const MatchedRuns& tree = meter.tally.tree();
@@ -78,9 +78,10 @@ Suspect best_suspect(const ChangeMeter& meter, std::vector<Suspect> suspects,
     const Part part = meter.tally.parts()[suspect.part];
     const TreeFunction& function = tree.functions[part.function];
     // Without source files nothing tells the two apart, and the innermost says most.
-    const bool prefer_inner = function.file.empty() || !is_system_code(function);
+    const bool prefer_inner = (function.file.empty() && !function.script) || !is_system_code(function);
     const auto depth = static_cast<int64_t>(suspect.path);  // callees have higher ids
-    return std::tuple(!is_system_code(function), prefer_inner ? depth : -depth, part.with_callees);
+    return std::tuple(!is_system_code(function), function.script.has_value() && is_system_code(function),
+                      prefer_inner ? depth : -depth, part.with_callees);
   });
 }
 
@@ -99,22 +100,23 @@ Culprit blame(const ChangeMeter& meter, Suspect suspect, const PartTimes& times,
   const TimeChange in_seconds = meter.in_seconds(times.parts[suspect.part], 1);
   const bool slower_in_seconds = in_seconds.change.low > 0;
   if (meter.estimator.design().together && slower_in_seconds) suspect.time = in_seconds;
-  std::string unnamed_callee;
-  const PathId named = nearest_named(tree, suspect.path);
+  std::optional<TreeFunction> callee;
+  const PathId named = answerable_caller(tree, suspect.path);
   if (const uint32_t caller = meter.tally.part_of(tree.paths[named].key);
       named != suspect.path && caller != kNone) {
     // The caller's figures are the ones to quote, unless its other callees blur them.
     const TimeChange whole =
         meter.by_either_evidence(times.parts[caller + 1], meter.reference.times.parts[caller + 1], 1);
     if (whole.trend == Trend::slower) {
-      unnamed_callee = tree.functions[tree.paths[suspect.path].key].label();
-      meter.tally.clear_paths_of(suspect.part, unblamed);
+      callee = tree.functions[tree.paths[suspect.path].key];
+      // Another script's function that calls it more is another finding.
+      if (!tree.functions[tree.paths[named].key].script) meter.tally.clear_paths_of(suspect.part, unblamed);
       suspect = {caller + 1, whole, 0, named};
     }
   }
   meter.tally.clear_paths_of(suspect.part, unblamed);
   Culprit culprit = culprit_at(meter, suspect.path, suspect.time, growth);
-  if (!unnamed_callee.empty()) culprit.unnamed_callee = std::move(unnamed_callee);
+  if (callee) culprit.callee = std::move(callee);
   culprit.slower_in_seconds = slower_in_seconds;
   return culprit;
 }
@@ -144,9 +146,10 @@ Culprit blame_best(const ChangeMeter& meter, const std::vector<Suspect>& suspect
   const Suspect named =
       function_of(meter, best).named ? best : named_callee_of(meter, best, times, unblamed).value_or(best);
   Culprit culprit = blame(meter, named, times, growth, unblamed);
+  const bool answers_for_callee = culprit.function.script && culprit.callee;
   // What else the unnamed function gained is the same finding.
-  meter.tally.clear_paths_of(best.part, unblamed);
-  culprit.is_tentative = has_rival(meter, best, suspects) || !culprit.unnamed_callee.empty();
+  if (!answers_for_callee) meter.tally.clear_paths_of(best.part, unblamed);
+  culprit.is_tentative = !answers_for_callee && (has_rival(meter, best, suspects) || culprit.callee);
   return culprit;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "collector/analysis/frames.h"
@@ -43,7 +44,8 @@ SampleGroups groups_to_check(const Profile& profile, const analysis::Selection& 
 }
 
 // For each stack, the innermost matching function that its time counts for, or kNone.
-std::vector<FunctionId> charged_functions(const Profile& profile, const Budget& budget) {
+std::vector<FunctionId> charged_functions(const Profile& profile, const analysis::Selection& selection,
+                                          const Budget& budget) {
   const std::vector<bool> matches = functions_named(profile, budget.subject);
   if (std::ranges::find(matches, true) == matches.end()) {
     std::vector<std::string> names;
@@ -54,10 +56,12 @@ std::vector<FunctionId> charged_functions(const Profile& profile, const Budget& 
   const bool leaf_only = budget.measure == Measure::self_time || budget.measure == Measure::self_share;
   std::vector<FunctionId> charged;
   charged.reserve(profile.stacks.size());
-  for (const StackNode& node : profile.stacks) {
+  const analysis::InterpreterFold fold(profile, selection, std::array{budget.subject});
+  for (StackId id = 0; id < profile.stacks.size(); ++id) {
+    const StackNode& node = profile.stacks[id];
     FunctionId function = node.parent == kNone ? kNone : charged[node.parent];
     for (const SourceFrame& frame : profile.locations[node.location].frames) {
-      if (leaf_only) function = kNone;
+      if (leaf_only && !fold.hides(id, id)) function = kNone;
       if (matches[frame.function]) function = frame.function;
     }
     charged.push_back(function);
@@ -65,9 +69,9 @@ std::vector<FunctionId> charged_functions(const Profile& profile, const Budget& 
   return charged;
 }
 
-void check_function(const Profile& profile, const SampleGroups& groups, const Budget& budget,
-                    std::vector<BudgetResult>& results) {
-  const std::vector<FunctionId> charged = charged_functions(profile, budget);
+void check_function(const Profile& profile, const analysis::Selection& selection, const SampleGroups& groups,
+                    const Budget& budget, std::vector<BudgetResult>& results) {
+  const std::vector<FunctionId> charged = charged_functions(profile, selection, budget);
   for (const auto& [label, samples] : groups) {
     std::map<FunctionId, int64_t> by_function;
     int64_t ns = 0;
@@ -149,7 +153,7 @@ std::vector<BudgetResult> check_budgets(const Profile& profile, const analysis::
     } else if (budget.measure == Measure::label_time) {
       results.push_back(check_label(profile, selection, budget));
     } else if (info_on(budget.measure).has_subject) {
-      check_function(profile, groups, budget, results);
+      check_function(profile, selection, groups, budget, results);
     } else {
       results.push_back({budget, "", quality_value(profile, budget.measure)});
     }

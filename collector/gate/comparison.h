@@ -41,14 +41,16 @@ struct PathChange {
 struct Culprit {
   FunctionId key = kNone;
   TreeFunction function;
-  TreeFunction site;              // the function, or its nearest caller that is not system code
-  std::vector<std::string> path;  // the call path that changed most, outermost first
-  size_t path_count = 1;          // of those that share the change, if no one holds the bulk of it
-  std::string unnamed_callee;     // where the change was found, if the function lends it a name
+  TreeFunction site;                   // the function, or its nearest caller that is not system code
+  std::vector<std::string> path;       // the call path that changed most, outermost first
+  size_t path_count = 1;               // of those that share the change, if no one holds the bulk of it
+  std::optional<TreeFunction> callee;  // where the change was found, if the function answers for it
   TimeChange time;
   bool slower_in_seconds = false;  // and not only against other code, which may have got faster
   bool only_encloses = false;  // the change is somewhere in it or its callees, and none of them stands out
   bool is_tentative = false;   // more runs may name another function
+
+  std::string unnamed_callee() const { return callee && !callee->named ? callee->label() : ""; }
 };
 
 inline bool names_a_place(const std::vector<Culprit>& culprits) {

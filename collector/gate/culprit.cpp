@@ -42,11 +42,20 @@ size_t count_grown_paths(const ChangeMeter& meter, PathId largest, const std::ve
       1, std::ranges::count_if(grown, [&](double g) { return g > sum * kLeastShareOfGrowth; }));
 }
 
+PathId nearest_named(const MatchedRuns& tree, PathId path) {
+  for (PathId caller = path; caller != kNone; caller = tree.paths[caller].parent) {
+    const TreeFunction& function = tree.functions[tree.paths[caller].key];
+    if (function.named) return starts_a_thread(function) ? path : caller;
+  }
+  return path;
+}
+
 }  // namespace
 
 bool has_telling_name(const TreeFunction& function) { return function.named && !starts_a_thread(function); }
 
 bool is_system_code(const TreeFunction& function) {
+  if (function.script) return function.script != analysis::ScriptOwner::user;
   // Debian's own libraries name their sources by relative paths.
   return !function.file.starts_with('/') || function.file.starts_with("/usr/include/") ||
          function.file.starts_with("/usr/lib/") || function.file.starts_with("/usr/bin/../") ||
@@ -72,12 +81,16 @@ PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::
   return best;
 }
 
-PathId nearest_named(const MatchedRuns& tree, PathId path) {
-  for (PathId caller = path; caller != kNone; caller = tree.paths[caller].parent) {
+PathId answerable_caller(const MatchedRuns& tree, PathId path) {
+  const PathId named = nearest_named(tree, path);
+  PathId in_runtime = kNone;
+  for (PathId caller = named; caller != kNone; caller = tree.paths[caller].parent) {
     const TreeFunction& function = tree.functions[tree.paths[caller].key];
-    if (function.named) return starts_a_thread(function) ? path : caller;
+    if (!function.script && !is_system_code(function)) break;
+    if (function.script && function.script != analysis::ScriptOwner::runtime) return caller;
+    if (function.script && in_runtime == kNone) in_runtime = caller;
   }
-  return path;
+  return in_runtime != kNone ? in_runtime : named;
 }
 
 Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time,
@@ -88,11 +101,13 @@ Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time
       .key = tree.paths[at].key, .path_count = count_grown_paths(meter, at, growth), .time = time};
   if (const uint32_t part = meter.tally.part_of(culprit.key); at != path && part != kNone)
     culprit.time.seconds = means(meter.times.parts[part + 1]);
-  const PathId named = nearest_named(tree, at);
+  const PathId named = answerable_caller(tree, at);
   culprit.function = culprit.site = tree.functions[tree.paths[named].key];
   if (named != at) {
-    culprit.unnamed_callee = tree.functions[culprit.key].label();
-    culprit.function.qualifier = "its callee " + culprit.unnamed_callee;
+    culprit.callee = tree.functions[culprit.key];
+    const bool keeps_place = culprit.function.script && !culprit.function.qualifier.empty();
+    culprit.function.qualifier =
+        (keeps_place ? culprit.function.qualifier + ", " : "") + "its callee " + culprit.callee->label();
   }
   for (PathId caller = at; caller != kNone; caller = tree.paths[caller].parent) {
     if (is_system_code(tree.functions[tree.paths[caller].key])) continue;

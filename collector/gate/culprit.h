@@ -18,9 +18,10 @@ bool is_system_code(const TreeFunction& function);
 std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask);
 PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::vector<double>& growth);
 
-// An offset means nothing to a person. Gives the innermost path on the way to `path` that ends in a name, or
-// `path` itself if that name is only the start of a thread.
-PathId nearest_named(const MatchedRuns& tree, PathId path);
+// The innermost path on the way to `path` whose function answers for it. An offset means nothing to a person,
+// so that is the nearest with a name, unless this only starts the thread. And a script answers for its calls
+// of the system's libraries and of its runtime's.
+PathId answerable_caller(const MatchedRuns& tree, PathId path);
 
 // `time` is the change of the function at `path`, and `growth` is positive in that change's direction.
 Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time,

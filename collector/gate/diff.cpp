@@ -61,12 +61,13 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
     const std::vector<Sample> samples = select_in_file(file, profile, selection);
     any_sample = any_sample || !samples.empty();
     warnings.add(side, file, profile);
-    whole.add(side, profile, samples, total_source_for(selection));
+    const analysis::InterpreterFold fold(profile, selection);
+    whole.add(side, profile, samples, total_source_for(selection), fold);
     if (per_label.empty()) return;
     for (const auto& [label, group] : samples_by_label(profile, samples, per_label)) {
       RunSet& runs = by_label[label];
       check_label_value_count(by_label.size(), per_label);
-      runs.add(side, profile, group, TotalFrom::samples);
+      runs.add(side, profile, group, TotalFrom::samples, fold);
     }
   };
   for (const size_t side : kSides) {

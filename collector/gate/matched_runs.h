@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "collector/analysis/call_tree.h"
+#include "collector/analysis/scripts.h"
 #include "collector/gate/harness.h"
 #include "collector/gate/statistics.h"
 
@@ -17,10 +19,11 @@ using PathId = analysis::NodeId;
 struct TreeFunction {
   std::string name;
   std::string qualifier;  // where another function of its module has its name
-  std::string module;     // where one of another module has
+  std::string module;     // where one of another module has; for a script's function, its place
   std::string file;       // of the new side where that has one
   uint32_t line = 0;
   bool named = true;
+  std::optional<analysis::ScriptOwner> script;  // whose script it is in, if in one
   BySide<bool> sampled = {false, false};
 
   bool on_both_sides() const { return sampled[kBase] && sampled[kNew]; }

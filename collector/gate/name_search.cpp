@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "collector/analysis/scripts.h"
 #include "collector/analysis/selection.h"
 #include "collector/base/text.h"
 
@@ -25,11 +26,15 @@ std::string comparable_form(std::string_view name) {
 }  // namespace
 
 std::string without_template_arguments(std::string_view name, std::string_view stand_in) {
+  // Brackets in a script's name, as in "<module>", "run.<locals>.step" and "block in <main>", hold no
+  // arguments.
+  const bool is_scoped = name.find(">::") != std::string_view::npos;
   std::string plain;
   size_t depth = 0;
   for (const char character : name) {
     const bool in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
-    if (character == '<' && (depth > 0 || !in_operator)) {
+    const bool starts_word = (plain.empty() && !is_scoped) || plain.ends_with('.') || plain.ends_with(" in ");
+    if (character == '<' && (depth > 0 || !(in_operator || starts_word))) {
       if (depth++ == 0) plain += stand_in;
     } else if (depth == 0) {
       plain += character;
@@ -46,7 +51,8 @@ std::vector<bool> functions_named(const Profile& profile, const std::string& pat
   for (size_t id = 0; id < matches.size(); ++id) {
     const Function& function = profile.functions[id];
     matches[id] = function.name == pattern || function.signature == pattern ||
-                  without_template_arguments(function.name) == pattern;
+                  without_template_arguments(function.name) == pattern ||
+                  analysis::is_at_place(function, pattern);
     any = any || matches[id];
   }
   return any || pattern.find('*') == std::string::npos ? matches

@@ -27,15 +27,26 @@ double seconds_per_cpu_sample(const Profile& profile) {
   return count > 0 ? nanoseconds / count * kSecondsPerNanosecond : kFallbackSampleSeconds;
 }
 
+TreeFunction tree_function(const analysis::FunctionIndex::Entry& entry) {
+  TreeFunction function{.name = std::string(entry.name),
+                        .qualifier = entry.qualifier,
+                        .module = std::string(entry.in_other_modules ? entry.module : ""),
+                        .named = entry.function->named};
+  if (!analysis::is_script(*entry.function)) return function;
+  function.script = analysis::owner_of_script(entry.function->file);
+  if (entry.qualifier.empty()) function.module = entry.place;
+  return function;
+}
+
 }  // namespace
 
 Run& RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
-                 TotalFrom total_from) {
+                 TotalFrom total_from, const analysis::InterpreterFold& fold) {
   Side& to = sides_[side];
   std::vector<ModuleId> modules;
   modules.reserve(profile.modules.size());
   for (const Module& module : profile.modules) modules.push_back(to.modules.id(module));
-  const std::vector<PathId> path_of = to.paths.add(profile, samples, [&](const analysis::Frame& frame) {
+  const auto key_of = [&](const analysis::Frame& frame) {
     Function function = profile.functions[frame.source.function];
     if (function.module != kNone) function.module = modules[function.module];
     const auto [id, is_new] = to.functions.intern(function);
@@ -43,7 +54,8 @@ Run& RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
       to.positions.push_back(function.line != 0 ? SourceFrame{id, function.file, function.line}
                                                 : frame.source);
     return id;
-  });
+  };
+  const std::vector<PathId> path_of = to.paths.add(profile, samples, key_of, fold);
   if (to.paths.size() > kMostPaths)
     throw Error("cannot compare more than " + std::to_string(kMostPaths) + " distinct call paths");
 
@@ -74,15 +86,13 @@ MatchedRuns RunSet::matched() const {
 
   MatchedRuns result;
   for (analysis::Key key = 0; key < index.size(); ++key)
-    result.functions.push_back({.name = std::string(index[key].name),
-                                .qualifier = index[key].qualifier,
-                                .module = std::string(index[key].in_other_modules ? index[key].module : ""),
-                                .named = index[key].function->named});
+    result.functions.push_back(tree_function(index[key]));
   for (const size_t side : kSides) {
     const Side& from = sides_[side];
     for (FunctionId id = 0; id < from.functions.size(); ++id) {
       TreeFunction& function = result.functions[index.key(id, side)];
       const bool is_first = !std::exchange(function.sampled[side], true);
+      if (function.script && !analysis::is_file_name(from.positions[id].file)) continue;
       if (from.positions[id].file.empty() || !(is_first || function.file.empty())) continue;
       function.file = from.positions[id].file;
       function.line = from.positions[id].line;

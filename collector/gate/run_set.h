@@ -14,7 +14,8 @@ class RunSet {
  public:
   // Adds `samples`, which are the profile's or some of them, as one run. A merged profile counts as one
   // run with the mean of its runs' times.
-  Run& add(size_t side, const Profile& profile, const std::vector<Sample>& samples, TotalFrom total_from);
+  Run& add(size_t side, const Profile& profile, const std::vector<Sample>& samples, TotalFrom total_from,
+           const analysis::InterpreterFold& fold = {});
 
   size_t runs(size_t side) const { return runs_[side].size(); }
   // Their paths mean nothing outside this set.

@@ -28,7 +28,10 @@ std::vector<ModuleId> ProfileMerger::add_modules(const Profile& profile) {
   for (const Module& module : profile.modules) {
     const auto [id, is_new] = builds_.intern({module.path, module.build_id});
     ids.push_back(id);
-    if (!is_new) continue;
+    if (!is_new) {
+      merged_.modules[id].holds_interpreter |= module.holds_interpreter;
+      continue;
+    }
     if (std::ranges::count(merged_.modules, module.path, &Module::path) > 0)
       warn("the merged profiles ran different builds of " + module.path);
     merged_.modules.push_back(module);

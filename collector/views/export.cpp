@@ -9,13 +9,15 @@ namespace prof::views {
 namespace {
 
 // Returns how many samples were selected.
-uint64_t select_with_notes(ProfileSource source, ExportOptions& options, const SampleVisitor& visit) {
+uint64_t select_with_notes(ProfileSource source, ExportOptions& options, const SampleVisitor& visit,
+                           const analysis::InterpreterFold& fold = {}) {
   uint64_t count = 0;
+  const auto count_and_visit = [&](std::span<const Sample> samples) {
+    count += samples.size();
+    visit(samples);
+  };
   const analysis::Quality quality =
-      analysis::assess_and_select(source, options.selection, [&](std::span<const Sample> samples) {
-        count += samples.size();
-        visit(samples);
-      });
+      analysis::assess_and_select(source, options.selection, count_and_visit, fold);
   for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled})
     options.notes.insert(options.notes.end(), lines->begin(), lines->end());
   if (options.selection.filters())
@@ -47,10 +49,11 @@ uint64_t sum_by_prefix(StreamedProfile& streamed, ExportOptions& options) {
   return count;
 }
 
-uint64_t sum_by_stack(StreamedProfile& streamed, ExportOptions& options) {
+uint64_t sum_by_stack(StreamedProfile& streamed, ExportOptions& options,
+                      const analysis::InterpreterFold& fold = {}) {
   analysis::StackSums sums(streamed.profile);
-  const uint64_t count =
-      select_with_notes(streamed, options, [&](std::span<const Sample> samples) { sums.add(samples); });
+  const uint64_t count = select_with_notes(
+      streamed, options, [&](std::span<const Sample> samples) { sums.add(samples); }, fold);
   streamed.profile.samples = sums.samples();
   return count;
 }
@@ -73,7 +76,7 @@ uint64_t export_folded(StreamedProfile streamed, ExportOptions options, Output& 
 }
 
 uint64_t export_svg(StreamedProfile streamed, ExportOptions options, Output& out) {
-  const uint64_t count = sum_by_stack(streamed, options);
+  const uint64_t count = sum_by_stack(streamed, options, {streamed.profile, options.selection});
   write_svg(streamed.profile, options, out);
   return count;
 }

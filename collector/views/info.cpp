@@ -57,6 +57,7 @@ std::string utc_text(int64_t unix_ns) {
 }
 
 const char* names_available(const Module& module) {
+  if (module.kind == ModuleKind::interpreted) return "functions, lines";
   if (module.has_lines) return "symbols, lines";
   if (module.has_symbols) return "symbols";
   return module.kind == ModuleKind::elf ? "exported names only" : "no names";
@@ -125,6 +126,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& us
     if (module.kind == ModuleKind::synthetic) continue;
     json.begin_object().field("path", module.path).field("build_id", module.build_id);
     json.field("has_symbols", module.has_symbols).field("has_lines", module.has_lines);
+    json.field("holds_interpreter", module.holds_interpreter);
     json.field("sampled_cpu_seconds", to_seconds(use.modules[id])).end_object();
   }
   json.end_array().key("labels").begin_object();
@@ -195,6 +197,7 @@ void write_info_json(ProfileSource source, Output& out) {
       .field("runnable_seconds", to_seconds(quality.runnable_ns))
       .field("complete_stacks", quality.complete_stacks)
       .field("stacks_with_gap", quality.stacks_with_gap)
+      .field("stacks_with_unread_frames", quality.stacks_with_unread_frames)
       .field("named_frames", quality.named_frames)
       .field("processes", quality.processes)
       .field("threads", quality.threads)

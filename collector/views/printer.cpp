@@ -8,7 +8,7 @@ namespace prof::views {
 namespace {
 
 constexpr size_t kColumnGap = 2;
-constexpr size_t kWidestNote = 28;        // fits "ld-linux-x86-64.so.2" and its like
+constexpr size_t kWidestNote = 28;        // unless names leave more; fits "ld-linux-x86-64.so.2"
 constexpr size_t kNarrowestName = 24;     // notes are dropped if they would leave names less
 constexpr size_t kWidestPaddedName = 72;  // in a pipe, one long template must not push every note far out
 // Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
@@ -59,7 +59,8 @@ void Printer::table(const Table& table) {
     size_t room = terminal_.columns;
     for (const size_t width : widths.figures) room -= std::min(room, width + kColumnGap);
     room = std::max(room, table.least_name_width);
-    widths.note = std::min(widths.note, kWidestNote);
+    const size_t spare = room - std::min(room, widths.name + kColumnGap);
+    widths.note = std::min(widths.note, std::max(kWidestNote, spare));
     if (room < std::min(widths.name, kNarrowestName) + kColumnGap + widths.note) widths.note = 0;
     widths.name = std::min(widths.name, widths.note == 0 ? room : room - kColumnGap - widths.note);
   }

@@ -25,7 +25,7 @@ void print_selection(const ViewContext& view) {
 void print_report(ProfileSource source, const ReportOptions& options, Printer& printer) {
   const Profile& profile = source.profile();
   const ViewContext view(source, options, printer);
-  print_quality(profile.summary.command, view.quality, printer, kMostUnprofiledLines);
+  print_quality(profile.summary.command, view.stated_quality(), printer, kMostUnprofiledLines);
   if (options.spans) print_spans(view);
   const bool other_view =
       options.tree || options.callers || options.source || options.group_by || options.locks;

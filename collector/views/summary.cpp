@@ -19,7 +19,7 @@ std::string summary_text(ProfileSource source, const std::string& path, Terminal
   const bool is_default = profile.metrics.size() == 1;
   const ReportOptions options{.selection = {metric.name}, .limit = kSummaryFunctions};
   const ViewContext view(source, options, printer);
-  analysis::Quality quality = view.quality;
+  analysis::Quality quality = view.stated_quality("report --interpreter-frames");
   const auto annotated =
       under_github_actions() ? std::exchange(quality.unprofiled, {}) : std::vector<std::string>();
   printer.paragraph("wrote " + path, "prof:");

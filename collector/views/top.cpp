@@ -22,7 +22,7 @@ std::string top_screen(const Profile& profile, ReportOptions options, Terminal t
   Printer printer(out, terminal);
   if (lines != 0) options.limit = static_cast<uint32_t>(lines);
   const ViewContext view(profile, options, printer);
-  analysis::Quality quality = analysis::assess_quality(profile);
+  analysis::Quality quality = view.stated_quality();
   quality.hints.clear();
   if (profile.samples.empty()) quality.warnings.clear();  // a quiet service is no fault
   quality.warnings.resize(std::min(quality.warnings.size(), kMostTopWarnings));

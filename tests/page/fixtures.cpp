@@ -68,6 +68,19 @@ Profile waiting_profile() {
   return profile;
 }
 
+// One second of a Python script.
+Profile script_profile(const std::string& folder) {
+  const std::string file = folder + "/job.py";
+  write_file(file, "one\ntwo\nthree\nfour\nfive\nsix\nseven\n");
+  const std::string top = "_start@python3;_PyEval_EvalFrameDefault@python3;<module>:6@" + file;
+  return ProfileBuilder()
+      .folded(top + ";dedupe:3@" + file + "#2;python3+0x10@python3 500")
+      .folded(top + ";dedupe:4@" + file + "#2 100")
+      .folded(top + ";PyImport_Import@python3;<module>:9@/usr/lib/python3.11/re.py 300")
+      .folded("_start@python3;Py_FinalizeEx@python3 100")
+      .build();
+}
+
 std::vector<std::string> names_hostile_to_a_page() {
   std::vector<std::string> names = hostile_names();
   names.insert(names.end(), {"</script><img src=x onerror=alert(1)>", "<!--<script>", "{{script}}",
@@ -120,6 +133,7 @@ std::string fixture_page(const std::string& name, const std::string& folder) {
          return profile_page(known_profile(folder), {.selection = {.threads = {"main"}}, .signatures = true});
        }},
       {"waiting", [] { return profile_page(waiting_profile(), {.selection = {.metric = "wall"}}); }},
+      {"script", [&] { return profile_page(script_profile(folder), {.embed_source = true}); }},
       {"allocations", [] { return profile_page(profile_with_allocations(), {.selection = {"allocated"}}); }},
       {"hostile", [&] { return profile_page(hostile_profile(folder), {.embed_source = true}); }},
       {"pipe", [&] { return profile_page(profile_with_a_pipe_for_source(folder), {.embed_source = true}); }},

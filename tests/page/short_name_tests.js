@@ -11,5 +11,7 @@ test("a name too long for its box keeps its most telling part", () => {
   assert.equal(shortenName("Stream<unsigned char>::operator<<", 22), "Stream<…>::operator<<");
   assert.equal(shortenName("(anonymous namespace)::parse", 10), "…parse");
   assert.equal(shortenName("libsqlite3.so.0+0xb83d0", 12), "lib…+0xb83d0");
+  assert.equal(shortenName("<module> (job.py:1)", 12), "<module> (j…");
+  assert.equal(shortenName("run.<locals>.step_once", 18), "run.<locals>.step…");
   assert.equal(shortenName("a::".repeat(1e5), 10).length <= 10, true);
 });

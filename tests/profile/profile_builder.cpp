@@ -127,13 +127,31 @@ ModuleId ProfileBuilder::module_id(const std::string& name) {
   const auto id = static_cast<ModuleId>(std::ranges::find(modules, path, &Module::path) - modules.begin());
   if (id == modules.size()) {
     modules.push_back({path, "b01d" + std::to_string(1000 + id), ModuleKind::elf, true, true});
+    modules.back().holds_interpreter = name == "python3";
   }
   return id;
 }
 
+Function ProfileBuilder::script_function(const Frame& frame) {
+  auto& modules = profile_.modules;
+  const auto id =
+      static_cast<ModuleId>(std::ranges::find(modules, "[python]", &Module::path) - modules.begin());
+  if (id == modules.size()) modules.push_back({"[python]", "", ModuleKind::interpreted});
+  const size_t hash = frame.module.find('#');
+  return {.name = frame.name,
+          .file = frame.module.substr(0, hash),
+          .line = hash == std::string::npos
+                      ? 1
+                      : static_cast<uint32_t>(std::stoul(frame.module.substr(hash + 1))),
+          .module = id,
+          .kind = FrameKind::interpreted};
+}
+
 FunctionId ProfileBuilder::function_id(const Frame& frame) {
   const auto [entry, added] = functions_.try_emplace({frame.name, frame.module}, profile_.functions.size());
-  if (added) {
+  if (added && (frame.module.find('/') != std::string::npos || frame.module.starts_with('<'))) {
+    profile_.functions.push_back(script_function(frame));
+  } else if (added) {
     Function function{.name = frame.name, .named = frame.name.find("+0x") == std::string::npos};
     if (!frame.name.starts_with('[')) function.module = module_id(frame.module);
     if (!frame.name.starts_with('[') && function.named) function.file = frame.module + ".c";
@@ -141,6 +159,7 @@ FunctionId ProfileBuilder::function_id(const Frame& frame) {
       function.start = std::stoull(frame.name.substr(frame.name.rfind('+') + 1), nullptr, 16);
     if (frame.name.starts_with('[')) function.kind = FrameKind::synthetic;
     if (frame.name == "[truncated]") function.marker = Marker::truncated;
+    if (frame.name == "[unread frames]") function.marker = Marker::unread;
     if (frame.name == "[runnable]") function.marker = Marker::runnable;
     if (frame.name.starts_with("[waiting")) function.marker = Marker::waiting;
     profile_.functions.push_back(function);
@@ -154,7 +173,8 @@ StackId ProfileBuilder::child(StackId parent, const Location& location) {
   const auto [place, new_place] = locations_.try_emplace(key, profile_.locations.size());
   if (new_place) {
     profile_.locations.push_back(location);
-    profile_.locations.back().address = 0x1000 + 16 * profile_.locations.size();
+    if (profile_.functions[location.frames[0].function].kind != FrameKind::interpreted)
+      profile_.locations.back().address = 0x1000 + 16 * profile_.locations.size();
   }
   const auto [node, new_node] = stacks_.try_emplace({parent, place->second}, profile_.stacks.size());
   if (new_node) profile_.stacks.push_back({parent, place->second});

@@ -23,7 +23,8 @@ class ProfileBuilder {
   // Lines such as "main;work:12;+helper;memcpy@libc.so.6 30": frames root first, then a number of 1 ms
   // samples. "+" marks a frame inlined into the one before, ":12" gives a line of "app.c", and "@" a module
   // other than "app". A name with "+0x" in it is unnamed. A leaf "[waiting: ...]" or "[runnable]" gives
-  // that state.
+  // that state. A module with "/" in it, or in <>, is the file of a Python function, and "#9" after it gives
+  // that function's first line: "dedupe:12@/src/job.py#9". A module "python3" holds the interpreter.
   ProfileBuilder& folded(std::string_view lines);
 
   // The same for one stack, whose names are taken as they are and may hold any bytes.
@@ -42,6 +43,7 @@ class ProfileBuilder {
   static Frame parse_frame(std::string_view text);
   void add(const std::vector<Frame>& frames, int samples);
   ModuleId module_id(const std::string& name);
+  Function script_function(const Frame& frame);
   FunctionId function_id(const Frame& frame);
   StackId child(StackId parent, const Location& location);
 

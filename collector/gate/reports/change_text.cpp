@@ -33,8 +33,11 @@ void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::v
   lines.push_back(prefix + culprit_text(culprit));
   lines.push_back("  call path: " + path_text(culprit.path) +
                   (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
-  if (!culprit.unnamed_callee.empty() && !culprit.function.qualifier.ends_with(culprit.unnamed_callee))
-    lines.push_back("  clearest in a callee without a name: " + culprit.unnamed_callee);
+  if (culprit.callee && !culprit.function.qualifier.ends_with(culprit.callee->label())) {
+    lines.push_back(fmt::format("  clearest in a callee{}: {}",
+                                culprit.callee->named ? "" : " without a name",
+                                short_name(culprit.callee->label())));
+  }
   if (culprit.only_encloses) lines.emplace_back("  none of its callees stands out");
   if (culprit.is_tentative) lines.emplace_back("  more runs may name another function");
   if (!culprit.site.file.empty())
@@ -59,8 +62,12 @@ std::string short_name(const std::string& name) {
 
 std::string path_text(const std::vector<std::string>& names) {
   constexpr size_t kInnermostShown = 8;
-  // What comes before main is the same in every path.
-  size_t first = std::ranges::find(names, "main") - names.begin();
+  // What comes before main, or before a script's top level, is the same in every path.
+  const auto is_top_level = [](const std::string& name) {
+    return name.starts_with("<module>") || name.starts_with("<main>");
+  };
+  size_t first = std::ranges::find_if(names, is_top_level) - names.begin();
+  if (first == names.size()) first = std::ranges::find(names, "main") - names.begin();
   if (first == names.size()) first = 0;
   std::string text;
   for (size_t i = first; i < names.size(); ++i) {

@@ -26,7 +26,8 @@ void write_culprits(JsonWriter& json, const char* key, const Comparison& compari
   json.key(key).begin_array();
   for (const Culprit& culprit : culprits) {
     json.begin_object().field("function", culprit.function.name).key("path").array(culprit.path);
-    json.field("paths", culprit.path_count).field("unnamed_callee", culprit.unnamed_callee);
+    json.field("paths", culprit.path_count).field("unnamed_callee", culprit.unnamed_callee());
+    json.field("callee", culprit.callee ? culprit.callee->label() : "");
     json.field("tentative", culprit.is_tentative).field("only_encloses", culprit.only_encloses);
     json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
     write_time_fields(json, comparison, culprit.time);

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/export.h"
@@ -20,7 +21,8 @@ constexpr std::string_view kFirefoxCategories =
     R"([{"name":"Other","color":"grey","subcategories":["Other"]},)"
     R"({"name":"Native","color":"yellow","subcategories":["Other"]},)"
     R"({"name":"JIT","color":"green","subcategories":["Other"]},)"
-    R"({"name":"Off CPU","color":"lightblue","subcategories":["Other"]}])";
+    R"({"name":"Off CPU","color":"lightblue","subcategories":["Other"]},)"
+    R"({"name":"Script","color":"blue","subcategories":["Other"]}])";
 
 constexpr std::string_view kFirefoxMarkerSchema =
     R"([{"name":"Span","display":["marker-chart","marker-table","timeline-overview"],"fields":[]}])";
@@ -70,7 +72,8 @@ std::string breakpad_id(std::string build_id) {
   return id + "0";
 }
 
-void write_firefox_meta(JsonWriter& json, const Summary& summary) {
+void write_firefox_meta(JsonWriter& json, const Profile& profile) {
+  const Summary& summary = profile.summary;
   json.key("meta").begin_object();
   json.field("preprocessedProfileVersion", kFirefoxProcessedVersion)
       .field("version", kFirefoxGeckoVersion)
@@ -81,7 +84,7 @@ void write_firefox_meta(JsonWriter& json, const Summary& summary) {
       .field("processType", 0)
       .field("stackwalk", 1)
       .field("symbolicated", true)  // or the viewer sends addresses to a symbol server
-      .field("usesOnlyOneStackType", true)
+      .field("usesOnlyOneStackType", !analysis::has_scripts(profile))
       .field("sourceCodeIsNotOnSearchfox", true);
   json.key("sampleUnits").raw(R"({"time":"ms","eventDelay":"ms","threadCPUDelta":"ns"})");
   json.key("categories").raw(kFirefoxCategories).key("markerSchema").raw(kFirefoxMarkerSchema).end_object();
@@ -156,7 +159,7 @@ void write_firefox_thread(JsonWriter& json, const Thread& thread, const FirefoxT
 void write_firefox(const Profile& profile, const ExportOptions& options, Output& out) {
   JsonWriter json(out);
   json.begin_object();
-  write_firefox_meta(json, profile.summary);
+  write_firefox_meta(json, profile);
   json.key("libs").begin_array();
   for (const Module& module : profile.modules) {
     json.begin_object().field("name", base_name(module.path)).field("path", module.path);

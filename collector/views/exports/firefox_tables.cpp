@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collector/analysis/scripts.h"
+
 namespace prof::views {
 namespace {
 
@@ -24,7 +26,8 @@ uint32_t known_line(uint32_t line) { return line == 0 ? kNone : line; }
 
 // An index into meta.categories.
 int firefox_category(const Function& function) {
-  enum : uint8_t { other, native, jit, off_cpu };
+  enum : uint8_t { other, native, jit, off_cpu, script };
+  if (analysis::is_script(function)) return script;
   if (function.marker == Marker::waiting || function.marker == Marker::runnable) return off_cpu;
   if (function.kind == FrameKind::synthetic || function.module == kNone) return other;
   return function.kind == FrameKind::native ? native : jit;
@@ -69,7 +72,10 @@ void write_function_table(JsonWriter& json, const analysis::FunctionIndex& funct
   });
   write_nullable_column(json, "lineNumber", keys,
                         [&](analysis::Key key) { return known_line(functions[key].function->line); });
-  for (const char* name : {"isJS", "relevantForJS"}) write_constant_column(json, name, keys.size(), "false");
+  // The viewer can then show the scripts' frames alone.
+  json.key("isJS").array(keys,
+                         [&](analysis::Key key) { return analysis::is_script(*functions[key].function); });
+  write_constant_column(json, "relevantForJS", keys.size(), "false");
   write_constant_column(json, "columnNumber", keys.size(), "null");
   json.end_object();
 }

@@ -179,7 +179,7 @@ class PprofWriter {
       message.add_int64(field::build_id, string_id(module.build_id));
       message.add_bool(field::has_functions, true);  // or pprof opens the file to name addresses itself
       for (const auto flag : {field::has_filenames, field::has_line_numbers, field::has_inline_frames}) {
-        message.add_bool(flag, module.has_lines);
+        message.add_bool(flag, module.has_lines || module.kind == ModuleKind::interpreted);
       }
     });
   }

@@ -75,7 +75,8 @@ std::map<std::string_view, std::string_view> module_colours(const analysis::Cost
   return colours;
 }
 
-std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool cut) {
+std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions& options, bool folded,
+                                     bool cut) {
   std::vector<std::string> lines = {
       fit_width(terminal_text(capitalized(analysis::metric_named(profile, options.selection.metric).title) +
                               " of " + shell_words(profile.summary.command)),
@@ -85,6 +86,7 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
       lines.push_back(std::move(line));
   }
   lines.emplace_back("Colours are modules, and inlined functions are paler.");
+  if (folded) lines.back() += " The interpreter's frames are folded; --interpreter-frames shows them.";
   if (cut) lines.back() += fmt::format(" Only the outermost {} frames are drawn.", kSvgMostRows - 1);
   return lines;
 }
@@ -93,11 +95,12 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
   const analysis::FunctionIndex functions(profile, options.signatures);
-  const analysis::CostTree tree(profile, profile.samples, functions.key_of());
+  const analysis::InterpreterFold fold(profile, options.selection);
+  const analysis::CostTree tree(profile, profile.samples, functions.key_of(), fold);
   const UnitStyle unit = style_of(analysis::metric_named(profile, options.selection.metric).unit);
   const FlameLayout layout = lay_out_flames(tree);
   const auto colours = module_colours(tree, functions);
-  const std::vector<std::string> caption = svg_caption(profile, options, layout.cut);
+  const std::vector<std::string> caption = svg_caption(profile, options, fold.is_active(), layout.cut);
   const double height =
       2 * kSvgMargin + kSvgRowHeight * static_cast<double>(caption.size() + 1 + layout.rows);
 
@@ -129,7 +132,7 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
     const auto columns = static_cast<size_t>(std::max(width - 2 * kSvgTextInset, 0.0) / kSvgCharacterWidth);
     if (columns >= kSvgShortestLabel) {
       out.print(R"(<text x="{:.1f}" y="{}">{}</text>)", x + kSvgTextInset, y + kSvgRowHeight - 5,
-                xml_text(fit_width(terminal_text(function.name), columns)));
+                xml_text(fit_width(terminal_text(function.label()), columns)));
     }
     out.write("</g>\n");
   }

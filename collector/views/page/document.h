@@ -17,7 +17,7 @@ struct PageHeading {
 };
 
 // Writes the field "heading".
-void write_page_heading(JsonWriter& json, const PageHeading& heading);
+void write_page_heading(JsonWriter& json, const PageHeading& heading, std::string_view key = "heading");
 
 struct PageParts {
   std::string_view kind;  // the body's class

@@ -11,7 +11,7 @@ namespace prof::views {
 // what a sample uses.
 struct PageTree {
   // Throws Error if the tree would be too large for a browser.
-  PageTree(const Profile& profile, bool signatures);
+  PageTree(const Profile& profile, bool signatures, const analysis::InterpreterFold& fold);
 
   struct Place {
     uint32_t function = kNone;  // in `used_functions`
@@ -27,8 +27,16 @@ struct PageTree {
   Interner<std::string_view> files;
   Interner<Place> places;
   // Keyed by place, in depth-first order from a root that has no key.
-  std::vector<analysis::CallTree::Node> nodes = {{}};
-  std::vector<analysis::NodeId> node_of;  // by stack
+  struct Paths {
+    std::vector<analysis::CallTree::Node> nodes = {{}};
+    std::vector<analysis::NodeId> node_of;  // by stack
+  };
+  Paths whole;
+  Paths folded;                                // only a root, unless the fold is active
+  std::vector<analysis::NodeId> folded_nodes;  // where the samples of each whole node go
+
+ private:
+  Paths add_paths(const Profile& profile, const analysis::InterpreterFold& fold);
 };
 
 }  // namespace prof::views

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "collector/analysis/quality.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/columns.h"
@@ -15,8 +16,9 @@
 namespace prof::views {
 namespace {
 
-PageHeading profile_heading(const Profile& profile, const analysis::Selection& selection) {
-  const analysis::Quality quality = analysis::assess_quality(profile);
+PageHeading profile_heading(const Profile& profile, const analysis::Selection& selection,
+                            const analysis::InterpreterFold& fold) {
+  const analysis::Quality quality = analysis::assess_quality(profile, {}, fold);
   PageHeading heading{shell_words(profile.summary.command), quality.statement, quality.warnings};
   if (heading.title.empty()) {
     heading.title = profile.processes.empty() ? "profile" : shell_words(profile.processes[0].arguments);
@@ -46,14 +48,27 @@ void write_page_metrics(JsonWriter& json, const Profile& profile, const std::str
   json.end_array();
 }
 
-void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& tree,
-                     const ExportOptions& options) {
+// The page colours functions by their module, so the scripts that are not the user's get one of their own.
+void write_page_modules(JsonWriter& json, ColumnWriter& columns, const Profile& profile,
+                        const PageTree& tree) {
+  Interner<std::pair<ModuleId, bool>> modules;
+  columns.indexes(tree.used_functions.values(), [&](analysis::Key key) {
+    const Function& function = *tree.functions[key].function;
+    const bool is_library = analysis::is_script(function) &&
+                            analysis::owner_of_script(function.file) != analysis::ScriptOwner::user;
+    return function.module == kNone ? kNone : modules.id({function.module, is_library});
+  });
   json.key("modules").begin_array();
-  for (const Module& module : profile.modules) {
-    json.begin_object().field("path", terminal_text(module.path));
-    json.field("synthetic", module.kind == ModuleKind::synthetic).end_object();
+  for (const auto& [id, is_library] : modules.values()) {
+    json.begin_object().field("path",
+                              terminal_text(profile.modules[id].path) + (is_library ? " libraries" : ""));
+    json.field("synthetic", profile.modules[id].kind == ModuleKind::synthetic).end_object();
   }
   json.end_array();
+}
+
+void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& tree,
+                     const ExportOptions& options) {
   const std::vector<analysis::Key>& keys = tree.used_functions.values();
   json.key("functionNames").array(keys, [&](analysis::Key key) {
     return terminal_text(tree.functions[key].name);
@@ -61,12 +76,16 @@ void write_page_code(JsonWriter& json, const Profile& profile, const PageTree& t
   json.key("functionQualifiers").array(keys, [&](analysis::Key key) {
     return terminal_text(tree.functions[key].qualifier);
   });
+  json.key("functionPlaces").array(keys, [&](analysis::Key key) {
+    return terminal_text(tree.functions[key].place);
+  });
 
   const auto excerpts = options.embed_source ? source_excerpts(tree, options.source_dirs)
                                              : std::vector<SourceExcerpt>(tree.files.size());
   json.field("hasSource", options.embed_source).key("files").begin_array();
   for (size_t file = 0; file < tree.files.size(); ++file) {
     json.begin_object().field("path", terminal_text(tree.files[file]));
+    json.field("isFile", analysis::is_file_name(tree.files[file]));
     json.field("isNewer", excerpts[file].modified_unix_ns > profile.summary.start_unix_ns)
         .key("lines")
         .begin_object();
@@ -109,20 +128,22 @@ void write_page_labels(JsonWriter& json, const Profile& profile) {
 
 void write_tree_columns(ColumnWriter& columns, const PageTree& tree) {
   const std::vector<analysis::Key>& keys = tree.used_functions.values();
-  columns.indexes(keys, [&](analysis::Key key) { return tree.functions[key].function->module; });
   columns.amounts(keys, [&](analysis::Key key) {
     const Marker marker = tree.functions[key].function->marker;
-    return marker == Marker::truncated || marker == Marker::gap ? 1 : 0;
+    return marker == Marker::truncated || marker == Marker::gap || marker == Marker::unread ? 1 : 0;
   });
   const std::vector<PageTree::Place>& places = tree.places.values();
   columns.indexes(places, [](const auto& place) { return place.function; });
   columns.amounts(places, [](const auto& place) { return place.inlined ? 1 : 0; });
   columns.indexes(places, [](const auto& place) { return place.file; });
   columns.amounts(places, [](const auto& place) { return place.line; });
-  // The distance to the parent, which is mostly 1. So is the root's, as kNone wraps.
-  uint32_t index = 0;
-  columns.indexes(tree.nodes, [&](const auto& node) { return index++ - node.parent; });
-  columns.indexes(tree.nodes, [](const auto& node) { return node.key; });
+  for (const PageTree::Paths* paths : {&tree.whole, &tree.folded}) {
+    // The distance to the parent, which is mostly 1. So is the root's, as kNone wraps.
+    uint32_t index = 0;
+    columns.indexes(paths->nodes, [&](const auto& node) { return index++ - node.parent; });
+    columns.indexes(paths->nodes, [](const auto& node) { return node.key; });
+  }
+  columns.indexes(tree.folded_nodes, std::identity());
 }
 
 // The samples must be in order of thread, then time.
@@ -136,7 +157,7 @@ void write_sample_columns(ColumnWriter& columns, const std::vector<Sample>& samp
     return time_us - std::exchange(previous_us, time_us);
   });
   columns.amounts(samples, [](const Sample& sample) { return sample.value; });
-  columns.indexes(samples, [&](const Sample& sample) { return tree.node_of[sample.stack]; });
+  columns.indexes(samples, [&](const Sample& sample) { return tree.whole.node_of[sample.stack]; });
   columns.indexes(samples, [](const Sample& sample) { return sample.labels; });
   columns.indexes(samples, [](const Sample& sample) { return sample.state; });
   columns.indexes(samples, [](const Sample& sample) { return sample.metric; });
@@ -155,21 +176,29 @@ void write_page_spans(JsonWriter& json, ColumnWriter& columns, const std::vector
 }  // namespace
 
 std::string profile_page(Profile profile, const ExportOptions& options) {
-  const PageHeading heading = profile_heading(profile, options.selection);
+  // The page can switch, so it needs the fold whichever way it opens.
+  const analysis::InterpreterFold fold(profile, {});
+  const bool opens_folded = analysis::InterpreterFold(profile, options.selection).is_active();
+  const PageHeading heading = profile_heading(profile, options.selection, {});
+  const PageHeading folded_heading =
+      fold.is_active() ? profile_heading(profile, options.selection, fold) : PageHeading();
   const std::vector<bool> idle = analysis::idle_threads(profile);
   analysis::narrow(profile, options.selection, analysis::KeptMetrics::all);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
   });
-  const PageTree tree(profile, options.signatures);
+  const PageTree tree(profile, options.signatures, fold);
 
   StringOutput text;
   JsonWriter json(text);
   ColumnWriter columns;
   json.begin_object();
   write_page_heading(json, heading);
+  write_page_heading(json, folded_heading, "foldedHeading");
+  json.field("opensFolded", opens_folded);
   json.field("durationNs", page_duration_ns(profile));
   write_page_metrics(json, profile, options.selection.metric);
+  write_page_modules(json, columns, profile, tree);
   write_page_code(json, profile, tree, options);
   write_page_threads(json, profile, idle);
   write_page_labels(json, profile);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/analysis/interpreter_fold.h"
 #include "collector/analysis/sample_sums.h"
 #include "collector/base/interner.h"
 #include "collector/profile/profile.h"
@@ -22,7 +23,9 @@ class GroupSums {
   };
 
   // Throws Error for an unknown grouping.
-  GroupSums(const Profile& profile, const std::string& grouping);
+  GroupSums(const Profile& profile, const std::string& grouping, const analysis::InterpreterFold& fold);
+  GroupSums(const GroupSums&) = delete;  // the grouping refers to the leaves
+  GroupSums& operator=(const GroupSums&) = delete;
 
   void add(std::span<const Sample> samples);
 
@@ -33,11 +36,12 @@ class GroupSums {
       const std::function<void(const std::string& group, FunctionId leaf, int64_t value)>& visit) const;
 
  private:
+  const Profile& profile_;
+  std::vector<LocationId> leaves_;  // by stack
   Grouping grouping_;
   Interner<std::string> names_;
-  std::vector<uint32_t> groups_;    // by row, plus one
-  std::vector<FunctionId> leaves_;  // by stack
-  analysis::OriginSums sums_;       // by group and leaf
+  std::vector<uint32_t> groups_;  // by row, plus one
+  analysis::OriginSums sums_;     // by group and leaf
   std::vector<analysis::OriginSums::Sum> totals_;
 };
 

@@ -1,7 +1,9 @@
 #include <array>
 #include <map>
+#include <optional>
 
 #include "collector/analysis/ranking.h"
+#include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
@@ -20,10 +22,35 @@ constexpr std::array<std::string_view, 12> kEventNames = {
     "cond_wait",    "cond_timedwait", "cond_clockwait", "condition_variable",
     "CondVar",      "Condvar",        "pthread_join",   "pthread_clockjoin",
     "barrier_wait", "__atomic_futex", "Parker::park",   "runtime.notesleep"};
+constexpr std::string_view kInterpreterLock = "interpreter lock";
+constexpr std::array<std::string_view, 3> kRubyLockNames = {"rb_mutex_lock", "do_mutex_lock",
+                                                            "rb_mutex_synchronize"};
+constexpr std::array<std::string_view, 4> kPythonEventNames = {"wait", "join", "_wait_for_tstate_lock",
+                                                               "_shutdown"};
 
 bool mentions_any(std::string_view name, std::span<const std::string_view> words) {
   return std::any_of(words.begin(), words.end(),
                      [&](auto word) { return name.find(word) != std::string_view::npos; });
+}
+
+bool is_interpreter_lock(const Profile& profile, StackId stack) {
+  const Function& leaf = analysis::physical_function(profile, stack);
+  return leaf.marker == Marker::waiting && leaf.name.find(kInterpreterLock) != std::string::npos;
+}
+
+// Python builds its events and joins on locks, and Ruby its locks on condition variables, so the nearest
+// native callers would mislead.
+std::optional<bool> is_lock_of_script(const Profile& profile, std::span<const SourceFrame* const> frames) {
+  for (const SourceFrame* frame : frames) {
+    const Function& function = profile.functions[frame->function];
+    if (std::ranges::count(kRubyLockNames, function.name) != 0) return true;
+    if (!analysis::is_script(function)) continue;
+    const std::string_view method = std::string_view(function.name).substr(function.name.rfind('.') + 1);
+    if (base_name(function.file) == "threading.py" && std::ranges::count(kPythonEventNames, method) != 0)
+      return false;
+    break;
+  }
+  return std::nullopt;
 }
 
 bool is_lock_wait(const Profile& profile, StackId stack) {
@@ -32,6 +59,7 @@ bool is_lock_wait(const Profile& profile, StackId stack) {
     return profile.functions[frames[depth]->function].name;
   };
   if (!mentions_any(name_at(0), kLockingCalls)) return false;
+  if (const std::optional<bool> is_lock = is_lock_of_script(profile, frames)) return *is_lock;
   for (size_t depth = 1; depth <= kFramesThatTellAWait && depth < frames.size(); ++depth) {
     if (mentions_any(name_at(depth), kEventNames)) return false;
     if (mentions_any(name_at(depth), kLockNames)) return true;
@@ -43,7 +71,7 @@ bool is_lock_wait(const Profile& profile, StackId stack) {
 void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& table) {
   const uint32_t depth_limit = view.options.depth.value_or(kDefaultLockPathDepth);
   uint32_t depth = 0;
-  for (const SourceFrame* frame : analysis::frames_of(view.profile, stack)) {
+  for (const SourceFrame* frame : analysis::frames_of(view.profile, stack, view.fold)) {
     if (depth_limit != 0 && depth > depth_limit) {
       table.rows.push_back({.name = "...", .indent = "  "});
       return;
@@ -59,10 +87,12 @@ void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& ta
 std::map<StackId, int64_t> waits_by_path(const ViewContext& view) {
   Interner<std::pair<analysis::Key, uint32_t>> places;
   analysis::CallTree paths;
-  const std::vector<analysis::NodeId> path_of =
-      paths.add(view.profile, view.samples, [&](const analysis::Frame& frame) {
+  const std::vector<analysis::NodeId> path_of = paths.add(
+      view.profile, view.samples,
+      [&](const analysis::Frame& frame) {
         return places.id({view.functions.key(frame.source.function), frame.source.line});
-      });
+      },
+      view.fold);
   std::vector<StackId> first_stacks(paths.size(), kNone);
   std::map<StackId, int64_t> waits;
   for (const Sample& sample : view.samples) {
@@ -78,18 +108,25 @@ std::map<StackId, int64_t> waits_by_path(const ViewContext& view) {
 void print_locks(const ViewContext& view) {
   std::map<StackId, int64_t> locks;
   int64_t lock_ns = 0;
+  int64_t interpreter_ns = 0;
   int64_t other_ns = 0;
   for (const auto& [stack, ns] : waits_by_path(view)) {
-    const bool is_lock = is_lock_wait(view.profile, stack);
+    const bool is_interpreters = is_interpreter_lock(view.profile, stack);
+    const bool is_lock = is_interpreters || is_lock_wait(view.profile, stack);
+    interpreter_ns += is_interpreters ? ns : 0;
     (is_lock ? lock_ns : other_ns) += ns;
     if (is_lock) locks.emplace(stack, ns);
   }
 
   view.printer.blank_line();
   view.printer.paragraph(
-      fmt::format("Waiting for locks took {} ({}). Other waits, such as for condition variables, joins, "
+      fmt::format("Waiting for locks took {} ({}){}. Other waits, such as for condition variables, joins, "
                   "input and sleep, took {}.",
-                  format_duration(lock_ns), view.percent(lock_ns), format_duration(other_ns)));
+                  format_duration(lock_ns), view.percent(lock_ns),
+                  interpreter_ns == 0
+                      ? ""
+                      : ", of which " + format_duration(interpreter_ns) + " was for the interpreter's lock",
+                  format_duration(other_ns)));
   if (locks.empty()) return;
   Table table{.heading = {{"Share", "Time"}, "Lock wait, then its callers", "Place"}};
   for (const auto& [stack, ns] : analysis::heaviest_first(locks, view.options.limit))

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "collector/analysis/hints.h"
+#include "collector/analysis/scripts.h"
 #include "collector/views/report/source_file.h"
 #include "collector/views/report/views.h"
 
@@ -14,14 +15,16 @@ constexpr size_t kLongestShownGap = 4;     // fewer lines are shown rather than 
 using LineCosts = std::map<size_t, analysis::Cost>;
 
 // By file, since a function may include another file's code.
-std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view, analysis::Key function) {
+std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view,
+                                                    const std::function<bool(FunctionId)>& is_wanted) {
   Interner<std::pair<std::string_view, uint32_t>> lines;
   const analysis::Key elsewhere = lines.id({"", kNone});
-  const analysis::CostTree tree(view.profile, view.samples, [&](const analysis::Frame& frame) {
+  const auto key_of = [&](const analysis::Frame& frame) {
     const auto& [id, file, line] = frame.source;
-    if (view.functions.key(id) != function) return elsewhere;
+    if (!is_wanted(id)) return elsewhere;
     return lines.id({file.empty() ? view.profile.functions[id].file : file, line});
-  });
+  };
+  const analysis::CostTree tree(view.profile, view.samples, key_of, view.fold);
   const std::vector<analysis::Cost> costs = tree.costs_by_key(lines.size());
   std::map<std::string_view, LineCosts> files;
   for (analysis::Key key = elsewhere + 1; key < lines.size(); ++key)
@@ -64,6 +67,14 @@ Table source_table(const ViewContext& view, const std::string& path, const LineC
   return table;
 }
 
+std::string why_no_text(const ViewContext& view, const std::string& path) {
+  if (!path.empty() && !analysis::is_file_name(path))
+    return path + " is not a file: its code came from a string, or is built in, so its text cannot be shown";
+  return fmt::format("cannot read {}{}", path,
+                     view.options.source_dirs.empty() ? ": --source-dir says where to look"
+                                                      : ", and the source folders have no such file");
+}
+
 void print_source_file(const ViewContext& view, const Function& function, const std::string& path,
                        const LineCosts& costs) {
   if (costs.size() == 1 && costs.contains(0)) {
@@ -74,11 +85,7 @@ void print_source_file(const ViewContext& view, const Function& function, const 
   }
   const std::optional<SourceText> source = find_source_text(path, view.options.source_dirs);
   if (!source) {
-    view.printer.paragraph(
-        fmt::format("cannot read {}{}", path,
-                    view.options.source_dirs.empty() ? ": --source-dir says where to look"
-                                                     : ", and the source folders have no such file"),
-        "hint:", Style::cyan);
+    view.printer.paragraph(why_no_text(view, path), "hint:", Style::cyan);
     view.printer.table(source_table(view, path, costs, {}));
     return;
   }
@@ -89,16 +96,32 @@ void print_source_file(const ViewContext& view, const Function& function, const 
   view.printer.table(source_table(view, source->path, costs, source->lines));
 }
 
+// Returns false if the pattern names no sampled script.
+bool print_scripts(const ViewContext& view, const std::string& pattern) {
+  const std::vector<Function>& functions = view.profile.functions;
+  const auto is_wanted = [&](const Function& function) { return analysis::is_in_script(function, pattern); };
+  const auto first = std::ranges::find_if(functions, is_wanted);
+  if (first == functions.end()) return false;
+  const auto files = line_costs_of(view, [&](FunctionId id) { return is_wanted(functions[id]); });
+  for (const auto& [path, costs] : files) {
+    view.printer.blank_line();
+    print_source_file(view, *first, std::string(path), costs);
+  }
+  return !files.empty();
+}
+
 }  // namespace
 
 void print_source(const ViewContext& view, const std::string& pattern) {
+  if (print_scripts(view, pattern)) return;
   for (const analysis::Key key : view.find_functions(pattern)) {
     view.printer.blank_line();
     view.printer.heading(
         fmt::format("{}{}: {} self, {} total", view.functions[key].name,
                     view.functions[key].qualifier.empty() ? "" : " in " + view.functions[key].origin(),
                     view.percent(view.costs[key].self), view.percent(view.costs[key].total)));
-    for (const auto& [path, costs] : line_costs_of(view, key))
+    for (const auto& [path, costs] :
+         line_costs_of(view, [&](FunctionId id) { return view.functions.key(id) == key; }))
       print_source_file(view, *view.functions[key].function, std::string(path), costs);
   }
 }

@@ -3,6 +3,7 @@
 #include <climits>
 #include <sstream>
 
+#include "collector/analysis/scripts.h"
 #include "collector/base/regular_file.h"
 
 namespace prof::views {
@@ -36,7 +37,7 @@ std::optional<SourceText> read_source_text(const std::string& path) {
 }  // namespace
 
 std::optional<SourceText> find_source_text(const std::string& path, const std::vector<std::string>& folders) {
-  if (path.size() >= PATH_MAX) return std::nullopt;
+  if (path.size() >= PATH_MAX || !analysis::is_file_name(path)) return std::nullopt;
   const std::string rooted = "/" + path;
   for (const std::string& folder : folders) {
     for (size_t slash = 0; slash != std::string::npos; slash = rooted.find('/', slash + 1)) {

@@ -13,14 +13,23 @@ namespace {
 constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
 constexpr size_t kLongestShownCommand = 200;  // a linker's command line runs to pages
 
+analysis::InterpreterFold fold_for(const Profile& profile, const ReportOptions& options) {
+  std::vector<std::string> patterns;
+  if (options.callers) patterns.push_back(*options.callers);
+  if (options.source) patterns.push_back(*options.source);
+  return {profile, options.selection, patterns};
+}
+
 std::vector<Sample> sum_selected(ProfileSource source, const ReportOptions& options,
-                                 std::optional<GroupSums>& groups, analysis::Quality& quality) {
+                                 const analysis::InterpreterFold& fold, std::optional<GroupSums>& groups,
+                                 analysis::Quality& quality) {
   analysis::StackSums sums(source.profile());
-  if (options.group_by) groups.emplace(source.profile(), *options.group_by);
-  quality = analysis::assess_and_select(source, options.selection, [&](std::span<const Sample> samples) {
+  if (options.group_by) groups.emplace(source.profile(), *options.group_by, fold);
+  const auto add = [&](std::span<const Sample> samples) {
     sums.add(samples);
     if (groups) groups->add(samples);
-  });
+  };
+  quality = analysis::assess_and_select(source, options.selection, add, fold);
   if (groups) groups->finish();
   return sums.samples();
 }
@@ -32,9 +41,10 @@ ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printe
       options(asked),
       printer(target),
       metric(analysis::metric_named(profile, asked.selection.metric)),
-      samples(sum_selected(whole, asked, groups, quality)),
+      fold(fold_for(profile, asked)),
+      samples(sum_selected(whole, asked, fold, groups, quality)),
       functions(profile, asked.signatures),
-      tree(profile, samples, functions.key_of()),
+      tree(profile, samples, functions.key_of(), fold),
       costs(tree.costs_by_key(functions.size())) {}
 
 std::string ViewContext::percent(int64_t value) const { return format_percent(share(value, tree.whole)); }
@@ -65,6 +75,14 @@ std::vector<analysis::Key> ViewContext::find_functions(const std::string& patter
     keys.resize(kMostMatchedFunctions);
   }
   return keys;
+}
+
+analysis::Quality ViewContext::stated_quality(std::string_view switch_name) const {
+  analysis::Quality stated = quality;
+  if (fold.is_active())
+    stated.statement.push_back(
+        fmt::format("The interpreter's frames are folded; {} shows them", switch_name));
+  return stated;
 }
 
 void ViewContext::print(const Table& table, size_t count) const {

@@ -27,6 +27,9 @@ struct ViewContext {
   // The keys of the sampled functions that match, heaviest first. Throws Error if there is none.
   std::vector<analysis::Key> find_functions(const std::string& pattern) const;
 
+  // The quality, with a line on the fold if there is one. `switch_name` is how to undo that.
+  analysis::Quality stated_quality(std::string_view switch_name = "--interpreter-frames") const;
+
   // How many of `count` rows to print.
   size_t shown_rows(size_t count) const {
     return options.limit == 0 ? count : std::min<size_t>(count, options.limit);
@@ -38,6 +41,7 @@ struct ViewContext {
   const ReportOptions& options;
   Printer& printer;
   const Metric& metric;
+  analysis::InterpreterFold fold;
   std::optional<GroupSums> groups;  // for --group-by
   analysis::Quality quality;
   std::vector<Sample> samples;  // the selected ones, as StackSums gives them

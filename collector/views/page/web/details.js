@@ -40,7 +40,7 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
       entries.sort((a, b) => b[1] - a[1]),
       step,
       ([id, time]) => ({
-        name: profile.functionNames[id],
+        name: profile.functionLabels[id],
         colour: palette.ofFunction(id),
         figures: [formatValue(metric, time), formatShare(time, whole)],
         fraction: time / full,
@@ -94,8 +94,9 @@ function linesSection(profile, metric, linesByFile, total) {
   /** @param {string} text */
   const note = (text) => section.append(element("p", { class: "muted" }, text));
   for (const [file, tallies] of linesByFile) {
-    const { path, isNewer, lines } = profile.files[file];
-    note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (could not be read)` : path);
+    const { path, isFile, isNewer, lines } = profile.files[file];
+    const lack = isFile ? "could not be read" : "not a file";
+    note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (${lack})` : path);
     if (isNewer) note("This file is newer than the recording, so its lines may have moved.");
     section.append(element("div", { class: "source" }, linesTable(lines, metric, tallies, total)));
   }

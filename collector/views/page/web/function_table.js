@@ -114,6 +114,7 @@ export class FunctionTable {
     this.#list.show(ids.length, (index) => {
       const id = ids[index];
       const name = this.#profile.functionNames[id];
+      const origin = this.#profile.functionOrigins[id];
       const row = element(
         "div",
         { role: "row", "aria-current": `${id === selected}` },
@@ -121,7 +122,7 @@ export class FunctionTable {
         timeCell(times.total[id]),
         timeCell(times.kernel[id]),
         element("div", { role: "cell", class: "name", title: name }, shortenName(name, room)),
-        element("div", { role: "cell" }, swatch(palette.ofFunction(id)), this.#profile.functionOrigins[id]),
+        element("div", { role: "cell", title: origin }, swatch(palette.ofFunction(id)), origin),
       );
       row.addEventListener("click", () => this.#adjust({ function: `${id}` }));
       return row;

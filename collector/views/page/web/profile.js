@@ -9,6 +9,8 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
 /**
  * @typedef {object} ProfileText
  * @property {import("./shell.js").Heading} heading
+ * @property {import("./shell.js").Heading} foldedHeading without the interpreter's frames
+ * @property {boolean} opensFolded
  * @property {number} durationNs
  * @property {Metric[]} metrics
  * @property {string} openingMetric its name
@@ -16,7 +18,8 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {{path: string, synthetic: boolean}[]} modules
  * @property {string[]} functionNames
  * @property {string[]} functionQualifiers what tells a function from others of its name in its module
- * @property {{path: string, isNewer: boolean, lines: Record<number, string>}[]} files
+ * @property {string[]} functionPlaces such as "job.py:9" for a script's function; else empty
+ * @property {{path: string, isFile: boolean, isNewer: boolean, lines: Record<number, string>}[]} files
  * @property {{pid: number, name: string, command: string}[]} processes
  * @property {Thread[]} threads
  * @property {string[]} labels each "key=value"
@@ -45,10 +48,13 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {number} endSample
  */
 
-/** @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile */
+/** @typedef {Awaited<ReturnType<typeof loadProfiles>>["whole"]} Profile */
 
-/** The order of the columns here is that in which they were written. */
-export async function loadProfile() {
+/**
+ * The profile with all its frames and, if it has scripts, without the interpreter's. The order of the columns
+ * here is that in which they were written.
+ */
+export async function loadProfiles() {
   /** @type {ProfileText} */
   const text = embeddedJson();
   const columns = await embeddedColumns();
@@ -60,8 +66,9 @@ export async function loadProfile() {
     files: columns.indexes(),
     lines: columns.amounts(),
   };
-  const parents = columns.indexes().map((distance, node) => node - distance);
-  const nodeFrames = columns.indexes();
+  const wholePaths = readPaths(columns, frames);
+  const foldedPaths = readPaths(columns, frames);
+  const foldedNodes = columns.indexes();
   const samples = {
     timesNs: columns.amounts(),
     values: columns.amounts(),
@@ -85,25 +92,42 @@ export async function loadProfile() {
       samples.timesNs[sample] = 1000 * microseconds;
     }
   }
-  const keys = nodeFrames.map((frame) =>
-    frame < 0 ? -1 : keyOf(frames.functions[frame], frames.inlined[frame] > 0),
-  );
   const moduleNames = text.modules.map(({ path, synthetic }) => (synthetic ? "" : baseName(path)));
   const functionOrigins = text.functionQualifiers.map(
-    (qualifier, id) => (moduleNames[functionModules[id]] ?? "") + (qualifier && ` (${qualifier})`),
+    (qualifier, id) =>
+      text.functionPlaces[id] || (moduleNames[functionModules[id]] ?? "") + (qualifier && ` (${qualifier})`),
   );
-  return {
+  // For where there is no room for the origin. A script's "<module>" says nothing by itself.
+  const functionLabels = text.functionNames.map((name, id) =>
+    text.functionPlaces[id] && text.functionQualifiers[id] ? `${name} (${text.functionPlaces[id]})` : name,
+  );
+  const whole = {
     ...text,
+    ...wholePaths,
     functionModules,
     truncationMarks,
     frames,
     functionOrigins,
-    tree: new StackTree(parents, keys),
-    nodeFrames,
-    nodeEnds: subtreeEnds(parents),
+    functionLabels,
     samples,
     spans,
   };
+  if (foldedNodes.length === 0) return { whole, folded: null };
+  const foldedSamples = { ...samples, nodes: samples.nodes.map((node) => foldedNodes[node]) };
+  return { whole, folded: { ...whole, ...foldedPaths, heading: text.foldedHeading, samples: foldedSamples } };
+}
+
+/**
+ * @param {import("./payload.js").ColumnReader} columns
+ * @param {{functions: Int32Array, inlined: Float64Array}} frames
+ */
+function readPaths(columns, frames) {
+  const parents = columns.indexes().map((distance, node) => node - distance);
+  const nodeFrames = columns.indexes();
+  const keys = nodeFrames.map((frame) =>
+    frame < 0 ? -1 : keyOf(frames.functions[frame], frames.inlined[frame] > 0),
+  );
+  return { tree: new StackTree(parents, keys), nodeFrames, nodeEnds: subtreeEnds(parents) };
 }
 
 /**

@@ -13,7 +13,7 @@ export function profileBoxStyle(profile, { weights, palette }, matches, { invert
   const { metric, whole } = weights;
   const [rootColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
   /** @param {import("./flame_graph.js").Box} box */
-  const label = (box) => (box.parent ? profile.functionNames[functionOf(box.key)] : "all");
+  const label = (box) => (box.parent ? profile.functionLabels[functionOf(box.key)] : "all");
 
   /**
    * Where the caller makes this call, when that is one place.
@@ -45,7 +45,7 @@ export function profileBoxStyle(profile, { weights, palette }, matches, { invert
         ...callSite(box),
       ];
       const times = inverted ? time : `${time}, self ${formatValueAndShare(metric, box.self, whole)}`;
-      return [label(box), times, origin.filter(Boolean).join(", ")].filter(Boolean);
+      return [profile.functionNames[functionOf(box.key)], times, origin.filter(Boolean).join(", ")].filter(Boolean);
     },
   };
 }

@@ -13,6 +13,7 @@ export const PROFILE_KEYS = /** @type {const} */ ([
   "view",
   "zoom",
   "fold",
+  "interpreter",
   "search",
   "function",
   "sort",
@@ -28,6 +29,14 @@ export const PROFILE_KEYS = /** @type {const} */ ([
 ]);
 
 /** @typedef {import("./view_state.js").ViewState<typeof PROFILE_KEYS[number]>} ProfileState */
+
+/**
+ * @param {Profile} profile
+ * @param {string} choice "shown", "folded", or anything else for how the page opens
+ */
+export function showsInterpreter({ opensFolded }, choice) {
+  return choice === "shown" || (choice !== "folded" && !opensFolded);
+}
 
 /**
  * Fills the menu of labels, each with its time over the whole recording, longest first.
@@ -54,15 +63,18 @@ function fillLabelMenu(profile, metric) {
  * @param {Profile} profile
  * @param {ProfileState} state
  * @param {() => Metric} chosenMetric
+ * @param {boolean} hasScripts
  * @returns {() => void} brings the controls up to date
  */
-export function connectProfileControls(profile, state, chosenMetric) {
+export function connectProfileControls(profile, state, chosenMetric, hasScripts) {
   /** @param {string} view */
   const showView = (view) => {
     state.go({ view, zoom: "" });
     focusView();
   };
   const toggleFold = () => state.go({ fold: state.values.fold ? "" : "1", zoom: "" });
+  const toggleInterpreter = () =>
+    state.go({ interpreter: showsInterpreter(profile, state.values.interpreter) ? "folded" : "shown", zoom: "" });
   const reset = () => {
     const { zoom, search, function: selected } = state.values;
     state.go(
@@ -80,6 +92,7 @@ export function connectProfileControls(profile, state, chosenMetric) {
       { key: "2", does: "Inverted flame graph", run: () => showView("inverted") },
       { key: "3", does: "Function table", run: () => showView("functions") },
       { key: "r", does: "Fold recursion", run: toggleFold },
+      ...(hasScripts ? [{ key: "i", does: "Show or fold the interpreter's frames", run: toggleInterpreter }] : []),
       { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
       ...(metrics.length > 1 ? [{ key: "w", does: "Next metric", run: nextMetric }] : []),
       { key: "Escape", does: "Clear the zoom and search; again, the filters", run: reset },
@@ -100,6 +113,8 @@ export function connectProfileControls(profile, state, chosenMetric) {
     (metric) => state.go({ metric }),
   );
   byId("fold").addEventListener("change", toggleFold);
+  byId("interpreter").addEventListener("change", toggleInterpreter);
+  byId("interpreter-choice").hidden = !hasScripts;
   byId("busy").addEventListener("change", () => state.toggle("busy"));
   byId("busiest").addEventListener("change", () =>
     state.go({ order: inputById("busiest").checked ? "busiest" : "start" }),
@@ -112,13 +127,14 @@ export function connectProfileControls(profile, state, chosenMetric) {
   const fillLabels = memo(fillLabelMenu);
 
   return () => {
-    const { view, fold, busy, order, label, wide } = state.values;
+    const { view, fold, interpreter, busy, order, label, wide } = state.values;
     markView(view);
     markMetric(chosenMetric().name);
     fillLabels(profile, chosenMetric());
     inputById("label").value = label;
     inputById("fold").checked = Boolean(fold);
     inputById("fold").disabled = view === "functions";
+    inputById("interpreter").checked = showsInterpreter(profile, interpreter);
     inputById("busy").checked = Boolean(busy);
     inputById("busiest").checked = isBusiestFirst(profile, order);
     byId("flame").hidden = view === "functions";

@@ -8,9 +8,9 @@ import { FunctionTable } from "./function_table.js";
 import { functionTimes } from "./function_times.js";
 import { memo } from "./memo.js";
 import { Palette } from "./palette.js";
-import { loadProfile } from "./profile.js";
+import { loadProfiles } from "./profile.js";
 import { profileBoxStyle } from "./profile_box_style.js";
-import { connectProfileControls, PROFILE_KEYS } from "./profile_controls.js";
+import { connectProfileControls, PROFILE_KEYS, showsInterpreter } from "./profile_controls.js";
 import { matchNames, showSearch } from "./search.js";
 import { parseRange, sampleFilter, weigh } from "./selection.js";
 import { applyTheme, showHeading, startPage } from "./shell.js";
@@ -69,26 +69,28 @@ function calculations(profile) {
   };
 }
 
-/** @param {Profile} profile */
-function runProfilePage(profile) {
-  showHeading(profile.heading);
+/** @param {{whole: Profile, folded: Profile | null}} profiles which differ only in their stacks and heading */
+function runProfilePage({ whole, folded }) {
   const state = new ViewState(PROFILE_KEYS, render);
-  const chosenMetric = () => metricNamed(profile, state.values.metric);
+  const chosenMetric = () => metricNamed(whole, state.values.metric);
   /** @param {number} id */
   const select = (id) => state.go({ function: id < 0 ? "" : `${id}` });
-  const derive = calculations(profile);
-  const updateControls = connectProfileControls(profile, state, chosenMetric);
+  const calculationsFor = memo(calculations);
+  const updateHeading = memo(showHeading);
+  const updateControls = connectProfileControls(whole, state, chosenMetric, folded !== null);
   const updateDetails = memo(showDetails);
   const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times));
   const updateSearch = memo(showSearch);
-  const timeline = new Timeline(profile, (changes) => state.go(changes));
-  const table = new FunctionTable(profile, (changes) => state.adjust(changes));
+  const timeline = new Timeline(whole, (changes) => state.go(changes));
+  const table = new FunctionTable(whole, (changes) => state.adjust(changes));
   const flame = new FlameView((box, graph) => {
     state.go({ zoom: graph.address(box), function: box.parent ? `${functionOf(box.key)}` : "" });
   });
 
   function render() {
     const { values } = state;
+    const profile = folded && !showsInterpreter(whole, values.interpreter) ? folded : whole;
+    const derive = calculationsFor(profile);
     const metric = chosenMetric();
     const dark = applyTheme(values.theme);
     const hideIdle = metric.isInterval && Boolean(values.busy);
@@ -103,6 +105,7 @@ function runProfilePage(profile) {
     const matches = derive.matches(profile.functionNames, values.search);
     const selected = parseIndex(values.function, profile.functionNames.length);
 
+    updateHeading(profile.heading);
     updateControls();
     const amount = filtered
       ? formatValueAndShare(metric, weights.whole, overall.whole)
@@ -125,4 +128,4 @@ function runProfilePage(profile) {
   render();
 }
 
-startPage(async () => runProfilePage(await loadProfile()));
+startPage(async () => runProfilePage(await loadProfiles()));

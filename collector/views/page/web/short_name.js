@@ -2,6 +2,15 @@ const OUTER_SCOPE = /^…?(\(anonymous namespace\)|[^(]*?)::(?=.)/;
 // Dropping scopes one at a time is quadratic, so an absurd name is cut first.
 const LONGEST_SCOPED_NAME = 2000;
 
+/**
+ * As in "<module>", "run.<locals>.step" and "block in <main>".
+ * @param {string} name
+ * @param {number} index of a "<"
+ */
+function startsScriptWord(name, index) {
+  return index === 0 ? !name.includes(">::") : name.endsWith(".", index) || name.endsWith(" in ", index);
+}
+
 /** @param {string} name */
 function withoutTemplateArguments(name) {
   let short = "";
@@ -11,6 +20,7 @@ function withoutTemplateArguments(name) {
     if (nesting === 0) short += name[index];
     if (name[index] !== "<" || name.endsWith("operator", index) || name.endsWith("operator<", index))
       continue;
+    if (nesting === 0 && startsScriptWord(name, index)) continue;
     if (nesting++ === 0) short += "…";
   }
   return short;

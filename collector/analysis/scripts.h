@@ -1,0 +1,37 @@
+// What the name of a script's file tells.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collector/profile/profile.h"
+
+namespace prof::analysis {
+
+inline bool is_script(const Function& function) { return function.kind == FrameKind::interpreted; }
+
+// Whether the profile has a function of a script.
+bool has_scripts(const Profile& profile);
+
+// False for what a runtime calls code that it did not read from a file: "<string>", "(eval)", "-e".
+bool is_file_name(std::string_view file);
+
+enum class ScriptOwner : uint8_t {
+  runtime,  // the standard library, and code without a file
+  package,  // installed by pip, gem or the like
+  user,
+};
+ScriptOwner owner_of_script(std::string_view file);
+
+// As path_endings, but a package's `__init__.py` is never without its folder, and what is no file name is
+// whole.
+std::vector<std::string> script_endings(std::string_view file);
+
+// Whether the pattern is an end of the path of the function's script, such as "job.py" or "app/job.py".
+bool is_in_script(const Function& function, std::string_view pattern);
+// The same with the function's first line, such as "job.py:9".
+bool is_at_place(const Function& function, std::string_view pattern);
+
+}  // namespace prof::analysis
