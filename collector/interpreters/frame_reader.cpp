@@ -41,7 +41,7 @@ void FrameReader::read(std::span<const std::byte> items, const Interpreters& int
   }
   // A process also walks with the layouts of interpreters that only its siblings have loaded.
   size_t current = interpreters.size();
-  for (elf::ByteCursor cursor({reinterpret_cast<const char*>(items.data()), items.size()});
+  for (elf::ByteCursor cursor(std::string_view(reinterpret_cast<const char*>(items.data()), items.size()));
        cursor.rest().size() >= sizeof(shared::Item);) {
     const auto item = cursor.read<shared::Item>();
     const std::string_view bytes = cursor.take(item.size);

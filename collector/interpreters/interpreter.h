@@ -55,11 +55,17 @@ class Interpreter {
 
   // The index of the native frame of each run of the evaluation loop.
   virtual std::vector<size_t> find_loops(NativeFrames frames) = 0;
-  // The indexes of native frames that only stand for interpreted ones.
-  virtual std::vector<size_t> find_stand_ins(NativeFrames /*frames*/) { return {}; }
+  // The indexes of the generated frames that only stand for interpreted ones, as a JIT's do.
+  virtual std::vector<size_t> find_stand_ins(NativeFrames frames) {
+    return find_called_generated_code(frames);
+  }
 
   // The name of the interpreter's lock, if the thread waits for that. Otherwise empty.
   virtual std::string_view awaited_lock(const FutexWait& wait) const = 0;
+
+ protected:
+  // All but that which another file has called.
+  std::vector<size_t> find_called_generated_code(NativeFrames frames) const;
 
  private:
   LoadedFile file_;

@@ -42,22 +42,21 @@ class CPython : public Interpreter {
   std::vector<size_t> find_loops(NativeFrames frames) override {
     std::vector<size_t> loops;
     for (size_t index = 0; index < frames.size(); ++index) {
-      if (file().holds(frames[index]) && loop().holds(frames[index].address)) loops.push_back(index);
+      if (is_loop(frames[index])) loops.push_back(index);
     }
     return loops;
   }
 
-  // With -X perf, each function is entered through a generated trampoline that has its name.
+  // With -X perf, the loop is entered through generated trampolines that have the functions' names. With the
+  // JIT, it calls generated code.
   std::vector<size_t> find_stand_ins(NativeFrames frames) override {
-    std::vector<size_t> called;
-    bool has_trampolines = false;
-    for (size_t index = 1; index < frames.size(); ++index) {
-      if (frames[index].kind == unwinding::CodeKind::file || !file().holds(frames[index - 1])) continue;
-      called.push_back(index);
-      has_trampolines = has_trampolines ||
-                        !find_loops(frames.subspan(index + 1, index + 1 < frames.size() ? 1 : 0)).empty();
-    }
-    return has_trampolines ? called : std::vector<size_t>();
+    std::vector<size_t> called = find_called_generated_code(frames);
+    const auto is_beside_loop = [&](size_t index) {
+      return (index != 0 && is_loop(frames[index - 1])) ||
+             (index + 1 < frames.size() && is_loop(frames[index + 1]));
+    };
+    if (std::ranges::none_of(called, is_beside_loop)) called.clear();
+    return called;
   }
 
   // Every other lock is allocated, or parks its waiters elsewhere.
@@ -66,10 +65,11 @@ class CPython : public Interpreter {
   }
 
  private:
-  // It takes milliseconds to read, which would delay the layout.
-  const NativeFunctions& loop() {
+  bool is_loop(const unwinding::UnwoundFrame& frame) {
+    if (!file().holds(frame)) return false;
+    // It takes milliseconds to read, which would delay the layout.
     std::call_once(loop_read_, [this] { loop_.add(*file().mapping.module, loop_address_); });
-    return loop_;
+    return loop_.holds(frame.address);
   }
 
   unsigned minor_;
