@@ -119,6 +119,12 @@ std::string remedy_for_jit(const Profile& profile, std::string_view program, con
                                             : other->remedy);
 }
 
+// Such code is folded with the interpreter that the application holds, but might not be if it had a name.
+bool may_be_applications(const Profile& profile, const Function& function) {
+  return !function.named && function.kind == FrameKind::native &&
+         !is_interpreter_alone(profile.modules[function.module]);
+}
+
 }  // namespace
 
 UnnamedCode::UnnamedCode(const Profile& profile, const InterpreterFold& fold)
@@ -129,7 +135,7 @@ UnnamedCode::UnnamedCode(const Profile& profile, const InterpreterFold& fold)
   facts_of_stacks_.reserve(profile.stacks.size());
   for (StackId id = 0; id < profile.stacks.size(); ++id) {
     const StackId parent = profile.stacks[id].parent;
-    if (fold.hides(id, id)) {
+    if (fold.hides(id, id) && !may_be_applications(profile, physical_function(profile, id))) {
       facts_of_stacks_.push_back(facts_of_stacks_[parent]);
       continue;
     }

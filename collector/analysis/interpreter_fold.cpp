@@ -10,14 +10,28 @@
 namespace prof::analysis {
 namespace {
 
-// By module_stem. All of such a file is the interpreter, or the program that only starts it.
+// By module_stem.
 constexpr std::array<std::string_view, 4> kInterpreterFiles = {"python", "libpython", "ruby", "libruby"};
 
 // These tell the interpreter's functions in an application that links it statically. CPython reserves "Py"
 // and "_Py". Ruby's extensions use "rb_" too, so only the names of its core are here.
-constexpr std::array<std::string_view, 12> kInterpreterPrefixes = {
-    "_Py",        "pymain_",  "rb_vm_", "vm_exec",  "vm_call",       "vm_yield",
-    "rb_funcall", "rb_yield", "rb_ec_", "rb_eval_", "ruby_run_node", "ruby_exec_node"};
+constexpr std::array<std::string_view, 17> kInterpreterPrefixes = {"_Py",
+                                                                   "pymain_",
+                                                                   "pyrun_",
+                                                                   "cfunction_call",
+                                                                   "cfunction_vectorcall",
+                                                                   "method_vectorcall",
+                                                                   "slot_tp_",
+                                                                   "rb_vm_",
+                                                                   "vm_exec",
+                                                                   "vm_call",
+                                                                   "vm_yield",
+                                                                   "rb_funcall",
+                                                                   "rb_yield",
+                                                                   "rb_ec_",
+                                                                   "rb_eval_",
+                                                                   "ruby_run_node",
+                                                                   "ruby_exec_node"};
 // And these its static functions.
 constexpr std::array<std::string_view, 36> kInterpreterSources = {
     "abstract.c",     "bltinmodule.c",   "bytesobject.c", "call.c",        "cellobject.c",
@@ -53,7 +67,7 @@ CodeRole role_of(const Profile& profile, const Function& function) {
   if (function.kind == FrameKind::generated && !function.named) return CodeRole::like_its_caller;
   if (function.kind != FrameKind::native || function.module == kNone) return CodeRole::other;
   const Module& module = profile.modules[function.module];
-  if (std::ranges::count(kInterpreterFiles, module_stem(module.path)) != 0) return CodeRole::interpreter;
+  if (is_interpreter_alone(module)) return CodeRole::interpreter;
   if (!module.holds_interpreter) return CodeRole::other;
   if (!function.named) return CodeRole::like_its_caller;
   return has_interpreters_name(function) ? CodeRole::interpreter : CodeRole::other;
@@ -72,6 +86,10 @@ bool asks_for_interpreter(const Profile& profile, const std::vector<CodeRole>& r
 }
 
 }  // namespace
+
+bool is_interpreter_alone(const Module& module) {
+  return std::ranges::count(kInterpreterFiles, module_stem(module.path)) != 0;
+}
 
 InterpreterFold::InterpreterFold(const Profile& profile, const Selection& selection,
                                  std::span<const std::string> patterns) {

@@ -8,6 +8,9 @@
 
 namespace prof::analysis {
 
+// Whether all of the file is an interpreter, or the program that only starts one.
+bool is_interpreter_alone(const Module& module);
+
 // Which frames a view leaves out as the interpreter's own, so that their time counts as their callers'. It
 // does so only in stacks that run a script: the others, such as those of start-up, have nothing else to show.
 // Samples are selected by their whole stacks.

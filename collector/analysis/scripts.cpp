@@ -4,6 +4,7 @@
 #include <array>
 
 #include "collector/analysis/frames.h"
+#include "collector/base/text.h"
 
 namespace prof::analysis {
 namespace {
@@ -28,6 +29,14 @@ bool is_in_gem(std::string_view file) {
   return false;
 }
 
+// "encoder.py" does not say which library it is of. Those of no library lie in a folder such as python3.11.
+bool needs_its_folder(std::string_view file, std::string_view with_folder) {
+  if (with_folder.ends_with("/__init__.py")) return true;
+  const std::string_view folder = with_folder.substr(0, with_folder.find('/'));
+  return owner_of_script(file) != ScriptOwner::user && folder != "lib" && !folder.ends_with("_ruby") &&
+         folder.find_first_of(".-") == std::string_view::npos;
+}
+
 }  // namespace
 
 bool has_scripts(const Profile& profile) { return std::ranges::any_of(profile.functions, is_script); }
@@ -46,8 +55,15 @@ ScriptOwner owner_of_script(std::string_view file) {
 
 std::vector<std::string> script_endings(std::string_view file) {
   std::vector<std::string> endings = is_file_name(file) ? path_endings(file) : std::vector<std::string>();
-  if (endings.empty()) endings.emplace_back(file);
-  if (endings.size() > 1 && endings.front() == "__init__.py") endings.erase(endings.begin());
+  if (endings.empty()) {
+    endings.emplace_back(file);
+    if (const size_t slash = file.find('/'); slash != std::string_view::npos) {
+      const std::string_view lead = file.substr(0, file.find_last_of(" :", slash) + 1);
+      endings.insert(endings.begin(), std::string(lead).append(base_name(file)));
+    }
+    return endings;
+  }
+  if (endings.size() > 1 && needs_its_folder(file, endings[1])) endings.erase(endings.begin());
   return endings;
 }
 

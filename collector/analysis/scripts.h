@@ -25,8 +25,8 @@ enum class ScriptOwner : uint8_t {
 };
 ScriptOwner owner_of_script(std::string_view file);
 
-// As path_endings, but a package's `__init__.py` is never without its folder, and what is no file name is
-// whole.
+// As path_endings, but `__init__.py` and a library's file are never without their folder. A name such as
+// "(eval at /src/a.rb:3)" ends in "(eval at a.rb:3)".
 std::vector<std::string> script_endings(std::string_view file);
 
 // Whether the pattern is an end of the path of the function's script, such as "job.py" or "app/job.py".

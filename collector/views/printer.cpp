@@ -8,8 +8,9 @@ namespace prof::views {
 namespace {
 
 constexpr size_t kColumnGap = 2;
-constexpr size_t kWidestNote = 28;        // unless names leave more; fits "ld-linux-x86-64.so.2"
-constexpr size_t kNarrowestName = 24;     // notes are dropped if they would leave names less
+constexpr size_t kWidestNote = 28;     // unless names leave more; fits "ld-linux-x86-64.so.2"
+constexpr size_t kNarrowestNote = 16;  // fits a script's place, such as "pipeline.py:120"
+constexpr size_t kNarrowestName = 24;  // notes are cut to that, then dropped, if they would leave names less
 constexpr size_t kWidestPaddedName = 72;  // in a pipe, one long template must not push every note far out
 // Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
 constexpr size_t kWidestMarkdownName = 400;
@@ -61,7 +62,11 @@ void Printer::table(const Table& table) {
     room = std::max(room, table.least_name_width);
     const size_t spare = room - std::min(room, widths.name + kColumnGap);
     widths.note = std::min(widths.note, std::max(kWidestNote, spare));
-    if (room < std::min(widths.name, kNarrowestName) + kColumnGap + widths.note) widths.note = 0;
+    const auto leaves_room = [&] {
+      return room >= std::min(widths.name, kNarrowestName) + kColumnGap + widths.note;
+    };
+    if (!leaves_room()) widths.note = std::min(widths.note, kNarrowestNote);
+    if (!leaves_room()) widths.note = 0;
     widths.name = std::min(widths.name, widths.note == 0 ? room : room - kColumnGap - widths.note);
   }
   if (!table.title.empty()) out_.print("{}\n", terminal_.paint(Style::bold, log_line(table.title)));

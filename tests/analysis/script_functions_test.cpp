@@ -51,6 +51,12 @@ TEST_CASE("a script's function is told from its namesakes by its file and line")
                                  "b/util.py:3", "job.rb", "app"});
 }
 
+TEST_CASE("a library's script is shown with its folder") {
+  CHECK(origins_of({"f@/usr/lib/python3.11/json/encoder.py", "f@/usr/lib/python3.11/enum.py",
+                    "f@/env/site-packages/six.py", "f@(eval at src/a.rb:3)"}) ==
+        std::vector<std::string>{"json/encoder.py:1", "enum.py:1", "six.py:1", "(eval at a.rb:3):1"});
+}
+
 TEST_CASE("scripts match between checkouts in different folders") {
   CHECK(matches_of({"<module>@/old/a.py", "<module>@/old/lib/a.py", "<module>@/old/x/__init__.py",
                     "<module>@/usr/lib/python3.11/re.py", "<module>@/usr/lib/python3.11/os.py"},

@@ -12,6 +12,6 @@ test("a name too long for its box keeps its most telling part", () => {
   assert.equal(shortenName("(anonymous namespace)::parse", 10), "…parse");
   assert.equal(shortenName("libsqlite3.so.0+0xb83d0", 12), "lib…+0xb83d0");
   assert.equal(shortenName("<module> (job.py:1)", 12), "<module> (j…");
-  assert.equal(shortenName("run.<locals>.step_once", 18), "run.<locals>.step…");
+  assert.equal(shortenName("run.<locals>.<lambda> (job.py:7)", 22), "…<lambda> (job.py:7)");
   assert.equal(shortenName("a::".repeat(1e5), 10).length <= 10, true);
 });

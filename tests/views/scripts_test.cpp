@@ -4,6 +4,7 @@
 
 #include "collector/base/output.h"
 #include "collector/profile/reader.h"
+#include "collector/views/report.h"
 #include "tests/profile/profile_builder.h"
 #include "tests/views/saved_profile.h"
 
@@ -60,6 +61,15 @@ TEST_CASE("a report folds the interpreter's frames, except where no script runs"
   CHECK(SavedProfile(with_rows_twice(job_profile())).output("report", {"--tree"}) == report);
 }
 
+TEST_CASE("a narrow terminal keeps a script's places beside long names") {
+  const Profile profile = script_profile(
+      "^dedupe@$#2 9\n^_json.cpython-311-x86_64-linux-gnu.so+0x4e20@_json.cpython-311-x86_64-linux-gnu.so 1");
+  StringOutput out;
+  views::Printer printer(out, {.columns = 80});
+  views::print_report(profile, {}, printer);
+  CHECK_THAT(out.text(), Contains("job.py:2\n"));
+}
+
 TEST_CASE("the interpreter's frames are shown on request, and to whoever names one") {
   const SavedProfile saved(job_profile());
   const auto shows_all = Contains("of native frames named");
@@ -67,7 +77,8 @@ TEST_CASE("the interpreter's frames are shown on request, and to whoever names o
              shows_all && Contains("50.0% of CPU time is in unnamed functions of python3"));
   CHECK_THAT(saved.output("report", {"--function", "_PyEval_EvalFrameDefault"}),
              shows_all && Contains("selected 950 ms"));
-  CHECK_THAT(saved.output("report", {"--callers", "PyObject_Call"}), shows_all && Contains("python3+0x10") && !Contains("folded"));
+  CHECK_THAT(saved.output("report", {"--callers", "PyObject_Call"}),
+             shows_all && Contains("python3+0x10") && !Contains("folded"));
   CHECK_THAT(saved.output("report", {"--callers", "*"}), !Contains("python3+0x10"));
   CHECK_THAT(saved.output("export", {"-f", "svg", "--interpreter-frames"}), Contains("python3+0x10"));
 }
@@ -83,6 +94,13 @@ TEST_CASE("an application that holds the interpreter keeps its own functions") {
     CHECK_THAT(tree, Contains(kept));
   for (const char* folded : {"PyRun", "app+0x2", "run_mod", "_PyEval", "app+0x3"})
     CHECK_THAT(tree, !Contains(folded));
+}
+
+TEST_CASE("a hint tells of an application's unnamed code, though it is folded") {
+  Profile profile = profile_from_folded("main;_PyEval_EvalFrameDefault;tick@/src/mod.py;app+0x3 10");
+  profile.modules[0].holds_interpreter = true;
+  CHECK_THAT(SavedProfile(profile).output("report"),
+             Contains("100.0% of CPU time is in unnamed functions of app") && !Contains("app+0x3"));
 }
 
 TEST_CASE("each line of a script has its time") {
@@ -109,14 +127,16 @@ TEST_CASE("each line of a script has its time") {
 
 TEST_CASE("waits for the interpreter's lock and for a script's are lock waits, and joins are not") {
   const SavedProfile saved(script_profile(R"(
-      ^work:3@$;take_gil@python3;pthread_cond_timedwait@libc;[waiting: interpreter lock (GIL)] 400
+      ^work:3@$;take_gil@python3;pthread_cond_timedwait@libc;[waiting: interpreter lock (GIL)] 300
+      ^work:3@$;take_gil@python3;pthread_cond_wait@libc;[waiting: interpreter lock (GIL)] 100
       ^work:4@$;python3+0x10@python3;sem_wait@libc;[waiting: futex] 200
       ^work:5@$;rb_mutex_lock@python3;pthread_cond_wait@libc;[waiting: futex] 100
+      ^work:5@$;rb_thread_sleep@python3;pthread_cond_wait@libc;[waiting: futex] 1000
       ^main:9@$;Condition.wait:9@/usr/lib/python3.11/threading.py;sem_wait@libc;[waiting: futex] 300)"));
   CHECK_THAT(saved.output("report", {"--locks"}),
-             Contains("locks took 700 ms (70.0%), of which 400 ms was for the interpreter's lock") &&
+             Contains("locks took 700 ms (35.0%), of which 400 ms was for the interpreter's lock") &&
                  Contains("400 ms  [waiting: interpreter lock (GIL)]") && Contains("job.py:3") &&
-                 !Contains("take_gil") && !Contains("Condition.wait"));
+                 !Contains("timedwait") && !Contains("Condition.wait"));
 }
 
 TEST_CASE("a stack with unread frames is not complete, and counts once") {

@@ -67,56 +67,71 @@ bool is_lock_wait(const Profile& profile, StackId stack) {
   return true;
 }
 
+// The frames through which the interpreter waits for its lock say nothing, so they go with its own.
+StackId shown_caller(const ViewContext& view, StackId wait) {
+  const StackId caller = view.profile.stacks[wait].parent;
+  if (!is_interpreter_lock(view.profile, wait)) return caller;
+  StackId node = caller;
+  while (view.fold.applies_to(node) && !view.fold.covers(node)) node = view.profile.stacks[node].parent;
+  return view.fold.applies_to(node) ? node : caller;
+}
+
 // Leaf first, with the line of each call, since one function may take several locks.
 void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& table) {
   const uint32_t depth_limit = view.options.depth.value_or(kDefaultLockPathDepth);
+  table.rows.push_back({.figures = {view.percent(ns), view.amount(ns)},
+                        .name = analysis::physical_function(view.profile, stack).name,
+                        .style = Style::bold});
   uint32_t depth = 0;
-  for (const SourceFrame* frame : analysis::frames_of(view.profile, stack, view.fold)) {
-    if (depth_limit != 0 && depth > depth_limit) {
+  for (const SourceFrame* frame : analysis::frames_of(view.profile, shown_caller(view, stack), view.fold)) {
+    if (depth_limit != 0 && depth++ == depth_limit) {
       table.rows.push_back({.name = "...", .indent = "  "});
       return;
     }
-    Table::Row& row = table.rows.emplace_back(view.row(view.functions.key(frame->function), ns));
-    if (frame->line != 0) row.note = fmt::format("{}:{}", base_name(frame->file), frame->line);
-    row = depth++ == 0 ? Table::Row{.figures = row.figures, .name = row.name, .style = Style::bold}
-                       : Table::Row{.name = row.name, .note = row.note, .indent = "  "};
+    const analysis::FunctionIndex::Entry& function = view.functions[view.functions.key(frame->function)];
+    table.rows.push_back({.name = std::string(function.name),
+                          .note = frame->line != 0 ? fmt::format("{}:{}", base_name(frame->file), frame->line)
+                                                   : function.origin(),
+                          .indent = "  "});
   }
 }
 
 // By one stack of each path. Stacks that differ only in addresses within a line would look alike.
-std::map<StackId, int64_t> waits_by_path(const ViewContext& view) {
+std::map<StackId, int64_t> waits_by_path(const ViewContext& view, std::span<const Sample> waits) {
   Interner<std::pair<analysis::Key, uint32_t>> places;
+  const auto place_of = [&](const analysis::Frame& frame) {
+    return places.id({view.functions.key(frame.source.function), frame.source.line});
+  };
   analysis::CallTree paths;
-  const std::vector<analysis::NodeId> path_of = paths.add(
-      view.profile, view.samples,
-      [&](const analysis::Frame& frame) {
-        return places.id({view.functions.key(frame.source.function), frame.source.line});
-      },
-      view.fold);
-  std::vector<StackId> first_stacks(paths.size(), kNone);
-  std::map<StackId, int64_t> waits;
-  for (const Sample& sample : view.samples) {
-    StackId& first = first_stacks[path_of[sample.stack]];
-    if (first == kNone) first = sample.stack;
-    if (sample.state == SampleState::waiting && sample.value > 0) waits[first] += sample.value;
+  const std::vector<analysis::NodeId> path_of = paths.add(view.profile, waits, place_of, view.fold);
+  std::map<std::pair<analysis::NodeId, analysis::Key>, StackId> first_stacks;  // by caller and leaf
+  std::map<StackId, int64_t> sums;
+  for (const Sample& wait : waits) {
+    const StackId caller = shown_caller(view, wait.stack);
+    const std::pair path(caller == kNone ? kNone : path_of[caller], paths[path_of[wait.stack]].key);
+    sums[first_stacks.try_emplace(path, wait.stack).first->second] += wait.value;
   }
-  return waits;
+  return sums;
 }
 
 }  // namespace
 
 void print_locks(const ViewContext& view) {
-  std::map<StackId, int64_t> locks;
-  int64_t lock_ns = 0;
+  std::vector<Sample> lock_waits;
   int64_t interpreter_ns = 0;
   int64_t other_ns = 0;
-  for (const auto& [stack, ns] : waits_by_path(view)) {
-    const bool is_interpreters = is_interpreter_lock(view.profile, stack);
-    const bool is_lock = is_interpreters || is_lock_wait(view.profile, stack);
-    interpreter_ns += is_interpreters ? ns : 0;
-    (is_lock ? lock_ns : other_ns) += ns;
-    if (is_lock) locks.emplace(stack, ns);
+  for (const Sample& sample : view.samples) {
+    if (sample.state != SampleState::waiting || sample.value <= 0) continue;
+    const bool is_interpreters = is_interpreter_lock(view.profile, sample.stack);
+    interpreter_ns += is_interpreters ? sample.value : 0;
+    if (is_interpreters || is_lock_wait(view.profile, sample.stack)) {
+      lock_waits.push_back(sample);
+    } else {
+      other_ns += sample.value;
+    }
   }
+  const int64_t lock_ns = analysis::total_value(lock_waits);
+  const std::map<StackId, int64_t> locks = waits_by_path(view, lock_waits);
 
   view.printer.blank_line();
   view.printer.paragraph(

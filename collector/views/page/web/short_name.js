@@ -1,4 +1,6 @@
 const OUTER_SCOPE = /^…?(\(anonymous namespace\)|[^(]*?)::(?=.)/;
+// As in Python. A dot after a space or a bracket belongs to a file's name.
+const OUTER_DOTTED_SCOPE = /^…?[^\s.:(]+\.(?=[^\s.])/;
 // Dropping scopes one at a time is quadratic, so an absurd name is cut first.
 const LONGEST_SCOPED_NAME = 2000;
 
@@ -37,6 +39,8 @@ export function shortenName(name, room) {
   const offset = /\+0x[0-9a-f]+$/.exec(name)?.[0];
   if (offset && offset.length < room) return `${name.slice(0, room - offset.length - 1)}…${offset}`;
   let short = withoutTemplateArguments(name).slice(0, LONGEST_SCOPED_NAME);
-  while (short.length > room && OUTER_SCOPE.test(short)) short = short.replace(OUTER_SCOPE, "…");
+  for (const scope of [OUTER_SCOPE, OUTER_DOTTED_SCOPE]) {
+    while (short.length > room && scope.test(short)) short = short.replace(scope, "…");
+  }
   return short.length <= room ? short : `${short.replace(/^…/, "").slice(0, room - 1)}…`;
 }
