@@ -23,10 +23,11 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
           ask_for_more(thread, copy.bytes.size()))
         return;
     }
+    if (on_own_stack) samples_without_own_link_ = 0;
     return add_flag(thread, on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
   }
-  if (on_own_stack || snapshot.foreign_stacks.empty() || (flags_ & shared::kLinksFromForeignStack) != 0)
-    return;
+  if (on_own_stack) return review_own_links(thread, snapshot, calls);
+  if (snapshot.foreign_stacks.empty() || (flags_ & shared::kLinksFromForeignStack) != 0) return;
 
   // A frame's stack pointer may lie just past the end of its callee's copy.
   const unwinding::MemorySpan& first = snapshot.foreign_stacks[0];
@@ -44,6 +45,19 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
   const bool is_coroutine = is_complete && first.holds(calls.checkpoints[0].sp - 1);
   if (is_coroutine || ++samples_without_link_ == kSamplesBeforeGivingUp)
     add_flag(thread, shared::kNoLinksSoFar);
+}
+
+// A sample in the middle of a longjmp looks as though it had missed a link, and the search is costly.
+void ForeignStackGuide::review_own_links(const capture::CapturedThread& thread,
+                                         const unwinding::Snapshot& snapshot,
+                                         const unwinding::CallStack& calls) {
+  if ((flags_ & shared::kLinksFromOwnStack) == 0 || has_own_links_) return;
+  const auto is_foreign = [&](const unwinding::WalkCheckpoint& frame) {
+    return !snapshot.stack.holds(frame.sp - 1);
+  };
+  has_own_links_ = std::ranges::any_of(calls.checkpoints, is_foreign);
+  if (!has_own_links_ && ++samples_without_own_link_ == kSamplesBeforeGivingUp)
+    thread.slot.link_flags.store(flags_ &= ~shared::kLinksFromOwnStack, std::memory_order_relaxed);
 }
 
 // False if the copy ended for another reason than its limit.

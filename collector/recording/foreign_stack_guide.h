@@ -14,12 +14,16 @@ class ForeignStackGuide {
               const unwinding::CallStack& calls);
 
  private:
+  void review_own_links(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+                        const unwinding::CallStack& calls);
   bool ask_for_more(const capture::CapturedThread& thread, size_t copied_bytes);
   void add_flag(const capture::CapturedThread& thread, shared::LinkFlags flag);
 
   uint32_t flags_ = 0;
   uint32_t asked_bytes_ = shared::kDefaultForeignBytes;
   uint32_t samples_without_link_ = 0;
+  uint32_t samples_without_own_link_ = 0;
+  bool has_own_links_ = false;  // a stack has gone through one
 };
 
 }  // namespace prof::recording
