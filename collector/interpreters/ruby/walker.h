@@ -58,6 +58,7 @@ class Walker {
     constexpr uint64_t kIseq = 16;
     constexpr uint64_t kEnvironment = 32;
     constexpr uint64_t kTypeBits = 0x7fff0001;
+    constexpr uint64_t kMethodType = 0x11110001;
     constexpr uint64_t kTopType = 0x44440001;
     constexpr uint64_t kDummyType = 0x79990001;
     constexpr uint64_t kFinish = 0x20;
@@ -66,13 +67,14 @@ class Walker {
     frame_ += layout_.frame_bytes;
     const uint64_t pc = memory_.word(frame);
     const uint64_t iseq = memory_.word(frame + kIseq);
-    const uint64_t flags = memory_.word(memory_.word(frame + kEnvironment));
+    const uint64_t environment = memory_.word(frame + kEnvironment);
+    const uint64_t flags = memory_.word(environment);
     // An environment that is moving to the heap has a pointer in place of its flags.
     memory_.require((flags & 1) != 0);
     const uint64_t type = flags & kTypeBits;
     // The frames under which Ruby parses a file or starts an extension run nothing.
     if ((flags & kWithoutBytecode) != 0 || type == kDummyType || (type == kTopType && pc == 0)) return {};
-    memory_.require(iseq != 0);
+    memory_.require(iseq != 0 && (frame != top_ || type != kMethodType || is_own_method(environment, iseq)));
     // The pc is past the start of the instruction that runs.
     return {iseq, pc - kWord, (flags & kFinish) != 0};
   }
@@ -81,7 +83,6 @@ class Walker {
   void recover() {}
 
   void describe(uint64_t iseq, shared::CodeDescription& description) {
-    constexpr uint64_t kIseqTypeBits = 0xf01f;
     constexpr uint64_t kIseqType = 0x701a;
     constexpr uint64_t kBody = 16;
     constexpr uint64_t kSize = 4;
@@ -91,7 +92,7 @@ class Walker {
     constexpr uint64_t kFirstLine = 88;
     constexpr uint64_t kLineCount = 16;
     constexpr uint64_t kLineIndex = 24;
-    memory_.require((memory_.word(iseq) & kIseqTypeBits) == kIseqType);
+    memory_.require((memory_.word(iseq) & kInternalTypeBits) == kIseqType);
     const uint64_t body = memory_.word(iseq + kBody);
     const uint64_t positions = memory_.read<uint32_t>(body + kSize);
     shared::CodeRecord& record = description.record;
@@ -118,6 +119,7 @@ class Walker {
  private:
   static constexpr uint64_t kWord = sizeof(uint64_t);
   static constexpr uint64_t kObjectTypeBits = 0x1f;
+  static constexpr uint64_t kInternalTypeBits = 0xf01f;
   static constexpr uint64_t kStringType = 5;
   static constexpr uint64_t kArrayType = 7;
   static constexpr uint64_t kStorageFlag = 0x2000;  // an array is embedded, or a string is not
@@ -134,9 +136,22 @@ class Walker {
         (end - top) % layout_.frame_bytes != 0) {
       return false;
     }
-    frame_ = top;
+    frame_ = top_ = top;
     end_ = end;
     return true;
+  }
+
+  // A frame may be pushed before it is filled in, as by YJIT in 3.1, and then has the iseq of the last call.
+  // Its environment is written first, with the method entry.
+  bool is_own_method(uint64_t environment, uint64_t iseq) {
+    constexpr uint64_t kMethodEntryType = 0x601a;
+    constexpr uint64_t kDefinition = 16;
+    constexpr uint8_t kDefinitionTypeBits = 0xf;  // all clear for an iseq
+    const uint64_t entry = memory_.word(environment - 2 * kWord);
+    if (entry == 0 || (memory_.word(entry) & kInternalTypeBits) != kMethodEntryType) return true;
+    const uint64_t definition = memory_.word(entry + kDefinition);
+    return (memory_.read<uint8_t>(definition) & kDefinitionTypeBits) != 0 ||
+           memory_.word(definition + kWord) == iseq;
   }
 
   // It is a string, or an array of the path as it was given and the real one, which eval's code lacks.
@@ -165,6 +180,7 @@ class Walker {
 
   shared::ProgramMemory& memory_;
   const Layout& layout_;
+  uint64_t top_ = 0;
   uint64_t frame_ = 0;  // the next
   uint64_t end_ = 0;
 };
