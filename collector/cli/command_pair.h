@@ -1,6 +1,7 @@
 // Runs the two commands of `prof compare` for an experiment, and turns their recordings into runs.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>

@@ -170,8 +170,11 @@ TEST_CASE("CPython's stacks pass through its trampolines") {
   if (!has_trampolines(python)) {
     return skip("needs CPython 3.12 or later: put it in PATH, or install micromamba and run scripts/test");
   }
-  const FoldedStacks folded =
-      record_complete_stacks(Recording(), {python, "-X", "perf", runtime_source("busy.py"), "0.6"});
+  // With the interpreter's frames read, those would stand in for the trampolines'.
+  const Recording recording;
+  output_of(recording.record({.arguments = {python, "-X", "perf", runtime_source("busy.py"), "0.6"}},
+                             {"--no-interpreters"}));
+  const FoldedStacks folded = complete_stacks_of(recording);
   INFO(folded);
   CHECK(folded.has("_start;py::outer_loop;py::fibonacci;py::fibonacci"));
 }
