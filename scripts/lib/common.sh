@@ -3,6 +3,8 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.." && pwd)
 build_dir=${PROF_BUILD_DIR:-$root/build}
+# shellcheck disable=SC2034
+interpreters_dir=$(realpath -m "${PROF_INTERPRETERS_DIR:-$build_dir/interpreters}")
 jobs=$(nproc)
 
 say() { printf '%s\n' "${0##*/}: $*" >&2; }
@@ -94,20 +96,32 @@ install_node_packages() {
   quietly npm ci --prefix "$root/tests" --ignore-scripts --no-audit --no-fund || die "npm ci failed"
 }
 
-# The test of CPython's perf trampolines needs version 3.12 or later, and Debian 12 has 3.11.
+# install_from_conda_forge WHAT FOLDER PACKAGE...: does nothing if FOLDER was last given the same packages.
+install_from_conda_forge() {
+  local what=$1 folder=$2 verb=create stamp=$2/prof-packages.txt
+  shift 2
+  [[ -e $stamp && $(<"$stamp") == "$*" ]] && return
+  command -v micromamba >/dev/null || die "micromamba is not in PATH; it installs $what from conda-forge"
+  [[ ! -d $folder/conda-meta ]] || verb=install
+  say "installing $what from conda-forge into $folder"
+  quietly micromamba "$verb" -y -p "$folder" --override-channels -c conda-forge "$@" || die "cannot install $what"
+  echo "$*" >"$stamp"
+}
+
+# The tests of CPython's perf trampolines need version 3.12 or later, and Debian 12 has 3.11.
 install_python_3_12() {
   local folder=$root/tests/python3.12 python
-  for python in python3 "$folder/bin/python3.12" python3.12; do
+  for python in "$folder/bin/python3.12" python3.12; do
     if "$python" -c 'from sys import activate_stack_trampoline' 2>/dev/null; then return; fi
   done
   if ! command -v micromamba >/dev/null; then
-    say "one test will be skipped: it needs python3.12 in PATH, or micromamba to install it with"
+    say "two tests will be skipped: they need python3.12 in PATH, or micromamba to install it with"
     return
   fi
   say "installing CPython 3.12 from conda-forge into tests/python3.12"
   rm -rf "$folder"
   quietly micromamba create -y -p "$folder" --override-channels -c conda-forge python=3.12 ||
-    say "one test will be skipped: micromamba could not install CPython 3.12"
+    say "two tests will be skipped: micromamba could not install CPython 3.12"
 }
 
 # Debian 12 has no actionlint, with which a test checks scripts/action.

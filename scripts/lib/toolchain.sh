@@ -8,16 +8,10 @@ tools=$toolchain/bin/$cpu-conda-linux-gnu
 glibc=$toolchain/$cpu-conda-linux-gnu/sysroot/lib64
 
 install_toolchain() {
-  local platform=linux-${cpu#x86_} verb=create stamp=$toolchain/prof-packages.txt
-  local packages=("sysroot_$platform=$oldest_glibc" "gxx_impl_$platform=14" cli11=2.4 elfutils=0.194 fmt=12 isa-l
-    libboost-headers libcurl liblzma-devel libunwind=1.8 libutf8proc patchelf zlib zstd)
-  [[ -e $stamp && $(<"$stamp") == "${packages[*]}" ]] && return
-  command -v micromamba >/dev/null || die "micromamba is not in PATH; it installs the toolchain from conda-forge"
-  [[ ! -d $toolchain/conda-meta ]] || verb=install
-  say "installing the toolchain from conda-forge into $toolchain"
-  quietly micromamba "$verb" -y -p "$toolchain" --override-channels -c conda-forge "${packages[@]}" ||
-    die "cannot install the toolchain"
-  echo "${packages[*]}" >"$stamp"
+  local platform=linux-${cpu#x86_}
+  install_from_conda_forge "the toolchain" "$toolchain" "sysroot_$platform=$oldest_glibc" "gxx_impl_$platform=14" \
+    cli11=2.4 elfutils=0.194 fmt=12 isa-l libboost-headers libcurl liblzma-devel libunwind=1.8 libutf8proc patchelf \
+    zlib zstd
 }
 
 # borrow_from_debian PREFIX: gathers what conda-forge lacks, apart from the system's other headers and libraries.

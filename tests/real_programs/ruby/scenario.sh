@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 needs=(ruby cc pkg-config)
-# Ruby 3.3 exports only the second.
-expect='rb_vm_exec|ruby_run_node'
+expect='ruby_run_node;.*<main>;.*block in <main>;.*block \(2 levels\) in <main>'
 # Much of the time goes to threads that are far shorter than a tick.
 least_sampled=70
 
