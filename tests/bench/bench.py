@@ -9,6 +9,7 @@ import sys
 import tempfile
 
 import comparisons
+import interpreters
 import longevity
 import on_demand
 import scale
@@ -16,11 +17,11 @@ from table import Table
 from tools import FOLDERS, NOBODY, Failure, Prof, Profiler, installed_peers
 
 EXPERIMENTS = {run.__name__: run
-               for module in (comparisons, scale, longevity, on_demand) for run in module.EXPERIMENTS}
+               for module in (comparisons, scale, longevity, on_demand, interpreters) for run in module.EXPERIMENTS}
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:12}{run.__doc__}" for name, run in EXPERIMENTS.items())
+    listing = "\n".join(f"  {name:14}{run.__doc__}" for name, run in EXPERIMENTS.items())
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="experiments:\n" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default")
@@ -82,6 +83,8 @@ def main() -> int:
     arguments = parse_arguments()
     FOLDERS.build = os.path.abspath(arguments.build)
     tools = [Prof(), *([] if arguments.no_peers else installed_peers())]
+    if not arguments.no_peers:
+        interpreters.add_installed_peers()
     table = Table([tool.name for tool in tools])
     load_before = os.getloadavg()[0]
     os.environ["DEBUGINFOD_URLS"] = ""  # perf would fetch debug files

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import math
 import statistics
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 # The first table: the figures that a user decides by.
 HEADLINE_TOOLS = ["prof", "perf 8 KB", "gperftools"]
@@ -31,6 +31,7 @@ class Row:
     at_most: float = math.inf
     at_least: float = -math.inf
     worst: bool = False  # the target must hold in every round, not only for the median
+    table: str = ""  # rows that have other tools than the rest go in a table of their own
 
     def target(self) -> str:
         low, high = self.at_least > -math.inf, self.at_most < math.inf
@@ -71,12 +72,14 @@ class Table:
     def add(self, row: Row, tool_name: str, value: float | None) -> None:
         if value is not None:
             self.values[row][tool_name].append(value)
+            if tool_name not in self.tool_names:
+                self.tool_names.append(tool_name)
 
     def missed(self) -> list[Row]:
         return [row for row, by_tool in self.values.items() if by_tool["prof"] and not row.met_by(by_tool["prof"])]
 
-    def markdown(self, rows: Iterable[Row], tool_names: list[str], cell: Callable[[list[float], str], str]) -> str:
-        names = [name for name in tool_names if any(by_tool[name] for by_tool in self.values.values())]
+    def markdown(self, rows: list[Row], tool_names: list[str], cell: Callable[[list[float], str], str]) -> str:
+        names = [name for name in tool_names if any(self.values[row][name] for row in rows)]
         lines = [["What", *names], ["---"] * (len(names) + 1)]
         lines += [[row.title, *(cell(self.values[row][name], row.unit) for name in names)] for row in rows]
         return "\n".join("| " + " | ".join(line) + " |" for line in lines)
@@ -85,6 +88,7 @@ class Table:
         headlines = [row for title in HEADLINE_TITLES for row in self.values if row.title == title]
         if headlines:
             yield self.markdown(headlines, HEADLINE_TOOLS, median_cell)
-        yield self.markdown(self.values, self.tool_names, range_cell)
+        for table in sorted({row.table for row in self.values}):
+            yield self.markdown([row for row in self.values if row.table == table], self.tool_names, range_cell)
         for row in self.missed():
             yield f"Missed: {row.title}: {range_cell(self.values[row]['prof'], row.unit)}, for a target of {row.target()}"
