@@ -12,8 +12,10 @@ std::shared_ptr<const Code> CodeCache::decode(Interpreter& interpreter, std::str
   const std::string copy(bytes);
   elf::ByteCursor cursor(copy);
   SentCode sent{cursor.read<shared::CodeRecord>()};
-  for (uint32_t part = 0; part < shared::kCodeParts; ++part)
+  for (uint32_t part = 0; part < shared::kCodeParts; ++part) {
     sent.parts[part] = cursor.take(sent.record.part_sizes[part]);
+    if (sent.parts[part].size() > shared::most_bytes_of(part)) return nullptr;
+  }
   if (!cursor.ok()) return nullptr;
 
   const size_t key = hash_of(std::string_view(copy.data(), copy.size() - cursor.rest().size()), &interpreter);
@@ -74,7 +76,7 @@ void FrameReader::add(const shared::Item& item, std::vector<InterpretedFrame>& f
     }
     case ItemKind::entry:
       // A run may have no frame yet, or none left.
-      if (frames.empty() || frames.back().is_entry) return;
+      if (frames.empty() || frames.back().is_entry) frames.emplace_back();
       frames.back().is_entry = true;
       frames.back().anchor = item.value;
       return;
@@ -83,7 +85,7 @@ void FrameReader::add(const shared::Item& item, std::vector<InterpretedFrame>& f
       [[fallthrough]];
     case ItemKind::unread:
     case ItemKind::cut:
-      return frames.push_back({.cause = std::clamp(item.cause, Unread::half_built, Unread::refused)});
+      return frames.push_back({.cause = item.cause != Unread::none ? item.cause : Unread::half_built});
     default:
       return;
   }

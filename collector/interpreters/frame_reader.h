@@ -16,8 +16,8 @@ namespace prof::interpreters {
 using Interpreters = std::array<std::shared_ptr<Interpreter>, shared::kMaxLayouts>;
 
 struct InterpretedFrame {
-  std::shared_ptr<const Code> code;  // null where frames are missing
-  shared::Unread cause = shared::Unread::none;
+  std::shared_ptr<const Code> code;             // null where frames are missing, and in a run that has none
+  shared::Unread cause = shared::Unread::none;  // in the first case
   uint64_t instruction = 0;
   bool is_entry = false;  // see ItemKind::entry
   uint64_t anchor = 0;

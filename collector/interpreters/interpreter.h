@@ -61,10 +61,10 @@ class Interpreter {
   }
 
   // The name of the interpreter's lock, if the thread waits for that. Otherwise empty.
-  virtual std::string_view awaited_lock(const FutexWait& wait) const = 0;
+  virtual std::string_view awaited_lock(const FutexWait& wait) = 0;
 
  protected:
-  // All but that which another file has called.
+  // The indexes of the generated frames whose nearest native caller is in the interpreter's file, or unknown.
   std::vector<size_t> find_called_generated_code(NativeFrames frames) const;
 
  private:

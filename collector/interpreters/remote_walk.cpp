@@ -13,7 +13,10 @@ uint64_t gather_remote_memory(void* tid, iovec out, const iovec* pieces, uint32_
 
 const InterpretedStacks& RemoteWalk::read_frames(pid_t tid, const shared::ThreadIdentity& thread,
                                                  const Interpreters& interpreters, CodeCache& cache) {
-  if (std::exchange(tid_, tid) != tid) writer_.change_thread();
+  // A thread keeps its id across exec.
+  if (tid != tid_ || thread != thread_) writer_.change_thread();
+  tid_ = tid;
+  thread_ = thread;
   writer_.begin(gather_remote_memory, &tid_, {items_.data(), items_.size()});
   for (uint16_t index = 0; index < shared::kMaxLayouts; ++index) {
     if (interpreters[index]) Walkers::write(writer_, index, interpreters[index]->layout(), thread);
@@ -22,12 +25,11 @@ const InterpretedStacks& RemoteWalk::read_frames(pid_t tid, const shared::Thread
   return reader_.stacks();
 }
 
-std::string_view RemoteWalk::awaited_lock(const shared::ThreadIdentity& thread,
-                                          const Interpreters& interpreters, uint64_t futex) {
+std::string_view RemoteWalk::awaited_lock(const Interpreters& interpreters, uint64_t futex) {
   writer_.memory().attempt();
   for (const std::shared_ptr<Interpreter>& interpreter : interpreters) {
     const std::string_view lock =
-        interpreter ? interpreter->awaited_lock({futex, thread, writer_.memory()}) : "";
+        interpreter ? interpreter->awaited_lock({futex, thread_, writer_.memory()}) : "";
     if (!lock.empty()) return lock;
   }
   return "";

@@ -16,11 +16,11 @@ class RemoteWalk {
   const InterpretedStacks& read_frames(pid_t tid, const shared::ThreadIdentity& thread,
                                        const Interpreters& interpreters, CodeCache& cache);
   // For the thread that was just read. Such as "GIL", or empty.
-  std::string_view awaited_lock(const shared::ThreadIdentity& thread, const Interpreters& interpreters,
-                                uint64_t futex);
+  std::string_view awaited_lock(const Interpreters& interpreters, uint64_t futex);
 
  private:
   pid_t tid_ = 0;
+  shared::ThreadIdentity thread_{};
   shared::FrameWriter writer_{};
   FrameReader reader_;
   alignas(shared::Item) std::array<std::byte, 3 << 20> items_;

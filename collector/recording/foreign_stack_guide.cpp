@@ -12,7 +12,7 @@ constexpr uint32_t kSamplesBeforeGivingUp = 256;
 
 }  // namespace
 
-void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+void ForeignStackGuide::review(shared::ThreadSlot& slot, const unwinding::Snapshot& snapshot,
                                const unwinding::CallStack& calls) {
   const bool on_own_stack = snapshot.stack.holds(snapshot.registers.sp());
   // In generated code, a missing word is more likely a wrong guess.
@@ -20,13 +20,13 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
     if (snapshot.stack.holds(calls.lacked_address.value)) return;  // the outline lacked it
     for (const unwinding::MemorySpan& copy : snapshot.foreign_stacks) {
       if (calls.lacked_address.value - copy.end() + 8 < kLargestForeignFrameBytes &&
-          ask_for_more(thread, copy.bytes.size()))
+          ask_for_more(slot, copy.bytes.size()))
         return;
     }
     if (on_own_stack) samples_without_own_link_ = 0;
-    return add_flag(thread, on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
+    return add_flag(slot, on_own_stack ? shared::kLinksFromOwnStack : shared::kLinksFromForeignStack);
   }
-  if (on_own_stack) return review_own_links(thread, snapshot, calls);
+  if (on_own_stack) return review_own_links(slot, snapshot, calls);
   if (snapshot.foreign_stacks.empty() || (flags_ & shared::kLinksFromForeignStack) != 0) return;
 
   // A frame's stack pointer may lie just past the end of its callee's copy.
@@ -38,18 +38,17 @@ void ForeignStackGuide::review(const capture::CapturedThread& thread, const unwi
     if (frame.interrupted) return;
     if (snapshot.stack.holds(frame.sp - 1)) break;
     if (frame.sp - first.start.value > first.bytes.size())
-      return add_flag(thread, shared::kLinksFromForeignStack);
+      return add_flag(slot, shared::kLinksFromForeignStack);
     // The copy grew by itself, which it does only while the handler looks for links.
-    if (frame.sp - first.start.value > asked_bytes_) ask_for_more(thread, asked_bytes_);
+    if (frame.sp - first.start.value > asked_bytes_) ask_for_more(slot, asked_bytes_);
   }
   const bool is_coroutine = is_complete && first.holds(calls.checkpoints[0].sp - 1);
   if (is_coroutine || ++samples_without_link_ == kSamplesBeforeGivingUp)
-    add_flag(thread, shared::kNoLinksSoFar);
+    add_flag(slot, shared::kNoLinksSoFar);
 }
 
 // A sample in the middle of a longjmp looks as though it had missed a link, and the search is costly.
-void ForeignStackGuide::review_own_links(const capture::CapturedThread& thread,
-                                         const unwinding::Snapshot& snapshot,
+void ForeignStackGuide::review_own_links(shared::ThreadSlot& slot, const unwinding::Snapshot& snapshot,
                                          const unwinding::CallStack& calls) {
   if ((flags_ & shared::kLinksFromOwnStack) == 0 || has_own_links_) return;
   const auto is_foreign = [&](const unwinding::WalkCheckpoint& frame) {
@@ -57,23 +56,23 @@ void ForeignStackGuide::review_own_links(const capture::CapturedThread& thread,
   };
   has_own_links_ = std::ranges::any_of(calls.checkpoints, is_foreign);
   if (!has_own_links_ && ++samples_without_own_link_ == kSamplesBeforeGivingUp)
-    thread.slot.link_flags.store(flags_ &= ~shared::kLinksFromOwnStack, std::memory_order_relaxed);
+    slot.link_flags.store(flags_ &= ~shared::kLinksFromOwnStack, std::memory_order_relaxed);
 }
 
 // False if the copy ended for another reason than its limit.
-bool ForeignStackGuide::ask_for_more(const capture::CapturedThread& thread, size_t copied_bytes) {
+bool ForeignStackGuide::ask_for_more(shared::ThreadSlot& slot, size_t copied_bytes) {
   const size_t least = copied_bytes + shared::kMinPageBytes;
   if (least < shared::kDefaultForeignBytes || least >= shared::kMaxForeignBytes) return false;
   // The samples of one drain were all cut at the size that was asked for before it.
   if (least >= asked_bytes_) {
     asked_bytes_ = std::min(2 * asked_bytes_, shared::kMaxForeignBytes);
-    thread.slot.foreign_bytes.store(asked_bytes_, std::memory_order_relaxed);
+    slot.foreign_bytes.store(asked_bytes_, std::memory_order_relaxed);
   }
   return true;
 }
 
-void ForeignStackGuide::add_flag(const capture::CapturedThread& thread, shared::LinkFlags flag) {
-  if ((flags_ & flag) == 0) thread.slot.link_flags.store(flags_ |= flag, std::memory_order_relaxed);
+void ForeignStackGuide::add_flag(shared::ThreadSlot& slot, shared::LinkFlags flag) {
+  if ((flags_ & flag) == 0) slot.link_flags.store(flags_ |= flag, std::memory_order_relaxed);
 }
 
 }  // namespace prof::recording

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "collector/capture/captured_thread.h"
 #include "collector/unwinding/call_stack.h"
 #include "collector/unwinding/snapshot.h"
+#include "preload/shared/region.h"
 
 namespace prof::recording {
 
@@ -10,14 +10,14 @@ namespace prof::recording {
 // The handler looks until it is told that this is in vain, so that the first samples are whole too.
 class ForeignStackGuide {
  public:
-  void review(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+  void review(shared::ThreadSlot& slot, const unwinding::Snapshot& snapshot,
               const unwinding::CallStack& calls);
 
  private:
-  void review_own_links(const capture::CapturedThread& thread, const unwinding::Snapshot& snapshot,
+  void review_own_links(shared::ThreadSlot& slot, const unwinding::Snapshot& snapshot,
                         const unwinding::CallStack& calls);
-  bool ask_for_more(const capture::CapturedThread& thread, size_t copied_bytes);
-  void add_flag(const capture::CapturedThread& thread, shared::LinkFlags flag);
+  bool ask_for_more(shared::ThreadSlot& slot, size_t copied_bytes);
+  void add_flag(shared::ThreadSlot& slot, shared::LinkFlags flag);
 
   uint32_t flags_ = 0;
   uint32_t asked_bytes_ = shared::kDefaultForeignBytes;

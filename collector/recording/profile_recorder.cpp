@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "collector/base/overloaded.h"
-#include "collector/base/text.h"
 
 namespace prof::recording {
 namespace {
@@ -47,7 +46,10 @@ void ProfileRecorder::record(capture::Event& event) {
                  [&](capture::ThreadRenamed& renamed) { put(event.thread, std::move(renamed.thread)); },
                  [&](capture::ThreadEnded& ended) { end_thread(event.thread, std::move(ended)); },
                  [&](capture::ModuleFileSent& sent) { stacks_.offer_file(std::move(sent)); },
-                 [&](capture::ModuleLoaded& module) { load(event, module); },
+                 [&](capture::ModuleLoaded& module) {
+                   look_for_interpreter(event.process, {stacks_.load(event.process, event.proc_id, module),
+                                                        module.tls_module});
+                 },
                  [&](capture::ModuleUnloaded& range) {
                    stacks_.mappings(event.process).unload(event.time_ns, {range.start}, {range.end});
                  },
@@ -59,21 +61,19 @@ void ProfileRecorder::record(capture::Event& event) {
              event.what);
 }
 
-void ProfileRecorder::load(const capture::Event& event, const capture::ModuleLoaded& module) {
-  const unwinding::CodeMapping mapping = stacks_.load(event.process, event.proc_id, module);
-  if (!reads_interpreters_ || !mapping.module) return;
-  const auto [interpreter, unsupported] = interpreters::recognise({mapping, module.tls_module});
+void ProfileRecorder::look_for_interpreter(ProcessId process, const interpreters::LoadedFile& file) {
+  if (!reads_interpreters_ || !file.mapping.module) return;
+  const auto [interpreter, unsupported] = interpreters::recognise(file);
   if (!unsupported.empty())
     unread_interpreters_.insert(
         fmt::format("prof cannot read the frames of {} ({}), so its stacks are native only", unsupported,
-                    base_name(module.path)));
+                    stacks_.name_of(file.mapping)));
   if (!interpreter) return;
-  if (const std::optional<uint32_t> index =
-          capture_.publish_interpreter(event.process, interpreter->layout()))
-    return stacks_.add_interpreter(event.process, *index, interpreter);
+  if (const std::optional<uint32_t> index = capture_.publish_interpreter(process, interpreter->layout()))
+    return stacks_.add_interpreter(process, *index, interpreter);
   unread_interpreters_.insert(
       fmt::format("a program and its forks loaded over {} interpreters, so the stacks of {} are native only",
-                  shared::kMaxLayouts, base_name(module.path)));
+                  shared::kMaxLayouts, stacks_.name_of(file.mapping)));
 }
 
 void ProfileRecorder::start_thread(ThreadId id, capture::ThreadStarted started) {

@@ -99,7 +99,7 @@ class ProfileRecorder {
   void record(capture::Event& event);
   template <class Row>
   void put(uint32_t id, Row row);
-  void load(const capture::Event& event, const capture::ModuleLoaded& module);
+  void look_for_interpreter(ProcessId process, const interpreters::LoadedFile& file);
   void start_thread(ThreadId id, capture::ThreadStarted started);
   void end_thread(ThreadId id, capture::ThreadEnded ended);
   void write_unplaced_weight(ThreadId id, ThreadState& state, int64_t time_ns);

@@ -89,7 +89,7 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
                            stacks_.options_for(source, calls.unmapped_address.value != 0), calls,
                            source.time_ns))
     thread.publish_outline(state.outline.generation(), state.outline.words());
-  state.foreign_stacks.review(thread, source.snapshot, calls);
+  state.foreign_stacks.review(thread.slot, source.snapshot, calls);
 
   if (calls.truncation != unwinding::Truncation::none) {
     const bool is_too_deep = (sample.record.flags & shared::kTooDeep) != 0;
@@ -134,7 +134,8 @@ void ProfileRecorder::refresh_maps(const StackSource& source, const StackMemo& m
   // The maps are later than the snapshot, and may show other code at its addresses. The unload that came
   // between is in a ring by now.
   record(capture_.read_new_events(source.process));
-  stacks_.apply_maps(source, maps, memo);
+  for (const unwinding::CodeMapping& mapping : stacks_.apply_maps(source, maps, memo))
+    look_for_interpreter(source.process.id, {mapping});
 }
 
 StackId ProfileRecorder::stack_of(const StackSource& source, StackMemo& memo) {

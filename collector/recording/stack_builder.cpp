@@ -78,7 +78,12 @@ unwinding::CodeMapping StackBuilder::load(ProcessId process, pid_t proc_id,
 void StackBuilder::add_interpreter(ProcessId process, uint32_t index,
                                    std::shared_ptr<interpreters::Interpreter> interpreter) {
   modules_.module(interpreter->file().mapping.tag).holds_interpreter = true;
-  processes_.at(process).interpreters.at(index) = std::move(interpreter);
+  // The maps may have shown the file before the library reported it, with less about it.
+  interpreters::Interpreters& known = processes_.at(process).interpreters;
+  for (std::shared_ptr<interpreters::Interpreter>& other : known) {
+    if (other && other->file().mapping.start == interpreter->file().mapping.start) other.reset();
+  }
+  known.at(index) = std::move(interpreter);
 }
 
 const unwinding::AddressSpace& StackBuilder::space_of(const StackSource& source) const {
@@ -109,22 +114,25 @@ MapsReading StackBuilder::read_maps(const capture::CapturedProcess& process) {
   return {read_code_mappings(process), now_ns, cpu_ns};
 }
 
-void StackBuilder::apply_maps(const StackSource& source, const MapsReading& maps, const StackMemo& memo) {
+std::vector<unwinding::CodeMapping> StackBuilder::apply_maps(const StackSource& source,
+                                                             const MapsReading& maps, const StackMemo& memo) {
   const capture::CapturedProcess& process = source.process;
   ProcessCode& code = processes_.at(process.id);
   code.mappings.drop_vanished_code(maps.time_ns, maps.entries);
+  std::vector<unwinding::CodeMapping> added;
   for (const MapsEntry& entry : maps.entries) {
     const unwinding::CodeMapping* known = code.mappings.latest().find({entry.start});
     const bool is_known = known != nullptr && (known->module || known->end.value >= entry.end);
     if (is_jitdump(entry)) {
       add_jitdump(process, entry);
     } else if (!is_known && !code.mappings.unloaded_since(maps.time_ns, {entry.start}, {entry.end})) {
-      code.mappings.load(modules_.map(process.proc_id, entry));
+      code.mappings.load(added.emplace_back(modules_.map(process.proc_id, entry)));
     }
   }
-  if (space_of(source).find(memo.calls.unmapped_address) != nullptr) return;
+  if (space_of(source).find(memo.calls.unmapped_address) != nullptr) return added;
   const int64_t cost_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - maps.collector_cpu_ns;
   code.next_maps_read_ns = maps.time_ns + cost_ns * kFruitlessReadingShare;
+  return added;
 }
 
 StackId StackBuilder::finish(unwinding::Unwinder& unwinder, const StackSource& source, StackMemo& memo) {

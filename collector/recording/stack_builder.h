@@ -61,6 +61,7 @@ class StackBuilder {
   const interpreters::Interpreters& interpreters_of(ProcessId process) const {
     return processes_.at(process).interpreters;
   }
+  std::string name_of(const unwinding::CodeMapping& file) const { return modules_.name_of(file.tag); }
   interpreters::CodeCache& codes() { return codes_; }
   void register_frames(ProcessId process, const capture::FramesRegistered& frames, int64_t time_ns);
   MappingHistory& mappings(ProcessId process) { return processes_.at(process).mappings; }
@@ -77,7 +78,9 @@ class StackBuilder {
   unwinding::UnwindOptions options_for(const StackSource& source, bool step_through_unmapped);
 
   MapsReading read_maps(const capture::CapturedProcess& process);
-  void apply_maps(const StackSource& source, const MapsReading& maps, const StackMemo& memo);
+  // Gives the mappings that are new.
+  std::vector<unwinding::CodeMapping> apply_maps(const StackSource& source, const MapsReading& maps,
+                                                 const StackMemo& memo);
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");

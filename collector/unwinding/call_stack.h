@@ -71,9 +71,10 @@ struct CallStack {
 
   size_t walked = 0;  // how many frames were not taken from the memo
 
-  // Only the unwinder and its checker use these.
   std::vector<WalkCheckpoint> checkpoints;  // one for each frame
-  size_t reusable = 0;                      // the first frames, which depend on nothing further in
+
+  // Only the unwinder uses these.
+  size_t reusable = 0;  // the first frames, which depend on nothing further in
   uint64_t space_version = 0;
   uint64_t stack_end = 0;
 };

@@ -22,6 +22,9 @@ constexpr uint64_t kFixedBytes = sizeof(SampleRecord) + sizeof(shared::Label) * 
 constexpr uint32_t kSamplesPerNameRefresh = 256;
 // A copy that takes longer is not charged to the program. A shorter one is lost in the cost of the signal.
 constexpr int64_t kNoticeableCopyNs = 40'000;
+// Like the signal's own cost, this much of a walk through interpreted frames comes with the rate that was
+// asked for.
+constexpr int64_t kUsualWalkNs = 12'000;
 constexpr uint64_t kRingPartsForShedding = 64;
 // For a thread that may not read the clock.
 constexpr int64_t kBytesCopiedPerNs = 6;
@@ -160,7 +163,8 @@ void account_until(ThreadState& thread, int64_t cpu_ns) {
 void charge_for_copy(ThreadState& thread, CopyBudget& budget, const CopyPlan& plan, int64_t began_cpu_ns) {
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (cpu_ns == 0) return budget.spend(static_cast<int64_t>(plan.own_bytes) / kBytesCopiedPerNs);
-  budget.spend(cpu_ns - began_cpu_ns);
+  const int64_t charged_ns = cpu_ns - began_cpu_ns - (has_interpreters() ? kUsualWalkNs : 0);
+  budget.spend(charged_ns > 0 ? charged_ns : 0);
   if (cpu_ns - began_cpu_ns > kNoticeableCopyNs) note_gap(thread, Gap::copying, cpu_ns);
 }
 

@@ -15,6 +15,8 @@ struct ThreadIdentity {
   uint64_t key_value;    // of `key`
   uint32_t key;          // a pthread key of ours
   uint32_t is_musl;
+
+  bool operator==(const ThreadIdentity&) const = default;
 };
 
 struct ThreadData {

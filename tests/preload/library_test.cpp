@@ -12,13 +12,19 @@
 namespace prof::test {
 namespace {
 
-Outcome check_handler_code(const std::string& code) {
+// Each is the code of one object.
+template <class... Codes>
+Outcome check_handler_code(const Codes&... codes) {
   const TempFolder folder;
-  output_of({.arguments = {"cc", "-O1", "-fno-stack-protector", "-fstack-usage", "-c",
-                           folder.write("handler.c", code)},
-             .directory = folder.path()});
-  return run(
-      {.arguments = {source_path("scripts/lib/check_library"), "handler", "1024", folder / "handler.o"}});
+  std::vector<std::string> arguments = {source_path("scripts/lib/check_library"), "handler", "1024"};
+  for (const std::string& code : {std::string(codes)...}) {
+    const std::string name = std::to_string(arguments.size());
+    output_of({.arguments = {"cc", "-O1", "-fno-stack-protector", "-fstack-usage", "-c",
+                             folder.write(name + ".c", code)},
+               .directory = folder.path()});
+    arguments.push_back(folder / (name + ".o"));
+  }
+  return run({.arguments = arguments});
 }
 
 Outcome check_library_code(const std::string& code) {
@@ -42,6 +48,19 @@ TEST_CASE("the build refuses a handler that calls out or uses too much stack") {
   check_refusal(check_handler_code("int handle(int n) { volatile char b[2000]; return b[n]; }"),
                 "limit is 1024");
   check_refusal(check_handler_code("int handle(int n) { volatile char b[n]; return b[0]; }"), "unbounded");
+}
+
+TEST_CASE("the handler's stack is that of its deepest chain of objects") {
+  const auto function = [](const std::string& name, const std::string& calls) {
+    return "int a(int), b(int), c(int); int " + name + "(int n) { volatile char s[470]; return s[n] + " +
+           calls + "; }";
+  };
+  CHECK(check_handler_code(function("a", "b(n) + c(n)"), function("b", "1"), function("c", "1")).status == 0);
+  check_refusal(check_handler_code(function("a", "b(n)"), function("b", "c(n)"), function("c", "1")),
+                "limit is");
+  // A chain may go on from an object that it comes back to.
+  check_refusal(check_handler_code(function("a", "b(n) + c(n)"), function("b", "a(n)"), function("c", "1")),
+                "limit is");
 }
 
 TEST_CASE("the build refuses a library with another dependency, export or initialiser") {

@@ -19,8 +19,8 @@ struct Version {
 
 // From each version's headers. They are the same for x86-64 and AArch64.
 constexpr Version kVersions[] = {
-    {{9, 0, {176, 24}, {}, {24, 32, 104, 0, 0}, {40, 104, 112, 120, 48, 0}, {48, 72, 2}}, 176},
-    {{10, 0, {176, 24}, {}, {24, 32, 96, 0, 0}, {40, 104, 112, 120, 48, 0}, {48, 72, 2}}, 176},
+    {{9, 0, {176, 24}, {}, {24, 32, 104, 116, 0}, {40, 104, 112, 120, 48, 0}, {48, 72, 2}}, 176},
+    {{10, 0, {176, 24}, {}, {24, 32, 96, 108, 0}, {40, 104, 112, 120, 48, 0}, {48, 72, 2}}, 176},
     {{11, 0, {152, 56}, {8, 16}, {48, 32, 56, 68, 0}, {72, 112, 128, 136, 184, 0}, {48, 72, 2}}, 184},
     {{12, 0, {136, 56}, {0, 8}, {8, 0, 56, 70, 0}, {68, 112, 128, 136, 192, 0}, {40, 56, 2}}, 192},
     {{13, 0, {152, 72}, {}, {8, 0, 56, 70, 0}, {68, 112, 128, 136, 200, 0}, {40, 56, 2}}, 200},
@@ -59,8 +59,8 @@ class CPython : public Interpreter {
     return called;
   }
 
-  // Every other lock is allocated, or parks its waiters elsewhere.
-  std::string_view awaited_lock(const FutexWait& wait) const override {
+  // The GIL is the only lock whose futexes lie within _PyRuntime.
+  std::string_view awaited_lock(const FutexWait& wait) override {
     return runtime_.holds(wait.address - file().mapping.bias) ? "GIL" : "";
   }
 

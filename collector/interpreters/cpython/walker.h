@@ -58,25 +58,30 @@ class Walker {
     memory_.require(frame_ == 0 || frame_ != landmark_);
     if ((steps_ & (steps_ + 1)) == 0) landmark_ = frame;
     ++steps_;
+    const auto mark = memory_.read<uint8_t>(frame + layout_.frame.entry_mark);
+    // While an exception is thrown into a generator, those that delegate to it are in the chain but do not
+    // run.
     if (layout_.minor < 11) {
-      const auto instruction = memory_.read<int32_t>(frame + layout_.frame.instruction);
-      return {code_of(frame), static_cast<uint64_t>(instruction) * (layout_.minor == 9 ? 1 : kUnitBytes),
-              true};
+      const auto instruction =
+          static_cast<uint64_t>(memory_.read<int32_t>(frame + layout_.frame.instruction));
+      const bool runs = layout_.minor == 9 ? mark != 0 : mark != kSuspended;
+      return {code_of(frame), instruction * (layout_.minor == 9 ? 1 : kUnitBytes), runs};
     }
     // From 3.12 the entry is a frame of its own, on the C stack.
-    const auto mark = memory_.read<uint8_t>(frame + layout_.frame.entry_mark);
     shared::WalkStep step{.is_entry = layout_.minor == 11 ? mark != 0 : mark >= kOwnedByCStack,
                           .anchor = frame};
     if (!step.is_entry || layout_.minor == 11) {
       step.code = code_of(frame);
       step.instruction = instruction_of(frame, step.code);
     }
-    memory_.require(frame_ != 0 || step.is_entry);
     if (has_cframes() && step.is_entry) {
+      const uint64_t outer = memory_.word(cframe_ + layout_.cframe.previous);
+      step.is_entry = memory_.word(outer + layout_.cframe.frame) == frame_;
       step.anchor = cframe_;
-      cframe_ = memory_.word(cframe_ + layout_.cframe.previous);
-      memory_.require(memory_.word(cframe_ + layout_.cframe.frame) == frame_);
+      if (step.is_entry) cframe_ = outer;
+      memory_.require(step.is_entry || layout_.minor == 11);
     }
+    memory_.require(frame_ != 0 || step.is_entry);
     return step;
   }
 
@@ -123,6 +128,7 @@ class Walker {
 
  private:
   static constexpr uint8_t kOwnedByCStack = 3;
+  static constexpr uint8_t kSuspended = 0xff;
 
   bool has_cframes() const { return layout_.cframe.previous != 0; }
 

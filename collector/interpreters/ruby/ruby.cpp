@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <utility>
 
 #include "collector/interpreters/native_functions.h"
+#include "collector/interpreters/ruby/scheduler.h"
 #include "collector/interpreters/walkers.h"
 
 namespace prof::interpreters::ruby {
@@ -15,29 +17,11 @@ struct Version {
   int32_t minor = 0;
   uint16_t frame_bytes = 0;
   uint8_t lines = 0;
+  uint8_t is_3_1 = 0;
 };
 
 constexpr Version kVersions[] = {
-    {3, 1, 64, 120}, {3, 2, 64, 112}, {3, 3, 56, 112}, {3, 4, 56, 112}, {4, 0, 56, 112}};
-
-// The lock and its queue lie this near the start of a Ractor, just after its list of threads.
-constexpr uint64_t kSchedulerBytes = 192;
-constexpr uint64_t kRactorBytes = 1024;
-
-// Where a circular list, of which `node` may be a member, comes nearest above `base`. 0 if it is on none.
-uint64_t find_head(shared::ProgramMemory& memory, uint64_t node, uint64_t base) {
-  constexpr int kMostThreads = 4096;
-  uint64_t head = node;
-  uint64_t at = node;
-  for (int count = 0; count < kMostThreads; ++count) {
-    const uint64_t next = memory.word(at);
-    if (memory.word(next + sizeof next) != at) return 0;
-    if (next == node) return head;
-    at = next;
-    if (at - base < head - base) head = at;
-  }
-  return 0;
-}
+    {3, 1, 64, 120, 1}, {3, 2, 64, 112}, {3, 3, 56, 112}, {3, 4, 56, 112}, {4, 0, 56, 112}};
 
 class Ruby : public Interpreter {
  public:
@@ -54,6 +38,8 @@ class Ruby : public Interpreter {
   // instruction is an address in the second, and the first is its caller.
   std::vector<size_t> find_loops(NativeFrames frames) override {
     const std::lock_guard lock(mutex_);
+    // With a symbol, samples from before the first code can be marked too.
+    if (const auto exec = std::exchange(exec_symbol_, {})) exec_.add(*file().mapping.module, exec->start);
     std::vector<size_t> loops;
     bool awaits_core = false;
     for (size_t index = 0; index < frames.size(); ++index) {
@@ -73,33 +59,20 @@ class Ruby : public Interpreter {
     return loops;
   }
 
-  // A thread that waits for its turn is in its Ractor's queue. The offsets of both differ among releases, so
-  // the queue is known as a list that leads from the thread to just after the Ractor's list of threads.
-  std::string_view awaited_lock(const FutexWait& wait) const override {
-    constexpr uint64_t kThread = 48;
-    constexpr uint64_t kRactor = 24;
-    constexpr uint64_t kSearchedThreadBytes = 320;
-    shared::ProgramMemory& memory = wait.memory;
+  std::string_view awaited_lock(const FutexWait& wait) override {
     shared::WalkerHints hints{};
-    const uint64_t thread = memory.word(Walker(memory, fields_).find_context(wait.thread, hints) + kThread);
-    const uint64_t ractor = memory.word(thread + kRactor);
-    const uint64_t threads = find_head(memory, thread, ractor);
-    if (threads == 0 || threads - ractor > kRactorBytes) return "";
-    const auto is_scheduler = [&](uint64_t address) {
-      return address > threads && address - threads < kSchedulerBytes;
-    };
-    if (is_scheduler(wait.address)) return "GVL";
-    for (uint64_t node = thread + kThread; node < thread + kSearchedThreadBytes; node += sizeof node) {
-      if (is_scheduler(find_head(memory, node, ractor))) return "GVL";
-    }
-    return "";
+    const uint64_t context = Walker(wait.memory, fields_).find_context(wait.thread, hints);
+    const std::lock_guard lock(mutex_);
+    return scheduler_.is_awaited(wait.memory, context, wait.address) ? "GVL" : "";
   }
 
  private:
   Layout fields_;
   std::mutex mutex_;  // guards the rest
+  std::optional<elf::ElfRange> exec_symbol_ = file().find("rb_vm_exec");
   NativeFunctions core_;
   NativeFunctions exec_;
+  Scheduler scheduler_;
 };
 
 }  // namespace
@@ -120,7 +93,7 @@ Recognition recognise(const LoadedFile& file) {
     return {std::make_shared<Ruby>(
         file, Layout{static_cast<uint32_t>(file.tls_module), static_cast<uint32_t>(context.start.value),
                      static_cast<uint32_t>(context.size() / sizeof(uint64_t)), version.frame_bytes,
-                     version.lines, &version == kVersions ? uint8_t{1} : uint8_t{0}})};
+                     version.lines, version.is_3_1})};
   }
   return {.unsupported = name};
 }

@@ -18,9 +18,8 @@ BlockedStack BlockedStacks::build(const capture::CapturedProcess& process, const
     if (!walk_) walk_ = std::make_unique<interpreters::RemoteWalk>();
     ++blocked.further_words;
     source.interpreted = &walk_->read_frames(reader.address().tid, *identity, interpreters, stacks_.codes());
-    const std::string_view lock = blocked.system_call == SYS_futex
-                                      ? walk_->awaited_lock(*identity, interpreters, blocked.first_argument)
-                                      : "";
+    const std::string_view lock =
+        blocked.system_call == SYS_futex ? walk_->awaited_lock(interpreters, blocked.first_argument) : "";
     if (!lock.empty()) wait = fmt::format("interpreter lock ({})", lock);
   }
   return {recorder_.stack_of(source, memo_), wait};

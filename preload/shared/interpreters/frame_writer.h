@@ -61,8 +61,8 @@ class FrameWriter {
   static constexpr uint32_t kBatchFrames = 64;
   static constexpr uint32_t kRecentCodes = 64;
   static constexpr uint64_t kMostCodeBytesInSample = 1 << 20;
-  // A table is known by its address, its size and this much of it.
-  static constexpr uint64_t kHashedTableBytes = 128;
+  // A longer table is known by its address, its size and this much of each end.
+  static constexpr uint64_t kHashedEndBytes = 2048;
   // No more pointers than this lie on the way from a code to any of its bytes.
   static constexpr uint32_t kMostRounds = 8;
 
@@ -157,8 +157,10 @@ class FrameWriter {
     add(reinterpret_cast<const char*>(&code_), sizeof code_);
     for (uint32_t part = 0; part < kCodeParts; ++part) {
       const uint64_t size = code_.record.part_sizes[part];
-      memory_.scan(code_.parts[part], part > kCodeFile && size > kHashedTableBytes ? kHashedTableBytes : size,
-                   add);
+      const uint64_t head = size < kHashedEndBytes ? size : kHashedEndBytes;
+      const uint64_t tail = size - head < kHashedEndBytes ? size - head : kHashedEndBytes;
+      memory_.scan(code_.parts[part], head, add);
+      memory_.scan(code_.parts[part] + size - tail, tail, add);
     }
     return hash | 1;
   }

@@ -21,7 +21,7 @@ inline constexpr uint32_t kCodeSlots = 4096;
 inline constexpr uint64_t kMaxCodeBytesInSlots = 16 << 20;
 
 // Why frames are missing.
-enum class Unread : uint8_t { none, half_built, no_room, too_deep, refused, too_early };
+enum class Unread : uint8_t { none, half_built, no_room, too_deep, refused, too_early, elsewhere };
 
 enum class ItemKind : uint8_t {
   interpreter,  // `index` is its layout's. Its frames follow, innermost first
@@ -44,6 +44,10 @@ struct Item {
 
 // The parts of a code, in the runtime's own encodings.
 enum CodePart : uint32_t { kCodeName, kCodeFile, kCodeLines, kCodeLineIndex, kCodeParts };
+
+constexpr bool is_text(uint32_t part) { return part <= kCodeFile; }
+// A longer text is cut. A longer table is left out, and its code has no lines.
+constexpr uint32_t most_bytes_of(uint32_t part) { return is_text(part) ? 1024 : 512 << 10; }
 
 // A function, a block or a module's body: whatever has bytecode.
 struct CodeRecord {

@@ -24,12 +24,9 @@ struct CodeDescription {
   uint64_t parts[kCodeParts] = {};
 
   void set_part(CodePart part, uint64_t address, uint64_t size) {
-    constexpr uint64_t kMostTextBytes = 1024;
-    constexpr uint64_t kMostTableBytes = 512 << 10;
-    // A longer text is cut. A longer table is left out, and its code has no lines.
-    if (part <= kCodeFile && size > kMostTextBytes) size = kMostTextBytes;
     parts[part] = address;
-    record.part_sizes[part] = size <= kMostTableBytes ? static_cast<uint32_t>(size) : 0;
+    const uint32_t most = most_bytes_of(part);
+    record.part_sizes[part] = size <= most ? static_cast<uint32_t>(size) : is_text(part) ? most : 0;
   }
 };
 
