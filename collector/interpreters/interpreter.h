@@ -55,6 +55,8 @@ class Interpreter {
 
   // The index of the native frame of each run of the evaluation loop.
   virtual std::vector<size_t> find_loops(NativeFrames frames) = 0;
+  // False while it cannot tell a loop from the rest of its file.
+  virtual bool knows_loops() { return true; }
   // The indexes of the generated frames that only stand for interpreted ones, as a JIT's do.
   virtual std::vector<size_t> find_stand_ins(NativeFrames frames) {
     return find_called_generated_code(frames);

@@ -11,6 +11,7 @@ namespace prof::interpreters {
 // names for those.
 class NativeFunctions {
  public:
+  bool empty() const { return parts_.empty(); }
   bool holds(uint64_t address) const {
     return std::ranges::any_of(parts_, [address](elf::ElfRange part) { return part.holds(address); });
   }

@@ -40,19 +40,17 @@ class Placer {
       if (has_root) mark_loops_before(positions[run]);
       add(*frame, positions[run]);
     }
-    // The innermost loop may be on its way in or out.
-    if (has_root && !loops_.empty()) mark_loops_before(loops_.back() - 1);
+    // The innermost loop may be on its way in or out. One that keeps an anchor calls nothing meanwhile.
+    if (has_root && !loops_.empty()) mark_loops_before(anchors.back() != 0 ? native_.size() : loops_.back());
     std::ranges::copy(interpreter_.find_stand_ins(native_), std::back_inserter(placement_.stand_ins));
   }
 
  private:
   void place_marker_alone(const InterpretedStack& stack) {
-    if (!stack.frames.empty()) {
-      const size_t position = loops_.empty() ? after_own_frames() : loops_.back();
-      if (position != 0) add_missing(position, stack.frames.back().cause);
-    } else if (!loops_.empty()) {
-      add_missing(loops_.back(), stack.was_walked ? Unread::half_built : Unread::too_early);
-    }
+    const bool may_lack_frames = !stack.frames.empty() || (!stack.was_walked && !interpreter_.knows_loops());
+    const size_t position = !loops_.empty() ? loops_.back() : may_lack_frames ? after_own_frames() : 0;
+    const Unread cause = stack.was_walked ? Unread::half_built : Unread::too_early;
+    if (position != 0) add_missing(position, stack.frames.empty() ? cause : stack.frames.back().cause);
   }
 
   // A loop without a run belongs to another state of the thread, as of a greenlet or a sub-interpreter.

@@ -52,21 +52,19 @@ class Walker {
 
   bool has_frames() const { return frame_ != 0; }
 
+  // While an exception is thrown into a generator, those that delegate to it are in the chain, with no loop.
   shared::WalkStep next() {
     const uint64_t frame = frame_;
     frame_ = memory_.word(frame + layout_.frame.previous);
     memory_.require(frame_ == 0 || frame_ != landmark_);
     if ((steps_ & (steps_ + 1)) == 0) landmark_ = frame;
     ++steps_;
-    const auto mark = memory_.read<uint8_t>(frame + layout_.frame.entry_mark);
-    // While an exception is thrown into a generator, those that delegate to it are in the chain but do not
-    // run.
     if (layout_.minor < 11) {
       const auto instruction =
           static_cast<uint64_t>(memory_.read<int32_t>(frame + layout_.frame.instruction));
-      const bool runs = layout_.minor == 9 ? mark != 0 : mark != kSuspended;
-      return {code_of(frame), instruction * (layout_.minor == 9 ? 1 : kUnitBytes), runs};
+      return {code_of(frame), instruction * (layout_.minor == 9 ? 1 : kUnitBytes), is_running(frame)};
     }
+    const auto mark = memory_.read<uint8_t>(frame + layout_.frame.entry_mark);
     // From 3.12 the entry is a frame of its own, on the C stack.
     shared::WalkStep step{.is_entry = layout_.minor == 11 ? mark != 0 : mark >= kOwnedByCStack,
                           .anchor = frame};
@@ -128,9 +126,16 @@ class Walker {
 
  private:
   static constexpr uint8_t kOwnedByCStack = 3;
-  static constexpr uint8_t kSuspended = 0xff;
 
   bool has_cframes() const { return layout_.cframe.previous != 0; }
+
+  // Before 3.11, each frame that runs has a loop of its own. The marks are f_executing, and f_stackdepth
+  // before f_gen.
+  bool is_running(uint64_t frame) {
+    const uint64_t mark = frame + layout_.frame.entry_mark;
+    if (layout_.minor == 9) return memory_.read<uint8_t>(mark) != 0;
+    return memory_.read<int32_t>(mark) < 0 || memory_.word(mark + sizeof(uint64_t)) == 0;
+  }
 
   void enter_cframe(uint64_t cframe) {
     cframe_ = cframe;

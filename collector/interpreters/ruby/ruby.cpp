@@ -38,7 +38,6 @@ class Ruby : public Interpreter {
   // instruction is an address in the second, and the first is its caller.
   std::vector<size_t> find_loops(NativeFrames frames) override {
     const std::lock_guard lock(mutex_);
-    // With a symbol, samples from before the first code can be marked too.
     if (const auto exec = std::exchange(exec_symbol_, {})) exec_.add(*file().mapping.module, exec->start);
     std::vector<size_t> loops;
     bool awaits_core = false;
@@ -59,6 +58,11 @@ class Ruby : public Interpreter {
     return loops;
   }
 
+  bool knows_loops() override {
+    const std::lock_guard lock(mutex_);
+    return !exec_.empty();
+  }
+
   std::string_view awaited_lock(const FutexWait& wait) override {
     shared::WalkerHints hints{};
     const uint64_t context = Walker(wait.memory, fields_).find_context(wait.thread, hints);
@@ -68,8 +72,8 @@ class Ruby : public Interpreter {
 
  private:
   Layout fields_;
-  std::mutex mutex_;  // guards the rest
-  std::optional<elf::ElfRange> exec_symbol_ = file().find("rb_vm_exec");
+  std::mutex mutex_;                                                      // guards the rest
+  std::optional<elf::ElfRange> exec_symbol_ = file().find("rb_vm_exec");  // until it is in exec_
   NativeFunctions core_;
   NativeFunctions exec_;
   Scheduler scheduler_;
