@@ -154,6 +154,7 @@ int64_t Capture::next_drain_ns() {
 
 std::optional<uint32_t> Capture::publish_interpreter(ProcessId process,
                                                      const shared::InterpreterLayout& layout) {
+  pace_.note_interpreter();
   const auto found = std::ranges::find(tree_.live(), process, &CapturedProcess::id);
   return found != tree_.live().end() ? (*found)->region->region().publish_interpreter(layout) : std::nullopt;
 }

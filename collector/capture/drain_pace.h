@@ -36,6 +36,8 @@ class DrainPace {
     connections_paid_ns_ =
         std::max(connections_paid_ns_, now_ns - kSecondNs) + kSecondNs / kConnectionWakesPerSecond;
   }
+  // An interpreter has no frames until a drain has seen it, and one that starts is seldom the last.
+  void note_interpreter() { connections_paid_ns_ = 0; }
 
  private:
   // After an event. A new process has to be read in /proc before it ends, and given its task clock.

@@ -207,6 +207,8 @@ void Listener::read_silent_connections(std::vector<Delivery>& deliveries) {
 }
 
 void Listener::keep_silent_connection(Connection connection) {
+  // Waking us for the connection may be what preempted its sender.
+  wake_for(connection.socket);
   silent_.push_back(std::move(connection));
   if (silent_.size() <= kMaxSilentConnections) return;
   // Another user's connections go first, so that they cannot push out ours.

@@ -30,7 +30,7 @@ class Listener {
 
   // Without the timer's interval and the flags, which are the caller's to fill in.
   const shared::Session& session() const { return session_; }
-  // Readable when a process has connected.
+  // Readable when a process has connected, or has sent its message late.
   const Descriptor& connections() const { return connections_; }
 
   // Everything that was sent before the call.
@@ -63,7 +63,7 @@ class Listener {
   shared::Session session_{};
   ListeningSockets sockets_;
   OtherNetworks other_networks_;
-  Descriptor connections_;         // an epoll of the sockets for processes
+  Descriptor connections_;         // an epoll of the sockets for processes, and of silent_
   std::deque<Connection> silent_;  // oldest first
   uint64_t refused_ = 0;
   uint64_t overflows_ = 0;

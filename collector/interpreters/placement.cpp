@@ -34,6 +34,9 @@ class Placer {
     const std::vector<size_t> positions =
         anchors.back() != 0 ? find_by_anchors(anchors) : find_by_order(anchors.size(), has_root);
     if (!has_root && frames.back().code) add_missing(positions[0], Unread::elsewhere);
+    // Loops further out are suspended, as the parent of a greenlet is. Only anchors can show that.
+    if (anchors[0] != 0)
+      next_loop_ = static_cast<size_t>(std::ranges::lower_bound(loops_, positions[0]) - loops_.begin());
     size_t run = 0;
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
       if (frame->is_entry && frame != frames.rbegin()) ++run;

@@ -1,5 +1,7 @@
 #include "collector/capture/capture.h"
 
+#include <poll.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <catch2/catch.hpp>
@@ -195,6 +197,18 @@ TEST_CASE("silent connections neither hold up a process nor pile up") {
   program.start("app");
   program.say_hello();
   CHECK(rig.drain() == Lines{"start app", "thread"});
+}
+
+TEST_CASE("a message that comes after its connection was accepted wakes the collector") {
+  capture::Listener listener;
+  pollfd wake{listener.connections().get(), POLLIN, 0};
+  const Descriptor connection = connect_to(listener.session());
+  listener.receive();
+  CHECK(poll(&wake, 1, 0) == 0);
+  REQUIRE(send(connection.get(), "x", 1, 0) == 1);
+  CHECK(poll(&wake, 1, 0) == 1);
+  listener.receive();
+  CHECK(poll(&wake, 1, 0) == 0);
 }
 
 TEST_CASE("slots are used again, by many more threads than there are slots") {

@@ -59,6 +59,7 @@ TEST_CASE("runs go to the native frames that hold their anchors") {
   CHECK(placed("XLIXILI", "1ab5c") == "XLabIXILcI");
   CHECK(placed("XLIXIL", "1ab") == "XLabIXIL");
   CHECK(placed("XLILIL", "1a3-5c") == "XLaILILc");
+  CHECK(placed("XLXLI", "3a") == "XLXLaI");
   CHECK(placed("~XILI", "^ab2c") == "abXILcI");
   CHECK(placed("XLILIL", "?a5c") == "XLIL?aILc");
 }
@@ -76,7 +77,6 @@ TEST_CASE("a loop whose frames were not read is marked") {
   CHECK(placed("XII", "") == "XII");
   CHECK(placed("XX", "?") == "XX");
   CHECK(placed("XLIL", "") == "XLIL?");
-  CHECK(placed("XLXLI", "3a") == "XL?XLaI");
   CHECK(placed("XLXLI", "1a") == "XLaXL?I");
   CHECK(placed("XLILXL", "|a") == "XL?ILXLa");
   CHECK(placed("XLXL", "a|b") == "XL?aXLb");

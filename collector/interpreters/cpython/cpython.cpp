@@ -90,8 +90,8 @@ Value read_variable(const LoadedFile& file, const std::string& symbol, uint64_t 
 }  // namespace
 
 Recognition recognise(const LoadedFile& file) {
+  if (!file.find("PyEval_EvalCode")) return {};
   const std::optional<elf::ElfRange> loop = file.find("_PyEval_EvalFrameDefault");
-  if (!loop) return {};
   // Py_Version is from 3.11. Each version before it is known by a function that it added.
   auto number = read_variable<uint32_t>(file, "Py_Version") >> 16;
   if (number == 0 && !file.find("PyCMethod_New")) return {.unsupported = "CPython before 3.9"};
@@ -101,7 +101,7 @@ Recognition recognise(const LoadedFile& file) {
   constexpr uint64_t kBasicSize = 32;
   for (const auto& [layout, code_type_size] : kVersions) {
     if (number != (0x300U | layout.minor) || layout.header != header) continue;
-    if (read_variable<uint64_t>(file, "PyCode_Type", header + kBasicSize) != code_type_size)
+    if (!loop || read_variable<uint64_t>(file, "PyCode_Type", header + kBasicSize) != code_type_size)
       return {.unsupported = "this build of " + name};
     return {std::make_shared<CPython>(file, layout, loop->start)};
   }
