@@ -9,6 +9,12 @@ namespace prof {
 namespace {
 
 uint64_t gather_own_memory(void* refused, iovec out, const iovec* pieces, uint32_t count) {
+  // A prefetch cannot fault, and the kernel would wait for each miss in turn.
+  constexpr uint64_t kCacheLineBytes = 64;
+  for (const iovec* piece = pieces; piece != pieces + count; ++piece) {
+    for (uint64_t offset = 0; offset < piece->iov_len; offset += kCacheLineBytes)
+      __builtin_prefetch(static_cast<const char*>(piece->iov_base) + offset, 0, 2);
+  }
   const long size = read_pieces(out, pieces, count);
   if (size < 0) *static_cast<bool*>(refused) = true;
   return size < 0 ? 0 : size;

@@ -141,18 +141,21 @@ class FrameWriter {
   // Never 0.
   [[gnu::noinline]] uint64_t hash_code(uint16_t interpreter) {
     uint64_t hash = interpreter;
-    const auto add_word = [&](uint64_t word) {
-      hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-      hash ^= hash >> 29;
+    const auto add_words = [&](uint64_t first, uint64_t second) {
+      const auto product = static_cast<__uint128_t>(first ^ 0x9e3779b97f4a7c15) * (second ^ hash ^ 0xc2b2ae3d27d4eb4f);
+      hash = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
     };
     const auto add = [&](const char* bytes, uint64_t size) {
-      uint64_t word = 0;
-      for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
-        __builtin_memcpy(&word, bytes, sizeof word);
-        add_word(word);
+      uint64_t words[2];
+      for (; size >= sizeof words; size -= sizeof words, bytes += sizeof words) {
+        __builtin_memcpy(words, bytes, sizeof words);
+        add_words(words[0], words[1]);
       }
-      for (word = 1; size != 0; --size) word = word << 8 | static_cast<uint8_t>(*bytes++);
-      add_word(word);
+      if (size == 0) return;
+      // The rest, without what lies beyond it.
+      __builtin_memcpy(words, bytes, sizeof words);
+      const uint64_t mask = (uint64_t{1} << size % 8 * 8) - 1;
+      add_words(size < 8 ? words[0] & mask : words[0], size < 8 ? 0 : words[1] & mask);
     };
     add(reinterpret_cast<const char*>(&code_), sizeof code_);
     for (uint32_t part = 0; part < kCodeParts; ++part) {

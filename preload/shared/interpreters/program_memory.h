@@ -55,7 +55,7 @@ class ProgramMemory {
   }
   uint64_t word(uint64_t address) { return read<uint64_t>(address); }
 
-  // Calls visit(bytes, size) with each readable piece of the range.
+  // Calls visit(bytes, size) with each readable piece of the range. It may load a few words beyond a piece.
   template <class Visit>
   void scan(uint64_t address, uint64_t size, Visit visit) {
     while (size != 0) {
@@ -108,8 +108,12 @@ class ProgramMemory {
 
   [[gnu::noinline]] const char* find_line(uint64_t address) {
     if (address < kMinPageBytes || address >> 56 != 0) return nullptr;
-    if (bucket_for(address) == 0) want(address);
-    const uint32_t line = bucket_for(address) - 1;
+    // Lines are mostly read in the order in which they were first wanted.
+    uint32_t line = last_line_ + 1;
+    if (line >= count_ || addresses_[line] != address) {
+      if (bucket_for(address) == 0) want(address);
+      line = bucket_for(address) - 1;
+    }
     if (states_[line] == State::wanted && waits_) fetch();
     if (states_[line] == State::wanted) missed_ = true;
     if (states_[line] < State::unused) return nullptr;
@@ -158,7 +162,7 @@ class ProgramMemory {
   uint16_t buckets_[1 << kBucketBits];
   uint64_t addresses_[kLines];
   iovec pieces_[kMostPieces];
-  alignas(64) char bytes_[kLines][kLineBytes];
+  alignas(64) char bytes_[kLines + 1][kLineBytes];
 };
 
 }  // namespace prof::shared
