@@ -165,7 +165,7 @@ void charge_for_copy(ThreadState& thread, CopyBudget& budget, const CopyPlan& pl
   if (cpu_ns == 0) return budget.spend(static_cast<int64_t>(plan.own_bytes) / kBytesCopiedPerNs);
   const int64_t charged_ns = cpu_ns - began_cpu_ns - (has_interpreters() ? kUsualWalkNs : 0);
   budget.spend(charged_ns > 0 ? charged_ns : 0);
-  if (cpu_ns - began_cpu_ns > kNoticeableCopyNs) note_gap(thread, Gap::copying, cpu_ns);
+  if (charged_ns > kNoticeableCopyNs) note_gap(thread, Gap::copying, cpu_ns);
 }
 
 }  // namespace

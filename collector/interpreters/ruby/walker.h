@@ -104,6 +104,8 @@ class Walker {
     describe_text(memory_.word(body + kLabel), shared::kCodeName, description);
     describe_text(path_in(memory_.word(body + kPath)), shared::kCodeFile, description);
 
+    // The tables are large, and a line that moves nearly always moves the last one too.
+    description.hashed_end_bytes = 256;
     const uint64_t lines = body + layout_.lines;
     const uint64_t count = memory_.read<uint32_t>(lines + kLineCount);
     description.set_part(shared::kCodeLines, memory_.word(lines), count * kLineEntryBytes);

@@ -61,8 +61,6 @@ class FrameWriter {
   static constexpr uint32_t kBatchFrames = 64;
   static constexpr uint32_t kRecentCodes = 64;
   static constexpr uint64_t kMostCodeBytesInSample = 1 << 20;
-  // A longer table is known by its address, its size and this much of each end.
-  static constexpr uint64_t kHashedEndBytes = 2048;
   // No more pointers than this lie on the way from a code to any of its bytes.
   static constexpr uint32_t kMostRounds = 8;
 
@@ -142,7 +140,8 @@ class FrameWriter {
   [[gnu::noinline]] uint64_t hash_code(uint16_t interpreter) {
     uint64_t hash = interpreter;
     const auto add_words = [&](uint64_t first, uint64_t second) {
-      const auto product = static_cast<__uint128_t>(first ^ 0x9e3779b97f4a7c15) * (second ^ hash ^ 0xc2b2ae3d27d4eb4f);
+      const auto product =
+          static_cast<__uint128_t>(first ^ 0x9e3779b97f4a7c15) * (second ^ hash ^ 0xc2b2ae3d27d4eb4f);
       hash = static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
     };
     const auto add = [&](const char* bytes, uint64_t size) {
@@ -160,8 +159,9 @@ class FrameWriter {
     add(reinterpret_cast<const char*>(&code_), sizeof code_);
     for (uint32_t part = 0; part < kCodeParts; ++part) {
       const uint64_t size = code_.record.part_sizes[part];
-      const uint64_t head = size < kHashedEndBytes ? size : kHashedEndBytes;
-      const uint64_t tail = size - head < kHashedEndBytes ? size - head : kHashedEndBytes;
+      const uint64_t end = is_text(part) ? size : code_.hashed_end_bytes;
+      const uint64_t head = size < end ? size : end;
+      const uint64_t tail = size - head < end ? size - head : end;
       memory_.scan(code_.parts[part], head, add);
       memory_.scan(code_.parts[part] + size - tail, tail, add);
     }

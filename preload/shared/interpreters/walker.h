@@ -22,6 +22,8 @@ struct WalkStep {
 struct CodeDescription {
   CodeRecord record;
   uint64_t parts[kCodeParts] = {};
+  uint64_t hashed_end_bytes =
+      2048;  // a longer table is known by its address, its size and this much of each end
 
   void set_part(CodePart part, uint64_t address, uint64_t size) {
     parts[part] = address;
