@@ -108,9 +108,9 @@ const std::array<Variable, 26> kVariables = {{
 }};
 
 // The library's, the scripts' and the build's.
-constexpr std::array<std::string_view, 9> kOtherVariables = {
-    shared::kSessionVariable, "PROF_BUILD_DIR", "PROF_BUILD_TESTS", "PROF_FUZZ",  "PROF_LINT_TIMES",
-    "PROF_SANITIZE",          "PROF_TOOLCHAIN", "PROF_TREES",       "PROF_WERROR"};
+constexpr std::array<std::string_view, 10> kOtherVariables = {
+    shared::kSessionVariable, "PROF_BUILD_DIR", "PROF_BUILD_TESTS", "PROF_FUZZ",  "PROF_INTERPRETERS_DIR",
+    "PROF_LINT_TIMES",        "PROF_SANITIZE",  "PROF_TOOLCHAIN",   "PROF_TREES", "PROF_WERROR"};
 
 // The name in "NAME=VALUE", if that has a value and may be meant for a recording; otherwise empty.
 std::string_view name_if_setting(std::string_view entry) {
