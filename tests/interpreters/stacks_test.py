@@ -71,7 +71,10 @@ class Constructs(Case):
             "main;block in main;spin", "throwing;block (2 levels) in throwing;spin", "in_first_fiber;spin",
             "in_second_fiber;spin", "in_new_fiber;spin", "in_enumerator;spin", "main;from_eval;spin",
             "main;main;spin" if INTERPRETER.version < (3, 4) else "main;<compiled>;spin"]
-        self.check(program_named("constructs"), in_python if PYTHON else in_ruby)
+        self.check(program_named("constructs"), in_python if PYTHON else in_ruby, 250)
+
+    def test_constructs_that_do_little_but_push_and_pop_frames(self) -> None:
+        self.check(program_named("constructs"), ["main;spin"], 0)
 
     @only_if(PYTHON)
     def test_asyncio(self) -> None:
@@ -120,16 +123,19 @@ class Constructs(Case):
 
     def test_callbacks_from_an_extension_are_in_true_order(self) -> None:
         self.compile(f"extension_{INTERPRETER.extension}.c", "extension.so", "-shared", "-fPIC")
-        order = [TOP, "main", "native_outer", "first_callback", "helper", "native_inner", "second_callback", "innermost"]
+        # There is little work in each function, so that many samples fall between two of them.
+        order = f"{TOP} main native_outer first_callback helper native_inner second_callback innermost".split()
         chains = [";".join(order), "main;native_outer;native_work", "helper;native_inner;native_work"]
         program = program_named("callbacks")
-        for stack in self.check(program, chains, self.folder):
+        stacks = self.check(program, chains, self.folder, 3)
+        misplaced = []
+        for stack in stacks:
             names = [frame.name for frame in stack.frames
                      if frame.file == str(program) or frame.name in ("native_outer", "native_inner")]
-            if not stack.marked:
-                self.assertEqual(names, order[:len(names)], str(stack))
-                if "native_work" in stack.names:
-                    self.assertIn(names[-1], ("native_outer", "native_inner"), str(stack))
+            ends_in_c = "native_work" not in stack.names or names[-1].startswith("native_")
+            if not stack.marked and (names != order[:len(names)] or not ends_in_c):
+                misplaced.append(stack)
+        self.assertFalse(bool(misplaced), f"{samples_in(misplaced)} of {samples_in(stacks)}:" + listing(misplaced))
 
 
 class Churn(Case):
@@ -227,7 +233,7 @@ class GeneratedCode(Case):
     def test_a_jit_leaves_the_names_right(self) -> None:
         command = ["env", "PYTHON_JIT=1", INTERPRETER.path] if PYTHON else [INTERPRETER.path, "--yjit"]
         self.check(program_named("two_paths"), TWO_PATHS, command=command, lines=False)
-        self.check(program_named("constructs"), ["main;spin"], command=command, lines=False)
+        self.check(program_named("constructs"), ["main;spin"], 10, command=command, lines=False)
 
     @only_if(not PYTHON and INTERPRETER.has_jit)
     def test_yjit_with_class_bodies_and_compaction(self) -> None:

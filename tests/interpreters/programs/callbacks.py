@@ -1,13 +1,14 @@
-"""usage: callbacks.py CPU_SECONDS FOLDER_OF_THE_EXTENSION"""
+"""usage: callbacks.py CPU_SECONDS FOLDER_OF_THE_EXTENSION STEPS"""
 import sys
 import time
 
 sys.path.append(sys.argv[2])
 extension = __import__("extension")
+STEPS = int(sys.argv[3])
 
 
 def innermost():
-    return sum(range(2000))
+    return sum(range(STEPS))
 
 
 def second_callback():
@@ -28,5 +29,6 @@ def main():
 
 results = set()
 while not results or time.process_time() < float(sys.argv[1]):
-    results.add(main())
+    for _ in range(50):
+        results.add(main())
 print(results)

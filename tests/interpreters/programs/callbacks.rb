@@ -1,9 +1,10 @@
-# usage: callbacks.rb CPU_SECONDS FOLDER_OF_THE_EXTENSION
+# usage: callbacks.rb CPU_SECONDS FOLDER_OF_THE_EXTENSION STEPS
 require "#{ARGV[1]}/extension.so"
+STEPS = Integer(ARGV[2])
 
 def innermost
   i = 0
-  i += 1 while i < 3000
+  i += 1 while i < STEPS
   i
 end
 
@@ -13,5 +14,9 @@ def first_callback = helper
 def main = Extension.outer(:first_callback)
 
 results = []
-results |= [main] while results.empty? || Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) < Float(ARGV[0])
+while results.empty? || Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) < Float(ARGV[0])
+  rounds = total = 0
+  total += main while (rounds += 1) <= 50
+  results |= [total]
+end
 p results

@@ -1,11 +1,16 @@
-"""Generators, methods, closures, comprehensions, exceptions and code from eval."""
+"""Generators, methods, closures, comprehensions, exceptions and code from eval.
+
+usage: constructs.py CPU_SECONDS STEPS_IN_EACH_LEAF
+"""
 import sys
 import time
+
+STEPS = int(sys.argv[2])
 
 
 def spin():
     total = 0
-    for i in range(200):
+    for i in range(STEPS):
         total += i
     return total
 

@@ -1,7 +1,10 @@
 # Blocks, procs, fibers, enumerators, methods of every kind, jumps out of blocks and code from eval.
+# usage: constructs.rb CPU_SECONDS STEPS_IN_EACH_LEAF
+STEPS = Integer(ARGV[1])
+
 def spin
   total = i = 0
-  total += (i += 1) while i < 300
+  total += (i += 1) while i < STEPS
   total
 end
 

@@ -2,5 +2,5 @@
 #pragma once
 
 __attribute__((noinline)) static void native_work(void) {
-  for (volatile int i = 0; i < 5000; ++i) continue;
+  for (volatile int i = 0; i < 20; ++i) continue;
 }
