@@ -58,11 +58,13 @@ class Walker {
     frame_ = memory_.word(frame + layout_.frame.previous);
     memory_.require(frame_ == 0 || frame_ != landmark_);
     if ((steps_ & (steps_ + 1)) == 0) landmark_ = frame;
-    ++steps_;
+    const bool is_top = steps_++ == 0;
     if (layout_.minor < 11) {
       const auto instruction =
           static_cast<uint64_t>(memory_.read<int32_t>(frame + layout_.frame.instruction));
-      return {code_of(frame), instruction * (layout_.minor == 9 ? 1 : kUnitBytes), is_running(frame)};
+      // The top frame is linked a little longer than it runs.
+      return {code_of(frame), instruction * (layout_.minor == 9 ? 1 : kUnitBytes),
+              is_running(frame) || (is_top && frame_ != 0)};
     }
     const auto mark = memory_.read<uint8_t>(frame + layout_.frame.entry_mark);
     // From 3.12 the entry is a frame of its own, on the C stack.
@@ -72,6 +74,9 @@ class Walker {
       step.code = code_of(frame);
       step.instruction = instruction_of(frame, step.code);
     }
+    // A compiler may make a new frame the top one before it links it. The link is then that of the last call.
+    if (has_cframes() && is_top && !step.is_entry && step.instruction < step.code + layout_.code.bytecode)
+      memory_.require(!has_left(frame_));
     if (has_cframes() && step.is_entry) {
       const uint64_t outer = memory_.word(cframe_ + layout_.cframe.previous);
       step.is_entry = memory_.word(outer + layout_.cframe.frame) == frame_;
@@ -135,6 +140,15 @@ class Walker {
     const uint64_t mark = frame + layout_.frame.entry_mark;
     if (layout_.minor == 9) return memory_.read<uint8_t>(mark) != 0;
     return memory_.read<int32_t>(mark) < 0 || memory_.word(mark + sizeof(uint64_t)) == 0;
+  }
+
+  // In 3.11 and 3.12, whether the frame's last instruction was a return or a yield.
+  bool has_left(uint64_t frame) {
+    constexpr uint8_t kReturnValue = 83;
+    constexpr uint8_t kReturnConstant = 121;
+    const uint8_t yield_value = layout_.minor == 11 ? 86 : 150;
+    const auto opcode = memory_.read<uint8_t>(memory_.word(frame + layout_.frame.instruction));
+    return opcode == kReturnValue || opcode == kReturnConstant || opcode == yield_value;
   }
 
   void enter_cframe(uint64_t cframe) {

@@ -75,8 +75,12 @@ class Walker {
     // The frames under which Ruby parses a file or starts an extension run nothing.
     if ((flags & kWithoutBytecode) != 0 || type == kDummyType || (type == kTopType && pc == 0)) return {};
     memory_.require(iseq != 0 && (frame != top_ || type != kMethodType || is_own_method(environment, iseq)));
+    // A call from C sets the flag only after it has pushed the frame.
+    const bool is_entry =
+        (flags & kFinish) != 0 ||
+        (frame == top_ && (memory_.word(memory_.word(frame_ + kEnvironment)) & kWithoutBytecode) != 0);
     // The pc is past the start of the instruction that runs.
-    return {iseq, pc - kWord, (flags & kFinish) != 0};
+    return {iseq, pc - kWord, is_entry};
   }
 
   // The frames are an array, so those further out do not depend on the one that failed.
