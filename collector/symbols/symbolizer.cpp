@@ -193,7 +193,8 @@ LocationId Symbolizer::locate_given(std::string_view path, ModuleKind kind, Func
 SymbolizedFrames Symbolizer::names_of(LocationId location) {
   if (const uint64_t index = points_.at(location).address;
       index < given_.size() && given_locations_[index] == location) {
-    const auto& [function, line] = given_[static_cast<uint32_t>(index)];
+    auto [function, line] = given_[static_cast<uint32_t>(index)];
+    function.module = kNone;
     return {{function, function.file, line}};
   }
   return ask([this, point = points_.at(location)] { return worker_->frames_at(point, SymbolDetail::lines); })

@@ -1,6 +1,7 @@
 #include "collector/unwinding/unwind_module.h"
 
 #include <atomic>
+#include <cstring>
 #include <utility>
 
 #include "collector/elf/byte_cursor.h"
@@ -30,7 +31,7 @@ std::optional<elf::ElfRange> find_definition(const elf::ElfFile& file, const elf
   if (names == nullptr || std::max(table.header.sh_size, names->header.sh_size) > most_bytes)
     return std::nullopt;
   const std::string text = file.read_bytes(FileOffset{names->header.sh_offset}, names->header.sh_size);
-  if (text.find(name) == std::string::npos) return std::nullopt;
+  if (memmem(text.data(), text.size(), name.data(), name.size()) == nullptr) return std::nullopt;
   const std::string symbols = file.read_bytes(FileOffset{table.header.sh_offset}, table.header.sh_size);
   for (elf::ByteCursor cursor(symbols); cursor.ok();) {
     const auto symbol = cursor.read<Elf64_Sym>();

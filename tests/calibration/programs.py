@@ -77,7 +77,7 @@ def table_walk(folder: pathlib.Path, adds: float) -> str:
 PROGRAMS = {
     # Debian's library names neither SQL function. The interpreter that calls them is the nearest that has a name.
     "sqlite": Program(sqlite, 1000, 10_000, ("sqlite3_randomness",), ("sqlite3VdbeExec",)),
-    "Python": Program(python, 50, 250, ("deflate", "deflateInit2_", "deflateReset", "deflateEnd")),
+    "Python": Program(python, 50, 250, ("main.<locals>.<genexpr>",)),
     "g++": Program(compiler, 1000, 13_000, ("store_init_value", "cp_finish_decl", "maybe_constant_init")),
     "xz -T2": Program(xz, 50_000, 800_000, ("lzma_code",)),
     "C++": Program(search_engine, 1000, 1100, ("(anonymous namespace)::rank",)),

@@ -62,9 +62,10 @@ TEST_CASE("commands together run at one time on one CPU, which their collectors 
 TEST_CASE("runs together catch a quarter more work at the timer's rate, and name its function") {
   const Workspace here;
   const std::string jobs = GENERATE("1", "3");
-  const nlohmann::json result =
-      here.json(1, comparing(exact_times("parse=60 score=2"), exact_times("parse=60 score=18"),
-                             {"--together", "--jobs", jobs, "--clock", "timer", "--keep", "kept"}));
+  // The verdict can come after 6 pairs, which are too few to be sure of the function.
+  const nlohmann::json result = here.json(
+      1, comparing(exact_times("parse=60 score=2"), exact_times("parse=60 score=18"),
+                   {"--together", "--jobs", jobs, "--clock", "timer", "--keep", "kept", "--min-runs", "14"}));
   CHECK(result["change"]["estimate"] == Approx(0.24).margin(0.1));
   CHECK(result["blame"][0]["function"] == "score");
   CHECK(result["run_wall_seconds"]["new"].size() == result["pairs"]);
