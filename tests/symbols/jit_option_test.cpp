@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
+#include "collector/base/process_watch.h"
 #include "collector/symbols/jit/perf_map.h"
 #include "collector/symbols/jit/runtime_names.h"
 #include "preload/shared/session.h"
@@ -128,8 +129,11 @@ TEST_CASE("a JVM that outlives its recording is asked for its map, unless the pr
   RunningProgram running(java);
   const std::string printed = running.wait_for_output("\n");
   constexpr size_t kCollectorPidDigits = offsetof(shared::Session, collector_pid) * 2;
-  kill(std::stoi(read_text(recording.folder() / "session").substr(kCollectorPidDigits, 16), nullptr, 16),
-       SIGTERM);
+  const ProcessWatch collector(
+      std::stoi(read_text(recording.folder() / "session").substr(kCollectorPidDigits, 16), nullptr, 16));
+  collector.send_signal(SIGTERM);
+  // Until it has seen the signal, the file would be read as one that still grows.
+  REQUIRE(eventually([&] { return collector.ended(); }));
   CAPTURE(flag);
   CHECK(recording.folded().has("Main.fib") == is_asked);
   recording.folder().write("stop", "");
