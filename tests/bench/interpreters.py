@@ -106,6 +106,14 @@ def play(tool: Tool, command: list[str]) -> tuple[float, float]:
     return statistics.median(after / before for before, after in pairs), sum(after for _, after in pairs)
 
 
+def play_patiently(tool: Tool, command: list[str]) -> tuple[float, float]:
+    """A peer now and then fails to attach, so it gets three tries."""
+    for _ in range(0 if tool.words[0] == "bin/prof" else 2):
+        with contextlib.suppress(Failure, BrokenPipeError):
+            return play(tool, command)
+    return play(tool, command)
+
+
 def interpreters(_: list[Profiler]) -> Measurements:
     """the cost and the truth of 25 Python or Ruby frames"""
     row = functools.partial(Row, table="interpreters")
@@ -115,7 +123,7 @@ def interpreters(_: list[Profiler]) -> Measurements:
             for tool in (tool for tool in TOOLS if language in tool.languages):
                 ratios, seconds, samples, impossible = [], 0.0, 0.0, 0.0
                 for _index in range(PROCESSES):
-                    ratio, worked = play(tool, [*command, shape])
+                    ratio, worked = play_patiently(tool, [*command, shape])
                     ratios.append(ratio)
                     seconds += worked
                     for names, count in tool.stacks():
