@@ -245,7 +245,6 @@ std::optional<std::string> Session::finish(const Impatience& impatient, const Im
 }
 
 void Session::end_threads() {
-  read_rings();  // a JVM may have started since the last drain
   if (!capture_.is_idle()) runtimes_.fetch_maps(capture_, [this] { read_rings(); });
   recorder_.record(capture_.find_renamed_threads());
   capture_.prepare_last_drain();
