@@ -10,6 +10,9 @@
 
 namespace prof::analysis {
 
+// How the detail of a waiting marker begins, where the wait is for the GIL or its like.
+inline constexpr std::string_view kInterpreterLock = "interpreter lock";
+
 inline bool is_script(const Function& function) { return function.kind == FrameKind::interpreted; }
 
 // Whether the profile has a function of a script.

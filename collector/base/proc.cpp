@@ -56,7 +56,11 @@ std::vector<int> list_proc_folder(const std::string& path, size_t most) {
 ssize_t read_process_memory(pid_t pid, uint64_t address, std::span<std::byte> buffer) {
   const iovec local{buffer.data(), buffer.size()};
   const iovec remote{reinterpret_cast<void*>(address), buffer.size()};  // NOLINT(performance-no-int-to-ptr)
-  return process_vm_readv(pid, &local, 1, &remote, 1, 0);
+  return read_process_memory(pid, {&remote, 1}, local);
+}
+
+ssize_t read_process_memory(pid_t pid, std::span<const iovec> pieces, iovec out) {
+  return process_vm_readv(pid, &out, 1, pieces.data(), pieces.size(), 0);
 }
 
 std::string_view take_field(std::string_view& text, char separator) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +27,8 @@ std::vector<int> list_proc_folder(const std::string& path, size_t most = SIZE_MA
 
 // Returns how many bytes could be read, or -1 with errno set. `pid` may be any thread of the process.
 ssize_t read_process_memory(pid_t pid, uint64_t address, std::span<std::byte> buffer);
+// The same for several pieces, which go to `out` one after the other.
+ssize_t read_process_memory(pid_t pid, std::span<const iovec> pieces, iovec out);
 
 // Removes the first field and its separator from `text`, and returns the field.
 std::string_view take_field(std::string_view& text, char separator);

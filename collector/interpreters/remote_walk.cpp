@@ -1,12 +1,13 @@
 #include "collector/interpreters/remote_walk.h"
 
+#include "collector/base/proc.h"
 #include "collector/interpreters/walkers.h"
 
 namespace prof::interpreters {
 namespace {
 
 uint64_t gather_remote_memory(void* tid, iovec out, const iovec* pieces, uint32_t count) {
-  return std::max<ssize_t>(0, process_vm_readv(*static_cast<pid_t*>(tid), &out, 1, pieces, count, 0));
+  return std::max<ssize_t>(0, read_process_memory(*static_cast<pid_t*>(tid), {pieces, count}, out));
 }
 
 }  // namespace

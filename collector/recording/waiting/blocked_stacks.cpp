@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/syscall.h>
 
+#include "collector/analysis/scripts.h"
 #include "collector/base/clock.h"
 #include "collector/recording/waiting/system_call_names.h"
 
@@ -20,7 +21,7 @@ BlockedStack BlockedStacks::build(const capture::CapturedProcess& process, const
     source.interpreted = &walk_->read_frames(reader.address().tid, *identity, interpreters, stacks_.codes());
     const std::string_view lock =
         blocked.system_call == SYS_futex ? walk_->awaited_lock(interpreters, blocked.first_argument) : "";
-    if (!lock.empty()) wait = fmt::format("interpreter lock ({})", lock);
+    if (!lock.empty()) wait = fmt::format("{} ({})", analysis::kInterpreterLock, lock);
   }
   return {recorder_.stack_of(source, memo_), wait};
 }

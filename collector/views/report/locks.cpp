@@ -22,7 +22,6 @@ constexpr std::array<std::string_view, 12> kEventNames = {
     "cond_wait",    "cond_timedwait", "cond_clockwait", "condition_variable",
     "CondVar",      "Condvar",        "pthread_join",   "pthread_clockjoin",
     "barrier_wait", "__atomic_futex", "Parker::park",   "runtime.notesleep"};
-constexpr std::string_view kInterpreterLock = "interpreter lock";
 constexpr std::array<std::string_view, 3> kRubyLockNames = {"rb_mutex_lock", "do_mutex_lock",
                                                             "rb_mutex_synchronize"};
 constexpr std::array<std::string_view, 4> kPythonEventNames = {"wait", "join", "_wait_for_tstate_lock",
@@ -35,7 +34,7 @@ bool mentions_any(std::string_view name, std::span<const std::string_view> words
 
 bool is_interpreter_lock(const Profile& profile, StackId stack) {
   const Function& leaf = analysis::physical_function(profile, stack);
-  return leaf.marker == Marker::waiting && leaf.name.find(kInterpreterLock) != std::string::npos;
+  return leaf.marker == Marker::waiting && leaf.name.find(analysis::kInterpreterLock) != std::string::npos;
 }
 
 // Python builds its events and joins on locks, and Ruby its locks on condition variables, so the nearest
