@@ -6,6 +6,7 @@
 #include <map>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/heap.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/error.h"
 
@@ -76,9 +77,7 @@ std::vector<bool> match_processes(const std::vector<Process>& processes, const s
 }
 
 std::vector<bool> selected_threads(const Profile& profile, const Selection& selection) {
-  const auto processes =
-      match_any(profile.processes.size(), selection.processes,
-                [&](const std::string& pattern) { return match_processes(profile.processes, pattern); });
+  const std::vector<bool> processes = selected_processes(profile, selection);
   auto threads = match_any(profile.threads.size(), selection.threads, [&](const std::string& pattern) {
     const auto name_of = [&](const Thread& thread) { return thread_name(profile, thread); };
     const auto is_exactly = [&](const Thread& thread) {
@@ -167,9 +166,7 @@ std::span<const Sample> SampleFilter::select(std::span<const Sample> samples,
   room.clear();
   const auto [from_ns, to_ns] = range_;
   for (const Sample& sample : samples) {
-    const bool labels_pass = !needs_labels_ || (sample.labels != kNone && label_sets_[sample.labels]);
-    if (!metrics_[sample.metric] || !threads_[sample.thread] || !stacks_[sample.stack] || !labels_pass)
-      continue;
+    if (!metrics_[sample.metric] || !passes(sample.thread, sample.stack, sample.labels)) continue;
     if (!cut_to_range(room.emplace_back(sample), profile_.metrics[sample.metric].extent, from_ns, to_ns))
       room.pop_back();
   }
@@ -194,6 +191,8 @@ const Metric& metric_named(const Profile& profile, std::string_view name) {
   }
   if (name == time_metrics(true)[kWallMetric].name)
     throw Error("this profile has no waiting time: record it with --wall (or PROF_WALL=1)");
+  if (std::ranges::count(heap_metrics(), name, &Metric::name) != 0)
+    throw Error("this profile has no heap: record it with --heap (or preload libprof-heap.so)");
   throw Error(fmt::format("--metric: '{}' is not one of this profile's: {}", name, names));
 }
 
@@ -210,7 +209,14 @@ std::vector<bool> idle_threads(const Profile& profile) {
   return idle;
 }
 
+std::vector<bool> selected_processes(const Profile& profile, const Selection& selection) {
+  return match_any(profile.processes.size(), selection.processes,
+                   [&](const std::string& pattern) { return match_processes(profile.processes, pattern); });
+}
+
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
+  if (metric_named(profile, selection.metric).heap != HeapMeasure::none)
+    return heap_samples(profile, selection);
   return select_among(profile, selection, KeptMetrics::selected);
 }
 

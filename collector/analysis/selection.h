@@ -45,6 +45,11 @@ class SampleFilter {
   // Those that pass, in order, with intervals cut to the time range. They are `samples` itself or all of
   // `room`.
   std::span<const Sample> select(std::span<const Sample> samples, std::vector<Sample>& room) const;
+  // Whether the filters on threads, stacks and labels let it through.
+  bool passes(ThreadId thread, StackId stack, LabelSetId labels) const {
+    return threads_[thread] && stacks_[stack] && (!needs_labels_ || (labels != kNone && label_sets_[labels]));
+  }
+  const Stretch& range() const { return range_; }
 
  private:
   const Profile& profile_;
@@ -56,6 +61,9 @@ class SampleFilter {
   std::vector<bool> stacks_;
   std::vector<bool> label_sets_;
 };
+
+// For each process, whether the selection's patterns for processes take it.
+std::vector<bool> selected_processes(const Profile& profile, const Selection& selection);
 
 // The selected samples, in order. Intervals are cut to the time range.
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection);

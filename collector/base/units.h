@@ -17,6 +17,11 @@ bool parse_number(std::string_view text, auto& number, auto... base) {
 // Reads "10" (seconds), "1.5s", "200ms", "50us", "2m" or "1h". Throws Error for anything else.
 std::chrono::nanoseconds parse_duration(std::string_view text);
 
+// Reads "4096", "64KiB", "1.5MB" or "2G". kB, MB and GB count in thousands, and KiB and a letter alone in
+// 1,024s. Throws Error for anything else.
+int64_t parse_size(std::string_view text);
+
+std::string format_size(int64_t bytes);       // "512 B", "1.5 MB", in thousands
 std::string format_duration(int64_t ns);      // "1.52 s", "12.3 ms"
 std::string format_percent(double fraction);  // "12.3%"; "100.0%" only for the whole
 std::string format_count(uint64_t count);     // "12,345"

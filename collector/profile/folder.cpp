@@ -132,7 +132,7 @@ StreamedProfile read_whole(const std::string& path, const ReadOptions& options) 
 }
 
 ProfileMerger merger_of_folder(std::optional<int64_t> last_ns) {
-  return ProfileMerger(last_ns ? MergeKind::dated : MergeKind::repeats, MixedWall::told);
+  return ProfileMerger(last_ns ? MergeKind::dated : MergeKind::repeats, MixedOptions::told);
 }
 
 // Views get the bounds that they have for a file.

@@ -12,15 +12,21 @@ namespace {
 
 uint32_t renumbered(const std::vector<uint32_t>& ids, uint32_t id) { return id == kNone ? kNone : ids[id]; }
 
+void move_row(const Placement& to, auto& row) {
+  add_checked(row.time_ns, to.start_ns);
+  row.thread = to.threads[row.thread];
+  row.stack = to.stacks[row.stack];
+  row.labels = renumbered(to.label_sets, row.labels);
+}
+
 }  // namespace
 
 void Placement::move(Sample& sample) const {
-  add_checked(sample.time_ns, start_ns);
-  sample.thread = threads[sample.thread];
-  sample.stack = stacks[sample.stack];
-  sample.labels = renumbered(label_sets, sample.labels);
+  move_row(*this, sample);
   sample.metric = static_cast<MetricId>(metrics[sample.metric]);
 }
+
+void Placement::move(HeapChange& change) const { move_row(*this, change); }
 
 std::vector<ModuleId> ProfileMerger::add_modules(const Profile& profile) {
   std::vector<ModuleId> ids;
@@ -60,11 +66,13 @@ std::vector<StackId> ProfileMerger::add_stacks(Profile& profile) {
 }
 
 void ProfileMerger::add(Profile profile, const std::string& name) {
-  Part& part = parts_.emplace_back(Part{name,
-                                        {std::move(profile.summary), std::move(profile.processes),
-                                         std::move(profile.threads), std::move(profile.spans)},
-                                        std::move(profile.metrics),
-                                        std::move(profile.samples)});
+  Part& part = parts_.emplace_back(
+      Part{name,
+           {std::move(profile.summary), std::move(profile.processes), std::move(profile.threads),
+            std::move(profile.spans), std::move(profile.resident)},
+           std::move(profile.metrics),
+           std::move(profile.samples),
+           std::move(profile.heap)});
   for (const LabelSet& labels : profile.label_sets)
     part.placement.label_sets.push_back(label_sets_.id(labels));
   part.placement.stacks = add_stacks(profile);
@@ -134,13 +142,19 @@ Activity ProfileMerger::join_segments(std::vector<Part*>& parts) {
 // For a run after the first. Returns its start.
 int64_t ProfileMerger::add_summary(const Summary& summary, const std::string& name) {
   Summary& sum = merged_.summary;
-  if (summary.wall != sum.wall && mixed_wall_ == MixedWall::told) {
-    warn_once(sum, "waiting time was recorded in only some of the runs; the others have CPU time alone");
-    sum.wall = true;
-  } else if (summary.wall != sum.wall) {
-    throw Error(name + " was recorded " + (summary.wall ? "with" : "without") +
-                " --wall, unlike the profiles before it");
-  }
+  const auto check_alike = [&](bool has, bool others_have, const char* option, const char* what) {
+    if (has == others_have) return;
+    if (mixed_options_ == MixedOptions::refused) {
+      throw Error(fmt::format("{} was recorded {} {}, unlike the profiles before it", name,
+                              has ? "with" : "without", option));
+    }
+    warn_once(sum,
+              fmt::format("{} was recorded in only some of the runs; the others have CPU time alone", what));
+  };
+  check_alike(summary.wall, sum.wall, "--wall", "waiting time");
+  check_alike(summary.heap_interval != 0, sum.heap_interval != 0, "--heap", "the heap");
+  sum.wall = sum.wall || summary.wall;
+  sum.heap_interval = std::max(sum.heap_interval, summary.heap_interval);
   int64_t start_ns = 0;
   if (kind_ == MergeKind::shards) {
     if (summary.runs != sum.runs)
@@ -167,11 +181,17 @@ void ProfileMerger::add_activity(Activity run, int64_t start_ns) {
   const auto first_thread = static_cast<ThreadId>(merged_.threads.size());
   for (Process& process : run.processes) {
     if (process.parent != kNone) process.parent += first_process;
+    process.run += merged_.summary.runs - run.summary.runs;
     merged_.processes.push_back(shifted(std::move(process), start_ns));
   }
   for (Thread& thread : run.threads) {
     thread.process += first_process;
     merged_.threads.push_back(shifted(std::move(thread), start_ns));
+  }
+  for (ResidentMemory reading : run.resident) {
+    reading.process += first_process;
+    add_checked(reading.time_ns, start_ns);
+    merged_.resident.push_back(reading);
   }
   for (Span& span : run.spans) {
     span.thread += first_thread;
@@ -188,6 +208,10 @@ void ProfileMerger::add_samples(Part& part) {
   for (Sample& sample : std::exchange(part.samples, {})) {
     part.placement.move(sample);
     merged_.samples.push_back(sample);
+  }
+  for (HeapChange& change : std::exchange(part.heap, {})) {
+    part.placement.move(change);
+    merged_.heap.push_back(change);
   }
 }
 
@@ -219,7 +243,7 @@ Profile ProfileMerger::finish() {
   }
   for (const std::string& line : warnings_) warn_once(merged_.summary, line);
   for (const std::string& line : repeats_) warn_once(merged_.summary, line);
-  order_samples_within_threads(merged_);
+  order_by_time(merged_);
   merged_.metrics = std::move(metrics_).values();
   merged_.functions = std::move(functions_).values();
   merged_.locations = std::move(locations_).values();

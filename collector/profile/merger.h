@@ -18,8 +18,8 @@ enum class MergeKind : uint8_t {
   dated,    // repeats that keep their dates, with the time between them
 };
 
-// What becomes of runs of which only some have waiting time.
-enum class MixedWall : uint8_t { refused, told };
+// What becomes of runs of which only some have waiting time, or only some the heap.
+enum class MixedOptions : uint8_t { refused, told };
 
 // Where the rows of a profile went in a merged one.
 struct Placement {
@@ -30,14 +30,15 @@ struct Placement {
   std::vector<uint32_t> metrics;
 
   void move(Sample& sample) const;
+  void move(HeapChange& change) const;
 };
 
 // Joins profiles into one. Code and stacks are shared; the processes and threads of different runs stay
 // apart.
 class ProfileMerger {
  public:
-  explicit ProfileMerger(MergeKind kind, MixedWall mixed_wall = MixedWall::refused)
-      : kind_(kind), mixed_wall_(mixed_wall) {}
+  explicit ProfileMerger(MergeKind kind, MixedOptions mixed_options = MixedOptions::refused)
+      : kind_(kind), mixed_options_(mixed_options) {}
 
   // `name` is for messages.
   void add(Profile profile, const std::string& name);
@@ -56,6 +57,7 @@ class ProfileMerger {
     Activity activity;
     std::vector<Metric> metrics;
     std::vector<Sample> samples;
+    std::vector<HeapChange> heap;
     Placement placement;
     bool is_repeat = false;
   };
@@ -70,7 +72,7 @@ class ProfileMerger {
   void add_samples(Part& part);
 
   MergeKind kind_;
-  MixedWall mixed_wall_;
+  MixedOptions mixed_options_;
   std::vector<Part> parts_;
   std::vector<std::string> repeats_;
   std::vector<std::string> warnings_;

@@ -25,12 +25,16 @@ enum class Unit : uint8_t { count, nanoseconds, bytes };
 // A point's value belongs to the moment of the sample. An interval's value is its length, and it ends then.
 enum class Extent : uint8_t { point, interval };
 
+// A heap metric has no samples in a profile. They are worked out from its HeapChanges: see analysis/heap.h.
+enum class HeapMeasure : uint8_t { none, allocated, allocations, peak, leaked, live };
+
 struct Metric {
   std::string name;   // for --metric
   std::string title;  // for people, such as "CPU time"
   Unit unit = Unit::count;
   Extent extent = Extent::point;
   uint32_t includes = kNone;  // an earlier metric, whose samples count in this one too
+  HeapMeasure heap = HeapMeasure::none;
   bool operator==(const Metric&) const = default;
 };
 
@@ -38,6 +42,7 @@ struct Metric {
 std::vector<Metric> time_metrics(bool wall);
 inline constexpr MetricId kCpuMetric = 0;
 inline constexpr MetricId kWallMetric = 1;
+std::vector<Metric> heap_metrics();
 
 // All the scripts of one language are one module, such as "[python]".
 enum class ModuleKind : uint8_t { elf, jit, synthetic, interpreted };
@@ -133,6 +138,21 @@ struct StackNode {
   bool operator==(const StackNode&) const = default;
 };
 
+enum class Ending : uint8_t {
+  none,  // it outlived the recording, or the file does not say
+  exited,
+  replaced,  // by exec
+  killed,    // it died without a call of exit, as by a signal
+};
+
+// The kernel's counts for one program image, from its start. All are 0 if they were never read.
+struct MemoryUse {
+  uint64_t peak_resident_bytes = 0;
+  uint64_t minor_faults = 0;
+  uint64_t major_faults = 0;  // these read from a disk
+  bool operator==(const MemoryUse&) const = default;
+};
+
 // One program image: a process that calls exec appears twice, with one pid.
 struct Process {
   int32_t pid = 0;
@@ -142,6 +162,9 @@ struct Process {
   int64_t start_ns = 0;
   int64_t end_ns = 0;
   std::string title;  // what it last wrote over its arguments, such as "postgres: checkpointer"; or empty
+  Ending ending = Ending::none;
+  MemoryUse memory;
+  uint32_t run = 0;  // below Summary::runs
   bool operator==(const Process&) const = default;
 };
 
@@ -188,6 +211,33 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
+// What happened, up to a moment, to the sampled heap blocks of one size that one thread allocated in one
+// stack. A process's changes of one moment count together.
+struct HeapChange {
+  int64_t time_ns = 0;
+  uint64_t size = 0;  // as asked for
+  ThreadId thread = kNone;
+  StackId stack = kNone;
+  LabelSetId labels = kNone;
+  uint32_t interval = 1;  // the mean bytes between samples when these were taken; 1 if none was left out
+  uint32_t allocated = 0;
+  int32_t live = 0;  // the change in their number
+  // The process's earlier changes no longer count: this and the next state all its live blocks afresh.
+  bool restates = false;
+  bool operator==(const HeapChange&) const = default;
+};
+
+// The chance that such a block had of being sampled. It stands for the inverse of that in blocks.
+double sampling_chance(uint64_t size, uint32_t interval);
+
+// A reading of a process's resident memory, which holds until the next.
+struct ResidentMemory {
+  int64_t time_ns = 0;
+  ProcessId process = kNone;
+  uint64_t bytes = 0;
+  bool operator==(const ResidentMemory&) const = default;
+};
+
 struct Unprofiled {
   std::string path;
   std::string reason;
@@ -228,16 +278,20 @@ struct Summary {
   std::vector<Unprofiled> unprofiled;
   std::vector<Unsampled> unsampled;
   std::vector<std::string> warnings;
-  uint32_t runs = 1;          // more after a merge
-  bool timed_out = false;     // the program was ended by --timeout
-  bool finished = false;      // false when the file was cut or the collector died
-  bool timer_asked = false;   // by --clock timer
-  bool jit = false;           // --jit was given
-  uint64_t recording = 0;     // a random number that the segments of one recording share; 0 if unknown
-  bool growing = false;       // its recording went on when it was read; not stored
-  std::vector<Stretch> gaps;  // between merged segments, in order
+  uint32_t runs = 1;           // more after a merge
+  bool timed_out = false;      // the program was ended by --timeout
+  bool finished = false;       // false when the file was cut or the collector died
+  bool timer_asked = false;    // by --clock timer
+  bool jit = false;            // --jit was given
+  uint64_t recording = 0;      // a random number that the segments of one recording share; 0 if unknown
+  bool growing = false;        // its recording went on when it was read; not stored
+  std::vector<Stretch> gaps;   // between merged segments, in order
+  uint32_t heap_interval = 0;  // in bytes, as asked; 0 if the heap was not recorded
   bool operator==(const Summary&) const = default;
 };
+
+// Those of time, then any of the heap.
+std::vector<Metric> recorded_metrics(const Summary& summary);
 
 // After reading, every id is in range and every location has at least one frame.
 struct Profile {
@@ -252,9 +306,12 @@ struct Profile {
   std::vector<LabelSet> label_sets;
   std::vector<Sample> samples;  // in time order within a thread
   std::vector<Span> spans;
+  std::vector<HeapChange> heap;  // these two are in time order
+  std::vector<ResidentMemory> resident;
   bool operator==(const Profile&) const = default;
 };
 
-void order_samples_within_threads(Profile& profile);
+// Puts the samples, the heap changes and the readings in the order that a Profile promises.
+void order_by_time(Profile& profile);
 
 }  // namespace prof::inline profile

@@ -31,6 +31,16 @@ void RowQueue::append(Span span) {
   queue_.spans.push_back(std::move(span));
 }
 
+void RowQueue::append(const HeapChange& change) {
+  const std::lock_guard lock(mutex_);
+  queue_.heap.push_back(change);
+}
+
+void RowQueue::append(const ResidentMemory& reading) {
+  const std::lock_guard lock(mutex_);
+  queue_.resident.push_back(reading);
+}
+
 void RowQueue::set_summary(Summary summary) {
   const std::lock_guard lock(mutex_);
   if (summary.command != command_) queue_.command = command_ = summary.command;

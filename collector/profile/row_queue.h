@@ -24,6 +24,8 @@ class RowQueue {
   // In any order: the reader sorts by time.
   void append(const Sample& sample);
   void append(Span span);
+  void append(const HeapChange& change);
+  void append(const ResidentMemory& reading);
 
   // Its `finished` is ignored.
   void set_summary(Summary summary);

@@ -51,8 +51,10 @@ std::optional<SegmentJoiner::Place> SegmentJoiner::add(Activity segment, const s
   add_summary(std::move(segment.summary));
   for (const Stretch& stretch : stretches) covered_.emplace_back(stretch, name);
   joined_.summary.duration_ns = std::max(joined_.summary.duration_ns, place.start_ns + duration_ns);
-  place.threads = add_threads(std::move(segment.threads),
-                              add_processes(std::move(segment.processes), place.start_ns), place.start_ns);
+  const std::vector<ProcessId> processes = add_processes(std::move(segment.processes), place.start_ns);
+  place.threads = add_threads(std::move(segment.threads), processes, place.start_ns);
+  for (const ResidentMemory& reading : segment.resident)
+    joined_.resident.push_back({reading.time_ns + place.start_ns, processes[reading.process], reading.bytes});
   rows_complete_ns_ = complete_ns;
   // A span is whole in the segment in which it ends.
   for (Span& span : segment.spans) {
@@ -138,6 +140,8 @@ std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> process
     Process& earlier = joined_.processes[known];
     earlier.end_ns = std::max(earlier.end_ns, process.end_ns);
     if (!process.title.empty()) earlier.title = std::move(process.title);
+    earlier.ending = process.ending;
+    if (process.memory != MemoryUse()) earlier.memory = process.memory;
   }
   for (const ProcessId id : ids) {
     Process& process = joined_.processes[id];

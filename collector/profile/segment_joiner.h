@@ -17,6 +17,7 @@ struct Activity {
   std::vector<Process> processes;
   std::vector<Thread> threads;
   std::vector<Span> spans;
+  std::vector<ResidentMemory> resident;
 };
 
 // Makes one run of the segments of one recording. A process or thread that goes on from one segment to

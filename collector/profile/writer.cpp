@@ -163,6 +163,8 @@ void write_profile(const Profile& profile, const std::string& path) {
   append_all(profile.stacks);
   append_all(profile.samples);
   append_all(profile.spans);
+  append_all(profile.heap);
+  append_all(profile.resident);
   if (profile.summary.finished) {
     writer.finish();
   } else {

@@ -173,7 +173,8 @@ void Session::send_rows(Chunk rows, const Reading& reading) {
   // The history keeps the totals too, in about the space of this many samples.
   constexpr size_t kRowsForTotals = 256;
   rows_in_generation_ += kRowsForTotals + rows.samples.size() + rows.spans.size() + rows.threads.size() +
-                         rows.processes.size() + rows.label_sets.size();
+                         rows.processes.size() + rows.label_sets.size() + rows.heap.size() +
+                         rows.resident.size();
   output_.add_activity({generation_, std::move(rows), totals_of_generation(reading), boundary().time_ns});
 }
 

@@ -73,15 +73,34 @@ ProfileBuilder::Frame ProfileBuilder::parse_frame(std::string_view text) {
   return frame;
 }
 
-ProfileBuilder& ProfileBuilder::folded(std::string_view lines) {
+std::vector<std::pair<std::vector<ProfileBuilder::Frame>, int>> ProfileBuilder::parse_lines(
+    std::string_view lines) {
+  std::vector<std::pair<std::vector<Frame>, int>> parsed;
   for (std::string_view line : split_text(lines, '\n')) {
     line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
     if (line.empty()) continue;
     const size_t space = line.rfind(' ');
     std::vector<Frame> frames;
     for (const auto text : split_text(line.substr(0, space), ';')) frames.push_back(parse_frame(text));
-    add(frames, std::stoi(std::string(line.substr(space + 1))));
+    parsed.emplace_back(frames, std::stoi(std::string(line.substr(space + 1))));
   }
+  return parsed;
+}
+
+ProfileBuilder& ProfileBuilder::folded(std::string_view lines) {
+  for (const auto& [frames, samples] : parse_lines(lines)) add(frames, samples);
+  return *this;
+}
+
+ProfileBuilder& ProfileBuilder::blocks(std::string_view lines, uint64_t size, uint32_t interval) {
+  profile_.summary.heap_interval = interval;
+  for (const auto& [frames, count] : parse_lines(lines)) {
+    const StackId stack = stack_of(frames);
+    profile_.heap.push_back({profile_.threads[thread_].end_ns += kBuiltSampleNs, size, thread_, stack,
+                             labels_, interval, static_cast<uint32_t>(std::max(count, 0)), count});
+    extend_lifetimes();
+  }
+  std::ranges::stable_sort(profile_.heap, {}, &HeapChange::time_ns);
   return *this;
 }
 
@@ -93,7 +112,7 @@ ProfileBuilder& ProfileBuilder::stack(const std::vector<std::string>& names, int
   return *this;
 }
 
-void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
+StackId ProfileBuilder::stack_of(const std::vector<Frame>& frames) {
   if (thread_ == kNone) thread("main");
   StackId leaf = kNone;
   for (size_t next = 0; next < frames.size();) {
@@ -105,7 +124,11 @@ void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
     } while (++next < frames.size() && frames[next].inlined);
     leaf = child(leaf, location);
   }
+  return leaf;
+}
 
+void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
+  const StackId leaf = stack_of(frames);
   const SampleState state = state_of_leaf(frames.back().name);
   Thread& owner = profile_.threads[thread_];
   for (int i = 0; i < samples; ++i) {
@@ -115,8 +138,14 @@ void ProfileBuilder::add(const std::vector<Frame>& frames, int samples) {
   }
   Summary& summary = profile_.summary;
   summary.wall |= !on_cpu(state);
-  profile_.metrics = time_metrics(summary.wall);
   summary.cpu_ns += on_cpu(state) ? samples * kBuiltSampleNs : 0;
+  extend_lifetimes();
+}
+
+void ProfileBuilder::extend_lifetimes() {
+  Summary& summary = profile_.summary;
+  const Thread& owner = profile_.threads[thread_];
+  profile_.metrics = recorded_metrics(summary);
   summary.duration_ns = std::max(summary.duration_ns, owner.end_ns);
   profile_.processes[owner.process].end_ns = summary.duration_ns;
 }

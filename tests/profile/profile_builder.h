@@ -30,6 +30,10 @@ class ProfileBuilder {
   // The same for one stack, whose names are taken as they are and may hold any bytes.
   ProfileBuilder& stack(const std::vector<std::string>& names, int samples = 1);
 
+  // Lines such as "main;grow 3": that many sampled blocks are allocated in the stack, or freed if the number
+  // is negative. Each line takes the thread's next millisecond. Call it after any line that waits.
+  ProfileBuilder& blocks(std::string_view lines, uint64_t size, uint32_t interval = 1);
+
   Profile build() const { return profile_; }
 
  private:
@@ -41,7 +45,10 @@ class ProfileBuilder {
   };
 
   static Frame parse_frame(std::string_view text);
+  static std::vector<std::pair<std::vector<Frame>, int>> parse_lines(std::string_view lines);
+  StackId stack_of(const std::vector<Frame>& frames);
   void add(const std::vector<Frame>& frames, int samples);
+  void extend_lifetimes();
   ModuleId module_id(const std::string& name);
   Function script_function(const Frame& frame);
   FunctionId function_id(const Frame& frame);

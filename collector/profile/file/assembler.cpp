@@ -56,13 +56,15 @@ void break_parent_cycles(std::vector<Process>& processes) {
 
 // In a cut file, threads and processes that were still running have no end.
 void extend_lifetimes(Profile& profile) {
-  for (const Sample& sample : profile.samples) {
-    Thread& thread = profile.threads[sample.thread];
+  const auto extend_to = [&](const auto& row) {
+    Thread& thread = profile.threads[row.thread];
     for (int64_t* end :
          {&thread.end_ns, &profile.processes[thread.process].end_ns, &profile.summary.duration_ns}) {
-      *end = std::max(*end, sample.time_ns);
+      *end = std::max(*end, row.time_ns);
     }
-  }
+  };
+  std::ranges::for_each(profile.samples, extend_to);
+  std::ranges::for_each(profile.heap, extend_to);
 }
 
 void check_frame_count(const Profile& profile) {
@@ -113,6 +115,8 @@ void ProfileAssembler::add(Chunk chunk) {
     totals_.add(chunk.samples);
   }
   std::ranges::move(chunk.spans, std::back_inserter(profile_.spans));
+  std::ranges::copy(chunk.heap, std::back_inserter(profile_.heap));
+  std::ranges::copy(chunk.resident, std::back_inserter(profile_.resident));
 }
 
 void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
@@ -124,6 +128,14 @@ void ProfileAssembler::check_stacks_and_weights(const Chunk& chunk) {
     if (sample.value < 0 || sample.value > 4 * schema::kLongestNs - total)
       throw Error("a weight is out of range");
     total += sample.value;
+  }
+  for (const HeapChange& change : chunk.heap) {
+    if (change.stack != kNone && change.stack >= stack_count) throw Error("a block's stack is not defined");
+    const double blocks = std::max<double>(change.allocated, change.live);
+    const double bytes =
+        (blocks + 1) * (static_cast<double>(change.size) + 1) / sampling_chance(change.size, change.interval);
+    if (bytes >= static_cast<double>(4 * schema::kLongestNs - total)) throw Error("a size is out of range");
+    total += static_cast<int64_t>(bytes);
   }
   total_value_ = total;
 }
@@ -155,6 +167,11 @@ void ProfileAssembler::make_room_for_ids(const Chunk& chunk) {
   for (const auto& [id, thread] : chunk.threads) make_room(profile_.processes, thread.process);
   for (const StackNode& node : chunk.stacks) make_room(profile_.locations, node.location);
   for (const Span& span : chunk.spans) make_room(profile_.threads, span.thread);
+  for (const ResidentMemory& reading : chunk.resident) make_room(profile_.processes, reading.process);
+  for (const HeapChange& change : chunk.heap) {
+    make_room(profile_.threads, change.thread);
+    make_room(profile_.label_sets, change.labels);
+  }
   uint32_t threads = 0;
   uint32_t label_sets = 0;
   for (const Sample& sample : chunk.samples) {
@@ -204,6 +221,11 @@ void ProfileAssembler::supply_missing_rows() {
     unknown_stack.supply(sample.stack);
   }
   for (Span& span : profile_.spans) unknown_thread.supply(span.thread);
+  for (HeapChange& change : profile_.heap) {
+    unknown_thread.supply(change.thread);
+    unknown_stack.supply(change.stack);
+  }
+  for (ResidentMemory& reading : profile_.resident) unknown_process.supply(reading.process);
   for (Thread& thread : profile_.threads) unknown_process.supply(thread.process);
   for (StackNode& node : profile_.stacks) unknown_location.supply(node.location);
   for (Location& location : profile_.locations) {
@@ -224,7 +246,7 @@ Profile ProfileAssembler::finish() {
   supply_missing_rows();
   check_frame_count(profile_);
   break_parent_cycles(profile_.processes);
-  order_samples_within_threads(profile_);
+  order_by_time(profile_);
   if (!profile_.summary.finished) extend_lifetimes(profile_);
   return std::move(profile_);
 }

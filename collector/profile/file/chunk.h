@@ -31,6 +31,8 @@ struct Chunk {
   std::vector<StackNode> stacks;
   std::vector<Sample> samples;
   std::vector<Span> spans;
+  std::vector<HeapChange> heap;
+  std::vector<ResidentMemory> resident;
   bool finished = false;
 };
 

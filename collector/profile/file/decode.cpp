@@ -133,6 +133,29 @@ void decode_stacks(const Message& message, Chunk& chunk, MemoryBudget& budget) {
   }
 }
 
+void decode_heap(const Message& message, Chunk& chunk, MemoryBudget& budget) {
+  namespace field = schema::heap;
+  Column sizes(message, field::size);
+  Column threads(message, field::thread);
+  Column stack_references(message, field::stack);
+  Column labels(message, field::labels);
+  Column intervals(message, field::interval);
+  Column allocated(message, field::allocated);
+  Column live(message, field::live);
+  Column restates(message, field::restates);
+  for (Column times(message, field::time_us); !times.done();) {
+    add(chunk.heap, budget) = {checked_nanoseconds(times.next_changed()),
+                               sizes.next(),
+                               referenced_id(threads.next_changed()),
+                               referenced_id(stack_references.next_changed()),
+                               referenced_id(labels.next()),
+                               checked_uint32(intervals.next_changed()),
+                               checked_uint32(allocated.next()),
+                               protozero::decode_zigzag32(checked_uint32(live.next())),
+                               restates.next() != 0};
+  }
+}
+
 void decode_sample_columns(const Message& message, std::vector<Sample>& samples, MemoryBudget& budget) {
   namespace field = schema::samples;
   Column values(message, field::value);
@@ -197,7 +220,9 @@ Chunk decode_chunk(std::string_view bytes, MemoryBudget& budget) {
     decoder.read(command, chunk.command.emplace());
   for_each_table([&](uint32_t number, auto& definitions) { decode_rows(decoder, number, definitions); },
                  chunk);
-  decoder.plain(field::span, chunk.spans).plain(field::finished, chunk.finished);
+  decoder.plain(field::span, chunk.spans).plain(field::resident, chunk.resident);
+  decoder.plain(field::finished, chunk.finished);
+  decode_heap(Message(decoder.message.bytes(field::heap)), chunk, budget);
   decode_stacks(Message(decoder.message.bytes(field::stacks)), chunk, budget);
   decode_sample_columns(Message(decoder.message.bytes(field::samples)), chunk.samples, budget);
   return chunk;

@@ -116,14 +116,38 @@ std::string encode_stacks(StackId first, const std::vector<StackNode>& stacks) {
       .take();
 }
 
+// Gives a function that adds a column to the message: it calls add(column, row) for each row.
+template <class Row>
+auto column_adder(MessageEncoder& message, const std::vector<Row>& rows) {
+  return [&](uint32_t number, auto add) {
+    ColumnEncoder column;
+    for (const Row& row : rows) add(column, row);
+    message.plain(number, column.bytes);
+  };
+}
+
+std::string encode_heap(const std::vector<HeapChange>& changes) {
+  namespace field = schema::heap;
+  MessageEncoder message;
+  const auto add_column = column_adder(message, changes);
+  using C = ColumnEncoder;
+  using H = HeapChange;
+  add_column(field::time_us, [](C& c, const H& h) { c.add_change(rounded_microseconds(h.time_ns)); });
+  add_column(field::size, [](C& c, const H& h) { c.add(h.size); });
+  add_column(field::thread, [](C& c, const H& h) { c.add_change(to_reference(h.thread)); });
+  add_column(field::stack, [](C& c, const H& h) { c.add_change(to_reference(h.stack)); });
+  add_column(field::labels, [](C& c, const H& h) { c.add(to_reference(h.labels)); });
+  add_column(field::interval, [](C& c, const H& h) { c.add_change(h.interval); });
+  add_column(field::allocated, [](C& c, const H& h) { c.add(h.allocated); });
+  add_column(field::live, [](C& c, const H& h) { c.add(protozero::encode_zigzag32(h.live)); });
+  add_column(field::restates, [](C& c, const H& h) { c.add(h.restates ? 1 : 0); });
+  return message.take();
+}
+
 std::string encode_samples(const std::vector<Sample>& samples) {
   namespace field = schema::samples;
   MessageEncoder message;
-  const auto add_column = [&](uint32_t number, auto add) {
-    ColumnEncoder column;
-    for (const Sample& sample : samples) add(column, sample);
-    message.plain(number, column.bytes);
-  };
+  const auto add_column = column_adder(message, samples);
   using C = ColumnEncoder;
   add_column(field::time_us, [](C& c, const Sample& s) { c.add_change(rounded_microseconds(s.time_ns)); });
   // Fractions are carried on, so that rounding takes no total past the time used.
@@ -151,7 +175,8 @@ std::string encode_chunk(const Chunk& chunk) {
   if (chunk.summary) message.entry(field::summary, *chunk.summary);
   if (chunk.command) message.entry(field::command, *chunk.command);
   for_each_table([&](uint32_t number, const auto& rows) { encode_rows(message, number, rows); }, chunk);
-  message.plain(field::span, chunk.spans);
+  message.plain(field::span, chunk.spans).plain(field::resident, chunk.resident);
+  if (!chunk.heap.empty()) message.entry(field::heap, encode_heap(chunk.heap));
   if (!chunk.stacks.empty()) message.entry(field::stacks, encode_stacks(chunk.first_stack, chunk.stacks));
   if (!chunk.samples.empty()) message.entry(field::samples, encode_samples(chunk.samples));
   return message.plain(field::finished, chunk.finished).take();

@@ -12,13 +12,16 @@ namespace prof::inline profile::schema {
 // clang-format off
 namespace chunk {
 enum : uint8_t { summary = 1, command, module, function, locations, process, thread, label_set, stacks,
-                 samples, span, finished, metric };
+                 samples, span, finished, metric, heap, resident };
 }
 namespace locations {
 enum : uint8_t { id = 1, module, address, frame_count, function, line, file, files, callee, callees };
 }
 namespace stacks { enum : uint8_t { first_id = 1, parent_distance, location }; }
 namespace samples { enum : uint8_t { time_us = 1, value, thread, stack, labels, state, metric }; }
+namespace heap {
+enum : uint8_t { time_us = 1, size, thread, stack, labels, interval, allocated, live, restates };
+}
 // clang-format on
 
 // The first field of each message that defines a row.
@@ -35,6 +38,7 @@ void fields(auto& io, Is<Summary> auto& row) {
   io.plain(8, row.lost).plain(9, row.truncated).plain(10, row.counters).plain(11, row.unprofiled);
   io.plain(12, row.warnings).plain(13, row.runs).plain(14, row.unsampled).plain(15, row.timed_out);
   io.plain(16, row.timer_asked).plain(17, row.jit).plain(18, row.recording).plain(19, row.gaps);
+  io.plain(20, row.heap_interval);
 }
 
 void fields(auto& io, Is<Stretch> auto& row) { io.time(1, row.start_ns).time(2, row.end_ns); }
@@ -60,7 +64,7 @@ void fields(auto& io, Is<Metric> auto& row) {
       .plain(3, row.title)
       .kind(4, row.unit, Unit::bytes)
       .kind(5, row.extent, Extent::interval);
-  io.reference(6, row.includes);
+  io.reference(6, row.includes).kind(7, row.heap, HeapMeasure::live);
 }
 
 void fields(auto& io, Is<Module> auto& row) {
@@ -86,7 +90,9 @@ void fields(auto& io, Is<FoldedFunction> auto& row) {
 
 void fields(auto& io, Is<Process> auto& row) {
   io.plain(2, row.pid).reference(3, row.parent).plain(4, row.path).plain(5, row.arguments);
-  io.time(6, row.start_ns).time(7, row.end_ns).plain(8, row.title);
+  io.time(6, row.start_ns).time(7, row.end_ns).plain(8, row.title).kind(9, row.ending, Ending::killed);
+  io.plain(10, row.memory.peak_resident_bytes).plain(11, row.memory.minor_faults);
+  io.plain(12, row.memory.major_faults).plain(13, row.run);
 }
 
 void fields(auto& io, Is<Thread> auto& row) {
@@ -101,6 +107,10 @@ void fields(auto& io, Is<Span> auto& row) {
       .time(3, row.start_ns)
       .time(4, row.end_ns)
       .plain(5, row.instant);
+}
+
+void fields(auto& io, Is<ResidentMemory> auto& row) {
+  io.time(1, row.time_ns).reference(2, row.process).plain(3, row.bytes);
 }
 
 // References are stored plus one, so that 0 is kNone.

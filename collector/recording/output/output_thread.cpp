@@ -17,7 +17,9 @@ constexpr std::chrono::milliseconds kNamePatience{100};
 constexpr size_t kMostWaitingRows = size_t{8} << 20;
 constexpr const char* kStalledOutput = "its output has stalled";
 
-size_t bulk_of(const Chunk& rows) { return rows.samples.size() + rows.stacks.size() / 4 + rows.spans.size(); }
+size_t bulk_of(const Chunk& rows) {
+  return rows.samples.size() + rows.stacks.size() / 4 + rows.spans.size() + rows.heap.size();
+}
 
 // An exception ends that segment alone.
 template <class Open, class Step>

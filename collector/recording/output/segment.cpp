@@ -33,11 +33,6 @@ uint32_t Segment::LastingIds::operator()(uint32_t id) {
   return known != kNone ? known : recent_[id] = count_++;
 }
 
-Segment::Segment(SegmentStart start) : start_(start) {
-  MetricId id = 0;
-  for (Metric& metric : time_metrics(start.wall)) pending_.metrics.emplace_back(id++, std::move(metric));
-}
-
 void Segment::add(const Batch& batch) {
   GenerationIds& ids = generations_[batch.generation];
   if (batch.totals) {
@@ -92,6 +87,15 @@ void Segment::add_activity(const Chunk& rows, GenerationIds& ids) {
         {own_time(sample.time_ns), sample.value, threads_(sample.thread), own_stack(sample.stack),
          renumber(sample.labels, ids.label_sets, label_set_count_), sample.state, sample.metric});
   }
+  for (HeapChange change : rows.heap) {
+    change.time_ns = own_time(change.time_ns);
+    change.thread = threads_(change.thread);
+    change.stack = own_stack(change.stack);
+    change.labels = renumber(change.labels, ids.label_sets, label_set_count_);
+    pending_.heap.push_back(change);
+  }
+  for (const ResidentMemory& reading : rows.resident)
+    pending_.resident.push_back({own_time(reading.time_ns), processes_(reading.process), reading.bytes});
   // A span belongs to the segment in which it ends, and keeps its length.
   for (const Span& span : rows.spans) {
     pending_.spans.push_back({threads_(span.thread), span.name, span.start_ns - start_.time_ns,
@@ -121,8 +125,13 @@ void Segment::end_generation(Generation generation, const std::vector<std::strin
 }
 
 Chunk Segment::take() {
+  totals_.summary.wall = start_.wall;
+  if (!std::exchange(has_metrics_, summary_changed_ || has_metrics_)) {
+    MetricId id = 0;
+    for (Metric& metric : recorded_metrics(totals_.summary))
+      pending_.metrics.emplace_back(id++, std::move(metric));
+  }
   if (std::exchange(summary_changed_, false)) {
-    totals_.summary.wall = start_.wall;
     Summary& summary = pending_.summary.emplace(totals_.conclude());
     summary.start_unix_ns = start_.unix_ns;
     summary.duration_ns = own_time(end_ns_);

@@ -20,7 +20,7 @@ struct SegmentStart {
 // times and a summary of its own.
 class Segment {
  public:
-  explicit Segment(SegmentStart start);
+  explicit Segment(SegmentStart start) : start_(start) {}
 
   void add(const Batch& batch);
   // The symbolizer has sent its last rows of the generation.
@@ -29,7 +29,9 @@ class Segment {
   // What has been added since the last call.
   Chunk take();
   bool has_news() const { return has_news_; }
-  size_t backlog_rows() const { return pending_.samples.size() + pending_.stacks.size(); }
+  size_t backlog_rows() const {
+    return pending_.samples.size() + pending_.heap.size() + pending_.stacks.size();
+  }
   const SegmentStart& start() const { return start_; }
 
  private:
@@ -82,6 +84,7 @@ class Segment {
   std::vector<std::string> name_warnings_;
   std::vector<std::string> command_;  // as last written
   bool summary_changed_ = false;
+  bool has_metrics_ = false;
 };
 
 }  // namespace prof::recording
