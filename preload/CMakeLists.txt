@@ -41,12 +41,18 @@ set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
 list(FILTER sources EXCLUDE REGEX "/only_[a-z]*\\.cpp$")
 add_library(prof_process OBJECT ${sources})
 
-# musl lays out what we use as glibc does, and takes libc.so.6 for its own name. So both builds share their
-# objects, and neither needs musl to be installed.
+foreach(part glibc musl time)
+  add_library(prof_only_${part} OBJECT wrappers/only_${part}.cpp)
+endforeach()
+file(GLOB heap_sources CONFIGURE_DEPENDS heap/*.cpp)
+add_library(prof_only_heap OBJECT ${heap_sources})
+
+# musl lays out what we use as glibc does, and takes libc.so.6 for its own name. So the builds share their
+# objects, and none needs musl to be installed.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
-function(add_preload_library target name libc)
-  add_library(${target} SHARED wrappers/only_${libc}.cpp $<TARGET_OBJECTS:prof_process>
-    $<TARGET_OBJECTS:prof_handler>)
+function(add_preload_library target name libc measure)
+  add_library(${target} SHARED $<TARGET_OBJECTS:prof_only_${libc}> $<TARGET_OBJECTS:prof_only_${measure}>
+    $<TARGET_OBJECTS:prof_process> $<TARGET_OBJECTS:prof_handler>)
   # Linked as C, so without libstdc++. Each segment costs every exec a mapping.
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
@@ -55,11 +61,14 @@ function(add_preload_library target name libc)
     LINKER:-z,now,-z,defs,-z,nodelete,-z,noseparate-code,--as-needed,--sort-section=name,-Bsymbolic-functions
     LINKER:--version-script=${versions})
   add_custom_command(TARGET ${target} POST_BUILD
-    COMMAND ${check_library} handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler>
     COMMAND ${check_library} exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt $<TARGET_FILE:${target}> ${libc}
-    COMMAND_EXPAND_LISTS VERBATIM)
+      ${measure} VERBATIM)
 endfunction()
 
-add_preload_library(prof_preload_musl prof-musl musl)
-add_preload_library(prof_preload prof glibc)
-add_dependencies(prof_preload prof_preload_musl)
+add_preload_library(prof_preload prof glibc time)
+add_preload_library(prof_preload_musl prof-musl musl time)
+add_preload_library(prof_preload_heap prof-heap glibc heap)
+add_preload_library(prof_preload_heap_musl prof-heap-musl musl heap)
+add_custom_command(TARGET prof_preload POST_BUILD
+  COMMAND ${check_library} handler ${handler_stack_limit} $<TARGET_OBJECTS:prof_handler> COMMAND_EXPAND_LISTS VERBATIM)
+add_dependencies(prof_preload prof_preload_heap prof_preload_heap_musl prof_preload_musl)

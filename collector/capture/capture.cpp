@@ -15,6 +15,7 @@ constexpr size_t kMaxAwaitedForks = 16'384;
 
 // A ring that is found this full is drained more often.
 constexpr double kHurriedFill = 1.0 / 4;
+constexpr double kHurriedBytes = 1 << 20;
 
 }  // namespace
 
@@ -66,7 +67,9 @@ Round Capture::next_round() {
   double fill = 0;
   for (SampleReader& reader : readers_) {
     end_turn(reader);
-    fill = std::max(fill, reader.thread().rings.samples.fill());
+    const BoundedReader& ring = reader.thread().rings.samples;
+    fill = std::max(fill, ring.fill());
+    if (ring.fill() * static_cast<double>(ring.capacity()) >= kHurriedBytes) activity_.unsettled = true;
   }
   std::erase_if(readers_, std::mem_fn(&SampleReader::is_done));
   if (fill >= kHurriedFill) activity_.unsettled = true;
@@ -86,6 +89,7 @@ void Capture::end_turn(SampleReader& reader) {
   const SampleReader::Turn turn = reader.end_turn();
   reader.thread().advance_cpu(turn.latest_cpu_ns);
   activity_.samples += turn.records;
+  if (turn.records != 0) reader.thread().process.memory.may_have_changed = true;
   paused_cpu_ns_ = add_cpu_time(paused_cpu_ns_, turn.paused_cpu_ns);
   if (turn.met_damage) losses_.count_samples("damaged record", 1);
   if (reader.is_done() && reader.thread().rings.samples.is_drifting()) activity_.drifting = true;
@@ -99,6 +103,7 @@ Events Capture::end_drain() {
     }
     region->release_ending_threads(losses_);
   }
+  if (!idle_) read_memory();
   std::vector<CapturedProcess*> ended;
   for (CapturedProcess* process : tree_.live()) {
     if (process->closed || last_drain_) ended.push_back(process);
@@ -111,6 +116,18 @@ Events Capture::end_drain() {
   pace_.note_drain(drain_ns_, activity_);
   beat();
   return std::exchange(events_, {});
+}
+
+// A process that is killed leaves no figures of its own.
+void Capture::read_memory() {
+  constexpr int64_t kShareOfTime = 500;
+  if (drain_ns_ < next_memory_reading_ns_ && !last_drain_) return;
+  const int64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  for (CapturedProcess* process : tree_.live()) {
+    if (process->take_memory())
+      events_.push_back({MemoryRead{process->memory.resident_bytes}, drain_ns_, process->id});
+  }
+  next_memory_reading_ns_ = drain_ns_ + kShareOfTime * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 }
 
 void Capture::prepare_last_drain() {
@@ -148,7 +165,8 @@ int64_t Capture::next_drain_ns() {
   constexpr int64_t kClockStartPollNs = 2 * kMillisecondNs;
   // Often enough to free the slots of threads that come and go.
   constexpr int64_t kIdleIntervalNs = 200 * kMillisecondNs;
-  if (idle_ && !clocks_.starting() && arrivals_.empty()) return drain_ns_ + kIdleIntervalNs;
+  if (idle_ && !clocks_.starting() && arrivals_.empty() && activity_.samples == 0)
+    return drain_ns_ + kIdleIntervalNs;
   return drain_ns_ + (clocks_.starting() ? kClockStartPollNs : pace_.interval_ns());
 }
 
@@ -249,6 +267,7 @@ void Capture::apply_event(CapturedThread& thread, RingEvent& event) {
                  [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
                  [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
                  [&](ExecFailed&) { tree_.note_failed_exec(thread); },
+                 [&](HeapUnseen& unseen) { note_unseen_heap(thread.process, unseen); },
                  [&](auto& other) { emit(std::move(other), thread, time_ns); },
              },
              event.what);
@@ -266,8 +285,9 @@ void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnoun
   if (const auto told = outer_pids_.extract({process.region_inode, process.number}))
     process.outer_pid = told.mapped();
   tree_.start(thread, time_ns, std::move(started), forked_from);
-  emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone}, thread,
-       time_ns);
+  emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone,
+                      process.region->region().frees()},
+       thread, time_ns);
 }
 
 void Capture::start_thread(CapturedThread& thread) {
@@ -313,6 +333,7 @@ void Capture::end_thread(CapturedThread& thread) {
 void Capture::end_process(CapturedProcess& process) {
   const bool announced = process.end_ns != 0;
   if (!announced) process.end_ns = drain_ns_;
+  if (!announced && process.closed) process.ending = Ending::killed;
   events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
   if (!process.closed) return;  // it outlives the recording, and its CPU clock is read once more
   if (announced) ++announced_exits_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_set>
@@ -124,6 +125,8 @@ class Capture {
   void end_thread(CapturedThread& thread);
   void end_process(CapturedProcess& process);
   void release_unused_regions();
+  void read_memory();
+  void note_unseen_heap(const CapturedProcess& process, const HeapUnseen& unseen);
 
   Listener listener_;
   SamplingRate rate_;
@@ -149,6 +152,8 @@ class Capture {
   uint64_t first_process_departures_ = 0;
   int64_t paused_cpu_ns_ = 0;
   int64_t next_tidying_ns_ = 0;
+  int64_t next_memory_reading_ns_ = 0;
+  std::set<std::string> unseen_heaps_;  // a warning for each
 
   // Of the drain in progress.
   bool last_drain_ = false;

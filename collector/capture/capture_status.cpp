@@ -1,7 +1,10 @@
 // What a Capture tells of the recording as a whole, and what it tells the processes.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "collector/base/proc.h"
+#include "collector/base/text.h"
 #include "collector/capture/capture.h"
 
 namespace prof::capture {
@@ -11,7 +14,32 @@ bool pid_is_running(pid_t pid) { return !ProcessWatch(pid).ended(); }
 
 bool runs_unprofiled(const CapturedProcess& process) { return process.in_exec || process.gone; }
 
+std::string cause_of(const HeapUnseen& unseen) {
+  const std::string_view module = base_name(unseen.module);
+  switch (unseen.obstacle) {
+    case shared::HeapObstacle::in_executable:
+      return "it has an allocator inside its executable; link that as a shared library, or use libc's";
+    case shared::HeapObstacle::loaded_earlier:
+      return fmt::format("its allocator, {}, was loaded first; put libprof-heap.so first in LD_PRELOAD",
+                         module);
+    case shared::HeapObstacle::sanitizer:
+      return "its allocator is a sanitizer's; build it without that";
+    case shared::HeapObstacle::none:
+    case shared::HeapObstacle::no_memory:
+      break;
+  }
+  return "there was no memory for the table of its blocks";
+}
+
 }  // namespace
+
+void Capture::note_unseen_heap(const CapturedProcess& process, const HeapUnseen& unseen) {
+  constexpr size_t kMostWarnings = 10;
+  losses_.count(kUnseenHeapCounter);
+  if (unseen_heaps_.size() < kMostWarnings)
+    unseen_heaps_.insert(
+        fmt::format("the heap of {} is missing: {}", base_name(process.path), cause_of(unseen)));
+}
 
 void Capture::stop_listening() {
   listener_.close();
@@ -121,6 +149,7 @@ void Capture::add_to(Summary& summary) {
   });
   if (std::string line = warn_of_interrupting_timers(); !line.empty())
     summary.warnings.push_back(std::move(line));
+  std::ranges::copy(unseen_heaps_, std::back_inserter(summary.warnings));
   if (!proc_has_our_pids()) {
     summary.warnings.emplace_back(
         "/proc is not mounted for this pid namespace, so the task clock, waiting time and some names are "

@@ -14,11 +14,23 @@
 #include "collector/capture/coverage/thread_account.h"
 #include "collector/capture/thread_status.h"
 #include "collector/profile/profile.h"
+#include "preload/shared/records.h"
 
 namespace prof::capture {
 
 class RegionReader;
 struct CapturedThread;
+
+// What the kernel has told of an image's memory, or the image itself.
+struct MemoryAccount {
+  shared::MemoryCounts latest{};
+  shared::MemoryCounts before_exec{};  // of which the faults count on
+  uint64_t resident_bytes = 0;
+  bool may_have_changed = true;
+
+  void note(const shared::MemoryCounts& counts);
+  MemoryUse use() const;
+};
 
 // One program image in one process. Times are CLOCK_MONOTONIC.
 struct CapturedProcess {
@@ -37,6 +49,8 @@ struct CapturedProcess {
   std::string title;
   int64_t start_ns = 0;
   int64_t end_ns = 0;  // 0 until known
+  Ending ending = Ending::none;
+  MemoryAccount memory;
 
   int64_t earlier_cpu_ns = 0;   // of the process's CPU clock, what earlier images used
   int64_t clock_cpu_ns = 0;     // the latest reading of that clock
@@ -60,11 +74,13 @@ struct CapturedProcess {
     return entry->second;
   }
   Process describe(int64_t until_ns) const {
-    return {outer_pid != 0 ? outer_pid : pid, parent, path, arguments, start_ns,
-            std::max(start_ns, until_ns),     title};
+    return {outer_pid != 0 ? outer_pid : pid, parent, path,   arguments,   start_ns,
+            std::max(start_ns, until_ns),     title,  ending, memory.use()};
   }
   // True if it has changed.
   bool take_title();
+  // True if its resident memory has changed notably.
+  bool take_memory();
   void read_cpu_clock() {
     if (outer_pid != 0 && !in_exec && !gone)
       clock_cpu_ns = std::max(clock_cpu_ns, process_cpu_time_ns(outer_pid));

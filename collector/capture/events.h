@@ -1,16 +1,19 @@
 // What a Capture hands out. Times are CLOCK_MONOTONIC, also those within a Process or a Thread.
 #pragma once
 
+#include <memory>
 #include <variant>
 
 #include "collector/base/descriptor.h"
+#include "collector/capture/free_reader.h"
 #include "collector/capture/record_parser.h"
 
 namespace prof::capture {
 
 struct ProcessStarted {
   Process process;
-  ProcessId forked_from = kNone;  // which may have ended
+  ProcessId forked_from = kNone;      // which may have ended
+  std::shared_ptr<FreeReader> frees;  // null unless its heap may be recorded
 };
 
 struct ProcessRetitled {
@@ -19,6 +22,10 @@ struct ProcessRetitled {
 
 struct ProcessEnded {
   Process process;
+};
+
+struct MemoryRead {
+  uint64_t resident_bytes = 0;
 };
 
 struct ThreadStarted {
@@ -48,7 +55,7 @@ struct ModuleFileSent {
 // A process starts before its threads, and ends after them.
 struct Event {
   std::variant<ProcessStarted, ProcessRetitled, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded,
-               ModuleFileSent, ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered>
+               ModuleFileSent, ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered, MemoryRead>
       what;
   int64_t time_ns = 0;
   ProcessId process = kNone;

@@ -65,7 +65,9 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     CapturedProcess& earlier = *replaced->second;
     earlier.gone = true;
     if (earlier.end_ns == 0) earlier.end_ns = process.start_ns;
+    earlier.ending = Ending::replaced;
     process.parent = earlier.id;
+    process.memory.before_exec = earlier.memory.latest;
     process.earlier_cpu_ns = add_cpu_time(earlier.earlier_cpu_ns, earlier.cpu_ns());
   }
   if (expected) {
@@ -95,8 +97,9 @@ void ProcessTree::note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempt
   CapturedProcess& process = thread.process;
   const bool spawned = exec.pid != process.pid;
   if (!spawned) {
-    note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns});
+    note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns, exec.memory});
     process.in_exec = true;
+    process.ending = Ending::replaced;
   }
   const bool knows_outer_pid = spawned ? !process.is_in_other_pid_namespace() : process.outer_pid != 0;
   if (knows_outer_pid && !spawned) exec.pid = process.outer_pid;
@@ -108,6 +111,7 @@ void ProcessTree::note_failed_exec(CapturedThread& thread) {
   if (std::exchange(thread.replaces_process, false)) {
     thread.process.in_exec = false;
     thread.process.end_ns = 0;
+    thread.process.ending = Ending::none;
     if (!thread.ending) thread.end_cpu_ns = 0;
   }
   execs_.withdraw(std::exchange(thread.exec_key, 0));
@@ -115,6 +119,8 @@ void ProcessTree::note_failed_exec(CapturedThread& thread) {
 
 void ProcessTree::note_exit(CapturedThread& thread, int64_t time_ns, const ExitAnnounced& ended) {
   thread.process.end_ns = time_ns;
+  thread.process.ending = Ending::exited;
+  thread.process.memory.note(ended.memory);
   if (ended.process_cpu_ns != 0) thread.process.clock_cpu_ns = ended.process_cpu_ns;
   thread.end_cpu_ns = std::max(thread.end_cpu_ns, ended.thread_cpu_ns);
 }

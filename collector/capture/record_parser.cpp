@@ -48,7 +48,7 @@ Parsed parse_fields(const shared::ProcessStartRecord& fixed, std::string_view ta
 Parsed parse_fields(const shared::ProcessEndRecord& fixed, std::string_view /*tail*/) {
   if (!is_plausible_time(fixed.process_cpu_ns) || !is_plausible_time(fixed.thread_cpu_ns))
     return std::nullopt;
-  return ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns};
+  return ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.memory};
 }
 
 Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail) {
@@ -67,8 +67,8 @@ Parsed parse_fields(const shared::ModuleUnloadRecord& fixed, std::string_view /*
 Parsed parse_fields(const shared::ExecRecord& fixed, std::string_view tail) {
   if (!is_plausible_time(fixed.process_cpu_ns) || !is_plausible_time(fixed.thread_cpu_ns) || fixed.pid < 0)
     return std::nullopt;
-  return ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid, fixed.obstacle,
-                       event_text(tail)};
+  return ExecAttempted{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.pid,
+                       fixed.obstacle,       event_text(tail),    fixed.memory};
 }
 
 Parsed parse_fields(const shared::ExecFailedRecord& /*fixed*/, std::string_view /*tail*/) {
@@ -83,6 +83,15 @@ Parsed parse_fields(const shared::SpanRecord& fixed, std::string_view tail) {
 Parsed parse_fields(const shared::FramesRecord& fixed, std::string_view tail) {
   if (fixed.size > tail.size()) return std::nullopt;
   return FramesRegistered{fixed.key, fixed.address, std::string(tail.substr(0, fixed.size))};
+}
+
+Parsed parse_fields(const shared::HeapUnseenRecord& fixed, std::string_view tail) {
+  return HeapUnseen{fixed.obstacle, event_text(tail)};
+}
+
+// No address space holds a larger one.
+bool is_plausible(const shared::HeapBlock& block) {
+  return block.size < uint64_t{1} << 48 && block.interval != 0 && block.interval <= UINT32_MAX;
 }
 
 bool parse_foreign_stacks(std::span<const std::byte> bytes, std::vector<ForeignStack>& stacks) {
@@ -115,7 +124,8 @@ std::optional<ParsedSample> parse_sample(const RingRecord& record) {
   if (static_cast<shared::RecordType>(record.type) != shared::RecordType::sample ||
       !copy_fixed_part(record, sample.record) || !is_plausible_time(fixed.cpu_ns) ||
       !is_plausible_time(fixed.previous_cpu_ns) || fixed.label_count > 2 * shared::kMaxLabels ||
-      fixed.cost_class >= shared::kCostClasses) {
+      fixed.cost_class >= shared::kCostClasses ||
+      ((fixed.flags & shared::kHeap) != 0 && !is_plausible(fixed.block))) {
     return std::nullopt;
   }
   const uint64_t label_bytes = fixed.label_count * sizeof(shared::Label);
@@ -152,6 +162,8 @@ std::optional<RingEvent> parse_event(const RingRecord& record) {
       return parse_as<shared::SpanRecord>(record);
     case shared::RecordType::frames:
       return parse_as<shared::FramesRecord>(record);
+    case shared::RecordType::heap_unseen:
+      return parse_as<shared::HeapUnseenRecord>(record);
     case shared::RecordType::sample:
       break;
   }

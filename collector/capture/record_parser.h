@@ -39,6 +39,7 @@ struct StartAnnounced {
 struct ExitAnnounced {
   int64_t process_cpu_ns = 0;
   int64_t thread_cpu_ns = 0;
+  shared::MemoryCounts memory{};
 };
 
 struct ModuleLoaded {
@@ -71,9 +72,15 @@ struct ExecAttempted {
   int32_t pid = 0;
   shared::Obstacle obstacle = shared::Obstacle::none;
   std::string path;
+  shared::MemoryCounts memory{};
 };
 
 struct ExecFailed {};
+
+struct HeapUnseen {
+  shared::HeapObstacle obstacle = shared::HeapObstacle::none;
+  std::string module;
+};
 
 struct SpanEdge {
   shared::SpanPhase phase = shared::SpanPhase::mark;
@@ -84,7 +91,7 @@ struct SpanEdge {
 // An event as the program wrote it.
 struct RingEvent {
   using What = std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted,
-                            ExecFailed, SpanEdge, FramesRegistered>;
+                            ExecFailed, SpanEdge, FramesRegistered, HeapUnseen>;
   int64_t time_ns = 0;
   What what;
 };

@@ -12,6 +12,9 @@ constexpr uint64_t kRingBytesWorthKeeping = 64 << 10;
 // How long a forked child may take to run for the first time, on a machine that is very busy.
 constexpr int64_t kLateForkNs = 5 * kSecondNs;
 
+// Leaves room for sums, whatever a program has written.
+constexpr uint64_t kCountMask = (uint64_t{1} << 52) - 1;
+
 // A plain field of a slot, read once.
 template <class Field>
 Field slot_field(const Field& field) {
@@ -34,6 +37,7 @@ void add_thread_losses(const CapturedThread& thread, Losses& losses) {
 
 void RegionReader::begin_drain(int64_t now_ns, bool last) {
   last_drain_ = last;
+  if (region_.frees()) region_.frees()->mark();
   find_new_threads(now_ns);
   for (const auto& thread : threads_) {
     if (thread->slot.state.load(std::memory_order_acquire) == shared::SlotState::ended) {
@@ -147,6 +151,11 @@ void RegionReader::add_losses(Losses& losses) const {
   losses.count("labels or span names cut short", header.labels_cut.load());
   losses.count("labels dropped from a full table", header.labels_dropped.load());
   for (const auto& thread : threads_) add_thread_losses(*thread, losses);
+  if (!region_.frees()) return;
+  const shared::FreeQueueHeader& heap = region_.frees()->header();
+  for (uint32_t cause = 0; cause < shared::kHeapLosses; ++cause)
+    losses.count(kLostHeapCounters.at(cause), heap.lost_samples[cause].load() & kCountMask);
+  losses.count(kLostHeapBytesCounter, heap.lost_bytes.load() & kCountMask);
 }
 
 }  // namespace prof::capture

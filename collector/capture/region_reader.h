@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -10,6 +11,10 @@
 #include "collector/capture/shared_region.h"
 
 namespace prof::capture {
+
+// By shared::HeapLoss.
+inline constexpr std::array<const char*, shared::kHeapLosses> kLostHeapCounters = {
+    "heap samples lost to a full ring or table", "heap samples lost on threads that cannot be sampled"};
 
 // What went missing, by the description that the profile gives it.
 struct Losses {

@@ -41,11 +41,10 @@ bool SampleReader::take(const BoundedReader::Record& record) {
   }
   int64_t& time_ns = parsed->record.time_ns;
   if (time_ns == 0 || time_ns > drain_ns_) time_ns = drain_ns_;
-  ++thread.new_samples;
   ++turn_.records;
-  int64_t& previous_cpu_ns = parsed->record.previous_cpu_ns;
-  previous_cpu_ns = std::max(previous_cpu_ns, thread.account.woken_cpu_ns);
-  const SampleWeight weight = account_for(parsed->record);
+  thread.latest_ns = std::max(thread.latest_ns, time_ns);
+  const SampleWeight weight =
+      (parsed->record.flags & shared::kHeap) == 0 ? account_for(parsed->record) : SampleWeight{};
   if ((parsed->record.flags & (shared::kPaused | shared::kBlocksOnly)) != 0) return false;
   thread.may_be_renamed = true;
   const std::span<const std::byte> stack = thread.stack.bytes_from(parsed->record.image_start);
@@ -53,8 +52,10 @@ bool SampleReader::take(const BoundedReader::Record& record) {
   return true;
 }
 
-SampleWeight SampleReader::account_for(const shared::SampleRecord& record) {
+SampleWeight SampleReader::account_for(shared::SampleRecord& record) {
   CapturedThread& thread = *thread_;
+  ++thread.new_samples;
+  record.previous_cpu_ns = std::max(record.previous_cpu_ns, thread.account.woken_cpu_ns);
   SampleWeight weight =
       thread.weigher.weigh(record.cpu_ns, record.previous_cpu_ns, record.flags, record.time_ns);
   if (record.cpu_ns == 0) weight.ns = estimate_cpu(weight.ns);
@@ -66,7 +67,6 @@ SampleWeight SampleReader::account_for(const shared::SampleRecord& record) {
   account.sampled_ns = add_cpu_time(account.sampled_ns, weight.ns);
   account.last_record_cpu_ns = record.cpu_ns;
   turn_.latest_cpu_ns = std::max(turn_.latest_cpu_ns, record.cpu_ns);
-  thread.latest_ns = std::max(thread.latest_ns, record.time_ns);
   return weight;
 }
 

@@ -8,7 +8,7 @@
 namespace prof::capture {
 
 // Its stacks and labels point into the ring and the thread's stack image. Paused and lost
-// samples are not handed out, but thinned ones are.
+// samples are not handed out, but thinned ones are, and those of the heap, which have no weight.
 struct CapturedSample : ParsedSample {
   const CapturedThread* thread = nullptr;
   SampleWeight weight;
@@ -41,7 +41,7 @@ class SampleReader {
 
  private:
   bool take(const BoundedReader::Record& record);
-  SampleWeight account_for(const shared::SampleRecord& record);
+  SampleWeight account_for(shared::SampleRecord& record);
   int64_t estimate_cpu(int64_t estimate_ns);
 
   CapturedThread* thread_;

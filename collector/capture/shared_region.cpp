@@ -21,7 +21,9 @@ bool within_limits(const shared::RegionGeometry& geometry) {
   };
   return geometry.slot_count != 0 && geometry.slot_count % 64 == 0 &&
          geometry.slot_count <= shared::kMaxSlots && is_ring_size(geometry.event_ring_bytes) &&
-         is_ring_size(geometry.sample_ring_bytes);
+         is_ring_size(geometry.sample_ring_bytes) &&
+         (geometry.free_places == 0 ||
+          (std::has_single_bit(geometry.free_places) && geometry.free_places <= shared::kMaxFreePlaces));
 }
 
 // A file that shrinks, or one on huge pages that run out, would end the collector with SIGBUS.
@@ -50,6 +52,12 @@ std::optional<SharedRegion> SharedRegion::open(Descriptor file, const shared::Re
   region.file_ = own ? std::move(own) : std::move(file);
   region.control_ = map_shared(region.file_, 0, geometry.control_bytes(), PROT_READ | PROT_WRITE);
   if (!region.control_) return std::nullopt;
+  if (geometry.free_places == 0) return region;
+  SharedMapping queue =
+      map_shared(region.file_, geometry.free_queue_offset(),
+                 shared::FreeQueue::bytes_for(geometry.free_places), PROT_READ | PROT_WRITE);
+  if (!queue) return std::nullopt;
+  region.frees_ = std::make_shared<FreeReader>(std::move(queue), geometry.free_places);
   return region;
 }
 

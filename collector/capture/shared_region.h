@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "collector/base/descriptor.h"
-#include "collector/capture/shared_mapping.h"
+#include "collector/capture/free_reader.h"
 #include "preload/shared/region.h"
 
 namespace prof::capture {
@@ -24,6 +25,9 @@ class SharedRegion {
   uint64_t inode() const { return inode_; }
   shared::RegionHeader& header() const { return *reinterpret_cast<shared::RegionHeader*>(control_.get()); }
   shared::ThreadSlot& slot(uint32_t index) const { return shared::slots_of(&header())[index]; }
+
+  // Null unless the heap is recorded.
+  const std::shared_ptr<FreeReader>& frees() const { return frees_; }
 
   // Calls visit(index) for each claimed slot that has not been passed to `know` since it was last freed.
   template <class Visit>
@@ -69,6 +73,7 @@ class SharedRegion {
   uint64_t inode_ = 0;
   bool tracks_mappers_ = false;
   SharedMapping control_;
+  std::shared_ptr<FreeReader> frees_;
   std::vector<shared::InterpreterLayout> interpreters_;  // as published
   uint32_t words_used_ = 0;
   uint64_t known_[shared::kMaxSlots / 64] = {};

@@ -30,6 +30,15 @@ uint64_t leading_number(std::string_view text, int base = 10) {
   return value;
 }
 
+// Of a stat file, those after the name. The first is the state.
+std::vector<std::string_view> stat_fields(std::string_view text) {
+  std::vector<std::string_view> fields;
+  const size_t close = text.rfind(") ");
+  for (text.remove_prefix(close != std::string_view::npos ? close + 2 : text.size()); !text.empty();)
+    fields.push_back(take_field(text, ' '));
+  return fields;
+}
+
 }  // namespace
 
 bool ThreadAddress::exists() const { return syscall(SYS_tgkill, pid, tid, 0) == 0 || errno == EPERM; }
@@ -63,11 +72,9 @@ std::optional<ThreadStat> read_thread_stat(const ThreadAddress& thread) {
   const std::string text = thread.read_file("stat");
   const size_t open = text.find('(');
   const size_t close = text.rfind(')');
-  if (close == std::string::npos || open > close) return std::nullopt;
-  std::istringstream rest(text.substr(close + 1));
-  const std::vector<std::string> fields{std::istream_iterator<std::string>(rest), {}};
-  if (fields.size() < 13) return std::nullopt;
-  const auto ticks_ns = [](const std::string& ticks) {
+  const std::vector<std::string_view> fields = stat_fields(text);
+  if (fields.size() < 13 || fields[0].empty() || open > close) return std::nullopt;
+  const auto ticks_ns = [](std::string_view ticks) {
     return static_cast<int64_t>(leading_number(ticks)) * (kSecondNs / sysconf(_SC_CLK_TCK));
   };
   return ThreadStat{text.substr(open + 1, close - open - 1),
@@ -76,6 +83,25 @@ std::optional<ThreadStat> read_thread_stat(const ThreadAddress& thread) {
                     ticks_ns(fields[11]),
                     ticks_ns(fields[12]),
                     static_cast<pid_t>(leading_number(fields[1]))};
+}
+
+std::optional<ProcessMemory> read_process_memory_use(pid_t id, const shared::MemoryCounts& earlier) {
+  const std::string text = read_process_file(id, "stat");
+  const std::vector<std::string_view> fields = stat_fields(text);
+  // One that is exiting has let go of its memory.
+  if (fields.size() < 22 || fields[21] == "0") return std::nullopt;
+  ProcessMemory memory{{0, leading_number(fields[7]), leading_number(fields[9])},
+                       leading_number(fields[21]) * static_cast<uint64_t>(getpagesize())};
+  memory.counts.peak_resident_bytes = memory.resident_bytes;
+  if (memory.counts.minor_faults == earlier.minor_faults &&
+      memory.counts.major_faults == earlier.major_faults)
+    return memory;
+  const std::string status = read_process_file(id, "status");
+  const std::string_view peak = status_field(status, "\nVmHWM:\t");
+  memory.counts.peak_resident_bytes =
+      std::max(memory.resident_bytes,
+               leading_number(peak.substr(std::min(peak.find_first_not_of(' '), peak.size()))) << 10);
+  return memory;
 }
 
 std::optional<SchedulerCounts> read_scheduler_counts(const Descriptor& schedstat) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collector/base/descriptor.h"
+#include "preload/shared/records.h"
 
 namespace prof::capture {
 
@@ -56,6 +57,14 @@ struct SchedulerCounts {
 
   friend bool operator==(const SchedulerCounts&, const SchedulerCounts&) = default;
 };
+
+struct ProcessMemory {
+  shared::MemoryCounts counts{};
+  uint64_t resident_bytes = 0;
+};
+
+// `id` is any thread's. The peak is read only if there have been faults since the `earlier` counts.
+std::optional<ProcessMemory> read_process_memory_use(pid_t id, const shared::MemoryCounts& earlier);
 
 // These give nothing when the thread is gone.
 std::optional<ThreadStatus> read_thread_status(const ThreadAddress& thread);

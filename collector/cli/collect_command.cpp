@@ -10,10 +10,13 @@ int collect_command(CLI::App& app, const Arguments& arguments) {
   std::string program;
   add_value(app, "--pid", "PID", pid, "The process that loaded libprof.so")->required();
   add_value(app, "--program", "PATH", program, "Its program")->required();
+  bool heap = false;
+  app.add_flag("--heap", heap, "It loaded libprof-heap.so");
   parse_arguments(app, arguments);
   try {
     launch::collect_for(
-        pid, program, [](const auto& kept) { return summary_of(kept, Terminal()); }, remote::open_remote);
+        pid, program, heap, [](const auto& kept) { return summary_of(kept, Terminal()); },
+        remote::open_remote);
   } catch (const Error& error) {
     throw Error(fmt::format("{}; the program runs unprofiled", error.what()));
   }

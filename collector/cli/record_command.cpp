@@ -77,6 +77,14 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   add_choice(app, "--clock", {"auto", "timer"}, clock,
              "auto (the default) uses perf events where allowed; timer is held to the kernel's tick");
   app.add_flag("--wall", settings.wall, "Also record where threads wait");
+  app.add_flag("--heap", settings.heap, "Also record where memory is allocated, held and leaked");
+  add_parsed(
+      app, "--heap-interval", "SIZE",
+      [&](const std::string& text) {
+        settings.chosen_heap_interval = launch::parse_heap_interval(text);
+        settings.heap = true;
+      },
+      "The mean bytes between heap samples (default: 512KiB); 1 takes every allocation");
   app.add_flag("-q,--quiet", settings.quiet, "Print no summary");
   add_value(app, "--delay", "TIME", settings.delay, "Begin to record after this long, such as 2s or 500ms");
   add_parsed(app, "--duration", "TIME", limit_into(settings.duration),

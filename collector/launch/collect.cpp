@@ -129,7 +129,7 @@ void install_when_ended(recording::Destination& destination, const capture::Capt
 
 }  // namespace
 
-void collect_for(pid_t pid, const std::string& program,
+void collect_for(pid_t pid, const std::string& program, bool heap,
                  const std::function<std::string(const recording::Storage::Result&)>& summarize,
                  const OpenRemote& open_remote) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
@@ -138,7 +138,7 @@ void collect_for(pid_t pid, const std::string& program,
   const SignalQueue signals(choose_signals(pid));
   prepare_to_collect();
 
-  LaunchSettings settings = settings_from_environment();
+  LaunchSettings settings = settings_from_environment(heap);
   settings.may_be_killed = true;
   choose_output(settings, program, pid);
   capture::Listener listener;

@@ -84,14 +84,14 @@ std::string find_program(const std::string& name) {
   throw LaunchError(name, cause);
 }
 
-Preload preload_for(const std::string& program) {
+Preload preload_for(const std::string& program, bool heap) {
   const auto call = [](long number, long a, long b, long c, long d) { return syscall(number, a, b, c, d); };
   shared::ProgramFile<decltype(call)> file(call);
   const shared::Obstacle obstacle = file.inspect(program.c_str());
 
   const std::string folder = library_folder();
-  std::string glibc = folder + shared::kGlibcLibrary;
-  std::string musl = folder + shared::kMuslLibrary;
+  std::string glibc = folder + shared::library_for(shared::Libc::glibc, heap);
+  std::string musl = folder + shared::library_for(shared::Libc::musl, heap);
   if (access(glibc.c_str(), R_OK) != 0) throw system_error("cannot read " + glibc);
   const bool has_musl = access(musl.c_str(), R_OK) == 0;
   if (folder.find_first_of(" :$") != std::string::npos) {
@@ -99,9 +99,7 @@ Preload preload_for(const std::string& program) {
     if (has_musl) musl = link_with_plain_path(musl);
   }
   if (shared::needs_preload_removed(obstacle)) return {obstacle, ""};
-  const bool wants_musl =
-      file.library() != nullptr && file.library() == std::string_view(shared::kMuslLibrary);
-  return {obstacle, wants_musl && has_musl ? musl : glibc};
+  return {obstacle, file.libc() == shared::Libc::musl && has_musl ? musl : glibc};
 }
 
 std::string preload_list(std::string existing, const std::string& library) {
@@ -110,12 +108,19 @@ std::string preload_list(std::string existing, const std::string& library) {
     if (!list.empty() && !entry.empty()) list += ':';
     list += entry;
   };
+  const auto is_for_heap = [&](shared::Libc libc) {
+    return base_name(library) == shared::library_for(libc, true);
+  };
+  const bool goes_first = is_for_heap(shared::Libc::glibc) || is_for_heap(shared::Libc::musl);
+  if (goes_first) append(library);
   std::ranges::replace(existing, ' ', ':');
   for (std::string_view rest = existing; !rest.empty();) {
     const std::string_view entry = take_field(rest, ':');
-    if (base_name(entry) != shared::kGlibcLibrary && base_name(entry) != shared::kMuslLibrary) append(entry);
+    if (std::ranges::none_of(shared::kLibraries,
+                             [&](const char* build) { return base_name(entry) == build; }))
+      append(entry);
   }
-  append(library);
+  if (!goes_first) append(library);
   return list;
 }
 
@@ -125,6 +130,8 @@ std::string session_variable(const capture::Listener& listener, const LaunchSett
   session.timer_interval_ns = rate.timer_interval_ns();
   session.period_ns = static_cast<uint64_t>(rate.period_ns);
   session.tick_ns = static_cast<uint64_t>(rate.tick_ns);
+  session.heap_interval = settings.heap_interval();
+  if (!settings.chosen_heap_interval) session.flags |= shared::kHeapBudget;
   capture::try_filters(session);
   if (settings.restore_preload) session.flags |= shared::kRestorePreload;
   static_assert(analysis::kNode.setting == shared::kNodeMapFlags &&

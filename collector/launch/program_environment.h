@@ -33,9 +33,10 @@ struct Preload {
 };
 
 // Throws Error if the library is missing.
-Preload preload_for(const std::string& program);
+Preload preload_for(const std::string& program, bool heap);
 
-// `library` after the entries of `existing`, less any other copy of ours. `library` may be empty.
+// `library` after the entries of `existing`, less any other copy of ours. One for the heap goes before them,
+// since they may hold an allocator. `library` may be empty.
 std::string preload_list(std::string existing, const std::string& library);
 
 // The value of PROF_SESSION for processes that are to join through this listener.

@@ -181,7 +181,7 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
   if (trial_socket) trial.emplace(*trial_socket);
   reserve_standard_descriptors();
   const std::string path = find_program(command.front());
-  const auto [obstacle, library] = preload_for(path);
+  const auto [obstacle, library] = preload_for(path, settings.heap);
   if (std::error_code missing; std::filesystem::equivalent(path, settings.output, missing))
     throw Error(fmt::format("cannot write {}: it is the program", settings.output));
   settings.may_be_killed = getpid() == 1;

@@ -49,11 +49,18 @@ void read_push_labels(LaunchSettings& settings, const char* text) {
     settings.remote.labels.emplace_back(take_field(rest, ','));
 }
 
+void read_heap(LaunchSettings& settings, const char* text) {
+  const bool wanted = parse_switch(text);
+  if (wanted && !settings.heap)
+    throw Error("libprof.so leaves the allocator alone; preload libprof-heap.so instead");
+  settings.heap = wanted;
+}
+
 using Variable = SettingVariable;
 
 constexpr std::string_view kVariablePrefix = "PROF_";
 
-const std::array<Variable, 26> kVariables = {{
+const std::array<Variable, 28> kVariables = {{
     {"PROF_OUTPUT", "-o", "The file to write, or a folder",
      [](auto& to, const char* text) { to.output = text; }},
     {"PROF_ROTATE", "--rotate", "Begin a new file in the folder this often",
@@ -68,6 +75,9 @@ const std::array<Variable, 26> kVariables = {{
      [](auto& to, const char* text) { to.task_clock = parse_wants_task_clock(text); }},
     {"PROF_WALL", "--wall", "1 also records where threads wait",
      [](auto& to, const char* text) { to.wall = parse_switch(text); }},
+    {"PROF_HEAP", "--heap", "0 leaves the heap out under libprof-heap.so", read_heap},
+    {"PROF_HEAP_INTERVAL", "--heap-interval", "The mean bytes between heap samples; 1 takes every allocation",
+     [](auto& to, const char* text) { to.chosen_heap_interval = parse_heap_interval(text); }},
     {"PROF_QUIET", "-q", "0 prints a summary on standard error; the default is 1",
      [](auto& to, const char* text) { to.quiet = parse_switch(text); }},
     {"PROF_DELAY", "--delay", "Begin to record after this long",
@@ -149,8 +159,9 @@ void read_variable(std::string_view name, const char* text, bool under_record, L
   variable->read(settings, text);
 }
 
-LaunchSettings read_variables(bool under_record) {
+LaunchSettings read_variables(bool under_record, bool heap) {
   LaunchSettings settings;
+  settings.heap = heap;
   settings.quiet = true;  // nobody may be watching the program's standard error
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name = name_if_setting(*entry);
@@ -161,6 +172,8 @@ LaunchSettings read_variables(bool under_record) {
       print_notice(fmt::format("ignoring {}: {}", name, error.what()));
     }
   }
+  if (settings.chosen_heap_interval && !heap)
+    print_notice("ignoring PROF_HEAP_INTERVAL: it has an effect only if libprof-heap.so is preloaded");
   return settings;
 }
 
@@ -225,6 +238,14 @@ uint32_t parse_kept_files(std::string_view text) {
   return count;
 }
 
+uint32_t parse_heap_interval(std::string_view text) {
+  constexpr int64_t kLongest = 1 << 30;
+  const int64_t bytes = parse_size(text);
+  if (bytes == 0 || bytes > kLongest)
+    throw Error(fmt::format("'{}' is not an interval from 1, which takes every allocation, to 1GiB", text));
+  return static_cast<uint32_t>(bytes);
+}
+
 void check_debug_directory(const std::string& path) {
   if (!Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)))
     throw system_error("cannot look for debug files in " + path);
@@ -240,9 +261,9 @@ void warn_of_debug_directory(std::string_view setting, const std::string& path) 
 
 std::span<const SettingVariable> setting_variables() { return kVariables; }
 
-LaunchSettings settings_from_environment() { return read_variables(false); }
+LaunchSettings settings_from_environment(bool heap) { return read_variables(false, heap); }
 
-void warn_of_variables_under_record() { read_variables(true); }
+void warn_of_variables_under_record() { read_variables(true, false); }
 
 void LateVariableCheck::run(recording::Session& session) {
   // A program that ends between two checks costs nothing.

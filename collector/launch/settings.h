@@ -42,13 +42,15 @@ uint32_t parse_frequency(std::string_view text);
 std::chrono::nanoseconds parse_positive_duration(std::string_view text);
 std::chrono::nanoseconds parse_rotation(std::string_view text);
 uint32_t parse_kept_files(std::string_view text);
+uint32_t parse_heap_interval(std::string_view text);
 void check_debug_directory(const std::string& path);
 
 // A recording goes on without the folder, since the program may yet make it.
 void warn_of_debug_directory(std::string_view setting, const std::string& path);
 
-// From the PROF_* variables, under LD_PRELOAD alone. One that is bad or unknown gets a line on stderr.
-LaunchSettings settings_from_environment();
+// From the PROF_* variables, under LD_PRELOAD alone. One that is bad or unknown gets a line on stderr. Which
+// library was preloaded decides on the `heap`.
+LaunchSettings settings_from_environment(bool heap);
 
 // `prof record` takes its settings from options. Gives a line to each PROF_* variable that it ignores.
 void warn_of_variables_under_record();

@@ -262,6 +262,10 @@ struct Stretch {
   bool operator==(const Stretch&) const = default;
 };
 
+// Of Summary::counters. Without the heap of these, a heap metric is too low.
+inline constexpr const char* kUnseenHeapCounter = "processes whose heap could not be recorded";
+inline constexpr const char* kLostHeapBytesCounter = "bytes that lost heap samples stood for";
+
 // What the collector knows of the recording as a whole. Each flush replaces the previous one.
 struct Summary {
   std::vector<std::string> command;

@@ -157,10 +157,10 @@ unwinding::CodeMapping ModuleCatalog::mapping_of(pid_t pid, std::shared_ptr<unwi
   const auto bias =
       file ? file->elf().load_bias(mapping.start, mapping.end, {loaded.file_offset}) : std::nullopt;
   const std::string name(base_name(loaded.path));
-  CatalogModule module{
-      .path = loaded.path,
-      .build_id = loaded.build_id,
-      .is_profiler = name.starts_with(shared::kGlibcLibrary) || name.starts_with(shared::kMuslLibrary)};
+  CatalogModule module{.path = loaded.path,
+                       .build_id = loaded.build_id,
+                       .is_profiler = std::ranges::any_of(
+                           shared::kLibraries, [&](const char* build) { return name.starts_with(build); })};
   if (bias) {
     mapping.bias = *bias;
     mapping.tag = tag_of(pid, file, std::move(module));

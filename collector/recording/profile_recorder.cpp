@@ -34,12 +34,14 @@ void ProfileRecorder::record(capture::Event& event) {
   std::visit(Overloaded{
                  [&](capture::ProcessStarted& started) {
                    stacks_.start_process(event.process, started.forked_from, event.time_ns);
+                   heap_.start_process(event.process, std::move(started.frees));
                    if (event.process == 0) first_command_ = started.process.arguments;
                    put(event.process, std::move(started.process));
                  },
                  [&](capture::ProcessRetitled& retitled) { put(event.process, std::move(retitled.process)); },
                  [&](capture::ProcessEnded& ended) {
                    stacks_.end_process(event.process);
+                   heap_.end_process(event.process);
                    put(event.process, std::move(ended.process));
                  },
                  [&](capture::ThreadStarted& started) { start_thread(event.thread, std::move(started)); },
@@ -57,6 +59,9 @@ void ProfileRecorder::record(capture::Event& event) {
                    stacks_.register_frames(event.process, frames, event.time_ns);
                  },
                  [&](capture::SpanEdge& edge) { record_span(event.thread, event.time_ns, std::move(edge)); },
+                 [&](capture::MemoryRead& read) {
+                   write_resident(event.process, event.time_ns, read.resident_bytes);
+                 },
              },
              event.what);
 }
@@ -96,6 +101,7 @@ void ProfileRecorder::end_thread(ThreadId id, capture::ThreadEnded ended) {
     rows_.append(Sample{window_.profile_time(end_ns), rest_ns, id, latest.stack, latest.labels});
   }
   for (Span& span : state.open_spans) write_span(std::move(span), end_ns);
+  heap_.end_thread(id, ended.thread);
   put(id, std::move(ended.thread));
   threads_.erase(id);
   last_ended_ = std::max(last_ended_, {end_ns, id});
@@ -128,20 +134,39 @@ void ProfileRecorder::write_so_far(int64_t now_ns, Threads which) {
   }
 }
 
+void ProfileRecorder::write_resident(ProcessId process, int64_t time_ns, uint64_t bytes) {
+  if (bytes != 0 && window_.holds(time_ns))
+    rows_.append(ResidentMemory{window_.profile_time(time_ns), process, bytes});
+}
+
+void ProfileRecorder::end_generation(symbols::Symbolizer::Task after_last_names) {
+  carried_stacks_ = stacks_.begin_generation(std::move(after_last_names), heap_.live_stacks());
+}
+
 void ProfileRecorder::begin_generation(int64_t now_ns, bool sampled) {
   const bool was_idle = std::exchange(is_idle_, !sampled);
   // Nothing wakes a recording during its delay.
   if (is_idle_ || was_idle) window_.from_ns = is_idle_ ? INT64_MAX : now_ns;
+  std::unordered_map<ProcessId, ThreadId> thread_of;
   for (auto& [id, state] : threads_) {
     state.memo.nodes.clear();
     state.latest.stack = state.latest.labels = kNone;
     if (is_idle_) state.latest = {};
     if (is_idle_) state.held = {};
     state.held.forget_stacks();
+    state.last_allocation = {};
+    thread_of[state.process] = id;
   }
   label_sets_ = {};
   forgotten_label_sets_ = 0;
   write_so_far(now_ns, Threads::all);
+  for (const capture::CapturedProcess* process : capture_.processes())
+    write_resident(process->id, now_ns, process->memory.resident_bytes);
+  heap_.begin_generation(
+      now_ns, window_.holds(now_ns),
+      {std::exchange(carried_stacks_, {}), [this](const std::string& bytes) { return intern_labels(bytes); },
+       [this](ThreadId id, const Thread& row) { put(id, row); },
+       [&](ProcessId process) { return thread_of.try_emplace(process, kNone).first->second; }});
 }
 
 void ProfileRecorder::record_span(ThreadId thread, int64_t time_ns, capture::SpanEdge edge) {
@@ -170,8 +195,10 @@ void ProfileRecorder::add_to(Totals& totals) const {
   Summary& summary = totals.summary;
   if (summary.command.empty()) summary.command = first_command_;
   summary.truncated = truncated_;
-  for (const auto& [cause, count] : gaps_) summary.counters["stacks with a gap: " + cause] = count;
-  for (const auto& [cause, count] : unread_) summary.counters["stacks with unread frames: " + cause] = count;
+  summary.counters.insert(flaws_.begin(), flaws_.end());
+  summary.heap_interval = heap_interval_;
+  if (heap_samples_ != 0) summary.counters[kHeapSamplesCounter] = heap_samples_;
+  if (sparse_heap_samples_ != 0) summary.counters[kSparseHeapCounter] = sparse_heap_samples_;
   std::ranges::copy(unread_interpreters_, std::back_inserter(summary.warnings));
   if (thinned_ != 0) summary.counters[kThinnedCounter] = thinned_;
   if (shed_ != 0) summary.counters[kShedCounter] = shed_;

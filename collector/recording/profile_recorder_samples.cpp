@@ -47,15 +47,17 @@ void ProfileRecorder::record_turn(capture::SampleReader& reader, size_t worker) 
     const shared::SampleRecord& record = sample->record;
     state.unchanged_from = std::max(state.unchanged_from, sample->unchanged_from);
     state.interpreted.read(sample->interpreted, interpreters, stacks_.codes());
-    if (!window_.holds(record.time_ns)) continue;
+    // A block that was allocated at any time may be live in the window.
+    const bool is_heap = (record.flags & shared::kHeap) != 0;
+    if (!is_heap && !window_.holds(record.time_ns)) continue;
     state.is_active = true;
-    if ((record.flags & shared::kThinned) != 0) {
+    if (!is_heap && (record.flags & shared::kThinned) != 0) {
       ++((record.flags & shared::kShed) != 0 ? shed : thinned);
       state.held.add_thinned(record.cost_class, window_.profile_time(record.time_ns),
                              weight_in_window(*sample));
       continue;
     }
-    ++unwound;
+    unwound += is_heap ? 0 : 1;
     StackSource source{thread.process, snapshot_of(*sample, std::exchange(state.unchanged_from, 0)),
                        record.time_ns, &state.interpreted.stacks()};
     state.outline.apply(record, source.snapshot);
@@ -79,8 +81,8 @@ void ProfileRecorder::record_turn(capture::SampleReader& reader, size_t worker) 
 void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const StackSource& source,
                                     ThreadState& state, unwinding::Unwinder& unwinder) {
   const capture::CapturedThread& thread = *sample.thread;
-  LatestSample& latest = state.latest;
-  latest.stack = stacks_.finish(unwinder, source, state.memo);
+  const bool is_heap = (sample.record.flags & shared::kHeap) != 0;
+  const StackId stack = stacks_.finish(unwinder, source, state.memo);
   const unwinding::CallStack& calls = state.memo.calls;
 
   // The checker's unwinders read other words than ours, so they could not use an outline.
@@ -95,12 +97,21 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
     const bool is_too_deep = (sample.record.flags & shared::kTooDeep) != 0;
     const char* cause = unwinding::describe(is_too_deep ? unwinding::Truncation::too_deep : calls.truncation);
     const std::lock_guard lock(mutex_);
-    ++(calls.beyond_gap != 0 ? gaps_ : truncated_)[cause];
+    if (calls.beyond_gap != 0 || is_heap) {
+      ++flaws_[fmt::format("{}stacks {}: {}", is_heap ? "heap " : "",
+                           calls.beyond_gap != 0 ? "with a gap" : "truncated", cause)];
+    } else {
+      ++truncated_[cause];
+    }
   }
   if (const shared::Unread cause = state.memo.interpreted.unread; cause != shared::Unread::none) {
     const std::lock_guard lock(mutex_);
-    ++unread_[interpreters::describe(cause)];
+    ++flaws_[fmt::format("{}stacks with unread frames: {}", is_heap ? "heap " : "",
+                         interpreters::describe(cause))];
   }
+  if (is_heap) return finish_heap_sample(sample, stack, state);
+  LatestSample& latest = state.latest;
+  latest.stack = stack;
   latest.time_ns = source.time_ns;
   if (sample.labels != latest.label_bytes || latest.labels == kNone) {
     latest.label_bytes = sample.labels;
@@ -111,6 +122,20 @@ void ProfileRecorder::finish_sample(const capture::CapturedSample& sample, const
       Sample{window_.profile_time(source.time_ns), weight_in_window(sample), thread.id, latest.stack,
              latest.labels, sample.weight.in_kernel ? SampleState::kernel : SampleState::user});
   state.held.write_settled(rows_, thread.weigher.paid_ahead_ns());
+}
+
+void ProfileRecorder::finish_heap_sample(const capture::CapturedSample& sample, StackId stack,
+                                         ThreadState& state) {
+  Allocation& last = state.last_allocation;
+  if (sample.labels != (last.label_bytes ? std::string_view(*last.label_bytes) : "")) {
+    last.label_bytes = std::make_shared<const std::string>(sample.labels);
+    last.labels = heap_.has_rows() ? intern_labels(*last.label_bytes) : kNone;
+  }
+  const std::lock_guard lock(mutex_);
+  ++heap_samples_;
+  if (sample.record.block.interval != heap_interval_) ++sparse_heap_samples_;
+  heap_.add(state.process, {sample.record.time_ns, sample.record.block, sample.thread->id, stack, last.labels,
+                            last.label_bytes});
 }
 
 const LatestSample& ProfileRecorder::latest_sample(ThreadId thread) {

@@ -54,11 +54,11 @@ Session::Session(capture::Listener listener, const RecordSettings& settings, Des
       recording_id_(new_recording_id()),
       storage_(destination, settings, first),
       control_(listener.session().name),
-      symbolizer_(names_, settings.symbols),
+      symbolizer_(names_, settings.symbols, settings.heap),
       stacks_(rows_, symbolizer_, settings.check_unwinding),
       capture_(std::move(listener), capture::SamplingRate::on_this_machine(settings.frequency_hz),
                settings.task_clock, std::move(first)),
-      recorder_(capture_, stacks_, rows_, window_, !settings.no_interpreters),
+      recorder_(capture_, stacks_, rows_, window_, settings),
       runtimes_(settings.jit),
       drained_ns_(window_.origin_ns),
       swept_ns_(window_.origin_ns),
@@ -117,6 +117,7 @@ void Session::read_rings() {
   drained_ns_ = monotonic_now_ns();
   recorder_.record(capture_.begin_drain());
   for (capture::Round round; !(round = capture_.next_round()).readers.empty();) recorder_.record(round);
+  if (settings_.heap && recorder_.record_heap(monotonic_now_ns())) changed_ = true;
   capture::Events endings = capture_.end_drain();
   if (waits_) waits_->follow(endings);
   recorder_.record(std::move(endings));

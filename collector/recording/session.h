@@ -134,7 +134,12 @@ class Session {
   std::optional<WaitRecorder> waits_;
 
   Generation generation_ = 0;
+  // What a generation begins with, for the heap's live blocks, does not count towards its end.
   uint64_t rows_in_generation_ = 0;
+  struct {
+    size_t nodes = 0;
+    size_t locations = 0;
+  } first_tables_;
   std::optional<Reading> first_reading_;  // of the generation; none while it is idle, or during the delay
   int64_t maps_fetched_ns_ = 0;
 

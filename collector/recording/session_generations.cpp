@@ -61,7 +61,8 @@ std::string Session::dump_with_names() {
 
 bool Session::is_generation_full() const {
   const size_t nodes = stacks_.node_count();
-  return nodes > kMostStackNodes || symbolizer_.location_count() > kMostLocations ||
+  return nodes - first_tables_.nodes > kMostStackNodes ||
+         symbolizer_.location_count() - first_tables_.locations > kMostLocations ||
          rows_in_generation_ > std::max(kMostRows, kMostRowsPerStackNode * nodes);
 }
 
@@ -80,11 +81,10 @@ void Session::change_generation() {
   Reading reading = take_reading();
   send_rows(rows_.take_last(), reading);
   schedule_.end_generation(boundary(), was_sampled, !settings_.idle);
-  symbolizer_.begin_generation([this, generation = generation_] {
+  recorder_.end_generation([this, generation = generation_] {
     output_.add_last_names({generation, names_.take()}, symbolizer_.warnings_so_far());
   });
   ++generation_;
-  stacks_.begin_generation();
   begin_generation(!settings_.idle || schedule_.wants_samples(), std::move(reading));
 }
 
@@ -97,7 +97,6 @@ void Session::begin_generation(bool sampled, Reading reading) {
   }
   capture_.set_idle(!sampled);
   first_reading_ = sampled && !is_delayed_ ? std::optional(reading) : std::nullopt;
-  rows_in_generation_ = 0;
   recorder_.begin_generation(drained_ns_, sampled);
   if (!sampled || !(settings_.wall || schedule_.wants_waits())) {
     waits_.reset();
@@ -111,6 +110,8 @@ void Session::begin_generation(bool sampled, Reading reading) {
   output_.begin_generation(generation_, now.time_ns, sampled);
   schedule_.begin_generation(now, sampled && !is_delayed_);
   send_rows(rows_.take(), reading);
+  rows_in_generation_ = 0;
+  first_tables_ = {stacks_.node_count(), symbolizer_.location_count()};
   next_flush_ns_ = drained_ns_ + flush_interval_ns();
 }
 

@@ -10,6 +10,7 @@
 namespace prof::recording {
 
 inline constexpr std::chrono::milliseconds kShortestRotation{10};
+inline constexpr uint32_t kDefaultHeapInterval = 512 << 10;
 
 // For a recording whose segments go to a folder.
 struct FolderSettings {
@@ -25,6 +26,8 @@ struct RecordSettings {
   bool check_unwinding = false;
   bool jit = false;  // the runtimes were told to write perf maps
   bool no_interpreters = false;
+  bool heap = false;
+  std::optional<uint32_t> chosen_heap_interval;
   bool may_be_killed = false;  // the collector may die with a container, so it writes sooner
   bool idle = false;           // it samples only while a client asks
   bool outlives_file = false;  // it goes on, for its clients, when its own file cannot be written
@@ -33,6 +36,8 @@ struct RecordSettings {
   std::chrono::nanoseconds delay{};
   std::optional<std::chrono::nanoseconds> duration;
   symbols::SymbolOptions symbols;
+
+  uint32_t heap_interval() const { return heap ? chosen_heap_interval.value_or(kDefaultHeapInterval) : 0; }
 };
 
 }  // namespace prof::recording

@@ -170,6 +170,27 @@ StackId StackBuilder::intern_again(ProcessId process, int64_t time_ns, StackMemo
   return intern(memo, 0, time_ns, [&] { return code.jit; });
 }
 
+std::unordered_map<StackId, StackId> StackBuilder::begin_generation(symbols::Symbolizer::Task after_last_rows,
+                                                                    const std::vector<StackId>& carried) {
+  const StackTable old_table = std::exchange(table_, {});
+  locations_.assign(locations_.size(), {});
+  std::unordered_map<StackId, StackId> ids{{kNone, kNone}};
+  std::vector<StackId> nodes;
+  for (StackId node : carried) {
+    for (; ids.try_emplace(node).second; node = old_table[node].parent) nodes.push_back(node);
+  }
+  std::ranges::sort(nodes);  // parents first
+  Interner<LocationId> locations;
+  for (const StackId node : nodes) locations.intern(old_table[node].location);
+  const std::vector<LocationId> new_locations =
+      symbolizer_.begin_generation(std::move(after_last_rows), locations.values());
+  for (const StackId node : nodes)
+    ids[node] =
+        table_.id({ids[old_table[node].parent], new_locations[locations.id(old_table[node].location)]});
+  queue_nodes_from(0);
+  return ids;
+}
+
 void StackBuilder::add_jitdump(const capture::CapturedProcess& process, const MapsEntry& entry) {
   if (!processes_.at(process.id).jitdump_inodes.insert(entry.inode).second) return;
   Descriptor file = open_mapped_file(process.proc_id, entry);

@@ -84,11 +84,10 @@ class StackBuilder {
 
   // The stack with one more frame, which is no code. `parent` may be kNone.
   StackId extend(StackId parent, Marker marker, const std::string& detail = "");
-  // Stack ids count from 0 again. Every StackMemo's nodes have to be cleared.
-  void begin_generation() {
-    table_ = {};
-    locations_.assign(locations_.size(), {});
-  }
+  // Stack ids count from 0 again, and the symbolizer begins its next generation, with this task. Every
+  // StackMemo's nodes have to be cleared. Gives the new ids of the `carried` stacks, by their old ones.
+  std::unordered_map<StackId, StackId> begin_generation(symbols::Symbolizer::Task after_last_rows,
+                                                        const std::vector<StackId>& carried);
   // The stack that finish() gave in an earlier generation, or a truncated one if its code may be gone.
   StackId intern_again(ProcessId process, int64_t time_ns, StackMemo& memo);
   size_t node_count() const { return table_.size(); }

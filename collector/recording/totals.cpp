@@ -19,6 +19,23 @@ uint64_t count_in(const Summary& summary, const char* counter) {
   return found != summary.counters.end() ? found->second : 0;
 }
 
+void warn_of_heap(Summary& summary) {
+  const uint64_t taken = count_in(summary, kHeapSamplesCounter);
+  const uint64_t sparse = count_in(summary, kSparseHeapCounter);
+  if (summary.heap_interval == 1 ? sparse != 0 : sparse * kSamplesPerNotablyThinned > taken) {
+    summary.warnings.push_back(fmt::format(
+        "{} of {} heap samples were taken at a longer interval than {}, to keep up with the program; "
+        "their weights and the stated errors allow for that",
+        format_count(sparse), format_count(taken), format_count(summary.heap_interval, "byte", "bytes")));
+  }
+  const uint64_t lost_bytes = count_in(summary, kLostHeapBytesCounter);
+  if (lost_bytes != 0) {
+    summary.warnings.push_back(
+        fmt::format("about {} of allocations are missing, since their samples were lost; prof info says why",
+                    format_size(static_cast<int64_t>(lost_bytes))));
+  }
+}
+
 }  // namespace
 
 Totals Totals::since(const Totals& earlier) const {
@@ -60,6 +77,7 @@ Summary Totals::conclude() const {
         "their weight went to the others; record with a lower -F, or give the collector more CPU time",
         format_count(shed), taken));
   }
+  warn_of_heap(result);
   if (summary.wall && unpolled_ns >= kNotableUnpolledNs) {
     result.warnings.push_back(
         fmt::format("{} of waiting time is missing, of {} that ended before the collector looked",

@@ -14,6 +14,9 @@ inline constexpr const char* kSharedCounter = "samples unwound on the collector'
 inline constexpr const char* kUnpolledCounter = "threads that ended before their waits were looked at";
 inline constexpr const char* kUnreachableCounter = "threads whose waits were hidden by a pid namespace";
 
+inline constexpr const char* kHeapSamplesCounter = "heap samples";
+inline constexpr const char* kSparseHeapCounter = "heap samples taken after the interval had grown";
+
 // What a stretch of a recording adds up to. Its times and counts can be added and subtracted. The rest, with
 // the summary's warnings, tells of the recording at the end of the stretch.
 struct Totals {

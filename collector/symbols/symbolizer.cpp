@@ -30,8 +30,8 @@ std::shared_ptr<Descriptor> shared_descriptor(Descriptor file) {
 
 }  // namespace
 
-Symbolizer::Symbolizer(RowQueue& rows, SymbolOptions options)
-    : worker_(std::make_unique<SymbolizerWorker>(rows, std::move(options))),
+Symbolizer::Symbolizer(RowQueue& rows, SymbolOptions options, bool carries_locations)
+    : worker_(std::make_unique<SymbolizerWorker>(rows, std::move(options), carries_locations)),
       thread_(start_thread([this] { run(); })) {}
 
 Symbolizer::~Symbolizer() {
@@ -69,24 +69,50 @@ ModuleId Symbolizer::new_module() {
   return id;
 }
 
-void Symbolizer::begin_generation(Task after_last_rows) {
-  by_address_ = decltype(by_address_)();
-  points_ = decltype(points_)();
-  given_ = {};
-  given_locations_.clear();
+std::vector<LocationId> Symbolizer::begin_generation(Task after_last_rows,
+                                                     std::span<const LocationId> carried) {
+  auto old_by_address = std::exchange(by_address_, {});
+  const std::vector<CodePoint> old_points = std::exchange(points_, {});
+  const auto old_given = std::exchange(given_, {});
+  const std::vector<LocationId> old_given_locations = std::exchange(given_locations_, {});
   {
     const std::lock_guard lock(mutex_);
-    retired_.clear();
+    for (const CodePoint& point : std::exchange(retired_, {}))
+      old_by_address[point.module].erase(point.address);
     ++generation_;
   }
+
+  // Later samples at the same places must find these locations, or each generation would add its own.
+  std::vector<LocationId> ids(carried.size(), kNone);
+  std::vector<LocationId> copied;
+  for (size_t index = 0; index < carried.size(); ++index) {
+    CodePoint point = old_points.at(carried[index]);
+    const auto id = static_cast<LocationId>(points_.size());
+    if (point.address < old_given.size() && old_given_locations[point.address] == carried[index]) {
+      point.address = given_.id(old_given[static_cast<uint32_t>(point.address)]);
+      given_locations_.push_back(id);
+    } else if (point.time_ns == 0) {
+      by_address_[point.module][point.address] = id;
+    } else if (const auto& known = old_by_address[point.module];
+               known.contains(point.address) && known.at(point.address) == carried[index]) {
+      continue;  // generated code that is still there is named afresh, and so watched
+    }
+    points_.push_back(point);
+    copied.push_back(carried[index]);
+    ids[index] = id;
+  }
   // One task, so that no poll writes a row between the steps.
-  const auto change = [this, after_last_rows = std::move(after_last_rows)] {
+  const auto change = [this, after_last_rows = std::move(after_last_rows), copied = std::move(copied)] {
     attempt([this] { worker_->begin_batch(); });
     if (after_last_rows) attempt(after_last_rows);
-    locations_done_ = 0;
-    worker_->begin_generation();
+    locations_done_ = copied.size();
+    worker_->begin_generation(copied);
   };
   post(change, Urgency::now);
+  for (size_t index = 0; index < carried.size(); ++index) {
+    if (ids[index] == kNone) ids[index] = locate(old_points[carried[index]]);
+  }
+  return ids;
 }
 
 std::vector<std::string> Symbolizer::warnings_so_far() { return worker_->warnings(); }

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <thread>
 #include <unordered_map>
@@ -31,8 +32,9 @@ class Symbolizer {
   using Task = std::function<void()>;
   enum class Urgency : uint8_t { batched, now };
 
-  // The queue must outlive the Symbolizer.
-  Symbolizer(RowQueue& rows, SymbolOptions options);
+  // The queue must outlive the Symbolizer. Only one that `carries_locations` can keep any for a new
+  // generation.
+  Symbolizer(RowQueue& rows, SymbolOptions options, bool carries_locations = false);
   // Drops the work that has not begun.
   ~Symbolizer();
 
@@ -58,8 +60,10 @@ class Symbolizer {
   // Runs the task on the other thread, after all that was asked so far.
   void afterwards(Task task, Urgency urgency = Urgency::batched) { post(std::move(task), urgency); }
   // Location and function ids count from 0 again. Module ids stay, and a module's row is written again with
-  // its first location. The task runs on the other thread, between the rows of the two generations.
-  void begin_generation(Task after_last_rows = {});
+  // its first location. The task runs on the other thread, between the rows of the two generations. Gives the
+  // new ids of the `carried` locations, which keep their names though their code may be gone.
+  std::vector<LocationId> begin_generation(Task after_last_rows = {},
+                                           std::span<const LocationId> carried = {});
   size_t location_count() const { return points_.size(); }  // in this generation
   // Only for a task to call. Lines for Summary::warnings, about the generation that the task was posted in.
   std::vector<std::string> warnings_so_far();

@@ -33,8 +33,9 @@ SymbolizedFrames frames_of_jit_symbol(const JitSymbol* symbol) {
 
 }  // namespace
 
-SymbolizerWorker::SymbolizerWorker(RowQueue& rows, SymbolOptions options)
+SymbolizerWorker::SymbolizerWorker(RowQueue& rows, SymbolOptions options, bool carries_locations)
     : rows_(&rows), options_(std::move(options)) {
+  if (carries_locations) locations_.emplace();
   options_.index = std::make_shared<BuildIdIndex>(options_.debug_directories);
 }
 
@@ -87,17 +88,30 @@ void SymbolizerWorker::end_jit(ModuleId id) {
   }
 }
 
-void SymbolizerWorker::begin_generation() {
+void SymbolizerWorker::begin_generation(const std::vector<LocationId>& carried) {
   ++generation_;
-  functions_ = {};
-  written_.clear();
+  const Interner<Function> functions = std::exchange(functions_, {});
+  const auto modules = std::exchange(written_, {});
   retired_.clear();
   warnings_.clear();
   for (auto& [id, jit] : jits_) jit.locations.clear();
+  if (!locations_) return;
+  const std::vector<Location> locations = std::exchange(*locations_, {});
+  for (LocationId id = 0; id < carried.size(); ++id) {
+    // Naming it may have failed.
+    if (carried[id] >= locations.size() || locations[carried[id]].frames.empty()) continue;
+    const Location& location = locations[carried[id]];
+    SymbolizedFrames frames;
+    for (const SourceFrame& frame : location.frames)
+      frames.push_back({functions[frame.function], frame.file, frame.line});
+    frames.back().callee = location.callee;
+    if (!written_.contains(location.module)) put_module(location.module, modules.at(location.module));
+    put_location(id, location.module, location.address, std::move(frames));
+  }
 }
 
 void SymbolizerWorker::put_module(ModuleId id, const Module& record) {
-  written_.insert(id);
+  written_[id] = record;
   rows_->put(id, record);
 }
 
@@ -117,6 +131,10 @@ void SymbolizerWorker::put_location(LocationId id, ModuleId module, uint64_t add
     const auto function = functions_.intern(frame.function);
     if (function.is_new) rows_->put(function.id, std::move(frame.function));
     location.frames.push_back({function.id, std::move(frame.file), frame.line});
+  }
+  if (locations_) {
+    if (id >= locations_->size()) locations_->resize(id + 1);
+    (*locations_)[id] = location;
   }
   rows_->put(id, std::move(location));
 }

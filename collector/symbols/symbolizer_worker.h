@@ -3,9 +3,10 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "collector/profile/row_hashes.h"
@@ -19,7 +20,7 @@ namespace prof::symbols {
 // Reads the files and writes the rows for a Symbolizer, whose thread is the only one to call it.
 class SymbolizerWorker {
  public:
-  SymbolizerWorker(RowQueue& rows, SymbolOptions options);
+  SymbolizerWorker(RowQueue& rows, SymbolOptions options, bool carries_locations);
 
   void add_module(ModuleId id, Module module);
   // `stamp` is the file's when the module was seen.
@@ -36,8 +37,9 @@ class SymbolizerWorker {
   // Frees what is no longer in use. `began_ns` is when the batch was taken: all older samples are symbolized.
   void end_batch(int64_t began_ns);
   bool watching() const { return jits_.size() > ended_jits_.size(); }
-  // Forgets the locations, the functions and the warnings so far.
-  void begin_generation();
+  // Forgets the locations, the functions and the warnings so far. Writes the `carried` locations again, with
+  // ids from 0.
+  void begin_generation(const std::vector<LocationId>& carried);
   uint64_t generation() const { return generation_; }
 
   void write_location(LocationId id, CodePoint point, SymbolDetail detail);
@@ -82,7 +84,8 @@ class SymbolizerWorker {
   std::map<ModuleId, ElfModule> modules_;
   std::map<ModuleId, JitModule> jits_;
   std::deque<ModuleId> ended_jits_;
-  std::unordered_set<ModuleId> written_;  // the modules that have a row in this generation
+  std::unordered_map<ModuleId, Module> written_;    // the rows of this generation
+  std::optional<std::vector<Location>> locations_;  // the same, if any may be carried
   std::vector<CodePoint> retired_;
   std::set<std::string> warnings_;
   int64_t dwarf_reviewed_ns_ = monotonic_now_ns();

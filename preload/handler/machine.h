@@ -32,7 +32,12 @@ uint64_t find_gate(uint64_t function);
 
 uint64_t stack_pointer(const ucontext_t& context);
 uint64_t program_counter(const ucontext_t& context);
-void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRegisterCount]);
+using Registers = uint64_t[shared::kRegisterCount];
+void copy_registers(const ucontext_t& context, Registers& registers);
+// Calls `function` on the stack that ends at `top`, or on this one if that is 0. The registers are those with
+// which the caller will go on.
+extern "C" void prof_call_with_registers(void (*function)(void*, const Registers&), void* argument,
+                                         uint64_t top);
 
 // Whether the context stands at a system call instruction. A call that is to be restarted stands before it.
 enum class CallSite : uint8_t { none, before, after };

@@ -2,12 +2,9 @@
 
 #include <sys/prctl.h>
 
-#include "preload/handler/foreign_stacks.h"
 #include "preload/handler/interpreted_frames.h"
-#include "preload/handler/label_copy.h"
 #include "preload/handler/machine.h"
-#include "preload/handler/stack_copy.h"
-#include "preload/handler/stack_outline.h"
+#include "preload/handler/sample_record.h"
 #include "preload/handler/timer.h"
 #include "preload/shared/shedding.h"
 
@@ -16,9 +13,7 @@ namespace {
 
 using shared::Gap;
 using shared::SampleRecord;
-using shared::StackBlock;
 
-constexpr uint64_t kFixedBytes = sizeof(SampleRecord) + sizeof(shared::Label) * 2 * shared::kMaxLabels;
 constexpr uint32_t kSamplesPerNameRefresh = 256;
 // A copy that takes longer is not charged to the program. A shorter one is lost in the cost of the signal.
 constexpr int64_t kNoticeableCopyNs = 40'000;
@@ -29,120 +24,13 @@ constexpr uint64_t kRingPartsForShedding = 64;
 // For a thread that may not read the clock.
 constexpr int64_t kBytesCopiedPerNs = 6;
 
-uint64_t first_block(uint64_t sp) { return round_down(sp - kRedZoneBytes, shared::kBlockBytes); }
-
-// What a sample will read, at most.
-struct CopyPlan {
-  bool on_own_stack;
-  bool follows_links;  // from foreign stacks
-  bool follows_own_links;
-  ForeignExtent first;  // of the stack that holds the stack pointer, if that is a foreign one
-  ForeignExtent linked;
-  uint64_t own_bytes;
-
-  CopyPlan(ThreadState& thread, uint64_t sp)
-      : on_own_stack(is_on_own_stack(thread.stack, sp)),
-        own_bytes(thread.stack.extent.high - first_block(on_own_stack ? sp : thread.stack.deepest)) {
-    const uint32_t flags = thread.slot->link_flags.load(std::memory_order_relaxed);
-    const uint32_t asked = thread.slot->foreign_bytes.load(std::memory_order_relaxed);
-    // Go's stacks lie side by side, and each has a root. It runs C and its own runtime on the thread's stack.
-    const bool has_go = g_process.has_go.load(std::memory_order_relaxed);
-    const bool has_own_links = has_go || (flags & shared::kLinksFromOwnStack) != 0;
-    follows_own_links = on_own_stack && has_own_links;
-    follows_links = !on_own_stack && ((flags & shared::kLinksFromForeignStack) != 0 ||
-                                      (!has_go && (flags & shared::kNoLinksSoFar) == 0));
-    first = linked = {asked == 0 ? shared::kDefaultForeignBytes : asked, follows_links};
-
-    const uint64_t program_stack = address_of(thread.program_signal_stack.ss_sp);
-    const AddressRange signal_stacks[] = {
-        thread.signal_stack, {program_stack, program_stack + thread.program_signal_stack.ss_size}};
-    for (const AddressRange& range : signal_stacks) {
-      if (on_own_stack || !range.contains(sp)) continue;
-      first = {range.high - sp + kRedZoneBytes + sizeof(uint64_t)};
-      follows_links = true;
-      follows_own_links = has_own_links;
-    }
-  }
-
-  static uint64_t most_foreign_bytes() { return g_process.geometry.sample_ring_bytes / 4; }
-  uint64_t least_foreign_bytes() const {
-    return on_own_stack ? 0 : first.bytes < most_foreign_bytes() ? first.bytes : most_foreign_bytes();
-  }
-
-  // Up to 16 KB, up to 64 KB and so on, and one class for other stacks.
-  uint32_t cost_class(bool in_kernel) const {
-    constexpr uint32_t kForeign = shared::kCostClasses / 2 - 1;
-    uint32_t size = 0;
-    while (size + 1 < kForeign && own_bytes > (uint64_t{16} << 10 << 2 * size)) ++size;
-    return 2 * (on_own_stack ? size : kForeign) + (in_kernel ? 1 : 0);
-  }
-};
-
-// Gives the record's size, or 0 if there is nothing to send.
-uint64_t fill_stack(ThreadState& thread, uint64_t sp, const CopyPlan& plan, shared::RingWriter::Space space) {
-  auto& record = *reinterpret_cast<SampleRecord*>(space.data);
-  auto* labels = reinterpret_cast<shared::Label*>(&record + 1);
-  if (!copy_labels(g_process.labels, labels, record.label_count) ||
-      !copy_labels(thread.data.labels, labels, record.label_count)) {
-    return 0;
-  }
-  char* next = reinterpret_cast<char*>(labels + record.label_count);
-  StackMirror& stack = thread.stack;
-  const auto room = [&] { return static_cast<uint64_t>(space.data + space.size - next); };
-  const auto foreign_stacks = [&] {
-    const uint64_t most = CopyPlan::most_foreign_bytes();
-    return ForeignStacks(stack, record, {next, room() < most ? room() : most});
-  };
-  if (!plan.on_own_stack) {
-    if (is_too_deep(stack, sp)) record.flags |= shared::kTooDeep;
-    ForeignStacks foreign = foreign_stacks();
-    foreign.copy_from(sp, plan.first);
-    if (plan.follows_links) foreign.follow_links(plan.linked);
-    sp = foreign.way_back();
-    next += record.foreign_bytes = foreign.size();
-  }
-  record.image_start = sp == stack.extent.high ? sp : first_block(sp);
-  const Access access = choose_access(record.image_start, stack.extent.high, stack.scratch);
-  if (plan.on_own_stack) check_outline(thread, access, record.image_start, record);
-  if (!copy_changed_blocks(stack, access, reinterpret_cast<StackBlock*>(next), room() / sizeof(StackBlock),
-                           record)) {
-    record.flags |= shared::kBlocksOnly;
-  }
-  next += record.block_count * sizeof(StackBlock);
-  if (plan.follows_own_links) {
-    ForeignStacks foreign = foreign_stacks();
-    foreign.follow_links_from_own_stack({plan.linked.bytes});
-    next += record.linked_bytes = foreign.size();
-  }
-  if (has_interpreters() && (record.flags & shared::kBlocksOnly) == 0)
-    next += record.interpreted_bytes = write_interpreted_frames(thread, {next, room()});
-  return next - space.data;
-}
-
-struct SampleKind {
-  uint32_t flags;
-  uint32_t cost_class;
-
-  bool has_stack() const { return (flags & (shared::kPaused | shared::kThinned)) == 0; }
-};
-
 bool write_sample(ThreadState& thread, const ucontext_t& context, const CopyPlan& plan, SampleKind kind,
                   int64_t cpu_ns) {
-  const uint64_t least = kind.has_stack() ? kFixedBytes + plan.least_foreign_bytes() : sizeof(SampleRecord);
-  const uint64_t blocks = kind.has_stack() ? plan.own_bytes / shared::kBlockBytes : 0;
-  const bool has_more = plan.follows_links || plan.follows_own_links || has_interpreters();
-  const uint64_t more = kind.has_stack() && has_more ? CopyPlan::most_foreign_bytes() : 0;
-  const auto space = thread.samples.reserve(least + more + blocks * sizeof(StackBlock));
-  if (space.size < least) return false;
-
+  const auto space = begin_record(thread, plan, kind, now_ns());
+  if (space.size == 0) return false;
   auto& record = *reinterpret_cast<SampleRecord*>(space.data);
-  record = {.time_ns = now_ns(),
-            .cpu_ns = cpu_ns,
-            .previous_cpu_ns = thread.sampling.previous_cpu_ns,
-            .image_start = thread.stack.extent.high,
-            .outline_from = thread.stack.extent.high,
-            .flags = kind.flags,
-            .cost_class = kind.cost_class};
+  record.cpu_ns = cpu_ns;
+  record.previous_cpu_ns = thread.sampling.previous_cpu_ns;
   uint64_t size = sizeof record;
   if (kind.has_stack()) {
     copy_registers(context, record.registers);

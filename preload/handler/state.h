@@ -113,6 +113,7 @@ struct ProcessState {
   shared::Session session;
   shared::RegionHeader* region;
   shared::RegionGeometry geometry;
+  shared::FreeQueue frees;
   shared::LabelTable labels;
 };
 

@@ -12,6 +12,7 @@
 
 #include "preload/process/connection.h"
 #include "preload/process/environment.h"
+#include "preload/process/heap.h"
 #include "preload/process/keeper.h"
 #include "preload/process/log.h"
 #include "preload/process/modules.h"
@@ -82,7 +83,9 @@ bool forks_into_other_pid_namespace() {
   }
   change_mask(SIG_SETMASK, 0);
 
-  const char* arguments[] = {path, "collect", "--pid", pid, "--program", program_path(), nullptr};
+  const char* arguments[] = {
+      path,   "collect", "--pid", pid, "--program", program_path(), is_heap_build() ? "--heap" : nullptr,
+      nullptr};
   if (char* storage = map_memory(edited_environment_bytes(current_environment()))) {
     char** environment = edit_environment(current_environment(), Presence::absent, storage);
     // The program's other preloads, such as a sanitizer or an allocator, are not meant for the collector.

@@ -11,7 +11,9 @@
 #include "preload/process/collector_launch.h"
 #include "preload/process/connection.h"
 #include "preload/process/events.h"
+#include "preload/process/heap.h"
 #include "preload/process/log.h"
+#include "preload/process/memory_counts.h"
 #include "preload/process/readable_memory.h"
 #include "preload/shared/program_file.h"
 
@@ -90,8 +92,10 @@ ExecPlan inspect_program(const char* path) {
   const Obstacle obstacle = file.inspect(path);
   if (shared::needs_preload_removed(obstacle)) return {obstacle};
   if (filter_would_kill()) return {Obstacle::seccomp_filter};
-  const bool switches = file.library() != nullptr &&
-                        Slice::of(file.library()) == library_name(Presence::other_build) && has_other_build();
+  const bool switches =
+      file.libc() != shared::Libc::unknown &&
+      Slice::of(shared::library_for(file.libc(), is_heap_build())) == library_name(Presence::other_build) &&
+      has_other_build();
   // After chroot, or as another user, the loader would complain that it cannot open us.
   if (!switches && is_missing_or_denied(sys(SYS_faccessat, AT_FDCWD, library_path(), R_OK)))
     return {Obstacle::library_unreadable};
@@ -129,7 +133,9 @@ ExecPlan plan_exec(const char* path, Environment environment) {
   if (!preloaded && (g_process.session.flags & shared::kRestorePreload) == 0) {
     return {obstacle != Obstacle::none ? obstacle : Obstacle::preload_dropped};
   }
-  return {obstacle, listed != library_name(found.presence) || session == nullptr, found.presence};
+  const bool is_as_wanted =
+      listed == library_name(found.presence) && session != nullptr && is_well_placed(environment);
+  return {obstacle, !is_as_wanted, found.presence};
 }
 
 bool can_be_read(const char* text) { return ReadableMemory().holds_text(text); }
@@ -176,6 +182,7 @@ bool announce_exec(const char* path, Obstacle obstacle) {
   if (record.pid == g_process.pid) {
     record.process_cpu_ns = read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     record.thread_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    record.memory = read_memory_counts();
   }
   const bool announced = announce(path, record);
   if (obstacle != Obstacle::none) complete_file_before_unprofiled_exec();

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "preload/handler/state.h"
+#include "preload/process/heap.h"
 #include "preload/process/loaded_module.h"
 #include "preload/process/resources.h"
 #include "preload/shared/libraries.h"
@@ -34,8 +35,10 @@ const char* preload_list(Environment environment) {
 
 bool names_library(Slice entry) {
   const Slice name = entry.file_name();
-  return name == library_name(Presence::present) || name == Slice::of(shared::kGlibcLibrary) ||
-         name == Slice::of(shared::kMuslLibrary);
+  for (const char* build : shared::kLibraries) {
+    if (name == Slice::of(build)) return true;
+  }
+  return name == library_name(Presence::present);
 }
 
 // Whether `words` follow their count, point above `top` as the kernel's strings do, and end in null.
@@ -92,7 +95,13 @@ bool write_preload(Environment environment, Presence presence, TextBuilder& text
     text.add(any ? ":" : "=", entry, rest);
     any = true;
   };
+  const auto add_ours = [&] {
+    if (listed || !can_be_listed(g_library_path)) return;
+    add(Slice::of(g_library_path).directory(), library_name(presence));
+    listed = true;
+  };
   text.add(kPreloadVariable);
+  if (is_heap_build()) add_ours();
   any_part(preload_list(environment), ':', ' ', [&](Slice entry) {
     if (!names_library(entry)) {
       if (entry.size != 0) add(entry);
@@ -103,8 +112,7 @@ bool write_preload(Environment environment, Presence presence, TextBuilder& text
     }
     return false;
   });
-  if (!listed && can_be_listed(g_library_path))
-    add(Slice::of(g_library_path).directory(), library_name(presence));
+  add_ours();
   return any;
 }
 
@@ -151,7 +159,8 @@ const char* library_path() { return g_library_path; }
 Slice library_name(Presence presence) {
   const Slice own = Slice::of(g_library_path).file_name();
   if (presence != Presence::other_build) return own;
-  return Slice::of(own == Slice::of(shared::kMuslLibrary) ? shared::kGlibcLibrary : shared::kMuslLibrary);
+  const Slice for_musl = Slice::of(shared::library_for(shared::Libc::musl, is_heap_build()));
+  return own == for_musl ? Slice::of(shared::library_for(shared::Libc::glibc, is_heap_build())) : for_musl;
 }
 
 Slice preloaded_library_name(Environment environment) {
@@ -161,6 +170,15 @@ Slice preloaded_library_name(Environment environment) {
     return name.size != 0;
   });
   return name;
+}
+
+bool is_well_placed(Environment environment) {
+  bool is_first = false;
+  any_part(preload_list(environment), ':', ' ', [&](Slice entry) {
+    is_first = names_library(entry);
+    return entry.size != 0;
+  });
+  return is_first || !is_heap_build();
 }
 
 size_t edited_environment_bytes(Environment environment) {

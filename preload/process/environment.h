@@ -24,7 +24,9 @@ const char* library_path();               // absolute
 // the other libc, in the same folder.
 enum class Presence : uint8_t { absent, present, other_build };
 Slice library_name(Presence presence);
-Slice preloaded_library_name(Environment environment);  // empty if neither build is there
+Slice preloaded_library_name(Environment environment);  // empty if no build is there
+// A build for the heap has to come before any allocator.
+bool is_well_placed(Environment environment);
 
 // A copy of an environment with that presence. Other preloaded libraries stay.
 size_t edited_environment_bytes(Environment environment);

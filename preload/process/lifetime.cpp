@@ -15,8 +15,10 @@
 #include "preload/process/descendants.h"
 #include "preload/process/environment.h"
 #include "preload/process/events.h"
+#include "preload/process/heap.h"
 #include "preload/process/labels.h"
 #include "preload/process/log.h"
+#include "preload/process/memory_counts.h"
 #include "preload/process/modules.h"
 #include "preload/process/next.h"
 #include "preload/process/rebinding.h"
@@ -156,7 +158,9 @@ void start() {
   g_process.active.store(true, std::memory_order_release);
   register_handlers();
   debug("profiling ", program_path());
+  note_memory_of_earlier_images();
   start_main_thread();
+  start_heap();
 }
 
 __attribute__((constructor)) void on_load() {
@@ -199,6 +203,7 @@ void after_fork_in_child() {
   g_process.number = t_child_number;
   g_process.has_threads.store(false, std::memory_order_relaxed);
   g_exited.store(false, std::memory_order_relaxed);
+  follow_heap_into_fork();
   unlock_process_labels();
   unlock_modules();
   introduce_fork(record.parent_pid);
@@ -216,10 +221,12 @@ void before_exit() {
     refresh_thread_name(*t_thread->slot);
     account_for_blocked_end(*t_thread);
   }
-  write_event(
-      shared::RecordType::process_end,
-      shared::ProcessEndRecord{
-          {}, now_ns(), read_clock_ns(CLOCK_PROCESS_CPUTIME_ID), read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+  write_event(shared::RecordType::process_end,
+              shared::ProcessEndRecord{{},
+                                       now_ns(),
+                                       read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                                       read_clock_ns(CLOCK_THREAD_CPUTIME_ID),
+                                       read_memory_counts()});
   complete_file_before_exit();
 }
 

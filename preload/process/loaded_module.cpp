@@ -30,10 +30,13 @@ const ElfW(Phdr) * find_segment(const dl_phdr_info& module, uint32_t type) {
   return nullptr;
 }
 
+bool is_libc(const DynamicSection& module) {
+  return module.find("__libc_start_main") != nullptr && module.find("stdin") != nullptr;
+}
+
 void add_libc_code(const dl_phdr_info& module, LibcCode& code) {
   const DynamicSection dynamic(module);
-  if (dynamic.find("__libc_start_main") != nullptr && dynamic.find("stdin") != nullptr)
-    code.libc = code_of(module);
+  if (is_libc(dynamic)) code.libc = code_of(module);
   if (same_text(dynamic.soname(), "libpthread.so.0")) code.libpthread = code_of(module);
 }
 
@@ -71,7 +74,7 @@ bool DynamicSection::defines(uint32_t index, const char* name, Versions versions
   constexpr ElfW(Half) kNotDefault = 0x8000;
   const ElfW(Sym)& symbol = symbols_[index];
   const int type = ELF64_ST_TYPE(symbol.st_info);
-  return symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_OBJECT) &&
+  return symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_OBJECT || type == STT_GNU_IFUNC) &&
          (versions == Versions::any || versions_ == nullptr || (versions_[index] & kNotDefault) == 0) &&
          same_text(names_ + symbol.st_name, name);
 }
@@ -92,6 +95,14 @@ const ElfW(Sym) * DynamicSection::find(const char* name, uint32_t hash, Versions
     if ((link & 1) != 0) break;
   }
   return nullptr;
+}
+
+void* DynamicSection::address(const ElfW(Sym) * symbol) const {
+  if (symbol == nullptr) return nullptr;
+  void* const place = to_pointer(bias_ + symbol->st_value);
+  // The resolver of an indirect function is told of no optional instructions.
+  return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? reinterpret_cast<void* (*)(uint64_t)>(place)(0)
+                                                         : place;
 }
 
 const ElfW(Sym) * DynamicSection::find_by_old_hash(const char* name, Versions versions) const {

@@ -62,12 +62,16 @@ class DynamicSection {
   enum class Versions : bool { default_only, any };
   const ElfW(Sym) * find(const char* name, uint32_t hash, Versions versions = Versions::default_only) const;
   const ElfW(Sym) * find(const char* name) const { return find(name, gnu_hash(name)); }
+  // Null for no symbol.
+  void* address(const ElfW(Sym) * symbol) const;
 
-  // Calls `visit` with each word in which the loader puts the address of another module's symbol.
+  // Calls `visit` with each word in which the loader puts the address of another module's symbol. It may do
+  // so also for a symbol that the module defines itself.
+  enum class Symbols : bool { undefined, all };
   template <class Visit>
-  void for_each_import(Visit visit) const {
-    visit_imports(DT_JMPREL, 0, value(DT_PLTRELSZ), visit);
-    visit_imports(DT_RELA, value(DT_RELACOUNT), value(DT_RELASZ), visit);
+  void for_each_import(Visit visit, Symbols which = Symbols::undefined) const {
+    visit_imports(DT_JMPREL, 0, value(DT_PLTRELSZ), which, visit);
+    visit_imports(DT_RELA, value(DT_RELACOUNT), value(DT_RELASZ), which, visit);
   }
 
  private:
@@ -85,12 +89,13 @@ class DynamicSection {
   const ElfW(Sym) * find_by_old_hash(const char* name, Versions versions) const;
 
   template <class Visit>
-  void visit_imports(int64_t tag, uint64_t first, uint64_t bytes, Visit& visit) const {
+  void visit_imports(int64_t tag, uint64_t first, uint64_t bytes, Symbols which, Visit& visit) const {
     const auto* relocations = table<ElfW(Rela)>(tag);
     for (uint64_t i = first; symbols_ != nullptr && i < bytes / sizeof *relocations; ++i) {
       const ElfW(Sym)& symbol = symbols_[ELF64_R_SYM(relocations[i].r_info)];
       const uint64_t slot = bias_ + relocations[i].r_offset;
-      if (symbol.st_shndx == SHN_UNDEF && symbol.st_name != 0 && slot % sizeof slot == 0)
+      if ((symbol.st_shndx == SHN_UNDEF || which == Symbols::all) && symbol.st_name != 0 &&
+          slot % sizeof slot == 0)
         visit(Import{names_ + symbol.st_name, to_pointer<uint64_t>(slot), tag == DT_JMPREL});
     }
   }
@@ -104,5 +109,7 @@ class DynamicSection {
   const uint32_t* old_hash_table_ = nullptr;
   const ElfW(Half) * versions_ = nullptr;
 };
+
+bool is_libc(const DynamicSection& module);
 
 }  // namespace prof

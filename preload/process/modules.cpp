@@ -247,7 +247,7 @@ bool follows_another_copy() {
 bool is_allocator_replaced() {
   bool replaced = false;
   for_each_module([&](const dl_phdr_info& module) {
-    if (DynamicSection(module).find("malloc") == nullptr) return false;
+    if (is_own_module(module) || DynamicSection(module).find("malloc") == nullptr) return false;
     replaced = code_of(module).low != g_process.libc_code.libc.low;
     return true;
   });

@@ -39,8 +39,8 @@ void search_modules(bool only_after_ours) {
       const DynamicSection dynamic(module);
       for (size_t i = 0; i < kNextCount; ++i) {
         if (g_next[i].load(std::memory_order_relaxed) != nullptr) continue;
-        if (const ElfW(Sym)* symbol = dynamic.find(kNextNames[i].text, kNextNames[i].hash))
-          g_next[i].store(to_pointer(module.dlpi_addr + symbol->st_value), std::memory_order_relaxed);
+        if (void* function = dynamic.address(dynamic.find(kNextNames[i].text, kNextNames[i].hash)))
+          g_next[i].store(function, std::memory_order_relaxed);
       }
     }
     return false;

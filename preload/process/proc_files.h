@@ -34,8 +34,9 @@ inline uint64_t number_in_file(const char* path, const char* label) {
   const ScopedDescriptor file(sys(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC));
   uint64_t number = 0;
   for_each_line(file.get(), [&](const char* line) {
-    for (const char* digit = after_prefix(line, label); digit != nullptr && *digit >= '0' && *digit <= '9';
-         ++digit)
+    const char* digit = after_prefix(line, label);
+    while (digit != nullptr && *digit == ' ') ++digit;
+    for (; digit != nullptr && *digit >= '0' && *digit <= '9'; ++digit)
       number = 10 * number + static_cast<uint64_t>(*digit - '0');
   });
   return number;

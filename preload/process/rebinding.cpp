@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "preload/process/heap.h"
 #include "preload/process/log.h"
 
 namespace prof {
@@ -65,7 +66,10 @@ void rebind_to_wrappers(const void* code) {
   for_each_module([&](const dl_phdr_info& module) {
     const bool is_new = index++ >= g_first_module_count;
     if ((!is_new && has_threads) || !code_of(module).contains(address_of(code))) return false;
-    if (is_new) rebind_module(module);
+    if (is_new) {
+      rebind_module(module);
+      follow_heap_into_new_modules();
+    }
     if (!has_threads) unbind_thread_wrappers(module);
     return true;
   });

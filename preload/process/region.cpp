@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "preload/process/heap.h"
 #include "preload/process/resources.h"
 
 namespace prof {
@@ -13,10 +14,31 @@ using shared::RegionGeometry;
 
 // The largest that RLIMIT_AS and RLIMIT_FSIZE allow is taken. A ring's size costs address space only.
 constexpr RegionGeometry kGeometries[] = {
-    {shared::kMaxSlots, 1 << 20, shared::kMaxRingBytes},
-    {256, 64 << 10, 256 << 10},
-    {64, 8 << 10, 32 << 10},
+    {shared::kMaxSlots, 1 << 20, shared::kUsualRingBytes, shared::kMaxFreePlaces},
+    {256, 64 << 10, 256 << 10, 64 << 10},
+    {64, 8 << 10, 32 << 10, 4 << 10},
 };
+
+// Frequent heap samples fill the usual ring while the collector reads one large program's unwind rules.
+RegionGeometry fit_to_session(RegionGeometry geometry) {
+  constexpr uint64_t kLeastUsualInterval = 4096;
+  const uint64_t interval = is_heap_build() ? g_process.session.heap_interval : 0;
+  if (interval == 0) geometry.free_places = 0;
+  if (interval != 0 && interval < kLeastUsualInterval &&
+      geometry.sample_ring_bytes == shared::kUsualRingBytes)
+    geometry.sample_ring_bytes = shared::kMaxRingBytes;
+  return geometry;
+}
+
+// Gives the address, or -errno.
+long map_part(long file, uint64_t offset, uint64_t size) {
+  const long address =
+      sys(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file, offset);
+  if (address >= 0) mark_sparse(address, size);
+  return address;
+}
+
+uint64_t free_queue_bytes() { return shared::FreeQueue::bytes_for(g_process.geometry.free_places); }
 
 // The first mapping holds slot 0's rings too.
 uint64_t first_mapping_bytes() { return g_process.geometry.slot_offset(1); }
@@ -58,33 +80,35 @@ long create_region() {
   // Growing a file past the limit would raise SIGXFSZ.
   const uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
   const RegionGeometry* geometry = kGeometries + (soft_limit(RLIMIT_AS) != RLIM_INFINITY ? 1 : 0);
-  while (geometry->file_bytes() > file_limit) {
+  while (fit_to_session(*geometry).file_bytes() > file_limit) {
     if (++geometry == std::end(kGeometries)) return -EFBIG;
   }
-  g_process.geometry = *geometry;
+  g_process.geometry = fit_to_session(*geometry);
 
   // `prof dump` finds the collector by this name in /proc/PID/maps.
   char name[] = "prof-0123456789abcdef";
   shared::write_hex(g_process.session.name, name + sizeof "prof");
   const long fd = sys(SYS_memfd_create, +name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (fd < 0) return fd;
-  long result = sys(SYS_ftruncate, fd, geometry->file_bytes());
+  long result = sys(SYS_ftruncate, fd, g_process.geometry.file_bytes());
   if (result == 0) result = sys(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
-  if (result == 0)
-    result =
-        sys(SYS_mmap, 0, first_mapping_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+  if (result == 0) result = map_part(fd, 0, first_mapping_bytes());
   if (result < 0) {
     sys(SYS_close, fd);
     return result;
   }
-  mark_sparse(result, first_mapping_bytes());
   g_process.region = to_pointer<shared::RegionHeader>(result);
+  const long queue =
+      free_queue_bytes() != 0 ? map_part(fd, g_process.geometry.free_queue_offset(), free_queue_bytes()) : -1;
+  if (queue >= 0)
+    g_process.frees = {to_pointer<shared::FreeQueueHeader>(queue), g_process.geometry.free_places};
   return fd;
 }
 
 void destroy_region() {
   sys(SYS_munmap, g_process.region, first_mapping_bytes());
   g_process.region = nullptr;
+  if (g_process.frees.header != nullptr) sys(SYS_munmap, g_process.frees.header, free_queue_bytes());
 }
 
 shared::ThreadSlot* claim_slot(ThreadState& thread, char*& mapping) {

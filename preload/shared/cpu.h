@@ -16,12 +16,14 @@ inline constexpr uint64_t kMinPageBytes = 4096;
 inline constexpr uint16_t kElfMachine = EM_X86_64;
 inline constexpr int kRegisterCount = 17;
 inline constexpr int kFramePointerRegister = 6;
+inline constexpr int kStackPointerRegister = 7;
 inline constexpr uint64_t kCalleeSavedRegisters = 0xf048;
 inline constexpr uint64_t kMaxPageBytes = 4 << 10;
 #elif defined(__aarch64__)
 inline constexpr uint16_t kElfMachine = EM_AARCH64;
 inline constexpr int kRegisterCount = 33;
 inline constexpr int kFramePointerRegister = 29;
+inline constexpr int kStackPointerRegister = 31;
 inline constexpr uint64_t kCalleeSavedRegisters = 0x3ff80000;
 inline constexpr uint64_t kMaxPageBytes = 64 << 10;
 #endif

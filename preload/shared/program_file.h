@@ -79,8 +79,8 @@ class ProgramFile {
     return Obstacle::none;
   }
 
-  // After that: the build of the library for the program's libc, or null if that is unknown.
-  const char* library() const { return library_; }
+  // After that.
+  Libc libc() const { return libc_; }
 
  private:
   static long word(const void* pointer) { return reinterpret_cast<long>(pointer); }
@@ -157,7 +157,7 @@ class ProgramFile {
     if (!find_interpreter(fd, header, interpreter)) return Obstacle::statically_linked;
     read_text(fd, interpreter.p_offset);
     if (text_contains("ld-uClibc") || text_contains("/linker64")) return Obstacle::other_libc;
-    library_ = text_contains("ld-musl") ? kMuslLibrary : kGlibcLibrary;
+    libc_ = text_contains("ld-musl") ? Libc::musl : Libc::glibc;
     return Obstacle::none;
   }
 
@@ -186,7 +186,7 @@ class ProgramFile {
 
   Call call_;
   bool may_hold_locks_;
-  const char* library_ = nullptr;
+  Libc libc_ = Libc::unknown;
   char text_[256] = {};  // as much of a #! line as the kernel reads
 };
 

@@ -19,6 +19,7 @@ enum class RecordType : uint32_t {
   exec_failed,
   span,
   frames,
+  heap_unseen,
 };
 
 // A typical frame or two. Smaller blocks would spend more on addresses than they save in bytes.
@@ -45,10 +46,18 @@ enum SampleFlags : uint32_t {
   kTooDeep = 16,       // the thread's own stack is deeper than the limit, and was copied as a foreign one
   kThinned = 32,       // there is no stack, to save time: the weight belongs to others of the same cost class
   kShed = 64,          // thinned at the collector's request
+  kHeap = 128,         // of an allocation, not of CPU time
 };
 
 // Samples are classed by how much stack they have to read, and by whether they fell in the kernel.
 inline constexpr uint32_t kCostClasses = 14;
+
+struct HeapBlock {
+  uint64_t size;
+  uint64_t interval;      // at which it was sampled
+  uint64_t serial;        // these two are of the FreeQueue
+  uint64_t frees_before;  // its head
+};
 
 // Followed by Label[label_count] (the process's, then the thread's, which override them), foreign_bytes of
 // ForeignStacks, StackBlock[block_count], linked_bytes of the ForeignStacks to which the thread's own
@@ -70,6 +79,7 @@ struct SampleRecord {
   uint32_t flags;
   uint32_t cost_class;
   uint32_t outline_generation;  // the last that the handler has seen
+  HeapBlock block;              // with kHeap
 };
 
 // The first event of a process, in its first thread's ring. After exec it is followed by the program's path
@@ -84,12 +94,19 @@ struct ProcessStartRecord {
   uint32_t text_bytes;
 };
 
+struct MemoryCounts {
+  uint64_t peak_resident_bytes;  // of this image
+  uint64_t minor_faults;         // these count on across exec
+  uint64_t major_faults;
+};
+
 // Written at exit and _exit. A process that is killed or calls exec writes none.
 struct ProcessEndRecord {
   RecordHeader header;
   int64_t time_ns;
   int64_t process_cpu_ns;  // counts on across exec
   int64_t thread_cpu_ns;   // of the thread that exits
+  MemoryCounts memory;
 };
 
 // One executable segment, followed by the path and a NUL. The loader tells nobody when it maps a library,
@@ -151,12 +168,23 @@ struct ExecRecord {
   int64_t thread_cpu_ns;
   int32_t pid;  // differs from the ring's after vfork and posix_spawn; 0 when unknown (system, popen)
   Obstacle obstacle;
+  MemoryCounts memory;  // as the clocks
 };
 
 // Takes back the previous ExecRecord of this ring.
 struct ExecFailedRecord {
   RecordHeader header;
   int64_t time_ns;
+};
+
+// Why the heap of a program is not recorded.
+enum class HeapObstacle : uint32_t { none, in_executable, loaded_earlier, sanitizer, no_memory };
+
+// Followed by the path of the module that is in the way, if that is a library, and a NUL.
+struct HeapUnseenRecord {
+  RecordHeader header;
+  int64_t time_ns;
+  HeapObstacle obstacle;
 };
 
 enum class SpanPhase : uint32_t { begin, end, mark };  // spans nest within a thread

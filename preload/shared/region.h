@@ -1,7 +1,7 @@
 // The shared region is the memory that one program image and its forks share with the collector: a sparse,
 // sealed memfd that the program makes after exec and hands over, so that joining never waits for an answer.
 //
-//   RegionHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline
+//   RegionHeader | ThreadSlot[slot_count] | for each slot: event ring, sample ring, stack outline | FreeQueue
 //
 // The file is far larger than what is touched. Map the control part, and each slot's rings by themselves.
 #pragma once
@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "preload/shared/cpu.h"
+#include "preload/shared/free_queue.h"
 #include "preload/shared/gaps.h"
 #include "preload/shared/interpreters/items.h"
 #include "preload/shared/ring.h"
@@ -17,8 +18,9 @@
 namespace prof::shared {
 
 inline constexpr uint32_t kMaxSlots = 8192;  // threads alive at once; each costs the program two mappings
-inline constexpr uint64_t kMaxRingBytes = 16 << 20;
-// The deepest stack that is sent whole. It leaves the largest ring room for the blocks' addresses.
+inline constexpr uint64_t kUsualRingBytes = 16 << 20;
+inline constexpr uint64_t kMaxRingBytes = 64 << 20;
+// The deepest stack that is sent whole. It leaves the usual ring room for the blocks' addresses.
 inline constexpr uint64_t kMaxStackBytes = 12 << 20;
 // How much of a stack that is not the thread's own is copied, until the collector asks for more.
 inline constexpr uint32_t kDefaultForeignBytes = 32 << 10;
@@ -118,6 +120,8 @@ struct RegionGeometry {
   uint32_t slot_count;        // a multiple of 64, at most kMaxSlots
   uint32_t event_ring_bytes;  // both are powers of two, from kMinPageBytes to kMaxRingBytes
   uint32_t sample_ring_bytes;
+  uint32_t free_places =
+      0;  // 0 without the heap; else a power of two that fills pages, at most kMaxFreePlaces
 
   constexpr uint64_t control_bytes() const {
     return whole_pages(kMinPageBytes + slot_count * sizeof(ThreadSlot));
@@ -128,7 +132,8 @@ struct RegionGeometry {
     return whole_pages(outline_offset() + outline_capacity() * sizeof(OutlineWord));
   }
   constexpr uint64_t slot_offset(uint32_t slot) const { return control_bytes() + slot * slot_bytes(); }
-  constexpr uint64_t file_bytes() const { return slot_offset(slot_count); }
+  constexpr uint64_t free_queue_offset() const { return slot_offset(slot_count); }
+  constexpr uint64_t file_bytes() const { return free_queue_offset() + FreeQueue::bytes_for(free_places); }
 };
 
 struct alignas(256) RegionHeader {

@@ -7,11 +7,11 @@
 // The names belong to one network namespace. A process that is about to enter another connects first, then
 // opens sockets of the same names there, and sends them to the collector.
 //
-// Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH`, detached, with its
-// PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector creates
-// and locks the output, writes the value of PROF_SESSION to the pipe, then a NUL and
-// NAME=VALUE for each other variable that the program is to have, and closes the pipe and standard error.
-// If it writes nothing, the program runs unprofiled.
+// Under bare LD_PRELOAD the first process runs `prof collect --pid PID --program PATH [--heap]`, detached,
+// with its PROF_* settings in the environment, its standard error, and a pipe as descriptor 3. The collector
+// creates and locks the output, writes the value of PROF_SESSION to the pipe, then a NUL and NAME=VALUE for
+// each other variable that the program is to have, and closes the pipe and standard error. If it writes
+// nothing, the program runs unprofiled.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,7 @@
 namespace prof::shared {
 
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 7;
+inline constexpr uint32_t kProtocolVersion = 8;
 
 inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 
@@ -29,6 +29,7 @@ enum SessionFlags : uint64_t {
   kRestorePreload = 1,  // put the preload back where an exec's environment lacks it
   kJit = 2,             // the runtimes' variables were given the flags below
   kNoMincore = 4,       // the collector's seccomp filters forbid it
+  kHeapBudget = 8,      // nobody chose the heap's interval, so it may grow to save time
 };
 
 // In each, the first flag asks for a perf map, and the second tells it from a user's own.
@@ -47,6 +48,7 @@ struct Session {
   uint64_t timer_interval_ns;  // the first expiry is at a random point within one interval
   uint64_t period_ns;          // asked for
   uint64_t tick_ns;
+  uint64_t heap_interval;  // 0 without the heap
   uint64_t flags;
   uint64_t tried_filters;     // the collector's number of seccomp filters, if process_vm_readv and _writev
                               // survive them

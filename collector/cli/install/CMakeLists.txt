@@ -14,7 +14,8 @@ add_custom_target(prof_manual ALL DEPENDS ${descriptions})
 # which is what lets the tree move.
 install(TARGETS prof RUNTIME DESTINATION bin)
 # As a file, which packaging does not strip: the library's frames appear in profiles and need their names.
-install(FILES $<TARGET_FILE:prof_preload> $<TARGET_FILE:prof_preload_musl> DESTINATION lib)
+install(FILES $<TARGET_FILE:prof_preload> $<TARGET_FILE:prof_preload_musl> $<TARGET_FILE:prof_preload_heap>
+  $<TARGET_FILE:prof_preload_heap_musl> DESTINATION lib)
 install(FILES ${PROJECT_SOURCE_DIR}/preload/prof.h DESTINATION include)
 install(FILES ${made}/prof.1 DESTINATION share/man/man1)
 install(FILES ${made}/prof.bash DESTINATION share/bash-completion/completions RENAME prof)

@@ -43,6 +43,7 @@ class History {
     int64_t end_ns = 0;
     size_t bytes = 0;
     std::vector<Entry> entries;
+    bool has_heap = false;
   };
 
   Limits limits_;

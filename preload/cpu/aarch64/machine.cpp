@@ -45,6 +45,48 @@ prof_gate:
   .popsection
 )");
 
+asm(R"(
+  .pushsection .text
+  .balign 4
+  .globl prof_call_with_registers
+  .hidden prof_call_with_registers
+  .type prof_call_with_registers, %function
+prof_call_with_registers:
+  .cfi_startproc
+  mov x9, sp
+  mov x10, x29
+  stp x29, x30, [sp, #-16]!
+  .cfi_def_cfa_offset 16
+  .cfi_offset x29, -16
+  .cfi_offset x30, -8
+  mov x29, sp
+  .cfi_def_cfa_register x29
+  cmp x2, #0
+  csel x2, x29, x2, eq
+  sub sp, x2, #272
+  .irp register, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18
+  str xzr, [sp, #8 * \register]
+  .endr
+  .irp register, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28
+  str x\register, [sp, #8 * \register]
+  .endr
+  stp x10, x30, [sp, #8 * 29]
+  stp x9, x30, [sp, #8 * 31]
+  mov x9, x0
+  mov x0, x1
+  mov x1, sp
+  blr x9
+  mov sp, x29
+  ldp x29, x30, [sp], #16
+  .cfi_def_cfa sp, 0
+  .cfi_restore x29
+  .cfi_restore x30
+  ret
+  .cfi_endproc
+  .size prof_call_with_registers, . - prof_call_with_registers
+  .popsection
+)");
+
 // The compiler calls these for copies of its own, and a sanitizer would intercept libc's.
 asm(R"(
   .pushsection .text
@@ -140,7 +182,7 @@ uint64_t program_counter(const ucontext_t& context) { return context.uc_mcontext
 
 uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.sp; }
 
-void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRegisterCount]) {
+void copy_registers(const ucontext_t& context, Registers& registers) {
   for (int i = 0; i <= kLinkRegister; ++i) registers[i] = context.uc_mcontext.regs[i];
   registers[kLinkRegister + 1] = stack_pointer(context);
   registers[kLinkRegister + 2] = program_counter(context);

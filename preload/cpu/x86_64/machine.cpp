@@ -66,6 +66,44 @@ prof_gate:
   .popsection
 )");
 
+asm(R"(
+  .pushsection .text
+  .globl prof_call_with_registers
+  .hidden prof_call_with_registers
+  .type prof_call_with_registers, @function
+prof_call_with_registers:
+  .cfi_startproc
+  pushq %rbp
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  movq %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  testq %rdx, %rdx
+  cmovnzq %rdx, %rsp
+  pushq $0
+  pushq 8(%rbp)
+  .irp register, r15, r14, r13, r12, r11, r10, r9, r8
+  pushq %\register
+  .endr
+  leaq 16(%rbp), %rax
+  pushq %rax
+  pushq (%rbp)
+  .irp register, rdi, rsi, rbx, rcx, rdx, rax
+  pushq %\register
+  .endr
+  movq %rdi, %rax
+  movq %rsi, %rdi
+  movq %rsp, %rsi
+  call *%rax
+  leave
+  .cfi_def_cfa %rsp, 8
+  .cfi_restore %rbp
+  ret
+  .cfi_endproc
+  .size prof_call_with_registers, . - prof_call_with_registers
+  .popsection
+)");
+
 // The compiler calls these for copies of its own, and a sanitizer would intercept libc's.
 asm(R"(
   .pushsection .text
@@ -125,7 +163,7 @@ uint64_t program_counter(const ucontext_t& context) { return context.uc_mcontext
 
 uint64_t stack_pointer(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RSP]; }
 
-void copy_registers(const ucontext_t& context, uint64_t (&registers)[shared::kRegisterCount]) {
+void copy_registers(const ucontext_t& context, Registers& registers) {
   static constexpr uint8_t kInDwarfOrder[shared::kRegisterCount] = {
       REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
       REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};

@@ -1,0 +1,92 @@
+#include "preload/heap/live_blocks.h"
+
+#include "preload/handler/state.h"
+#include "preload/process/resources.h"
+
+namespace prof::heap {
+namespace {
+
+// The entries follow it.
+struct Table {
+  bool is_ours;
+  std::atomic<uint64_t> entries_used;
+  // The release that links an entry pairs with the acquire load of a chain.
+  std::atomic<LiveBlock*> chains[1 << kBucketBits];
+};
+
+Table* g_table;
+uint64_t g_entry_count;
+
+uint64_t table_bytes() { return sizeof(Table) + g_entry_count * sizeof(LiveBlock); }
+
+// A count that has reached the top stays there.
+void change_count(uint64_t address, int change) {
+  std::atomic<uint8_t>& count = g_block_counts[bucket_of(address)];
+  uint8_t before = count.load(std::memory_order_relaxed);
+  while (before != UINT8_MAX && !count.compare_exchange_weak(before, static_cast<uint8_t>(before + change),
+                                                             std::memory_order_relaxed)) {
+  }
+}
+
+LiveBlock* hold_in_chain(uint32_t bucket, uint64_t address) {
+  for (LiveBlock* entry = g_table->chains[bucket].load(std::memory_order_acquire); entry != nullptr;
+       entry = entry->next) {
+    uint64_t found = entry->address.load(std::memory_order_relaxed);
+    if (found == address &&
+        entry->address.compare_exchange_strong(found, LiveBlock::kHeld, std::memory_order_acquire))
+      return entry;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+PROF_LARGE std::atomic<uint8_t> g_block_counts[1 << kBucketBits]{};
+
+bool create_live_blocks(uint64_t most_blocks) {
+  // Each chain keeps the greatest length that it has had.
+  g_entry_count = 3 * (most_blocks + (1 << kBucketBits));
+  g_table = reinterpret_cast<Table*>(map_sparse_memory(table_bytes()));
+  if (g_table == nullptr) return false;
+  sys(SYS_madvise, g_table, table_bytes(), MADV_WIPEONFORK);
+  g_table->is_ours = true;
+  return true;
+}
+
+void renew_live_blocks() {
+  if (g_table->is_ours && sys(SYS_madvise, g_table, table_bytes(), MADV_DONTNEED) < 0)
+    __builtin_memset(static_cast<void*>(g_table), 0, sizeof(Table));
+  g_table->is_ours = true;
+}
+
+bool has_live_blocks() { return g_table->is_ours; }
+
+LiveBlock* hold_block(uint64_t address) {
+  if (address <= LiveBlock::kHeld || !may_be_live(address)) return nullptr;
+  LiveBlock* entry = hold_in_chain(bucket_of(address), address);
+  if (entry != nullptr) change_count(address, -1);
+  return entry;
+}
+
+LiveBlock* hold_new_entry(uint64_t address) {
+  if (LiveBlock* empty = hold_in_chain(bucket_of(address), LiveBlock::kEmpty)) return empty;
+  const uint64_t index = g_table->entries_used.fetch_add(1, std::memory_order_relaxed);
+  if (index >= g_entry_count) return nullptr;
+  LiveBlock* entry = reinterpret_cast<LiveBlock*>(g_table + 1) + index;
+  entry->address.store(LiveBlock::kHeld, std::memory_order_relaxed);
+  std::atomic<LiveBlock*>& chain = g_table->chains[bucket_of(address)];
+  entry->next = chain.load(std::memory_order_relaxed);
+  while (!chain.compare_exchange_weak(entry->next, entry, std::memory_order_release,
+                                      std::memory_order_relaxed)) {
+  }
+  return entry;
+}
+
+void enter_block(LiveBlock& entry, uint64_t address) {
+  change_count(address, 1);
+  entry.address.store(address, std::memory_order_release);
+}
+
+void drop_entry(LiveBlock& entry) { entry.address.store(LiveBlock::kEmpty, std::memory_order_release); }
+
+}  // namespace prof::heap
