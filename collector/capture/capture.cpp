@@ -103,7 +103,6 @@ Events Capture::end_drain() {
     }
     region->release_ending_threads(losses_);
   }
-  if (!idle_) read_memory();
   std::vector<CapturedProcess*> ended;
   for (CapturedProcess* process : tree_.live()) {
     if (process->closed || last_drain_) ended.push_back(process);
@@ -118,16 +117,16 @@ Events Capture::end_drain() {
   return std::exchange(events_, {});
 }
 
-// A process that is killed leaves no figures of its own.
-void Capture::read_memory() {
+Events Capture::read_memory() {
   constexpr int64_t kShareOfTime = 500;
-  if (drain_ns_ < next_memory_reading_ns_ && !last_drain_) return;
+  if (idle_ || drain_ns_ < next_memory_reading_ns_) return {};
   const int64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   for (CapturedProcess* process : tree_.live()) {
     if (process->take_memory())
       events_.push_back({MemoryRead{process->memory.resident_bytes}, drain_ns_, process->id});
   }
   next_memory_reading_ns_ = drain_ns_ + kShareOfTime * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+  return std::exchange(events_, {});
 }
 
 void Capture::prepare_last_drain() {

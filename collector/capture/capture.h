@@ -62,6 +62,9 @@ class Capture {
   // A thread may take a new name at any time, and a process a title. Looks at those that have run since the
   // last call, or at `all`.
   Events find_renamed_threads(bool all = false);
+  // Of the processes that have run since the last time, unless it is too soon. One that is killed leaves no
+  // figures of its own.
+  Events read_memory();
   // Compares every process with /proc now.
   void take_census() { reconciler_.review(monotonic_now_ns(), true); }
 
@@ -125,7 +128,6 @@ class Capture {
   void end_thread(CapturedThread& thread);
   void end_process(CapturedProcess& process);
   void release_unused_regions();
-  void read_memory();
   void note_unseen_heap(const CapturedProcess& process, const HeapUnseen& unseen);
 
   Listener listener_;

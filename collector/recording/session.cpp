@@ -131,6 +131,7 @@ void Session::do_periodic_work() {
     change_generation();
   }
   if (drained_ns_ >= window_.until_ns) over_ = true;
+  recorder_.record(capture_.read_memory());
   if (std::exchange(has_requests_, false)) serve_requests();
   if (!over_ && (drained_ns_ - window_.origin_ns >= schedule_.next_boundary_ns() || is_generation_full()))
     change_generation();

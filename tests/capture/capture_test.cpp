@@ -65,6 +65,7 @@ class Rig {
           weight_ns += ended.last_weight_ns;
           return "thread end";
         },
+        [](const MemoryRead&) { return "memory"; },
         [](const ModuleFileSent&) { return "file"; },
         [](const ModuleLoaded& module) { return "load " + module.path; },
         [](const ModuleUnloaded&) { return "unload"; },

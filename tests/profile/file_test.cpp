@@ -68,6 +68,13 @@ Profile profile_with_every_field() {
   profile.functions[2].unit = "util.c";
   profile.functions.push_back(marker_function(Marker::waiting, "futex"));
   profile.samples.push_back({8'500'000, 4097, 1, 0, kNone, SampleState::none, 2});
+  profile.metrics.push_back(heap_metrics().back());
+  profile.summary.heap_interval = 4096;
+  profile.processes[1].ending = Ending::killed;
+  profile.processes[1].memory = {1ULL << 40, 5, 6};
+  profile.processes[1].run = 1;
+  profile.heap = {{4'000, 1ULL << 33, 1, 1, 0, 8192, 3, 2, true}, {5'000, 0, 0, 2, kNone, 1, 0, -1}};
+  profile.resident = {{3'000, 1, 1ULL << 34}};
   return profile;
 }
 
