@@ -332,7 +332,9 @@ void Capture::end_thread(CapturedThread& thread) {
 void Capture::end_process(CapturedProcess& process) {
   const bool announced = process.end_ns != 0;
   if (!announced) process.end_ns = drain_ns_;
-  if (!announced && process.closed) process.ending = Ending::killed;
+  // Go and the sanitizers exit without libc.
+  if (!announced && process.closed)
+    process.ending = has_exited_normally(process.outer_pid) ? Ending::exited : Ending::killed;
   events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
   if (!process.closed) return;  // it outlives the recording, and its CPU clock is read once more
   if (announced) ++announced_exits_;

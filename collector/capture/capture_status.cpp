@@ -24,6 +24,8 @@ std::string cause_of(const HeapUnseen& unseen) {
                          module);
     case shared::HeapObstacle::sanitizer:
       return "its allocator is a sanitizer's; build it without that";
+    case shared::HeapObstacle::sealed:
+      return fmt::format("a security policy keeps prof from wrapping the functions of {}", module);
     case shared::HeapObstacle::none:
     case shared::HeapObstacle::no_memory:
       break;

@@ -14,7 +14,7 @@ int64_t tick_ns() { return static_cast<int64_t>(g_process.session.tick_ns); }
 
 // Ours, like libc's, end only a short stretch of blocking.
 bool is_raw_call(uint64_t pc) {
-  if (pc == prof_gate.load(std::memory_order_relaxed) + kCallInstructionBytes) return false;
+  if (follows_own_call(pc)) return false;
   return !g_process.libc_code.contains(pc) || pc - g_process.libc_syscall < kLibcSyscallBytes;
 }
 

@@ -27,6 +27,9 @@ inline constexpr uint64_t kRedZoneBytes = 128;  // the most that any architectur
 extern "C" long prof_system_call(long number, const CallArguments& arguments);
 extern "C" void prof_return_from_signal();
 extern "C" std::atomic<uint64_t> prof_gate;
+inline bool follows_own_call(uint64_t pc) {
+  return pc == prof_gate.load(std::memory_order_relaxed) + kCallInstructionBytes;
+}
 // A call instruction with a return after it near the start of this function, or 0.
 uint64_t find_gate(uint64_t function);
 

@@ -48,6 +48,11 @@ void account_until(ThreadState& thread, int64_t cpu_ns) {
   thread.slot->accounted_cpu_ns.store(cpu_ns, std::memory_order_relaxed);
 }
 
+bool waited_for_heap_sample(const ThreadState& thread, const ucontext_t& context) {
+  return follows_own_call(program_counter(context)) &&
+         call_argument(context, 1) == to_word(&thread.mask_before_heap_sample);
+}
+
 void charge_for_copy(ThreadState& thread, CopyBudget& budget, const CopyPlan& plan, int64_t began_cpu_ns) {
   const int64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   if (cpu_ns == 0) return budget.spend(static_cast<int64_t>(plan.own_bytes) / kBytesCopiedPerNs);
@@ -94,6 +99,7 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   blocked = !paused && (interruption.was_blocked(elapsed_ns) || (blocked && elapsed_ns < period_ns / 4));
   if (blocked) return note_gap(thread, Gap::signal_blocked, cpu_ns);
   if (redundant) return;
+  if (!paused && waited_for_heap_sample(thread, context)) return note_gap(thread, Gap::copying, cpu_ns);
   if (thread.sampling.sample_count++ % kSamplesPerNameRefresh == 0) refresh_thread_name(slot);
 
   const CopyPlan plan(thread, stack_pointer(context));

@@ -87,6 +87,7 @@ struct ThreadState {
   stack_t program_signal_stack = {};  // the program's, which it does not; ss_size is 0 for none
   SamplingState sampling;
   std::atomic<bool> sampled_interrupted_call = false;  // see wrappers/masked_waits.cpp
+  uint64_t mask_before_heap_sample = 0;                // its address tells the call that ends one
   uint32_t open_spans = 0;
   bool writing_event = false;
   shared::FrameWriter* frame_writer = nullptr;  // its pages are untouched without an interpreter

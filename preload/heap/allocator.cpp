@@ -1,10 +1,13 @@
 #include "preload/heap/allocator.h"
 
+#include <sys/mman.h>
+
 #include <utility>
 
-#include "preload/process/loaded_module.h"
-#include "preload/process/rebinding.h"
 #include "preload/process/text.h"
+
+// glibc's loader has it. A weak reference needs no library.
+#pragma weak _r_debug
 
 namespace prof::heap {
 namespace {
@@ -20,105 +23,92 @@ constexpr Name kNames[kFunctionCount] = {PROF_HEAP_FUNCTIONS(PROF_HEAP_NAME)};
 
 constinit Allocator g_allocator;
 bool g_searched;
-const void* g_replacement;  // the program headers of an allocator other than libc
+Call g_musl_calloc;
 
-// Guards the next two. It is never contended inside glibc's lock, but musl holds none.
-std::atomic<bool> g_rebinding;
-uint64_t g_modules_seen;
-uint64_t g_loads_seen;
-
-// glibc's debugging allocator defines no default versions.
-Call definition(const DynamicSection& module, uint8_t function) {
-  const Name& name = kNames[function];
-  return reinterpret_cast<Call>(
-      module.address(module.find(name.text, name.hash, DynamicSection::Versions::any)));
+// Another library's dl_iterate_phdr may allocate, or be a sanitizer's that is not ready.
+ModuleIterator iterator_of_libc() {
+  for (const link_map* module = &_r_debug != nullptr ? _r_debug.r_map : nullptr; module != nullptr;
+       module = module->l_next) {
+    if (!(Slice::of(module->l_name).file_name() == Slice::of("libc.so.6"))) continue;
+    const DynamicSection libc(*module);
+    return reinterpret_cast<ModuleIterator>(libc.address(libc.find("dl_iterate_phdr")));
+  }
+  return dl_iterate_phdr;
 }
 
-// A sanitizer judges a block by its caller, and takes calls before it is ready for ours.
-bool is_sanitizer(const DynamicSection& module) {
-  return module.find("__sanitizer_print_stack_trace") != nullptr;
-}
-
-void find_exported_functions() {
-  bool is_first = true;
-  bool is_ahead = true;
-  for_each_module([&](const dl_phdr_info& module) {
-    const DynamicSection dynamic(module);
-    const bool allocates =
-        definition(dynamic, call_malloc) != nullptr || definition(dynamic, call_free) != nullptr;
-    if (is_own_module(module)) {
-      is_ahead = false;
-    } else if (allocates && g_allocator.obstacle == HeapObstacle::none && next_of(call_malloc) == nullptr) {
-      if (is_ahead)
-        g_allocator = {is_first ? HeapObstacle::in_executable : HeapObstacle::loaded_earlier,
-                       module.dlpi_name};
-      if (is_sanitizer(dynamic)) g_allocator = {HeapObstacle::sanitizer, module.dlpi_name};
-      if (!is_libc(dynamic)) g_replacement = module.dlpi_phdr;
-    }
-    for (uint8_t function = 0; function < kFirstRebound && !is_ahead && !is_own_module(module); ++function) {
-      if (g_next[function].load(std::memory_order_relaxed) == nullptr)
-        g_next[function].store(definition(dynamic, function), std::memory_order_relaxed);
-    }
-    is_first = false;
-    return false;
-  });
-}
-
-// Those that the loader binds to the replacement, since no earlier module defines them.
-void find_rebound_functions() {
-  for (uint8_t function = kFirstRebound; function < kFunctionCount; ++function) {
-    for_each_module([&](const dl_phdr_info& module) {
-      const Call call = definition(DynamicSection(module), function);
-      if (module.dlpi_phdr == g_replacement) g_next[function].store(call, std::memory_order_relaxed);
-      return call != nullptr || module.dlpi_phdr == g_replacement;
-    });
+void take_missing_functions(const DynamicSection& module) {
+  for (uint8_t function = 0; function < kFirstRedirected; ++function) {
+    if (g_next[function].load(std::memory_order_relaxed) != nullptr) continue;
+    void* const definition = module.address(find_definition(module, static_cast<Function>(function)));
+    g_next[function].store(reinterpret_cast<Call>(definition), std::memory_order_relaxed);
   }
 }
 
-void rebind_module(const dl_phdr_info& module, std::span<const Call, kFunctionCount> wrappers) {
-  const AddressRange own_code = code_of(module);
-  const auto visit = [&](const DynamicSection::Import& import) {
-    const bool is_unbound = import.may_be_lazy && own_code.contains(*import.slot);
-    for (uint8_t function = kFirstRebound; function < kFunctionCount; ++function) {
-      const uint64_t next = address_of(next_of(static_cast<Function>(function)));
-      if (next != 0 && (is_unbound || *import.slot == next) && same_text(import.name, kNames[function].text))
-        return rebind(module, import, address_of(wrappers[function]));
-    }
-  };
-  // The C++ library defines the operators, and yet calls those of the replacement.
-  DynamicSection(module).for_each_import(visit, DynamicSection::Symbols::all);
+Allocator describe(const dl_phdr_info& module, bool is_program, bool is_ahead) {
+  const DynamicSection dynamic(module);
+  HeapObstacle obstacle = HeapObstacle::none;
+  if (is_ahead) obstacle = is_program ? HeapObstacle::in_executable : HeapObstacle::loaded_earlier;
+  // A sanitizer judges a block by its caller, and takes calls before it is ready for ours.
+  if (dynamic.find("__sanitizer_print_stack_trace") != nullptr) obstacle = HeapObstacle::sanitizer;
+  return {obstacle, module, is_libc(dynamic)};
+}
+
+// Once it sees that malloc is replaced, musl's calloc reads every page of a block, even of a new mapping.
+Word calloc_on_musl(Word count, Word size, Word /*unused*/) {
+  constexpr uint64_t kLargeBytes = 256 << 10;
+  uint64_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes < kLargeBytes)
+    return g_musl_calloc(count, size, 0);
+  const uint64_t block = next_of(call_malloc)(bytes, 0, 0);
+  if (block == 0) return 0;
+  const uint64_t low = round_up(block, page_bytes());
+  uint64_t high = round_down(block + bytes, page_bytes());
+  if (sys(SYS_madvise, low, high - low, MADV_DONTNEED) < 0) high = low;
+  __builtin_memset(to_pointer(block), 0, low - block);
+  __builtin_memset(to_pointer(high), 0, block + bytes - high);
+  return block;
 }
 
 }  // namespace
 
 constinit std::atomic<Call> g_next[kFunctionCount]{};
 
-const Allocator& find_allocator() {
-  if (std::exchange(g_searched, true)) return g_allocator;
-  find_exported_functions();
-  if (g_replacement != nullptr) find_rebound_functions();
-  return g_allocator;
+const char* name_of(Function function) { return kNames[function].text; }
+
+// glibc's debugging allocator defines no default versions.
+const ElfW(Sym) * find_definition(const DynamicSection& module, Function function) {
+  return module.find(kNames[function].text, kNames[function].hash, DynamicSection::Versions::any);
 }
 
-void rebind_imports(std::span<const Call, kFunctionCount> wrappers) {
-  if (g_replacement == nullptr || g_rebinding.exchange(true)) return;
-  uint64_t count = 0;
-  uint64_t loads = 0;
-  for_each_module([&](const dl_phdr_info& module) {
-    ++count;
-    loads = module.dlpi_adds;
+const Allocator& find_allocator() {
+  if (std::exchange(g_searched, true)) return g_allocator;
+  const ModuleIterator iterate = iterator_of_libc();
+  bool is_program = true;
+  bool is_ahead = true;
+  const auto search_in_order = [&](const dl_phdr_info& module) {
+    const DynamicSection dynamic(module);
+    if (is_own_module(module)) {
+      is_ahead = false;
+    } else {
+      const bool allocates =
+          find_definition(dynamic, call_malloc) != nullptr || find_definition(dynamic, call_free) != nullptr;
+      if (allocates && g_allocator.module.dlpi_phdr == nullptr)
+        g_allocator = describe(module, is_program, is_ahead);
+      if (!is_ahead) take_missing_functions(dynamic);
+    }
+    is_program = false;
     return false;
-  });
-  // New modules are the last. glibc counts them, and musl unloads none.
-  const uint64_t loaded = loads - std::exchange(g_loads_seen, loads);
-  const uint64_t known = std::exchange(g_modules_seen, count);
-  uint64_t index = 0;
-  for_each_module([&](const dl_phdr_info& module) {
-    const bool may_be_new = index >= known || index + loaded >= count;
-    if (may_be_new && module.dlpi_phdr != g_replacement) rebind_module(module, wrappers);
-    return ++index == count;
-  });
-  g_rebinding.store(false);
+  };
+  for_each_module(search_in_order, iterate);
+  // Unless we were preloaded, libc may come first.
+  const auto search_libc = [](const dl_phdr_info& module) {
+    if (is_libc(DynamicSection(module))) take_missing_functions(DynamicSection(module));
+    return false;
+  };
+  if (next_of(call_malloc) == nullptr) for_each_module(search_libc, iterate);
+  if (g_allocator.is_libc && DynamicSection(g_allocator.module).find("__dls3") != nullptr)
+    g_musl_calloc = g_next[call_calloc].exchange(calloc_on_musl, std::memory_order_relaxed);
+  return g_allocator;
 }
 
 }  // namespace prof::heap

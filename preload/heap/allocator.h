@@ -1,10 +1,12 @@
 // The allocator that the program would have had without us.
 #pragma once
 
+#include <link.h>
+
 #include <atomic>
-#include <span>
 
 #include "preload/heap/functions.h"
+#include "preload/process/loaded_module.h"
 #include "preload/shared/records.h"
 
 namespace prof::heap {
@@ -17,13 +19,14 @@ inline Call next_of(Function function) { return g_next[function].load(std::memor
 
 struct Allocator {
   shared::HeapObstacle obstacle = shared::HeapObstacle::none;
-  const char* module = "";  // that is in the way
+  dl_phdr_info module{};  // the first that defines malloc or free, but for us
+  bool is_libc = false;
 };
 
-// Fills in g_next at its first call. It allocates nothing.
+// Fills in g_next for the exported functions, at its first call. It calls nothing that could allocate.
 const Allocator& find_allocator();
 
-// Points the imports of new modules at the wrappers, for those of the functions that are not exported.
-void rebind_imports(std::span<const Call, kFunctionCount> wrappers);
+const char* name_of(Function function);
+const ElfW(Sym) * find_definition(const DynamicSection& module, Function function);
 
 }  // namespace prof::heap

@@ -22,8 +22,8 @@ enum class Shape : uint8_t {
   X(aligned_alloc, aligned) X(memalign, aligned) X(valloc, sized) X(pvalloc, sized) X(cfree, frees)
 
 // libc and the C++ library build these on the ones above, but an allocator that defines them does not. A
-// program must not find them through us, so imports of them are rebound instead.
-#define PROF_REBOUND_HEAP_FUNCTIONS(X)                                                                         \
+// program must not find them through us, so they are redirected instead.
+#define PROF_REDIRECTED_HEAP_FUNCTIONS(X)                                                                         \
   X(reallocarray, resizes_array) X(free_sized, frees) X(free_aligned_sized, frees)                             \
   /* operator new and new[] */                                                                                 \
   X(_Znwm, sized) X(_ZnwmRKSt9nothrow_t, sized) X(_ZnwmSt11align_val_t, sized)                                 \
@@ -50,11 +50,11 @@ enum class Shape : uint8_t {
   X(mi_free_size, frees) X(mi_free_aligned, frees) X(mi_free_size_aligned, frees)
 // clang-format on
 
-#define PROF_HEAP_FUNCTIONS(X) PROF_EXPORTED_HEAP_FUNCTIONS(X) PROF_REBOUND_HEAP_FUNCTIONS(X)
+#define PROF_HEAP_FUNCTIONS(X) PROF_EXPORTED_HEAP_FUNCTIONS(X) PROF_REDIRECTED_HEAP_FUNCTIONS(X)
 
 #define PROF_HEAP_ENUMERATOR(name, shape) call_##name,
 enum Function : uint8_t { PROF_HEAP_FUNCTIONS(PROF_HEAP_ENUMERATOR) kFunctionCount };
-inline constexpr uint8_t kFirstRebound = call_reallocarray;
+inline constexpr uint8_t kFirstRedirected = call_reallocarray;
 
 #define PROF_HEAP_SHAPE(name, shape) Shape::shape,
 inline constexpr Shape kShapes[] = {PROF_HEAP_FUNCTIONS(PROF_HEAP_SHAPE)};

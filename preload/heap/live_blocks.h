@@ -11,8 +11,9 @@ struct LiveBlock {
   static constexpr uint64_t kEmpty = 0;
   static constexpr uint64_t kHeld = 1;
 
-  // A release store of kEmpty pairs with the acquire of the thread that holds the entry next.
-  std::atomic<uint64_t> address;
+  // A release store of kEmpty pairs with the acquire of the thread that holds the entry next. Any other
+  // value is the address inverted, which no leak checker or garbage collector takes for a pointer.
+  std::atomic<uint64_t> key;
   uint64_t serial;
   LiveBlock* next;  // entries never leave their chain, which is why no lock is needed
 };
@@ -28,7 +29,7 @@ inline bool may_be_live(uint64_t address) {
 }
 
 // False if there is no memory for it.
-bool create_live_blocks(uint64_t most_blocks);
+bool create_live_blocks();
 // A fork starts with none, and has no table until this call. So one that we did not see stays without.
 void renew_live_blocks();
 bool has_live_blocks();

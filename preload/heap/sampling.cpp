@@ -4,6 +4,7 @@
 #include "preload/handler/signal_state.h"
 #include "preload/heap/allocator.h"
 #include "preload/heap/live_blocks.h"
+#include "preload/heap/redirection.h"
 #include "preload/process/events.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/log.h"
@@ -115,16 +116,17 @@ void sample_with_registers(void* argument, const Registers& registers) {
   if (!has_live_blocks() || g_process.paused.load(std::memory_order_relaxed) != 0 ||
       g_process.region->sampling.load(std::memory_order_relaxed) == shared::Sampling::over)
     return;
-  const ThreadState* thread = sampled_thread();
+  ThreadState* thread = sampled_thread();
   const SignalMask all = ~SignalMask{0};
-  SignalMask mask = 0;
-  if (thread == nullptr || sys(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask) < 0)
+  if (thread == nullptr ||
+      sys(SYS_rt_sigprocmask, SIG_BLOCK, &all, &thread->mask_before_heap_sample, sizeof all) < 0)
     return count_loss(HeapLoss::unsampled_thread, allocation.block);
   const AddressRange stack = thread->signal_stack;
   prof_call_with_registers(sample_with_registers, &allocation,
-                           stack.contains(address_of(&mask)) ? 0 : stack.high);
+                           stack.contains(address_of(&all)) ? 0 : stack.high);
   // Unchecked, since sys() refuses every call while another thread installs a filter.
-  prof_system_call(SYS_rt_sigprocmask, {SIG_SETMASK, to_word(&mask), 0, sizeof mask});
+  prof_system_call(SYS_rt_sigprocmask,
+                   {SIG_SETMASK, to_word(&thread->mask_before_heap_sample), 0, sizeof all});
 }
 
 // An exception leaves the outer call's marks behind, so they count only just below its frame.
@@ -162,7 +164,7 @@ bool serves_outer_call(uint64_t frame, uint64_t size) {
 }
 
 [[gnu::noinline]] void prepare() {
-  if (find_allocator().obstacle != HeapObstacle::sanitizer) ensure_started();
+  if (find_allocator().obstacle != HeapObstacle::sanitizer) start_without_handlers();
 }
 
 }  // namespace
@@ -171,20 +173,19 @@ constinit __thread ThreadHeap t_heap;
 
 bool is_sampling() { return g_is_sampling.load(std::memory_order_acquire); }
 
-bool start_sampling() {
-  Allocator allocator = find_allocator();
-  if (allocator.obstacle == HeapObstacle::none &&
-      (g_process.frees.header == nullptr || !create_live_blocks(g_process.frees.most_blocks())))
-    allocator.obstacle = HeapObstacle::no_memory;
-  if (allocator.obstacle != HeapObstacle::none) {
+void start_sampling(std::span<const Call, kFunctionCount> wrappers) {
+  const Allocator& allocator = find_allocator();
+  const auto refuse = [&](HeapObstacle obstacle) {
     debug("the heap is not recorded");
-    write_event(shared::RecordType::heap_unseen, shared::HeapUnseenRecord{{}, now_ns(), allocator.obstacle},
-                Slice::of(allocator.module));
-    return false;
-  }
+    write_event(shared::RecordType::heap_unseen, shared::HeapUnseenRecord{{}, now_ns(), obstacle},
+                Slice::of(allocator.module.dlpi_name));
+  };
+  if (allocator.obstacle != HeapObstacle::none) return refuse(allocator.obstacle);
+  if (g_process.frees.header == nullptr || !create_live_blocks()) return refuse(HeapObstacle::no_memory);
+  if (!allocator.is_libc && !redirect_functions(allocator.module, wrappers))
+    return refuse(HeapObstacle::sealed);
   reseed();
   g_is_sampling.store(true, std::memory_order_release);
-  return true;
 }
 
 void restart_sampling_in_fork() {

@@ -1,6 +1,8 @@
 // What the wrappers do when a block may be, or may have been, sampled.
 #pragma once
 
+#include <span>
+
 #include "preload/heap/byte_sampler.h"
 #include "preload/heap/functions.h"
 #include "preload/heap/interval.h"
@@ -18,8 +20,8 @@ struct ThreadHeap {
 
 [[gnu::visibility("hidden")]] extern constinit __thread ThreadHeap t_heap;
 
-// False, and said to the collector, if the heap cannot be recorded.
-bool start_sampling();
+// Tells the collector if the heap cannot be recorded.
+void start_sampling(std::span<const Call, kFunctionCount> wrappers);
 void restart_sampling_in_fork();
 bool is_sampling();
 

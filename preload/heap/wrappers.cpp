@@ -34,8 +34,8 @@ template <Function function>
 #define PROF_HEAP_NO_WRAPPER(name, shape) nullptr,
 #define PROF_HEAP_WRAPPER(name, shape) \
   [](Word first, Word second, Word third) { return wrap<call_##name>(first, second, third); },
-constexpr Call kReboundWrappers[] = {PROF_EXPORTED_HEAP_FUNCTIONS(PROF_HEAP_NO_WRAPPER)
-                                         PROF_REBOUND_HEAP_FUNCTIONS(PROF_HEAP_WRAPPER)};
+constexpr Call kRedirectedWrappers[] = {PROF_EXPORTED_HEAP_FUNCTIONS(PROF_HEAP_NO_WRAPPER)
+                                            PROF_REDIRECTED_HEAP_FUNCTIONS(PROF_HEAP_WRAPPER)};
 
 }  // namespace
 
@@ -64,15 +64,11 @@ namespace prof {
 bool is_heap_build() { return true; }
 
 void start_heap() {
-  if (g_process.session.heap_interval != 0 && heap::start_sampling()) follow_heap_into_new_modules();
+  if (g_process.session.heap_interval != 0) heap::start_sampling(heap::kRedirectedWrappers);
 }
 
 void follow_heap_into_fork() {
   if (heap::is_sampling()) heap::restart_sampling_in_fork();
-}
-
-void follow_heap_into_new_modules() {
-  if (heap::is_sampling()) heap::rebind_imports(heap::kReboundWrappers);
 }
 
 }  // namespace prof

@@ -8,7 +8,5 @@ bool is_heap_build();
 // Once the first thread is sampled.
 void start_heap();
 void follow_heap_into_fork();
-// Where the loader has finished relocating all that it has loaded.
-void follow_heap_into_new_modules();
 
 }  // namespace prof

@@ -41,6 +41,7 @@ namespace {
 constexpr size_t kMaxCommandBytes = 4096;  // longer command lines are cut
 
 std::atomic<bool> g_tried;
+std::atomic<bool> g_registered;
 std::atomic<bool> g_exited;
 bool g_exports_session;
 bool g_has_fork_handlers;
@@ -156,11 +157,17 @@ void start() {
   g_process.page_bytes = page_bytes();
   install_handlers();
   g_process.active.store(true, std::memory_order_release);
-  register_handlers();
   debug("profiling ", program_path());
   note_memory_of_earlier_images();
   start_main_thread();
   start_heap();
+}
+
+void once(std::atomic<bool>& done, void (*step)()) {
+  if (done.load(std::memory_order_relaxed) || done.exchange(true)) return;
+  const int saved_errno = errno;
+  step();
+  errno = saved_errno;
 }
 
 __attribute__((constructor)) void on_load() {
@@ -179,11 +186,11 @@ __attribute__((destructor)) void on_unload() {
 
 bool has_fork_handlers() { return g_has_fork_handlers; }
 
+void start_without_handlers() { once(g_tried, start); }
+
 void ensure_started() {
-  if (g_tried.load(std::memory_order_relaxed) || g_tried.exchange(true)) return;
-  const int saved_errno = errno;
-  start();
-  errno = saved_errno;
+  start_without_handlers();
+  if (is_active()) once(g_registered, register_handlers);
 }
 
 // The parent numbers the child, so that the collector expects one even if the parent exits first.

@@ -9,6 +9,8 @@ namespace prof {
 
 // Joins the recording, unless that has been tried. Callers may come before our constructor.
 void ensure_started();
+// The first part of that, for malloc, whose caller may hold the lock of the exit or the fork handlers.
+void start_without_handlers();
 
 // Whether clone with these flags gives the child its own copy of our memory and thread-local state.
 constexpr bool is_plain_fork(uint64_t flags) { return (flags & (CLONE_VM | CLONE_SETTLS)) == 0; }

@@ -49,6 +49,15 @@ DynamicSection::DynamicSection(const dl_phdr_info& module) : bias_(module.dlpi_a
       end_ = module.dlpi_phdr[i].p_vaddr + module.dlpi_phdr[i].p_memsz;
   }
   entries_ = to_pointer<const ElfW(Dyn)>(bias_ + segment->p_vaddr);
+  find_tables();
+}
+
+DynamicSection::DynamicSection(const link_map& library)
+    : bias_(library.l_addr), end_(0 - bias_), entries_(library.l_ld) {
+  find_tables();
+}
+
+void DynamicSection::find_tables() {
   symbols_ = table<ElfW(Sym)>(DT_SYMTAB);
   names_ = table<char>(DT_STRTAB);
   versions_ = table<ElfW(Half)>(DT_VERSYM);

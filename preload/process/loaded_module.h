@@ -12,13 +12,14 @@
 
 namespace prof {
 
+using ModuleIterator = decltype(&dl_iterate_phdr);
+
 // Calls `visit` with each module of our namespace until it returns true. glibc holds the loader's lock
 // meanwhile. musl does not, but it unloads nothing.
 template <class Visit>
-void for_each_module(Visit visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
-      &visit);
+void for_each_module(Visit visit, ModuleIterator iterate = dl_iterate_phdr) {
+  iterate([](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
+          &visit);
 }
 
 inline uint64_t auxiliary_value(uint64_t type) { return PROF_NEXT(getauxval)(type); }
@@ -52,6 +53,7 @@ class DynamicSection {
   };
 
   explicit DynamicSection(const dl_phdr_info& module);
+  explicit DynamicSection(const link_map& library);
 
   bool has_tag(int64_t tag) const { return entry(tag) != nullptr; }
   const char* soname() const { return has_tag(DT_SONAME) ? names_ + value(DT_SONAME) : ""; }
@@ -85,6 +87,7 @@ class DynamicSection {
     return to_pointer<const Entry>(address == 0 || address - bias_ < end_ ? address : bias_ + address);
   }
 
+  void find_tables();
   bool defines(uint32_t index, const char* name, Versions versions) const;
   const ElfW(Sym) * find_by_old_hash(const char* name, Versions versions) const;
 

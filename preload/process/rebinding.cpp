@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include "preload/process/heap.h"
 #include "preload/process/log.h"
 
 namespace prof {
@@ -14,7 +13,10 @@ uint32_t g_first_module_count;
 int count_other_definitions(const char* name) {
   int definitions = 0;
   for_each_module([&](const dl_phdr_info& module) {
-    if (!is_own_module(module) && DynamicSection(module).find(name) != nullptr) ++definitions;
+    const DynamicSection dynamic(module);
+    // Before glibc 2.32 the loader exports the malloc that it starts with.
+    if (!is_own_module(module) && dynamic.find(name) != nullptr && dynamic.find("_rtld_global") == nullptr)
+      ++definitions;
     return false;
   });
   return definitions;
@@ -66,10 +68,7 @@ void rebind_to_wrappers(const void* code) {
   for_each_module([&](const dl_phdr_info& module) {
     const bool is_new = index++ >= g_first_module_count;
     if ((!is_new && has_threads) || !code_of(module).contains(address_of(code))) return false;
-    if (is_new) {
-      rebind_module(module);
-      follow_heap_into_new_modules();
-    }
+    if (is_new) rebind_module(module);
     if (!has_threads) unbind_thread_wrappers(module);
     return true;
   });
@@ -80,7 +79,7 @@ bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_cod
   return libc_code.contains(*import.slot) || (import.may_be_lazy && own_code.contains(*import.slot));
 }
 
-void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper) {
+bool rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper) {
   const uint64_t slot = address_of(import.slot);
   bool writable = false;
   for (int i = 0; i < module.dlpi_phnum; ++i) {
@@ -93,11 +92,13 @@ void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, ui
   const uint64_t page = round_down(slot, page_bytes());
   const bool sealed = relro != nullptr && page >= pages_of(module, *relro).low &&
                       page + page_bytes() <= module.dlpi_addr + relro->p_vaddr + relro->p_memsz;
-  if (!writable || (sealed && sys(SYS_mprotect, page, page_bytes(), PROT_READ | PROT_WRITE) < 0)) return;
+  if (!writable || (sealed && sys(SYS_mprotect, page, page_bytes(), PROT_READ | PROT_WRITE) < 0))
+    return false;
   debug("rebinds ", import.name, " in ", module.dlpi_name);
   __atomic_store_n(import.slot, wrapper,
                    __ATOMIC_RELEASE);  // a thread of the module may be calling through it
   if (sealed) sys(SYS_mprotect, page, page_bytes(), PROT_READ);
+  return true;
 }
 
 }  // namespace prof

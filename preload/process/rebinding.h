@@ -17,6 +17,7 @@ void rebind_to_wrappers(const void* code);
 
 // Whether the import leads to this libc, or may once the loader resolves it.
 bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code, const LibcCode& libc_code);
-void rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper);
+// False if its word cannot be written.
+bool rebind(const dl_phdr_info& module, const DynamicSection::Import& import, uint64_t wrapper);
 
 }  // namespace prof

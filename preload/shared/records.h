@@ -178,9 +178,9 @@ struct ExecFailedRecord {
 };
 
 // Why the heap of a program is not recorded.
-enum class HeapObstacle : uint32_t { none, in_executable, loaded_earlier, sanitizer, no_memory };
+enum class HeapObstacle : uint32_t { none, in_executable, loaded_earlier, sanitizer, sealed, no_memory };
 
-// Followed by the path of the module that is in the way, if that is a library, and a NUL.
+// Followed by the allocator's path, if that is a library, and a NUL.
 struct HeapUnseenRecord {
   RecordHeader header;
   int64_t time_ns;

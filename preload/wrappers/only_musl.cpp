@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "preload/handler/state.h"
-#include "preload/process/heap.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/modules.h"
 #include "preload/wrappers/versioned.h"
@@ -33,7 +32,6 @@ PROF_EXPORT void* dlopen(const char* file, int flags) noexcept {
   if (!prof::is_musl()) return next(file, flags);
   void* library = next(file, flags);
   prof::publish_module_changes();
-  prof::follow_heap_into_new_modules();
   return library;
 }
 

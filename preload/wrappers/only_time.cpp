@@ -6,6 +6,5 @@ namespace prof {
 bool is_heap_build() { return false; }
 void start_heap() {}
 void follow_heap_into_fork() {}
-void follow_heap_into_new_modules() {}
 
 }  // namespace prof

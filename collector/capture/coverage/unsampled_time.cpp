@@ -22,7 +22,7 @@ const char* describe(shared::Gap cause) {
       return "the sampling signal was blocked, by a raw system call or a mask filled with memset; block "
              "signals with sigfillset and pthread_sigmask, which leave it alone";
     case Gap::copying:
-      return "prof used it to copy deep stacks";
+      return "prof used it to copy deep stacks, or those of heap samples";
     case Gap::ring_full:
       return "samples were lost because the collector fell behind; record at a lower --frequency";
     case Gap::system_call_dispatch:
