@@ -8,6 +8,7 @@ int check_command(CLI::App& app, const Arguments& arguments) {
   std::string file;
   std::vector<gate::Budget> budgets;
   std::string per_label;
+  bool strict = false;
   analysis::Selection selection;
   gate::CiOutputOptions output_options;
   app.add_option("FILE", file, "The profile")->required();
@@ -17,14 +18,16 @@ int check_command(CLI::App& app, const Arguments& arguments) {
       budgets.push_back(gate::parse_budget(info.measure, text));
     };
     CLI::Option* option = add_parsed(app, std::string("--") + info.option, info.value_name, store, info.help);
-    if (info.has_subject) option->take_all();
+    if (info.subject != gate::BudgetSubject::none) option->take_all();
   }
   add_value(app, "--per-label", "KEY", per_label,
-            "Apply the limits on time and share to each value of this label");
+            "Apply the limits on time, heap and share to each value of this label");
+  app.add_flag("--strict", strict, "Fail also when a limit on the heap is within the error of sampling");
   add_selection(app, selection, true);
   add_ci_outputs(app, output_options, false);
   app.footer(
       "FUNCTION is a whole name, with or without template arguments, or a pattern with *.\n"
+      "A function's limit on the heap may also be a share, as in --max-peak 'Cache::*=40%'.\n"
       "Example: prof check app.prof --max-cpu 2s --max-share 'Parser::*=25%' --min-complete-stacks 99%\n"
       "Exits with 0 when every budget is kept, 1 when one is broken and 2 on an error.");
   parse_arguments(app, arguments);
@@ -32,12 +35,16 @@ int check_command(CLI::App& app, const Arguments& arguments) {
 
   gate::CiOutputs outputs(output_options);
   const Profile profile = read_profile(file);
-  gate::RecordingWarnings warnings;
+  const bool any_time = std::ranges::any_of(budgets, [](const gate::Budget& budget) {
+    const gate::MeasureInfo& info = gate::info_on(budget.measure);
+    return info.subject != gate::BudgetSubject::optional && info.unit != gate::LimitUnit::bytes;
+  });
+  gate::RecordingWarnings warnings(any_time ? Unit::nanoseconds : Unit::bytes);
   warnings.add(gate::kBase, file, profile);
   const gate::CheckResult result{file, gate::check_budgets(profile, selection, per_label, budgets),
-                                 warnings.lines()};
+                                 warnings.lines(), strict};
   outputs.write(result);
-  return result.broken() > 0 ? 1 : 0;
+  return result.fails() ? 1 : 0;
 }
 
 }  // namespace prof::cli

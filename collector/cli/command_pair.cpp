@@ -10,6 +10,14 @@
 namespace prof::cli {
 namespace {
 
+// The most heap samples in a run, for each second of the budget. Four pairs then spend under half of it on
+// them.
+constexpr double kSamplesPerBudgetSecond = 5000;
+// Bounds the memory of reading a run.
+constexpr double kMostHeapSamples = 4e6;
+// A few pairs can rule out growth by this many samples a run, where the base has next to none.
+constexpr double kSamplesInResolution = 10;
+
 // Refuses folders that hold files, which a later diff would take for runs of this comparison.
 void make_keep_folders(const std::string& keep) {
   for (const char* side : gate::kSideNames) {
@@ -24,14 +32,18 @@ void make_keep_folders(const std::string& keep) {
 std::vector<std::string> record_options(const CompareOptions& options) {
   std::vector<std::string> words = {"-F", std::to_string(options.frequency), "--clock", options.clock};
   if (options.timeout) words.push_back(fmt::format("--timeout={}us", options.timeout->count() / 1000));
-  if (options.selection.metric != "cpu") words.emplace_back("--wall");
+  if (options.heap_interval) words.push_back(fmt::format("--heap-interval={}", *options.heap_interval));
+  if (options.selection.metric != "cpu") words.emplace_back(options.is_of_heap() ? "--heap" : "--wall");
   return words;
 }
 
 }  // namespace
 
 CommandPair::CommandPair(const CompareOptions& options)
-    : options_(options), runner_(record_options(options), options.show_output) {
+    : options_(options),
+      runner_(record_options(options), options.show_output),
+      warnings_(options.plan.unit),
+      heap_interval_(options.heap_interval.value_or(0)) {
   if (!options.keep.empty()) make_keep_folders(options.keep);
 }
 
@@ -51,7 +63,17 @@ std::string CommandPair::advice_on_failure(size_t pairs) const {
   return advice;
 }
 
+void CommandPair::choose_heap_interval() {
+  const gate::ExperimentPlan& plan = options_.plan;
+  heap_interval_ =
+      interval_choice_.interval(std::min(plan.threshold, plan.precision.value_or(1)),
+                                std::min(plan.budget_seconds * kSamplesPerBudgetSecond, kMostHeapSamples));
+  runner_.add_record_option(fmt::format("--heap-interval={}", heap_interval_));
+}
+
 void CommandPair::run(const gate::Round& round, gate::RunSet& into) {
+  if (options_.is_of_heap() && heap_interval_ == 0 && round.purpose != gate::Round::Purpose::warm_up)
+    choose_heap_interval();
   const auto command_of = [&](size_t side) {
     return launch::TrialCommand{gate::kSideNames[side], options_.commands[side]};
   };
@@ -75,18 +97,26 @@ void CommandPair::add_run(size_t side, const launch::Trial& trial, gate::Round::
                           gate::RunSet& into) {
   const analysis::Selection& selection = options_.selection;
   const gate::TotalFrom source = gate::total_source_for(selection);
-  gate::Run& run = into.add(side, trial.profile, gate::select_time(trial.profile, selection), source,
-                            {trial.profile, selection});
+  const gate::Selected selected = gate::select_amounts(trial.profile, selection);
+  gate::Run& run = into.add(side, trial.profile, selected, source, {trial.profile, selection});
   run.elapsed_seconds = trial.elapsed_seconds;
-  if (source == gate::TotalFrom::lifetime) run.total_seconds = trial.elapsed_seconds;
+  if (source == gate::TotalFrom::lifetime) run.total = trial.elapsed_seconds;
 
   std::optional<gate::HarnessRun> harness =
       gate::find_harness(trial.profile, trial.output, selection.metric == "cpu");
   if (harness && !harness->count_is_fixed) {
-    run.benchmarks = std::exchange(harness->times, {});
+    if (!options_.is_of_heap()) run.benchmarks = std::move(harness->times);
+    harness->times.clear();
     harness_ = std::move(harness);
   }
+  if (options_.is_of_heap() && heap_interval_ == 0) interval_choice_.add(trial.profile, selection);
   if (purpose != gate::Round::Purpose::measure) return;
+  filters_matched_ |= side == gate::kBase && gate::filters_match(trial.profile, selection, selected);
+  if (options_.is_of_heap()) {
+    heap_is_unseen_ |= gate::programs_with_unseen_heap(trial.profile, selection) > 0;
+    // An interval that the user chose is no reason to tolerate more.
+    if (!options_.heap_interval) resolution_ = std::max(resolution_, selected.unseen * kSamplesInResolution);
+  }
   warnings_.add(side, fmt::format("A run of {}", gate::kSideNames[side]), trial.profile);
   if (options_.keep.empty()) return;
   write_profile(trial.profile,

@@ -51,17 +51,16 @@ std::vector<std::string> unmatched_benchmarks(const BySide<std::vector<Run>>& ru
 void scale_to_one_iteration(BySide<std::vector<Run>>& runs, const BenchmarkChange& benchmark) {
   bool ran_alone = true;
   for (const size_t side : kSides) {
-    for (const Run& run : runs[side])
-      ran_alone = ran_alone && run.benchmarks.size() == 1 && run.total_seconds > 0;
+    for (const Run& run : runs[side]) ran_alone = ran_alone && run.benchmarks.size() == 1 && run.total > 0;
   }
   for (const size_t side : kSides) {
     for (size_t i = 0; i < runs[side].size(); ++i) {
       Run& run = runs[side][i];
-      const double scale = ran_alone ? benchmark.seconds[side][i] / run.total_seconds : 0;
-      if (!ran_alone) run.self_times.clear();
-      for (PathTime& time : run.self_times) time.seconds *= scale;
-      run.sample_seconds *= scale;
-      run.total_seconds = benchmark.seconds[side][i];
+      const double scale = ran_alone ? benchmark.seconds[side][i] / run.total : 0;
+      if (!ran_alone) run.self_amounts.clear();
+      for (PathAmount& own : run.self_amounts) own.amount *= scale;
+      run.sample_amount *= scale;
+      run.total = benchmark.seconds[side][i];
       run.total_is_sampled = false;
     }
   }

@@ -7,13 +7,13 @@ namespace {
 
 // Shares move against each other, so code can seem to gain only because other code lost. The measured seconds
 // must show at least this much of a change.
-constexpr double kShownBySeconds = 0.25;
+constexpr double kShownAsMeasured = 0.25;
 
-TimeChange time_change_of(const Series& part, const Difference& seconds, const Interval& change) {
-  TimeChange time{means(part), change};
-  if (change.excludes_zero() && time.seconds_gained() / seconds.value >= kShownBySeconds)
-    time.trend = change.estimate > 0 ? Trend::slower : Trend::faster;
-  return time;
+AmountChange amount_change_of(const Amounts& part, const Difference& amount, const Interval& change) {
+  AmountChange result{means(part), change};
+  if (change.excludes_zero() && result.gained() / amount.value >= kShownAsMeasured)
+    result.trend = change.estimate > 0 ? Trend::grew : Trend::shrank;
+  return result;
 }
 
 }  // namespace
@@ -22,39 +22,41 @@ ChangeMeter::ChangeMeter(const MatchedRuns& tree, Design design)
     : tally(tree),
       estimator(tree, design),
       reference(find_reference(tally, estimator)),
-      times(tally.part_times(tally.everything())) {}
+      amounts(tally.part_amounts(tally.everything())) {}
 
-double ChangeMeter::share_per_second() const {
+double ChangeMeter::share_per_unit() const {
   // Code that only the new side runs, such as under a new label, is measured against its own total.
-  const BySide<double> seconds = means(estimator.totals());
-  const double whole = seconds[kBase] > 0 ? seconds[kBase] : seconds[kNew];
+  const BySide<double> amount = means(estimator.totals());
+  const double whole = amount[kBase] > 0 ? amount[kBase] : amount[kNew];
   return whole > 0 ? 1 / whole : 1;
 }
 
-TimeChange ChangeMeter::against_reference(const Series& part, const Series& in_reference, size_t tests,
-                                          Bar bar) const {
-  return as_share(part, estimator.relative(part, reference.times.whole, means(in_reference)), tests, bar);
+AmountChange ChangeMeter::against_reference(const Amounts& part, const Amounts& in_reference, size_t tests,
+                                            Bar bar) const {
+  return as_share(part, estimator.relative(part, reference.amounts.whole, means(in_reference)), tests, bar);
 }
 
-TimeChange ChangeMeter::in_seconds(const Series& part, size_t tests) const {
+AmountChange ChangeMeter::as_measured(const Amounts& part, size_t tests) const {
   return as_share(part, estimator.absolute(part), tests, Bar::proven);
 }
 
-TimeChange ChangeMeter::as_share(const Series& part, const Difference& seconds, size_t tests, Bar bar) const {
+AmountChange ChangeMeter::as_share(const Amounts& part, const Difference& amount, size_t tests,
+                                   Bar bar) const {
   Design design = estimator.design();
   if (bar == Bar::likely) {
     design.sequential = false;
     design.error_rate = 0.1;
   }
-  return time_change_of(part, seconds,
-                        design.as_if_alone(interval_of(seconds, design, tests).times(share_per_second())));
+  return amount_change_of(part, amount,
+                          design.as_if_alone(interval_of(amount, design, tests).times(share_per_unit())));
 }
 
-TimeChange ChangeMeter::by_either_evidence(const Series& part, const Series& in_reference,
-                                           size_t tests) const {
-  const TimeChange relative = against_reference(part, in_reference, 2 * tests);
-  const TimeChange absolute = in_seconds(part, 2 * tests);
-  const bool has_reference = std::ranges::min(means(reference.times.whole)) > 0;
+AmountChange ChangeMeter::by_either_evidence(const Amounts& part, const Amounts& in_reference,
+                                             size_t tests) const {
+  if (!estimator.design().is_timed()) return as_measured(part, tests);
+  const AmountChange relative = against_reference(part, in_reference, 2 * tests);
+  const AmountChange absolute = as_measured(part, 2 * tests);
+  const bool has_reference = std::ranges::min(means(reference.amounts.whole)) > 0;
   if (!has_reference || !relative.is_proven()) return absolute;
   if (!absolute.is_proven()) return relative;
   // Runs together met the same machine, so their seconds need no correction.

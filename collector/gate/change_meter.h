@@ -16,22 +16,22 @@ struct ChangeMeter {
 
   // One of `tests` measurements whose intervals hold together. `in_reference` is the part's time within
   // the reference.
-  TimeChange against_reference(const Series& part, const Series& in_reference, size_t tests,
-                               Bar bar = Bar::proven) const;
-  TimeChange in_seconds(const Series& part, size_t tests) const;
+  AmountChange against_reference(const Amounts& part, const Amounts& in_reference, size_t tests,
+                                 Bar bar = Bar::proven) const;
+  AmountChange as_measured(const Amounts& part, size_t tests) const;
 
   // The same, but where that shows nothing, a change in seconds counts too: all code may have changed.
-  TimeChange by_either_evidence(const Series& part, const Series& in_reference, size_t tests) const;
+  AmountChange by_either_evidence(const Amounts& part, const Amounts& in_reference, size_t tests) const;
 
-  double share_per_second() const;
+  double share_per_unit() const;
 
   Tally tally;
   Estimator estimator;
   Reference reference;
-  PartTimes times;  // of the whole tree
+  PartAmounts amounts;  // of the whole tree
 
  private:
-  TimeChange as_share(const Series& part, const Difference& seconds, size_t tests, Bar bar) const;
+  AmountChange as_share(const Amounts& part, const Difference& amount, size_t tests, Bar bar) const;
 };
 
 }  // namespace prof::gate

@@ -25,9 +25,9 @@ bool is_spread_out(const ChangeMeter& meter) {
   // A new function is tested only through its caller, which may be too large to single out.
   for (size_t part = 1; part < meter.tally.parts().size(); part += 2) {
     if (!meter.tally.tree().functions[meter.tally.parts()[part].function].sampled[kBase])
-      most_seconds = std::max(most_seconds, mean(meter.times.parts[part][kNew]));
+      most_seconds = std::max(most_seconds, mean(meter.amounts.parts[part][kNew]));
   }
-  return !meter.reference.moved && most_seconds * meter.share_per_second() < half;
+  return !meter.reference.moved && most_seconds * meter.share_per_unit() < half;
 }
 
 void swap_sides(MatchedRuns& tree) {
@@ -50,11 +50,11 @@ Gains find_gains(MatchedRuns& tree, Design design, PathMask& unexplained) {
   const double to_base = totals[kBase] > 0 && totals[kNew] > 0 ? totals[kBase] / totals[kNew] : 1;
   swap_sides(tree);
   for (Culprit& gain : gains.culprits) {
-    const auto& [seconds, change, trend] = gain.time;
+    const auto& [amount, change, trend] = gain.time;
     std::swap(gain.function.sampled[kBase], gain.function.sampled[kNew]);
-    gain.time = {{seconds[kNew], seconds[kBase]},
+    gain.time = {{amount[kNew], amount[kBase]},
                  Interval{-change.estimate, -change.high, -change.low}.times(to_base),
-                 Trend::faster};
+                 Trend::shrank};
   }
   return gains;
 }
@@ -62,15 +62,16 @@ Gains find_gains(MatchedRuns& tree, Design design, PathMask& unexplained) {
 Evidence evidence_from(const ChangeMeter& meter, PathMask& unexplained) {
   Evidence evidence;
   evidence.total = meter.estimator.total();
+  const Design& design = meter.estimator.design();
+  evidence.growth = interval_of(meter.estimator.absolute(meter.estimator.totals()), design);
   if (meter.reference.moved) {
     evidence.relative = meter.against_reference(*meter.reference.moved, {}, 1).change;
   }
-  evidence.hidden =
-      meter.reference.hidden_seconds * meter.share_per_second() * meter.estimator.design().sharing_cost.high;
+  evidence.hidden = meter.reference.hidden_seconds * meter.share_per_unit() * design.sharing_cost.high;
   evidence.spread_out = is_spread_out(meter);
-  const Interval sampled = meter.in_seconds(meter.times.whole, 1).change;
+  const Interval sampled = meter.as_measured(meter.amounts.whole, 1).change;
   const double half = evidence.total.estimate / 2;
-  evidence.outside_samples = half > 0 ? sampled.high < half : sampled.low > half;
+  evidence.outside_samples = design.is_timed() && (half > 0 ? sampled.high < half : sampled.low > half);
   evidence.culprits = find_culprits(meter, unexplained);
   return evidence;
 }
@@ -121,7 +122,7 @@ size_t tests_for(FunctionId function, const std::vector<Culprit>& changes, size_
 std::vector<FunctionChange> function_changes(const ChangeMeter& meter, const std::vector<Culprit>& changes) {
   const std::vector<Part>& parts = meter.tally.parts();
   const auto measure = [&](size_t part) {
-    return meter.by_either_evidence(meter.times.parts[part], meter.reference.times.parts[part],
+    return meter.by_either_evidence(meter.amounts.parts[part], meter.reference.amounts.parts[part],
                                     tests_for(parts[part].function, changes, parts.size()));
   };
   std::vector<FunctionChange> functions;
@@ -138,11 +139,11 @@ std::vector<FunctionChange> function_changes(const ChangeMeter& meter, const std
 
 // In order of id. A caller is never smaller than its callee, so each one's parent is there too.
 std::vector<PathId> largest_paths(const ChangeMeter& meter) {
-  const BySide<std::vector<double>> seconds = meter.tally.mean_path_times(meter.tally.everything());
-  const auto size_of = [&](PathId path) { return seconds[kBase][path] + seconds[kNew][path]; };
-  const BySide<double> whole = means(meter.times.whole);
+  const BySide<std::vector<double>> amount = meter.tally.mean_path_amounts(meter.tally.everything());
+  const auto size_of = [&](PathId path) { return amount[kBase][path] + amount[kNew][path]; };
+  const BySide<double> whole = means(meter.amounts.whole);
   std::vector<PathId> paths;
-  for (PathId path = 0; path < seconds[kBase].size(); ++path) {
+  for (PathId path = 0; path < amount[kBase].size(); ++path) {
     if (size_of(path) > (whole[kBase] + whole[kNew]) * kSmallestPathShare) paths.push_back(path);
   }
   std::ranges::stable_sort(paths, std::greater(), size_of);
@@ -165,8 +166,8 @@ void mark_sources(std::vector<PathChange>& paths) {
 std::vector<PathChange> path_changes(const ChangeMeter& meter) {
   const MatchedRuns& tree = meter.tally.tree();
   const std::vector<PathId> paths = largest_paths(meter);
-  const std::vector<Series> times = meter.tally.path_times(paths, meter.tally.everything());
-  const std::vector<Series> in_reference = meter.tally.path_times(paths, meter.reference.paths);
+  const std::vector<Amounts> amounts = meter.tally.path_amounts(paths, meter.tally.everything());
+  const std::vector<Amounts> in_reference = meter.tally.path_amounts(paths, meter.reference.paths);
   std::vector<uint32_t> index_of(tree.paths.size(), kNone);
   std::vector<PathChange> changes;
   for (size_t i = 0; i < paths.size(); ++i) {
@@ -174,11 +175,11 @@ std::vector<PathChange> path_changes(const ChangeMeter& meter) {
     PathChange row{.parent = node.parent == kNone ? kNone : index_of[node.parent],
                    .key = node.key,
                    .function = tree.functions[node.key].label(),
-                   .total = meter.by_either_evidence(times[i], in_reference[i], paths.size())};
+                   .total = meter.by_either_evidence(amounts[i], in_reference[i], paths.size())};
     if (row.parent != kNone) {
       const PathChange& caller = changes[row.parent];
       // A path of one side only, under a caller that did not change with it, is code that moved.
-      const bool one_sided = std::ranges::min(row.total.seconds) == 0;
+      const bool one_sided = std::ranges::min(row.total.amount) == 0;
       if (one_sided && caller.total.trend != row.total.trend) row.total.trend = Trend::within_noise;
     }
     index_of[paths[i]] = static_cast<uint32_t>(i);
@@ -210,8 +211,8 @@ Comparison compare_runs(MatchedRuns tree, Design design) {
   Gains gains = find_gains(tree, design, unexplained);
   ChangeMeter meter(tree, design);
   Comparison comparison{.design = design,
-                        .run_seconds = meter.estimator.totals(),
-                        .sampled_seconds = means(meter.times.whole),
+                        .run_totals = meter.estimator.totals(),
+                        .sampled = means(meter.amounts.whole),
                         .evidence = evidence_from(meter, unexplained)};
   add_gains(std::move(gains), comparison.evidence);
   // The rest is looked at once, and had no say in when to stop.

@@ -1,5 +1,5 @@
 // What changed between two groups of runs, and whether that is a regression. docs/statistics.md explains
-// the method. Times are seconds per run; changes are fractions of the base's total.
+// the method. Amounts are seconds, bytes or counts per run; changes are fractions of the base's total.
 #pragma once
 
 #include <optional>
@@ -11,28 +11,28 @@
 
 namespace prof::gate {
 
-enum class Trend : uint8_t { within_noise, slower, faster };
+enum class Trend : uint8_t { within_noise, grew, shrank };
 
-struct TimeChange {
-  BySide<double> seconds = {0, 0};  // as measured
-  Interval change;                  // against the unchanged code where that proves it, and else in seconds
+struct AmountChange {
+  BySide<double> amount = {0, 0};  // as measured
+  Interval change;                 // against the unchanged code where that proves it, and else as measured
   Trend trend = Trend::within_noise;
 
   bool is_proven() const { return trend != Trend::within_noise; }
-  double seconds_gained() const { return seconds[kNew] - seconds[kBase]; }
+  double gained() const { return amount[kNew] - amount[kBase]; }
 };
 
 struct FunctionChange {
   TreeFunction function;
-  TimeChange self;   // includes callees that are on one side only
-  TimeChange total;  // with all callees
+  AmountChange self;   // includes callees that are on one side only
+  AmountChange total;  // with all callees
 };
 
 struct PathChange {
   uint32_t parent = kNone;  // an index into Comparison::paths, lower than this one's
   FunctionId key = kNone;
   std::string function;
-  TimeChange total;
+  AmountChange total;
   bool is_source = false;  // it changed, and its callees do not account for that
 };
 
@@ -45,10 +45,10 @@ struct Culprit {
   std::vector<std::string> path;       // the call path that changed most, outermost first
   size_t path_count = 1;               // of those that share the change, if no one holds the bulk of it
   std::optional<TreeFunction> callee;  // where the change was found, if the function answers for it
-  TimeChange time;
-  bool slower_in_seconds = false;  // and not only against other code, which may have got faster
-  bool only_encloses = false;  // the change is somewhere in it or its callees, and none of them stands out
-  bool is_tentative = false;   // more runs may name another function
+  AmountChange time;
+  bool grew_as_measured = false;  // and not only against other code, which may have got faster
+  bool only_encloses = false;     // the change is somewhere in it or its callees, and none of them stands out
+  bool is_tentative = false;      // more runs may name another function
 
   std::string unnamed_callee() const { return callee && !callee->named ? callee->label() : ""; }
 };
@@ -58,7 +58,8 @@ inline bool names_a_place(const std::vector<Culprit>& culprits) {
 }
 
 struct Evidence {
-  Interval total;                    // from the runs' totals
+  Interval total;   // from the runs' totals
+  Interval growth;  // the same as an amount, which has a meaning also where the base has none
   std::optional<Interval> relative;  // from the parts that moved against the rest, if any did
   double hidden = 0;                 // the most that one more part may have added unnoticed
   bool spread_out = false;           // nothing moved, and no one part can hold half of the total's change
@@ -69,8 +70,8 @@ struct Evidence {
 
 struct Comparison {
   Design design;
-  Series run_seconds;
-  BySide<double> sampled_seconds = {0, 0};
+  Series run_totals;
+  BySide<double> sampled = {0, 0};
   Evidence evidence;
   // The culprits and gains, and the largest changes of other functions, proven or not. Proven and large ones
   // are first. Every view takes its headline, colours and lists from these, so that they agree.

@@ -30,7 +30,7 @@ double cost_of_latest_pair(const BySide<std::vector<Run>>& runs) {
   double seconds = 0;
   for (const std::vector<Run>& side : runs) {
     for (const BenchmarkTime& time : side.back().benchmarks) seconds += time.seconds;
-    if (side.back().benchmarks.empty()) seconds += side.back().total_seconds;
+    if (side.back().benchmarks.empty()) seconds += side.back().total;
   }
   return seconds;
 }
@@ -61,7 +61,7 @@ bool seems_to_exceed(const Interval& change, double limit) {
 
 bool elapsed_time_is_in_doubt(const BySide<std::vector<Run>>& in_turn, double threshold) {
   const Interval elapsed = change_in_turn(in_turn, &Run::elapsed_seconds);
-  const double over_cpu = elapsed.estimate - change_in_turn(in_turn, &Run::total_seconds).estimate;
+  const double over_cpu = elapsed.estimate - change_in_turn(in_turn, &Run::total).estimate;
   return elapsed.low <= threshold &&
          (seems_to_exceed(elapsed, threshold) ||
           std::min(elapsed.estimate - threshold, over_cpu) > kSuspectGrowthOverCpu);

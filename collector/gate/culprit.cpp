@@ -63,13 +63,13 @@ bool is_system_code(const TreeFunction& function) {
 }
 
 std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask) {
-  BySide<std::vector<double>> seconds = meter.tally.mean_path_times(mask);
+  BySide<std::vector<double>> amount = meter.tally.mean_path_amounts(mask);
   const bool corrects_speed = meter.reference.moved && !meter.estimator.design().together;
   const double scale = corrects_speed ? meter.reference.new_to_base_speed() : 1;
   for (size_t path = 0; path < mask.size(); ++path) {
-    seconds[kNew][path] = seconds[kNew][path] * scale - seconds[kBase][path];
+    amount[kNew][path] = amount[kNew][path] * scale - amount[kBase][path];
   }
-  return seconds[kNew];
+  return amount[kNew];
 }
 
 PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::vector<double>& growth) {
@@ -93,14 +93,17 @@ PathId answerable_caller(const MatchedRuns& tree, PathId path) {
   return in_runtime != kNone ? in_runtime : named;
 }
 
-Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time,
+Culprit culprit_at(const ChangeMeter& meter, PathId path, const AmountChange& time,
                    const std::vector<double>& growth) {
   const MatchedRuns& tree = meter.tally.tree();
-  const PathId at = descend_into_new_code(tree, path, time.seconds_gained() > 0 ? kBase : kNew, growth);
+  // Any other amount's new functions are suspects themselves, and below them is the C++ library's allocator.
+  const PathId at = meter.estimator.design().is_timed()
+                        ? descend_into_new_code(tree, path, time.gained() > 0 ? kBase : kNew, growth)
+                        : path;
   Culprit culprit{
       .key = tree.paths[at].key, .path_count = count_grown_paths(meter, at, growth), .time = time};
   if (const uint32_t part = meter.tally.part_of(culprit.key); at != path && part != kNone)
-    culprit.time.seconds = means(meter.times.parts[part + 1]);
+    culprit.time.amount = means(meter.amounts.parts[part + 1]);
   const PathId named = answerable_caller(tree, at);
   culprit.function = culprit.site = tree.functions[tree.paths[named].key];
   if (named != at) {

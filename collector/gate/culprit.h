@@ -24,7 +24,7 @@ PathId most_grown_path(const MatchedRuns& tree, FunctionId function, const std::
 PathId answerable_caller(const MatchedRuns& tree, PathId path);
 
 // `time` is the change of the function at `path`, and `growth` is positive in that change's direction.
-Culprit culprit_at(const ChangeMeter& meter, PathId path, const TimeChange& time,
+Culprit culprit_at(const ChangeMeter& meter, PathId path, const AmountChange& time,
                    const std::vector<double>& growth);
 
 }  // namespace prof::gate

@@ -27,10 +27,10 @@ std::vector<std::string> profiles_at(const std::string& path) {
 }
 
 // An error names the file, which may be one of many.
-std::vector<Sample> select_in_file(const std::string& file, const Profile& profile,
-                                   const analysis::Selection& selection) {
+Selected select_in_file(const std::string& file, const Profile& profile,
+                        const analysis::Selection& selection) {
   try {
-    return select_time(profile, selection);
+    return select_amounts(profile, selection);
   } catch (const Error& error) {
     throw Error(file + ": " + error.what());
   }
@@ -42,24 +42,28 @@ std::string cut_short_text(const std::vector<std::string>& files, bool are_left_
                                   : fmt::format("{} and {} more were", files.front(), files.size() - 1);
   return subject + (are_left_out
                         ? " cut short, and left out."
-                        : " cut short, so its times are of only a part of the run. Record it again.");
+                        : " cut short, so its figures are of only a part of the run. Record it again.");
 }
 
 }  // namespace
 
 ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
-                               const analysis::Selection& selection, const std::string& per_label) {
+                               const analysis::Selection& selection, const std::string& per_label,
+                               Design design) {
   ComparisonResult result{.metric = selection.metric};
   RunSet whole;
   std::map<std::string, RunSet> by_label;
   BySide<std::vector<std::string>> cut;
-  RecordingWarnings warnings;
-  Design design = Design::of_files();
+  BySide<Selected> nothing;  // for a run that lacks a label
+  design.unit = gate_metric(selection.metric).unit;
+  RecordingWarnings warnings(design.unit);
   bool all_timed_out = true;
   bool any_sample = false;
   const auto add_run = [&](size_t side, const std::string& file, const Profile& profile) {
-    const std::vector<Sample> samples = select_in_file(file, profile, selection);
-    any_sample = any_sample || !samples.empty();
+    const Selected samples = select_in_file(file, profile, selection);
+    any_sample = any_sample || filters_match(profile, selection, samples);
+    nothing[side] = samples.emptied();
+    if (!design.is_timed()) result.heap_is_unseen |= programs_with_unseen_heap(profile, selection) > 0;
     warnings.add(side, file, profile);
     const analysis::InterpreterFold fold(profile, selection);
     whole.add(side, profile, samples, total_source_for(selection), fold);
@@ -103,7 +107,7 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
   design.comparisons = std::max<size_t>(by_label.size(), 1);
   for (auto& [label, runs] : by_label) {
     for (const size_t side : kSides) {
-      while (runs.runs(side) < whole.runs(side)) runs.add(side, {}, {}, TotalFrom::samples);
+      while (runs.runs(side) < whole.runs(side)) runs.add(side, {}, nothing[side], TotalFrom::samples);
     }
     result.labels.push_back({label, compare_runs(runs.matched(), design)});
   }

@@ -1,4 +1,5 @@
-// The two kinds of evidence: a change in seconds, and a change against other code in the same runs.
+// The two kinds of evidence: a change as measured, and for a time also a change against other code in the
+// same runs.
 #pragma once
 
 #include "collector/gate/matched_runs.h"
@@ -16,30 +17,34 @@ class Estimator {
   Estimator(const MatchedRuns& tree, Design design);
 
   const Design& design() const { return design_; }
-  const Series& totals() const { return totals_; }
+  const Amounts& totals() const { return totals_; }
 
-  // The change of the runs' totals, as a fraction of the base.
+  // The change of the runs' totals, as a fraction of the base. Growth from nothing is infinite, unless it is
+  // a time.
   Interval total() const;
 
-  // The change of `part` in seconds. It carries all of the machine's noise.
-  Difference absolute(const Series& part) const;
+  // The change of `part` as measured. A time's carries all of the machine's noise.
+  Difference absolute(const Amounts& part) const;
 
   // The change of `part` in seconds, had `reference` taken its base time in every run. Noise that slows
-  // both alike cancels. `overlap` is the mean time that belongs to both.
-  Difference relative(const Series& part, const Series& reference, BySide<double> overlap) const;
+  // both alike cancels. `overlap` is the mean time that belongs to both. What is not a time has no such
+  // noise, and gets its absolute change.
+  Difference relative(const Amounts& part, const Series& reference, BySide<double> overlap) const;
 
   // How much `part` varies from run to run, as a fraction of its time.
-  double unsteadiness(const Series& part) const;
+  double unsteadiness(const Amounts& part) const;
 
  private:
-  bool is_worth_trimming(const Series& part) const;
-  double sampling_variance(size_t side, double seconds) const;
+  Interval untimed_total() const;
+  bool is_worth_trimming(const Amounts& part) const;
+  double sampling_variance(size_t side, double amount) const;
   VariancePrior prior(double sampling, double assumed) const;
 
   Design design_;
-  Series totals_;
+  Amounts totals_;
   bool totals_are_sampled_ = false;
-  BySide<double> sample_seconds_ = {0, 0};
+  BySide<double> sample_amount_ = {0, 0};
+  BySide<double> lost_ = {0, 0};
 };
 
 }  // namespace prof::gate

@@ -6,8 +6,6 @@
 namespace prof::gate {
 namespace {
 
-// Fewer pairs can agree by luck more often than any model of the noise admits.
-constexpr size_t kFirstLookPairs = 6;
 // A look costs time in proportion to the runs so far, so looks thin out: each after a tenth more pairs.
 constexpr size_t kLookSpacingDivisor = 10;
 // Once the verdict is known, go on for up to this many times as long to find a culprit, to choose between
@@ -45,6 +43,7 @@ class Experimenter {
 
   void run_round(Round::Purpose purpose, size_t pairs_together, RunSet& into);
   bool fits(double rounds) const;
+  Design design_of_look(bool is_last);
   Design measure();
   void check_sharing(size_t pairs);
   bool is_settled(Look look, size_t pairs);
@@ -57,6 +56,7 @@ class Experimenter {
   std::mt19937_64 random_;
   std::array<std::optional<size_t>, 2> owed_first_;  // in turn, and together
   size_t rounds_ = 0;
+  size_t looks_ = 0;
   RunSet in_turn_;
   RunSet together_;
   bool ran_together_ = false;
@@ -97,7 +97,7 @@ Experimenter::Look Experimenter::look_at(const RunSet& runs, Design design) cons
 
 bool Experimenter::is_settled(Look look, size_t pairs) {
   const Evidence evidence = weigh_evidence(std::move(look.runs), look.design);
-  const Decision decision = decide(evidence, plan_.threshold);
+  const Decision decision = decide(evidence, plan_.threshold, subject_.resolution());
   const bool is_firm = decision.verdict == Verdict::regression ||
                        (decision.verdict == Verdict::pass && decision.basis == Basis::total);
   if (is_firm) give_up_at_ = std::min(give_up_at_, pairs * effort_to_settle(decision, evidence));
@@ -105,19 +105,32 @@ bool Experimenter::is_settled(Look look, size_t pairs) {
   return decision.settled || (is_firm && pairs >= give_up_at_);
 }
 
+// A confidence sequence proves nothing in four pairs. So without the machine's noise, which needs many pairs,
+// look k gets 1 / (k (k + 1)) of the interim looks' error rate. Satterthwaite's approximation errs up to
+// twice as often as it says with so few runs, so all the rates are halved.
+Design Experimenter::design_of_look(bool is_last) {
+  if (plan_.unit == Unit::nanoseconds) return is_last ? Design::last_look() : Design::interim_look();
+  ++looks_;
+  return {.error_rate = Design::last_look().error_rate,
+          .comparisons = 2 * (is_last ? 1 : looks_ * (looks_ + 1)),
+          .unit = plan_.unit};
+}
+
 // Returns the design of the look that ended it.
 Design Experimenter::measure() {
-  for (size_t next_look = std::max(kFirstLookPairs, plan_.min_pairs);;) {
+  const size_t first_look = plan_.unit == Unit::nanoseconds ? kFirstLookPairs : kFirstUntimedLookPairs;
+  for (size_t next_look = std::max(first_look, plan_.min_pairs);;) {
     const size_t most_together = subject_.most_pairs_together();
     ran_together_ = most_together > 0;
     RunSet& runs = ran_together_ ? together_ : in_turn_;
     run_round(Round::Purpose::measure, std::min(most_together, plan_.max_pairs - runs.runs(kBase)), runs);
     const size_t pairs = runs.runs(kBase);
-    if (pairs >= plan_.max_pairs || (pairs >= plan_.min_pairs && !fits(1))) return Design::last_look();
+    if (pairs >= plan_.max_pairs || (pairs >= plan_.min_pairs && !fits(1))) return design_of_look(true);
     if (ran_together_) check_sharing(pairs);
     if (pairs < next_look) continue;
     next_look = pairs + 1 + pairs / kLookSpacingDivisor;
-    if (is_settled(look_at(runs, Design::interim_look()), pairs)) return Design::interim_look();
+    const Design design = design_of_look(false);
+    if (is_settled(look_at(runs, design), pairs)) return design;
   }
 }
 
@@ -127,7 +140,7 @@ Experiment Experimenter::conclude(const RunSet& runs, Design design) const {
                      .benchmarks = std::move(look.benchmarks),
                      .unmatched_benchmarks = unmatched_benchmarks(runs.unmatched())},
                     compare_runs(std::move(look.runs), look.design)};
-  result.decision = decide(result.comparison.evidence, plan_.threshold);
+  result.decision = decide(result.comparison.evidence, plan_.threshold, subject_.resolution());
   return result;
 }
 
@@ -135,7 +148,7 @@ Experiment Experimenter::conclude(const RunSet& runs, Design design) const {
 void Experimenter::cross_check(Experiment& result) {
   const Interval measured = result.comparison.evidence.total;
   const auto cpu_time_is_in_doubt = [&] {
-    const Interval in_turn = change_in_turn(in_turn_.unmatched(), &Run::total_seconds);
+    const Interval in_turn = change_in_turn(in_turn_.unmatched(), &Run::total);
     return ran_together_ && seems_to_exceed(in_turn, std::max(measured.high, plan_.threshold));
   };
   for (size_t check = 0; check < kMostChecksOfDoubt && in_turn_.runs(kBase) < plan_.max_pairs && fits(1);

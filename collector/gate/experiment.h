@@ -12,6 +12,12 @@
 
 namespace prof::gate {
 
+// Fewer pairs can agree by luck more often than any model of the noise admits.
+inline constexpr size_t kFirstLookPairs = 6;
+// Runs that allocate alike show no noise at all. A program that does one of two things at random gives all
+// the base's runs the smaller and all the new ones the larger at most once in 4^4 times.
+inline constexpr size_t kFirstUntimedLookPairs = 4;
+
 struct ExperimentPlan {
   double threshold = 0.02;
   std::optional<double> precision;  // how far the total's interval may reach from its estimate
@@ -21,6 +27,7 @@ struct ExperimentPlan {
   size_t max_pairs = 5000;
   uint64_t seed = 0;
   bool watches_elapsed_time = false;  // beside a metric that does not see it
+  Unit unit = Unit::nanoseconds;
 };
 
 // Either one pair in turn, or some pairs at once, each on a CPU of its own.
@@ -37,6 +44,8 @@ struct Subject {
   std::function<double()> elapsed_seconds;
   // 0 for runs in turn. Asked before each round, since runs may show that the commands cannot share a CPU.
   std::function<size_t()> most_pairs_together = [] { return 0; };
+  // See decide(). Asked after the warm-up, which may choose how finely to sample.
+  std::function<double()> resolution = [] { return 0; };
 };
 
 // What an experiment found beyond its Comparison.

@@ -7,13 +7,15 @@
 
 namespace prof::gate {
 
-std::map<std::string, std::vector<Sample>> samples_by_label(const Profile& profile,
-                                                            const std::vector<Sample>& samples,
-                                                            const std::string& key) {
-  std::map<std::string, std::vector<Sample>> groups;
-  for (const Sample& sample : samples) {
-    if (const std::string* value = analysis::find_label(profile, sample, key))
-      groups[key + "=" + *value].push_back(sample);
+std::map<std::string, Selected> samples_by_label(const Profile& profile, const Selected& selected,
+                                                 const std::string& key) {
+  std::map<std::string, Selected> groups;
+  for (size_t i = 0; i < selected.samples.size(); ++i) {
+    const std::string* value = analysis::find_label(profile, selected.samples[i], key);
+    if (value == nullptr) continue;
+    Selected& group = groups.try_emplace(key + "=" + *value, selected.emptied()).first->second;
+    group.samples.push_back(selected.samples[i]);
+    if (!selected.variances.empty()) group.variances.push_back(selected.variances[i]);
   }
   return groups;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/gate/metrics.h"
 
 namespace prof::gate {
 
@@ -12,9 +12,8 @@ namespace prof::gate {
 inline constexpr size_t kMostLabelValues = 2000;
 
 // The samples that have the label `key`, under "key=value".
-std::map<std::string, std::vector<Sample>> samples_by_label(const Profile& profile,
-                                                            const std::vector<Sample>& samples,
-                                                            const std::string& key);
+std::map<std::string, Selected> samples_by_label(const Profile& profile, const Selected& selected,
+                                                 const std::string& key);
 
 // Throws Error for no value, or too many.
 void check_label_value_count(size_t values, const std::string& key);

@@ -30,16 +30,19 @@ struct TreeFunction {
   std::string label() const { return qualifier.empty() ? name : name + " (" + qualifier + ")"; }
 };
 
-struct PathTime {
+struct PathAmount {
   PathId path = kNone;
-  double seconds = 0;
+  double amount = 0;
+  double variance = 0;  // from sampling; 0 for a time, whose samples all stand for about as much
 };
 
+// Amounts are seconds, bytes or counts.
 struct Run {
-  double total_seconds = 0;  // the kernel's count where that applies, else the sum of the samples
+  double total = 0;  // the kernel's count where that applies, else the sum of the samples
   bool total_is_sampled = false;
-  double sample_seconds = 0;  // what one sample stands for
-  std::vector<PathTime> self_times;
+  double sample_amount = 0;  // what one sample stands for
+  double lost = 0;           // see Selected::lost
+  std::vector<PathAmount> self_amounts;
   double elapsed_seconds = 0;             // of a run that `compare` made
   std::vector<BenchmarkTime> benchmarks;  // from a harness that fills a fixed time
 };

@@ -15,11 +15,14 @@ void RecordingWarnings::add(size_t side, const std::string& source, const Profil
     if (topics_.emplace(side, topic).second && lines_.size() < kMostLines)
       lines_.push_back(source + ": " + line);
   };
-  for (const analysis::Warning& warning : quality.by_topic) add_line(warning.topic, warning.text);
-  if (profile.summary.runs > 1) {
-    add_line("merged", fmt::format("times are the mean of {} merged runs", profile.summary.runs));
+  for (const analysis::Warning& warning : quality.by_topic) {
+    if (is_timed_ || warning.topic != "empty") add_line(warning.topic, warning.text);
   }
-  sampling_.emplace(profile.summary.frequency_hz, profile.summary.wall);
+  if (profile.summary.runs > 1) {
+    add_line("merged", fmt::format("{} are the mean of {} merged runs", is_timed_ ? "times" : "figures",
+                                   profile.summary.runs));
+  }
+  if (is_timed_) sampling_.emplace(profile.summary.frequency_hz, profile.summary.wall);
 }
 
 std::vector<std::string> RecordingWarnings::lines() const {

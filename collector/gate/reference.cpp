@@ -28,7 +28,7 @@ constexpr double kSteadierEnough = 0.85;
 constexpr double kSmallestSteadyShare = 0.4;
 constexpr size_t kFewestRunsToJudgeSteadiness = 10;
 
-double both_sides(const Series& series) { return mean(series[kBase]) + mean(series[kNew]); }
+double both_sides(const Amounts& series) { return mean(series[kBase]) + mean(series[kNew]); }
 
 // To pass, every part must be cleared, so these bounds need no correction for their number.
 double upper_bound_to_clear(const Difference& change, const Estimator& estimator) {
@@ -37,32 +37,33 @@ double upper_bound_to_clear(const Difference& change, const Estimator& estimator
   return interval_of(change, design).high;
 }
 
-std::optional<size_t> clearest_move(const PartTimes& times, double program_seconds,
+std::optional<size_t> clearest_move(const PartAmounts& amounts, double program_seconds,
                                     const Estimator& estimator) {
-  const double whole = both_sides(times.whole);
+  const double whole = both_sides(amounts.whole);
   std::optional<size_t> clearest;
   Difference clearest_change;
-  for (size_t i = 0; i < times.parts.size(); ++i) {
-    const Series& part = times.parts[i];
+  for (size_t i = 0; i < amounts.parts.size(); ++i) {
+    const Amounts& part = amounts.parts[i];
     if (whole - both_sides(part) < program_seconds * kSmallestReferenceShare) continue;
-    const Difference change = estimator.relative(part, times.whole, means(part));
-    if (std::abs(change.value) < mean(times.whole[kBase]) * kSmallestMoveShare) continue;
+    const Difference change = estimator.relative(part, amounts.whole, means(part));
+    if (std::abs(change.value) < mean(amounts.whole[kBase]) * kSmallestMoveShare) continue;
     if (change.score() > clearest_change.score()) {
       clearest = i;
       clearest_change = change;
     }
   }
-  if (!interval_of(clearest_change, estimator.design(), times.parts.size()).excludes_zero()) return {};
+  if (!interval_of(clearest_change, estimator.design(), amounts.parts.size()).excludes_zero()) return {};
   return clearest;
 }
 
-std::optional<size_t> most_erratic(const PartTimes& times, double program_seconds,
+std::optional<size_t> most_erratic(const PartAmounts& amounts, double program_seconds,
                                    const Estimator& estimator) {
-  if (std::min(times.whole[kBase].size(), times.whole[kNew].size()) < kFewestRunsToJudgeSteadiness) return {};
+  if (std::min(amounts.whole[kBase].size(), amounts.whole[kNew].size()) < kFewestRunsToJudgeSteadiness)
+    return {};
   std::optional<size_t> worst;
-  double steadiest = estimator.unsteadiness(times.whole) * kSteadierEnough;
-  for (size_t i = 0; i < times.parts.size(); ++i) {
-    const Series rest = minus(times.whole, times.parts[i]);
+  double steadiest = estimator.unsteadiness(amounts.whole) * kSteadierEnough;
+  for (size_t i = 0; i < amounts.parts.size(); ++i) {
+    const Amounts rest = minus(amounts.whole, amounts.parts[i]);
     if (both_sides(rest) < program_seconds * kSmallestSteadyShare) continue;
     if (const double unsteadiness = estimator.unsteadiness(rest); unsteadiness < steadiest) {
       steadiest = unsteadiness;
@@ -72,7 +73,7 @@ std::optional<size_t> most_erratic(const PartTimes& times, double program_second
   return worst;
 }
 
-void count_as_moved(const Series& part, Reference& reference) {
+void count_as_moved(const Amounts& part, Reference& reference) {
   if (!reference.moved) {
     reference.moved = part;
     return;
@@ -83,8 +84,8 @@ void count_as_moved(const Series& part, Reference& reference) {
 }
 
 // An erratic part has either moved against the final reference, or may hide a slowdown.
-void judge_erratic(const Series& part, size_t tests, const Estimator& estimator, Reference& reference) {
-  const Difference change = estimator.relative(part, reference.times.whole, {0, 0});
+void judge_erratic(const Amounts& part, size_t tests, const Estimator& estimator, Reference& reference) {
+  const Difference change = estimator.relative(part, reference.amounts.whole, {0, 0});
   if (interval_of(change, estimator.design(), tests).excludes_zero()) {
     count_as_moved(part, reference);
     return;
@@ -95,7 +96,7 @@ void judge_erratic(const Series& part, size_t tests, const Estimator& estimator,
 }
 
 // Shares cannot tell a part that got slower from a rest that got faster; seconds can.
-bool part_stood_still(const Series& part, const Series& rest, double program_seconds,
+bool part_stood_still(const Amounts& part, const Amounts& rest, double program_seconds,
                       const Estimator& estimator) {
   const BySide<double> part_seconds = means(part);
   const BySide<double> rest_seconds = means(rest);
@@ -108,55 +109,59 @@ bool part_stood_still(const Series& part, const Series& rest, double program_sec
          std::pow(estimator.absolute(rest).score(), 2);
 }
 
-void bound_unnoticed_slowdowns(const Tally& tally, const PartTimes& times, const Estimator& estimator,
+void bound_unnoticed_slowdowns(const Tally& tally, const PartAmounts& amounts, const Estimator& estimator,
                                Reference& reference) {
-  if (std::ranges::min(means(times.whole)) <= 0) {
+  if (std::ranges::min(means(amounts.whole)) <= 0) {
     reference.hidden_seconds = reference.blameable_seconds = kUnbounded;
     return;
   }
-  for (size_t i = 0; i < times.parts.size(); ++i) {
-    const Series& part = times.parts[i];
-    const double share = both_sides(part) / both_sides(times.whole);
+  for (size_t i = 0; i < amounts.parts.size(); ++i) {
+    const Amounts& part = amounts.parts[i];
+    const double share = both_sides(part) / both_sides(amounts.whole);
     if (share == 0 || (share > kLargestBlameableCaller && tally.parts()[i].with_callees)) continue;
     const double most =
-        upper_bound_to_clear(estimator.relative(part, minus(times.whole, part), {0, 0}), estimator);
+        upper_bound_to_clear(estimator.relative(part, minus(amounts.whole, part), {0, 0}), estimator);
     reference.blameable_seconds = std::max(reference.blameable_seconds, most);
     if (share <= 0.5) reference.hidden_seconds = std::max(reference.hidden_seconds, most);
   }
 }
 
 // A function of one side only is tested through its owner.
-PartTimes matched_times(const Tally& tally, PartTimes times) {
-  for (size_t i = 0; i < times.parts.size(); ++i) {
+PartAmounts matched_amounts(const Tally& tally, PartAmounts amounts) {
+  for (size_t i = 0; i < amounts.parts.size(); ++i) {
     const Part part = tally.parts()[i];
     if (!part.with_callees || tally.tree().functions[part.function].on_both_sides()) continue;
-    for (std::vector<double>& runs : times.parts[i]) std::ranges::fill(runs, 0.0);
+    for (std::vector<double>& runs : amounts.parts[i]) std::ranges::fill(runs, 0.0);
   }
-  return times;
+  return amounts;
 }
 
 }  // namespace
 
 double Reference::new_to_base_speed() const {
-  const BySide<double> seconds = means(times.whole);
-  return seconds[kBase] > 0 && seconds[kNew] > 0 ? seconds[kBase] / seconds[kNew] : 1;
+  const BySide<double> amount = means(amounts.whole);
+  return amount[kBase] > 0 && amount[kNew] > 0 ? amount[kBase] / amount[kNew] : 1;
 }
 
 Reference find_reference(const Tally& tally, const Estimator& estimator) {
   Reference reference;
   reference.paths = tally.everything();
-  reference.times = tally.part_times(reference.paths);
-  const double program_seconds = both_sides(reference.times.whole);
-  PartTimes tested = matched_times(tally, reference.times);
+  reference.amounts = tally.part_amounts(reference.paths);
+  if (!estimator.design().is_timed()) {
+    reference.hidden_seconds = reference.blameable_seconds = kUnbounded;
+    return reference;
+  }
+  const double program_seconds = both_sides(reference.amounts.whole);
+  PartAmounts tested = matched_amounts(tally, reference.amounts);
 
-  std::vector<Series> erratic;
+  std::vector<Amounts> erratic;
 
   for (int round = 0; round < kMostPartsSetAside; ++round) {
     const std::optional<size_t> moved = clearest_move(tested, program_seconds, estimator);
     const std::optional<size_t> chosen = moved ? moved : most_erratic(tested, program_seconds, estimator);
     if (!chosen) break;
-    const Series& part = tested.parts[*chosen];
-    const Series rest = minus(tested.whole, part);
+    const Amounts& part = tested.parts[*chosen];
+    const Amounts rest = minus(tested.whole, part);
     const bool keep_part = moved && part_stood_still(part, rest, program_seconds, estimator);
     if (moved) {
       count_as_moved(keep_part ? rest : part, reference);
@@ -167,11 +172,11 @@ Reference find_reference(const Tally& tally, const Estimator& estimator) {
     for (PathId path = 0; path < in_part.size(); ++path) {
       if (in_part[path] != keep_part) reference.paths[path] = false;
     }
-    reference.times = tally.part_times(reference.paths);
-    tested = matched_times(tally, reference.times);
+    reference.amounts = tally.part_amounts(reference.paths);
+    tested = matched_amounts(tally, reference.amounts);
   }
   bound_unnoticed_slowdowns(tally, tested, estimator, reference);
-  for (const Series& part : erratic) judge_erratic(part, tested.parts.size(), estimator, reference);
+  for (const Amounts& part : erratic) judge_erratic(part, tested.parts.size(), estimator, reference);
   return reference;
 }
 

@@ -9,14 +9,13 @@
 namespace prof::gate {
 namespace {
 
-constexpr double kSecondsPerNanosecond = 1e-9;
 // For a run without CPU samples: the period of the slowest clock.
-constexpr double kFallbackSampleSeconds = 0.004;
+constexpr double kFallbackSampleNs = 4e6;
 // About a gigabyte of working memory in a comparison.
 constexpr size_t kMostPaths = 8'000'000;
 
 // Measured rather than taken from the frequency, which a tick-bound timer does not reach.
-double seconds_per_cpu_sample(const Profile& profile) {
+double nanoseconds_per_cpu_sample(const Profile& profile) {
   double nanoseconds = 0;
   double count = 0;
   for (const Sample& sample : profile.samples) {
@@ -24,7 +23,17 @@ double seconds_per_cpu_sample(const Profile& profile) {
     nanoseconds += static_cast<double>(sample.value);
     ++count;
   }
-  return count > 0 ? nanoseconds / count * kSecondsPerNanosecond : kFallbackSampleSeconds;
+  return count > 0 ? nanoseconds / count : kFallbackSampleNs;
+}
+
+std::vector<Sample> allocating_stacks(const Profile& profile) {
+  std::vector<Sample> samples;
+  std::vector<bool> seen(profile.stacks.size());
+  for (const HeapChange& change : profile.heap) {
+    if (!seen[change.stack]) samples.push_back({.thread = change.thread, .stack = change.stack});
+    seen[change.stack] = true;
+  }
+  return samples;
 }
 
 TreeFunction tree_function(const analysis::FunctionIndex::Entry& entry) {
@@ -40,8 +49,8 @@ TreeFunction tree_function(const analysis::FunctionIndex::Entry& entry) {
 
 }  // namespace
 
-Run& RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>& samples,
-                 TotalFrom total_from, const analysis::InterpreterFold& fold) {
+Run& RunSet::add(size_t side, const Profile& profile, const Selected& selected, TotalFrom total_from,
+                 const analysis::InterpreterFold& fold) {
   Side& to = sides_[side];
   std::vector<ModuleId> modules;
   modules.reserve(profile.modules.size());
@@ -55,26 +64,30 @@ Run& RunSet::add(size_t side, const Profile& profile, const std::vector<Sample>&
                                                 : frame.source);
     return id;
   };
-  const std::vector<PathId> path_of = to.paths.add(profile, samples, key_of, fold);
+  const std::vector<PathId> path_of = to.paths.add(profile, selected.samples, key_of, fold);
   if (to.paths.size() > kMostPaths)
     throw Error("cannot compare more than " + std::to_string(kMostPaths) + " distinct call paths");
 
-  const double runs_merged = std::max(profile.summary.runs, 1U);
-  const double scale = kSecondsPerNanosecond / runs_merged;
-  std::map<PathId, double> seconds;
-  for (const Sample& sample : samples) {
-    if (sample.value > 0) seconds[path_of[sample.stack]] += static_cast<double>(sample.value) * scale;
+  const bool is_timed = selected.unit == Unit::nanoseconds;
+  // Code that holds nothing at the peak or the end is still part of this build.
+  if (!is_timed) to.paths.add(profile, allocating_stacks(profile), key_of, fold);
+
+  const double scale = per_run_scale(profile, selected.unit);
+  std::map<PathId, analysis::Estimate> sums;
+  for (size_t i = 0; i < selected.samples.size(); ++i) {
+    if (selected.samples[i].value > 0) sums[path_of[selected.samples[i].stack]] += selected.estimate(i);
   }
 
   Run& run = runs_[side].emplace_back();
-  run.sample_seconds = seconds_per_cpu_sample(profile) / runs_merged;
-  for (const auto& [path, time] : seconds) {
-    run.self_times.push_back({path, time});
-    run.total_seconds += time;
+  run.sample_amount = (is_timed ? nanoseconds_per_cpu_sample(profile) : selected.unseen) * scale;
+  run.lost = selected.lost * scale;
+  for (const auto& [path, sum] : sums) {
+    run.self_amounts.push_back({path, sum.value * scale, sum.variance * scale * scale});
+    run.total += sum.value * scale;
   }
   const int64_t exact_ns = exact_total_ns(profile, total_from);
   run.total_is_sampled = exact_ns <= 0;
-  if (!run.total_is_sampled) run.total_seconds = static_cast<double>(exact_ns) * scale;
+  if (!run.total_is_sampled) run.total = static_cast<double>(exact_ns) * scale;
   return run;
 }
 
@@ -103,7 +116,7 @@ MatchedRuns RunSet::matched() const {
       paths.push_back(result.paths.child(parent == kNone ? kNone : paths[parent], index.key(function, side)));
     }
     for (Run& run : result.runs[side] = runs_[side]) {
-      for (PathTime& time : run.self_times) time.path = paths[time.path];
+      for (PathAmount& own : run.self_amounts) own.path = paths[own.path];
     }
   }
   return result;

@@ -5,16 +5,16 @@
 #include <vector>
 
 #include "collector/gate/matched_runs.h"
-#include "collector/gate/time_metric.h"
+#include "collector/gate/metrics.h"
 #include "collector/profile/row_hashes.h"
 
 namespace prof::gate {
 
 class RunSet {
  public:
-  // Adds `samples`, which are the profile's or some of them, as one run. A merged profile counts as one
-  // run with the mean of its runs' times.
-  Run& add(size_t side, const Profile& profile, const std::vector<Sample>& samples, TotalFrom total_from,
+  // Adds some of the profile's samples as one run. A merged profile counts as one
+  // run with the mean of its runs' amounts.
+  Run& add(size_t side, const Profile& profile, const Selected& selected, TotalFrom total_from,
            const analysis::InterpreterFold& fold = {});
 
   size_t runs(size_t side) const { return runs_[side].size(); }

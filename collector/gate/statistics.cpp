@@ -112,6 +112,21 @@ Difference trimmed_difference(const Series& series, bool paired, VariancePrior p
   return with_prior(mean(middle), variance, kept - 1, prior);
 }
 
+Difference sampled_difference(const Amounts& amounts) {
+  const double known = amounts.sampling_variance[kBase] + amounts.sampling_variance[kNew];
+  Difference difference = unpaired_difference(amounts, {});
+  // Rounding must not pass for a change, or for noise, where every amount is exact.
+  const double rounding = mean(amounts[kBase]) * 1e-12;
+  if (std::abs(difference.value) < rounding) difference.value = 0;
+  const double seen = difference.standard_error < rounding ? 0 : std::pow(difference.standard_error, 2);
+  // Satterthwaite's degrees of freedom, for the sum of a known variance and the estimated excess.
+  double& freedom = difference.degrees_of_freedom;
+  const double most = std::max(freedom, kAssumedDegreesOfFreedom);
+  freedom = seen > known ? std::min(most, freedom * std::pow(seen / (seen - known), 2)) : most;
+  difference.standard_error = std::sqrt(std::max(seen, known));
+  return difference;
+}
+
 double critical_value(const Design& design, double degrees_of_freedom, size_t tests) {
   if (!(degrees_of_freedom >= 1) || !design.can_prove()) return kUnbounded;
   const double error_rate =

@@ -7,6 +7,8 @@
 #include <limits>
 #include <vector>
 
+#include "collector/profile/profile.h"
+
 namespace prof::gate {
 
 inline constexpr size_t kBase = 0;
@@ -18,6 +20,11 @@ using BySide = std::array<T, 2>;
 
 // One value for each run of each side.
 using Series = BySide<std::vector<double>>;
+
+// Sums of samples.
+struct Amounts : Series {
+  BySide<double> sampling_variance = {0, 0};  // of each side's mean, where the samples state theirs
+};
 
 struct Interval {
   double estimate = 0;
@@ -41,6 +48,10 @@ struct Design {
   bool together = false;    // the runs of a pair shared a CPU
   // How many times longer that made them. A change is a fraction of the time that the base takes alone.
   Interval sharing_cost = {1, 1, 1};
+  Unit unit = Unit::nanoseconds;
+
+  // Only a time depends on the machine's speed, which unchanged code can then measure.
+  bool is_timed() const { return unit == Unit::nanoseconds; }
 
   // Corrects a change, as a fraction of the base, for the sharing cost.
   Interval as_if_alone(const Interval& change) const;
@@ -77,6 +88,10 @@ Difference mean_difference(const Series& series, bool paired, VariancePrior prio
 // Sets aside the pairs at each extreme, such as those that straddle the start of a competing job.
 // Unpaired runs, and pairs too few to spare any, get mean_difference.
 Difference trimmed_difference(const Series& series, bool paired, VariancePrior prior);
+
+// For amounts whose sampling variance is known. Only what the runs vary by beyond that is uncertain, so runs
+// that agree prove much.
+Difference sampled_difference(const Amounts& amounts);
 
 // The half-width, in standard errors, of intervals that hold together for `tests` quantities. Under a
 // sequential design they also hold at every look at once. Infinite when the runs are too few.

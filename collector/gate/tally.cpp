@@ -1,6 +1,7 @@
 #include "collector/gate/tally.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace prof::gate {
 namespace {
@@ -9,6 +10,12 @@ namespace {
 constexpr double kSmallestTestedShare = 0.002;
 // Bounds memory when stacks are thousands of distinct functions deep.
 constexpr size_t kMostTestedFunctions = 5000;
+
+void add_to_run(Amounts& amounts, size_t side, size_t run, analysis::Estimate amount) {
+  amounts[side][run] += amount.value;
+  if (amount.variance == 0) return;
+  amounts.sampling_variance[side] += amount.variance / std::pow(static_cast<double>(amounts[side].size()), 2);
+}
 
 }  // namespace
 
@@ -19,7 +26,7 @@ PathMask both(PathMask first, const PathMask& second) {
 
 BySide<double> means(const Series& series) { return {mean(series[kBase]), mean(series[kNew])}; }
 
-Series minus(Series whole, const Series& part) {
+Amounts minus(Amounts whole, const Series& part) {
   for (const size_t side : kSides) {
     for (size_t run = 0; run < whole[side].size(); ++run) {
       whole[side][run] = std::max(0.0, whole[side][run] - part[side][run]);
@@ -45,19 +52,30 @@ void Tally::find_owners() {
 }
 
 void Tally::choose_parts() {
-  const BySide<std::vector<double>> path_seconds = mean_path_times(everything());
-  std::vector<double> seconds(tree_.functions.size());
+  const BySide<std::vector<double>> by_path = mean_path_amounts(everything());
+  std::vector<double> amount(tree_.functions.size());
+  std::vector<double> growth(tree_.functions.size());
   double whole = 0;
   for (PathId path = 0; path < tree_.paths.size(); ++path) {
-    const double both = path_seconds[kBase][path] + path_seconds[kNew][path];
-    if (outermost_[path]) seconds[tree_.paths[path].key] += both;
+    const double both = by_path[kBase][path] + by_path[kNew][path];
+    if (outermost_[path]) {
+      amount[tree_.paths[path].key] += both;
+      growth[tree_.paths[path].key] += by_path[kNew][path] - by_path[kBase][path];
+    }
     if (tree_.paths[path].parent == kNone) whole += both;
   }
+  // Without sampling error, the smallest change can be proven, and can break a threshold of 0.
+  const auto all_exact = [](const std::vector<Run>& runs) {
+    return std::ranges::all_of(runs,
+                               [](const Run& run) { return run.total_is_sampled && run.sample_amount == 0; });
+  };
+  const bool is_exact = std::ranges::all_of(tree_.runs, all_exact);
   std::vector<FunctionId> chosen;
-  for (FunctionId function = 0; function < seconds.size(); ++function) {
-    if (seconds[function] > whole * kSmallestTestedShare) chosen.push_back(function);
+  for (FunctionId function = 0; function < amount.size(); ++function) {
+    if (amount[function] > whole * kSmallestTestedShare || (is_exact && std::abs(growth[function]) >= 0.5))
+      chosen.push_back(function);
   }
-  std::ranges::stable_sort(chosen, [&](FunctionId a, FunctionId b) { return seconds[a] > seconds[b]; });
+  std::ranges::stable_sort(chosen, [&](FunctionId a, FunctionId b) { return amount[a] > amount[b]; });
   chosen.resize(std::min(chosen.size(), kMostTestedFunctions));
 
   first_part_.assign(tree_.functions.size(), kNone);
@@ -68,38 +86,39 @@ void Tally::choose_parts() {
   }
 }
 
-Series Tally::zeros() const {
-  return {std::vector<double>(tree_.runs[kBase].size()), std::vector<double>(tree_.runs[kNew].size())};
+Amounts Tally::zeros() const {
+  return {
+      Series{std::vector<double>(tree_.runs[kBase].size()), std::vector<double>(tree_.runs[kNew].size())}};
 }
 
-std::vector<double> Tally::own_times(const Run& run, const PathMask& mask) const {
-  std::vector<double> seconds(tree_.paths.size());
-  for (const PathTime& time : run.self_times) {
-    if (mask[time.path]) seconds[time.path] += time.seconds;
+std::vector<analysis::Estimate> Tally::path_totals(const Run& run, const PathMask& mask) const {
+  std::vector<analysis::Estimate> totals(tree_.paths.size());
+  for (const PathAmount& own : run.self_amounts) {
+    if (mask[own.path]) totals[own.path] += {own.amount, own.variance};
   }
-  return seconds;
+  tree_.paths.add_callees(totals);
+  return totals;
 }
 
-PartTimes Tally::part_times(const PathMask& mask) const {
-  PartTimes times{std::vector<Series>(parts_.size(), zeros()), zeros()};
+PartAmounts Tally::part_amounts(const PathMask& mask) const {
+  PartAmounts amounts{std::vector<Amounts>(parts_.size(), zeros()), zeros()};
   for (const size_t side : kSides) {
     for (size_t run = 0; run < tree_.runs[side].size(); ++run) {
-      for (const PathTime& time : tree_.runs[side][run].self_times) {
-        if (!mask[time.path]) continue;
-        times.whole[side][run] += time.seconds;
-        const uint32_t part = first_part_[owners_[time.path]];
-        if (part != kNone) times.parts[part][side][run] += time.seconds;
+      for (const PathAmount& own : tree_.runs[side][run].self_amounts) {
+        if (!mask[own.path]) continue;
+        add_to_run(amounts.whole, side, run, {own.amount, own.variance});
+        const uint32_t part = first_part_[owners_[own.path]];
+        if (part != kNone) add_to_run(amounts.parts[part], side, run, {own.amount, own.variance});
       }
-      std::vector<double> seconds = own_times(tree_.runs[side][run], mask);
-      tree_.paths.add_callees(seconds);
-      for (PathId path = 0; path < seconds.size(); ++path) {
-        if (seconds[path] == 0 || !outermost_[path]) continue;
+      const std::vector<analysis::Estimate> totals = path_totals(tree_.runs[side][run], mask);
+      for (PathId path = 0; path < totals.size(); ++path) {
+        if (totals[path].value == 0 || !outermost_[path]) continue;
         const uint32_t part = first_part_[tree_.paths[path].key];
-        if (part != kNone) times.parts[part + 1][side][run] += seconds[path];
+        if (part != kNone) add_to_run(amounts.parts[part + 1], side, run, totals[path]);
       }
     }
   }
-  return times;
+  return amounts;
 }
 
 PathMask Tally::paths_of(Part part) const {
@@ -118,31 +137,30 @@ void Tally::clear_paths_of(size_t part, PathMask& mask) const {
   mask = both(std::move(mask), others);
 }
 
-std::vector<Series> Tally::path_times(const std::vector<PathId>& paths, const PathMask& mask) const {
-  std::vector<Series> times(paths.size(), zeros());
+std::vector<Amounts> Tally::path_amounts(const std::vector<PathId>& paths, const PathMask& mask) const {
+  std::vector<Amounts> amounts(paths.size(), zeros());
   for (const size_t side : kSides) {
     for (size_t run = 0; run < tree_.runs[side].size(); ++run) {
-      std::vector<double> seconds = own_times(tree_.runs[side][run], mask);
-      tree_.paths.add_callees(seconds);
-      for (size_t i = 0; i < paths.size(); ++i) times[i][side][run] = seconds[paths[i]];
+      const std::vector<analysis::Estimate> totals = path_totals(tree_.runs[side][run], mask);
+      for (size_t i = 0; i < paths.size(); ++i) add_to_run(amounts[i], side, run, totals[paths[i]]);
     }
   }
-  return times;
+  return amounts;
 }
 
-BySide<std::vector<double>> Tally::mean_path_times(const PathMask& mask) const {
-  BySide<std::vector<double>> seconds;
+BySide<std::vector<double>> Tally::mean_path_amounts(const PathMask& mask) const {
+  BySide<std::vector<double>> amount;
   for (const size_t side : kSides) {
-    seconds[side].resize(tree_.paths.size());
+    amount[side].resize(tree_.paths.size());
     const auto runs = static_cast<double>(tree_.runs[side].size());
     for (const Run& run : tree_.runs[side]) {
-      for (const PathTime& time : run.self_times) {
-        if (mask[time.path]) seconds[side][time.path] += time.seconds / runs;
+      for (const PathAmount& own : run.self_amounts) {
+        if (mask[own.path]) amount[side][own.path] += own.amount / runs;
       }
     }
-    tree_.paths.add_callees(seconds[side]);
+    tree_.paths.add_callees(amount[side]);
   }
-  return seconds;
+  return amount;
 }
 
 }  // namespace prof::gate

@@ -1,13 +1,14 @@
-// Sums a call tree's times by function and by path, run by run.
+// Sums a call tree's amounts by function and by path, run by run.
 #pragma once
 
 #include <vector>
 
+#include "collector/analysis/heap.h"
 #include "collector/gate/matched_runs.h"
 
 namespace prof::gate {
 
-// Which paths' own time to count, by PathId.
+// Which paths' own amount to count, by PathId.
 using PathMask = std::vector<bool>;
 
 // A part of the program that may have changed: a function's own time, or its time with its callees.
@@ -16,14 +17,14 @@ struct Part {
   bool with_callees = false;
 };
 
-struct PartTimes {
-  std::vector<Series> parts;  // in the order of Tally::parts()
-  Series whole;
+struct PartAmounts {
+  std::vector<Amounts> parts;  // in the order of Tally::parts()
+  Amounts whole;
 };
 
 PathMask both(PathMask first, const PathMask& second);
 BySide<double> means(const Series& series);
-Series minus(Series whole, const Series& part);
+Amounts minus(Amounts whole, const Series& part);
 
 class Tally {
  public:
@@ -36,7 +37,7 @@ class Tally {
   const std::vector<Part>& parts() const { return parts_; }
   // The index of a function's first part, or kNone.
   uint32_t part_of(FunctionId function) const { return first_part_[function]; }
-  PartTimes part_times(const PathMask& mask) const;
+  PartAmounts part_amounts(const PathMask& mask) const;
   PathMask paths_of(Part part) const;
   void clear_paths_of(size_t part, PathMask& mask) const;
 
@@ -47,15 +48,15 @@ class Tally {
   bool is_outermost(PathId path) const { return outermost_[path]; }
 
   // With callees, for each of `paths`.
-  std::vector<Series> path_times(const std::vector<PathId>& paths, const PathMask& mask) const;
+  std::vector<Amounts> path_amounts(const std::vector<PathId>& paths, const PathMask& mask) const;
   // With callees, for every path; the mean of the runs.
-  BySide<std::vector<double>> mean_path_times(const PathMask& mask) const;
+  BySide<std::vector<double>> mean_path_amounts(const PathMask& mask) const;
 
  private:
   void find_owners();
   void choose_parts();
-  Series zeros() const;
-  std::vector<double> own_times(const Run& run, const PathMask& mask) const;
+  Amounts zeros() const;
+  std::vector<analysis::Estimate> path_totals(const Run& run, const PathMask& mask) const;
 
   const MatchedRuns& tree_;
   std::vector<FunctionId> owners_;

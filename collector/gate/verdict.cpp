@@ -14,7 +14,7 @@ bool some_code_regressed(const Evidence& evidence, const Interval& relative, dou
   // A speed-up elsewhere looks the same in shares, so the seconds must agree.
   const bool total_agrees = evidence.total.estimate > threshold / 2 && evidence.total.high > relative.low;
   return relative.low > threshold && total_agrees && !evidence.culprits.empty() &&
-         evidence.culprits.front().slower_in_seconds;
+         evidence.culprits.front().grew_as_measured;
 }
 
 bool no_code_regressed(const Evidence& evidence, double threshold) {
@@ -30,11 +30,11 @@ bool is_explained(const Evidence& evidence, const std::vector<Culprit>& causes) 
 
 }  // namespace
 
-Decision decide(const Evidence& evidence, double threshold) {
+Decision decide(const Evidence& evidence, double threshold, double resolution) {
   const Interval& total = evidence.total;
   const bool blame_is_clear = is_explained(evidence, evidence.culprits);
   if (total.low > threshold) return {Verdict::regression, Basis::total, total, blame_is_clear};
-  if (total.high < threshold) {
+  if (total.high <= threshold) {
     const bool may_be_gain = total.estimate < -threshold / 2;
     return {Verdict::pass, Basis::total, total,
             !may_be_gain || (total.high < 0 && is_explained(evidence, evidence.gains))};
@@ -45,6 +45,8 @@ Decision decide(const Evidence& evidence, double threshold) {
   if (no_code_regressed(evidence, threshold)) {
     return {Verdict::pass, Basis::relative, total, total.high < threshold * kUniformBoundToStop};
   }
+  if (resolution > 0 && evidence.growth.low <= 0 && evidence.growth.high < resolution)
+    return {Verdict::pass, Basis::resolution, total, true};
   return {Verdict::inconclusive, Basis::total, total, false};
 }
 

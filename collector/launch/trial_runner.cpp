@@ -72,6 +72,15 @@ void quote_on_stderr(const std::string& text) {
   for (std::string line; std::getline(lines, line);) write_fully(STDERR_FILENO, "| " + log_line(line) + "\n");
 }
 
+// What the shell allocates depends on the length of the command's text, and is not the command's doing.
+void drop_heap_of_shell(Profile& profile) {
+  if (profile.processes.empty()) return;
+  const std::vector<std::string>& shell = profile.processes.front().arguments;  // also of its forks
+  std::erase_if(profile.heap, [&](const HeapChange& change) {
+    return profile.processes[profile.threads[change.thread].process].arguments == shell;
+  });
+}
+
 // Where there is no glibc, /proc/self/exe is the tarball's loader, which bin/prof runs as a command.
 std::string own_command() {
   const std::filesystem::path file = std::filesystem::read_symlink("/proc/self/exe");
@@ -206,6 +215,7 @@ Trial TrialRunner::collect(const Recorder& recorder, const TrialCommand& command
               end_of_file(output, kKeptOutputBytes)};
   if (!trial.profile.summary.finished || trial.profile.summary.cpu_ns <= 0)
     throw failure("was not recorded to its end; try prof record -- " + command.text);
+  drop_heap_of_shell(trial.profile);
   return trial;
 }
 

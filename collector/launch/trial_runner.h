@@ -16,7 +16,7 @@ struct TrialCommand {
 };
 
 struct Trial {
-  Profile profile;
+  Profile profile;             // without the heap of the shell that ran the command
   double elapsed_seconds = 0;  // until the command itself ended
   std::string output;          // the end of its stdout and stderr
 };
@@ -29,6 +29,9 @@ class TrialRunner {
   ~TrialRunner();
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
+
+  // For the runs from now on, after the constructor's.
+  void add_record_option(std::string option) { record_command_.push_back(std::move(option)); }
 
   // Throws Error, after showing the end of the command's output, unless it succeeds.
   Trial run(const TrialCommand& command) const;

@@ -18,3 +18,7 @@ add_executable(timed_benchmark timed_benchmark.cpp)
 target_link_libraries(timed_benchmark PRIVATE benchmark::benchmark)
 target_compile_options(timed_benchmark PRIVATE -O2 -g)
 add_dependencies(test_gate timed_benchmark)
+
+add_executable(allocator_user allocator_user.c)
+target_compile_options(allocator_user PRIVATE -O1 -g)
+add_dependencies(test_gate allocator_user)

@@ -1,7 +1,7 @@
 // What a diff lists and says, and what elapsed time is made of, on profiles whose figures are known.
 #include <catch2/catch.hpp>
 
-#include "collector/gate/time_metric.h"
+#include "collector/gate/metrics.h"
 #include "tests/gate/workspace.h"
 #include "tests/support/strings.h"
 
@@ -139,7 +139,7 @@ TEST_CASE("each moment of elapsed time goes to the threads that ran, or else to 
   profile.samples = {sample(0, 0, 400, SampleState::user), sample(0, 400, 900, SampleState::waiting),
                      sample(1, 200, 600, SampleState::user), sample(2, 0, 1000, SampleState::waiting)};
   std::vector<int64_t> values;
-  for (const Sample& shared : gate::select_time(profile, {.metric = "elapsed"}))
+  for (const Sample& shared : gate::select_amounts(profile, {.metric = "elapsed"}).samples)
     values.push_back(shared.value);
   CHECK(values == std::vector<int64_t>{300, 300, 300, 100});
 }
@@ -149,7 +149,7 @@ TEST_CASE("elapsed time goes to a waiting child, and to its parent's wait only w
   profile.threads.resize(2, profile.threads.front());
   profile.samples = {{1000, 1000, 0, profile.samples[0].stack, kNone, SampleState::waiting, kWallMetric},
                      {900, 900, 1, profile.samples[1].stack, kNone, SampleState::waiting, kWallMetric}};
-  const std::vector<Sample> shared = gate::select_time(profile, {.metric = "elapsed"});
+  const std::vector<Sample> shared = gate::select_amounts(profile, {.metric = "elapsed"}).samples;
   CHECK(shared.at(0).value == 100);
   CHECK(shared.at(1).value == 900);
 }

@@ -12,8 +12,8 @@ namespace {
 
 Comparison diff_of(const Profile& base, const Profile& changed) {
   RunSet runs;
-  runs.add(kBase, base, base.samples, TotalFrom::kernel);
-  runs.add(kNew, changed, changed.samples, TotalFrom::kernel);
+  runs.add(kBase, base, {base.samples}, TotalFrom::kernel);
+  runs.add(kNew, changed, {changed.samples}, TotalFrom::kernel);
   return compare_runs(runs.matched(), Design::of_files());
 }
 
@@ -26,7 +26,7 @@ std::string changes_in(const Comparison& comparison) {
   std::string text;
   for (const FunctionChange& row : comparison.functions) {
     const Trend trend = row.function.on_both_sides() ? row.self.trend : row.total.trend;
-    if (trend != Trend::within_noise) text += (trend == Trend::slower ? "+" : "-") + row.function.name;
+    if (trend != Trend::within_noise) text += (trend == Trend::grew ? "+" : "-") + row.function.name;
   }
   return text;
 }
@@ -65,7 +65,7 @@ TEST_CASE("static functions of one name stay apart, and a function that moves st
   REQUIRE(comparison.functions.size() == 3);
   CHECK(changes_in(comparison) == "+helper");
   CHECK(comparison.functions[0].function.label() == "helper (b/util.c)");
-  CHECK(comparison.functions[0].self.seconds[kBase] == Approx(1));
+  CHECK(comparison.functions[0].self.amount[kBase] == Approx(1));
 }
 
 TEST_CASE("builds that differ only in splitting, inlining and names show no change") {
@@ -104,7 +104,7 @@ TEST_CASE("a caller that uses a shared function more is blamed, and recursion co
   const Comparison comparison = diff_of("main;a;b;a;copy 1000\nmain;c;copy 4000\nmain;b 500",
                                         "main;a;b;a;copy 2000\nmain;c;copy 4000\nmain;b 500");
   REQUIRE(first_blamed(comparison) == "a");
-  CHECK(comparison.evidence.culprits[0].time.seconds[kNew] == Approx(2));
+  CHECK(comparison.evidence.culprits[0].time.amount[kNew] == Approx(2));
 }
 
 TEST_CASE("a run on a slower machine moves no function") {

@@ -67,7 +67,7 @@ void SimulatedMachine::run_at(const SimulatedProgram& program, double slowness, 
   }
   const double seconds = static_cast<double>(profile.summary.cpu_ns) / 1e9 + waiting_seconds;
   elapsed_seconds_ += seconds;
-  if (into != nullptr) into->add(side, profile, samples, TotalFrom::kernel).elapsed_seconds = seconds;
+  if (into != nullptr) into->add(side, profile, {samples}, TotalFrom::kernel).elapsed_seconds = seconds;
 }
 
 // The longer one ends alone.
@@ -118,7 +118,7 @@ VerdictCounts simulate(int count, MachineNoise noise, const SimulatedProgram& ba
   for (int i = 0; i < count; ++i) {
     const Experiment result = machine.compare(base, changed, plan, pairs_together);
     const std::vector<Culprit>& culprits = result.comparison.evidence.culprits;
-    counts.mean_pairs += static_cast<double>(result.comparison.run_seconds[kBase].size()) / count;
+    counts.mean_pairs += static_cast<double>(result.comparison.run_totals[kBase].size()) / count;
     if (result.decision.verdict == Verdict::pass) ++counts.passes;
     if (result.decision.verdict != Verdict::regression) continue;
     ++counts.regressions;

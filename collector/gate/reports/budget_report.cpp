@@ -10,15 +10,31 @@
 namespace prof::gate {
 namespace {
 
-std::string amount_text(LimitUnit unit, double amount) {
+std::string figure_text(LimitUnit unit, double amount) {
+  if (unit == LimitUnit::bytes) return amount_text(Unit::bytes, amount);
   if (unit == LimitUnit::seconds) return seconds_text(amount);
-  return unit == LimitUnit::fraction ? fmt::format("{:.4g}%", amount * 100) : fmt::format("{:.0f}", amount);
+  return unit == LimitUnit::fraction ? fmt::format("{:.4g}%", amount * 100)
+                                     : amount_text(Unit::count, amount);
 }
 
 std::string budget_name(const BudgetResult& result) {
-  std::string name = info_on(result.budget.measure).description;
-  if (!result.budget.subject.empty()) name += " " + result.budget.subject;
+  const MeasureInfo& info = info_on(result.budget.measure);
+  std::string name = (result.budget.unit != info.unit ? "share of " : "") + std::string(info.description);
+  if (!result.budget.subject.empty())
+    name += (info.subject == BudgetSubject::optional ? " in " : " ") + result.budget.subject;
   return result.label.empty() ? name : name + " with " + result.label;
+}
+
+std::string measured_text(const BudgetResult& result) {
+  const LimitUnit unit = result.budget.unit;
+  const std::string text = figure_text(unit, result.value);
+  if (result.sampled && result.sampled->reach() > 0)
+    return fmt::format("{} ({} to {})", text, figure_text(unit, result.sampled->low),
+                       figure_text(unit, result.sampled->high));
+  // A few bytes too many must not read as the limit itself.
+  const bool hides_excess =
+      unit == LimitUnit::bytes && result.broken() && text == figure_text(unit, result.budget.limit);
+  return hides_excess ? amount_text(Unit::count, result.value) + " B" : text;
 }
 
 // How far it is past its limit, as a fraction of the larger of the two. 0 if it is kept.
@@ -31,23 +47,26 @@ double excess_of(const BudgetResult& result) {
 
 size_t CheckResult::broken() const { return std::ranges::count_if(budgets, &BudgetResult::broken); }
 
+size_t CheckResult::unsure() const { return std::ranges::count_if(budgets, &BudgetResult::unsure); }
+
 CiReport budget_report(const CheckResult& result) {
   CiReport report{.title = "prof check"};
   views::Table table{.heading = {{"result", "measured", "limit"}, "budget"},
                      .least_name_width = kLeastNameWidth};
-  std::vector<std::pair<double, views::Table::Row>> rows;
+  const Severity if_unsure = result.strict ? Severity::failure : Severity::warning;
+  std::vector<std::pair<std::pair<Severity, double>, views::Table::Row>> rows;
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);
     const std::string name = budget_name(budget);
-    const std::string value = amount_text(info.unit, budget.value);
+    const std::string value = measured_text(budget);
     const std::string limit =
-        (info.is_floor() ? "at least " : "at most ") + amount_text(info.unit, budget.budget.limit);
+        (info.is_floor() ? "at least " : "at most ") + figure_text(budget.budget.unit, budget.budget.limit);
     const std::string message = fmt::format("{}: {}, and the limit is {}", name, value, limit);
-    rows.push_back({excess_of(budget), {{budget.broken() ? "BROKEN" : "ok", value, limit}, name}});
-    report.findings.push_back({budget.broken() ? Severity::failure : Severity::fine,
-                               name,
-                               message,
-                               {{message, budget.file, budget.line}}});
+    const auto [word, severity] = budget.broken()   ? std::pair("BROKEN", Severity::failure)
+                                  : budget.unsure() ? std::pair("unsure", if_unsure)
+                                                    : std::pair("ok", Severity::fine);
+    rows.push_back({{severity, excess_of(budget)}, {{word, value, limit}, name}});
+    report.findings.push_back({severity, name, message, {{message, budget.file, budget.line}}});
   }
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.first; });
   for (auto& row : rows) table.rows.push_back(std::move(row.second));
@@ -60,19 +79,36 @@ CiReport budget_report(const CheckResult& result) {
                               : fmt::format("Pass: {} kept in {}", all, result.file),
        .tables = {std::move(table)},
        .notes = result.notes});
+  if (result.unsure() == 0) return report;
+  ReportSection& section = report.sections.back();
+  section.notes.emplace_back(
+      "An unsure budget's limit is within the error of sampling, whose 95% interval is in brackets. Record "
+      "with "
+      "a shorter --heap-interval; 1 is exact.");
+  if (broken > 0) return report;
+  section.severity = if_unsure;
+  section.headline = fmt::format("Inconclusive: {} of {} unsure in {}", result.unsure(), all, result.file);
   return report;
 }
 
 void write_budget_json(const CheckResult& result, Output& out) {
-  constexpr std::array<const char*, 3> kUnitNames = {"seconds", "fraction", "count"};
+  constexpr std::array kUnitNames = {"seconds", "fraction", "count", "bytes"};
+  const char* unless_broken = result.unsure() > 0 ? "inconclusive" : "pass";
   JsonWriter json(out, JsonWriter::Layout::indented);
-  json.begin_object().field("verdict", result.broken() > 0 ? "fail" : "pass").field("profile", result.file);
+  json.begin_object()
+      .field("verdict", result.broken() > 0 ? "fail" : unless_broken)
+      .field("profile", result.file);
   json.key("budgets").begin_array();
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);
     json.begin_object().field("budget", info.option).field("subject", budget.budget.subject);
     json.field("label", budget.label).field("value", budget.value).field("limit", budget.budget.limit);
-    json.field("unit", kUnitNames.at(static_cast<size_t>(info.unit))).field("broken", budget.broken());
+    json.field("unit", kUnitNames.at(static_cast<size_t>(budget.budget.unit)))
+        .field("broken", budget.broken());
+    if (budget.sampled)
+      json.field("low", budget.sampled->low)
+          .field("high", budget.sampled->high)
+          .field("unsure", budget.unsure());
     json.field("file", budget.file).field("line", budget.line).end_object();
   }
   json.end_array().key("notes").array(result.notes).end_object();

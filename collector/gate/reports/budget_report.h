@@ -12,8 +12,11 @@ struct CheckResult {
   std::string file;
   std::vector<BudgetResult> budgets;
   std::vector<std::string> notes;
+  bool strict = false;
 
   size_t broken() const;
+  size_t unsure() const;
+  bool fails() const { return broken() > 0 || (strict && unsure() > 0); }
 };
 
 CiReport budget_report(const CheckResult& result);

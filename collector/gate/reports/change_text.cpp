@@ -14,23 +14,32 @@ std::string estimate_text(const Interval& change, const Design& design) {
                      range_text(change));
 }
 
-std::string own_change_text(const TimeChange& time) {
-  if (time.seconds[kBase] == 0) return "new";
-  return time.seconds[kNew] == 0 ? "gone" : change_text(time.seconds_gained() / time.seconds[kBase]);
+std::string totals_text(const Comparison& comparison, const Interval& change) {
+  const double base = mean(comparison.run_totals[kBase]);
+  const Unit unit = comparison.design.unit;
+  const std::string text =
+      amount_text(unit, base) + " to " + amount_text(unit, mean(comparison.run_totals[kNew]));
+  return base == 0 ? text : text + ", " + estimate_text(change, comparison.design);
 }
 
-std::string culprit_text(const Culprit& culprit) {
-  const TimeChange& time = culprit.time;
+std::string own_change_text(const AmountChange& time) {
+  if (time.amount[kBase] == 0) return "new";
+  return time.amount[kNew] == 0 ? "gone" : change_text(time.gained() / time.amount[kBase]);
+}
+
+std::string culprit_text(const Culprit& culprit, Unit unit) {
+  const AmountChange& time = culprit.time;
   std::string text = fmt::format("{} went from {} to {} ({}), which is {} of the total ({})",
-                                 short_name(culprit.function.label()), seconds_text(time.seconds[kBase]),
-                                 seconds_text(time.seconds[kNew]), own_change_text(time),
+                                 short_name(culprit.function.label()), amount_text(unit, time.amount[kBase]),
+                                 amount_text(unit, time.amount[kNew]), own_change_text(time),
                                  change_text(time.change.estimate), range_text(time.change));
   if (culprit.site.name != culprit.function.name) text += ", under " + short_name(culprit.site.name);
   return text;
 }
 
-void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::vector<std::string>& lines) {
-  lines.push_back(prefix + culprit_text(culprit));
+void add_culprit_lines(const Culprit& culprit, Unit unit, const std::string& prefix,
+                       std::vector<std::string>& lines) {
+  lines.push_back(prefix + culprit_text(culprit, unit));
   lines.push_back("  call path: " + path_text(culprit.path) +
                   (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
   if (culprit.callee && !culprit.function.qualifier.ends_with(culprit.callee->label())) {
@@ -44,12 +53,12 @@ void add_culprit_lines(const Culprit& culprit, const std::string& prefix, std::v
     lines.push_back(fmt::format("  source: {}:{}", culprit.site.file, culprit.site.line));
 }
 
-std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits,
+std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits, Unit unit,
                                             const std::string& headline) {
   std::vector<Annotation> annotations;
   for (const Culprit& culprit : culprits) {
     const std::string lead = annotations.empty() ? headline + ". " : "";
-    annotations.push_back({lead + culprit_text(culprit) + ". Call path: " + path_text(culprit.path),
+    annotations.push_back({lead + culprit_text(culprit, unit) + ". Call path: " + path_text(culprit.path),
                            culprit.site.file, culprit.site.line});
   }
   return annotations;

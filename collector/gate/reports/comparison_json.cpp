@@ -1,5 +1,6 @@
 #include "collector/base/json_writer.h"
 #include "collector/gate/reports/comparison_report.h"
+#include "collector/gate/reports/figures.h"
 
 namespace prof::gate {
 namespace {
@@ -13,12 +14,18 @@ void write_interval(JsonWriter& json, const char* key, const std::optional<Inter
   json.field("estimate", change->estimate).field("low", change->low).field("high", change->high).end_object();
 }
 
-void write_time_fields(JsonWriter& json, const Comparison& comparison, const TimeChange& time) {
-  json.field("base_seconds", time.seconds[kBase]).field("new_seconds", time.seconds[kNew]);
+// "base_seconds", "new_bytes" and the like.
+void write_sides(JsonWriter& json, Unit unit, BySide<double> amounts) {
+  for (const size_t side : kSides)
+    json.field(fmt::format("{}_{}", kSideNames[side], json_name(unit)), amounts[side]);
+}
+
+void write_amount_fields(JsonWriter& json, const Comparison& comparison, const AmountChange& time) {
+  write_sides(json, comparison.design.unit, time.amount);
   json.field("base_share", sampled_share(comparison, time, kBase));
   json.field("new_share", sampled_share(comparison, time, kNew));
   write_interval(json, "change", time.change);
-  json.field("result", name_of(time.trend));
+  json.field("result", name_of(time.trend, comparison.design.unit));
 }
 
 void write_culprits(JsonWriter& json, const char* key, const Comparison& comparison,
@@ -30,13 +37,13 @@ void write_culprits(JsonWriter& json, const char* key, const Comparison& compari
     json.field("callee", culprit.callee ? culprit.callee->label() : "");
     json.field("tentative", culprit.is_tentative).field("only_encloses", culprit.only_encloses);
     json.field("site", culprit.site.name).field("file", culprit.site.file).field("line", culprit.site.line);
-    write_time_fields(json, comparison, culprit.time);
+    write_amount_fields(json, comparison, culprit.time);
     json.end_object();
   }
   json.end_array();
 }
 
-void write_series(JsonWriter& json, const char* key, const Series& series) {
+void write_series(JsonWriter& json, const std::string& key, const Series& series) {
   json.key(key).begin_object();
   for (const size_t side : kSides) json.key(kSideNames[side]).array(series[side]);
   json.end_object();
@@ -51,30 +58,30 @@ void write_function_rows(JsonWriter& json, const Comparison& comparison) {
         .field("line", function.line);
     json.field("sampled_in",
                function.on_both_sides() ? "both" : kSideNames[function.sampled[kNew] ? kNew : kBase]);
-    write_time_fields(json.key("self").begin_object(), comparison, self);
-    write_time_fields(json.end_object().key("total").begin_object(), comparison, total);
+    write_amount_fields(json.key("self").begin_object(), comparison, self);
+    write_amount_fields(json.end_object().key("total").begin_object(), comparison, total);
     json.end_object().end_object();
   }
   json.end_array();
 }
 
 void write_comparison_fields(JsonWriter& json, const Comparison& comparison, bool with_blame) {
+  const Unit unit = comparison.design.unit;
   write_culprits(json, "blame", comparison,
                  with_blame ? comparison.evidence.culprits : std::vector<Culprit>());
   write_culprits(json, "gains", comparison, comparison.evidence.gains);
   write_culprits(json, "changes", comparison, comparison.changes);
   write_interval(json, "total_change", comparison.evidence.total);
-  json.field("total_result", name_of(trend_of(comparison.evidence.total)));
+  json.field("total_result", name_of(trend_of(comparison.evidence.total), unit));
   write_interval(json, "relative_change", comparison.evidence.relative);
-  json.field("base_seconds", mean(comparison.run_seconds[kBase]));
-  json.field("new_seconds", mean(comparison.run_seconds[kNew]));
-  write_series(json, "run_seconds", comparison.run_seconds);
+  write_sides(json, unit, {mean(comparison.run_totals[kBase]), mean(comparison.run_totals[kNew])});
+  write_series(json, std::string("run_") + json_name(unit), comparison.run_totals);
 
   write_function_rows(json, comparison);
   json.key("paths").begin_array();
   for (const uint32_t path : source_paths(comparison)) {
     json.begin_object().key("path").array(comparison.names_on(path));
-    write_time_fields(json, comparison, comparison.paths[path].total);
+    write_amount_fields(json, comparison, comparison.paths[path].total);
     json.end_object();
   }
   json.end_array();
@@ -82,11 +89,13 @@ void write_comparison_fields(JsonWriter& json, const Comparison& comparison, boo
 
 void write_gate_fields(JsonWriter& json, const Gate& gate, const Design& design) {
   json.field("verdict", name_of(gate.decision.verdict)).field("improved", gate.decision.improved());
-  json.field("basis", gate.decision.basis == Basis::total ? "total" : "relative");
+  constexpr std::array kBasisNames = {"total", "relative", "resolution"};
+  json.field("basis", kBasisNames.at(static_cast<size_t>(gate.decision.basis)));
   write_interval(json, "change", gate.decision.change);
   json.field("threshold", gate.plan.threshold).field("pairs", gate.elapsed_seconds[kBase].size());
   json.field("together", design.together).field("sharing_cost", design.sharing_cost.estimate);
   json.field("seed", gate.plan.seed).field("elapsed_seconds", gate.seconds_taken);
+  if (gate.heap_interval != 0) json.field("heap_interval", gate.heap_interval);
   write_series(json, "run_wall_seconds", gate.elapsed_seconds);
   write_interval(json, "elapsed_change", gate.elapsed ? std::optional(gate.elapsed->change) : std::nullopt);
   json.key("benchmarks").begin_array();
@@ -94,7 +103,7 @@ void write_gate_fields(JsonWriter& json, const Gate& gate, const Design& design)
     json.begin_object().field("name", name);
     json.field("base_seconds", mean(seconds[kBase])).field("new_seconds", mean(seconds[kNew]));
     write_interval(json, "change", change);
-    json.field("result", name_of(trend_of(change))).end_object();
+    json.field("result", name_of(trend_of(change), Unit::nanoseconds)).end_object();
   }
   json.end_array();
 }
@@ -108,6 +117,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   for (const size_t side : kSides) json.field(kSideNames[side], result.titles[side]);
   json.field("banner", result.banner)
       .field("metric", result.metric)
+      .field("unit", json_name(result.whole.design.unit))
       .field("confidence", 1 - result.whole.design.error_rate);
   write_comparison_fields(json, result.whole, !result.gate || result.gate->decision.verdict != Verdict::pass);
   json.key("labels").begin_array();

@@ -9,16 +9,16 @@ void add_to_page(const Comparison& comparison, uint32_t root, const std::string&
                  views::DiffPage& page) {
   const auto first_change = static_cast<uint32_t>(page.changes.size());
   for (const Culprit& change : comparison.changes) {
-    page.changes.push_back({change.function.label() + suffix, change.time.seconds[kBase],
-                            change.time.seconds[kNew], change.time.change.estimate, change.time.is_proven()});
+    page.changes.push_back({change.function.label() + suffix, change.time.amount[kBase],
+                            change.time.amount[kNew], change.time.change.estimate, change.time.is_proven()});
   }
   const auto first_node = static_cast<uint32_t>(page.nodes.size());
   for (const PathChange& path : comparison.paths) {
     const auto change = std::ranges::find_if(comparison.changes, [&](const Culprit& each) {
-      return each.key == path.key && each.time.seconds_gained() * path.total.seconds_gained() > 0;
+      return each.key == path.key && each.time.gained() * path.total.gained() > 0;
     });
     page.nodes.push_back({path.parent == kNone ? root : first_node + path.parent, path.function,
-                          path.total.seconds[kBase], path.total.seconds[kNew], !path.total.is_proven(),
+                          path.total.amount[kBase], path.total.amount[kNew], !path.total.is_proven(),
                           change == comparison.changes.end()
                               ? kNone
                               : first_change + static_cast<uint32_t>(change - comparison.changes.begin())});
@@ -31,7 +31,8 @@ views::DiffPage comparison_page(const ComparisonResult& result) {
   const ReportSection summary = summary_section(result);
   views::DiffPage page{.base_title = result.titles[kBase],
                        .new_title = result.titles[kNew],
-                       .metric = time_metric(result.metric).title,
+                       .metric = gate_metric(result.metric).title,
+                       .unit = result.whole.design.unit,
                        .verdict = summary.headline,
                        .banner = result.banner,
                        .comparable = result.whole.design.can_prove()};
@@ -40,7 +41,7 @@ views::DiffPage comparison_page(const ComparisonResult& result) {
   page.notes.insert(page.notes.end(), summary.notes.begin(), summary.notes.end());
   if (result.labels.empty()) add_to_page(result.whole, kNone, "", page);
   for (const auto& [label, comparison] : result.labels) {
-    page.nodes.push_back({kNone, label, comparison.sampled_seconds[kBase], comparison.sampled_seconds[kNew],
+    page.nodes.push_back({kNone, label, comparison.sampled[kBase], comparison.sampled[kNew],
                           !comparison.evidence.total.excludes_zero()});
     add_to_page(comparison, static_cast<uint32_t>(page.nodes.size() - 1), " (" + label + ")", page);
   }

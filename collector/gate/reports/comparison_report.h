@@ -19,7 +19,9 @@ struct Gate : Outcome {
   bool asked_for_together = false;
   std::optional<HarnessRun> harness;  // that fills a fixed time
   double seconds_taken = 0;
+  uint32_t heap_interval = 0;  // of the measured runs, if it made them with --heap
 
+  bool is_of_files() const { return elapsed_seconds[kBase].empty(); }
   bool lacks_iteration_times() const { return harness && benchmarks.empty(); }
   bool fails() const {
     return decision.verdict == Verdict::regression || (strict && decision.verdict == Verdict::inconclusive);
@@ -39,6 +41,7 @@ struct ComparisonResult {
   std::optional<Gate> gate;
   std::vector<std::string> warnings;  // about the recordings
   std::string banner;                 // why the figures cannot be taken as they are, if so
+  bool heap_is_unseen = false;        // in some program, under a metric of the heap
 };
 
 // The top of the report. Its lines do not name the sides.
@@ -50,11 +53,11 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows);
 views::DiffPage comparison_page(const ComparisonResult& result);
 void write_comparison_json(const ComparisonResult& result, Output& out);
 
-// A time as a fraction of all that was sampled on its side.
-double sampled_share(const Comparison& comparison, const TimeChange& time, size_t side);
+// An amount as a fraction of all that was sampled on its side.
+double sampled_share(const Comparison& comparison, const AmountChange& time, size_t side);
 
 Trend trend_of(const Interval& change);
-const char* name_of(Trend trend);
+const char* name_of(Trend trend, Unit unit);
 
 // The indexes of the paths that are marked is_source, largest change first.
 std::vector<uint32_t> source_paths(const Comparison& comparison);

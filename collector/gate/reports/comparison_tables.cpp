@@ -19,11 +19,15 @@ views::Table empty_change_table(std::string title, const char* subject) {
           .least_name_width = kLeastNameWidth};
 }
 
-views::Table::Row change_row(const TimeChange& time, std::string name, std::string module = "") {
-  return {{seconds_text(time.seconds[kBase]), seconds_text(time.seconds[kNew]), own_change_text(time),
-           change_text(time.change.estimate), range_text(time.change), name_of(time.trend)},
+views::Table::Row change_row(Unit unit, const AmountChange& time, std::string name, std::string module = "") {
+  return {{amount_text(unit, time.amount[kBase]), amount_text(unit, time.amount[kNew]), own_change_text(time),
+           change_text(time.change.estimate), range_text(time.change), name_of(time.trend, unit)},
           std::move(name),
           std::move(module)};
+}
+
+std::string noun_for(const Comparison& comparison) {
+  return comparison.design.is_timed() ? "time" : json_name(comparison.design.unit);
 }
 
 void cut_to(views::Table& table, size_t rows) {
@@ -32,22 +36,25 @@ void cut_to(views::Table& table, size_t rows) {
   table.rows.resize(rows);
 }
 
-views::Table own_time_table(const Comparison& comparison) {
-  views::Table table = empty_change_table("Functions by own time", "function");
+views::Table own_amount_table(const Comparison& comparison) {
+  views::Table table = empty_change_table("Functions by own " + noun_for(comparison), "function");
   for (const FunctionChange& row : comparison.functions) {
-    if (std::ranges::max(row.self.seconds) == 0) continue;
-    table.rows.push_back(change_row(row.self, row.function.label(), row.function.module));
+    if (std::ranges::max(row.self.amount) == 0) continue;
+    table.rows.push_back(
+        change_row(comparison.design.unit, row.self, row.function.label(), row.function.module));
   }
   return table;
 }
 
 views::Table one_sided_table(const Comparison& comparison) {
   views::Table table = empty_change_table(
-      "Functions sampled on one side only (counted in their callers' own time)", "function");
+      "Functions sampled on one side only (counted in their callers' own " + noun_for(comparison) + ")",
+      "function");
   for (const FunctionChange& row : comparison.functions) {
     // A rarely sampled function may be absent from one side by chance, so the change must be significant.
     if (row.function.on_both_sides() || !row.total.change.excludes_zero()) continue;
-    table.rows.push_back(change_row(row.total, row.function.label(), row.function.module));
+    table.rows.push_back(
+        change_row(comparison.design.unit, row.total, row.function.label(), row.function.module));
     if (row.total.trend == Trend::within_noise) table.rows.back().figures.back() = "moved";
   }
   return table;
@@ -66,7 +73,7 @@ views::Table path_table(const Comparison& comparison) {
     const size_t count = std::exchange(counts[finding_of(path)], 0);
     if (count == 0) continue;
     table.rows.push_back(change_row(
-        comparison.paths[path].total,
+        comparison.design.unit, comparison.paths[path].total,
         path_text(comparison.names_on(path)) + (count > 1 ? fmt::format(", the largest of {}", count) : "")));
   }
   return table;
@@ -89,7 +96,7 @@ std::vector<uint32_t> source_paths(const Comparison& comparison) {
 }
 
 std::vector<views::Table> change_tables(const Comparison& comparison, size_t rows) {
-  std::vector<views::Table> tables = {own_time_table(comparison), one_sided_table(comparison),
+  std::vector<views::Table> tables = {own_amount_table(comparison), one_sided_table(comparison),
                                       path_table(comparison)};
   for (views::Table& table : tables) cut_to(table, rows);
   std::erase_if(tables, [](const views::Table& table) { return table.rows.empty(); });
@@ -101,9 +108,10 @@ views::Table benchmark_table(const std::vector<BenchmarkChange>& benchmarks, siz
                      .title = "Time per iteration",
                      .least_name_width = kLeastNameWidth};
   for (const auto& [name, seconds, change] : benchmarks) {
-    table.rows.push_back({{seconds_text(mean(seconds[kBase])), seconds_text(mean(seconds[kNew])),
-                           change_text(change.estimate), range_text(change), name_of(trend_of(change))},
-                          name});
+    table.rows.push_back(
+        {{seconds_text(mean(seconds[kBase])), seconds_text(mean(seconds[kNew])), change_text(change.estimate),
+          range_text(change), name_of(trend_of(change), Unit::nanoseconds)},
+         name});
   }
   cut_to(table, rows);
   return table;

@@ -11,8 +11,6 @@
 namespace prof::gate {
 namespace {
 
-constexpr size_t kFewPairs = 6;
-
 using Lines = std::vector<std::string>;
 
 const char* verdict_word(const Decision& decision) {
@@ -26,15 +24,20 @@ bool elapsed_time_grew(const Gate& gate) {
 }
 
 std::string headline_of(const ComparisonResult& result, const Gate& gate) {
+  const Design& design = result.whole.design;
   const std::string measure = gate.benchmarks.empty()
-                                  ? time_metric(result.metric).title
+                                  ? gate_metric(result.metric).title
                                   : "time per iteration of " + gate.benchmarks.front().name;
   if (gate.lacks_iteration_times() && gate.decision.verdict != Verdict::regression)
-    return fmt::format("Inconclusive: {} varies its iteration count, so {} says nothing of speed",
-                       gate.harness->harness, measure);
-  std::string text =
-      fmt::format("{}: {} {}, threshold {}", verdict_word(gate.decision), measure,
-                  estimate_text(gate.decision.change, result.whole.design), limit_text(gate.plan.threshold));
+    return fmt::format("Inconclusive: {} varies its iteration count, so {} says nothing of {}",
+                       gate.harness->harness, measure, design.is_timed() ? "speed" : "the code");
+  if (!design.can_prove()) return "Inconclusive: a profile was cut short";
+  if (result.heap_is_unseen && gate.decision.verdict == Verdict::inconclusive)
+    return "Inconclusive: some program's allocations could not be seen";
+  std::string text = fmt::format("{}: {} {}, threshold {}", verdict_word(gate.decision), measure,
+                                 design.is_timed() ? estimate_text(gate.decision.change, design)
+                                                   : totals_text(result.whole, gate.decision.change),
+                                 limit_text(gate.plan.threshold));
   if (elapsed_time_grew(gate))
     text += "; but elapsed time grew" +
             (gate.elapsed->on_shared_cpu ? "" : " " + change_text(gate.elapsed->change.estimate));
@@ -45,7 +48,7 @@ std::string headline_of(const ComparisonResult& result, const Gate& gate) {
 
 void add_causes(const Comparison& comparison, const Gate& gate, const std::vector<Culprit>& causes,
                 const std::string& prefix, Lines& lines) {
-  for (const Culprit& cause : causes) add_culprit_lines(cause, prefix, lines);
+  for (const Culprit& cause : causes) add_culprit_lines(cause, comparison.design.unit, prefix, lines);
   if (!causes.empty() || !gate.benchmarks.empty()) return;
   const Evidence& evidence = comparison.evidence;
   if (evidence.outside_samples) {
@@ -68,7 +71,9 @@ void add_harness_notes(const Comparison& comparison, const Gate& gate, Lines& no
   }
   std::string note =
       fmt::format("{} picks its iteration count to fill a fixed time. ", gate.harness->harness);
-  if (gate.benchmarks.empty()) {
+  if (!comparison.design.is_timed()) {
+    note += "Fix the count: ";
+  } else if (gate.benchmarks.empty()) {
     note += "Let it print its report, with the same benchmarks on both sides, or fix the count: ";
   } else {
     note += "These are the times per iteration that it reported. ";
@@ -92,10 +97,10 @@ void add_together_notes(const ComparisonResult& result, const Gate& gate, Lines&
         "One CPU hides contention between threads, and what they gain by running in parallel. --metric "
         "elapsed "
         "sees both.");
-  } else if (gate.asked_for_together) {
+  } else if (gate.asked_for_together && design.is_timed()) {
     notes.push_back(fmt::format(
         "The commands ran in turn despite --together: on one CPU, {} would count the other command's turns.",
-        result.metric == "cpu" ? "the harness's clock" : time_metric(result.metric).title));
+        result.metric == "cpu" ? "the harness's clock" : gate_metric(result.metric).title));
   }
   if (design.sharing_cost.estimate > 1) {
     notes.push_back(
@@ -107,12 +112,17 @@ void add_together_notes(const ComparisonResult& result, const Gate& gate, Lines&
 }
 
 std::string advice_on_inconclusive(const ComparisonResult& result, const Gate& gate) {
+  if (gate.is_of_files())
+    return "The threshold is inside the interval. Give more files a side, record with a shorter "
+           "--heap-interval, or raise --threshold.";
+  const size_t few_pairs = result.whole.design.is_timed() ? kFirstLookPairs : kFirstUntimedLookPairs;
   std::string advice =
-      result.whole.run_seconds[kBase].size() < kFewPairs
+      result.whole.run_totals[kBase].size() < few_pairs
           ? "Too few runs fit in the time budget to decide. Raise --budget, or shorten the commands."
           : "The runs ended with the threshold inside the interval. Raise --budget, or --threshold.";
   if (!gate.asked_for_together && result.metric == "cpu" && (!gate.harness || gate.harness->times_are_cpu))
     advice += " If both commands can run at once, --together needs far fewer runs.";
+  if (gate.heap_interval > 1) advice += " A shorter --heap-interval lowers the error of sampling.";
   return advice;
 }
 
@@ -129,7 +139,14 @@ Lines notes_on(const ComparisonResult& result, const Gate& gate) {
   }
   add_harness_notes(result.whole, gate, notes);
   if (gate.decision.verdict == Verdict::inconclusive && !gate.lacks_iteration_times()) {
-    notes.push_back(advice_on_inconclusive(result, gate));
+    if (!result.heap_is_unseen && result.whole.design.can_prove())
+      notes.push_back(advice_on_inconclusive(result, gate));
+  } else if (gate.decision.basis == Basis::resolution) {
+    notes.push_back(
+        fmt::format("{} of the base is less than sampling can see. Growth is ruled out only above {}; for "
+                    "less, give a shorter --heap-interval.",
+                    limit_text(gate.plan.threshold),
+                    amount_text(result.whole.design.unit, result.whole.evidence.growth.high)));
   } else if (gate.decision.verdict == Verdict::pass && gate.decision.basis == Basis::relative) {
     notes.push_back(
         fmt::format("No function added {} against the rest. A slowdown of most of the program alike is ruled "
@@ -144,6 +161,14 @@ Lines notes_on(const ComparisonResult& result, const Gate& gate) {
   return notes;
 }
 
+std::string runs_text(const Comparison& comparison, const Gate& gate) {
+  const std::string text =
+      fmt::format("{} of runs {} in {}", format_count(comparison.run_totals[kBase].size(), "pair", "pairs"),
+                  comparison.design.together ? "together" : "in turn", seconds_text(gate.seconds_taken));
+  if (gate.heap_interval == 0) return text;
+  return text + fmt::format(", with --heap-interval {}", gate.heap_interval);
+}
+
 }  // namespace
 
 ReportSection verdict_section(const ComparisonResult& result) {
@@ -151,9 +176,7 @@ ReportSection verdict_section(const ComparisonResult& result) {
   const Gate& gate = result.gate.value();
   const Evidence& evidence = comparison.evidence;
   ReportSection section{.headline = headline_of(result, gate), .notes = notes_on(result, gate)};
-  section.lines.push_back(
-      fmt::format("{} of runs {} in {}", format_count(comparison.run_seconds[kBase].size(), "pair", "pairs"),
-                  comparison.design.together ? "together" : "in turn", seconds_text(gate.seconds_taken)));
+  if (!gate.is_of_files()) section.lines.push_back(runs_text(comparison, gate));
   if (gate.decision.verdict == Verdict::regression) {
     if (gate.decision.basis == Basis::relative) {
       section.lines.push_back("measured against the unchanged code; the totals alone give " +
@@ -161,7 +184,8 @@ ReportSection verdict_section(const ComparisonResult& result) {
     }
     add_causes(comparison, gate, evidence.culprits, "blame: ", section.lines);
   } else if (gate.decision.verdict == Verdict::inconclusive) {
-    for (const Culprit& culprit : evidence.culprits) add_culprit_lines(culprit, "suspect: ", section.lines);
+    for (const Culprit& culprit : evidence.culprits)
+      add_culprit_lines(culprit, comparison.design.unit, "suspect: ", section.lines);
   } else if (gate.decision.improved()) {
     add_causes(comparison, gate, evidence.gains, "gain: ", section.lines);
   }

@@ -6,6 +6,7 @@
 #include "collector/views/page/assets.h"
 #include "collector/views/page/document.h"
 #include "collector/views/page/page.h"
+#include "collector/views/values.h"
 
 namespace prof::views {
 namespace {
@@ -15,8 +16,8 @@ std::vector<DiffPageNode> rooted_diff_nodes(const std::vector<DiffPageNode>& nod
   std::vector<DiffPageNode> rooted(1);
   for (DiffPageNode node : nodes) {
     if (node.parent == kNone) {
-      rooted[0].base_seconds += node.base_seconds;
-      rooted[0].new_seconds += node.new_seconds;
+      rooted[0].base_amount += node.base_amount;
+      rooted[0].new_amount += node.new_amount;
     }
     node.parent = node.parent == kNone ? 0 : node.parent + 1;
     rooted.push_back(std::move(node));
@@ -32,26 +33,30 @@ std::string diff_page(const DiffPage& diff) {
   if (!diff.banner.empty()) heading.warnings.push_back(diff.banner);
   const std::vector<DiffPageNode> nodes = rooted_diff_nodes(diff.nodes);
   Interner<std::string> names;
+  const auto whole = [&](double amount) {
+    return std::llround(amount * (diff.unit == Unit::nanoseconds ? 1e9 : 1));
+  };
 
   StringOutput text;
   JsonWriter json(text);
   json.begin_object();
   write_page_heading(json, heading);
   json.field("metric", terminal_text(diff.metric)).field("comparable", diff.comparable);
+  json.field("unit", style_of(diff.unit).name);
   json.key("parents").array(nodes, [](const auto& node) { return static_cast<int32_t>(node.parent); });
   json.key("functions").array(nodes, [&](const auto& node) {
     return node.parent == kNone ? -1 : int64_t{names.id(node.name)};
   });
   json.key("functionNames").array(names.values(), terminal_text);
-  json.key("baseNs").array(nodes, [](const auto& node) { return std::llround(node.base_seconds * 1e9); });
-  json.key("newNs").array(nodes, [](const auto& node) { return std::llround(node.new_seconds * 1e9); });
+  json.key("baseValues").array(nodes, [&](const auto& node) { return whole(node.base_amount); });
+  json.key("newValues").array(nodes, [&](const auto& node) { return whole(node.new_amount); });
   json.key("withinNoise").array(nodes, [](const auto& node) { return node.within_noise ? 1 : 0; });
   json.key("changeOf").array(nodes, [](const auto& node) { return static_cast<int32_t>(node.change); });
   json.key("changes").begin_array();
   for (const DiffPageChange& change : diff.changes) {
     json.begin_object().field("name", terminal_text(change.name));
-    json.field("before", std::llround(change.base_seconds * 1e9));
-    json.field("after", std::llround(change.new_seconds * 1e9));
+    json.field("before", whole(change.base_amount));
+    json.field("after", whole(change.new_amount));
     json.field("share", change.share).field("proven", change.proven).end_object();
   }
   json.end_array().end_object();

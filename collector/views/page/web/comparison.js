@@ -1,6 +1,6 @@
 // The comparison as collector/views/page/diff_page.cpp writes it, and the look of its flame graph.
 import { cssVariable } from "./dom.js";
-import { formatTime } from "./format.js";
+import { formatValue } from "./format.js";
 import { embeddedJson } from "./payload.js";
 import { functionOf, keyOf, StackTree } from "./stack_tree.js";
 
@@ -8,12 +8,13 @@ import { functionOf, keyOf, StackTree } from "./stack_tree.js";
  * @typedef {object} ComparisonText the columns have a row for each node, the root first
  * @property {import("./shell.js").Heading} heading
  * @property {string} metric
+ * @property {"count" | "nanoseconds" | "bytes"} unit
  * @property {boolean} comparable
  * @property {string[]} functionNames
  * @property {number[]} parents
  * @property {number[]} functions
- * @property {number[]} baseNs
- * @property {number[]} newNs
+ * @property {number[]} baseValues
+ * @property {number[]} newValues
  * @property {number[]} withinNoise
  * @property {number[]} changeOf the one of `changes` that arises at the node, or -1
  * @property {Finding[]} changes
@@ -32,8 +33,8 @@ const WEAK_COLOURS = { callee: 0.3, unproven: 0 };
  * For each finding the node that changed most, and for each node whether a finding arises below it.
  * @param {ComparisonText} comparison
  */
-function locateFindings({ parents, baseNs, newNs, changeOf }) {
-  const size = (/** @type {number} */ node) => Math.abs(newNs[node] - baseNs[node]);
+function locateFindings({ parents, baseValues, newValues, changeOf }) {
+  const size = (/** @type {number} */ node) => Math.abs(newValues[node] - baseValues[node]);
   /** @type {Map<number, number>} */
   const largestNodes = new Map();
   const callsFinding = new Uint8Array(parents.length);
@@ -59,9 +60,10 @@ export function loadComparison() {
   return {
     ...text,
     tree,
+    words: text.unit === "nanoseconds" ? { up: "slower", down: "faster" } : { up: "grew", down: "shrank" },
     ...locateFindings(text),
-    baseSelfNs: selfOf(text.baseNs),
-    newSelfNs: selfOf(text.newNs),
+    baseSelf: selfOf(text.baseValues),
+    newSelf: selfOf(text.newValues),
   };
 }
 
@@ -101,8 +103,8 @@ export function comparisonBoxStyle(comparison, matches, dark) {
   const label = (box) => (box.parent ? comparison.functionNames[functionOf(box.key)] : "all");
   /** @param {import("./flame_graph.js").Box} box */
   const timesOf = ({ members }) => ({
-    before: members.reduce((sum, node) => sum + comparison.baseNs[node], 0),
-    after: members.reduce((sum, node) => sum + comparison.newNs[node], 0),
+    before: members.reduce((sum, node) => sum + comparison.baseValues[node], 0),
+    after: members.reduce((sum, node) => sum + comparison.newValues[node], 0),
   });
   /** @param {import("./flame_graph.js").Box} box */
   const callsFinding = ({ members }) => members.some((node) => comparison.callsFinding[node]);
@@ -130,14 +132,15 @@ export function comparisonBoxStyle(comparison, matches, dark) {
     },
     describe(box) {
       const { before, after } = timesOf(box);
-      const times = `${formatTime(before)} → ${formatTime(after)}`;
+      const times = `${formatValue(comparison, before)} → ${formatValue(comparison, after)}`;
       if (!comparison.comparable) return [label(box), times];
-      const difference = `${after < before ? "−" : "+"}${formatTime(Math.abs(after - before))}`;
+      const difference = `${after < before ? "−" : "+"}${formatValue(comparison, Math.abs(after - before))}`;
       const lines = [label(box), `${times} (${difference}, ${formatRelativeChange({ before, after })})`];
       if (!box.parent) return lines;
       const certainty = certaintyOf(box);
       if (!certainty) return [...lines, callsFinding(box) ? "calls a function in the list" : "within noise"];
-      return [...lines, (after > before ? "slower" : "faster") + (certainty === "unproven" ? ", not proven" : "")];
+      const { up, down } = comparison.words;
+      return [...lines, (after > before ? up : down) + (certainty === "unproven" ? ", not proven" : "")];
     },
   };
 }

@@ -28,6 +28,8 @@ const CHANGES_SHOWN = 12;
 function showChanges(comparison, dark, zoomTo) {
   const findings = comparison.changes.map((finding, index) => ({ ...finding, index }));
   const size = (/** @type {Finding} */ { before, after }) => Math.abs(after - before);
+  const { up, down } = comparison.words;
+  const capitalized = (/** @type {string} */ word) => word[0].toUpperCase() + word.slice(1);
   findings.sort((a, b) => size(b) - size(a));
   /** @type {(title: string, belongs: (finding: Finding) => boolean) => HTMLElement} */
   const section = (title, belongs) =>
@@ -39,8 +41,8 @@ function showChanges(comparison, dark, zoomTo) {
       open: () => zoomTo(comparison.largestNodes.get(finding.index) ?? 0),
     }));
   byId("details").replaceChildren(
-    section("Slower", ({ proven, before, after }) => proven && after > before),
-    section("Faster", ({ proven, before, after }) => proven && after < before),
+    section(capitalized(up), ({ proven, before, after }) => proven && after > before),
+    section(capitalized(down), ({ proven, before, after }) => proven && after < before),
     section("Not proven", ({ proven }) => !proven),
     element("p", { class: "muted" }, "Each function's own change, then what that is of the total."),
   );
@@ -48,8 +50,8 @@ function showChanges(comparison, dark, zoomTo) {
   const entry = (text, after, certainty) =>
     element("span", {}, swatch(changeColour({ before: 2, after }, certainty, dark)), text);
   byId("legend").replaceChildren(
-    entry("slower", 4, "proven"),
-    entry("faster", 1, "proven"),
+    entry(up, 4, "proven"),
+    entry(down, 1, "proven"),
     entry("not proven", 4, "unproven"),
     element("span", {}, swatch("var(--neutral)"), "no change of its own"),
   );
@@ -57,13 +59,13 @@ function showChanges(comparison, dark, zoomTo) {
 
 /** @param {Comparison} comparison */
 function runComparisonPage(comparison) {
-  const { tree, baseSelfNs, newSelfNs } = comparison;
+  const { tree, baseSelf, newSelf } = comparison;
   showHeading(comparison.heading);
   const state = new ViewState(["width", "zoom", "search", "wide", "theme"], render);
   // The mean is the default because it alone has room for both the paths that came and those that went.
   const graphOf = memo((/** @type {string} */ width) => {
-    const mean = baseSelfNs.map((time, node) => (time + newSelfNs[node]) / 2);
-    const weights = width === "base" ? baseSelfNs : width === "new" ? newSelfNs : mean;
+    const mean = baseSelf.map((time, node) => (time + newSelf[node]) / 2);
+    const weights = width === "base" ? baseSelf : width === "new" ? newSelf : mean;
     return { weights, graph: new FlameGraph(tree, weights, false) };
   });
   const flame = new FlameView((box, graph) => state.go({ zoom: graph.address(box) }));
@@ -97,7 +99,7 @@ function runComparisonPage(comparison) {
     markWidth(width);
     byId("details").hidden = Boolean(wide);
     byId("panel").setAttribute("aria-pressed", `${!wide}`);
-    showSearch(search, matches, tree, { metric: { unit: "nanoseconds" }, self: weights, whole: graph.root.weight });
+    showSearch(search, matches, tree, { metric: comparison, self: weights, whole: graph.root.weight });
     updateChanges(comparison, dark, zoomTo);
     flame.show(graph, graph.find(zoom), comparisonBoxStyle(comparison, matches, dark));
   }

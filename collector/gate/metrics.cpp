@@ -1,4 +1,4 @@
-#include "collector/gate/time_metric.h"
+#include "collector/gate/metrics.h"
 
 #include <algorithm>
 #include <array>
@@ -59,33 +59,85 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
   }
 }
 
+uint64_t counter_of(const Profile& profile, const char* name) {
+  const auto counter = profile.summary.counters.find(name);
+  return counter != profile.summary.counters.end() ? counter->second : 0;
+}
+
+Selected select_blocks(const Profile& profile, const analysis::Selection& selection) {
+  Selected selected{.unit = analysis::metric_named(profile, selection.metric).unit};
+  analysis::HeapAmount sum;
+  for (const auto& [sample, amount] : analysis::select_heap(profile, selection)) {
+    selected.samples.push_back(sample);
+    selected.variances.push_back(amount.in(selected.unit).variance);
+    sum += amount;
+  }
+  uint32_t interval = profile.summary.heap_interval;
+  for (const HeapChange& change : profile.heap) interval = std::max(interval, change.interval);
+  // Blocks that were missed are taken to be of the mean size, or else of one byte.
+  const bool is_count = selected.unit == Unit::count && sum.bytes.value > sum.blocks.value;
+  const double per_byte = is_count ? sum.blocks.value / sum.bytes.value : 1;
+  if (interval > 1) selected.unseen = std::max(interval * per_byte, 1.0);
+  selected.lost = static_cast<double>(counter_of(profile, kLostHeapBytesCounter)) * per_byte;
+  return selected;
+}
+
 }  // namespace
 
-const Metric& time_metric(const std::string& name) {
+const Metric& gate_metric(const std::string& name) {
   static const std::vector<Metric> kMetrics = [] {
     std::vector<Metric> metrics = time_metrics(true);
     metrics.push_back({kElapsedMetric, "elapsed time", Unit::nanoseconds, Extent::interval});
+    std::ranges::copy(heap_metrics(), std::back_inserter(metrics));
     return metrics;
   }();
   const auto metric = std::ranges::find(kMetrics, name, &Metric::name);
-  if (metric == kMetrics.end()) throw Error("--metric: '" + name + "' is not one of cpu, wall, elapsed");
-  return *metric;
+  if (metric != kMetrics.end()) return *metric;
+  std::string names;
+  for (const Metric& each : kMetrics) names += (names.empty() ? "" : ", ") + each.name;
+  throw Error("--metric: '" + name + "' is not one of " + names);
 }
 
-std::vector<Sample> select_time(const Profile& profile, const analysis::Selection& selection) {
-  const bool is_elapsed = time_metric(selection.metric).name == kElapsedMetric;
+Selected select_amounts(const Profile& profile, const analysis::Selection& selection) {
+  const Metric& metric = gate_metric(selection.metric);
+  const bool is_elapsed = metric.name == kElapsedMetric;
   analysis::Selection recorded = selection;
   if (is_elapsed) recorded.metric = profile.summary.wall ? "wall" : "cpu";
-  if (analysis::metric_named(profile, recorded.metric).unit != Unit::nanoseconds)
-    throw Error("this profile's " + recorded.metric + " is not a time");
+  if (analysis::metric_named(profile, recorded.metric).unit != metric.unit)
+    throw Error("this profile's " + recorded.metric + " is not in the unit of " + metric.title);
+  if (metric.heap != HeapMeasure::none) return select_blocks(profile, selection);
   std::vector<Sample> samples = analysis::select_samples(profile, recorded);
   if (is_elapsed) share_out_elapsed_time(profile, samples);
-  return samples;
+  return {std::move(samples)};
+}
+
+bool filters_match(const Profile& profile, const analysis::Selection& selection, const Selected& selected) {
+  if (!selected.samples.empty() || !selection.filters()) return true;
+  if (selected.unit == Unit::nanoseconds) return false;
+  const analysis::SampleFilter filter(profile, selection);
+  const auto passes = [&](const auto& row) { return filter.passes(row.thread, row.stack, row.labels); };
+  return std::ranges::any_of(profile.heap, passes) || std::ranges::any_of(profile.samples, passes);
+}
+
+double per_run_scale(const Profile& profile, Unit unit) {
+  return (unit == Unit::nanoseconds ? 1e-9 : 1) / std::max(profile.summary.runs, 1U);
+}
+
+uint64_t programs_with_unseen_heap(const Profile& profile, const analysis::Selection& selection) {
+  const std::vector<bool> selected = analysis::selected_processes(profile, selection);
+  const bool has_blocks = std::ranges::any_of(profile.heap, [&](const HeapChange& change) {
+    return selected[profile.threads[change.thread].process];
+  });
+  if (has_blocks && !selection.processes.empty()) return 0;
+  uint64_t programs = counter_of(profile, kUnseenHeapCounter);
+  for (const Unprofiled& program : profile.summary.unprofiled) programs += program.count;
+  return programs;
 }
 
 TotalFrom total_source_for(const analysis::Selection& selection) {
-  if (selection.filters() || selection.metric == "wall") return TotalFrom::samples;
-  return selection.metric == kElapsedMetric ? TotalFrom::lifetime : TotalFrom::kernel;
+  if (selection.filters()) return TotalFrom::samples;
+  if (selection.metric == kElapsedMetric) return TotalFrom::lifetime;
+  return selection.metric == "cpu" ? TotalFrom::kernel : TotalFrom::samples;
 }
 
 int64_t exact_total_ns(const Profile& profile, TotalFrom source) {
