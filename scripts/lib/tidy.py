@@ -3,7 +3,8 @@
 usage: tidy.py ROOT BUILD_FOLDER FILE...
 
 Nearly all of clang-tidy's time goes to library headers, so the C++ files of one CMake target are checked as
-one unit. A file that CMake has no compile command for (a program that a test builds itself) is checked
+one unit, and so are all the collector's libraries, each of which has its own namespace.
+A file that CMake has no compile command for (a program that a test builds itself) is checked
 with plain flags, and a header that no checked file includes is checked alone. A file for the other CPU is
 checked against the cross compiler's C and C++ headers.
 """
@@ -20,6 +21,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+# Earlier versions also run every check over the system's headers, which takes twice as long.
+CLANG_TIDY = "clang-tidy-22"
 # The compiler has already judged warnings; clang's differ from gcc's, as do the options that it knows.
 EXTRA_FLAGS = ["-w", "-Qunused-arguments"]
 KEPT_FLAG = re.compile(r"-(D|U|I|std=|isystem|include|m32|pthread|ffreestanding|fno-exceptions)")
@@ -27,12 +30,19 @@ INCLUDE = re.compile(r'^\s*#\s*include "(.+)"', re.MULTILINE)
 
 
 def portable_flags(command: str) -> list[str]:
-    words = shlex.split(command)
+    # CMake names a precompiled header through -Xclang, and only the compiler that made it can read it.
+    words = shlex.split(re.sub(r" -Xclang \S+", "", command))
     return [word for before, word in zip(words, words[1:])
             if KEPT_FLAG.match(word) or before in ("-isystem", "-include")]
 
 
-def compile_commands(build: Path) -> dict[Path, tuple[str, list[str]]]:
+def batch_of(root: Path, target: str, source: Path) -> str:
+    if source.is_relative_to(root / "collector") and not source.name.endswith("main.cpp"):
+        return "collector"
+    return "fuzzers" if target.endswith("_fuzzer") else target
+
+
+def compile_commands(root: Path, build: Path) -> dict[Path, tuple[str, list[str]]]:
     """Maps each source to the name of its batch and its flags."""
     commands: dict[Path, tuple[str, list[str]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -40,8 +50,8 @@ def compile_commands(build: Path) -> dict[Path, tuple[str, list[str]]]:
         target = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[0]
         sources = INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
-            batch = "fuzzers" if target.endswith("_fuzzer") else target
-            commands.setdefault(Path(source).resolve(), (batch, portable_flags(entry["command"])))
+            path = Path(source).resolve()
+            commands.setdefault(path, (batch_of(root, target, path), portable_flags(entry["command"])))
     return commands
 
 
@@ -78,7 +88,7 @@ def write_batch(path: Path, files: list[Path]) -> Path:
 
 def plan(root: Path, build: Path, files: list[Path], scratch: Path) -> list[tuple[Path, list[str]]]:
     """Returns a (file, flags) pair for each run of clang-tidy, the largest first."""
-    commands = compile_commands(build)
+    commands = compile_commands(root, build)
     sources = [file for file in files if file.suffix != ".h"]
     covered = included_by(root, sources)
     batches = collections.defaultdict(list)
@@ -92,15 +102,14 @@ def plan(root: Path, build: Path, files: list[Path], scratch: Path) -> list[tupl
             alone.append((file, commands[file][1]))
     runs = []
     for name, members in sorted(batches.items(), key=lambda batch: -len(batch[1])):
-        flags = commands[members[0]][1]
-        flags = flags + sorted({flag for file in members for flag in commands[file][1]
-                                if flag.startswith(("-I", "-D")) and flag not in flags})
+        distinct = dict.fromkeys(tuple(commands[file][1]) for file in members)
+        flags = [flag for of_target in distinct for flag in of_target]
         runs.append((write_batch(scratch / f"{name}.cpp", members), flags))
     return runs + alone
 
 
 def tidy(root: Path, file: Path, flags: list[str]) -> bool:
-    command = ["clang-tidy", "--quiet", f"--config-file={root}/.clang-tidy", str(file), "--", *flags, *EXTRA_FLAGS]
+    command = [CLANG_TIDY, "--quiet", f"--config-file={root}/.clang-tidy", str(file), "--", *flags, *EXTRA_FLAGS]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as process:
         assert process.stdout
         output = process.stdout.read()
