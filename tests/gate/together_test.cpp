@@ -126,8 +126,12 @@ TEST_CASE("elapsed time improves with threads that wall time adds up") {
   CHECK(elapsed["verdict"] == "pass");
   CHECK(elapsed["improved"] == true);
 
-  const nlohmann::json wall = here.json(0, comparing(base, changed, {"--metric", "wall", "--max-runs", "1"}));
-  CHECK(wall["new_seconds"] > 0.24);
+  // A thread that ends before the collector has found it has no waits, so each of these lives for two
+  // seconds.
+  const nlohmann::json wall =
+      here.json(0, comparing(base, exact_times("threads=8 nap=16000"),
+                             {"--metric", "wall", "--warmup", "0", "--max-runs", "1"}));
+  CHECK(wall["new_seconds"] > 16);
   CHECK_THAT(wall["notes"].dump(), Contains("sum of all threads"));
 }
 
