@@ -50,10 +50,26 @@ if(PROF_SANITIZE STREQUAL thread)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 elseif(PROF_SANITIZE OR PROF_FUZZ)
   set(PROF_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Relocating the sanitizers' tables would take a third of each start.
+  set(PROF_SANITIZER_LINK_FLAGS -no-pie)
   if(PROF_FUZZ)
     list(APPEND PROF_SANITIZER_FLAGS -fsanitize=fuzzer-no-link)
   endif()
 endif()
+
+# precompile_headers(TARGET FIRST [HEADER...]): FIRST precompiles these and the commonest library headers, and other
+# targets reuse them. GCC gains little by it, so its builds still show a missing #include.
+function(precompile_headers target first)
+  if(NOT PROF_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    return()
+  elseif(target STREQUAL first)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+      <optional> <random> <set> <span> <sstream> <thread> <unordered_map> <unordered_set> <fmt/format.h> ${ARGN})
+  else()
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  endif()
+endfunction()
+
 add_subdirectory(collector)
 
 add_custom_target(product)

@@ -29,7 +29,8 @@ function(prof_library name)
   # UBSan doubles the time to compile, and would find little in the tests' own code.
   string(REPLACE ",undefined" "" flags_for_users "${PROF_SANITIZER_FLAGS}")
   target_compile_options(prof_${name} PRIVATE ${PROF_SANITIZER_FLAGS} INTERFACE ${flags_for_users})
-  target_link_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS})
+  target_link_options(prof_${name} PUBLIC ${PROF_SANITIZER_FLAGS} ${PROF_SANITIZER_LINK_FLAGS})
+  precompile_headers(prof_${name} prof_base)
 endfunction()
 
 foreach(folder ${folders})

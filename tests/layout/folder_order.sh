@@ -11,7 +11,8 @@ cd "$work"
 mkdir collector
 cp "$root"/collector/{CMakeLists.txt,check_includes.cmake} collector
 printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(layout CXX)' \
-  'function(keep_this_cpu)' 'endfunction()' 'add_subdirectory(collector)' >CMakeLists.txt
+  'function(keep_this_cpu)' 'endfunction()' 'function(precompile_headers)' 'endfunction()' \
+  'add_subdirectory(collector)' >CMakeLists.txt
 for list in "$root"/collector/*/CMakeLists.txt; do
   folder=$(basename "${list%/*}")
   mkdir -p "collector/$folder/inner"
