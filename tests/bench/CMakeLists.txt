@@ -1,5 +1,5 @@
 # The programs that scripts/bench runs, besides the workloads.
-add_compile_options(-O2 -g)
+add_compile_options(-O2 $<IF:$<COMPILE_LANGUAGE:C>,-g,-g1>)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(${PROJECT_SOURCE_DIR})
 add_custom_target(benchmarks)

@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <regex>
 
 #include "collector/profile/reader.h"
 #include "tests/service/service.h"
@@ -41,7 +40,7 @@ TEST_CASE("merged segments are the one recording that they came from") {
 
   std::vector<std::string> merge = {prof_path(), "merge", "-o", recording.file()};
   for (const std::string& name : names_in(folder)) {
-    CHECK(std::regex_match(name, std::regex("server\\." + service.pid() + R"(\.\d{8}T\d{6}\.\d{3}Z\.prof)")));
+    CHECK_THAT(name, Catch::Matches("server\\." + service.pid() + R"(\.\d{8}T\d{6}\.\d{3}Z\.prof)"));
     const Profile segment = read_profile(merge.emplace_back(folder + "/" + name));
     CHECK(segment.summary.finished);
     CHECK(std::ranges::count(segment.functions, "[unknown]", &Function::name) == 0);

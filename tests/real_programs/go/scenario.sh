@@ -6,7 +6,7 @@ unprofiled='go_static'
 least_sampled=10
 
 prepare() {
-  export GOCACHE=$PWD/cache GOPROXY=off GOTOOLCHAIN=local
+  export GOCACHE=${GOCACHE:-$PWD/cache} GOPROXY=off GOTOOLCHAIN=local
   CGO_ENABLED=1 go build -o go_cgo main.go mix_cgo.go
   CGO_ENABLED=0 go build -o go_static main.go mix_static.go
   CGO_ENABLED=1 go build -buildmode=c-archive -o library.a library.go
