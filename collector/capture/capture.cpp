@@ -332,9 +332,10 @@ void Capture::end_thread(CapturedThread& thread) {
 void Capture::end_process(CapturedProcess& process) {
   const bool announced = process.end_ns != 0;
   if (!announced) process.end_ns = drain_ns_;
-  // Go and the sanitizers exit without libc.
-  if (!announced && process.closed)
-    process.ending = has_exited_normally(process.outer_pid) ? Ending::exited : Ending::killed;
+  if (!announced && process.closed) {
+    process.ending = Ending::killed;
+    if (process.outer_pid == first_pid_ && first_reaped_) tree_.note_reaped(process, *first_reaped_);
+  }
   events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
   if (!process.closed) return;  // it outlives the recording, and its CPU clock is read once more
   if (announced) ++announced_exits_;

@@ -47,6 +47,8 @@ class Capture {
   bool read_anything() const { return activity_.samples != 0 || activity_.events != 0; }  // in the last drain
   // Rounds ask for more than the `least` only while that many fall behind. Both are 1 at first.
   void allow_threads(size_t least, size_t most) { load_ = DrainLoad(least, most); }
+  // Best before the drain that finds the first process dead.
+  void note_reaped(const Reaped& first_process) { first_reaped_ = first_process; }
   // The next drain ends every thread and process.
   void prepare_last_drain();
   void stop_listening();
@@ -133,6 +135,7 @@ class Capture {
   Listener listener_;
   SamplingRate rate_;
   pid_t first_pid_;
+  std::optional<Reaped> first_reaped_;
   TaskClocks clocks_;
   ProcessTree tree_;
   Reconciler reconciler_;

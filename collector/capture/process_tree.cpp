@@ -1,6 +1,7 @@
 #include "collector/capture/process_tree.h"
 
 #include <sys/epoll.h>
+#include <sys/wait.h>
 
 #include <array>
 
@@ -49,6 +50,7 @@ void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced 
       process.arguments = forked_from->arguments;
     }
   }
+  if (process.id != 0 && !live_by_outer_pid_.contains(process.outer_pid)) has_had_children_ = true;
   process.threads_cpu_ns = process.start_up_cpu_ns;
   process.proc_id = process.outer_pid;
   if (process.outer_pid != 0) live_by_outer_pid_[process.outer_pid] = &process;
@@ -68,6 +70,7 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     earlier.ending = Ending::replaced;
     process.parent = earlier.id;
     process.memory.before_exec = earlier.memory.latest;
+    greatest_replaced_bytes_ = std::max(greatest_replaced_bytes_, earlier.memory.latest.peak_resident_bytes);
     process.earlier_cpu_ns = add_cpu_time(earlier.earlier_cpu_ns, earlier.cpu_ns());
   }
   if (expected) {
@@ -96,6 +99,7 @@ ProcessId ProcessTree::find_parent(const CapturedProcess& process, pid_t parent_
 void ProcessTree::note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempted exec) {
   CapturedProcess& process = thread.process;
   const bool spawned = exec.pid != process.pid;
+  has_had_children_ = has_had_children_ || spawned;
   if (!spawned) {
     note_exit(thread, time_ns, {exec.process_cpu_ns, exec.thread_cpu_ns, exec.memory});
     process.in_exec = true;
@@ -123,6 +127,21 @@ void ProcessTree::note_exit(CapturedThread& thread, int64_t time_ns, const ExitA
   thread.process.memory.note(ended.memory);
   if (ended.process_cpu_ns != 0) thread.process.clock_cpu_ns = ended.process_cpu_ns;
   thread.end_cpu_ns = std::max(thread.end_cpu_ns, ended.thread_cpu_ns);
+}
+
+void ProcessTree::note_reaped(CapturedProcess& process, const Reaped& reaped) const {
+  // Go and the sanitizers exit without libc.
+  if (WIFEXITED(reaped.status)) process.ending = Ending::exited;
+  // wait4's counts include those of children, and its peak that of earlier images, the first being a fork of
+  // ours.
+  if (has_had_children_) return;
+  rusage own{};
+  getrusage(RUSAGE_SELF, &own);
+  shared::MemoryCounts counts = shared::memory_counts_of(reaped.usage);
+  if (counts.peak_resident_bytes <=
+      std::max(shared::memory_counts_of(own).peak_resident_bytes, greatest_replaced_bytes_))
+    counts.peak_resident_bytes = 0;
+  process.memory.note(counts);
 }
 
 void ProcessTree::find_dead(int64_t now_ns) {

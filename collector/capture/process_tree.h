@@ -12,6 +12,12 @@
 
 namespace prof::capture {
 
+// What wait4 gave.
+struct Reaped {
+  int status = 0;
+  rusage usage{};
+};
+
 // Follows processes through fork, exec and exit, and keeps their parents, deaths and CPU time.
 class ProcessTree {
  public:
@@ -23,6 +29,8 @@ class ProcessTree {
   void note_exec(CapturedThread& thread, int64_t time_ns, ExecAttempted exec);
   void note_failed_exec(CapturedThread& thread);
   static void note_exit(CapturedThread& thread, int64_t time_ns, const ExitAnnounced& ended);
+  // For the first process, if it has ended without a word.
+  void note_reaped(CapturedProcess& process, const Reaped& reaped) const;
 
   // Sets `gone` on the processes that have died.
   void find_dead(int64_t now_ns);
@@ -53,6 +61,8 @@ class ProcessTree {
   std::unordered_map<pid_t, CapturedProcess*> live_by_outer_pid_;
   IdCounter ids_;
   int64_t retired_cpu_ns_ = 0;
+  uint64_t greatest_replaced_bytes_ = 0;  // of the peaks of images that called exec
+  bool has_had_children_ = false;
 };
 
 }  // namespace prof::capture

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -103,13 +102,6 @@ std::optional<ProcessMemory> read_process_memory_use(pid_t id, const shared::Mem
       std::max(memory.resident_bytes,
                leading_number(peak.substr(std::min(peak.find_first_not_of(' '), peak.size()))) << 10);
   return memory;
-}
-
-bool has_exited_normally(pid_t pid) {
-  constexpr size_t kStatusField = 49;
-  const std::string text = read_process_file(pid, "stat");
-  const std::vector<std::string_view> fields = stat_fields(text);
-  return fields.size() > kStatusField && fields[0] == "Z" && WIFEXITED(leading_number(fields[kStatusField]));
 }
 
 std::optional<SchedulerCounts> read_scheduler_counts(const Descriptor& schedstat) {

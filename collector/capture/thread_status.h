@@ -66,9 +66,6 @@ struct ProcessMemory {
 // `id` is any thread's. The peak is read only if there have been faults since the `earlier` counts.
 std::optional<ProcessMemory> read_process_memory_use(pid_t id, const shared::MemoryCounts& earlier);
 
-// Known only until its parent has waited for it.
-bool has_exited_normally(pid_t pid);
-
 // These give nothing when the thread is gone.
 std::optional<ThreadStatus> read_thread_status(const ThreadAddress& thread);
 std::optional<ThreadStat> read_thread_stat(const ThreadAddress& thread);

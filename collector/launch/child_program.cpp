@@ -99,6 +99,7 @@ const std::optional<int>& ChildProgram::poll_end() {
   for (pid_t ended = 0; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
     const bool is_program = ended == pid_ && !end_;
     if (is_program) end_ = status;
+    if (is_program) usage_ = usage;
     if (is_program || own_children_)
       reaped_cpu_ns_ += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
   }

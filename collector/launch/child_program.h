@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include <cstdint>
@@ -37,6 +38,7 @@ class ChildProgram {
   // The status as from wait, once it has ended. Never waits. It reaps every other child too: as process 1 of
   // a container, we inherit all orphans.
   const std::optional<int>& poll_end();
+  const rusage& usage() const { return usage_; }  // likewise
   // Of the ended program, the descendants that it waited for, and the adopted ones.
   int64_t cpu_ns();
   // Does nothing once the program has ended.
@@ -49,6 +51,7 @@ class ChildProgram {
   pid_t pid_ = -1;
   Descriptor gate_;
   std::optional<int> end_;
+  rusage usage_{};
   int64_t reaped_cpu_ns_ = 0;
   std::optional<std::vector<pid_t>> own_children_;  // set while adopting
 };

@@ -91,6 +91,8 @@ RecordOutcome Supervisor::run() {
 }
 
 void Supervisor::drain() {
+  if (const std::optional<int> status = program_.poll_end())
+    session_.note_reaped({*status, program_.usage()});
   session_.drain();
   session_.attempt([this] {
     late_variables_.run(session_);

@@ -58,6 +58,7 @@ class Session {
   Storage& storage() { return storage_; }
   void note_timeout() { timed_out_ = true; }
   void warn(std::string line) { warnings_.push_back(std::move(line)); }
+  void note_reaped(const capture::Reaped& first_process) { capture_.note_reaped(first_process); }
   // What wait4 gave for the first process and those that were waited for below it.
   void note_reaped_cpu(int64_t cpu_ns) { reaped_cpu_ns_ = cpu_ns; }
 

@@ -94,12 +94,15 @@ void take_sample(ThreadState& thread, const ucontext_t& context, Interruption& i
   const int64_t nominal_ns = from_task_clock ? period_ns : timer_step_ns();
   const int64_t elapsed_ns = cpu_ns != 0 && !wakes ? cpu_ns - thread.sampling.previous_cpu_ns : nominal_ns;
   const bool paused = g_process.paused.load(std::memory_order_relaxed) != 0;
+  if (!paused && waited_for_heap_sample(thread, context)) {
+    if (!redundant) note_gap(thread, Gap::copying, cpu_ns);
+    return;
+  }
   // Signals queue up behind a mask, and then all come at once.
   bool& blocked = thread.sampling.was_blocked;
   blocked = !paused && (interruption.was_blocked(elapsed_ns) || (blocked && elapsed_ns < period_ns / 4));
   if (blocked) return note_gap(thread, Gap::signal_blocked, cpu_ns);
   if (redundant) return;
-  if (!paused && waited_for_heap_sample(thread, context)) return note_gap(thread, Gap::copying, cpu_ns);
   if (thread.sampling.sample_count++ % kSamplesPerNameRefresh == 0) refresh_thread_name(slot);
 
   const CopyPlan plan(thread, stack_pointer(context));

@@ -11,8 +11,7 @@ uint64_t g_earlier_peak_bytes;
 shared::MemoryCounts ask_kernel() {
   rusage usage{};
   if (!g_process.has_untried_filters) sys(SYS_getrusage, RUSAGE_SELF, &usage);
-  return {static_cast<uint64_t>(usage.ru_maxrss) << 10, static_cast<uint64_t>(usage.ru_minflt),
-          static_cast<uint64_t>(usage.ru_majflt)};
+  return shared::memory_counts_of(usage);
 }
 
 [[gnu::noinline]] uint64_t peak_of_this_image() {

@@ -1,6 +1,8 @@
 // What travels through the rings. A time is 0 where a seccomp filter forbids reading the clock.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 
 #include "preload/shared/cpu.h"
@@ -99,6 +101,11 @@ struct MemoryCounts {
   uint64_t minor_faults;         // these count on across exec
   uint64_t major_faults;
 };
+
+inline MemoryCounts memory_counts_of(const rusage& usage) {
+  return {static_cast<uint64_t>(usage.ru_maxrss) << 10, static_cast<uint64_t>(usage.ru_minflt),
+          static_cast<uint64_t>(usage.ru_majflt)};
+}
 
 // Written at exit and _exit. A process that is killed or calls exec writes none.
 struct ProcessEndRecord {
