@@ -9,6 +9,16 @@
 namespace prof::heap {
 namespace {
 
+// That calls none of the other functions, so a jump to it will do. Set before any countdown is.
+bool g_has_libc_malloc;
+
+// In this order the bytes count once, also if the allocator calls another of its functions.
+[[gnu::noinline]] Word call_then_count(Word first, Word second, Word third, Call next, uint64_t countdown) {
+  const Word result = next(first, second, third);
+  t_heap.sampler.countdown = countdown;
+  return result;
+}
+
 template <Function function>
 [[gnu::always_inline]] inline Word wrap(Word first, Word second, Word third) {
   constexpr Shape kShape = kShapes[function];
@@ -24,10 +34,10 @@ template <Function function>
     const uint64_t bytes = ByteSampler::counted_bytes(request.size);
     if (bytes >= countdown || (kResizes && may_be_live(first))) [[unlikely]]
       return allocate_slowly(first, second, third, function);
-    const Word result = next_of(function)(first, second, third);
-    // Afterwards, so that the bytes count once if the allocator has called another of its functions.
+    if (function != call_malloc || !g_has_libc_malloc)
+      return call_then_count(first, second, third, next_of(function), countdown - bytes);
     t_heap.sampler.countdown = countdown - bytes;
-    return result;
+    return next_of(function)(first, second, third);
   }
 }
 
@@ -64,7 +74,9 @@ namespace prof {
 bool is_heap_build() { return true; }
 
 void start_heap() {
-  if (g_process.session.heap_interval != 0) heap::start_sampling(heap::kRedirectedWrappers);
+  if (g_process.session.heap_interval == 0) return;
+  heap::g_has_libc_malloc = heap::find_allocator().is_libc;
+  heap::start_sampling(heap::kRedirectedWrappers);
 }
 
 void follow_heap_into_fork() {
