@@ -178,14 +178,18 @@ build_product() {
 # choose_cases FOLDER [NAME...] [-- RECORD OPTIONS]: sets `cases` to the subfolders named, or to all of them, and
 # `record_options` to the rest.
 choose_cases() {
-  cases_folder=$1 cases=()
+  cases_folder=$1 cases=() record_options=()
   shift
   while (($#)) && [[ $1 != -- ]]; do
-    [[ -f $cases_folder/$1/scenario.sh ]] || die "there is no $1 in ${cases_folder#"$root"/}"
-    cases+=("$1")
+    if [[ $1 == --heap ]]; then
+      record_options+=(--heap)
+    else
+      [[ -f $cases_folder/$1/scenario.sh ]] || die "there is no $1 in ${cases_folder#"$root"/}"
+      cases+=("$1")
+    fi
     shift
   done
-  record_options=("${@:2}")
+  record_options+=("${@:2}")
   ((${#cases[@]})) || mapfile -t cases < <(dirname "$cases_folder"/*/scenario.sh | sed 's|.*/||')
 }
 

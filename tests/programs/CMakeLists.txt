@@ -50,4 +50,9 @@ foreach(source ${hard_sources})
     set_tests_properties("programs: ${name} (${mode})" PROPERTIES LABELS programs TIMEOUT 300
       SKIP_REGULAR_EXPRESSION "SKIPPED:")
   endforeach()
+  if(name IN_LIST with_heap)
+    add_test(NAME "programs: ${name} (heap)" COMMAND run_hard_program auto ${source} ${command})
+    set_tests_properties("programs: ${name} (heap)" PROPERTIES LABELS programs TIMEOUT 300
+      SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT PROF_TEST_HEAP=64)
+  endif()
 endforeach()

@@ -5,6 +5,9 @@ set(preloaded asan_build close_all_fds daemon drop_privileges errno_kept exec_ch
   main_thread_exits no_traces own_allocator seccomp_allowlist seccomp_strict single_threaded tsan_build
   wait_all_children)
 
+# These also run with the heap recorded. PROF_TEST_HEAP does that for all of them: see the runner.
+set(with_heap fork_among_threads seccomp_allowlist small_thread_stack thread_churn vfork_spawn)
+
 function(read_header_line source key result)
   file(STRINGS ${source} line REGEX "^// ${key}: ")
   string(REPLACE "// ${key}: " "" line "${line}")

@@ -49,7 +49,9 @@ capture_repeatedly() {
 }
 
 play_idle() {
-  local settings=("LD_PRELOAD=${prof%/*}/../lib/libprof.so" PROF_IDLE=1) capture good=0 captures
+  local library=libprof.so settings capture good=0 captures
+  if [[ " ${record_options[*]} " == *" --heap "* ]]; then library=libprof-heap.so; fi
+  settings=("LD_PRELOAD=${prof%/*}/../lib/$library" PROF_IDLE=1)
   if [[ " ${record_options[*]} " == *" --clock timer "* ]]; then settings+=(PROF_CLOCK=timer); fi
   capture_repeatedly 2>captures.log &
   captures=$!

@@ -39,7 +39,7 @@ use_ordinary_user() {
   ((EUID == 0)) || return 0
   as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups env HOME="$work")
   install -D "$prof" product/bin/prof
-  install -D "${prof%/*}/../lib/libprof.so" product/lib/libprof.so
+  install -D -t product/lib "${prof%/*}"/../lib/libprof{,-heap}.so
   prof=$work/product/bin/prof
   if ! chown -R 65534:65534 . || ! "${as_user[@]}" test -w "$work"; then
     skip_for_machine "cannot work in $work as nobody"

@@ -47,8 +47,8 @@ std::string Recording::prepare(Invocation& program) const {
   }
   if (!file_exists(folder_ / "product")) {
     folder_.copy(prof_path(), "product/bin/prof");
-    folder_.copy(library_path(), "product/lib/libprof.so");
-    folder_.copy(build_path("lib/libprof-musl.so"), "product/lib/libprof-musl.so");
+    for (const std::string variant : {"", "-musl", "-heap", "-heap-musl"})
+      folder_.copy(build_path("lib/libprof" + variant + ".so"), "product/lib/libprof" + variant + ".so");
   }
   return folder_ / "product";
 }
@@ -61,10 +61,10 @@ Invocation Recording::record(Invocation program, const std::vector<std::string>&
   return program;
 }
 
-Invocation Recording::preload(Invocation program) const {
-  const std::string library = prepare(program) + "/lib/libprof.so";
+Invocation Recording::preload(Invocation program, const std::string& library) const {
+  const std::string path = prepare(program) + "/lib/" + library;
   std::string& preloads = program.environment["LD_PRELOAD"];
-  preloads = preloads.empty() ? library : library + ":" + preloads;
+  preloads = preloads.empty() ? path : path + ":" + preloads;
   program.environment.emplace("PROF_OUTPUT", file());
   return program;
 }

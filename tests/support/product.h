@@ -60,7 +60,7 @@ class Recording {
   // The program under `prof record -o FILE OPTIONS --`.
   Invocation record(Invocation program, const std::vector<std::string>& options = {}) const;
   // The program with LD_PRELOAD and PROF_OUTPUT set.
-  Invocation preload(Invocation program) const;
+  Invocation preload(Invocation program, const std::string& library = "libprof.so") const;
 
   const TempFolder& folder() const { return folder_; }
   std::string file() const { return folder_ / "recording.prof"; }

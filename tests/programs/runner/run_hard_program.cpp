@@ -1,5 +1,7 @@
 // Runs one hard program under the profiler and holds it to the lines of its first comment.
 // usage: run_hard_program auto|timer|wall|preload[-musl] SOURCE PROGRAM [PLUGIN...]
+// With PROF_TEST_HEAP, set to "default" or an interval, it records the heap too.
+#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
@@ -20,19 +22,33 @@ std::vector<std::string> header_lines(const std::string& source, const std::stri
   return values;
 }
 
+// "default" or an interval; empty to leave the heap alone.
+std::string heap_setting() {
+  const char* setting = std::getenv("PROF_TEST_HEAP");
+  return setting != nullptr ? setting : "";
+}
+
 Invocation under_profiler(const Recording& recording, Invocation program, const std::string& mode) {
-  if (mode == "preload") return recording.preload(program);
-  if (mode == "preload-musl") {
-    Invocation invocation = recording.preload(program);
-    invocation.environment["LD_PRELOAD"] = build_path("lib/libprof-musl.so");
-    return invocation;
+  const std::string heap = heap_setting();
+  const bool has_interval = !heap.empty() && heap != "default";
+  if (has_interval && mode.starts_with("preload")) program.environment["PROF_HEAP_INTERVAL"] = heap;
+  const std::string library = heap.empty() ? "libprof" : "libprof-heap";
+  if (mode == "preload") return recording.preload(program, library + ".so");
+  if (mode == "preload-musl") return recording.preload(program, library + "-musl.so");
+
+  std::vector<std::string> options{"-q"};
+  if (!heap.empty()) options.emplace_back("--heap");
+  if (has_interval) options.insert(options.end(), {"--heap-interval", heap});
+  if (mode == "timer" || mode == "auto") {
+    options.insert(options.end(), {"--clock", mode});
+  } else if (mode == "wall") {
+    // Reading a process from outside is hardest without privileges.
+    program.ordinary_user = true;
+    options.emplace_back("--wall");
+  } else {
+    throw Error("no such mode: " + mode);
   }
-  if (mode == "timer") return recording.record(program, {"-q", "--clock", "timer"});
-  if (mode == "auto") return recording.record(program, {"-q", "--clock", "auto"});
-  if (mode != "wall") throw Error("no such mode: " + mode);
-  // Reading a process from outside is hardest without privileges.
-  program.ordinary_user = true;
-  return recording.record(program, {"-q", "--wall"});
+  return recording.record(program, options);
 }
 
 bool behaved(const Outcome& outcome) { return outcome.status == 0 && outcome.out == "ok\n"; }
