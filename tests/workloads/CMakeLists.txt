@@ -10,7 +10,8 @@ function(prof_workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name changing_stacks deep_work exact_times kernel_half many_threads periodic_loop ping_pong short_process)
+foreach(name allocation_churn changing_stacks deep_work exact_times kernel_half large_heap many_threads periodic_loop
+    ping_pong short_process)
   prof_workload(${name} ${name}.c)
 endforeach()
 if(PROF_CPU STREQUAL x86_64)
