@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "collector/analysis/selection.h"
@@ -33,6 +34,11 @@ struct HeapAmount {
   const Estimate& in(Unit unit) const { return unit == Unit::bytes ? bytes : blocks; }
 };
 
+// Or else it is of the blocks that are live at some moment.
+constexpr bool is_of_allocation(HeapMeasure measure) {
+  return measure == HeapMeasure::allocated || measure == HeapMeasure::allocations;
+}
+
 struct HeapSample {
   Sample sample;  // with the amount in the metric's unit, as a whole number
   HeapAmount amount;
@@ -43,12 +49,25 @@ struct HeapSample {
 //   allocated, allocations  what was allocated within the time range, each at its time
 //   peak                    what was live when the selected processes together held the most, in each run
 //   leaked                  what each process held at its end, or at the end of the range; an exec frees all
-//   live                    what the processes held that ran at the end of the range, or else last in a run
+//   live                    what the processes held that ran at the end of the range, or else last in each
+//   run
 //
 // Filters on threads, functions and labels choose among the blocks of that moment, and do not move it.
 std::vector<HeapSample> select_heap(const Profile& profile, const Selection& selection);
 std::vector<Sample> heap_samples(const Profile& profile, const Selection& selection);
 Estimate heap_total(const Profile& profile, const Selection& selection);
+Estimate heap_total(std::span<const HeapSample> samples, Unit unit);
+
+// The values of the samples in a unit, as whole numbers. Fractions are carried on, so that each stack's sum
+// and the total are right to within 1.
+void set_whole_values(const Profile& profile, std::span<HeapSample> samples, Unit unit);
+
+// The changes that pass the selection's filters, at whatever time, with stacks as above. None restates: the
+// blocks of before are freed at that moment instead.
+std::vector<HeapChange> plain_heap_changes(const Profile& profile, const Selection& selection);
+
+// For each process, the last moment at which it held its blocks.
+std::vector<int64_t> last_moments(const Profile& profile);
 
 // A process's live bytes from a moment on.
 struct HeapLevel {

@@ -125,6 +125,10 @@ std::vector<std::string> statement_of(const Profile& profile, const InterpreterF
                                       const Quality& quality) {
   const Summary& summary = profile.summary;
   std::vector<std::string> lines;
+  // Memory comes first for one who asked for it.
+  const std::optional<std::string> resident = resident_statement(profile);
+  if (quality.heap) lines = heap_statement(profile, *quality.heap);
+  if (quality.heap && resident) lines.push_back(*resident);
   lines.push_back(fmt::format(
       "{} at {:.0f} Hz ({} asked, {} clock) from {} in {}, over {}{}",
       format_count(quality.samples, "sample", "samples"), quality.rate_hz, summary.frequency_hz,
@@ -147,7 +151,7 @@ std::vector<std::string> statement_of(const Profile& profile, const InterpreterF
                                 format_duration(quality.waiting_ns), format_duration(quality.runnable_ns)));
   }
   std::string whole = format_count(quality.lost_samples, "sample lost", "samples lost");
-  if (quality.samples + quality.wait_samples > 0) {
+  if (quality.samples + quality.wait_samples > 0 || !profile.heap.empty()) {
     whole += fmt::format(", {} of stacks complete", format_percent(quality.complete_stacks));
     if (quality.stacks_with_gap > 0)
       whole += fmt::format(" and {} with a {}", format_percent(quality.stacks_with_gap),
@@ -161,6 +165,7 @@ std::vector<std::string> statement_of(const Profile& profile, const InterpreterF
                                has_scripts(profile) ? "native " : "");
   }
   lines.push_back(whole);
+  if (!quality.heap && resident) lines.push_back(*resident);
   return lines;
 }
 
@@ -190,7 +195,8 @@ std::vector<Warning> warnings_of(const Profile& profile, const Quality& quality,
   for (const std::string& line : summary.warnings) lines.push_back({line, line});
   if (!summary.finished && lines.empty()) lines.push_back({"unfinished", "the recording did not finish"});
   if (!summary.gaps.empty()) lines.push_back({"segments", describe_missing_segments(summary)});
-  if (profile.samples.empty()) lines.push_back({"empty", "no samples: " + why_empty(profile, quality)});
+  if (profile.samples.empty() && profile.heap.empty())
+    lines.push_back({"empty", "no samples: " + why_empty(profile, quality)});
   if (quality.lost_samples > 0) {
     lines.push_back({"lost", format_count(quality.lost_samples, "sample was lost", "samples were lost") +
                                  causes_text(summary.lost)});
@@ -230,10 +236,8 @@ std::vector<Warning> unprofiled_of(const Summary& summary) {
   return lines;
 }
 
-std::vector<std::string> hints_of(const Profile& profile, const UnnamedCode& unnamed,
-                                  const Quality& quality) {
-  const Summary& summary = profile.summary;
-  std::vector<std::string> lines = unnamed.hints();
+std::vector<std::string> clock_hints(const Summary& summary, const Quality& quality) {
+  std::vector<std::string> lines;
   if (quality.samples == 0) return lines;
   if (summary.clock == "timer" && quality.samples >= kSamplesForARate &&
       quality.rate_hz < summary.frequency_hz * (1 - kNotableShortfall)) {
@@ -255,17 +259,8 @@ std::vector<std::string> hints_of(const Profile& profile, const UnnamedCode& unn
   return lines;
 }
 
-}  // namespace
-
-std::string describe_missing_segments(const Summary& summary) {
-  int64_t missing_ns = 0;
-  for (const Stretch& gap : summary.gaps) missing_ns += gap.end_ns - gap.start_ns;
-  return fmt::format("the merged segments have {}: {} of {} is in none of them, first at {}",
-                     format_count(summary.gaps.size(), "gap", "gaps"), format_duration(missing_ns),
-                     format_duration(summary.duration_ns), format_duration(summary.gaps.front().start_ns));
-}
-
-Quality assess_quality(ProfileSource source, const SampleVisitor& visit, const InterpreterFold& fold) {
+// Gives only the hints on names.
+Quality assess_samples(ProfileSource source, const SampleVisitor& visit, const InterpreterFold& fold) {
   const Profile& profile = source.profile();
   Quality quality;
   std::vector<int64_t> counts(profile.stacks.size());
@@ -275,6 +270,9 @@ Quality assess_quality(ProfileSource source, const SampleVisitor& visit, const I
     unnamed.add(samples);
     if (visit) visit(samples);
   });
+  for (const HeapChange& change : profile.heap)
+    counts[change.stack] += std::max<int64_t>(change.allocated, change.live);
+  quality.heap = heap_totals(profile);
   count_time(profile, quality);
   count_stacks(profile, counts, quality);
   count_frames(profile, fold, std::move(counts), quality);
@@ -288,13 +286,48 @@ Quality assess_quality(ProfileSource source, const SampleVisitor& visit, const I
     quality.unprofiled.push_back(warning.text);
     quality.by_topic.push_back(warning);
   }
-  quality.hints = hints_of(profile, unnamed, quality);
+  quality.hints = unnamed.hints();
+  return quality;
+}
+
+void add_hints(Quality& quality, const std::vector<std::string>& hints) {
+  quality.hints.insert(quality.hints.end(), hints.begin(), hints.end());
+}
+
+}  // namespace
+
+std::string describe_missing_segments(const Summary& summary) {
+  int64_t missing_ns = 0;
+  for (const Stretch& gap : summary.gaps) missing_ns += gap.end_ns - gap.start_ns;
+  return fmt::format("the merged segments have {}: {} of {} is in none of them, first at {}",
+                     format_count(summary.gaps.size(), "gap", "gaps"), format_duration(missing_ns),
+                     format_duration(summary.duration_ns), format_duration(summary.gaps.front().start_ns));
+}
+
+Quality assess_quality(ProfileSource source, const SampleVisitor& visit, const InterpreterFold& fold) {
+  const Profile& profile = source.profile();
+  Quality quality = assess_samples(source, visit, fold);
+  if (quality.heap) {
+    const Metric& peak = *std::ranges::find(profile.metrics, HeapMeasure::peak, &Metric::heap);
+    add_hints(quality, heap_hints(profile, *quality.heap, peak, quality.heap->peak));
+  }
+  add_hints(quality, clock_hints(profile.summary, quality));
   return quality;
 }
 
 Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit,
                           const InterpreterFold& fold) {
-  const SampleFilter filter(source.profile(), selection);
+  const Profile& profile = source.profile();
+  if (selects_heap(profile, selection)) {
+    visit(heap_samples(profile, selection));
+    Quality quality = assess_samples(source, {}, fold);
+    if (quality.heap) {
+      add_hints(quality, heap_hints(profile, *quality.heap, metric_named(profile, selection.metric),
+                                    heap_total(profile, selection)));
+    }
+    return quality;
+  }
+  const SampleFilter filter(profile, selection);
   std::vector<Sample> room;
   return assess_quality(
       source, [&](std::span<const Sample> samples) { visit(filter.select(samples, room)); }, fold);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/analysis/interpreter_fold.h"
+#include "collector/analysis/memory.h"
 #include "collector/analysis/selection.h"
 #include "collector/profile/streamed_profile.h"
 
@@ -34,6 +35,7 @@ struct Quality {
   double named_shown_frames = 1;  // that of all their frames, less those that are folded
   uint64_t processes = 0;         // a process that calls exec counts once
   uint64_t threads = 0;
+  std::optional<HeapTotals> heap;
 
   // A few lines that give the figures above.
   std::vector<std::string> statement;
@@ -56,7 +58,7 @@ std::string describe_missing_segments(const Summary& summary);
 // frames that the fold leaves.
 Quality assess_quality(ProfileSource source, const SampleVisitor& visit = {},
                        const InterpreterFold& fold = {});
-// The same, but shows it the selected ones.
+// The same, but shows it the selected ones. For a heap metric, the hints are of that.
 Quality assess_and_select(ProfileSource source, const Selection& selection, const SampleVisitor& visit,
                           const InterpreterFold& fold = {});
 

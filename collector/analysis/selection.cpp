@@ -136,6 +136,8 @@ Stretch selected_range(const Profile& profile, const Selection& selection) {
 }
 
 std::vector<Sample> select_among(const Profile& profile, const Selection& selection, KeptMetrics kept) {
+  if (kept == KeptMetrics::selected && selects_heap(profile, selection))
+    return heap_samples(profile, selection);
   std::vector<Sample> samples;
   if (SampleFilter(profile, selection, kept).select(profile.samples, samples).size() != samples.size())
     return profile.samples;
@@ -196,6 +198,10 @@ const Metric& metric_named(const Profile& profile, std::string_view name) {
   throw Error(fmt::format("--metric: '{}' is not one of this profile's: {}", name, names));
 }
 
+bool selects_heap(const Profile& profile, const Selection& selection) {
+  return metric_named(profile, selection.metric).heap != HeapMeasure::none;
+}
+
 std::vector<bool> idle_threads(const Profile& profile) {
   std::vector<int64_t> active_ns(profile.threads.size());
   std::vector<int64_t> waiting_ns(profile.threads.size());
@@ -215,8 +221,6 @@ std::vector<bool> selected_processes(const Profile& profile, const Selection& se
 }
 
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {
-  if (metric_named(profile, selection.metric).heap != HeapMeasure::none)
-    return heap_samples(profile, selection);
   return select_among(profile, selection, KeptMetrics::selected);
 }
 

@@ -34,6 +34,10 @@ struct Selection {
 // Throws Error if the profile has no such metric.
 const Metric& metric_named(const Profile& profile, std::string_view name);
 
+// Whether its metric is one of the heap's, whose samples are not stored but worked out: see heap.h.
+bool selects_heap(const Profile& profile, const Selection& selection);
+
+// `all` is of the metrics whose samples are stored.
 enum class KeptMetrics : uint8_t { selected, all };
 
 // Of the profile's samples it needs only the totals of a StreamedProfile. Throws Error for a selection that

@@ -2,6 +2,7 @@
 #include <array>
 #include <filesystem>
 
+#include "collector/analysis/memory.h"
 #include "collector/base/progress.h"
 #include "collector/base/text.h"
 #include "collector/cli/commands.h"
@@ -115,6 +116,11 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   StreamedProfile profile = shows_each_sample(format)
                                 ? StreamedProfile{read_file_or_folder(input, {}, last_ns), {}}
                                 : stream_file_or_folder(input, {}, last_ns);
+  // One who recorded the heap looks for that first.
+  if (format == "html" && app.count("--metric") + app.count("--at") == 0) {
+    options.selection.metric =
+        analysis::heap_metric_name(profile.profile, HeapMeasure::peak).value_or(options.selection.metric);
+  }
   OutputFile file(path);
   std::optional<Progress> progress;
   if (isatty(file.descriptor().get()) == 0) progress.emplace("writing " + format);

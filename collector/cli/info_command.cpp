@@ -17,7 +17,7 @@ int info_command(CLI::App& app, const Arguments& arguments) {
     views::write_info_json(profile, out);
   } else {
     views::Printer printer(out, Terminal::of(STDOUT_FILENO));
-    views::print_info(profile, printer);
+    views::print_info(profile, printer, path);
   }
   out.commit();
   return 0;

@@ -122,10 +122,13 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
       ns = text.starts_with('-') ? before_end(text.substr(1)) : parse_duration(text).count();
     };
   };
-  add_value(app, "--metric", of_gate ? "cpu|elapsed|wall" : "cpu|wall", selection.metric,
-            of_gate ? "CPU time (the default), the time that the user waits, or the sum of all threads' "
-                      "running and waiting"
-                    : "CPU time (the default), or that and waiting time");
+  std::string metrics = of_gate ? "cpu|elapsed|wall" : "cpu|wall";
+  for (const Metric& each : heap_metrics()) metrics += "|" + each.name;
+  CLI::Option* metric =
+      add_value(app, "--metric", metrics, selection.metric,
+                of_gate ? "CPU time (the default), the time that the user waits, the sum of all threads' "
+                          "running and waiting, or a measure of the heap"
+                        : "CPU time (the default), that and waiting time, or a measure of the heap");
   add_repeated(app, "--process", "PID|NAME", selection.processes,
                "Only these processes, by pid, program or title");
   add_repeated(app, "--thread", "TID|NAME", selection.threads, "Only these threads");
@@ -134,9 +137,16 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
   CLI::Option* from =
       add_parsed(app, "--from", "TIME", time_into(selection.from_ns),
                  "Only after this time since the start, such as 1.5s, or before the end, such as -30s");
-  add_parsed(app, "--to", "TIME", time_into(selection.to_ns), "Only up to this time");
+  CLI::Option* to = add_parsed(app, "--to", "TIME", time_into(selection.to_ns), "Only up to this time");
   const auto store_last = [&selection](const std::string& text) { selection.from_ns = before_end(text); };
   add_parsed(app, "--last", "TIME", store_last, "Only this much at the end")->excludes(from);
+  if (!of_gate) {
+    const auto store_at = [&selection, store_to = time_into(selection.to_ns)](const std::string& text) {
+      store_to(text);
+      selection.metric = "live";
+    };
+    add_parsed(app, "--at", "TIME", store_at, "The live heap at this time")->excludes(metric)->excludes(to);
+  }
   app.add_flag("--hide-idle", selection.hide_idle,
                "Leave out threads that were blocked over 99% of the time");
   app.add_flag("--interpreter-frames", selection.interpreter_frames,

@@ -18,6 +18,7 @@ int report_command(CLI::App& app, const Arguments& arguments) {
             "Show the time per process, program, thread, module or label:KEY");
   app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");
   app.add_flag("--spans", report.spans, "Show the spans and marks made with prof.h");
+  app.add_flag("--growth", report.growth, "Show the call paths whose live heap keeps growing");
   add_selection(app, report.selection);
   add_choice(app, "--sort", {"self", "total"}, sort, "The order of the functions (default: self)");
   add_value(app, "-n,--limit", "ROWS", report.limit, "The length of a list, or 0 for all (default: 25)");
@@ -35,11 +36,15 @@ int report_command(CLI::App& app, const Arguments& arguments) {
       "  prof report app.prof --tree --thread worker\n"
       "  prof report app.prof --callers malloc\n"
       "  prof report job.prof --source job.py\n"
+      "  prof report app.prof --metric peak --tree\n"
       "  prof report app.prof --metric wall --hide-idle --group-by label:request");
   parse_arguments(app, arguments);
   if (report.min_percent < 0 || report.min_percent > 100) throw Error("--min-percent must be from 0 to 100");
   report.sort_by_total = sort == "total";
   if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";
+  const bool chose_metric = app.count("--metric") + app.count("--at") != 0;
+  if (report.growth && report.selection.metric == "cpu") report.selection.metric = "live";
+  if (!chose_metric) report.overview_of = path;
 
   const StreamedProfile profile =
       stream_file_or_folder(path, {.shows_warnings = true}, report.selection.last_ns());

@@ -20,6 +20,8 @@ struct RemoteSettings {
   std::string headers_file;
   std::string ca_file;
   std::optional<std::chrono::nanoseconds> rotation;
+  bool has_heap = false;  // these two are of the recording
+  bool is_idle = false;
 
   bool any() const { return !listen.empty() || !push.empty(); }
 };

@@ -197,6 +197,8 @@ void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid
   std::string& output = settings.output;
   settings.outlives_file = settings.outlives_file || settings.idle || settings.remote.any();
   settings.remote.rotation = settings.folder.rotation;
+  settings.remote.has_heap = settings.heap;
+  settings.remote.is_idle = settings.idle;
   // Then it only says how often to push.
   if (!settings.remote.push.empty() && output.empty() && settings.folder.keep == 0)
     settings.folder.rotation.reset();

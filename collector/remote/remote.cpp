@@ -17,6 +17,7 @@ class HttpRemote final : public launch::Remote {
  public:
   HttpRemote(const launch::RemoteSettings& settings, const std::string& program, uint64_t session_name)
       : session_name_(session_name),
+        recording_{settings.has_heap, settings.is_idle},
         push_period_(std::min(settings.rotation.value_or(kUsualPushPeriod), kLongestPushPeriod)) {
     if (!settings.push.empty()) {
       const PushSecrets secrets{environment_value(launch::kPushHeadersVariable),
@@ -29,7 +30,7 @@ class HttpRemote final : public launch::Remote {
 
   void start(Notify notify) override {
     if (port_.socket) {
-      scrapes_.emplace(session_name_);
+      scrapes_.emplace(session_name_, recording_);
       server_.emplace(std::move(port_.socket), std::bind_front(&ScrapeHandler::answer, &*scrapes_));
       if (port_.port_was_picked) notify(fmt::format("serving http://{}{}", port_.address, kProfilePath));
     }
@@ -52,6 +53,7 @@ class HttpRemote final : public launch::Remote {
 
  private:
   uint64_t session_name_;
+  ScrapeHandler::Recording recording_;
   std::chrono::nanoseconds push_period_;
   // These three wait for start().
   ListeningSocket port_;

@@ -19,6 +19,8 @@ namespace prof::remote {
 namespace {
 
 constexpr size_t kMostSegmentMegabytes = 64;
+// A segment has stated the heap that it starts with by then, since its rows are a microsecond apart.
+constexpr int64_t kRestatedNs = 10'000;
 
 struct SegmentBuffer final : Output {
   void write(std::string_view bytes) override {
@@ -123,22 +125,22 @@ class PartWriter {
   PartWriter(const Profile& segment, views::ExportOptions options, const PushLimits& limits)
       : segment_(segment), options_(std::move(options)), limits_(limits), part_(segment) {}
 
-  std::vector<std::string> write() && {
-    for (const Metric& metric : segment_.metrics) {
-      options_.selection.metric = metric.name;
-      samples_ = analysis::select_samples(segment_, options_.selection);
-      std::ranges::sort(samples_, {}, origin_of);
-      starts_.clear();
-      for (size_t index = 0; index < samples_.size(); ++index) {
-        if (index == 0 || origin_of(samples_[index]) != origin_of(samples_[index - 1]))
-          starts_.push_back(index);
-      }
-      const size_t origins = starts_.size();
-      starts_.push_back(samples_.size());
-      split(0, origins, (origins + limits_.samples - 1) / limits_.samples);
+  // For a heap metric, the samples are its heap_columns().
+  void write(const std::string& metric, std::vector<Sample> samples) {
+    options_.selection.metric = metric;
+    samples_ = std::move(samples);
+    std::ranges::sort(samples_, {}, origin_of);
+    starts_.clear();
+    for (size_t index = 0; index < samples_.size(); ++index) {
+      if (index == 0 || origin_of(samples_[index]) != origin_of(samples_[index - 1]))
+        starts_.push_back(index);
     }
-    return std::move(parts_);
+    const size_t origins = starts_.size();
+    starts_.push_back(samples_.size());
+    split(0, origins, (origins + limits_.samples - 1) / limits_.samples);
   }
+
+  std::vector<std::string> take_parts() { return std::move(parts_); }
 
  private:
   // Samples of one origin become one of pprof's.
@@ -185,7 +187,11 @@ class PartWriter {
     part_.samples.assign(samples.begin(), samples.end());
     for (Sample& sample : part_.samples) sample.stack = stack_ids[sample.stack];
     StringOutput out;
-    views::write_pprof(part_, options_, out);
+    if (analysis::selects_heap(part_, options_.selection)) {
+      views::write_heap_pprof(part_, part_.samples, options_, out);
+    } else {
+      views::write_pprof(part_, options_, out);
+    }
     return out.text();
   }
 
@@ -216,13 +222,45 @@ std::string scraped_pprof(Profile segment, const std::string& metric) {
   return gzipped(out.text());
 }
 
-std::vector<std::string> pushed_pprofs(Profile segment, const PushLimits& limits) {
-  if (segment.samples.empty()) return {};
+std::string scraped_heap_pprof(Profile segment, const std::string& metric, LiveColumns live) {
   views::ExportOptions options = remote_export_options(segment);
+  options.selection.metric = metric;
+  segment.samples = views::heap_columns(segment, options.selection);
+  if (live == LiveColumns::change) {
+    for (Sample sample : views::heap_columns(segment, {.metric = metric, .to_ns = kRestatedNs})) {
+      sample.value = -sample.value;
+      if (sample.metric >= static_cast<MetricId>(views::HeapColumn::live_blocks))
+        segment.samples.push_back(sample);
+    }
+  }
+  fold_threads(segment);
+  StringOutput out;
+  views::write_heap_pprof(segment, segment.samples, options, out);
+  return gzipped(out.text());
+}
+
+std::vector<std::string> pushed_pprofs(Profile segment, const PushLimits& limits) {
+  if (segment.samples.empty() && segment.heap.empty()) return {};
+  views::ExportOptions options = remote_export_options(segment);
+  // The heap's columns are folded along with the samples.
+  const std::optional<std::string> live = analysis::heap_metric_name(segment, HeapMeasure::live);
+  const size_t stored = segment.samples.size();
+  if (live) std::ranges::copy(views::heap_columns(segment, {*live}), std::back_inserter(segment.samples));
+  segment.heap = {};
   fold_threads(segment);
   fold_labels(segment, limits.labels);
   fold_stacks(segment, limits.depth);
-  return PartWriter(segment, std::move(options), limits).write();
+  const std::span folded = std::span(segment.samples).subspan(stored);
+  std::vector<Sample> columns(folded.begin(), folded.end());
+  segment.samples.resize(stored);
+
+  PartWriter writer(segment, std::move(options), limits);
+  for (const Metric& metric : segment.metrics) {
+    if (metric.heap == HeapMeasure::none)
+      writer.write(metric.name, analysis::select_samples(segment, {metric.name}));
+  }
+  if (live) writer.write(*live, std::move(columns));
+  return writer.take_parts();
 }
 
 }  // namespace prof::remote

@@ -17,6 +17,11 @@ std::optional<std::string> receive_segment(recording::SegmentStream& stream);
 // series for each.
 std::string scraped_pprof(Profile segment, const std::string& metric);
 
+enum class LiveColumns : uint8_t { at_end, change };  // since the segment's start
+
+// The same for the heap. The metric decides which column is shown first.
+std::string scraped_heap_pprof(Profile segment, const std::string& metric, LiveColumns live);
+
 // Pyroscope's defaults. The bytes are its rate limiter's burst, which is below its limit on a profile's size.
 struct PushLimits {
   size_t samples = 16'000;
@@ -25,8 +30,9 @@ struct PushLimits {
   size_t labels = SIZE_MAX;  // of the program's own, in one sample; the first by name are kept
 };
 
-// The same for each metric that has samples, in as many parts as the limits need. Addresses of one line are
-// folded into one location, and the outer frames of a stack that is too deep become "[truncated]".
+// The same for each metric of time that has samples and for the heap, in as many parts as the limits need.
+// Addresses of one line are folded into one location, and the outer frames of a stack that is too deep become
+// "[truncated]".
 std::vector<std::string> pushed_pprofs(Profile segment, const PushLimits& limits = {});
 
 }  // namespace prof::remote

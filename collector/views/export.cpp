@@ -60,7 +60,30 @@ uint64_t sum_by_stack(StreamedProfile& streamed, ExportOptions& options,
 
 }  // namespace
 
+std::vector<Sample> heap_columns(const Profile& profile, analysis::Selection selection) {
+  std::vector<Sample> columns;
+  const auto add = [&](HeapMeasure measure, HeapColumn of_blocks, HeapColumn of_bytes) {
+    selection.metric = analysis::heap_metric_name(profile, measure).value_or("");
+    std::vector<analysis::HeapSample> samples = analysis::select_heap(profile, selection);
+    for (const auto& [unit, column] : {std::pair(Unit::count, of_blocks), std::pair(Unit::bytes, of_bytes)}) {
+      analysis::set_whole_values(profile, samples, unit);
+      for (const analysis::HeapSample& each : samples)
+        columns.emplace_back(each.sample).metric = static_cast<MetricId>(column);
+    }
+  };
+  const HeapMeasure asked = analysis::metric_named(profile, selection.metric).heap;
+  add(HeapMeasure::allocated, HeapColumn::allocated_blocks, HeapColumn::allocated_bytes);
+  add(analysis::is_of_allocation(asked) ? HeapMeasure::live : asked, HeapColumn::live_blocks,
+      HeapColumn::live_bytes);
+  return columns;
+}
+
 uint64_t export_pprof(ProfileSource source, ExportOptions options, Output& out) {
+  if (const Profile& profile = source.profile(); analysis::selects_heap(profile, options.selection)) {
+    const uint64_t count = select_with_notes(source, options, [](std::span<const Sample>) {});
+    write_heap_pprof(profile, heap_columns(profile, options.selection), options, out);
+    return count;
+  }
   analysis::OriginSums sums;
   const uint64_t count =
       select_with_notes(source, options, [&](std::span<const Sample> samples) { sums.add(samples); });

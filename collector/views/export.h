@@ -33,6 +33,15 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
 void write_speedscope(const Profile& profile, const ExportOptions& options, Output& out);
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out);
 
+// A heap profile of pprof has these four columns, whichever heap metric is chosen.
+enum class HeapColumn : uint8_t { allocated_blocks, allocated_bytes, live_blocks, live_bytes };
+// Samples that have a HeapColumn for their metric. The live blocks are those of the selected metric, or for
+// one of allocation those at the end.
+std::vector<Sample> heap_columns(const Profile& profile, analysis::Selection selection);
+// Not yet gzipped. The options' metric decides which column is shown first.
+void write_heap_pprof(const Profile& profile, std::span<const Sample> columns, const ExportOptions& options,
+                      Output& out);
+
 void write_pprof_sums(const Profile& profile, std::span<const analysis::OriginSums::Sum> sums,
                       const ExportOptions& options, Output& out);
 std::string folded_prefix(const Profile& profile, const Thread& thread, const std::string& prefix);

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -94,6 +95,57 @@ void print_busiest(Printer& printer, Table::Row heading, const std::vector<int64
   }
 }
 
+const char* ending_name(Ending ending) {
+  constexpr std::array kNames = {"unknown", "exited", "replaced", "killed"};
+  return kNames.at(static_cast<size_t>(ending));
+}
+
+void print_processes(Printer& printer, const Profile& profile, const CpuUse& use) {
+  const bool has_memory = analysis::largest_process(profile) != nullptr;
+  const std::vector<std::string> headings = {"Resident", "Faults", "Major"};
+  const Table::Row heading{
+      joined(joined({"CPU"}, has_memory ? headings : std::vector<std::string>()), {"Pid"}), "Process"};
+  print_busiest(printer, heading, use.processes, [&](size_t id) {
+    const Process& process = profile.processes[id];
+    const auto [resident, minor, major] = process.memory;
+    Table::Row row{.figures = std::vector<std::string>(has_memory ? headings.size() : 0),
+                   .name = process.arguments.empty() ? process.path : shell_words(process.arguments),
+                   .note = process.ending == Ending::killed ? ending_name(process.ending) : ""};
+    if (!process.title.empty()) row.name = process.title;
+    if (has_memory && process.memory != MemoryUse()) {
+      row.figures = {analysis::format_heap_value(Unit::bytes, static_cast<double>(resident)),
+                     format_count(minor + major), format_count(major)};
+    }
+    row.figures.push_back(std::to_string(process.pid));
+    return row;
+  });
+}
+
+void write_json_memory(JsonWriter& json, const MemoryUse& memory) {
+  for (const auto& [name, count] :
+       {std::pair("peak_resident_bytes", memory.peak_resident_bytes),
+        std::pair("minor_faults", memory.minor_faults), std::pair("major_faults", memory.major_faults)}) {
+    if (memory == MemoryUse()) {
+      json.key(name).null();
+    } else {
+      json.field(name, count);
+    }
+  }
+}
+
+void write_json_heap(JsonWriter& json, const Summary& summary, const analysis::HeapTotals& heap) {
+  json.begin_object().field("interval_bytes", summary.heap_interval);
+  json.field("samples", heap.samples).field("exact", heap.is_exact);
+  for (const auto& [name, estimate] :
+       {std::pair("peak", heap.peak), std::pair("allocated", heap.allocated),
+        std::pair("allocations", heap.allocations), std::pair("leaked", heap.leaked),
+        std::pair("still_live", heap.still_live)}) {
+    json.key(name).begin_object().field("value", std::llround(estimate.value));
+    json.field("standard_error", std::llround(estimate.standard_error())).end_object();
+  }
+  json.end_object();
+}
+
 void write_json_counts(JsonWriter& json, const char* name, const std::map<std::string, uint64_t>& counts) {
   json.key(name).begin_object();
   for (const auto& [cause, count] : counts) json.field(cause, count);
@@ -110,6 +162,8 @@ void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& us
         .field("title", process.title)
         .key("arguments")
         .array(process.arguments);
+    json.field("ending", ending_name(process.ending));
+    write_json_memory(json, process.memory);
     json.field("sampled_cpu_seconds", to_seconds(use.processes[id])).end_object();
   }
   json.end_array().key("thread_list").begin_array();
@@ -136,7 +190,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& us
 
 }  // namespace
 
-void print_info(ProfileSource source, Printer& printer) {
+void print_info(ProfileSource source, Printer& printer, const std::string& path) {
   const Profile& profile = source.profile();
   const Summary& summary = profile.summary;
   CpuUse use;
@@ -146,6 +200,12 @@ void print_info(ProfileSource source, Printer& printer) {
                                           format_duration(summary.collector_cpu_ns)));
   print_quality(summary.command, quality, printer);
   for (const std::string& line : quality.minor_gaps) printer.paragraph(line, "note:");
+  if (quality.heap) {
+    const analysis::InterpreterFold fold(profile, {});
+    print_holders(profile, {}, analysis::FunctionIndex(profile, false), fold, printer);
+    printer.blank_line();
+    printer.paragraph(more_on_heap(path), "More:");
+  }
 
   print_counts(printer, "Lost samples, by cause", summary.lost);
   print_counts(printer, "Truncated stacks, by cause", summary.truncated);
@@ -154,12 +214,7 @@ void print_info(ProfileSource source, Printer& printer) {
   for (const auto& [key, values] : label_values(profile)) label_counts.emplace(key, values.size());
   print_counts(printer, "Label values, by key", label_counts);
 
-  print_busiest(printer, {{"CPU", "Pid"}, "Process"}, use.processes, [&](size_t id) -> Table::Row {
-    const Process& process = profile.processes[id];
-    if (!process.title.empty()) return {{std::to_string(process.pid)}, process.title};
-    return {{std::to_string(process.pid)},
-            process.arguments.empty() ? process.path : shell_words(process.arguments)};
-  });
+  print_processes(printer, profile, use);
   print_busiest(printer, {{"CPU", "Tid"}, "Thread", "Program"}, use.threads, [&](size_t id) -> Table::Row {
     const Thread& thread = profile.threads[id];
     return {{std::to_string(thread.tid)},
@@ -203,6 +258,9 @@ void write_info_json(ProfileSource source, Output& out) {
       .field("threads", quality.threads)
       .field("spans", profile.spans.size())
       .field("collector_cpu_seconds", to_seconds(summary.collector_cpu_ns));
+  const Process* largest = analysis::largest_process(profile);
+  write_json_memory(json, largest != nullptr ? largest->memory : MemoryUse());
+  if (quality.heap) write_json_heap(json.key("heap"), summary, *quality.heap);
   json.key("metrics").array(profile.metrics, [](const Metric& metric) { return metric.name; });
   json.key("unprofiled").begin_array();
   for (const Unprofiled& program : summary.unprofiled) {

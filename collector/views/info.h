@@ -6,7 +6,7 @@
 
 namespace prof::views {
 
-void print_info(ProfileSource source, Printer& printer);
+void print_info(ProfileSource source, Printer& printer, const std::string& path = "FILE");
 void write_info_json(ProfileSource source, Output& out);
 
 }  // namespace prof::views

@@ -47,7 +47,7 @@ void Printer::table(const Table& table) {
   Widths widths{.figures = std::vector<size_t>(table.heading.figures.size())};
   const auto measure = [&](const Table::Row& row) {
     for (size_t i = 0; i < row.figures.size(); ++i)
-      widths.figures[i] = std::max(widths.figures[i], row.figures[i].size());
+      widths.figures[i] = std::max(widths.figures[i], display_width(row.figures[i]));
     widths.name = std::max(widths.name, display_width(row.indent + terminal_text(row.name)));
     widths.note = std::max(widths.note, display_width(terminal_text(row.note)));
   };

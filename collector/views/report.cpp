@@ -8,7 +8,25 @@ namespace {
 
 constexpr size_t kMostUnprofiledLines = 10;  // `prof info` lists them all
 
+void print_heap_selection(const ViewContext& view) {
+  const HeapMeasure measure = view.metric.heap;
+  const bool is_early = measure == HeapMeasure::leaked && analysis::some_still_run(view.profile, view.heap);
+  std::string text = fmt::format(
+      "Shares are of {}{} {}{}", view.options.selection.filters() ? "the selected " : "",
+      analysis::format_estimate(view.metric.unit, analysis::heap_total(view.heap, view.metric.unit)),
+      view.metric.unit == Unit::count ? "" : "of ",
+      is_early
+          ? "memory live at the end. What is still running may yet free it: --growth shows what keeps growing"
+          : view.metric.title);
+  if ((measure == HeapMeasure::peak || measure == HeapMeasure::live) && view.profile.summary.runs == 1)
+    text += ", at " + format_duration(view.heap.front().sample.time_ns);
+  if (measure == HeapMeasure::peak && view.variances) text += fmt::format(". {}", kPeakBias);
+  view.printer.blank_line();
+  view.printer.paragraph(text);
+}
+
 void print_selection(const ViewContext& view) {
+  if (view.metric.heap != HeapMeasure::none) return print_heap_selection(view);
   const analysis::Selection& selection = view.options.selection;
   if (!selection.filters() && &view.metric == &view.profile.metrics.front()) return;
   const int64_t whole = analysis::total_value(analysis::select_samples(view.profile, {selection.metric}));
@@ -20,6 +38,18 @@ void print_selection(const ViewContext& view) {
                              : "Shares are of " + amount);
 }
 
+void print_why_empty(const ViewContext& view) {
+  const Profile& profile = view.profile;
+  const bool of_heap = view.metric.heap != HeapMeasure::none;
+  if (profile.samples.empty() && !view.quality.heap) return;
+  view.printer.blank_line();
+  if (view.options.selection.filters()) return view.printer.paragraph("No sample passes the filters.");
+  if (of_heap || profile.samples.empty())
+    return view.printer.paragraph(fmt::format("No sample counts as {}.", view.metric.title));
+  view.printer.paragraph(fmt::format("No sample counts as {}: try --metric {}.", view.metric.title,
+                                     profile.metrics[profile.samples.front().metric].name));
+}
+
 }  // namespace
 
 void print_report(ProfileSource source, const ReportOptions& options, Printer& printer) {
@@ -27,19 +57,17 @@ void print_report(ProfileSource source, const ReportOptions& options, Printer& p
   const ViewContext view(source, options, printer);
   print_quality(profile.summary.command, view.stated_quality(), printer, kMostUnprofiledLines);
   if (options.spans) print_spans(view);
+  if (options.growth) print_growth(view);
   const bool other_view =
       options.tree || options.callers || options.source || options.group_by || options.locks;
-  if (options.spans && !other_view) return;
-
-  if (view.samples.empty()) {
-    if (profile.samples.empty()) return;
+  if ((options.spans || options.growth) && !other_view) return;
+  if (options.overview_of && !other_view && view.quality.heap) {
+    print_holders(profile, options.selection, view.functions, view.fold, printer);
     printer.blank_line();
-    printer.paragraph(options.selection.filters()
-                          ? "No sample passes the filters."
-                          : fmt::format("No sample counts as {}: try --metric {}.", view.metric.title,
-                                        profile.metrics[profile.samples.front().metric].name));
-    return;
+    printer.paragraph(more_on_heap(*options.overview_of), "More:");
   }
+
+  if (view.samples.empty()) return print_why_empty(view);
   print_selection(view);
   if (!other_view) print_functions(view);
   if (view.groups) print_groups(view, *view.groups);

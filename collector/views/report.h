@@ -20,6 +20,9 @@ struct ReportOptions {
   std::optional<std::string> group_by;  // "process", "program", "thread", "module" or "label:KEY"
   bool locks = false;
   bool spans = false;
+  bool growth = false;
+  // The profile's path, if the user chose no metric. With no view either, a heap's main holders come first.
+  std::optional<std::string> overview_of;
 
   bool sort_by_total = false;
   bool signatures = false;

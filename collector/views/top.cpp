@@ -29,7 +29,8 @@ std::string top_screen(const Profile& profile, ReportOptions options, Terminal t
   print_quality(profile.summary.command, quality, printer, 0);
   printer.blank_line();
   if (view.samples.empty()) {
-    printer.paragraph(profile.samples.empty() ? "Nothing has run." : "No sample passes the filters.");
+    const bool is_quiet = profile.samples.empty() && view.metric.heap == HeapMeasure::none;
+    printer.paragraph(is_quiet ? "Nothing has run." : "No sample passes the filters.");
   } else {
     printer.table(function_table(view));
   }

@@ -28,6 +28,10 @@ constexpr UnitStyle style_of(Unit unit) {
 
 std::string format_value(Unit unit, int64_t value);
 
+// A column of standard errors. An exact value has an empty cell.
+inline constexpr const char* kErrorHeading = "±";
+std::string error_cell(Unit unit, double variance);
+
 // Its title, and for intervals, which overlap between threads, that they are summed.
 std::string explained_title(const Metric& metric);
 std::string capitalized(std::string title);

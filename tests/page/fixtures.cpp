@@ -81,6 +81,27 @@ Profile script_profile(const std::string& folder) {
       .build();
 }
 
+// A step is 1 ms. "app" holds 200, 700, 200, 300, 600 and 300 kB, and restates that at the last step. "tool"
+// holds 50 kB, and exits after 3 ms.
+Profile heap_profile(uint32_t interval) {
+  Profile profile =
+      ProfileBuilder()
+          .blocks("main;keep:5 200\n main;first 500\n main;first -500\n main;keep:5 100", 1000, interval)
+          .labels({{"phase", "late"}})
+          .blocks("main;second 300\n main;second -300", 1000, interval)
+          .labels({})
+          .blocks("main;keep:5 300", 1000, interval)
+          .thread("main", "tool")
+          .blocks("helper 50", 1000, interval)
+          .build();
+  profile.heap.back().restates = true;
+  profile.heap.back().allocated = 0;
+  profile.processes[1].end_ns = 3 * kMs;
+  for (Process& process : profile.processes) process.ending = Ending::exited;
+  profile.resident = {{0, 0, 2'000'000}, {0, 1, 1'000'000}};
+  return profile;
+}
+
 std::vector<std::string> names_hostile_to_a_page() {
   std::vector<std::string> names = hostile_names();
   names.insert(names.end(), {"</script><img src=x onerror=alert(1)>", "<!--<script>", "{{script}}",
@@ -135,6 +156,12 @@ std::string fixture_page(const std::string& name, const std::string& folder) {
       {"waiting", [] { return profile_page(waiting_profile(), {.selection = {.metric = "wall"}}); }},
       {"script", [&] { return profile_page(script_profile(folder), {.embed_source = true}); }},
       {"allocations", [] { return profile_page(profile_with_allocations(), {.selection = {"allocated"}}); }},
+      {"heap", [] { return profile_page(heap_profile(1), {.selection = {"peak"}}); }},
+      {"late-heap",
+       [] {
+         return profile_page(heap_profile(1), {.selection = {.metric = "peak", .from_ns = 3 * kMs + 1}});
+       }},
+      {"sampled-heap", [] { return profile_page(heap_profile(100'000), {.selection = {"leaked"}}); }},
       {"hostile", [&] { return profile_page(hostile_profile(folder), {.embed_source = true}); }},
       {"pipe", [&] { return profile_page(profile_with_a_pipe_for_source(folder), {.embed_source = true}); }},
       {"empty", [] { return profile_page({}, {}); }},

@@ -1,2 +1,2 @@
 prof_tests(remote prof_remote test_profile_builder)
-add_dependencies(test_remote product end_to_end_subject)
+add_dependencies(test_remote product end_to_end_subject workload_leaking_service)

@@ -110,7 +110,7 @@ TEST_CASE("the server's end frees the port, answers what it can, and waits for n
 }
 
 TEST_CASE("a scrape's path and parameters are checked before the collector is asked") {
-  ScrapeHandler handler(0);
+  ScrapeHandler handler(0, {});
   for (const char* target : {"/", "/debug/pprof/heap", "/debug/pprof/symbol", "/debug/pprof/profile/x"})
     CHECK(handler.answer(target, {}).status == 404);
   for (const std::string query :

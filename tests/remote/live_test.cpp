@@ -59,7 +59,8 @@ TEST_CASE("go tool pprof reads a live recording, which each scrape wakes") {
   INFO(scrape);
   CHECK_THAT(scrape.out, Contains("Type: cpu") && Contains("compute\n") && Contains("thread:  subject") &&
                              !Contains("tid:"));
-  CHECK_THAT(go_pprof(saved, "-top", url + "heap").err, Contains("404 Not Found - prof serves only"));
+  CHECK_THAT(go_pprof(saved, "-top", url + "heap").err,
+             Contains("404 Not Found - this recording has no heap"));
 
   folder.write("stop", "");
   CHECK(program.wait().status == 0);
@@ -68,6 +69,31 @@ TEST_CASE("go tool pprof reads a live recording, which each scrape wakes") {
   const std::string file = saved.write("last.pb.gz", answer.substr(answer.find("\r\n\r\n") + 4));
   CHECK_THAT(go_pprof(saved, "-top", file).out, Contains("wind_down"));
   CHECK(names_in(folder.path()) == std::vector<std::string>{"stop"});
+}
+
+TEST_CASE("go tool pprof gets the live heap at once, and its change over some seconds") {
+  const TempFolder folder;
+  const TempFolder saved;
+  std::vector<std::string> options = {"--heap", "--listen", "0"};
+  const bool is_idle = GENERATE(false, true);
+  if (is_idle) options.emplace_back("--idle");
+  RunningProgram program(
+      recorded_in(folder, options, {.arguments = {build_path("tests/workloads/leaking_service"), "0"}}));
+  program.wait_for_output("ready");
+  const std::string url = "http://127.0.0.1:" + std::to_string(served_port(program)) + "/debug/pprof/";
+  std::string top;
+  CHECK(eventually([&] {
+    top = go_pprof(saved, "-top", url + "heap").out;
+    return top.find("fill_cache") != std::string::npos;
+  }));
+  CHECK_THAT(top, Contains("Type: inuse_space"));
+  CHECK_THAT(go_pprof(saved, "-top", url + "allocs").out, Contains("Type: alloc_space"));
+  if (!is_idle) {
+    CHECK_THAT(go_pprof(saved, "-top", url + "heap?seconds=1").out,
+               Contains("Type: inuse_space") && !Contains("fill_cache"));
+  }
+  kill(program.pid(), SIGTERM);
+  program.wait();
 }
 
 TEST_CASE("scrapes are limited in number, and one of a sleeping program is a valid profile") {

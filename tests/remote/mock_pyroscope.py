@@ -5,7 +5,7 @@ It prints "port N", and then for each request these lines, with tabs between the
 
     request STATUS NAME TYPE TIME_NANOS SAMPLES BYTES REASON
     header NAME: VALUE
-    sample STACK LABELS COUNT VALUE       (only for status 200)
+    sample STACK LABELS VALUE...          (only for status 200)
     end
 """
 

@@ -80,8 +80,8 @@ struct Ingested {
   struct Sample {
     std::string stack;
     std::string labels;
-    int64_t count;
-    int64_t value;
+    int64_t count;  // the first column
+    int64_t value;  // the last
   };
 
   int status;
@@ -110,7 +110,7 @@ class MockPyroscope {
       if (field[0] == "request") all.push_back({std::stoi(field[1]), field[2], field[3], field[4], field[7]});
       if (field[0] == "header") all.back().headers += field[1] + '\n';
       if (field[0] == "sample")
-        all.back().samples.push_back({field[1], field[2], std::stoll(field[3]), std::stoll(field[4])});
+        all.back().samples.push_back({field[1], field[2], std::stoll(field[3]), std::stoll(field.back())});
     }
     return all;
   }

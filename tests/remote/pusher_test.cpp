@@ -53,6 +53,21 @@ class WatchedPusher {
 
 }  // namespace
 
+TEST_CASE("the heap is pushed as one profile of four columns, beside CPU time") {
+  const MockPyroscope server;
+  WatchedPusher pusher({.push = server.url()});
+  pusher.add(ProfileBuilder().folded("main;work 3").blocks("main;keep 5\n main;keep -2", 100).build());
+  server.wait_for(2);
+  CHECK(pusher.finish().empty());
+  CHECK(server.counts() == Counts{{"main;work", 3}});
+  const std::vector<test::Ingested> requests = server.requests();
+  REQUIRE(requests.size() == 2);
+  CHECK(requests[1].type == "inuse_space");
+  REQUIRE(requests[1].samples.size() == 1);
+  CHECK(requests[1].samples[0].count == 5);
+  CHECK(requests[1].samples[0].value == 300);
+}
+
 TEST_CASE("a pushed segment keeps its stacks and labels, and loses its ids and addresses") {
   const MockPyroscope server;
   WatchedPusher pusher(

@@ -26,6 +26,12 @@ inline void write_every_output(const Profile& profile, Output& out) {
   } catch (const Error& error) {
     if (!std::string_view(error.what()).starts_with("no sampled function")) throw;
   }
+  for (const Metric& each : profile.metrics) {
+    if (each.heap == HeapMeasure::none) continue;
+    views::print_report(
+        profile, {.selection = {each.name}, .tree = true, .group_by = "thread", .growth = true}, printer);
+    views::export_pprof(profile, {.selection = {each.name}}, out);
+  }
   for (const auto write : {views::write_folded, views::write_pprof, views::write_firefox,
                            views::write_speedscope, views::write_svg}) {
     write(profile, {.selection = {metric}}, out);

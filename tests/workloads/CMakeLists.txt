@@ -26,6 +26,7 @@ add_library(workload_empty_handler MODULE empty_handler.c)
 set_target_properties(workload_empty_handler PROPERTIES OUTPUT_NAME empty_handler)
 add_dependencies(workloads workload_empty_handler)
 
+prof_workload(leaking_service leaking_service.c)
 prof_workload(busy_service busy_service.c)
 target_link_libraries(workload_busy_service PRIVATE ${CMAKE_DL_LIBS})
 add_library(workload_service_plugin MODULE service_plugin.c)

@@ -17,7 +17,7 @@ namespace {
 namespace pprof {
 namespace profile {
 enum : uint8_t { sample_type = 1, sample, mapping, location, function, string_table, time_nanos = 9,
-                 duration_nanos, period_type, period, comment };
+                 duration_nanos, period_type, period, comment, default_sample_type };
 }
 namespace value_type { enum : uint8_t { type = 1, unit }; }
 namespace sample { enum : uint8_t { location_id = 1, value, label }; }
@@ -34,14 +34,42 @@ namespace function { enum : uint8_t { id = 1, name, system_name, filename, start
 
 using protozero::pbf_writer;
 
+using Origin = analysis::OriginSums::Origin;
+
+// As in Go's heap profiles, in the order of HeapColumn.
+constexpr std::array<std::pair<const char*, const char*>, 4> kHeapSampleTypes = {{{"alloc_objects", "count"},
+                                                                                  {"alloc_space", "bytes"},
+                                                                                  {"inuse_objects", "count"},
+                                                                                  {"inuse_space", "bytes"}}};
+
+struct HeapSum {
+  Origin origin;
+  std::array<int64_t, kHeapSampleTypes.size()> values{};
+};
+
+std::array<int64_t, 2> values_of(const analysis::OriginSums::Sum& sum) { return {sum.count, sum.value}; }
+const auto& values_of(const HeapSum& sum) { return sum.values; }
+
+HeapColumn default_column(HeapMeasure measure) {
+  if (measure == HeapMeasure::allocations) return HeapColumn::allocated_blocks;
+  return measure == HeapMeasure::allocated ? HeapColumn::allocated_bytes : HeapColumn::live_bytes;
+}
+
 // A table's ids are ours plus one, since pprof reserves 0.
 class PprofWriter {
  public:
   PprofWriter(const Profile& profile, const ExportOptions& options, Output& out)
       : profile_(profile), options_(options), out_(out), functions_(profile, options.signatures) {}
 
-  void write(std::span<const analysis::OriginSums::Sum> sums) {
+  template <class Sum>
+  void write(std::span<const Sum> sums) {
     string_id("");
+    const Metric& metric = analysis::metric_named(profile_, options_.selection.metric);
+    if constexpr (std::is_same_v<Sum, HeapSum>) {
+      write_heap_types(metric);
+    } else {
+      write_types(metric);
+    }
     write_header();
     write_samples(sums);
     write_mappings();
@@ -72,23 +100,38 @@ class PprofWriter {
   // pprof prints strings to a terminal as they are.
   int64_t string_id(std::string_view text) { return strings_.id(terminal_text(text)); }
 
-  void write_header() {
-    const auto write_type = [&](uint32_t field, const std::string& type, const char* unit) {
-      emit_message(field, [&](pbf_writer& message) {
-        message.add_int64(pprof::value_type::type, string_id(type));
-        message.add_int64(pprof::value_type::unit, string_id(unit));
-      });
-    };
-    const Metric& metric = analysis::metric_named(profile_, options_.selection.metric);
+  void write_type(uint32_t field, std::string_view type, const char* unit) {
+    emit_message(field, [&](pbf_writer& message) {
+      message.add_int64(pprof::value_type::type, string_id(type));
+      message.add_int64(pprof::value_type::unit, string_id(unit));
+    });
+  }
+
+  void write_types(const Metric& metric) {
     write_type(pprof::profile::sample_type, "samples", "count");
     write_type(pprof::profile::sample_type, metric.name, style_of(metric.unit).name);
     write_type(pprof::profile::period_type, metric.name, style_of(metric.unit).name);
+    if (metric.unit != Unit::nanoseconds) return;
+    emit([&](pbf_writer& top) {
+      top.add_int64(pprof::profile::period, 1'000'000'000 / std::max(profile_.summary.frequency_hz, 1U));
+    });
+  }
+
+  void write_heap_types(const Metric& metric) {
+    for (const auto& [type, unit] : kHeapSampleTypes) write_type(pprof::profile::sample_type, type, unit);
+    write_type(pprof::profile::period_type, "space", "bytes");
+    emit([&](pbf_writer& top) {
+      top.add_int64(pprof::profile::period, profile_.summary.heap_interval);
+      top.add_int64(pprof::profile::default_sample_type,
+                    string_id(kHeapSampleTypes.at(static_cast<size_t>(default_column(metric.heap))).first));
+    });
+  }
+
+  void write_header() {
     emit([&](pbf_writer& top) {
       const Summary& summary = profile_.summary;
       top.add_int64(pprof::profile::time_nanos, summary.start_unix_ns);
       top.add_int64(pprof::profile::duration_nanos, summary.duration_ns);
-      if (metric.unit == Unit::nanoseconds)
-        top.add_int64(pprof::profile::period, 1'000'000'000 / std::max(summary.frequency_hz, 1U));
       for (const std::string& note : options_.notes) top.add_int64(pprof::profile::comment, string_id(note));
     });
   }
@@ -118,7 +161,8 @@ class PprofWriter {
     }
   }
 
-  void write_samples(std::span<const analysis::OriginSums::Sum> sums) {
+  template <class Sum>
+  void write_samples(std::span<const Sum> sums) {
     std::vector<uint32_t> depths;
     depths.reserve(profile_.stacks.size());
     for (const StackNode& node : profile_.stacks)
@@ -131,14 +175,15 @@ class PprofWriter {
     std::map<LabelSetId, std::string> labels;  // encoded, for one thread
     ThreadId thread = kNone;
     std::string bytes;
-    for (const auto& [origin, count, value] : sums) {
+    for (const Sum& sum : sums) {
+      const Origin& origin = sum.origin;
       if (std::exchange(thread, origin.thread) != origin.thread) labels.clear();
       const auto [encoded, is_new] = labels.try_emplace(origin.labels);
       if (is_new) {
         pbf_writer sample(encoded->second);
         add_labels(sample, profile_.threads[thread], origin.labels);
       }
-      const std::array values = {count, value};
+      const auto& values = values_of(sum);
       locations.clear();
       for (StackId stack = origin.stack; stack != kNone; stack = profile_.stacks[stack].parent) {
         locations.push_back(profile_.stacks[stack].location + 1);
@@ -235,6 +280,20 @@ void write_pprof(const Profile& profile, const ExportOptions& options, Output& o
   analysis::OriginSums sums;
   sums.add(profile.samples);
   write_pprof_sums(profile, sums.take(), options, out);
+}
+
+void write_heap_pprof(const Profile& profile, std::span<const Sample> columns, const ExportOptions& options,
+                      Output& out) {
+  Interner<std::tuple<ThreadId, StackId, LabelSetId>> origins;
+  std::vector<HeapSum> sums;
+  for (const Sample& sample : columns) {
+    const auto [id, is_new] = origins.intern({sample.thread, sample.stack, sample.labels});
+    if (is_new) sums.push_back({{sample.thread, sample.stack, sample.labels}});
+    sums[id].values.at(sample.metric) += sample.value;
+  }
+  std::erase_if(sums, [](const HeapSum& sum) { return sum.values == HeapSum().values; });
+  std::ranges::sort(sums, {}, &HeapSum::origin);
+  PprofWriter(profile, options, out).write<HeapSum>(sums);
 }
 
 void write_pprof_sums(const Profile& profile, std::span<const analysis::OriginSums::Sum> sums,

@@ -1,20 +1,44 @@
 // Writes what web/profile.js reads. The two list their columns in the same order.
 #include <algorithm>
+#include <array>
 #include <tuple>
 
+#include "collector/analysis/growth.h"
 #include "collector/analysis/quality.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
+#include "collector/views/heap_text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/columns.h"
 #include "collector/views/page/document.h"
 #include "collector/views/page/page.h"
+#include "collector/views/page/page_memory.h"
 #include "collector/views/page/page_tree.h"
 #include "collector/views/page/source_excerpts.h"
 #include "collector/views/values.h"
 
 namespace prof::views {
 namespace {
+
+// The fastest few, as `report --growth` finds them.
+std::vector<std::string> growth_lines(const Profile& profile, const analysis::Selection& selection,
+                                      const analysis::InterpreterFold& fold) {
+  constexpr size_t kMostPaths = 3;
+  constexpr size_t kMostFrames = 3;
+  if (profile.heap.empty()) return {};
+  const analysis::FunctionIndex functions(profile, false);
+  const analysis::HeapGrowth growth = analysis::find_growth(profile, selection, functions, fold);
+  const RateUnit unit = rate_unit_for(growth.stretch);
+  std::vector<std::string> lines;
+  for (const analysis::GrowingPath& path :
+       std::span(growth.paths).first(std::min(growth.paths.size(), kMostPaths))) {
+    lines.push_back(fmt::format(
+        "the heap keeps growing by {} {} in {}",
+        analysis::format_estimate(Unit::bytes, unit.of(path.bytes_per_second)), unit.phrase,
+        path_text(functions, std::span(path.frames).first(std::min(path.frames.size(), kMostFrames)))));
+  }
+  return lines;
+}
 
 PageHeading profile_heading(const Profile& profile, const analysis::Selection& selection,
                             const analysis::InterpreterFold& fold) {
@@ -27,6 +51,7 @@ PageHeading profile_heading(const Profile& profile, const analysis::Selection& s
     heading.warnings.emplace_back("This page was exported with filters, and holds part of the recording.");
   }
   heading.warnings.insert(heading.warnings.end(), quality.unprofiled.begin(), quality.unprofiled.end());
+  std::ranges::copy(growth_lines(profile, selection, fold), std::back_inserter(heading.warnings));
   heading.hints = quality.hints;
   return heading;
 }
@@ -39,10 +64,15 @@ int64_t page_duration_ns(const Profile& profile) {
 }
 
 void write_page_metrics(JsonWriter& json, const Profile& profile, const std::string& opening) {
-  json.field("openingMetric", terminal_text(opening)).key("metrics").begin_array();
+  constexpr std::array kMeasures = {"", "allocated", "allocations", "peak", "leaked", "live"};
+  json.field("peakBias", kPeakBias)
+      .field("openingMetric", terminal_text(opening))
+      .key("metrics")
+      .begin_array();
   for (const Metric& metric : profile.metrics) {
     json.begin_object().field("name", terminal_text(metric.name)).field("title", terminal_text(metric.title));
     json.field("unit", style_of(metric.unit).name).field("isInterval", metric.extent == Extent::interval);
+    json.field("heap", kMeasures.at(static_cast<size_t>(metric.heap)));
     json.field("includes", static_cast<int32_t>(metric.includes)).end_object();
   }
   json.end_array();
@@ -183,11 +213,15 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   const PageHeading folded_heading =
       fold.is_active() ? profile_heading(profile, options.selection, fold) : PageHeading();
   const std::vector<bool> idle = analysis::idle_threads(profile);
+  const PageMemory memory(profile, options.selection);
   analysis::narrow(profile, options.selection, analysis::KeptMetrics::all);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
   });
+  const size_t stored = profile.samples.size();
+  std::ranges::copy(memory.stacks(), std::back_inserter(profile.samples));
   const PageTree tree(profile, options.signatures, fold);
+  profile.samples.resize(stored);
 
   StringOutput text;
   JsonWriter json(text);
@@ -205,6 +239,7 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   write_tree_columns(columns, tree);
   write_sample_columns(columns, profile.samples, tree);
   write_page_spans(json, columns, profile.spans);
+  memory.write(json, columns, tree);
   json.end_object();
   return page_document({"profile", kProfileScript, text.text(), columns.packed()});
 }

@@ -13,8 +13,8 @@ constexpr uint32_t kDefaultCallerDepth = 8;  // enough to climb out of a library
 // One function at one distance from the function in question, by one chain of names.
 struct CallerGroup {
   analysis::Key key = kNone;
-  int64_t value = 0;
-  std::map<analysis::NodeId, int64_t> nodes;  // with the value that the function in question has below each
+  Figure figure;
+  std::map<analysis::NodeId, Figure> nodes;  // with the value that the function in question has below each
 };
 
 class CallersView {
@@ -32,12 +32,12 @@ class CallersView {
       std::vector<CallerGroup> groups;
       size_t next = 0;
     };
-    CallerGroup calls{key, view_.costs[key].total};
+    CallerGroup calls{key, view_.total_of(key)};
     for (analysis::NodeId id = 0; id < tree_.size(); ++id) {
-      if (tree_[id].key == key && outermost_[id]) calls.nodes[id] = tree_.total[id];
+      if (tree_[id].key == key && outermost_[id]) calls.nodes[id] = view_.total_at(id);
     }
     const uint32_t depth_limit = view_.options.depth.value_or(kDefaultCallerDepth);
-    Table table{.heading = {{"Total", view_.heading()}, "Function, then its callers", "Module"}};
+    Table table{.heading = {view_.headings("Total"), "Function, then its callers", "Module"}};
     Branches branches;
     std::vector<Level> levels = {{{std::move(calls)}}};
     while (true) {
@@ -49,7 +49,7 @@ class CallersView {
         continue;
       }
       const CallerGroup group = std::move(level.groups[level.next]);
-      table.rows.push_back(view_.row(group.key, group.value));
+      table.rows.push_back(view_.row(group.key, group.figure));
       table.rows.back().indent = branches.enter(level.next++, level.groups.size());
       const bool at_limit = depth_limit != 0 && levels.size() > depth_limit;
       levels.push_back({at_limit ? std::vector<CallerGroup>() : callers_of(group, key)});
@@ -61,11 +61,12 @@ class CallersView {
     std::map<analysis::Key, int64_t> callees = tree_.callees_of(key);
     std::erase_if(callees, [&](const auto& callee) { return !is_worth_showing(callee.second, key); });
     if (callees.empty()) return;
-    const int64_t self = view_.costs[key].self;
-    Table table{.heading = {{"Total", view_.heading()}, "What it calls", "Module"},
-                .rows = {{{view_.percent(self), view_.amount(self)}, "(self)"}}};
+    std::map<analysis::Key, int64_t> variances;
+    if (view_.variances) variances = view_.variances->tree.callees_of(key);
+    Table table{.heading = {view_.headings("Total"), "What it calls", "Module"},
+                .rows = {{view_.cells(view_.self_of(key)), "(self)"}}};
     for (const auto& [callee, value] : analysis::heaviest_first(callees, view_.options.limit))
-      table.rows.push_back(view_.row(callee, value));
+      table.rows.push_back(view_.row(callee, {value, variances[callee]}));
     view_.print(table, callees.size());
   }
 
@@ -77,19 +78,20 @@ class CallersView {
 
   std::vector<CallerGroup> callers_of(const CallerGroup& callee, analysis::Key function) const {
     std::map<analysis::Key, CallerGroup> by_key;
-    for (const auto& [node, value] : callee.nodes) {
+    for (const auto& [node, figure] : callee.nodes) {
       const analysis::NodeId caller = callers_[node];
       if (caller == kNone) continue;
       CallerGroup& group = by_key[tree_[caller].key];
       group.key = tree_[caller].key;
-      group.value += value;
-      group.nodes[caller] += value;
+      group.figure += figure;
+      group.nodes[caller] += figure;
     }
     std::vector<CallerGroup> groups;
     for (auto& [key, group] : by_key) {
-      if (is_worth_showing(group.value, function)) groups.push_back(std::move(group));
+      if (is_worth_showing(group.figure.value, function)) groups.push_back(std::move(group));
     }
-    std::ranges::stable_sort(groups, std::greater(), &CallerGroup::value);
+    std::ranges::stable_sort(groups, std::greater(),
+                             [](const CallerGroup& group) { return group.figure.value; });
     return groups;
   }
 

@@ -13,12 +13,11 @@ Table function_table(const ViewContext& view) {
   }
   std::ranges::stable_sort(keys, std::greater(), rank);
 
-  Table table{.heading = {{"Self", view.heading(), "Total", view.heading()}, "Function", "Module"}};
+  Table table{.heading = {joined(view.headings("Self"), view.headings("Total")), "Function", "Module"}};
   for (const analysis::Key key : std::span(keys).first(view.shown_rows(keys.size()))) {
-    const auto [self, total] = view.costs[key];
-    Table::Row& row = table.rows.emplace_back(view.row(key, self));
-    row.figures.insert(row.figures.end(), {view.percent(total), view.amount(total)});
-    row.style = view.heat(self);
+    Table::Row& row = table.rows.emplace_back(view.row(key, view.self_of(key)));
+    row.figures = joined(std::move(row.figures), view.cells(view.total_of(key)));
+    row.style = view.heat(view.costs[key].self);
   }
   return table;
 }

@@ -80,25 +80,33 @@ void GroupSums::for_each(const std::function<void(const std::string&, FunctionId
 }
 
 void print_groups(const ViewContext& view, const GroupSums& groups) {
-  std::map<std::string, int64_t> totals;
-  std::map<std::string, std::map<analysis::Key, int64_t>> self_values;
-  groups.for_each([&](const std::string& group, FunctionId leaf, int64_t value) {
-    totals[group] += value;
-    self_values[group][view.functions.key(leaf)] += value;
-  });
+  struct Sums {
+    std::map<std::string, int64_t> totals;
+    std::map<std::string, std::map<analysis::Key, int64_t>> selves;
+  };
+  const auto sums_of = [&](const GroupSums& summed) {
+    Sums sums;
+    summed.for_each([&](const std::string& group, FunctionId leaf, int64_t value) {
+      sums.totals[group] += value;
+      sums.selves[group][view.functions.key(leaf)] += value;
+    });
+    return sums;
+  };
+  Sums values = sums_of(groups);
+  Sums variances = view.variances && view.variances->groups ? sums_of(*view.variances->groups) : Sums();
 
   Table table{
-      .heading = {{"Share", view.heading()}, groups.heading() + ", then its hottest functions", "Module"}};
-  for (const auto& [name, total] : analysis::heaviest_first(totals, view.options.limit)) {
+      .heading = {view.headings("Share"), groups.heading() + ", then its hottest functions", "Module"}};
+  for (const auto& [name, total] : analysis::heaviest_first(values.totals, view.options.limit)) {
     table.rows.push_back(
-        {.figures = {view.percent(total), view.amount(total)}, .name = name, .style = Style::bold});
-    for (const auto& [key, self] : analysis::heaviest_first(self_values[name], kFunctionsPerGroup)) {
-      Table::Row& row = table.rows.emplace_back(view.row(key, self));
+        {.figures = view.cells({total, variances.totals[name]}), .name = name, .style = Style::bold});
+    for (const auto& [key, self] : analysis::heaviest_first(values.selves[name], kFunctionsPerGroup)) {
+      Table::Row& row = table.rows.emplace_back(view.row(key, {self, variances.selves[name][key]}));
       row.indent = "    ";
       row.style = Style::dim;
     }
   }
-  view.print(table, totals.size());
+  view.print(table, values.totals.size());
 }
 
 }  // namespace prof::views

@@ -87,10 +87,8 @@ void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& ta
       table.rows.push_back({.name = "...", .indent = "  "});
       return;
     }
-    const analysis::FunctionIndex::Entry& function = view.functions[view.functions.key(frame->function)];
-    table.rows.push_back({.name = std::string(function.name),
-                          .note = frame->line != 0 ? fmt::format("{}:{}", base_name(frame->file), frame->line)
-                                                   : function.origin(),
+    table.rows.push_back({.name = std::string(view.functions[view.functions.key(frame->function)].name),
+                          .note = place_text(view.functions, *frame),
                           .indent = "  "});
   }
 }

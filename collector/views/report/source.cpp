@@ -12,7 +12,11 @@ namespace {
 constexpr size_t kSourceContextLines = 3;  // as in a diff
 constexpr size_t kLongestShownGap = 4;     // fewer lines are shown rather than marked as skipped
 
-using LineCosts = std::map<size_t, analysis::Cost>;
+struct LineCost {
+  int64_t self = 0;
+  Figure total;
+};
+using LineCosts = std::map<size_t, LineCost>;
 
 // By file, since a function may include another file's code.
 std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view,
@@ -24,11 +28,16 @@ std::map<std::string_view, LineCosts> line_costs_of(const ViewContext& view,
     if (!is_wanted(id)) return elsewhere;
     return lines.id({file.empty() ? view.profile.functions[id].file : file, line});
   };
-  const analysis::CostTree tree(view.profile, view.samples, key_of, view.fold);
-  const std::vector<analysis::Cost> costs = tree.costs_by_key(lines.size());
+  const auto costs_of = [&](std::span<const Sample> samples) {
+    const analysis::CostTree tree(view.profile, samples, key_of, view.fold);
+    return tree.costs_by_key(lines.size());
+  };
+  const std::vector<analysis::Cost> costs = costs_of(view.samples);
+  const std::vector<analysis::Cost> variances =
+      view.variances ? costs_of(view.variances->samples) : std::vector<analysis::Cost>(costs.size());
   std::map<std::string_view, LineCosts> files;
   for (analysis::Key key = elsewhere + 1; key < lines.size(); ++key)
-    files[lines[key].first][lines[key].second] = costs[key];
+    files[lines[key].first][lines[key].second] = {costs[key].self, {costs[key].total, variances[key].total}};
   return files;
 }
 
@@ -48,19 +57,22 @@ std::set<size_t> lines_to_show(const LineCosts& costs, size_t line_count) {
 
 Table source_table(const ViewContext& view, const std::string& path, const LineCosts& costs,
                    const std::vector<std::string>& text) {
-  Table table{.heading = {{"Self", "Total", view.heading(), "Line"}, path.empty() ? "(unknown file)" : path}};
+  Table table{.heading = {joined(joined({"Self"}, view.headings("Total")), {"Line"}),
+                          path.empty() ? "(unknown file)" : path}};
+  const std::vector<std::string> blanks(table.heading.figures.size() - 1);
   size_t previous = 0;
   for (const size_t line : lines_to_show(costs, text.size())) {
-    if (previous != 0 && line > previous + 1 && !text.empty()) table.rows.push_back({{"", "", "", "..."}});
+    if (previous != 0 && line > previous + 1 && !text.empty())
+      table.rows.push_back({joined(blanks, {"..."})});
     previous = line;
-    Table::Row row{.figures = {"", "", "", line == 0 ? "" : std::to_string(line)}};
+    Table::Row row{.figures = joined(blanks, {line == 0 ? "" : std::to_string(line)})};
     if (line == 0) row.name = "(code with no line)";
     if (line != 0 && line <= text.size()) row.name = text[line - 1];
     if (const auto cost = costs.find(line); cost != costs.end()) {
       const auto [self, total] = cost->second;
-      row.figures = {self > 0 ? view.percent(self) : "", view.percent(total), view.amount(total),
-                     row.figures.back()};
-      row.style = view.heat(total);
+      row.figures =
+          joined(joined({self > 0 ? view.percent(self) : ""}, view.cells(total)), {row.figures.back()});
+      row.style = view.heat(total.value);
     }
     table.rows.push_back(std::move(row));
   }
@@ -78,7 +90,7 @@ std::string why_no_text(const ViewContext& view, const std::string& path) {
 void print_source_file(const ViewContext& view, const Function& function, const std::string& path,
                        const LineCosts& costs) {
   if (costs.size() == 1 && costs.contains(0)) {
-    view.printer.paragraph(fmt::format("{} has no line information: {}", view.amount(costs.at(0).total),
+    view.printer.paragraph(fmt::format("{} has no line information: {}", view.amount(costs.at(0).total.value),
                                        analysis::why_no_lines(view.profile, function)),
                            "hint:", Style::cyan);
     return;

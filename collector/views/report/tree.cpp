@@ -47,7 +47,7 @@ std::vector<TreeLine> tree_lines(const ViewContext& view) {
 
 Table::Row tree_row(const ViewContext& view, const TreeLine& line) {
   const int64_t self = view.tree.self[line.node];
-  Table::Row row = view.row(view.tree[line.node].key, view.tree.total[line.node]);
+  Table::Row row = view.row(view.tree[line.node].key, view.total_at(line.node));
   row.figures.push_back(self > 0 ? view.percent(self) : "");
   if (view.tree.is_inlined(line.node)) row.name += " (inlined)";
   row.indent = line.indent;
@@ -59,7 +59,7 @@ Table::Row tree_row(const ViewContext& view, const TreeLine& line) {
 
 void print_tree(const ViewContext& view) {
   const std::vector<TreeLine> lines = tree_lines(view);
-  Table table{.heading = {{"Total", view.heading(), "Self"}, "Call tree", "Module"}};
+  Table table{.heading = {joined(view.headings("Total"), {"Self"}), "Call tree", "Module"}};
   for (size_t next = 0; next < lines.size();) {
     size_t end = next;
     while (end < lines.size() && lines[end].passes_through) ++end;

@@ -34,7 +34,27 @@ std::vector<Sample> sum_selected(ProfileSource source, const ReportOptions& opti
   return sums.samples();
 }
 
+std::vector<Sample> sum_variances(const ViewContext& view, double scale, std::optional<GroupSums>& groups) {
+  std::vector<Sample> samples;
+  samples.reserve(view.heap.size());
+  for (const auto& [sample, amount] : view.heap)
+    samples.emplace_back(sample).value = std::llround(amount.in(view.metric.unit).variance / scale);
+  if (view.options.group_by) {
+    groups.emplace(view.profile, *view.options.group_by, view.fold).add(samples);
+    groups->finish();
+  }
+  analysis::StackSums sums(view.profile);
+  sums.add(samples);
+  return sums.samples();
+}
+
 }  // namespace
+
+ViewContext::Variances::Variances(const ViewContext& view, double total)
+    : scale(total / 0x1p60),
+      samples(sum_variances(view, scale, groups)),
+      tree(view.profile, samples, view.functions.key_of(), view.fold),
+      costs(tree.costs_by_key(view.functions.size())) {}
 
 ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printer& target)
     : profile(whole.profile()),
@@ -45,7 +65,25 @@ ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printe
       samples(sum_selected(whole, asked, fold, groups, quality)),
       functions(profile, asked.signatures),
       tree(profile, samples, functions.key_of(), fold),
-      costs(tree.costs_by_key(functions.size())) {}
+      costs(tree.costs_by_key(functions.size())) {
+  if (metric.heap == HeapMeasure::none) return;
+  heap = analysis::select_heap(profile, options.selection);
+  const analysis::Estimate total = analysis::heap_total(heap, metric.unit);
+  if (total.standard_error() >= 0.5) variances.emplace(*this, total.variance);
+}
+
+std::vector<std::string> ViewContext::cells(Figure figure) const {
+  std::vector<std::string> cells = {percent(figure.value), amount(figure.value)};
+  if (variances)
+    cells.push_back(error_cell(metric.unit, static_cast<double>(figure.variance) * variances->scale));
+  return cells;
+}
+
+std::vector<std::string> ViewContext::headings(std::string of_percentage) const {
+  std::vector<std::string> cells = {std::move(of_percentage), style_of(metric.unit).heading};
+  if (variances) cells.emplace_back(kErrorHeading);
+  return cells;
+}
 
 std::string ViewContext::percent(int64_t value) const { return format_percent(share(value, tree.whole)); }
 
@@ -55,8 +93,8 @@ bool ViewContext::is_worth_showing(int64_t value) const {
   return value > 0 && 100 * share(value, tree.whole) >= options.min_percent;
 }
 
-Table::Row ViewContext::row(analysis::Key key, int64_t value) const {
-  return {{percent(value), amount(value)}, std::string(functions[key].name), functions[key].origin()};
+Table::Row ViewContext::row(analysis::Key key, Figure figure) const {
+  return {cells(figure), std::string(functions[key].name), functions[key].origin()};
 }
 
 std::vector<analysis::Key> ViewContext::find_functions(const std::string& pattern) const {
@@ -91,6 +129,11 @@ void ViewContext::print(const Table& table, size_t count) const {
   if (shown_rows(count) == count) return;
   printer.paragraph(
       fmt::format("... and {} more (--limit 0 shows all)", format_count(count - shown_rows(count))));
+}
+
+std::string place_text(const analysis::FunctionIndex& functions, const SourceFrame& frame) {
+  return frame.line != 0 ? fmt::format("{}:{}", base_name(frame.file), frame.line)
+                         : functions[functions.key(frame.function)].origin();
 }
 
 void print_quality(const std::vector<std::string>& command, const analysis::Quality& quality,

@@ -1,6 +1,6 @@
 // The side panel: the hottest functions, or one function's callers, callees and lines.
 import { barStyle, byId, element, swatch } from "./dom.js";
-import { formatShare, formatValue, formatValueAndShare } from "./format.js";
+import { figureCells, formatEstimate, formatValueAndShare } from "./format.js";
 import { functionBreakdown } from "./function_times.js";
 import { ranking } from "./ranking.js";
 import { shortenName } from "./short_name.js";
@@ -13,6 +13,7 @@ import { shortenName } from "./short_name.js";
  * @typedef {object} Figures
  * @property {import("./selection.js").Weights} weights
  * @property {import("./function_times.js").FunctionTimes} times
+ * @property {import("./function_times.js").FunctionTimes} [variances] of those
  * @property {number} whole
  * @property {import("./palette.js").Palette} palette
  */
@@ -31,10 +32,13 @@ const SOURCE_CONTEXT_LINES = 4;
  * @param {number} selected a function, or -1
  * @param {(id: number) => void} select
  */
-export function showDetails(profile, { weights, times, whole, palette }, selected, select) {
+export function showDetails(profile, { weights, times, variances, whole, palette }, selected, select) {
   const { metric } = weights;
-  /** @type {(title: string, entries: [number, number][], step: number, full: number) => HTMLElement} */
-  const rank = (title, entries, step, full) =>
+  /**
+   * @type {(title: string, entries: [number, number][], step: number, full: number,
+   *     varianceOf: (id: number) => number | undefined) => HTMLElement}
+   */
+  const rank = (title, entries, step, full, varianceOf) =>
     ranking(
       title,
       entries.sort((a, b) => b[1] - a[1]),
@@ -42,7 +46,7 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
       ([id, time]) => ({
         name: profile.functionLabels[id],
         colour: palette.ofFunction(id),
-        figures: [formatValue(metric, time), formatShare(time, whole)],
+        figures: figureCells(metric, time, whole, variances && (varianceOf(id) ?? 0)),
         fraction: time / full,
         open: () => select(id),
       }),
@@ -53,21 +57,25 @@ export function showDetails(profile, { weights, times, whole, palette }, selecte
   if (selected < 0) {
     const hottest = [...times.self.entries()].filter(([, time]) => time > 0);
     const longest = times.self.reduce((most, time) => Math.max(most, time), 0);
-    panel.replaceChildren(rank(`Most self ${UNIT_NOUNS[metric.unit]}`, hottest, HOTTEST_SHOWN, longest));
+    const title = `Most self ${UNIT_NOUNS[metric.unit]}`;
+    panel.replaceChildren(rank(title, hottest, HOTTEST_SHOWN, longest, (id) => variances?.self[id]));
   } else {
     const total = times.total[selected];
     const { callers, callees, linesByFile } = functionBreakdown(profile, weights, selected);
+    const spread = weights.variances && functionBreakdown(profile, weights.variances, selected);
     const close = element("button", { class: "close", "aria-label": "Back to the hottest functions" }, "×");
     close.addEventListener("click", () => select(-1));
-    const summary = `Total ${formatValueAndShare(metric, total, whole)} · self ${formatValueAndShare(metric, times.self[selected], whole)}`;
+    const [totalText, selfText] = /** @type {const} */ (["total", "self"]).map((part) =>
+      formatValueAndShare(metric, times[part][selected], whole, variances?.[part][selected]),
+    );
     panel.replaceChildren(
       close,
       nameHeading(profile.functionNames[selected]),
       element("p", { class: "muted" }, swatch(palette.ofFunction(selected)), profile.functionOrigins[selected]),
-      element("p", { id: "function-times" }, summary),
-      rank("Callers", [...callers], NEIGHBOURS_SHOWN, total),
-      rank("Callees", [...callees], NEIGHBOURS_SHOWN, total),
-      linesSection(profile, metric, linesByFile, total),
+      element("p", { id: "function-times" }, `Total ${totalText} · self ${selfText}`),
+      rank("Callers", [...callers], NEIGHBOURS_SHOWN, total, (id) => spread?.callers.get(id)),
+      rank("Callees", [...callees], NEIGHBOURS_SHOWN, total, (id) => spread?.callees.get(id)),
+      linesSection(profile, metric, linesByFile, total, spread?.linesByFile),
     );
   }
   panel.scrollTop = 0;
@@ -88,8 +96,9 @@ function nameHeading(name) {
  * @param {Metric} metric
  * @param {Map<number, Map<number, Tally>>} linesByFile
  * @param {number} total
+ * @param {Map<number, Map<number, Tally>>} [variances]
  */
-function linesSection(profile, metric, linesByFile, total) {
+function linesSection(profile, metric, linesByFile, total, variances) {
   const section = element("section", { "aria-label": "Lines" }, element("h3", {}, "Lines"));
   /** @param {string} text */
   const note = (text) => section.append(element("p", { class: "muted" }, text));
@@ -98,7 +107,7 @@ function linesSection(profile, metric, linesByFile, total) {
     const lack = isFile ? "could not be read" : "not a file";
     note(profile.hasSource && Object.keys(lines).length === 0 ? `${path} (${lack})` : path);
     if (isNewer) note("This file is newer than the recording, so its lines may have moved.");
-    section.append(element("div", { class: "source" }, linesTable(lines, metric, tallies, total)));
+    section.append(element("div", { class: "source" }, linesTable(lines, metric, tallies, total, variances?.get(file))));
   }
   if (linesByFile.size === 0) note("No line information.");
   else if (!profile.hasSource) note("Export with --source to see the code here.");
@@ -110,8 +119,9 @@ function linesSection(profile, metric, linesByFile, total) {
  * @param {Metric} metric
  * @param {Map<number, Tally>} tallies
  * @param {number} total
+ * @param {Map<number, Tally>} [variances]
  */
-function linesTable(text, metric, tallies, total) {
+function linesTable(text, metric, tallies, total, variances) {
   const shown = new Set(tallies.keys());
   for (const line of tallies.keys()) {
     for (let near = line - SOURCE_CONTEXT_LINES; near <= line + SOURCE_CONTEXT_LINES; near++) {
@@ -122,9 +132,10 @@ function linesTable(text, metric, tallies, total) {
   const table = element("table", {}, element("tr", {}, ...titles));
   for (const line of [...shown].sort((a, b) => a - b)) {
     const tally = tallies.get(line);
-    const cells = [tally?.total ?? 0, tally?.self ?? 0].map((time) =>
-      element("td", { class: "bar", style: barStyle(time / total) }, time > 0 ? formatValue(metric, time) : ""),
-    );
+    const cells = [tally?.total ?? 0, tally?.self ?? 0].map((time, column) => {
+      const figure = formatEstimate(metric, time, column === 0 ? variances?.get(line)?.total : 0);
+      return element("td", { class: "bar", style: barStyle(time / total) }, time > 0 ? figure : "");
+    });
     const kind = `${tally ? "sampled" : ""} ${line in text && !shown.has(line - 1) ? "after-gap" : ""}`;
     table.append(
       element(

@@ -15,12 +15,12 @@ export function formatTime(ns) {
 /** @param {number} bytes */
 function formatBytes(bytes) {
   const power = Math.floor(Math.log10(Math.max(1, bytes / 0.99995)) / 3);
-  return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGTPE"[power - 1]}B`;
+  return power === 0 ? `${Math.round(bytes)} B` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGTPE"[power - 1]}B`;
 }
 
 /** By the names in collector/views/values.h. */
 const UNIT_FORMATS = {
-  count: (/** @type {number} */ count) => count.toLocaleString("en-US"),
+  count: (/** @type {number} */ count) => Math.round(count).toLocaleString("en-US"),
   nanoseconds: formatTime,
   bytes: formatBytes,
 };
@@ -43,12 +43,43 @@ export function formatShare(part, whole) {
 }
 
 /**
+ * One standard error, or nothing for an exact value.
+ * @param {{unit: keyof UNIT_FORMATS}} metric
+ * @param {number} [variance]
+ */
+export function formatError(metric, variance = 0) {
+  return variance >= 0.25 ? `± ${formatValue(metric, Math.sqrt(variance))}` : "";
+}
+
+/**
+ * @param {{unit: keyof UNIT_FORMATS}} metric
+ * @param {number} value
+ * @param {number} [variance]
+ */
+export function formatEstimate(metric, value, variance) {
+  return `${formatValue(metric, value)} ${formatError(metric, variance)}`.trimEnd();
+}
+
+/**
+ * The cells of a table's figure. One with a variance has a cell for its error.
  * @param {{unit: keyof UNIT_FORMATS}} metric
  * @param {number} part
  * @param {number} whole
+ * @param {number} [variance]
  */
-export function formatValueAndShare(metric, part, whole) {
-  return `${formatValue(metric, part)} (${formatShare(part, whole)})`;
+export function figureCells(metric, part, whole, variance) {
+  const error = variance === undefined ? [] : [formatError(metric, variance)];
+  return [formatValue(metric, part), ...error, formatShare(part, whole)];
+}
+
+/**
+ * @param {{unit: keyof UNIT_FORMATS}} metric
+ * @param {number} part
+ * @param {number} whole
+ * @param {number} [variance]
+ */
+export function formatValueAndShare(metric, part, whole, variance) {
+  return `${formatEstimate(metric, part, variance)} (${formatShare(part, whole)})`;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { barStyle, byId, element, swatch } from "./dom.js";
-import { formatShare, formatValue } from "./format.js";
+import { figureCells } from "./format.js";
 import { memo } from "./memo.js";
 import { shortenName } from "./short_name.js";
 import { VirtualList } from "./virtual_list.js";
@@ -92,7 +92,7 @@ export class FunctionTable {
    * @param {string} sort
    * @param {number} selected
    */
-  show({ weights, times, whole, palette }, matches, sort, selected) {
+  show({ weights, times, variances, whole, palette }, matches, sort, selected) {
     const ids = this.#sorted(this.#profile, times, matches, sort);
     if (ids !== this.#ids) this.#list.reveal(0);
     this.#ids = ids;
@@ -101,12 +101,12 @@ export class FunctionTable {
     this.#markSortedColumn();
     byId("nothing").hidden = ids.length > 0;
 
-    /** @param {number} time */
-    const timeCell = (time) =>
+    /** @type {(time: number, variance?: number) => HTMLElement} */
+    const timeCell = (time, variance) =>
       element(
         "div",
         { role: "cell", class: "time bar", style: barStyle(time / whole) },
-        ...(time > 0 ? [formatValue(weights.metric, time), formatShare(time, whole)] : []).map((text) =>
+        ...(time > 0 ? figureCells(weights.metric, time, whole, variance) : []).map((text) =>
           element("span", {}, text),
         ),
       );
@@ -118,8 +118,8 @@ export class FunctionTable {
       const row = element(
         "div",
         { role: "row", "aria-current": `${id === selected}` },
-        timeCell(times.self[id]),
-        timeCell(times.total[id]),
+        timeCell(times.self[id], variances?.self[id]),
+        timeCell(times.total[id], variances?.total[id]),
         timeCell(times.kernel[id]),
         element("div", { role: "cell", class: "name", title: name }, shortenName(name, room)),
         element("div", { role: "cell", title: origin }, swatch(palette.ofFunction(id)), origin),

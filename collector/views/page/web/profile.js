@@ -1,5 +1,6 @@
 // The profile as collector/views/page/profile_page.cpp writes it.
 import { baseName } from "./format.js";
+import { readMemory } from "./heap.js";
 import { embeddedColumns, embeddedJson } from "./payload.js";
 import { keyOf, StackTree } from "./stack_tree.js";
 
@@ -25,6 +26,10 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {string[]} labels each "key=value"
  * @property {number[][]} labelSets
  * @property {string[]} spanNames
+ * @property {{fromNs?: number, toNs?: number}} exportedRange
+ * @property {number[]} blockSizes by kind of sampled block
+ * @property {number[]} blockChances that which such a block had of being sampled
+ * @property {string} peakBias a sentence
  */
 
 /**
@@ -33,6 +38,7 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {string} title
  * @property {"count" | "nanoseconds" | "bytes"} unit
  * @property {boolean} isInterval
+ * @property {"" | "allocated" | "allocations" | "peak" | "leaked" | "live"} heap what it measures there
  * @property {number} includes an earlier metric whose samples count in this one too, or -1
  */
 
@@ -84,6 +90,7 @@ export async function loadProfiles() {
     lengthsNs: columns.amounts(),
     instant: columns.amounts(),
   };
+  const memory = readMemory(columns);
 
   for (const { firstSample, endSample } of text.threads) {
     let microseconds = 0;
@@ -104,6 +111,7 @@ export async function loadProfiles() {
   const whole = {
     ...text,
     ...wholePaths,
+    ...memory,
     functionModules,
     truncationMarks,
     frames,
@@ -113,8 +121,10 @@ export async function loadProfiles() {
     spans,
   };
   if (foldedNodes.length === 0) return { whole, folded: null };
-  const foldedSamples = { ...samples, nodes: samples.nodes.map((node) => foldedNodes[node]) };
-  return { whole, folded: { ...whole, ...foldedPaths, heading: text.foldedHeading, samples: foldedSamples } };
+  /** @type {<Rows extends {nodes: Int32Array}>(rows: Rows) => Rows} */
+  const fold = (rows) => ({ ...rows, nodes: rows.nodes.map((node) => foldedNodes[node]) });
+  const foldedRows = { samples: fold(samples), origins: fold(memory.origins) };
+  return { whole, folded: { ...whole, ...foldedPaths, heading: text.foldedHeading, ...foldedRows } };
 }
 
 /**

@@ -7,9 +7,10 @@ import { functionOf, isInlined } from "./stack_tree.js";
  * @param {import("./details.js").Figures} figures
  * @param {Uint8Array | null} matches
  * @param {{inverted: boolean, folded: boolean}} view
+ * @param {(box: import("./flame_graph.js").Box) => {weight: number, self: number} | undefined} variancesOf
  * @returns {import("./flame_painter.js").BoxStyle}
  */
-export function profileBoxStyle(profile, { weights, palette }, matches, { inverted, folded }) {
+export function profileBoxStyle(profile, { weights, palette }, matches, { inverted, folded }, variancesOf) {
   const { metric, whole } = weights;
   const [rootColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
   /** @param {import("./flame_graph.js").Box} box */
@@ -37,14 +38,15 @@ export function profileBoxStyle(profile, { weights, palette }, matches, { invert
       return palette.ofFunction(functionOf(box.key), isInlined(box.key));
     },
     describe(box) {
-      const time = formatValueAndShare(metric, box.weight, whole);
+      const variances = variancesOf(box);
+      const time = formatValueAndShare(metric, box.weight, whole, variances?.weight);
       if (!box.parent) return [label(box), `${time} of ${metric.title}`];
       const origin = [
         profile.functionOrigins[functionOf(box.key)],
         isInlined(box.key) ? "inlined" : "",
         ...callSite(box),
       ];
-      const times = inverted ? time : `${time}, self ${formatValueAndShare(metric, box.self, whole)}`;
+      const times = inverted ? time : `${time}, self ${formatValueAndShare(metric, box.self, whole, variances?.self)}`;
       return [profile.functionNames[functionOf(box.key)], times, origin.filter(Boolean).join(", ")].filter(Boolean);
     },
   };

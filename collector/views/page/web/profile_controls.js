@@ -2,7 +2,6 @@
 import { byId, element, inputById } from "./dom.js";
 import { formatValue } from "./format.js";
 import { memo } from "./memo.js";
-import { passesFilter, sampleFilter } from "./selection.js";
 import { choiceButtons, connectShell, focusView } from "./shell.js";
 import { isBusiestFirst } from "./tracks.js";
 
@@ -41,16 +40,11 @@ export function showsInterpreter({ opensFolded }, choice) {
 /**
  * Fills the menu of labels, each with its time over the whole recording, longest first.
  * @param {Profile} profile
- * @param {Metric} metric
+ * @param {import("./selection.js").Weights} overall
  */
-function fillLabelMenu(profile, metric) {
-  const { samples, labels, labelSets } = profile;
-  const filter = sampleFilter(profile, metric, "");
+function fillLabelMenu({ labels, labelSets }, { metric, labelSets: timesBySet }) {
   const times = new Float64Array(labels.length);
-  for (let sample = 0; labels.length > 0 && sample < samples.nodes.length; sample++) {
-    if (!passesFilter(samples, sample, filter)) continue;
-    for (const label of labelSets[samples.labelSets[sample]] ?? []) times[label] += samples.values[sample];
-  }
+  labelSets.forEach((set, index) => set.forEach((label) => (times[label] += timesBySet[index + 1])));
   byId("label").replaceChildren(element("option", { value: "" }, "All labels"));
   for (const label of [...labels.keys()].sort((a, b) => times[b] - times[a])) {
     byId("label").append(
@@ -64,7 +58,7 @@ function fillLabelMenu(profile, metric) {
  * @param {ProfileState} state
  * @param {() => Metric} chosenMetric
  * @param {boolean} hasScripts
- * @returns {() => void} brings the controls up to date
+ * @returns {(overall: import("./selection.js").Weights) => void} brings the controls up to date
  */
 export function connectProfileControls(profile, state, chosenMetric, hasScripts) {
   /** @param {string} view */
@@ -109,7 +103,7 @@ export function connectProfileControls(profile, state, chosenMetric, hasScripts)
   );
   const markMetric = choiceButtons(
     "metrics",
-    metrics.map(({ name, title }) => [name, title.replace(/^./, (first) => first.toUpperCase())]),
+    metrics.map(({ name, title, heap }) => [name, (heap ? name : title).replace(/^./, (first) => first.toUpperCase())]),
     (metric) => state.go({ metric }),
   );
   byId("fold").addEventListener("change", toggleFold);
@@ -126,11 +120,11 @@ export function connectProfileControls(profile, state, chosenMetric, hasScripts)
   byId("label").hidden = profile.labels.length === 0;
   const fillLabels = memo(fillLabelMenu);
 
-  return () => {
+  return (overall) => {
     const { view, fold, interpreter, busy, order, label, wide } = state.values;
     markView(view);
     markMetric(chosenMetric().name);
-    fillLabels(profile, chosenMetric());
+    fillLabels(profile, overall);
     inputById("label").value = label;
     inputById("fold").checked = Boolean(fold);
     inputById("fold").disabled = view === "functions";
@@ -142,5 +136,7 @@ export function connectProfileControls(profile, state, chosenMetric, hasScripts)
     byId("details").hidden = Boolean(wide);
     byId("panel").setAttribute("aria-pressed", `${!wide}`);
     document.body.classList.toggle("wall", chosenMetric().isInterval);
+    document.body.classList.toggle("of-heap", Boolean(chosenMetric().heap));
+    document.body.classList.toggle("with-errors", Boolean(overall.variances));
   };
 }

@@ -3,7 +3,7 @@ import { showDetails } from "./details.js";
 import { byId } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { FlameView } from "./flame_view.js";
-import { formatCount, formatValue, formatValueAndShare } from "./format.js";
+import { formatCount, formatEstimate, formatTime, formatValueAndShare } from "./format.js";
 import { FunctionTable } from "./function_table.js";
 import { functionTimes } from "./function_times.js";
 import { memo } from "./memo.js";
@@ -35,6 +35,34 @@ function metricNamed({ metrics, openingMetric }, name) {
 }
 
 /**
+ * @param {Weights} weights
+ * @param {Weights | null} overall if the weights are of a part
+ */
+function selectionText({ metric, whole, variances, atNs, runsOn }, overall) {
+  // The heap of one moment is no part of that of another.
+  const isShare = overall && atNs === overall.atNs && metric.heap !== "leaked";
+  const amount = isShare
+    ? formatValueAndShare(metric, whole, overall.whole, variances?.whole)
+    : formatEstimate(metric, whole, variances?.whole);
+  const title = runsOn ? "memory live at the end, while still running" : metric.title;
+  const moment = typeof atNs === "number" ? ` at ${formatTime(atNs)}` : "";
+  return `${amount} ${metric.heap === "allocations" ? "" : "of "}${title}${overall ? " selected" : ""}${moment}`;
+}
+
+/**
+ * What decides whether a thread has a row in the timeline, and where. One that held nothing at the peak
+ * must still be there to choose.
+ * @param {Profile} profile
+ * @param {Weights} overall
+ */
+function trackWeights({ origins }, { metric, threads }) {
+  if (!metric.heap) return threads;
+  const weights = threads.slice();
+  for (const thread of origins.threads) weights[thread] ||= Number.MIN_VALUE;
+  return weights;
+}
+
+/**
  * The calculations behind the views, each of which keeps its last result.
  * @param {Profile} profile
  */
@@ -44,12 +72,19 @@ function calculations(profile) {
   );
   const overallTimes = functionTimes(profile, overall(metricNamed(profile, "")));
   const folded = memo(foldRecursion);
+  /** @type {(weights: Weights, inverted: boolean, fold: boolean) => FlameGraph} */
+  const graphOf = (weights, inverted, fold) => {
+    if (!fold) return new FlameGraph(profile.tree, weights.self, inverted);
+    const { tree, moveWeights } = folded(profile.tree);
+    return new FlameGraph(tree, moveWeights(weights.self), inverted);
+  };
   return {
     overall,
     filter: memo(sampleFilter),
     chooser: memo(threadChooser),
     range: memo(parseRange),
     weights: memo(weigh),
+    trackWeights: memo(trackWeights),
     tracks: memo(buildTracks),
     matches: memo(matchNames),
     palette: memo((/** @type {boolean} */ dark) => new Palette(profile, overallTimes.self, dark)),
@@ -58,14 +93,10 @@ function calculations(profile) {
       palette,
       whole: weights.whole,
       times: functionTimes(profile, weights),
+      variances: weights.variances && functionTimes(profile, weights.variances),
     })),
-    graph: memo(
-      (/** @type {Weights} */ weights, /** @type {boolean} */ inverted, /** @type {boolean} */ fold) => {
-        if (!fold) return new FlameGraph(profile.tree, weights.self, inverted);
-        const { tree, moveWeights } = folded(profile.tree);
-        return new FlameGraph(tree, moveWeights(weights.self), inverted);
-      },
-    ),
+    graph: memo(graphOf),
+    varianceGraph: memo(graphOf),
   };
 }
 
@@ -106,12 +137,11 @@ function runProfilePage({ whole, folded }) {
     const selected = parseIndex(values.function, profile.functionNames.length);
 
     updateHeading(profile.heading);
-    updateControls();
-    const amount = filtered
-      ? formatValueAndShare(metric, weights.whole, overall.whole)
-      : formatValue(metric, weights.whole);
-    byId("selected").textContent = `${amount} of ${metric.title}${filtered ? " selected" : ""}`;
-    const tracks = derive.tracks(profile, overall.threads, hideIdle, isBusiestFirst(profile, values.order));
+    updateControls(overall);
+    byId("selected").textContent = selectionText(weights, filtered ? overall : null);
+    byId("selected").title = metric.heap === "peak" && weights.variances ? profile.peakBias : "";
+    const busiestFirst = isBusiestFirst(profile, values.order);
+    const tracks = derive.tracks(profile, derive.trackWeights(profile, overall), hideIdle, busiestFirst);
     timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
     updateSearch(values.search, matches, profile.tree, weights);
     updateDetails(profile, figures, selected, select);
@@ -122,7 +152,13 @@ function runProfilePage({ whole, folded }) {
     } else {
       const view = { inverted: values.view === "inverted", folded: Boolean(values.fold) };
       const graph = derive.graph(weights, view.inverted, view.folded);
-      flame.show(graph, graph.find(values.zoom), profileBoxStyle(profile, figures, matches, view));
+      /** @param {import("./flame_graph.js").Box} box */
+      const variancesOf = (box) => {
+        if (!weights.variances) return undefined;
+        const twin = derive.varianceGraph(weights.variances, view.inverted, view.folded).find(graph.address(box));
+        return twin.depth === box.depth ? twin : undefined;
+      };
+      flame.show(graph, graph.find(values.zoom), profileBoxStyle(profile, figures, matches, view, variancesOf));
     }
   }
   render();

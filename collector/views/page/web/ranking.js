@@ -5,7 +5,7 @@ import { shortenName } from "./short_name.js";
  * @typedef {object} RankingEntry
  * @property {string} name
  * @property {string} colour
- * @property {[string, string]} figures
+ * @property {string[]} figures
  * @property {number} fraction the length of its bar
  * @property {() => void} open
  */

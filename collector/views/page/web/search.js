@@ -27,14 +27,16 @@ function regularExpressionIn(query) {
  * @param {string} query
  * @param {Uint8Array | null} matches
  * @param {import("./stack_tree.js").StackTree} tree
- * @param {{metric: Parameters<typeof formatValueAndShare>[0], self: Float64Array, whole: number}} weights
+ * @param {{metric: Parameters<typeof formatValueAndShare>[0], self: Float64Array, whole: number,
+ *     variances?: {self: Float64Array}}} weights
  */
-export function showSearch(query, matches, tree, { metric, self, whole }) {
+export function showSearch(query, matches, tree, { metric, self, whole, variances }) {
   if (inputById("search").value !== query) inputById("search").value = query;
   let result = "";
   if (matches) {
     const count = formatCount(matches.filter(Boolean).length, "match", "matches");
-    result = `${count}: ${formatValueAndShare(metric, tree.matchedWeight(self, matches), whole)}`;
+    const variance = variances && tree.matchedWeight(variances.self, matches);
+    result = `${count}: ${formatValueAndShare(metric, tree.matchedWeight(self, matches), whole, variance)}`;
   }
   byId("matched").textContent = result;
 }

@@ -1,5 +1,6 @@
 // Turns the reader's filters into a weight for each stack.
 import { NS_PER_SECOND } from "./format.js";
+import { countBlocks } from "./heap.js";
 import { SampleState } from "./profile.js";
 import { parseIndex, parseNumbers } from "./view_state.js";
 
@@ -21,7 +22,11 @@ import { parseIndex, parseNumbers } from "./view_state.js";
  * @property {Float64Array} kernel the part of self spent in the kernel
  * @property {Float64Array} totals by node, with all below it
  * @property {Float64Array} threads by thread, chosen or not
+ * @property {Float64Array} labelSets by index plus one
  * @property {number} whole
+ * @property {Weights} [variances] of a heap metric, unless it is exact; they add up as weights do
+ * @property {number | null} [atNs] the moment of a heap metric
+ * @property {boolean} [runsOn] what counts as leaked may yet be freed
  */
 
 /**
@@ -50,6 +55,8 @@ export function sampleFilter(profile, metric, labelValue) {
   const labelSets = Uint8Array.from(sets, (set) => Number(label < 0 || set.includes(label)));
   const metrics = new Uint8Array(profile.metrics.length);
   for (let id = profile.metrics.indexOf(metric); id >= 0; id = profile.metrics[id].includes) metrics[id] = 1;
+  // The heap has no samples, so its timeline shows those of the CPU.
+  if (metric.heap) metrics[0] = 1;
   return { metric, metrics, labelSets };
 }
 
@@ -63,6 +70,56 @@ export function passesFilter(samples, sample, filter) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {Metric} metric
+ * @returns {Weights}
+ */
+function noWeights({ tree, threads, labelSets }, metric) {
+  return {
+    metric,
+    self: new Float64Array(tree.size),
+    kernel: new Float64Array(tree.size),
+    totals: new Float64Array(),
+    threads: new Float64Array(threads.length),
+    labelSets: new Float64Array(labelSets.length + 1),
+    whole: 0,
+  };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Weights} weights
+ */
+function withTotals({ tree }, weights) {
+  const totals = tree.totals(weights.self);
+  return { ...weights, totals, whole: totals[0] };
+}
+
+/**
+ * A sampled block stands for the inverse of its chance in blocks.
+ * @type {typeof weigh}
+ */
+function weighHeap(profile, filter, range, isChosen) {
+  const { origins, blockSizes, blockChances } = profile;
+  const { metric } = filter;
+  const { counts, atNs, runsOn } = countBlocks(profile, metric, range, isChosen);
+  const [weights, variances] = [noWeights(profile, metric), noWeights(profile, metric)];
+  const chosen = profile.threads.map((_, thread) => isChosen(thread));
+  counts.forEach((count, origin) => {
+    if (count <= 0 || !filter.labelSets[origins.labelSets[origin] + 1]) return;
+    const chance = blockChances[origins.kinds[origin]];
+    const each = (metric.unit === "bytes" ? blockSizes[origins.kinds[origin]] : 1) / chance;
+    weights.threads[origins.threads[origin]] += count * each;
+    if (!chosen[origins.threads[origin]]) return;
+    weights.self[origins.nodes[origin]] += count * each;
+    weights.labelSets[origins.labelSets[origin] + 1] += count * each;
+    variances.self[origins.nodes[origin]] += count * each * each * (1 - chance);
+  });
+  const isExact = blockChances.every((chance) => chance === 1);
+  return { ...withTotals(profile, weights), variances: isExact ? undefined : withTotals(profile, variances), atNs, runsOn };
+}
+
+/**
  * A sample of a thread's time covers the interval that ends at it, and counts for the part in range.
  * @param {Profile} profile
  * @param {SampleFilter} filter
@@ -71,11 +128,11 @@ export function passesFilter(samples, sample, filter) {
  * @returns {Weights}
  */
 export function weigh(profile, filter, range, isChosen) {
-  const { samples, tree } = profile;
+  if (filter.metric.heap) return weighHeap(profile, filter, range, isChosen);
+  const { samples } = profile;
   const { fromNs, toNs } = range ?? { fromNs: -Infinity, toNs: Infinity };
-  const self = new Float64Array(tree.size);
-  const kernel = new Float64Array(tree.size);
-  const threads = new Float64Array(profile.threads.length);
+  const weights = noWeights(profile, filter.metric);
+  const { self, kernel, threads, labelSets } = weights;
   profile.threads.forEach(({ firstSample, endSample }, thread) => {
     const chosen = isChosen(thread);
     for (let sample = firstSample; sample < endSample; sample++) {
@@ -89,9 +146,9 @@ export function weigh(profile, filter, range, isChosen) {
       threads[thread] += weight;
       if (!chosen) continue;
       self[samples.nodes[sample]] += weight;
+      labelSets[samples.labelSets[sample] + 1] += weight;
       if (samples.states[sample] === SampleState.kernel) kernel[samples.nodes[sample]] += weight;
     }
   });
-  const totals = tree.totals(self);
-  return { metric: filter.metric, self, kernel, totals, threads, whole: totals[0] };
+  return withTotals(profile, weights);
 }

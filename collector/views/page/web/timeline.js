@@ -2,6 +2,7 @@
 import { byId, element, hideTooltip, inputById, showTooltip } from "./dom.js";
 import { formatTime, formatValue, NS_PER_SECOND } from "./format.js";
 import { memo } from "./memo.js";
+import { showMemory } from "./memory_track.js";
 import { parseRange, rangeValue } from "./selection.js";
 import { TrackPainter } from "./track_painter.js";
 import { VirtualList } from "./virtual_list.js";
@@ -40,6 +41,7 @@ export class Timeline {
    * @type {(t: Track[], f: TimelineView["filter"], period: string, width: number, dark: boolean) => TrackPainter}
    */
   #repaint = memo(this.#startPainting.bind(this));
+  #updateMemory = memo(showMemory);
 
   /**
    * @param {Profile} profile
@@ -48,7 +50,8 @@ export class Timeline {
   constructor(profile, go) {
     this.#profile = profile;
     this.#go = go;
-    byId("overview").addEventListener("pointerdown", (event) => this.#drag(event, () => go({ range: "" })));
+    for (const id of ["overview", "memory-lane"])
+      byId(id).addEventListener("pointerdown", (event) => this.#drag(event, () => go({ range: "" })));
     byId("all-threads").addEventListener("click", () => go({ threads: "" }));
     byId("magnify").addEventListener("click", () => go({ period: this.#view?.values.range }));
     byId("whole-time").addEventListener("click", () => go({ range: "", period: "" }));
@@ -75,6 +78,7 @@ export class Timeline {
       byId("overview").clientWidth,
       view.dark,
     );
+    this.#updateMemory(this.#profile, painter, view.isChosen);
     const range = parseRange(values.range);
     const chosen = new Set(values.threads.split("_"));
     this.#list.show(tracks.length, (index) => this.#row(tracks[index], view, chosen, painter));

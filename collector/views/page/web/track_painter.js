@@ -32,6 +32,14 @@ export class TrackPainter {
     this.#width = Math.max(SLICE_PX, width);
   }
 
+  get period() {
+    return this.#period;
+  }
+
+  get width() {
+    return this.#width;
+  }
+
   /** @param {number} ns */
   xOf(ns) {
     return ((ns - this.#period.fromNs) / (this.#period.toNs - this.#period.fromNs)) * this.#width;
