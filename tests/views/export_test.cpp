@@ -162,7 +162,7 @@ TEST_CASE("every view shows a metric that it has never heard of, in its unit") {
   const std::string merged = saved.path + ".merged";
   output_of({.arguments = {test::prof_path(), "merge", "-o", merged, saved.path, saved.path}});
   CHECK(test::folded_of(merged, metric).stacks().at(0).microseconds == 6'000'000);
-  CHECK_THAT(test::run_prof({"diff", saved.path, saved.path, "--metric", "allocated"}).err,
+  CHECK_THAT(test::run_prof({"diff", saved.path, saved.path, "--metric", "heap"}).err,
              Contains("not one of cpu, wall"));
   CHECK_THAT(test::run_prof({"report", saved.path, "--metric", "heap"}).err,
              Contains("this profile's: cpu, allocated"));
