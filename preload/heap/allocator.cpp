@@ -37,7 +37,7 @@ ModuleIterator iterator_of_libc() {
 }
 
 void take_missing_functions(const DynamicSection& module) {
-  for (uint8_t function = 0; function < kFirstRedirected; ++function) {
+  for (uint8_t function = 0; function < kExportedCount; ++function) {
     if (g_next[function].load(std::memory_order_relaxed) != nullptr) continue;
     void* const definition = module.address(find_definition(module, static_cast<Function>(function)));
     g_next[function].store(reinterpret_cast<Call>(definition), std::memory_order_relaxed);

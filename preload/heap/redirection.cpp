@@ -13,7 +13,7 @@ namespace {
 bool defines_it_first(const dl_phdr_info& allocator, Function function) {
   bool is_first = false;
   for_each_module([&](const dl_phdr_info& module) {
-    if (find_definition(DynamicSection(module), function) == nullptr) return false;
+    if (is_own_module(module) || find_definition(DynamicSection(module), function) == nullptr) return false;
     is_first = module.dlpi_phdr == allocator.dlpi_phdr;
     return true;
   });

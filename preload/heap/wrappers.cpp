@@ -41,11 +41,9 @@ template <Function function>
   }
 }
 
-#define PROF_HEAP_NO_WRAPPER(name, shape) nullptr,
 #define PROF_HEAP_WRAPPER(name, shape) \
   [](Word first, Word second, Word third) { return wrap<call_##name>(first, second, third); },
-constexpr Call kRedirectedWrappers[] = {PROF_EXPORTED_HEAP_FUNCTIONS(PROF_HEAP_NO_WRAPPER)
-                                            PROF_REDIRECTED_HEAP_FUNCTIONS(PROF_HEAP_WRAPPER)};
+constexpr Call kWrappers[] = {PROF_HEAP_FUNCTIONS(PROF_HEAP_WRAPPER)};
 
 }  // namespace
 
@@ -76,7 +74,7 @@ bool is_heap_build() { return true; }
 void start_heap() {
   if (g_process.session.heap_interval == 0) return;
   heap::g_has_libc_malloc = heap::find_allocator().is_libc;
-  heap::start_sampling(heap::kRedirectedWrappers);
+  heap::start_sampling(heap::kWrappers);
 }
 
 void follow_heap_into_fork() {

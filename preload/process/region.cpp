@@ -14,19 +14,22 @@ using shared::RegionGeometry;
 
 // The largest that RLIMIT_AS and RLIMIT_FSIZE allow is taken. A ring's size costs address space only.
 constexpr RegionGeometry kGeometries[] = {
-    {shared::kMaxSlots, 1 << 20, shared::kUsualRingBytes, shared::kMaxFreePlaces},
+    {shared::kMaxSlots, 1 << 20, shared::kUsualRingBytes, shared::kMaxFreePlaces / 4},
     {256, 64 << 10, 256 << 10, 64 << 10},
     {64, 8 << 10, 32 << 10, 4 << 10},
 };
 
-// Frequent heap samples fill the usual ring while the collector reads one large program's unwind rules.
+// Frequent heap samples need more places, and fill the usual ring while the collector reads one large
+// program's unwind rules.
 RegionGeometry fit_to_session(RegionGeometry geometry) {
   constexpr uint64_t kLeastUsualInterval = 4096;
   const uint64_t interval = is_heap_build() ? g_process.session.heap_interval : 0;
   if (interval == 0) geometry.free_places = 0;
   if (interval != 0 && interval < kLeastUsualInterval &&
-      geometry.sample_ring_bytes == shared::kUsualRingBytes)
+      geometry.sample_ring_bytes == shared::kUsualRingBytes) {
     geometry.sample_ring_bytes = shared::kMaxRingBytes;
+    geometry.free_places = shared::kMaxFreePlaces;
+  }
   return geometry;
 }
 

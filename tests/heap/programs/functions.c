@@ -5,6 +5,7 @@
 
 #define WEAK __attribute__((weak))
 WEAK void* pvalloc(size_t);
+WEAK void cfree(void*);
 WEAK void *mallocx(size_t, int), *rallocx(void*, size_t, int);
 WEAK void dallocx(void*, int), sdallocx(void*, size_t, int);
 WEAK void *tc_malloc(size_t), *tc_malloc_skip_new_handler(size_t), *tc_calloc(size_t, size_t),
@@ -42,7 +43,8 @@ static void* mallocx_by_name(size_t size) {
   X(memalign, 1, memalign(kAlignment, kSize), free(block))                                                    \
   X(valloc, 1, valloc(kSize), free(block))                                                                    \
   /* jemalloc has none, and cannot free the block of libc's. */                                               \
-  X(pvalloc, pvalloc && !mallocx && !tc_free && !mi_free, pvalloc(kSize), free(block))                        \
+  X(pvalloc, pvalloc && !mallocx, pvalloc(kSize), free(block))                                                \
+  X(cfree, cfree && (tc_free || mi_free), malloc(kSize), cfree(block))                                        \
   X(strdup, 1, strdup(text), free(block))                                                                     \
   X(strndup, 1, strndup(text, kSize), free(block))                                                            \
   X(mallocx, mallocx, mallocx(kSize, 0), sdallocx(block, kSize, 0))                                           \
