@@ -92,5 +92,9 @@ $prof export app.prof -o app.html
 grep -q busy_work app.html
 LD_PRELOAD=/opt/prof/lib/libprof-musl.so PROF_OUTPUT=preloaded.prof /check/app
 $prof report preloaded.prof | grep -q busy_work
+$prof record -q --heap -o heap.prof -- /check/app
+$prof export heap.prof --format folded --metric leaked | grep -q busy_work
+LD_PRELOAD=/opt/prof/lib/libprof-heap-musl.so PROF_OUTPUT=preloaded-heap.prof /check/app
+$prof export preloaded-heap.prof --format folded --metric leaked | grep -q busy_work
 END
 echo "passed: the tarball with only musl"

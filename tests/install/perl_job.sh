@@ -25,6 +25,13 @@ expect Perl_runops cat perl.html
 LD_PRELOAD=$library PROF_OUTPUT=preloaded.prof perl -e "$loop"
 expect Perl_runops "$prof" report preloaded.prof
 
+# shellcheck disable=SC2016
+hoard='push @kept, "x" x 4e6 for 1 .. 9'
+"$prof" record -q --heap -o heap.prof -- perl -e "$hoard"
+expect Perl_safesys "$prof" export heap.prof --format folded --metric peak
+LD_PRELOAD=${library%.so}-heap.so PROF_OUTPUT=preloaded-heap.prof perl -e "$hoard"
+expect Perl_safesys "$prof" export preloaded-heap.prof --format folded --metric peak
+
 # The first needs libunwind, which prof loads only now. In the second, prof runs itself.
 expect 'same in all three' "$prof" record --check-unwind -o checked.prof -- perl -e "$loop"
 expect 'pairs of runs' "$prof" compare --warmup 0 --max-runs 2 --threshold 1000% --base 'perl -e 1' --new 'perl -e 2'

@@ -6,12 +6,13 @@ import sys
 import unittest
 
 from embedding_test import Embedding
+from heap_test import Heap
 from live_test import Segments, Waiting
 from stacks_test import Churn, Constructs, GeneratedCode, Shares, TwoPaths
 from views_test import Comparison, Views
 
-__all__ = ["Churn", "Comparison", "Constructs", "Embedding", "GeneratedCode", "Segments", "Shares", "TwoPaths", "Views",
-           "Waiting"]
+__all__ = ["Churn", "Comparison", "Constructs", "Embedding", "GeneratedCode", "Heap", "Segments", "Shares",
+           "TwoPaths", "Views", "Waiting"]
 
 if __name__ == "__main__":
     result = unittest.main(exit=False).result

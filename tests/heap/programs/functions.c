@@ -20,6 +20,21 @@ WEAK void *mi_malloc(size_t), *mi_zalloc(size_t), *mi_malloc_aligned(size_t, siz
     *mi_realloc_aligned(void*, size_t, size_t), *mi_reallocn(void*, size_t, size_t);
 WEAK void mi_free(void*), mi_cfree(void*), mi_free_size(void*, size_t), mi_free_aligned(void*, size_t),
     mi_free_size_aligned(void*, size_t, size_t);
+WEAK void *tc_valloc(size_t), *tc_pvalloc(size_t), *tc_new_nothrow(size_t, void*),
+    *tc_new_aligned(size_t, size_t), *tc_new_aligned_nothrow(size_t, size_t, void*),
+    *tc_newarray_nothrow(size_t, void*), *tc_newarray_aligned(size_t, size_t),
+    *tc_newarray_aligned_nothrow(size_t, size_t, void*);
+WEAK void tc_delete_nothrow(void*, void*), tc_delete_aligned(void*, size_t),
+    tc_delete_aligned_nothrow(void*, size_t, void*), tc_delete_sized_aligned(void*, size_t, size_t),
+    tc_deletearray_nothrow(void*, void*), tc_deletearray_aligned(void*, size_t),
+    tc_deletearray_aligned_nothrow(void*, size_t, void*), tc_deletearray_sized_aligned(void*, size_t, size_t);
+WEAK void *mi_malloc_small(size_t), *mi_zalloc_small(size_t), *mi_calloc_aligned(size_t, size_t, size_t),
+    *mi_memalign(size_t, size_t), *mi_aligned_alloc(size_t, size_t), *reallocf(void*, size_t),
+    *mi_reallocf(void*, size_t), *mi_rezalloc(void*, size_t), *mi_new_realloc(void*, size_t),
+    *mi_recalloc(void*, size_t, size_t), *mi_reallocarray(void*, size_t, size_t),
+    *mi_new_reallocn(void*, size_t, size_t);
+WEAK int mi_posix_memalign(void**, size_t, size_t);
+WEAK void vfree(void*);
 
 enum { kSize = 960, kAlignment = 64, kCount = kSize / kAlignment };
 static char text[kSize];
@@ -60,6 +75,21 @@ static void* mallocx_by_name(size_t size) {
   X(tc_delete_sized, tc_free, tc_new(kSize), tc_delete_sized(block, kSize))                                   \
   X(tc_newarray, tc_free, tc_newarray(kSize), tc_deletearray(block))                                          \
   X(tc_deletearray_sized, tc_free, tc_newarray(kSize), tc_deletearray_sized(block, kSize))                    \
+  X(tc_valloc, tc_free, tc_valloc(kSize), free(block))                                                        \
+  X(tc_pvalloc, tc_free, tc_pvalloc(kSize), free(block))                                                      \
+  X(tc_new_nothrow, tc_free, tc_new_nothrow(kSize, text), tc_delete_nothrow(block, text))                     \
+  X(tc_new_aligned, tc_free, tc_new_aligned(kSize, kAlignment), tc_delete_aligned(block, kAlignment))         \
+  X(tc_new_aligned_nothrow, tc_free, tc_new_aligned_nothrow(kSize, kAlignment, text),                         \
+    tc_delete_aligned_nothrow(block, kAlignment, text))                                                       \
+  X(tc_delete_sized_aligned, tc_free, tc_new_aligned(kSize, kAlignment),                                      \
+    tc_delete_sized_aligned(block, kSize, kAlignment))                                                        \
+  X(tc_newarray_nothrow, tc_free, tc_newarray_nothrow(kSize, text), tc_deletearray_nothrow(block, text))      \
+  X(tc_newarray_aligned, tc_free, tc_newarray_aligned(kSize, kAlignment),                                     \
+    tc_deletearray_aligned(block, kAlignment))                                                                \
+  X(tc_newarray_aligned_nothrow, tc_free, tc_newarray_aligned_nothrow(kSize, kAlignment, text),               \
+    tc_deletearray_aligned_nothrow(block, kAlignment, text))                                                  \
+  X(tc_deletearray_sized_aligned, tc_free, tc_newarray_aligned(kSize, kAlignment),                            \
+    tc_deletearray_sized_aligned(block, kSize, kAlignment))                                                   \
   X(mi_malloc, mi_free, mi_malloc(kSize), mi_free(block))                                                     \
   X(mi_zalloc, mi_free, mi_zalloc(kSize), mi_cfree(block))                                                    \
   X(mi_malloc_aligned, mi_free, mi_malloc_aligned(kSize, kAlignment), mi_free_aligned(block, kAlignment))     \
@@ -74,6 +104,19 @@ static void* mallocx_by_name(size_t size) {
   X(mi_new_n, mi_free, mi_new_n(kCount, kAlignment), free(block))                                             \
   X(mi_realloc, mi_free, mi_realloc(small_block, kSize), free(block))                                         \
   X(mi_realloc_aligned, mi_free, mi_realloc_aligned(small_block, kSize, kAlignment), free(block))             \
+  X(mi_malloc_small, mi_free, mi_malloc_small(kSize), free(block))                                            \
+  X(mi_zalloc_small, mi_free, mi_zalloc_small(kSize), free(block))                                            \
+  X(mi_calloc_aligned, mi_free, mi_calloc_aligned(kCount, kAlignment, kAlignment), free(block))               \
+  X(mi_memalign, mi_free, mi_memalign(kAlignment, kSize), free(block))                                        \
+  X(mi_aligned_alloc, mi_free, mi_aligned_alloc(kAlignment, kSize), free(block))                              \
+  X(reallocf, mi_free, reallocf(small_block, kSize), vfree(block))                                            \
+  X(mi_reallocf, mi_free, mi_reallocf(small_block, kSize), free(block))                                       \
+  X(mi_rezalloc, mi_free, mi_rezalloc(small_block, kSize), free(block))                                       \
+  X(mi_new_realloc, mi_free, mi_new_realloc(small_block, kSize), free(block))                                 \
+  X(mi_recalloc, mi_free, mi_recalloc(small_block, kCount, kAlignment), free(block))                          \
+  X(mi_reallocarray, mi_free, mi_reallocarray(small_block, kCount, kAlignment), free(block))                  \
+  X(mi_new_reallocn, mi_free, mi_new_reallocn(small_block, kCount, kAlignment), free(block))                  \
+  X(mi_posix_memalign, mi_free, mi_posix_memalign(&stored, kAlignment, kSize) ? NULL : stored, free(block))   \
   X(mi_reallocn, mi_free, mi_reallocn(small_block, kCount, kAlignment), free(block))
 // clang-format on
 
