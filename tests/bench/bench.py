@@ -9,6 +9,7 @@ import sys
 import tempfile
 
 import comparisons
+import heap
 import interpreters
 import longevity
 import on_demand
@@ -17,18 +18,22 @@ from table import Table
 from tools import FOLDERS, NOBODY, Failure, Prof, Profiler, installed_peers
 
 EXPERIMENTS = {run.__name__: run
-               for module in (comparisons, scale, longevity, on_demand, interpreters) for run in module.EXPERIMENTS}
+               for module in (comparisons, scale, longevity, on_demand, interpreters, heap)
+               for run in module.EXPERIMENTS}
 
 
 def parse_arguments() -> argparse.Namespace:
     listing = "\n".join(f"  {name:14}{run.__doc__}" for name, run in EXPERIMENTS.items())
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__, epilog="experiments:\n" + listing,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default")
+    parser.add_argument("experiments", nargs="*", metavar="EXPERIMENT", help="all by default; heap stands for every heap_ one")
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     parser.add_argument("--no-peers", action="store_true", help="measure prof alone")
     parser.add_argument("--build", default=FOLDERS.build, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if "heap" in arguments.experiments:
+        arguments.experiments.remove("heap")
+        arguments.experiments += [run.__name__ for run in heap.EXPERIMENTS]
     for name in arguments.experiments:
         if name not in EXPERIMENTS:
             parser.error(f"no experiment is called {name}")
@@ -85,6 +90,7 @@ def main() -> int:
     tools = [Prof(), *([] if arguments.no_peers else installed_peers())]
     if not arguments.no_peers:
         interpreters.add_installed_peers()
+        heap.add_installed_peers()
     table = Table([tool.name for tool in tools])
     load_before = os.getloadavg()[0]
     os.environ["DEBUGINFOD_URLS"] = ""  # perf would fetch debug files

@@ -13,10 +13,10 @@ NOINLINE static void allocate(unsigned path, size_t size) {
     __asm__ volatile("" : : "r"(block) : "memory");
   } else if (path % 2) {
     allocate(path / 2, size);
-    __asm__ volatile("# odd");
+    __asm__ volatile("" : : "r"(path));
   } else {
     allocate(path / 2, size);
-    __asm__ volatile("# even");
+    __asm__ volatile("" : : "r"(size));
   }
 }
 
