@@ -176,12 +176,12 @@ std::optional<std::string> resident_statement(const Profile& profile) {
   const Process* process = largest_process(profile);
   if (process == nullptr) return std::nullopt;
   const MemoryUse& memory = process->memory;
-  return fmt::format(
-      "Resident memory: peak {}, {} ({} major){}",
-      format_heap_value(Unit::bytes, static_cast<double>(memory.peak_resident_bytes)),
-      format_count(memory.minor_faults + memory.major_faults, "page fault", "page faults"),
-      format_count(memory.major_faults),
-      profile.processes.size() > 1 ? ", in the largest process, " + process_label(*process) : "");
+  const std::string which =
+      fmt::format(", in the largest process ({}, pid {})", process_title(*process), process->pid);
+  return fmt::format("Resident memory: peak {}, {} ({} major){}",
+                     format_heap_value(Unit::bytes, static_cast<double>(memory.peak_resident_bytes)),
+                     format_count(memory.minor_faults + memory.major_faults, "page fault", "page faults"),
+                     format_count(memory.major_faults), profile.processes.size() > 1 ? which : "");
 }
 
 std::vector<std::string> heap_hints(const Profile& profile, const HeapTotals& totals, const Metric& metric,

@@ -18,7 +18,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
             "Show the time per process, program, thread, module or label:KEY");
   app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");
   app.add_flag("--spans", report.spans, "Show the spans and marks made with prof.h");
-  app.add_flag("--growth", report.growth, "Show the call paths whose live heap keeps growing");
+  app.add_flag("--growth", report.growth,
+               "Show the call paths whose live heap keeps growing (implies --metric peak)");
   add_selection(app, report.selection);
   add_choice(app, "--sort", {"self", "total"}, sort, "The order of the functions (default: self)");
   add_value(app, "-n,--limit", "ROWS", report.limit, "The length of a list, or 0 for all (default: 25)");
@@ -43,7 +44,7 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   report.sort_by_total = sort == "total";
   if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";
   const bool chose_metric = app.count("--metric") + app.count("--at") != 0;
-  if (report.growth && report.selection.metric == "cpu") report.selection.metric = "live";
+  if (report.growth && report.selection.metric == "cpu") report.selection.metric = "peak";
   if (!chose_metric) report.overview_of = path;
 
   const StreamedProfile profile =
