@@ -17,6 +17,10 @@ constexpr int64_t kRowRoundingNs = 2'000;
 // A day of segments may each give one warning with figures of its own.
 constexpr size_t kMostWarningsOfAKind = 3;
 
+// A thread that has ended is in every later segment in which blocks of its are live.
+bool has_only_blocks(const Thread& thread) { return thread.end_ns <= 0; }
+bool has_only_blocks(const Process& /*process*/) { return false; }
+
 // What lies between the stretches, which must be in order.
 std::vector<Stretch> complement(const std::vector<Stretch>& stretches, int64_t duration_ns) {
   std::vector<Stretch> rest;
@@ -116,7 +120,8 @@ uint32_t SegmentJoiner::take_continued(const Row& row, std::multimap<Key, uint32
     const bool is_same = row.start_ns <= 0
                              ? earlier.start_ns <= start_ns + kSeamNs
                              : std::abs(earlier.start_ns - start_ns - row.start_ns) <= kRowRoundingNs;
-    if (is_same && earlier.end_ns >= std::min(rows_complete_ns_, start_ns) - kSeamNs)
+    if (is_same &&
+        (has_only_blocks(row) || earlier.end_ns >= std::min(rows_complete_ns_, start_ns) - kSeamNs))
       return namesakes.extract(entry).mapped();
   }
   return kNone;
@@ -159,6 +164,7 @@ std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
   for (Thread& thread : threads) {
     thread.process = process_ids[thread.process];
     const ThreadId known = take_continued(thread, thread_ids_, key_of(thread), joined_.threads, start_ns);
+    const bool has_run = !has_only_blocks(thread);
     thread = shifted(std::move(thread), start_ns);
     ids.push_back(known != kNone ? known : static_cast<ThreadId>(joined_.threads.size()));
     if (known == kNone) {
@@ -166,7 +172,7 @@ std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
       continue;
     }
     Thread& earlier = joined_.threads[known];
-    earlier.end_ns = std::max(earlier.end_ns, thread.end_ns);
+    if (has_run) earlier.end_ns = std::max(earlier.end_ns, thread.end_ns);
     if (!thread.name.empty()) earlier.name = std::move(thread.name);
   }
   for (const ThreadId id : ids) thread_ids_.emplace(key_of(joined_.threads[id]), id);

@@ -50,6 +50,7 @@ TEST_CASE("each segment has the whole live heap, and their merge counts it once"
   CHECK(holdings(last, {"allocated"}).empty());
 
   const Profile merged = read_file_or_folder(folder, {});
+  CHECK(merged.threads.size() == 2);
   CHECK(holdings(merged, {"peak"}) == kMorning);
   CHECK(holdings(merged, {"leaked"}) == kEvening);
   CHECK(holdings(merged, {"allocated"}).size() == 4);
