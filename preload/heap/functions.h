@@ -11,6 +11,7 @@ enum class Shape : uint8_t {
   array,          // (count, size)
   stores,         // (where to put the block, alignment, size), giving an error number
   resizes,        // (block, size, ...)
+  replaces,       // the same, but it frees the block if it fails
   resizes_array,  // (block, count, size)
   frees,          // (block, ...)
 };
@@ -24,7 +25,7 @@ enum class Shape : uint8_t {
 // libc and the C++ library build these on the ones above, but an allocator that defines them does not. A
 // program must not find them through us, so they are redirected instead.
 #define PROF_REDIRECTED_HEAP_FUNCTIONS(X)                                                                    \
-  X(reallocarray, resizes_array) X(reallocf, resizes) X(__libc_realloc, resizes) X(free_sized, frees)        \
+  X(reallocarray, resizes_array) X(reallocf, replaces) X(__libc_realloc, resizes) X(free_sized, frees)       \
   X(free_aligned_sized, frees) X(vfree, frees) X(__libc_free, frees)                                         \
   /* operator new and new[] */                                                                               \
   X(_Znwm, sized) X(_ZnwmRKSt9nothrow_t, sized) X(_ZnwmSt11align_val_t, sized)                               \
@@ -52,7 +53,7 @@ enum class Shape : uint8_t {
   X(mi_malloc_aligned, sized) X(mi_zalloc_aligned, sized) X(mi_new, sized) X(mi_new_nothrow, sized)          \
   X(mi_new_aligned, sized) X(mi_new_aligned_nothrow, sized) X(mi_calloc, array) X(mi_calloc_aligned, array)  \
   X(mi_mallocn, array) X(mi_new_n, array) X(mi_memalign, aligned) X(mi_aligned_alloc, aligned)               \
-  X(mi_posix_memalign, stores) X(mi_realloc, resizes) X(mi_reallocf, resizes) X(mi_rezalloc, resizes)        \
+  X(mi_posix_memalign, stores) X(mi_realloc, resizes) X(mi_reallocf, replaces) X(mi_rezalloc, resizes)       \
   X(mi_realloc_aligned, resizes) X(mi_new_realloc, resizes) X(mi_reallocn, resizes_array)                    \
   X(mi_recalloc, resizes_array) X(mi_reallocarray, resizes_array) X(mi_new_reallocn, resizes_array)          \
   X(mi_free, frees) X(mi_cfree, frees) X(mi_free_size, frees) X(mi_free_aligned, frees)                      \
@@ -91,6 +92,7 @@ constexpr Request request_of(Shape shape, Word first, Word second, Word third) {
     case Shape::stores:
       return {third};
     case Shape::resizes:
+    case Shape::replaces:
       return {second, first};
     case Shape::resizes_array:
       return {second * third, first};
@@ -98,6 +100,11 @@ constexpr Request request_of(Shape shape, Word first, Word second, Word third) {
       break;
   }
   return {0, first};
+}
+
+// Whether a call that gives no block has freed the old one all the same.
+constexpr bool frees_without_result(Shape shape, Word second, Word third) {
+  return shape == Shape::replaces || second == 0 || (shape == Shape::resizes_array && third == 0);
 }
 
 }  // namespace prof::heap

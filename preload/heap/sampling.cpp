@@ -157,8 +157,10 @@ bool serves_outer_call(uint64_t frame, uint64_t size) {
 
   uint64_t address = result;
   if (shape == Shape::stores) address = static_cast<int>(result) == 0 ? *to_pointer<uint64_t>(first) : 0;
-  const bool is_empty = shape == Shape::resizes_array ? second == 0 || third == 0 : request.size == 0;
-  if (old != nullptr) address == 0 && !is_empty ? enter_block(*old, request.old_block) : report_free(*old);
+  if (old != nullptr) {
+    const bool is_freed = address != 0 || frees_without_result(shape, second, third);
+    is_freed ? report_free(*old) : enter_block(*old, request.old_block);
+  }
   if (interval != 0 && address != 0) sample({address, {.size = request.size, .interval = interval}});
   return result;
 }

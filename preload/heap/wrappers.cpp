@@ -29,7 +29,8 @@ template <Function function>
       return free_slowly(first, second, third, function);
     return next(first, second, third);
   } else {
-    constexpr bool kResizes = kShape == Shape::resizes || kShape == Shape::resizes_array;
+    constexpr bool kResizes =
+        kShape == Shape::resizes || kShape == Shape::replaces || kShape == Shape::resizes_array;
     const uint64_t countdown = t_heap.sampler.countdown;
     const uint64_t bytes = ByteSampler::counted_bytes(request.size);
     if (bytes >= countdown || (kResizes && may_be_live(first))) [[unlikely]]

@@ -158,6 +158,13 @@ NOINLINE static void freed_after_failure(void) {
   state_truth(__func__, 1, 100, 0);
 }
 
+// Unlike realloc, this frees the block.
+NOINLINE static void failed_reallocf(void) {
+  CHECK(reallocf(used(malloc(5000)), too_large()) == NULL);
+  CHECK(mi_reallocf(used(malloc(7000)), too_large()) == NULL);
+  state_truth(__func__, 2, 12000, 0);
+}
+
 NOINLINE static void moved_and_shrunk(void) {
   used(realloc(used(realloc(used(malloc(100)), 1000000)), 999990));
   state_truth(__func__, 3, 100 + 1000000 + 999990, 999990);
@@ -185,6 +192,7 @@ int main(void) {
   PAIRS(ALLOCATE)
   failed_calls();
   freed_after_failure();
+  if (mi_free) failed_reallocf();
   moved_and_shrunk();
   errno_kept();
   shrunk_to_nothing();
