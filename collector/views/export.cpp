@@ -63,7 +63,9 @@ uint64_t sum_by_stack(StreamedProfile& streamed, ExportOptions& options,
 std::vector<Sample> heap_columns(const Profile& profile, analysis::Selection selection) {
   std::vector<Sample> columns;
   const auto add = [&](HeapMeasure measure, HeapColumn of_blocks, HeapColumn of_bytes) {
-    selection.metric = analysis::heap_metric_name(profile, measure).value_or("");
+    const std::optional<std::string> metric = analysis::heap_metric_name(profile, measure);
+    if (!metric) return;
+    selection.metric = *metric;
     std::vector<analysis::HeapSample> samples = analysis::select_heap(profile, selection);
     for (const auto& [unit, column] : {std::pair(Unit::count, of_blocks), std::pair(Unit::bytes, of_bytes)}) {
       analysis::set_whole_values(profile, samples, unit);

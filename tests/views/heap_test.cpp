@@ -35,7 +35,7 @@ std::string squeezed(const std::string& text) { return std::regex_replace(text, 
 
 TEST_CASE("every view of a heap metric gives each figure its error") {
   const SavedProfile saved(sampled_heap());
-  const auto report = [&](std::vector<std::string> options) {
+  const auto report = [&](const std::vector<std::string>& options) {
     return squeezed(saved.output("report", options));
   };
   CHECK_THAT(report({"--metric", "peak"}),
