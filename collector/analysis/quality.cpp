@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
@@ -121,14 +122,10 @@ void count_tasks(const Profile& profile, Quality& quality) {
   });
 }
 
-std::vector<std::string> statement_of(const Profile& profile, const InterpreterFold& fold,
-                                      const Quality& quality) {
+std::vector<std::string> time_statement_of(const Profile& profile, const InterpreterFold& fold,
+                                           const Quality& quality) {
   const Summary& summary = profile.summary;
   std::vector<std::string> lines;
-  // Memory comes first for one who asked for it.
-  const std::optional<std::string> resident = resident_statement(profile);
-  if (quality.heap) lines = heap_statement(profile, *quality.heap);
-  if (quality.heap && resident) lines.push_back(*resident);
   lines.push_back(fmt::format(
       "{} at {:.0f} Hz ({} asked, {} clock) from {} in {}, over {}{}",
       format_count(quality.samples, "sample", "samples"), quality.rate_hz, summary.frequency_hz,
@@ -165,8 +162,18 @@ std::vector<std::string> statement_of(const Profile& profile, const InterpreterF
                                has_scripts(profile) ? "native " : "");
   }
   lines.push_back(whole);
-  if (!quality.heap && resident) lines.push_back(*resident);
   return lines;
+}
+
+void make_statement(const Profile& profile, const InterpreterFold& fold, Quality& quality) {
+  quality.time_statement = time_statement_of(profile, fold, quality);
+  std::vector<std::string>& memory = quality.memory_statement;
+  if (quality.heap) memory = heap_statement(profile, *quality.heap);
+  if (std::optional<std::string> resident = resident_statement(profile))
+    memory.push_back(std::move(*resident));
+  // Memory comes first for one who asked for it.
+  std::vector<std::string>& all = quality.statement = quality.time_statement;
+  all.insert(quality.heap ? all.begin() : all.end(), memory.begin(), memory.end());
 }
 
 std::string why_empty(const Profile& profile, const Quality& quality) {
@@ -277,7 +284,7 @@ Quality assess_samples(ProfileSource source, const SampleVisitor& visit, const I
   count_stacks(profile, counts, quality);
   count_frames(profile, fold, std::move(counts), quality);
   count_tasks(profile, quality);
-  quality.statement = statement_of(profile, fold, quality);
+  make_statement(profile, fold, quality);
   const GapLines gaps = describe_gaps(profile.summary, quality.sampled_cpu_ns);
   quality.by_topic = warnings_of(profile, quality, gaps);
   for (const Warning& warning : quality.by_topic) quality.warnings.push_back(warning.text);

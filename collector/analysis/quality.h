@@ -39,6 +39,9 @@ struct Quality {
 
   // A few lines that give the figures above.
   std::vector<std::string> statement;
+  // Its two parts.
+  std::vector<std::string> time_statement;
+  std::vector<std::string> memory_statement;
   // What is missing or doubtful, a line each: a cut file, lost samples, why the profile is empty.
   std::vector<std::string> warnings;
   // A line for each cause of unsampled time that is too small for a warning.

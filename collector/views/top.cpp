@@ -21,7 +21,10 @@ std::string top_screen(const Profile& profile, ReportOptions options, Terminal t
   StringOutput out;
   Printer printer(out, terminal);
   if (lines != 0) options.limit = static_cast<uint32_t>(lines);
-  const ViewContext view(profile, options, printer);
+  ViewContext view(profile, options, printer);
+  // A screen has room for only the part of the statement that is about its metric.
+  const bool of_heap = view.metric.heap != HeapMeasure::none;
+  view.quality.statement = of_heap ? view.quality.memory_statement : view.quality.time_statement;
   analysis::Quality quality = view.stated_quality();
   quality.hints.clear();
   if (profile.samples.empty()) quality.warnings.clear();  // a quiet service is no fault
@@ -29,7 +32,7 @@ std::string top_screen(const Profile& profile, ReportOptions options, Terminal t
   print_quality(profile.summary.command, quality, printer, 0);
   printer.blank_line();
   if (view.samples.empty()) {
-    const bool is_quiet = profile.samples.empty() && view.metric.heap == HeapMeasure::none;
+    const bool is_quiet = profile.samples.empty() && !of_heap;
     printer.paragraph(is_quiet ? "Nothing has run." : "No sample passes the filters.");
   } else {
     printer.table(function_table(view));

@@ -82,7 +82,8 @@ TEST_CASE("the summary, the plain report and info of a heap profile start with m
   CHECK_THAT(saved.output("report"), Contains("compute"));
   CHECK_THAT(saved.output("report", {"--metric", "cpu"}), Contains("compute") && !Contains("Held at"));
   CHECK_THAT(squeezed(views::top_screen(sampled_heap(), {.selection = {"live"}}, {}, 0)),
-             Contains("2.5 MB 499.5 kB parse"));
+             Contains("2.5 MB 499.5 kB parse") && Contains("Heap: ") && !Contains("CPU time"));
+  CHECK_THAT(views::top_screen(sampled_heap(), {}, {}, 0), Contains("CPU time") && !Contains("Resident"));
 
   const auto info = nlohmann::json::parse(saved.output("info", {"--json"}));
   CHECK(info["heap"]["peak"]["value"].get<double>() == Approx(40.16e6).epsilon(1e-3));
