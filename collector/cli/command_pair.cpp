@@ -12,7 +12,7 @@ namespace {
 
 // The most heap samples in a run, for each second of the budget. Four pairs then spend under half of it on
 // them.
-constexpr double kSamplesPerBudgetSecond = 5000;
+constexpr double kSamplesPerBudgetSecond = 12'000;
 // Bounds the memory of reading a run.
 constexpr double kMostHeapSamples = 4e6;
 // A few pairs can rule out growth by this many samples a run, where the base has next to none.
@@ -114,8 +114,12 @@ void CommandPair::add_run(size_t side, const launch::Trial& trial, gate::Round::
   filters_matched_ |= side == gate::kBase && gate::filters_match(trial.profile, selection, selected);
   if (options_.is_of_heap()) {
     heap_is_unseen_ |= gate::programs_with_unseen_heap(trial.profile, selection) > 0;
-    // An interval that the user chose is no reason to tolerate more.
-    if (!options_.heap_interval) resolution_ = std::max(resolution_, selected.unseen * kSamplesInResolution);
+    // An interval that the user chose is no reason to tolerate more, nor is one that grew, unless it could
+    // hide the whole.
+    const bool is_next_to_none = run.total < selected.unseen * kSamplesInResolution;
+    const double sample =
+        is_next_to_none ? selected.unseen : std::min<double>(selected.unseen, heap_interval_);
+    if (!options_.heap_interval) resolution_ = std::max(resolution_, sample * kSamplesInResolution);
   }
   warnings_.add(side, fmt::format("A run of {}", gate::kSideNames[side]), trial.profile);
   if (options_.keep.empty()) return;

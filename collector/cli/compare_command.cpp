@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <random>
 
 #include "collector/base/progress.h"
@@ -8,6 +9,9 @@
 
 namespace prof::cli {
 namespace {
+
+// Samples of time are then of no use, and take room in the rings.
+constexpr uint32_t kFrequencyBesideHeap = 19;
 
 gate::ComparisonResult compare_commands(const CompareOptions& options) {
   CommandPair commands(options);
@@ -49,6 +53,11 @@ void check_commands(const CompareOptions& options) {
     if (options.commands[side].find_first_not_of(" \t\n") == std::string::npos) {
       throw Error(fmt::format("--{} needs a command", gate::kSideNames[side]));
     }
+    std::error_code error;
+    if (options.commands[side].ends_with(".prof") &&
+        std::filesystem::is_regular_file(options.commands[side], error))
+      throw Error(fmt::format("--{} takes a command; give saved profiles as prof compare BASE NEW",
+                              gate::kSideNames[side]));
   }
   if (options.heap_interval && !options.is_of_heap())
     throw Error("--heap-interval needs a metric of the heap, such as --metric allocated");
@@ -104,7 +113,8 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
             "Runs of each to make, even past the budget (default: 2)");
   add_value(app, "--max-runs", "N", plan.max_pairs, "Runs of each to stop at (default: 5000)");
   add_value(app, "--seed", "N", seed, "Fixes the order of the runs (default: random)");
-  add_value(app, "-F,--frequency", "HZ", options.frequency, "Samples per CPU second (default: 2999)");
+  add_value(app, "-F,--frequency", "HZ", options.frequency,
+            "Samples per CPU second (default: 2999, or 19 for the heap)");
   add_choice(app, "--clock", {"auto", "timer"}, options.clock, "As for prof record");
   add_parsed(app, "--heap-interval", "SIZE", store_interval,
              "For a metric of the heap, as for prof record (default: chosen from the warm-up)");
@@ -134,6 +144,7 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
   plan.unit = gate::gate_metric(options.selection.metric).unit;
   if (options.is_of_heap() && !options.heap_interval)
     plan.warmup_pairs = std::max<size_t>(plan.warmup_pairs, 1);
+  if (options.is_of_heap() && app.count("--frequency") == 0) options.frequency = kFrequencyBesideHeap;
   plan.watches_elapsed_time = options.selection.metric == "cpu";
   plan.seed = seed ? *seed : std::random_device()();
 

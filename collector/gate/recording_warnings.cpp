@@ -2,9 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "collector/analysis/quality.h"
 
 namespace prof::gate {
+namespace {
+
+// The others are of time that is in no sample.
+bool bears_on_heap(const analysis::Warning& warning, const Profile& profile,
+                   const analysis::Quality& quality) {
+  constexpr std::array<std::string_view, 4> kTopics = {"unfinished", "segments", "truncated", "unread"};
+  return std::ranges::count(kTopics, warning.topic) > 0 ||
+         std::ranges::count(profile.summary.warnings, warning.text) > 0 ||
+         std::ranges::count(quality.unprofiled, warning.text) > 0;
+}
+
+}  // namespace
 
 void RecordingWarnings::add(size_t side, const std::string& source, const Profile& profile) {
   constexpr size_t kMostLines = 10;
@@ -16,7 +31,7 @@ void RecordingWarnings::add(size_t side, const std::string& source, const Profil
       lines_.push_back(source + ": " + line);
   };
   for (const analysis::Warning& warning : quality.by_topic) {
-    if (is_timed_ || warning.topic != "empty") add_line(warning.topic, warning.text);
+    if (is_timed_ || bears_on_heap(warning, profile, quality)) add_line(warning.topic, warning.text);
   }
   if (profile.summary.runs > 1) {
     add_line("merged", fmt::format("{} are the mean of {} merged runs", is_timed_ ? "times" : "figures",

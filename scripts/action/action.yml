@@ -21,7 +21,7 @@ inputs:
     description: The time to spend on measuring, such as 60s. By default, that of prof compare.
     default: ""
   metric:
-    description: The time to gate on, which is cpu, elapsed or wall. By default, that of prof compare.
+    description: What to gate on, such as cpu, elapsed, allocations or peak. By default, that of prof compare.
     default: ""
   together:
     description: Run both sides at once on one CPU. Set it to false if they would share a port or a file.

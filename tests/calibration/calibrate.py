@@ -16,6 +16,7 @@ import time
 from collections.abc import Sequence
 
 import programs
+from heap import calibrate_heap
 from load import competing_load
 from programs import PROGRAMS
 from scenarios import METHODS, SCENARIOS, Json, Scenario, report
@@ -149,12 +150,16 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--log", help="keep a JSON line for each comparison here, and resume from those there")
     parser.add_argument("--report", nargs="+", metavar="LOG", help="run nothing, and print the table for logs")
     parser.add_argument("--by-program", action="store_true", help="add a row for each program")
+    parser.add_argument("--heap", type=int, metavar="ROUNDS", help="calibrate the heap's metrics instead")
     parser.add_argument("compare_options", nargs="*", help="after --: more options for prof compare")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
+    if options.heap:
+        calibrate_heap(options.prof, options.heap)
+        return 0
     log = Log(options.report or ([options.log] if options.log else []))
     if not options.report:
         if options.cpu is not None:

@@ -88,6 +88,8 @@ TEST_CASE("compare gates on saved heap profiles") {
                       "--strict"})["verdict"] == "inconclusive");
   CHECK_THAT(here.expect(2, {"compare", "clean.prof", "leaky.prof"}).err, Contains("prof diff"));
   CHECK_THAT(here.expect(2, {"compare", "clean.prof", "--metric", "peak"}).err, Contains("BASE NEW"));
+  CHECK_THAT(here.expect(2, {"compare", "--base", "clean.prof", "--new", "leaky.prof"}).err,
+             Contains("BASE NEW"));
 }
 
 TEST_CASE("check has budgets on the heap, of the program and of functions") {

@@ -42,3 +42,10 @@ pageTest("an empty comparison says so", "empty-comparison", async (reader) => {
 pageTest("a search of a comparison gives the matched time", "comparison#search=parse", async (reader) => {
   assert.match(await reader.text("#matched"), /^1 match: 500 ms \(\d/);
 });
+
+pageTest("a comparison of the heap is in bytes, which grow", "heap-comparison", async (reader) => {
+  const [name, amounts, result] = await reader.hoverBox(1, 0.5);
+  assert.deepEqual([name, result], ["cache", "grew"]);
+  assert.match(amounts, /^2\.0 kB → 5\.0 MB/);
+  assert.match((await reader.ranking("Grew")).join(), / cache$/);
+});

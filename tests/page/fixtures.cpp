@@ -169,6 +169,12 @@ std::string fixture_page(const std::string& name, const std::string& folder) {
       {"wide", [] { return profile_page(wide_profile(), {}); }},
       {"comparison", [] { return diff_page(known_comparison()); }},
       {"empty-comparison", [] { return diff_page({}); }},
+      {"heap-comparison",
+       [] {
+         return diff_page({.unit = Unit::bytes,
+                           .changes = {{"cache", 2000, 5e6, 1, true}},
+                           .nodes = {{kNone, "cache", 2000, 5e6, false, 0}}});
+       }},
   };
   if (!pages.contains(name)) throw Error("no fixture is named " + name);
   return pages.at(name)();
