@@ -118,7 +118,7 @@ Events Capture::end_drain() {
 }
 
 Events Capture::read_memory() {
-  constexpr int64_t kShareOfTime = 500;
+  constexpr int64_t kShareOfTime = 1000;
   if (idle_ || drain_ns_ < next_memory_reading_ns_) return {};
   const int64_t began_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
   for (CapturedProcess* process : tree_.live()) {

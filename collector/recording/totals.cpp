@@ -74,8 +74,8 @@ Summary Totals::conclude() const {
   if (shed != 0) {
     result.warnings.push_back(fmt::format(
         "the collector could not keep up and lowered the rate: {} of {} samples were left out at random, and "
-        "their weight went to the others; record with a lower -F, or give the collector more CPU time",
-        format_count(shed), taken));
+        "their weight went to the others; record with a {}, or give the collector more CPU time",
+        format_count(shed), taken, summary.heap_interval != 0 ? "longer --heap-interval" : "lower -F"));
   }
   warn_of_heap(result);
   if (summary.wall && unpolled_ns >= kNotableUnpolledNs) {
