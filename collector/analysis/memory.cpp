@@ -44,8 +44,10 @@ std::optional<std::string> killed_statement(const Profile& profile) {
       largest = &process;
   }
   if (largest == nullptr) return std::nullopt;
-  if (count == 1) return process_label(*largest) + " was killed, so its leaks are what was live at its end";
-  return fmt::format("{} and {} were killed, so their leaks are what was live at their end",
+  if (count == 1)
+    return process_label(*largest) +
+           " was killed or skipped exit(), so its leaks are what was live at its end";
+  return fmt::format("{} and {} were killed or skipped exit(), so their leaks are what was live at their end",
                      process_label(*largest), format_count(count - 1, "other process", "other processes"));
 }
 
@@ -56,8 +58,8 @@ std::optional<std::string> few_samples_hint(const Profile& profile, const HeapTo
   if (selected.value <= 0) {
     return fmt::format(
         "no sampled block counts as {}, but {} in small blocks can be missed: a smaller --heap-interval "
-        "finds "
-        "less, and 1 takes every allocation",
+        ""
+        "finds less, and 1 takes every allocation",
         metric.title, missed_size(profile.summary));
   }
   const double error = selected.standard_error() / selected.value;
@@ -93,8 +95,8 @@ std::optional<std::string> other_memory_hint(const Profile& profile) {
                            });
   return fmt::format(
       "the heap of {} is only {:.0f}% of its {} of resident memory. The rest does not come from malloc, as "
-      "with "
-      "mapped files, mmap, stacks and a program's or runtime's own allocator, or is free within the heap{}",
+      "with mapped files, mmap, stacks and a program's or runtime's own allocator, or is free within the "
+      "heap{}",
       process_title(*process), 100 * heap / resident, format_heap_value(Unit::bytes, resident),
       runs_python ? ". Python's small objects show only with PYTHONMALLOC=malloc" : "");
 }

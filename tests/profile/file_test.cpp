@@ -124,6 +124,17 @@ TEST_CASE("a file of version 1 stays readable") {
   CHECK(read_profile(test::source_path("tests/profile/version1.prof")) == first_release_profile());
 }
 
+TEST_CASE("a file of version 1 with a heap stays readable") {
+  const Profile profile = read_profile(test::source_path("tests/profile/version1_heap.prof"));
+  CHECK(profile.metrics == recorded_metrics({.heap_interval = 4096}));
+  CHECK(profile.summary.heap_interval == 4096);
+  CHECK(profile.processes.at(0).ending == Ending::killed);
+  CHECK(profile.processes[0].memory == MemoryUse{9'000'000, 700, 2});
+  CHECK(profile.resident == std::vector<ResidentMemory>{{1'000'000, 0, 8'000'000}});
+  CHECK(profile.heap == std::vector<HeapChange>{{1'000'000, 1000, 0, 1, kNone, 4096, 3, 3, true},
+                                                {2'000'000, 1000, 0, 1, kNone, 4096, 0, -1}});
+}
+
 TEST_CASE("a very regular profile of many chunks survives a round trip") {
   const test::TempFolder folder;
   const Profile profile = ProfileBuilder().stack(std::vector<std::string>(120'000, "f"), 300'000).build();
