@@ -58,7 +58,6 @@ std::optional<std::string> few_samples_hint(const Profile& profile, const HeapTo
   if (selected.value <= 0) {
     return fmt::format(
         "no sampled block counts as {}, but {} in small blocks can be missed: a smaller --heap-interval "
-        ""
         "finds less, and 1 takes every allocation",
         metric.title, missed_size(profile.summary));
   }
