@@ -47,7 +47,7 @@ def compile_commands(root: Path, build: Path) -> dict[Path, tuple[str, list[str]
     commands: dict[Path, tuple[str, list[str]]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"])
-        target = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[0]
+        target = re.findall(r" -o \S*CMakeFiles/([^/]+)\.dir/", entry["command"])[0]
         sources = INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
             path = Path(source).resolve()

@@ -16,7 +16,7 @@ import time
 from collections.abc import Sequence
 
 import programs
-from heap import calibrate_heap
+from heap_gate import calibrate_heap
 from load import competing_load
 from programs import PROGRAMS
 from scenarios import METHODS, SCENARIOS, Json, Scenario, report
