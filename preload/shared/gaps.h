@@ -22,6 +22,7 @@ enum class Gap : uint32_t {
   foreign_thread,
   foreign_process,
   thread_ending,
+  killed,
   dormant,
   missed_by_ticks,
   none,

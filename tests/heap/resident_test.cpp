@@ -32,5 +32,20 @@ TEST_CASE("each program of a process has its own peak resident memory and page f
   check_touched(processes[1], 16);
 }
 
+TEST_CASE("a killed program has its last figures, and the freeing of its memory is not blamed on the clock") {
+  const Recording recording;
+  const Invocation program{.arguments = {heap_program("scenes"), "touch_then_die"}};
+  Profile profile;
+  // The figures are older if it dies just as a drain begins.
+  CHECK(eventually([&] {
+    profile = finish_run(recording, run(recording.record(program, {"--heap"}))).profile;
+    return profile.processes.at(0).memory.peak_resident_bytes >= 295 << 20;
+  }));
+  CHECK(profile.processes[0].ending == Ending::killed);
+  for (const Unsampled& gap : profile.summary.unsampled) {
+    if (gap.cpu_ns > 5'000'000) CHECK_THAT(gap.cause, !Catch::Contains("too briefly"));
+  }
+}
+
 }  // namespace
 }  // namespace prof::test

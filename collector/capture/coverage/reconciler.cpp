@@ -243,7 +243,10 @@ void Reconciler::note_wake(CapturedThread& thread) {
 
 int64_t Reconciler::close_account(CapturedThread& thread) {
   const ThreadAccount& account = thread.account;
-  const Gap cause = cause_of_silence(thread);
+  Gap cause = cause_of_silence(thread);
+  if (cause == Gap::none && is_silent(thread) && thread.end_cpu_ns == 0 && thread.process.gone &&
+      thread.process.end_ns == 0)
+    cause = Gap::killed;
   const int64_t accounted_ns = accounted_cpu_ns(thread);
   const int64_t end_ns =
       std::max({thread.end_cpu_ns, accounted_ns, is_silent(thread) ? account.silence.cpu_ns : 0});

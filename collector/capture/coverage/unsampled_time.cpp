@@ -51,6 +51,8 @@ const char* describe(shared::Gap cause) {
     case Gap::thread_ending:
       return "the thread had ended, and ran its last destructors or, as the last one, the exit handlers; "
              "call exit to have those sampled";
+    case Gap::killed:
+      return "the process had been killed, and the kernel was freeing its memory or writing its core";
     case Gap::dormant:
       return "the thread ran too little to notice that the idle recording had begun to sample, or its "
              "process has "

@@ -259,6 +259,14 @@ static void touch_then_exec(void) {
   FAIL("cannot exec");
 }
 
+static void touch_then_die(void) {
+  const size_t size = 300 << 20;
+  char* memory = used(malloc(size));
+  madvise(whole_page_in(memory), size - page_bytes(), MADV_NOHUGEPAGE);
+  memset(memory, 1, size);
+  raise(SIGKILL);
+}
+
 int main(int argc, char** argv) {
   // clang-format off
 #define SCENE(name) {#name, name}
@@ -269,7 +277,7 @@ int main(int argc, char** argv) {
                 SCENE(hidden_thread), SCENE(forked), SCENE(raw_fork), SCENE(vforked), SCENE(replaced),
                 SCENE(failed_exec), SCENE(signal_handler), SCENE(small_stack), SCENE(data_limit),
                 SCENE(large_calloc), SCENE(killed), SCENE(labelled), SCENE(plugin), SCENE(flood),
-                SCENE(touch_less), SCENE(touch_then_exec)};
+                SCENE(touch_less), SCENE(touch_then_exec), SCENE(touch_then_die)};
   // clang-format on
   arguments = argv;
   for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; ++i) {
