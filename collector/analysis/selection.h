@@ -22,8 +22,12 @@ struct Selection {
   // Since the start or, if negative, before the end.
   std::optional<int64_t> from_ns;
   std::optional<int64_t> to_ns;
-  bool hide_idle = false;           // drop the idle_threads()
-  bool interpreter_frames = false;  // no filter: see InterpreterFold
+  bool hide_idle = false;  // drop the idle_threads()
+
+  // These are no filters: see FrameFold.
+  bool interpreter_frames = false;
+  bool own_code = false;
+  bool hide_inlined = false;
 
   // Whether any filter is set.
   bool filters() const;

@@ -14,6 +14,10 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
   add_value(app, "--source", "FUNCTION", report.source,
             "Show a function's or a script's source with the time per line");
+  add_value(app, "--asm", "FUNCTION", report.assembly,
+            "Show a function's instructions with their time, between its source lines");
+  app.add_flag("--commands", report.commands,
+               "Show the tree of commands, each with its time and how it ended");
   add_value(app, "--group-by", "WHAT", report.group_by,
             "Show the time per process, program, thread, module or label:KEY");
   app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");

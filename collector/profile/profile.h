@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -164,7 +165,8 @@ struct Process {
   std::string title;  // what it last wrote over its arguments, such as "postgres: checkpointer"; or empty
   Ending ending = Ending::none;
   MemoryUse memory;
-  uint32_t run = 0;  // below Summary::runs
+  uint32_t run = 0;                    // below Summary::runs
+  std::optional<int32_t> wait_status;  // as waitpid() gives it, if it is known
   bool operator==(const Process&) const = default;
 };
 

@@ -58,15 +58,17 @@ void print_report(ProfileSource source, const ReportOptions& options, Printer& p
   print_quality(profile.summary.command, view.stated_quality(), printer, kMostUnprofiledLines);
   if (options.spans) print_spans(view);
   if (options.growth) print_growth(view);
-  const bool other_view =
-      options.tree || options.callers || options.source || options.group_by || options.locks;
-  if ((options.spans || options.growth) && !other_view) return;
+  if (options.commands) print_commands(view);
+  const bool other_view = options.tree || options.callers || options.source || options.assembly ||
+                          options.group_by || options.locks;
+  if ((options.spans || options.growth || options.commands) && !other_view) return;
   if (options.overview_of && !other_view && view.quality.heap) {
     print_holders(profile, options.selection, view.functions, view.fold, printer);
     printer.blank_line();
     printer.paragraph(more_on_heap(*options.overview_of), "More:");
   }
 
+  if (options.selection.hide_idle) print_hidden_threads(view);
   if (view.samples.empty()) return print_why_empty(view);
   print_selection(view);
   if (!other_view) print_functions(view);
@@ -74,6 +76,7 @@ void print_report(ProfileSource source, const ReportOptions& options, Printer& p
   if (options.tree) print_tree(view);
   if (options.callers) print_callers(view, *options.callers);
   if (options.source) print_source(view, *options.source);
+  if (options.assembly) print_assembly(view, *options.assembly);
   if (options.locks) print_locks(view);
 }
 

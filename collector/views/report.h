@@ -17,7 +17,9 @@ struct ReportOptions {
   bool tree = false;
   std::optional<std::string> callers;   // a pattern for a function
   std::optional<std::string> source;    // likewise
+  std::optional<std::string> assembly;  // likewise
   std::optional<std::string> group_by;  // "process", "program", "thread", "module" or "label:KEY"
+  bool commands = false;
   bool locks = false;
   bool spans = false;
   bool growth = false;
@@ -26,6 +28,9 @@ struct ReportOptions {
 
   bool sort_by_total = false;
   bool signatures = false;
+  bool full_names = false;
+  bool merge_templates = false;
+  bool fold_recursion = false;
   uint32_t limit = 25;            // rows of a list: one screen; 0 for all
   double min_percent = 0.5;       // a tree leaves out lighter calls
   std::optional<uint32_t> depth;  // of a tree or call path; 0 for no limit

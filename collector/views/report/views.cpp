@@ -57,7 +57,8 @@ ViewContext::Variances::Variances(const ViewContext& view, double total)
       costs(tree.costs_by_key(view.functions.size())) {}
 
 ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printer& target)
-    : profile(whole.profile()),
+    : source(whole),
+      profile(whole.profile()),
       options(asked),
       printer(target),
       metric(analysis::metric_named(profile, asked.selection.metric)),

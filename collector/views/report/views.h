@@ -32,6 +32,8 @@ struct ViewContext {
   std::vector<std::string> headings(std::string of_percentage) const;
   std::optional<Style> heat(int64_t value) const;
   bool is_worth_showing(int64_t value) const;
+  // What to call a function.
+  std::string name(analysis::Key key) const { return std::string(functions[key].name); }
   // A function, after the figure's cells.
   Table::Row row(analysis::Key key, Figure figure) const;
 
@@ -58,6 +60,7 @@ struct ViewContext {
   // After a blank line. `count` is as for shown_rows, and a line says how many of them are left out.
   void print(const Table& table, size_t count = 0) const;
 
+  ProfileSource source;
   const Profile& profile;  // its samples may be only totals
   const ReportOptions& options;
   Printer& printer;
@@ -103,6 +106,9 @@ void print_functions(const ViewContext& view);
 void print_tree(const ViewContext& view);
 void print_callers(const ViewContext& view, const std::string& pattern);
 void print_source(const ViewContext& view, const std::string& pattern);
+void print_assembly(const ViewContext& view, const std::string& pattern);
+void print_commands(const ViewContext& view);
+void print_hidden_threads(const ViewContext& view);
 void print_groups(const ViewContext& view, const GroupSums& groups);
 void print_locks(const ViewContext& view);
 void print_spans(const ViewContext& view);
