@@ -37,6 +37,8 @@ struct Quality {
   uint64_t threads = 0;
   std::optional<HeapTotals> heap;
 
+  // To be shown before all else: a few lines on crashes, and on a command that failed.
+  std::vector<std::string> alerts;
   // A few lines that give the figures above.
   std::vector<std::string> statement;
   // Its two parts.

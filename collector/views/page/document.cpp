@@ -9,6 +9,7 @@ namespace prof::views {
 
 void write_page_heading(JsonWriter& json, const PageHeading& heading, std::string_view key) {
   json.key(key).begin_object().field("title", terminal_text(heading.title));
+  json.key("alerts").array(heading.alerts, terminal_text);
   json.key("statement").array(heading.statement, terminal_text);
   json.key("warnings").array(heading.warnings, terminal_text);
   json.key("hints").array(heading.hints, terminal_text);

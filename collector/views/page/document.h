@@ -14,6 +14,7 @@ struct PageHeading {
   std::vector<std::string> statement;
   std::vector<std::string> warnings;
   std::vector<std::string> hints;
+  std::vector<std::string> alerts;  // to be shown first
 };
 
 // Writes the field "heading".

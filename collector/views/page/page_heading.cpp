@@ -43,6 +43,7 @@ PageHeading profile_heading(const Profile& profile, const analysis::Selection& s
   heading.warnings.insert(heading.warnings.end(), quality.unprofiled.begin(), quality.unprofiled.end());
   std::ranges::copy(growth_lines(profile, selection, fold), std::back_inserter(heading.warnings));
   heading.hints = quality.hints;
+  heading.alerts = quality.alerts;
   return heading;
 }
 
