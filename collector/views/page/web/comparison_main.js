@@ -11,7 +11,7 @@ import { FlameGraph } from "./flame_graph.js";
 import { FlameView } from "./flame_view.js";
 import { memo } from "./memo.js";
 import { ranking } from "./ranking.js";
-import { matchNames, showSearch } from "./search.js";
+import { connectSearch, matchNames, showSearch } from "./search.js";
 import { applyTheme, choiceButtons, connectShell, showHeading, startPage } from "./shell.js";
 import { ViewState } from "./view_state.js";
 
@@ -84,8 +84,9 @@ function runComparisonPage(comparison) {
   byId("width-title").textContent = `Width: ${comparison.metric} of`;
   byId("panel").addEventListener("click", () => state.toggle("wide"));
   connectShell(
-    (changes) => state.adjust(changes),
+    state,
     [
+      ...connectSearch(state),
       { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
       { key: "Escape", does: "Clear the zoom and search", run: () => state.go({ zoom: "", search: "" }) },
     ],
@@ -103,7 +104,7 @@ function runComparisonPage(comparison) {
     updateChanges(comparison, dark, zoomTo);
     flame.show(graph, graph.find(zoom), comparisonBoxStyle(comparison, matches, dark));
   }
-  render();
+  state.start();
 }
 
 startPage(() => runComparisonPage(loadComparison()));

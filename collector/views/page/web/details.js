@@ -2,6 +2,7 @@
 import { barStyle, byId, element, swatch } from "./dom.js";
 import { figureCells, formatEstimate, formatValueAndShare } from "./format.js";
 import { functionBreakdown } from "./function_times.js";
+import { memo } from "./memo.js";
 import { ranking } from "./ranking.js";
 import { shortenName } from "./short_name.js";
 
@@ -27,12 +28,32 @@ const HEADING_NAME_LENGTH = 80;
 const SOURCE_CONTEXT_LINES = 4;
 
 /**
+ * @param {import("./scene.js").PageState} pageState
+ * @param {HTMLElement[]} sections of other parts, about the chosen function
+ * @returns {import("./scene.js").Part}
+ */
+export function sidePanel(pageState, sections) {
+  const state = pageState.keep(["wide"]);
+  const update = memo(showDetails);
+  byId("panel").addEventListener("click", () => state.toggle("wide"));
+  return {
+    shortcuts: [{ key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") }],
+    show({ profile, figures, selected, select }) {
+      byId("details").hidden = Boolean(state.values.wide);
+      byId("panel").setAttribute("aria-pressed", `${!state.values.wide}`);
+      update(profile, figures, selected, select, sections);
+    },
+  };
+}
+
+/**
  * @param {Profile} profile
  * @param {Figures} figures
  * @param {number} selected a function, or -1
  * @param {(id: number) => void} select
+ * @param {HTMLElement[]} sections
  */
-export function showDetails(profile, { weights, times, variances, whole, palette }, selected, select) {
+function showDetails(profile, { weights, times, variances, whole, palette }, selected, select, sections) {
   const { metric } = weights;
   /**
    * @type {(title: string, entries: [number, number][], step: number, full: number,
@@ -76,6 +97,7 @@ export function showDetails(profile, { weights, times, variances, whole, palette
       rank("Callers", [...callers], NEIGHBOURS_SHOWN, total, (id) => spread?.callers.get(id)),
       rank("Callees", [...callees], NEIGHBOURS_SHOWN, total, (id) => spread?.callees.get(id)),
       linesSection(profile, metric, linesByFile, total, spread?.linesByFile),
+      ...sections,
     );
   }
   panel.scrollTop = 0;

@@ -25,6 +25,21 @@ export function inputById(id) {
   return /** @type {HTMLInputElement} */ (byId(id));
 }
 
+/**
+ * Adds a labelled checkbox to a row of controls.
+ * @param {HTMLElement} row
+ * @param {string} id
+ * @param {string} label
+ * @param {() => void} onToggle
+ * @param {string} [hint]
+ */
+export function checkbox(row, id, label, onToggle, hint = "") {
+  const input = element("input", { id, type: "checkbox" });
+  input.addEventListener("change", onToggle);
+  row.append(element("label", { title: hint }, input, label));
+  return input;
+}
+
 /** @param {string} name */
 export function cssVariable(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();

@@ -1,5 +1,6 @@
 // Reads what collector/views/page/document.cpp embeds: JSON for text, packed columns for the many numbers.
 import { byId } from "./dom.js";
+import { memo } from "./memo.js";
 
 /** Columns of unsigned integers, each a count and then that many base-128 varints. */
 export class ColumnReader {
@@ -36,12 +37,16 @@ export class ColumnReader {
   }
 }
 
-export function embeddedJson() {
-  return JSON.parse(byId("json").textContent ?? "");
+/** Parsed once, so that each part of the page can take its own fields. */
+export const embeddedJson = memo(() => JSON.parse(byId("json").textContent ?? ""));
+
+export function embeddedColumns() {
+  return unpackColumns(byId("columns").textContent ?? "");
 }
 
-export async function embeddedColumns() {
-  const text = atob(byId("columns").textContent ?? "");
+/** @param {string} base64 what ColumnWriter::packed() gives */
+export async function unpackColumns(base64) {
+  const text = atob(base64);
   const packed = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) packed[index] = text.charCodeAt(index);
   const inflater = new DecompressionStream("gzip");

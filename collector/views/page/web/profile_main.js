@@ -1,167 +1,135 @@
-// The profile page: derives every view from the state, recomputing only what a change touches.
-import { showDetails } from "./details.js";
-import { byId } from "./dom.js";
-import { FlameGraph } from "./flame_graph.js";
-import { FlameView } from "./flame_view.js";
-import { formatCount, formatEstimate, formatTime, formatValueAndShare } from "./format.js";
-import { FunctionTable } from "./function_table.js";
+// The profile page: works out what the reader's choices come to, and hands that to each part.
+import { assemblyView } from "./assembly_view.js";
+import { commandView } from "./command_view.js";
+import { sidePanel } from "./details.js";
+import { filterControls } from "./filter_controls.js";
 import { functionTimes } from "./function_times.js";
+import { lockView } from "./lock_view.js";
 import { memo } from "./memo.js";
 import { Palette } from "./palette.js";
 import { loadProfiles } from "./profile.js";
-import { profileBoxStyle } from "./profile_box_style.js";
-import { connectProfileControls, PROFILE_KEYS, showsInterpreter } from "./profile_controls.js";
-import { matchNames, showSearch } from "./search.js";
-import { parseRange, sampleFilter, weigh } from "./selection.js";
-import { applyTheme, showHeading, startPage } from "./shell.js";
-import { foldRecursion, functionOf } from "./stack_tree.js";
-import { Timeline } from "./timeline.js";
-import { buildTracks, isBusiestFirst, threadChooser } from "./tracks.js";
+import { forEachSample, metricNamed, parseRange, sampleFilter, weigh } from "./selection.js";
+import { applyTheme, connectShell, showHeading, startPage } from "./shell.js";
+import { shownProfile } from "./shown_profile.js";
+import { stackViews } from "./stack_views.js";
+import { Tabs } from "./tabs.js";
+import { timelinePart } from "./timeline.js";
+import { threadChooser } from "./tracks.js";
 import { parseIndex, ViewState } from "./view_state.js";
 
-/** @typedef {import("./details.js").Figures} Figures */
 /** @typedef {import("./profile.js").Metric} Metric */
 /** @typedef {import("./profile.js").Profile} Profile */
+/** @typedef {import("./scene.js").PageState} PageState */
+/** @typedef {import("./scene.js").Part} Part */
+/** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./selection.js").Weights} Weights */
 
 /**
- * Any other name gives the metric that the page opens on.
+ * Makes the scenes of one profile, recomputing only what a change touches.
  * @param {Profile} profile
- * @param {string} name
+ * @param {PageState} state
+ * @returns {(tab: string, dark: boolean) => Scene}
  */
-function metricNamed({ metrics, openingMetric }, name) {
-  const names = metrics.map((metric) => metric.name);
-  return metrics[names.indexOf(names.includes(name) ? name : openingMetric)];
-}
-
-/**
- * @param {Weights} weights
- * @param {Weights | null} overall if the weights are of a part
- */
-function selectionText({ metric, whole, variances, atNs, runsOn }, overall) {
-  // The heap of one moment is no part of that of another.
-  const isShare = overall && atNs === overall.atNs && metric.heap !== "leaked";
-  const amount = isShare
-    ? formatValueAndShare(metric, whole, overall.whole, variances?.whole)
-    : formatEstimate(metric, whole, variances?.whole);
-  const title = runsOn ? "memory live at the end, while still running" : metric.title;
-  const moment = typeof atNs === "number" ? ` at ${formatTime(atNs)}` : "";
-  return `${amount} ${metric.heap === "allocations" ? "" : "of "}${title}${overall ? " selected" : ""}${moment}`;
-}
-
-/**
- * What decides whether a thread has a row in the timeline, and where. One that held nothing at the peak
- * must still be there to choose.
- * @param {Profile} profile
- * @param {Weights} overall
- */
-function trackWeights({ origins }, { metric, threads }) {
-  if (!metric.heap) return threads;
-  const weights = threads.slice();
-  for (const thread of origins.threads) weights[thread] ||= Number.MIN_VALUE;
-  return weights;
-}
-
-/**
- * The calculations behind the views, each of which keeps its last result.
- * @param {Profile} profile
- */
-function calculations(profile) {
-  const overall = memo((/** @type {Metric} */ metric) =>
+function sceneMaker(profile, state) {
+  const overallOf = memo((/** @type {Metric} */ metric) =>
     weigh(profile, sampleFilter(profile, metric, ""), null, () => true),
   );
-  const overallTimes = functionTimes(profile, overall(metricNamed(profile, "")));
-  const folded = memo(foldRecursion);
-  /** @type {(weights: Weights, inverted: boolean, fold: boolean) => FlameGraph} */
-  const graphOf = (weights, inverted, fold) => {
-    if (!fold) return new FlameGraph(profile.tree, weights.self, inverted);
-    const { tree, moveWeights } = folded(profile.tree);
-    return new FlameGraph(tree, moveWeights(weights.self), inverted);
-  };
-  return {
-    overall,
-    filter: memo(sampleFilter),
-    chooser: memo(threadChooser),
-    range: memo(parseRange),
-    weights: memo(weigh),
-    trackWeights: memo(trackWeights),
-    tracks: memo(buildTracks),
-    matches: memo(matchNames),
-    palette: memo((/** @type {boolean} */ dark) => new Palette(profile, overallTimes.self, dark)),
-    figures: memo((/** @type {Weights} */ weights, /** @type {Palette} */ palette) => ({
+  const overallTimes = functionTimes(profile, overallOf(metricNamed(profile, "")));
+  const paletteOf = memo((/** @type {boolean} */ dark) => new Palette(profile, overallTimes.self, dark));
+  const figuresOf = memo((/** @type {Weights} */ weights, /** @type {Palette} */ palette) => ({
+    weights,
+    palette,
+    whole: weights.whole,
+    times: functionTimes(profile, weights),
+    variances: weights.variances && functionTimes(profile, weights.variances),
+  }));
+  const [chooserOf, rangeOf] = [memo(threadChooser), memo(parseRange)];
+  /** @type {(metric: Metric, label: string, range: Scene["range"], isChosen: Scene["isChosen"]) => Weights} */
+  const weighFiltered = (metric, label, range, isChosen) =>
+    weigh(profile, sampleFilter(profile, metric, label), range, isChosen);
+  const [weighChosenMetric, weighOtherMetric] = [memo(weighFiltered), memo(weighFiltered)];
+  /** @type {Scene["select"]} */
+  const select = (id, place) =>
+    state.go({ function: id < 0 ? "" : `${id}`, line: place ? `${id}_${place.file}_${place.line}` : "" });
+
+  return (tab, dark) => {
+    const { label, threads, busy } = state.values;
+    const metric = metricNamed(profile, state.values.metric);
+    const hideIdle = metric.isInterval && Boolean(busy);
+    const range = rangeOf(state.values.range);
+    const isChosen = chooserOf(profile, threads, hideIdle);
+    const overall = overallOf(metric);
+    const weights = label || threads || range || hideIdle ? weighChosenMetric(metric, label, range, isChosen) : overall;
+    return {
+      profile,
+      metric,
       weights,
-      palette,
-      whole: weights.whole,
-      times: functionTimes(profile, weights),
-      variances: weights.variances && functionTimes(profile, weights.variances),
-    })),
-    graph: memo(graphOf),
-    varianceGraph: memo(graphOf),
+      overall,
+      figures: figuresOf(weights, paletteOf(dark)),
+      range,
+      isChosen,
+      weigh: (other) => (other === metric ? weights : weighOtherMetric(other, label, range, isChosen)),
+      forEachSample: (other, visit) =>
+        forEachSample(profile, sampleFilter(profile, other, label), range, (sample, weight, thread) => {
+          if (isChosen(thread)) visit(sample, weight, thread);
+        }),
+      selected: parseIndex(state.values.function, profile.functionNames.length),
+      select,
+      tab,
+      dark,
+    };
   };
 }
 
-/** @param {{whole: Profile, folded: Profile | null}} profiles which differ only in their stacks and heading */
-function runProfilePage({ whole, folded }) {
-  const state = new ViewState(PROFILE_KEYS, render);
-  const chosenMetric = () => metricNamed(whole, state.values.metric);
-  /** @param {number} id */
-  const select = (id) => state.go({ function: id < 0 ? "" : `${id}` });
-  const calculationsFor = memo(calculations);
+/**
+ * @param {PageState} state
+ * @param {Part[]} parts
+ * @returns {import("./shell.js").Shortcut}
+ */
+function escapeShortcut(state, parts) {
+  const choices = /** @type {import("./scene.js").SharedKey[]} */ ([
+    "function",
+    "line",
+    ...parts.flatMap((part) => part.clears ?? []),
+  ]);
+  const run = () => {
+    const keys = choices.some((key) => state.values[key]) ? choices : ["range", "period", "threads", "label"];
+    state.go(Object.fromEntries(keys.map((key) => [key, ""])));
+  };
+  return { key: "Escape", does: "Clear the zoom, search and chosen function; again, the filters", run };
+}
+
+async function runProfilePage() {
+  const profiles = await loadProfiles();
+  const { whole } = profiles;
+  const state = new ViewState(
+    ["view", "function", "line", "metric", "busy", "label", "threads", "range", "period", "theme"],
+    render,
+  );
+  const shown = shownProfile(profiles, state);
+  /** @type {Part[]} */
+  const views = [];
+  for (const make of [stackViews, lockView, commandView, assemblyView]) views.push(await make(whole, state));
+  const sections = views.flatMap((part) => part.section ?? []);
+  // The panel comes before the views, as it decides how wide they are.
+  const parts = [shown, filterControls(whole, state), timelinePart(whole, state), sidePanel(state, sections), ...views];
+  const tabs = new Tabs(views.flatMap((part) => part.tabs ?? []), state);
+  connectShell(
+    state,
+    [...tabs.shortcuts, ...parts.flatMap((part) => part.shortcuts ?? []), escapeShortcut(state, parts)],
+    parts.flatMap((part) => part.help ?? []),
+  );
+  const scenesOf = memo(sceneMaker);
   const updateHeading = memo(showHeading);
-  const updateControls = connectProfileControls(whole, state, chosenMetric, folded !== null);
-  const updateDetails = memo(showDetails);
-  const updateLegend = memo((/** @type {Figures} */ { palette, times }) => palette.showLegend(times));
-  const updateSearch = memo(showSearch);
-  const timeline = new Timeline(whole, (changes) => state.go(changes));
-  const table = new FunctionTable(whole, (changes) => state.adjust(changes));
-  const flame = new FlameView((box, graph) => {
-    state.go({ zoom: graph.address(box), function: box.parent ? `${functionOf(box.key)}` : "" });
-  });
+  const updateLegend = memo((/** @type {Scene["figures"]} */ { palette, times }) => palette.showLegend(times));
 
   function render() {
-    const { values } = state;
-    const profile = folded && !showsInterpreter(whole, values.interpreter) ? folded : whole;
-    const derive = calculationsFor(profile);
-    const metric = chosenMetric();
-    const dark = applyTheme(values.theme);
-    const hideIdle = metric.isInterval && Boolean(values.busy);
-    const overall = derive.overall(metric);
-    const filter = derive.filter(profile, metric, values.label);
-    const isChosen = derive.chooser(profile, values.threads, hideIdle);
-    const filtered = Boolean(values.label || values.threads || values.range || hideIdle);
-    const weights = filtered
-      ? derive.weights(profile, filter, derive.range(values.range), isChosen)
-      : overall;
-    const figures = derive.figures(weights, derive.palette(dark));
-    const matches = derive.matches(profile.functionNames, values.search);
-    const selected = parseIndex(values.function, profile.functionNames.length);
-
-    updateHeading(profile.heading);
-    updateControls(overall);
-    byId("selected").textContent = selectionText(weights, filtered ? overall : null);
-    byId("selected").title = metric.heap === "peak" && weights.variances ? profile.peakBias : "";
-    const busiestFirst = isBusiestFirst(profile, values.order);
-    const tracks = derive.tracks(profile, derive.trackWeights(profile, overall), hideIdle, busiestFirst);
-    timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
-    updateSearch(values.search, matches, profile.tree, weights);
-    updateDetails(profile, figures, selected, select);
-    updateLegend(figures);
-    if (values.view === "functions") {
-      table.show(figures, matches, values.sort, selected);
-      byId("status").textContent = formatCount(figures.times.total.filter(Boolean).length, "function");
-    } else {
-      const view = { inverted: values.view === "inverted", folded: Boolean(values.fold) };
-      const graph = derive.graph(weights, view.inverted, view.folded);
-      /** @param {import("./flame_graph.js").Box} box */
-      const variancesOf = (box) => {
-        if (!weights.variances) return undefined;
-        const twin = derive.varianceGraph(weights.variances, view.inverted, view.folded).find(graph.address(box));
-        return twin.depth === box.depth ? twin : undefined;
-      };
-      flame.show(graph, graph.find(values.zoom), profileBoxStyle(profile, figures, matches, view, variancesOf));
-    }
+    const scene = scenesOf(shown.profile(), state)(tabs.show().name, applyTheme(state.values.theme));
+    updateHeading(scene.profile.heading);
+    updateLegend(scene.figures);
+    for (const part of parts) part.show(scene);
   }
-  render();
+  state.start();
 }
 
-startPage(async () => runProfilePage(await loadProfiles()));
+startPage(runProfilePage);

@@ -1,5 +1,6 @@
 import { byId, inputById } from "./dom.js";
 import { formatCount, formatValueAndShare } from "./format.js";
+import { focusView } from "./shell.js";
 
 /**
  * Which names a query matches: a /regular expression/, or else any part of the name in either case.
@@ -39,4 +40,20 @@ export function showSearch(query, matches, tree, { metric, self, whole, variance
     result = `${count}: ${formatValueAndShare(metric, tree.matchedWeight(self, matches), whole, variance)}`;
   }
   byId("matched").textContent = result;
+}
+
+/**
+ * However many letters it takes, a search is one step of the history.
+ * @param {import("./view_state.js").ViewState<"search">} state
+ * @returns {import("./shell.js").Shortcut[]}
+ */
+export function connectSearch(state) {
+  const box = inputById("search");
+  box.addEventListener("input", () => state.edit("search", { search: box.value }));
+  box.addEventListener("blur", () => state.finish());
+  box.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") state.edit("search", { search: "" });
+    if (key === "Escape" || key === "Enter") focusView();
+  });
+  return [{ key: "/", does: "Search; /slashes/ make a regular expression", run: () => box.select() }];
 }

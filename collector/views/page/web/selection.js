@@ -29,6 +29,18 @@ import { parseIndex, parseNumbers } from "./view_state.js";
  * @property {boolean} [runsOn] what counts as leaked may yet be freed
  */
 
+/** @typedef {(sample: number, weight: number, thread: number) => void} SampleVisitor */
+
+/**
+ * Any other name gives the metric that the page opens on.
+ * @param {Profile} profile
+ * @param {string} name
+ */
+export function metricNamed({ metrics, openingMetric }, name) {
+  const names = metrics.map((metric) => metric.name);
+  return metrics[names.indexOf(names.includes(name) ? name : openingMetric)];
+}
+
 /**
  * @param {string} value two times in seconds
  * @returns {TimeRange | null}
@@ -124,31 +136,43 @@ function weighHeap(profile, filter, range, isChosen) {
  * @param {Profile} profile
  * @param {SampleFilter} filter
  * @param {TimeRange | null} range
+ * @param {SampleVisitor} visit
+ */
+export function forEachSample({ samples, threads, metrics }, filter, range, visit) {
+  if (filter.metric.heap) return;
+  const { fromNs, toNs } = range ?? { fromNs: -Infinity, toNs: Infinity };
+  threads.forEach(({ firstSample, endSample }, thread) => {
+    for (let sample = firstSample; sample < endSample; sample++) {
+      const end = samples.timesNs[sample];
+      const value = samples.values[sample];
+      const weight =
+        samples.states[sample] === SampleState.none && !metrics[samples.metrics[sample]].isInterval
+          ? value * Number(end > fromNs && end <= toNs)
+          : Math.min(end, toNs) - Math.max(end - value, fromNs);
+      if (weight > 0 && passesFilter(samples, sample, filter)) visit(sample, weight, thread);
+    }
+  });
+}
+
+/**
+ * @param {Profile} profile
+ * @param {SampleFilter} filter
+ * @param {TimeRange | null} range
  * @param {(thread: number) => boolean} isChosen
  * @returns {Weights}
  */
 export function weigh(profile, filter, range, isChosen) {
   if (filter.metric.heap) return weighHeap(profile, filter, range, isChosen);
   const { samples } = profile;
-  const { fromNs, toNs } = range ?? { fromNs: -Infinity, toNs: Infinity };
   const weights = noWeights(profile, filter.metric);
   const { self, kernel, threads, labelSets } = weights;
-  profile.threads.forEach(({ firstSample, endSample }, thread) => {
-    const chosen = isChosen(thread);
-    for (let sample = firstSample; sample < endSample; sample++) {
-      const end = samples.timesNs[sample];
-      const value = samples.values[sample];
-      const weight =
-        samples.states[sample] === SampleState.none && !profile.metrics[samples.metrics[sample]].isInterval
-          ? value * Number(end > fromNs && end <= toNs)
-          : Math.min(end, toNs) - Math.max(end - value, fromNs);
-      if (weight <= 0 || !passesFilter(samples, sample, filter)) continue;
-      threads[thread] += weight;
-      if (!chosen) continue;
-      self[samples.nodes[sample]] += weight;
-      labelSets[samples.labelSets[sample] + 1] += weight;
-      if (samples.states[sample] === SampleState.kernel) kernel[samples.nodes[sample]] += weight;
-    }
+  const chosen = profile.threads.map((_, thread) => isChosen(thread));
+  forEachSample(profile, filter, range, (sample, weight, thread) => {
+    threads[thread] += weight;
+    if (!chosen[thread]) return;
+    self[samples.nodes[sample]] += weight;
+    labelSets[samples.labelSets[sample] + 1] += weight;
+    if (samples.states[sample] === SampleState.kernel) kernel[samples.nodes[sample]] += weight;
   });
   return withTotals(profile, weights);
 }

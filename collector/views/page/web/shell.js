@@ -1,5 +1,5 @@
-// What the profile page and the comparison page share: heading, search box, theme, keys and help.
-import { byId, element, inputById } from "./dom.js";
+// What the profile page and the comparison page share: heading, theme, keys and help.
+import { byId, element } from "./dom.js";
 
 /** @typedef {{key: string, does: string, run: () => void}} Shortcut */
 /** @typedef {{title: string, statement: string[], warnings: string[], hints: string[]}} Heading */
@@ -43,18 +43,17 @@ export function applyTheme(theme) {
 }
 
 /**
- * @param {(changes: {search?: string, theme?: string}) => void} adjust
+ * @param {{adjust: (changes: {theme?: string}) => void}} state
  * @param {Shortcut[]} pageShortcuts
+ * @param {string[]} [paragraphs] for the help
  */
-export function connectShell(adjust, pageShortcuts) {
-  const search = inputById("search");
+export function connectShell(state, pageShortcuts, paragraphs = []) {
   const help = /** @type {HTMLDialogElement} */ (byId("help"));
   const switchTheme = () => {
-    adjust({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
+    state.adjust({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
   };
   /** @type {Shortcut[]} */
   const shortcuts = [
-    { key: "/", does: "Search; /slashes/ make a regular expression", run: () => search.select() },
     ...pageShortcuts,
     { key: "t", does: "Light or dark", run: switchTheme },
     { key: "?", does: "This help", run: () => help.showModal() },
@@ -63,14 +62,10 @@ export function connectShell(adjust, pageShortcuts) {
     byId("keys").append(element("dt", {}, element("kbd", {}, key)), element("dd", {}, does));
   }
 
-  search.addEventListener("input", () => adjust({ search: search.value }));
-  search.addEventListener("keydown", ({ key }) => {
-    if (key === "Escape") adjust({ search: "" });
-    if (key === "Escape" || key === "Enter") focusView();
-  });
+  byId("keys").before(...paragraphs.map((paragraph) => element("p", {}, paragraph)));
   byId("theme").addEventListener("click", switchTheme);
   byId("show-help").addEventListener("click", () => help.showModal());
-  darkPreferred.addEventListener("change", () => adjust({}));
+  darkPreferred.addEventListener("change", () => state.adjust({}));
   addEventListener("keydown", (event) => {
     const typing =
       event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select");
@@ -82,7 +77,8 @@ export function connectShell(adjust, pageShortcuts) {
 }
 
 export function focusView() {
-  byId(byId("flame").hidden ? "rows" : "flame").focus();
+  const inView = ":scope > [tabindex]:not([hidden]), :scope > :not([hidden]) [tabindex]";
+  /** @type {HTMLElement | null} */ (byId("view").querySelector(inView))?.focus();
 }
 
 /**

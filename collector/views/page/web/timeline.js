@@ -3,8 +3,9 @@ import { byId, element, hideTooltip, inputById, showTooltip } from "./dom.js";
 import { formatTime, formatValue, NS_PER_SECOND } from "./format.js";
 import { memo } from "./memo.js";
 import { showMemory } from "./memory_track.js";
-import { parseRange, rangeValue } from "./selection.js";
+import { parseRange, rangeValue, sampleFilter } from "./selection.js";
 import { TrackPainter } from "./track_painter.js";
+import { buildTracks, isBusiestFirst } from "./tracks.js";
 import { VirtualList } from "./virtual_list.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -26,7 +27,7 @@ const OVERVIEW_PX = 28;
 // A press that moves less than this is a click.
 const SHORTEST_DRAG_PX = 4;
 
-export class Timeline {
+class Timeline {
   #profile;
   #go;
   #list = new VirtualList(byId("tracks"), TRACK_PX);
@@ -225,4 +226,41 @@ export class Timeline {
       width: `${Math.max(0, right - left)}px`,
     });
   }
+}
+
+/**
+ * What decides whether a thread has a row in the timeline, and where. One that held nothing at the peak
+ * must still be there to choose.
+ * @param {Profile} profile
+ * @param {import("./selection.js").Weights} overall
+ */
+function trackWeights({ origins }, { metric, threads }) {
+  if (!metric.heap) return threads;
+  const weights = threads.slice();
+  for (const thread of origins.threads) weights[thread] ||= Number.MIN_VALUE;
+  return weights;
+}
+
+/**
+ * @param {Profile} whole
+ * @param {import("./scene.js").PageState} pageState
+ * @returns {import("./scene.js").Part}
+ */
+export function timelinePart(whole, pageState) {
+  const state = pageState.keep(["order"]);
+  const timeline = new Timeline(whole, (changes) => state.go(changes));
+  const [filterOf, weightsOf, tracksOf] = [memo(sampleFilter), memo(trackWeights), memo(buildTracks)];
+  const busiest = inputById("busiest");
+  busiest.addEventListener("change", () => state.go({ order: busiest.checked ? "busiest" : "start" }));
+  byId("order").hidden = whole.threads.length < 2;
+  return {
+    show({ metric, weights, overall, isChosen, dark }) {
+      const { values } = state;
+      busiest.checked = isBusiestFirst(whole, values.order);
+      const hideIdle = metric.isInterval && Boolean(values.busy);
+      const tracks = tracksOf(whole, weightsOf(whole, overall), hideIdle, busiest.checked);
+      const filter = filterOf(whole, metric, values.label);
+      timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
+    },
+  };
 }

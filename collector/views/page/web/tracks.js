@@ -105,9 +105,11 @@ export function buildTracks(profile, threadTimes, hideIdle, busiestFirst) {
  */
 export function threadChooser({ threads }, chosenTracks, hideIdle) {
   const ids = new Set(chosenTracks.split("_"));
-  return (thread) =>
-    !(hideIdle && threads[thread].idle) &&
-    (!chosenTracks || ids.has(`t${thread}`) || ids.has(`p${threads[thread].process}`));
+  const chosen = threads.map(
+    ({ idle, process }, thread) =>
+      !(hideIdle && idle) && (!chosenTracks || ids.has(`t${thread}`) || ids.has(`p${process}`)),
+  );
+  return (thread) => chosen[thread];
 }
 
 /**

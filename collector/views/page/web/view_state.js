@@ -3,23 +3,39 @@
  * @template {string} Key
  */
 export class ViewState {
-  #keys;
+  values = /** @type {Record<Key, string>} */ ({});
   #render;
+  /** The gesture that made the newest step of the history, while it may still go on. */
+  #gesture = "";
 
   /**
    * @param {readonly Key[]} keys
    * @param {() => void} render
    */
   constructor(keys, render) {
-    this.#keys = keys;
     this.#render = render;
-    this.values = this.#fromFragment();
+    this.keep(keys);
+  }
+
+  /**
+   * Keeps more keys.
+   * @template {string} More
+   * @param {readonly More[]} keys
+   * @returns {ViewState<Key | More>} this
+   */
+  keep(keys) {
+    this.values = { ...this.values, ...valuesInFragment(keys) };
+    return /** @type {ViewState<Key | More>} */ (this);
+  }
+
+  /** Shows the view, and from now on follows the address. */
+  start() {
     addEventListener("hashchange", () => {
-      const values = this.#fromFragment();
-      if (keys.every((key) => values[key] === this.values[key])) return;
-      this.values = values;
-      render();
+      this.finish();
+      this.values = valuesInFragment(Object.keys(this.values));
+      this.#render();
     });
+    this.#render();
   }
 
   /**
@@ -27,15 +43,30 @@ export class ViewState {
    * @param {Partial<Record<Key, string>>} changes
    */
   go(changes) {
-    location.assign(this.#apply(changes));
+    this.finish();
+    this.#apply(changes, true);
   }
 
   /**
-   * Makes a change too small for the history, such as a typed letter.
+   * Makes a change that is one of a run, such as a typed letter. Back undoes the whole run, which lasts until
+   * finish() or any other step.
+   * @param {string} gesture a name for the run
+   * @param {Partial<Record<Key, string>>} changes
+   */
+  edit(gesture, changes) {
+    if (this.#apply(changes, gesture !== this.#gesture)) this.#gesture = gesture;
+  }
+
+  finish() {
+    this.#gesture = "";
+  }
+
+  /**
+   * Makes a change that is no step of the history, such as one of theme.
    * @param {Partial<Record<Key, string>>} changes
    */
   adjust(changes) {
-    location.replace(this.#apply(changes));
+    this.#apply(changes, false);
   }
 
   /** @param {Key} key */
@@ -43,18 +74,34 @@ export class ViewState {
     this.go(/** @type {Partial<Record<Key, string>>} */ ({ [key]: this.values[key] ? "" : "1" }));
   }
 
-  /** @param {Partial<Record<Key, string>>} changes */
-  #apply(changes) {
+  /**
+   * @param {Partial<Record<Key, string>>} changes
+   * @param {boolean} isStep
+   * @returns {boolean} whether anything changed
+   */
+  #apply(changes, isStep) {
+    const before = fragmentOf(this.values);
     this.values = { ...this.values, ...changes };
+    const fragment = fragmentOf(this.values);
+    // Assigning to `location` would also scroll, and take the keyboard's focus away.
+    if (fragment !== before) history[isStep ? "pushState" : "replaceState"](null, "", fragment);
     this.#render();
-    return `#${new URLSearchParams(Object.entries(this.values).filter(([, value]) => value))}`;
+    return fragment !== before;
   }
+}
 
-  #fromFragment() {
-    const fragment = new URLSearchParams(location.hash.slice(1));
-    const entries = this.#keys.map((key) => [key, fragment.get(key) ?? ""]);
-    return /** @type {Record<Key, string>} */ (Object.fromEntries(entries));
-  }
+/**
+ * @param {readonly string[]} keys
+ * @returns {Record<string, string>}
+ */
+function valuesInFragment(keys) {
+  const fragment = new URLSearchParams(location.hash.slice(1));
+  return Object.fromEntries(keys.map((key) => [key, fragment.get(key) ?? ""]));
+}
+
+/** @param {Record<string, string>} values */
+function fragmentOf(values) {
+  return `#${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
 }
 
 /**
