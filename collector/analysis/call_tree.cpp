@@ -6,48 +6,53 @@
 namespace prof::analysis {
 
 NodeId CallTree::child(NodeId parent, Key key) {
-  if (recursion_ == DirectRecursion::one_node && parent != kNone && nodes_[parent].key == key) return parent;
+  constexpr size_t kLongestCycle = 256;  // bounds the cost of a deep stack without recursion
+  size_t reach = recursion_ == Recursion::folded ? kLongestCycle : recursion_ == Recursion::kept ? 0 : 1;
+  for (NodeId caller = parent; caller != kNone && reach-- > 0; caller = nodes_[caller].parent) {
+    if (nodes_[caller].key == key) return caller;
+  }
   return nodes_.id({parent, key});
 }
 
 std::vector<NodeId> CallTree::add(const Profile& profile, std::span<const Sample> samples,
-                                  const KeyOf& key_of, const InterpreterFold& fold) {
-  std::vector<Key> keys;
+                                  const KeyOf& key_of, const FrameFold& fold) {
+  std::vector<Key> keys;  // kNone until asked for
   std::vector<uint32_t> first_key(profile.locations.size(), kNone);
-  const auto add_location = [&](NodeId node, LocationId location) {
+  const auto add_frames = [&](NodeId node, StackId stack, FrameFold::Rule rule) {
+    const LocationId location = profile.stacks[stack].location;
     const std::vector<SourceFrame>& frames = profile.locations[location].frames;
     const size_t first = first_key[location] = std::min<size_t>(first_key[location], keys.size());
+    if (first == keys.size()) keys.resize(first + frames.size(), kNone);
     for (uint32_t depth = 0; depth < frames.size(); ++depth) {
-      if (first + depth == keys.size()) keys.push_back(key_of({frames[depth], location, depth}));
-      node = child(node, keys[first + depth]);
+      if (!fold.shows(rule, stack, depth)) continue;
+      Key& key = keys[first + depth];
+      if (key == kNone) key = key_of({frames[depth], location, depth});
+      node = child(node, key);
       while (physical_.size() < size()) physical_.push_back(false);
       if (depth == 0) physical_[node] = true;
     }
     return node;
   };
-  // Stacks that are folded share their outer nodes with those that are not, so each kind has a pass.
-  const auto add_stacks = [&](bool folded) {
+  // Stacks that follow different rules share their outer nodes, so each rule has a pass.
+  std::vector<NodeId> node_of;
+  for (const FrameFold::Rule rule : fold.rules()) {
     std::vector<bool> used(profile.stacks.size());
     for (const Sample& sample : samples) {
-      if (fold.applies_to(sample.stack) != folded) continue;
+      if (fold.rule_of(sample.stack) != rule) continue;
       for (StackId stack = sample.stack; stack != kNone && !used[stack]; stack = profile.stacks[stack].parent)
         used[stack] = true;
     }
     std::vector<NodeId> nodes(used.size(), kNone);
     for (StackId stack = 0; stack < used.size(); ++stack) {
-      if (!used[stack]) continue;
-      const auto [caller, location] = profile.stacks[stack];
-      const NodeId node = caller == kNone ? kNone : nodes[caller];
-      nodes[stack] = folded && fold.covers(stack) ? node : add_location(node, location);
+      const StackId caller = profile.stacks[stack].parent;
+      if (used[stack]) nodes[stack] = add_frames(caller == kNone ? kNone : nodes[caller], stack, rule);
     }
-    return nodes;
-  };
-  const std::vector<NodeId> folded = fold.is_active() ? add_stacks(true) : std::vector<NodeId>();
-  std::vector<NodeId> nodes = add_stacks(false);
-  for (StackId stack = 0; stack < folded.size(); ++stack) {
-    if (fold.applies_to(stack)) nodes[stack] = folded[stack];
+    for (StackId stack = 0; stack < node_of.size(); ++stack) {
+      if (fold.rule_of(stack) > rule) nodes[stack] = node_of[stack];
+    }
+    node_of = std::move(nodes);
   }
-  return nodes;
+  return node_of;
 }
 
 std::vector<Key> CallTree::keys_on(NodeId id) const {
@@ -104,8 +109,11 @@ void CallTree::walk(const std::function<bool(NodeId)>& enter, const std::functio
 }
 
 CostTree::CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
-                   const InterpreterFold& fold)
-    : node_of(add(profile, samples, key_of, fold)), self(size()), whole(total_value(samples)) {
+                   const FrameFold& fold, Recursion recursion)
+    : CallTree(recursion),
+      node_of(add(profile, samples, key_of, fold)),
+      self(size()),
+      whole(total_value(samples)) {
   for (const Sample& sample : samples) self[node_of[sample.stack]] += sample.value;
   total = self;
   add_callees(total);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "collector/analysis/frames.h"
-#include "collector/analysis/interpreter_fold.h"
 #include "collector/base/interner.h"
 
 namespace prof::analysis {
@@ -27,15 +26,19 @@ class CallTree {
   };
   using KeyOf = std::function<Key(const Frame&)>;
 
-  enum class DirectRecursion : uint8_t { kept, one_node };
-  explicit CallTree(DirectRecursion recursion = DirectRecursion::kept) : recursion_(recursion) {}
+  enum class Recursion : uint8_t {
+    kept,
+    direct_folded,  // a a b becomes a b
+    folded,         // a b a b c becomes a b c, as in views/page/web/stack_tree.js
+  };
+  explicit CallTree(Recursion recursion = Recursion::kept) : recursion_(recursion) {}
 
   // Adds the node if it is new.
   NodeId child(NodeId parent, Key key);
   // Adds the samples' stacks, and returns their nodes by stack. It asks for a frame's key
   // once.
   std::vector<NodeId> add(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
-                          const InterpreterFold& fold = {});
+                          const FrameFold& fold = {});
 
   const Node& operator[](NodeId id) const { return nodes_[id]; }
   size_t size() const { return nodes_.size(); }
@@ -61,7 +64,7 @@ class CallTree {
             std::span<const int64_t> weights = {}) const;
 
  private:
-  DirectRecursion recursion_;
+  Recursion recursion_;
   Interner<Node> nodes_;
   std::vector<bool> physical_;
 };
@@ -74,7 +77,7 @@ struct Cost {
 // The call tree of some samples, with their values.
 struct CostTree : CallTree {
   CostTree(const Profile& profile, std::span<const Sample> samples, const KeyOf& key_of,
-           const InterpreterFold& fold = {});
+           const FrameFold& fold = {}, Recursion recursion = Recursion::kept);
 
   std::vector<Cost> costs_by_key(size_t key_count) const;
 

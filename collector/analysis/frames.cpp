@@ -14,15 +14,35 @@ const Function& physical_function(const Profile& profile, StackId stack) {
   return profile.functions[profile.locations[profile.stacks[stack].location].frames.front().function];
 }
 
-std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack,
-                                          const InterpreterFold& fold) {
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack, const FrameFold& fold) {
   std::vector<const SourceFrame*> frames;
-  for (StackId node = stack; node != kNone; node = profile.stacks[node].parent) {
-    if (fold.hides(node, stack)) continue;
-    const Location& location = profile.locations[profile.stacks[node].location];
-    for (size_t depth = location.frames.size(); depth-- > 0;) frames.push_back(&location.frames[depth]);
-  }
+  visit_frames(profile, stack, fold, [&](const Frame& frame) {
+    frames.push_back(&frame.source);
+    return true;
+  });
   return frames;
+}
+
+std::vector<const SourceFrame*> shown_leaves(const Profile& profile, const FrameFold& fold) {
+  std::vector<const SourceFrame*> leaves(profile.stacks.size());
+  for (const FrameFold::Rule rule : fold.rules()) {
+    std::vector<const SourceFrame*> nearest(profile.stacks.size());  // under this rule
+    for (StackId node = 0; node < nearest.size(); ++node) {
+      const auto [parent, location] = profile.stacks[node];
+      const std::vector<SourceFrame>& frames = profile.locations[location].frames;
+      if (parent != kNone) nearest[node] = nearest[parent];
+      for (uint32_t depth = 0; depth < frames.size(); ++depth) {
+        if (fold.shows(rule, node, depth)) nearest[node] = &frames[depth];
+      }
+      if (fold.rule_of(node) == rule) leaves[node] = nearest[node];
+    }
+  }
+  return leaves;
+}
+
+bool marks_unknown_frames(const Function& function) {
+  const Marker marker = function.marker;
+  return marker == Marker::truncated || marker == Marker::gap || marker == Marker::unread;
 }
 
 int64_t total_value(std::span<const Sample> samples) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/analysis/interpreter_fold.h"
+#include "collector/analysis/frame_fold.h"
 #include "collector/profile/profile.h"
 
 namespace prof::analysis {
@@ -24,9 +24,25 @@ FrameKind frame_kind(const Profile& profile, const Frame& frame);
 // The function that holds the instruction at the stack's leaf, rather than one inlined into it.
 const Function& physical_function(const Profile& profile, StackId stack);
 
-// Those that the fold leaves: leaf first, inline frames included.
-std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack,
-                                          const InterpreterFold& fold = {});
+// Shows `visit` the frames that the fold leaves, leaf first and inline frames included, while it returns
+// true.
+template <class Visit>
+void visit_frames(const Profile& profile, StackId stack, const FrameFold& fold, Visit visit) {
+  const FrameFold::Rule rule = fold.rule_of(stack);
+  for (StackId node = stack; node != kNone; node = profile.stacks[node].parent) {
+    const LocationId location = profile.stacks[node].location;
+    const std::vector<SourceFrame>& frames = profile.locations[location].frames;
+    for (auto depth = static_cast<uint32_t>(frames.size()); depth-- > 0;) {
+      if (fold.shows(rule, node, depth) && !visit(Frame{frames[depth], location, depth})) return;
+    }
+  }
+}
+std::vector<const SourceFrame*> frames_of(const Profile& profile, StackId stack, const FrameFold& fold = {});
+// For each stack, the first of those.
+std::vector<const SourceFrame*> shown_leaves(const Profile& profile, const FrameFold& fold);
+
+// Whether it stands for frames that could not be unwound or read.
+bool marks_unknown_frames(const Function& function);
 
 int64_t total_value(std::span<const Sample> samples);
 

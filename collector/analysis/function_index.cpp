@@ -7,6 +7,7 @@
 
 #include "collector/analysis/script_functions.h"
 #include "collector/analysis/scripts.h"
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 
 namespace prof::analysis {
@@ -154,7 +155,48 @@ std::string FunctionIndex::Entry::origin() const {
   return std::string(module) + (qualifier.empty() ? "" : " (" + qualifier + ")");
 }
 
+FunctionIndex::FunctionIndex(const Profile& profile, bool signatures, Templates templates) {
+  if (templates == Templates::apart) {
+    add_entries({&profile}, signatures);
+    return;
+  }
+  Profile renamed{.modules = profile.modules, .functions = profile.functions};
+  for (Function& function : renamed.functions) {
+    std::string name = is_script(function) ? function.name : template_name(function.name);
+    if (name == function.name) continue;
+    // With signatures that differ, instances count as overloads, which may be in different files.
+    function.signature = signatures ? name : full_signature(function);
+    function.name = std::move(name);
+  }
+  add_entries({&renamed}, signatures);
+  for (Entry& entry : entries_) {
+    entry.function = &profile.functions[entry.function - renamed.functions.data()];
+    entry.name = entry.whole_name = *own_names_.emplace(entry.name).first;
+    entry.module = *own_names_.emplace(entry.module).first;
+  }
+}
+
+FunctionIndex::FunctionIndex(const Profile& profile, bool signatures, const Selection& selection)
+    : FunctionIndex(profile, signatures, selection.merge_templates ? Templates::merged : Templates::apart) {
+  if (!selection.full_names) shorten_names();
+}
+
 FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool signatures) {
+  add_entries(builds, signatures);
+}
+
+void FunctionIndex::shorten_names() {
+  std::vector<std::string_view> names;
+  names.reserve(size());
+  for (const Entry& entry : entries_) names.push_back(entry.whole_name);
+  std::vector<std::string> shortened = short_names(names);
+  for (Key key = 0; key < size(); ++key) {
+    if (shortened[key] != names[key])
+      entries_[key].name = *own_names_.insert(std::move(shortened[key])).first;
+  }
+}
+
+void FunctionIndex::add_entries(const std::vector<const Profile*>& builds, bool signatures) {
   const std::set<std::string_view> common = common_modules(builds);
   std::unordered_map<std::string_view, Namesakes> namesakes = find_namesakes(builds);
   // The name, the signature, the module, the qualifier and the start.
@@ -182,9 +224,10 @@ FunctionIndex::FunctionIndex(const std::vector<const Profile*>& builds, bool sig
         identity = {nullptr, "", module.build_id, "", function.start};
       } else if (builds.size() > 1) {
         const std::string owner(library_name(module).empty() ? "the program" : library_name(module));
-        entry.name = *group_names_.insert("[unnamed code in " + owner + "]").first;
+        entry.name = *own_names_.insert("[unnamed code in " + owner + "]").first;
         identity = {nullptr, entry.name, "", "", 0};
       }
+      entry.whole_name = entry.name;
       const Key key = identities.id(identity);
       if (key == entries_.size()) entries_.push_back(std::move(entry));
       keys.push_back(key);

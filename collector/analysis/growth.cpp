@@ -108,7 +108,7 @@ std::optional<GrowingPath> growth_of(std::span<const PathGain> gains, Stretch st
 }  // namespace
 
 HeapGrowth find_growth(const Profile& profile, const Selection& selection, const FunctionIndex& functions,
-                       const InterpreterFold& fold, uint32_t depth) {
+                       const FrameFold& fold, uint32_t depth) {
   const std::vector<int64_t> ends = last_moments(profile);
   std::vector<bool> selected = selected_processes(profile, selection);
   HeapGrowth growth{keep_last_run(profile, ends, SampleFilter(profile, selection).range(), selected)};

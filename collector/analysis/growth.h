@@ -25,6 +25,6 @@ inline constexpr uint32_t kDefaultGrowthDepth = 8;
 // `depth` frames are tried first. Those left over are joined under ever shorter ones, since a leak may be
 // spread over many callers.
 HeapGrowth find_growth(const Profile& profile, const Selection& selection, const FunctionIndex& functions,
-                       const InterpreterFold& fold, uint32_t depth = kDefaultGrowthDepth);
+                       const FrameFold& fold, uint32_t depth = kDefaultGrowthDepth);
 
 }  // namespace prof::analysis

@@ -3,27 +3,26 @@
 #include <algorithm>
 #include <array>
 
+#include "collector/analysis/own_code.h"
+
 namespace prof::analysis {
 namespace {
 
-constexpr std::array<std::string_view, 9> kContainerLibraries = {
-    "std::", "__gnu_cxx::", "alloc::", "<alloc::", "core::", "<core::", "hashbrown::", "__rust_", "__rdl_"};
 constexpr std::array<std::string_view, 4> kStartFunctions = {"__libc_start_call_main", "__libc_start_main",
                                                              "libc_start_main_stage2", "start_thread"};
 
 }  // namespace
 
-HolderPaths::HolderPaths(const Profile& profile, const FunctionIndex& functions, const InterpreterFold& fold,
+HolderPaths::HolderPaths(const Profile& profile, const FunctionIndex& functions, FrameFold fold,
                          uint32_t depth)
     : profile_(profile),
       functions_(functions),
-      fold_(fold),
+      fold_(std::move(fold)),
       depth_(depth),
       paths_(profile.stacks.size(), kNone) {
   for (const Function& function : profile.functions) {
     is_start_.push_back(std::ranges::count(kStartFunctions, function.name) != 0);
-    is_library_.push_back(std::ranges::any_of(
-        kContainerLibraries, [&](std::string_view prefix) { return function.name.starts_with(prefix); }));
+    is_library_.push_back(has_standard_name(function.name));
   }
 }
 
@@ -37,17 +36,13 @@ NodeId HolderPaths::path_of(StackId stack) {
     path = tree_.child(path, place);
     depths_.resize(tree_.size(), ++depth);
   };
-  const auto frames_at = [&](StackId node) -> const std::vector<SourceFrame>& {
-    return profile_.locations[profile_.stacks[node].location].frames;
-  };
-  for (StackId node = stack; node != kNone && depth < depth_; node = profile_.stacks[node].parent) {
-    if (fold_.hides(node, stack)) continue;
-    if (depth != 0 && is_start_[frames_at(node).front().function]) break;
-    for (auto frame = frames_at(node).rbegin(); frame != frames_at(node).rend() && depth < depth_; ++frame) {
-      if (depth != 0 || !is_library_[frame->function]) add(*frame);
-    }
-  }
-  if (path == kNone) add(frames_at(stack).back());
+  visit_frames(profile_, stack, fold_, [&](const Frame& frame) {
+    const FunctionId physical = profile_.locations[frame.location].frames.front().function;
+    if (depth == depth_ || (depth != 0 && is_start_[physical])) return false;
+    if (depth != 0 || !is_library_[frame.source.function]) add(frame.source);
+    return true;
+  });
+  if (path == kNone) add(*frames_of(profile_, stack, fold_).front());
   return path;
 }
 

@@ -13,8 +13,7 @@ namespace prof::analysis {
 // their containers only pass a request on. It ends before libc's start of the program or thread.
 class HolderPaths {
  public:
-  HolderPaths(const Profile& profile, const FunctionIndex& functions, const InterpreterFold& fold,
-              uint32_t depth);
+  HolderPaths(const Profile& profile, const FunctionIndex& functions, FrameFold fold, uint32_t depth);
 
   NodeId path_of(StackId stack);
   // That of at most so many of its innermost frames; kNone for 0.
@@ -25,7 +24,7 @@ class HolderPaths {
  private:
   const Profile& profile_;
   const FunctionIndex& functions_;
-  const InterpreterFold& fold_;
+  FrameFold fold_;
   uint32_t depth_;
   std::vector<bool> is_library_;  // these two are by function
   std::vector<bool> is_start_;

@@ -24,10 +24,14 @@ struct Selection {
   std::optional<int64_t> to_ns;
   bool hide_idle = false;  // drop the idle_threads()
 
-  // These are no filters: see FrameFold.
+  // The rest are no filters, but say how the samples are shown: see FrameFold, OwnCode and FunctionIndex.
   bool interpreter_frames = false;
   bool own_code = false;
+  std::vector<std::string> own_patterns;  // parts of the paths of sources or modules, or the starts of names
+  std::vector<std::string> library_patterns;
   bool hide_inlined = false;
+  bool merge_templates = false;
+  bool full_names = false;
 
   // Whether any filter is set.
   bool filters() const;

@@ -30,6 +30,28 @@ int64_t before_end(const std::string& text) {
   return -ns;
 }
 
+void add_frame_options(CLI::App& app, analysis::Selection& selection) {
+  const auto add_owner = [&](const char* name, std::vector<std::string>& patterns, const char* help) {
+    const auto store = [&selection, &patterns](const std::string& text) {
+      if (text.empty()) throw Error("the value is empty");
+      patterns.push_back(text);
+      selection.own_code = true;
+    };
+    add_parsed(app, name, "PART", store, help)->take_all();
+  };
+  app.add_flag("--own-code", selection.own_code,
+               "Charge the time in standard and system libraries to your own nearest line");
+  add_owner("--own", selection.own_patterns,
+            "For --own-code, code is yours if its path holds this or its name starts with it");
+  add_owner("--library", selection.library_patterns,
+            "Likewise, code that is not yours, such as third_party/");
+  app.add_flag("--hide-inlined", selection.hide_inlined,
+               "Count an inlined function as the one that holds it");
+  app.add_flag("--merge-templates", selection.merge_templates,
+               "Count all instances of a template as one function");
+  app.add_flag("--full-names", selection.full_names, "Show whole names, with all their template arguments");
+}
+
 }  // namespace
 
 void parse_arguments(CLI::App& app, const Arguments& arguments) {
@@ -151,6 +173,7 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
                "Leave out threads that were blocked over 99% of the time");
   app.add_flag("--interpreter-frames", selection.interpreter_frames,
                "Show the frames of Python's or Ruby's interpreter, which otherwise count as the script's");
+  if (!of_gate) add_frame_options(app, selection);
 }
 
 void add_symbol_options(CLI::App& app, symbols::SymbolOptions& options) {

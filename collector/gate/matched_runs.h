@@ -61,7 +61,7 @@ struct MatchedRuns {
   std::vector<TreeFunction> functions;  // by key
   // A compiler turns recursion into loops, and splits a function into parts that call each other, differently
   // in each build.
-  analysis::CallTree paths{analysis::CallTree::DirectRecursion::one_node};
+  analysis::CallTree paths{analysis::CallTree::Recursion::direct_folded};
   BySide<std::vector<Run>> runs;
 };
 

@@ -28,7 +28,7 @@ class RunSet {
     Interner<Module> modules;
     Interner<Function> functions;
     std::vector<SourceFrame> positions;  // of each function's definition, or else of a line in it
-    analysis::CallTree paths{analysis::CallTree::DirectRecursion::one_node};
+    analysis::CallTree paths{analysis::CallTree::Recursion::direct_folded};
   };
 
   BySide<Side> sides_;

@@ -43,6 +43,11 @@ void Printer::paragraph(std::string_view text, std::string_view label, Style lab
   }
 }
 
+void Printer::alert(std::string_view text) {
+  for (const std::string& line : wrap_words(terminal_text(text), terminal_.columns))
+    out_.print("{}\n", terminal_.paint(Style::bold, terminal_.paint(Style::red, log_line(line))));
+}
+
 void Printer::table(const Table& table) {
   Widths widths{.figures = std::vector<size_t>(table.heading.figures.size())};
   const auto measure = [&](const Table::Row& row) {

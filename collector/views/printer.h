@@ -36,6 +36,8 @@ class Printer {
   void heading(std::string_view text);
   // Wrapped to fit, after a label such as "warning:".
   void paragraph(std::string_view text, std::string_view label = "", Style label_style = Style::bold);
+  // What the reader must see first, wrapped to fit.
+  void alert(std::string_view text);
   void table(const Table& table);
 
  private:

@@ -28,8 +28,6 @@ struct ReportOptions {
 
   bool sort_by_total = false;
   bool signatures = false;
-  bool full_names = false;
-  bool merge_templates = false;
   bool fold_recursion = false;
   uint32_t limit = 25;            // rows of a list: one screen; 0 for all
   double min_percent = 0.5;       // a tree leaves out lighter calls

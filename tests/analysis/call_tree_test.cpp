@@ -48,7 +48,7 @@ TEST_CASE("a walk takes the heaviest child first, and skips what it is told to")
 
 TEST_CASE("direct recursion can be one node") {
   const Profile profile = profile_from_folded("a;a;a;b;a 1");
-  CallTree tree(CallTree::DirectRecursion::one_node);
+  CallTree tree(CallTree::Recursion::direct_folded);
   const std::vector<NodeId> nodes = tree.add(profile, profile.samples, function_key);
   CHECK(tree.keys_on(nodes[profile.samples[0].stack]) == std::vector<Key>{0, 1, 0});
 }

@@ -11,11 +11,11 @@ namespace {
 
 constexpr size_t kFunctionsPerGroup = 3;  // enough to tell what a group does
 
-GroupSums::Grouping grouping_named(const Profile& profile, const std::vector<LocationId>& leaves,
+GroupSums::Grouping grouping_named(const Profile& profile, const std::vector<FunctionId>& leaves,
                                    const std::string& name) {
   const auto process_of = [&profile](const Sample& sample) { return profile.threads[sample.thread].process; };
   const auto module_of = [&profile, &leaves](const Sample& sample) {
-    return profile.locations[leaves[sample.stack]].module;
+    return profile.functions[leaves[sample.stack]].module;
   };
   if (name == "process") {
     return {"Process", process_of, [&profile, process_of](const Sample& sample) {
@@ -54,12 +54,10 @@ GroupSums::Grouping grouping_named(const Profile& profile, const std::vector<Loc
 
 }  // namespace
 
-GroupSums::GroupSums(const Profile& profile, const std::string& grouping,
-                     const analysis::InterpreterFold& fold)
+GroupSums::GroupSums(const Profile& profile, const std::string& grouping, const analysis::FrameFold& fold)
     : profile_(profile), grouping_(grouping_named(profile, leaves_, grouping)) {
   leaves_.reserve(profile.stacks.size());
-  for (StackId id = 0; id < profile.stacks.size(); ++id)
-    leaves_.push_back(fold.hides(id, id) ? leaves_[profile.stacks[id].parent] : profile.stacks[id].location);
+  for (const SourceFrame* leaf : analysis::shown_leaves(profile, fold)) leaves_.push_back(leaf->function);
 }
 
 void GroupSums::add(std::span<const Sample> samples) {
@@ -67,8 +65,7 @@ void GroupSums::add(std::span<const Sample> samples) {
     const uint32_t row = grouping_.row_of(sample) + 1;
     if (row >= groups_.size()) groups_.resize(row + 1, kNone);
     if (groups_[row] == kNone) groups_[row] = names_.id(grouping_.name_of(sample));
-    const FunctionId leaf = profile_.locations[leaves_[sample.stack]].frames.back().function;
-    return analysis::OriginSums::Origin{groups_[row], leaf, kNone};
+    return analysis::OriginSums::Origin{groups_[row], leaves_[sample.stack], kNone};
   });
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/analysis/interpreter_fold.h"
+#include "collector/analysis/frame_fold.h"
 #include "collector/analysis/sample_sums.h"
 #include "collector/base/interner.h"
 #include "collector/profile/profile.h"
@@ -23,7 +23,7 @@ class GroupSums {
   };
 
   // Throws Error for an unknown grouping.
-  GroupSums(const Profile& profile, const std::string& grouping, const analysis::InterpreterFold& fold);
+  GroupSums(const Profile& profile, const std::string& grouping, const analysis::FrameFold& fold);
   GroupSums(const GroupSums&) = delete;  // the grouping refers to the leaves
   GroupSums& operator=(const GroupSums&) = delete;
 
@@ -37,7 +37,7 @@ class GroupSums {
 
  private:
   const Profile& profile_;
-  std::vector<LocationId> leaves_;  // by stack
+  std::vector<FunctionId> leaves_;  // by stack
   Grouping grouping_;
   Interner<std::string> names_;
   std::vector<uint32_t> groups_;  // by row, plus one

@@ -48,7 +48,7 @@ Table holder_table(std::span<const analysis::HeapSample> samples, analysis::Hold
 }  // namespace
 
 void print_holders(const Profile& profile, analysis::Selection selection,
-                   const analysis::FunctionIndex& functions, const analysis::InterpreterFold& fold,
+                   const analysis::FunctionIndex& functions, const analysis::FrameFold& fold,
                    Printer& printer) {
   analysis::HolderPaths paths(profile, functions, fold, kHolderDepth);
   for (const HeapMeasure measure : {HeapMeasure::peak, HeapMeasure::leaked}) {

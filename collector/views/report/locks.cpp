@@ -71,8 +71,9 @@ StackId shown_caller(const ViewContext& view, StackId wait) {
   const StackId caller = view.profile.stacks[wait].parent;
   if (!is_interpreter_lock(view.profile, wait)) return caller;
   StackId node = caller;
-  while (view.fold.applies_to(node) && !view.fold.covers(node)) node = view.profile.stacks[node].parent;
-  return view.fold.applies_to(node) ? node : caller;
+  const analysis::InterpreterFold& fold = view.fold.interpreter();
+  while (fold.applies_to(node) && !fold.covers(node)) node = view.profile.stacks[node].parent;
+  return fold.applies_to(node) ? node : caller;
 }
 
 // Leaf first, with the line of each call, since one function may take several locks.

@@ -13,15 +13,16 @@ namespace {
 constexpr size_t kMostMatchedFunctions = 5;   // a loose pattern must not flood the screen
 constexpr size_t kLongestShownCommand = 200;  // a linker's command line runs to pages
 
-analysis::InterpreterFold fold_for(const Profile& profile, const ReportOptions& options) {
+analysis::FrameFold fold_for(const Profile& profile, const ReportOptions& options) {
   std::vector<std::string> patterns;
   if (options.callers) patterns.push_back(*options.callers);
   if (options.source) patterns.push_back(*options.source);
+  if (options.assembly) patterns.push_back(*options.assembly);
   return {profile, options.selection, patterns};
 }
 
 std::vector<Sample> sum_selected(ProfileSource source, const ReportOptions& options,
-                                 const analysis::InterpreterFold& fold, std::optional<GroupSums>& groups,
+                                 const analysis::FrameFold& fold, std::optional<GroupSums>& groups,
                                  analysis::Quality& quality) {
   analysis::StackSums sums(source.profile());
   if (options.group_by) groups.emplace(source.profile(), *options.group_by, fold);
@@ -29,7 +30,7 @@ std::vector<Sample> sum_selected(ProfileSource source, const ReportOptions& opti
     sums.add(samples);
     if (groups) groups->add(samples);
   };
-  quality = analysis::assess_and_select(source, options.selection, add, fold);
+  quality = analysis::assess_and_select(source, options.selection, add, fold.interpreter());
   if (groups) groups->finish();
   return sums.samples();
 }
@@ -64,7 +65,7 @@ ViewContext::ViewContext(ProfileSource whole, const ReportOptions& asked, Printe
       metric(analysis::metric_named(profile, asked.selection.metric)),
       fold(fold_for(profile, asked)),
       samples(sum_selected(whole, asked, fold, groups, quality)),
-      functions(profile, asked.signatures),
+      functions(profile, asked.signatures, asked.selection),
       tree(profile, samples, functions.key_of(), fold),
       costs(tree.costs_by_key(functions.size())) {
   if (metric.heap == HeapMeasure::none) return;
@@ -118,7 +119,7 @@ std::vector<analysis::Key> ViewContext::find_functions(const std::string& patter
 
 analysis::Quality ViewContext::stated_quality(std::string_view switch_name) const {
   analysis::Quality stated = quality;
-  if (fold.is_active())
+  if (fold.interpreter().is_active())
     stated.statement.push_back(
         fmt::format("The interpreter's frames are folded; {} shows them", switch_name));
   return stated;
@@ -139,6 +140,7 @@ std::string place_text(const analysis::FunctionIndex& functions, const SourceFra
 
 void print_quality(const std::vector<std::string>& command, const analysis::Quality& quality,
                    Printer& printer, size_t most_unprofiled) {
+  for (const std::string& line : quality.alerts) printer.alert(line);
   if (!command.empty()) {
     printer.heading("Profile of " + fit_width(terminal_text(shell_words(command)), kLongestShownCommand));
   }

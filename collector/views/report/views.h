@@ -65,7 +65,7 @@ struct ViewContext {
   const ReportOptions& options;
   Printer& printer;
   const Metric& metric;
-  analysis::InterpreterFold fold;
+  analysis::FrameFold fold;
   std::optional<GroupSums> groups;  // for --group-by
   analysis::Quality quality;
   std::vector<Sample> samples;  // the selected ones, as StackSums gives them
@@ -116,7 +116,7 @@ void print_growth(const ViewContext& view);
 
 // The few call paths that held the most at the peak and at the end, of a profile that has HeapTotals.
 void print_holders(const Profile& profile, analysis::Selection selection,
-                   const analysis::FunctionIndex& functions, const analysis::InterpreterFold& fold,
+                   const analysis::FunctionIndex& functions, const analysis::FrameFold& fold,
                    Printer& printer);
 // The commands that say more of the heap.
 std::string more_on_heap(const std::string& path);
