@@ -1,14 +1,17 @@
 #include "collector/analysis/selection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/heap.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/error.h"
+#include "collector/base/text.h"
 
 namespace prof::analysis {
 namespace {
@@ -30,23 +33,20 @@ bool matches_wildcard(std::string_view name, std::string_view pattern) {
   return name.ends_with(pattern);
 }
 
+bool matches_loosely(std::string_view name, std::string_view pattern) {
+  return pattern.find('*') != std::string_view::npos ? matches_wildcard(name, pattern)
+                                                     : name.find(pattern) != std::string_view::npos;
+}
+
 // For each row, whether is_exactly(row) holds, or, if it holds for none, whether name_of(row) matches.
 template <class Row, class IsExactly, class NameOf>
 std::vector<bool> match_rows(const std::vector<Row>& rows, std::string_view pattern, IsExactly is_exactly,
                              NameOf name_of) {
   const bool exact = std::ranges::any_of(rows, is_exactly);
-  const bool wildcard = pattern.find('*') != std::string_view::npos;
   std::vector<bool> matched;
   matched.reserve(rows.size());
-  for (const Row& row : rows) {
-    const std::string_view name = name_of(row);
-    if (exact) {
-      matched.push_back(is_exactly(row));
-    } else {
-      matched.push_back(wildcard ? matches_wildcard(name, pattern)
-                                 : name.find(pattern) != std::string_view::npos);
-    }
-  }
+  for (const Row& row : rows)
+    matched.push_back(exact ? is_exactly(row) : matches_loosely(name_of(row), pattern));
   return matched;
 }
 
@@ -62,7 +62,7 @@ std::vector<bool> match_any(size_t rows, const std::vector<std::string>& pattern
 }
 
 // The whole name of a program means all of its processes, whatever titles others have.
-std::vector<bool> match_processes(const std::vector<Process>& processes, const std::string& pattern) {
+std::vector<bool> match_programs(const std::vector<Process>& processes, const std::string& pattern) {
   const auto is_exactly = [&](const Process& process) {
     return std::to_string(process.pid) == pattern || process_name(process) == pattern ||
            process.path == pattern;
@@ -74,6 +74,32 @@ std::vector<bool> match_processes(const std::vector<Process>& processes, const s
   if (std::ranges::any_of(processes, has_title)) return matched;
   for (size_t id = 0; id < matched.size(); ++id) matched[id] = matched[id] || by_name[id];
   return matched;
+}
+
+// A label, an argument or its file's name, if the pattern is the whole of one. Else any part of the command.
+std::vector<bool> match_commands(const Profile& profile, const std::string& pattern) {
+  const std::vector<std::string> labels = command_labels(profile);
+  std::vector<bool> whole(labels.size());
+  std::vector<bool> part(labels.size());
+  for (ProcessId id = 0; id < labels.size(); ++id) {
+    const std::vector<std::string>& arguments = profile.processes[id].arguments;
+    whole[id] = labels[id] == pattern;
+    part[id] = matches_loosely(labels[id], pattern) ||
+               matches_loosely(fmt::to_string(fmt::join(arguments, " ")), pattern);
+    for (const std::string& argument : arguments) {
+      whole[id] = whole[id] || argument == pattern || base_name(argument) == pattern;
+      part[id] =
+          part[id] || matches_loosely(argument, pattern) || matches_loosely(base_name(argument), pattern);
+    }
+  }
+  return std::ranges::count(whole, true) != 0 ? whole : part;
+}
+
+// Arguments come last, so that "cc1" does not take the shell that mentions it, nor a wrong pid some "-j 4".
+std::vector<bool> match_processes(const Profile& profile, const std::string& pattern) {
+  std::vector<bool> matched = match_programs(profile.processes, pattern);
+  const bool is_pid = pattern.find_first_not_of("0123456789") == std::string::npos;
+  return is_pid || std::ranges::count(matched, true) != 0 ? matched : match_commands(profile, pattern);
 }
 
 std::vector<bool> selected_threads(const Profile& profile, const Selection& selection) {
@@ -217,7 +243,7 @@ std::vector<bool> idle_threads(const Profile& profile) {
 
 std::vector<bool> selected_processes(const Profile& profile, const Selection& selection) {
   return match_any(profile.processes.size(), selection.processes,
-                   [&](const std::string& pattern) { return match_processes(profile.processes, pattern); });
+                   [&](const std::string& pattern) { return match_processes(profile, pattern); });
 }
 
 std::vector<Sample> select_samples(const Profile& profile, const Selection& selection) {

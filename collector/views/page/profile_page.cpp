@@ -3,6 +3,8 @@
 #include <array>
 #include <tuple>
 
+#include "collector/analysis/commands.h"
+#include "collector/analysis/endings.h"
 #include "collector/base/text.h"
 #include "collector/views/heap_text.h"
 #include "collector/views/page/assets.h"
@@ -43,11 +45,15 @@ void write_page_metrics(JsonWriter& json, const Profile& profile, const std::str
 
 // The samples must be in order of thread.
 void write_page_threads(JsonWriter& json, const Profile& profile, const std::vector<bool>& idle) {
+  const std::vector<std::string> labels = analysis::command_labels(profile);
   json.key("processes").begin_array();
-  for (const Process& process : profile.processes) {
-    json.begin_object()
-        .field("pid", process.pid)
-        .field("name", terminal_text(analysis::process_title(process)));
+  for (ProcessId id = 0; id < labels.size(); ++id) {
+    const Process& process = profile.processes[id];
+    json.begin_object().field("pid", process.pid).field("label", labels[id]);
+    json.field("name", terminal_text(analysis::process_title(process)))
+        .field("ending", analysis::ending_text(process));
+    json.field("parent", process.parent < id ? int64_t{process.parent} : -1);
+    json.field("crashed", analysis::has_crashed(process)).field("failed", analysis::has_failed(process));
     json.field("command", terminal_text(shell_words(process.arguments))).end_object();
   }
   json.end_array().key("threads").begin_array();
