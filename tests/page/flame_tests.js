@@ -45,7 +45,7 @@ pageTest("search gives the matched share, counting a stack once", "known", async
     ["MEMCPY", "1 match: 460 ms (46.0%)"],
     ["walk", "1 match: 200 ms (20.0%)"],
     ["/^(parse|memcpy)$/", "2 matches: 760 ms (76.0%)"],
-    ["/(/", "0 matches: 0 (0.0%)"],
+    ["nowhere", "0 matches"],
     ["", ""],
   ]) {
     await search.fill(query);
@@ -83,8 +83,8 @@ pageTest("the keyboard reaches everything", "known", async (reader) => {
   await reader.press("Backspace");
   assert.match(await reader.text("#status"), /^main/);
   await reader.press("/", "w", "o", "r", "Enter");
-  assert.equal(await reader.text("#matched"), "1 match: 250 ms (25.0%)");
-  await reader.press("Escape", "3", "ArrowDown", "ArrowDown");
+  assert.equal(await reader.text("#matched"), "1 of 1 match: 250 ms (25.0%)");
+  await reader.press("Escape", "Escape", "3", "ArrowDown", "ArrowDown");
   assert.equal(await reader.text("#details h2"), "next_token");
   await reader.press("?");
   assert.ok(await reader.page.locator("#help").isVisible());

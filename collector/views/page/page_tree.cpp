@@ -5,16 +5,21 @@
 
 namespace prof::views {
 
-PageTree::PageTree(const Profile& profile, bool signatures, const analysis::InterpreterFold& fold)
-    : functions(profile, signatures), whole(add_paths(profile, {})) {
+PageTree::PageTree(const Profile& profile, const ExportOptions& options,
+                   const analysis::InterpreterFold& fold)
+    : functions(profile, options.signatures) {
+  functions.shorten_names();
+  const analysis::OwnCode own(profile, options.selection);
+  whole = add_paths(profile, own, {});
   if (!fold.is_active()) return;
-  folded = add_paths(profile, fold);
+  folded = add_paths(profile, own, fold);
   folded_nodes.resize(whole.nodes.size());
   for (const Sample& sample : profile.samples)
     folded_nodes[whole.node_of[sample.stack]] = folded.node_of[sample.stack];
 }
 
-PageTree::Paths PageTree::add_paths(const Profile& profile, const analysis::InterpreterFold& fold) {
+PageTree::Paths PageTree::add_paths(const Profile& profile, const analysis::OwnCode& own,
+                                    const analysis::InterpreterFold& fold) {
   // The page keeps about 70 bytes for each node, and browsers give a tab a few gigabytes at best.
   constexpr size_t kMostNodes = 20'000'000;
 
@@ -22,7 +27,7 @@ PageTree::Paths PageTree::add_paths(const Profile& profile, const analysis::Inte
     const auto& [function, file, line] = frame.source;
     const bool has_line = line != 0 && !file.empty();
     return places.id({used_functions.id(functions.key(function)),
-                      analysis::frame_kind(profile, frame) == FrameKind::inlined,
+                      analysis::frame_kind(profile, frame) == FrameKind::inlined, own.holds(frame),
                       has_line ? files.id(file) : kNone, has_line ? line : 0});
   };
   analysis::CallTree tree;

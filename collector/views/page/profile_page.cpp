@@ -122,7 +122,7 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   });
   const size_t stored = profile.samples.size();
   std::ranges::copy(memory.stacks(), std::back_inserter(profile.samples));
-  const PageTree tree(profile, options.signatures, fold);
+  const PageTree tree(profile, options, fold);
   profile.samples.resize(stored);
 
   StringOutput text;

@@ -1,6 +1,6 @@
 // The comparison as collector/views/page/diff_page.cpp writes it, and the look of its flame graph.
 import { cssVariable } from "./dom.js";
-import { formatValue } from "./format.js";
+import { formatValue, formatValueAndShare } from "./format.js";
 import { embeddedJson } from "./payload.js";
 import { functionOf, keyOf, StackTree } from "./stack_tree.js";
 
@@ -10,7 +10,8 @@ import { functionOf, keyOf, StackTree } from "./stack_tree.js";
  * @property {string} metric
  * @property {"count" | "nanoseconds" | "bytes"} unit
  * @property {boolean} comparable
- * @property {string[]} functionNames
+ * @property {string[]} functionNames whole
+ * @property {string[]} shortNames empty where that is the whole name
  * @property {number[]} parents
  * @property {number[]} functions
  * @property {number[]} baseValues
@@ -22,7 +23,7 @@ import { functionOf, keyOf, StackTree } from "./stack_tree.js";
 
 /** @typedef {ReturnType<typeof loadComparison>} Comparison */
 /** @typedef {{before: number, after: number}} Times */
-/** @typedef {Times & {name: string, share: number, proven: boolean}} Finding share is of the base's total */
+/** @typedef {Times & {function: number, share: number, proven: boolean}} Finding share is of the base's total */
 /** @typedef {"proven" | "callee" | "unproven"} Certainty a callee changed as part of its caller's change */
 
 // A change of this fraction of the larger time gets the strongest colour.
@@ -60,6 +61,7 @@ export function loadComparison() {
   return {
     ...text,
     tree,
+    shortNames: text.shortNames.map((name, id) => name || text.functionNames[id]),
     words: text.unit === "nanoseconds" ? { up: "slower", down: "faster" } : { up: "grew", down: "shrank" },
     ...locateFindings(text),
     baseSelf: selfOf(text.baseValues),
@@ -93,14 +95,13 @@ export function changeColour({ before, after }, certainty, dark) {
 
 /**
  * @param {Comparison} comparison
- * @param {Uint8Array | null} matches
- * @param {boolean} dark
+ * @param {{whole: number, matches: Uint8Array | null, marked: number, dark: boolean}} view
  * @returns {import("./flame_painter.js").BoxStyle}
  */
-export function comparisonBoxStyle(comparison, matches, dark) {
-  const [neutralColour, matchColour, missColour] = ["--neutral", "--match", "--miss"].map(cssVariable);
+export function comparisonBoxStyle(comparison, { whole, matches, marked, dark }) {
+  const neutralColour = cssVariable("--neutral");
   /** @param {import("./flame_graph.js").Box} box */
-  const label = (box) => (box.parent ? comparison.functionNames[functionOf(box.key)] : "all");
+  const label = (box) => (box.parent ? comparison.shortNames[functionOf(box.key)] : "all");
   /** @param {import("./flame_graph.js").Box} box */
   const timesOf = ({ members }) => ({
     before: members.reduce((sum, node) => sum + comparison.baseValues[node], 0),
@@ -118,29 +119,36 @@ export function comparisonBoxStyle(comparison, matches, dark) {
     if (finding) return finding.proven ? "proven" : "unproven";
     return callsFinding(box) || box.members.every((node) => comparison.withinNoise[node]) ? undefined : "callee";
   };
+  /** @param {import("./flame_graph.js").Box} box */
+  const changeLines = (box) => {
+    const { before, after } = timesOf(box);
+    const times = `${formatValue(comparison, before)} → ${formatValue(comparison, after)}`;
+    if (!comparison.comparable) return [times];
+    const difference = `${after < before ? "−" : "+"}${formatValue(comparison, Math.abs(after - before))}`;
+    const change = `${times} (${difference}, ${formatRelativeChange({ before, after })})`;
+    if (!box.parent) return [change];
+    const certainty = certaintyOf(box);
+    if (!certainty) return [change, callsFinding(box) ? "calls a function in the list" : "within noise"];
+    const { up, down } = comparison.words;
+    return [change, (after > before ? up : down) + (certainty === "unproven" ? ", not proven" : "")];
+  };
   return {
     label,
+    matches,
+    marked,
+    amount: (weight) => formatValueAndShare(comparison, weight, whole),
     inlined: () => false,
     figure(box) {
       const certainty = certaintyOf(box);
       return certainty ? formatRelativeChange(timesOf(box)) + (certainty === "unproven" ? "?" : "") : "";
     },
     colour(box) {
-      if (matches) return matches[functionOf(box.key)] ? matchColour : missColour;
       const certainty = certaintyOf(box);
       return certainty ? changeColour(timesOf(box), certainty, dark) : neutralColour;
     },
     describe(box) {
-      const { before, after } = timesOf(box);
-      const times = `${formatValue(comparison, before)} → ${formatValue(comparison, after)}`;
-      if (!comparison.comparable) return [label(box), times];
-      const difference = `${after < before ? "−" : "+"}${formatValue(comparison, Math.abs(after - before))}`;
-      const lines = [label(box), `${times} (${difference}, ${formatRelativeChange({ before, after })})`];
-      if (!box.parent) return lines;
-      const certainty = certaintyOf(box);
-      if (!certainty) return [...lines, callsFinding(box) ? "calls a function in the list" : "within noise"];
-      const { up, down } = comparison.words;
-      return [...lines, (after > before ? up : down) + (certainty === "unproven" ? ", not proven" : "")];
+      const name = comparison.functionNames[functionOf(box.key)] ?? label(box);
+      return [label(box), ...changeLines(box), ...(name === label(box) ? [] : [name])];
     },
   };
 }

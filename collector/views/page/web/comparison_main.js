@@ -8,12 +8,13 @@ import {
 } from "./comparison.js";
 import { byId, element, swatch } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
-import { FlameView } from "./flame_view.js";
 import { memo } from "./memo.js";
 import { ranking } from "./ranking.js";
-import { connectSearch, matchNames, showSearch } from "./search.js";
+import { rankMatches, SearchBox } from "./search.js";
 import { applyTheme, choiceButtons, connectShell, showHeading, startPage } from "./shell.js";
-import { ViewState } from "./view_state.js";
+import { functionTotals } from "./stack_tree.js";
+import { parseIndex, ViewState } from "./view_state.js";
+import { ZoomedFlame } from "./zoomed_flame.js";
 
 /** @typedef {import("./comparison.js").Comparison} Comparison */
 /** @typedef {import("./comparison.js").Finding} Finding */
@@ -34,7 +35,8 @@ function showChanges(comparison, dark, zoomTo) {
   /** @type {(title: string, belongs: (finding: Finding) => boolean) => HTMLElement} */
   const section = (title, belongs) =>
     ranking(title, findings.filter(belongs), CHANGES_SHOWN, (finding) => ({
-      name: finding.name,
+      name: comparison.shortNames[finding.function],
+      title: comparison.functionNames[finding.function],
       colour: changeColour(finding, finding.proven ? "proven" : "unproven", dark),
       figures: [formatRelativeChange(finding), formatSignedPercent(finding.share)],
       fraction: size(finding) / size(findings[0]),
@@ -61,16 +63,19 @@ function showChanges(comparison, dark, zoomTo) {
 function runComparisonPage(comparison) {
   const { tree, baseSelf, newSelf } = comparison;
   showHeading(comparison.heading);
-  const state = new ViewState(["width", "zoom", "search", "wide", "theme"], render);
+  const state = new ViewState(["width", "zoom", "function", "search", "wide", "theme"], render);
   // The mean is the default because it alone has room for both the paths that came and those that went.
   const graphOf = memo((/** @type {string} */ width) => {
     const mean = baseSelf.map((time, node) => (time + newSelf[node]) / 2);
     const weights = width === "base" ? baseSelf : width === "new" ? newSelf : mean;
-    return { weights, graph: new FlameGraph(tree, weights, false) };
+    const graph = new FlameGraph(tree, weights, false);
+    return { graph, weights: { metric: comparison, self: weights, whole: graph.root.weight } };
   });
-  const flame = new FlameView((box, graph) => state.go({ zoom: graph.address(box) }));
+  const totalsOf = memo(functionTotals);
+  const flame = new ZoomedFlame(state);
+  const search = new SearchBox(state);
   /** @param {number} node */
-  const zoomTo = (node) => state.go({ zoom: `${node}` });
+  const zoomTo = (node) => state.go({ zoom: `${node}`, function: `${comparison.functions[node]}` });
   const updateChanges = memo(showChanges);
   const markWidth = choiceButtons(
     "views",
@@ -86,23 +91,25 @@ function runComparisonPage(comparison) {
   connectShell(
     state,
     [
-      ...connectSearch(state),
+      ...search.shortcuts,
       { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
-      { key: "Escape", does: "Clear the zoom and search", run: () => state.go({ zoom: "", search: "" }) },
+      { key: "Escape", does: "Clear the zoom and search", run: () => state.go({ zoom: "", function: "", search: "" }) },
     ],
   );
 
   function render() {
-    const { width, zoom, search, wide, theme } = state.values;
+    const { width, wide, theme } = state.values;
     const dark = applyTheme(theme);
     const { graph, weights } = graphOf(width);
-    const matches = matchNames(comparison.functionNames, search);
+    const matches = search.matches(comparison);
+    const marked = parseIndex(state.values.function, comparison.functionNames.length);
+    const totals = totalsOf(tree, weights.self, comparison.functionNames.length);
     markWidth(width);
     byId("details").hidden = Boolean(wide);
     byId("panel").setAttribute("aria-pressed", `${!wide}`);
-    showSearch(search, matches, tree, { metric: comparison, self: weights, whole: graph.root.weight });
+    search.show(rankMatches(matches, totals, totals), marked, tree, weights);
     updateChanges(comparison, dark, zoomTo);
-    flame.show(graph, graph.find(zoom), comparisonBoxStyle(comparison, matches, dark));
+    flame.show(comparison, graph, comparisonBoxStyle(comparison, { whole: weights.whole, matches, marked, dark }));
   }
   state.start();
 }

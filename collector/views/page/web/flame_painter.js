@@ -1,9 +1,12 @@
-// Chooses the boxes that are wide enough to see, and draws them.
+// Draws boxes and strips.
 import { cssVariable } from "./dom.js";
+import { boxesIn } from "./flame_layout.js";
+import { memo } from "./memo.js";
 import { shortenName } from "./short_name.js";
+import { functionOf } from "./stack_tree.js";
 
 /** @typedef {import("./flame_graph.js").Box} Box */
-/** @typedef {import("./flame_graph.js").FlameGraph} FlameGraph */
+/** @typedef {import("./flame_layout.js").PlacedPiece} PlacedPiece */
 
 /**
  * @typedef {object} BoxStyle how a page presents boxes
@@ -12,141 +15,134 @@ import { shortenName } from "./short_name.js";
  * @property {(box: Box) => boolean} inlined
  * @property {(box: Box) => string} figure shown at the right end of a wide box
  * @property {(box: Box) => string[]} describe a title, then details
+ * @property {(weight: number) => string} amount of a strip
+ * @property {Uint8Array | null} matches of the search, by function
+ * @property {number} marked a function, or -1
  */
-
-/** @typedef {{start: number, weight: number}} Extent */
-/** @typedef {{boxes: Box[], slivers: Extent[]}} FlameRow slivers are runs of boxes too narrow to draw */
 
 export const FLAME_ROW_PX = 19;
-const NARROWEST_BOX_PX = 2;
 const LABEL_INSET_PX = 4;
 const SHORTEST_LABEL = 4;
-// Rows examined below the screen: enough to size the scroll bar exactly for all but deep recursion.
-const LOOKAHEAD_ROWS = 100;
+const STRIPE_PX = 3;
+const MARK_PX = 2;
+
+const stripeTile = memo((/** @type {string} */ colour) => {
+  const tile = new OffscreenCanvas(STRIPE_PX, 1);
+  const context = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+  Object.assign(context, { fillStyle: colour, globalAlpha: 0.45 });
+  context.fillRect(0, 0, 1, 1);
+  return tile;
+});
 
 /**
- * @param {FlameGraph} graph
- * @param {Extent} extent the part of the graph that fills the width
- * @param {number} width
- * @param {number} firstRow
- * @param {number} lastRow
- * @returns {{rows: Map<number, FlameRow>, rowCount: number}}
+ * @param {PlacedPiece} placed
+ * @returns {[number, number]} the left edge and the width, less a gap, in whole pixels
  */
-export function layOutFlame(graph, extent, width, firstRow, lastRow) {
-  const narrowest = (NARROWEST_BOX_PX * extent.weight) / width;
-  // Sums of weights round, so a neighbour must overlap by more than a trace to count as in view.
-  const left = extent.start + narrowest / 100;
-  const right = extent.start + extent.weight - narrowest / 100;
-  const rows = new Map();
-  /** @type {FlameRow} */
-  let row = { boxes: [graph.root], slivers: [] };
-  let depth = 0;
-  for (; row.boxes.length + row.slivers.length > 0; depth++) {
-    if (depth > lastRow + LOOKAHEAD_ROWS) return { rows, rowCount: graph.height + 1 };
-    if (depth >= firstRow && depth <= lastRow) rows.set(depth, row);
-    const parents = row.boxes;
-    row = { boxes: [], slivers: [] };
-    for (const parent of parents) {
-      for (const box of graph.children(parent)) {
-        if (box.start >= right) break;
-        if (box.weight < narrowest) {
-          row.slivers.push({
-            start: box.start,
-            weight: parent.start + parent.weight - parent.self - box.start,
-          });
-          break;
-        }
-        if (box.start + box.weight > left) row.boxes.push(box);
-      }
-    }
-  }
-  return { rows, rowCount: depth };
+function paintedSpan(placed) {
+  const [left, right] = [Math.round(placed.left), Math.round(placed.right)];
+  return [left, Math.max(right - left - 1, right > left ? 0.5 : 0)];
 }
 
 export class FlamePainter {
   #context;
-  #extent;
-  #width;
   #style;
   #font = `12px ${cssVariable("--mono")}`;
   #ink = cssVariable("--box-ink");
   #sliver = cssVariable("--sliver");
+  #match = cssVariable("--match");
+  #miss = cssVariable("--miss");
+  #mark = cssVariable("--mark");
+  #stripes;
   #characterWidth;
 
   /**
    * @param {CanvasRenderingContext2D} context
-   * @param {Extent} extent
-   * @param {number} width
    * @param {BoxStyle} style
    */
-  constructor(context, extent, width, style) {
+  constructor(context, style) {
     this.#context = context;
-    this.#extent = extent;
-    this.#width = width;
     this.#style = style;
+    this.#stripes = context.createPattern(stripeTile(cssVariable("--paper")), "repeat") ?? "transparent";
     context.font = this.#font;
     this.#characterWidth = context.measureText("m").width;
   }
 
   /**
-   * @param {FlameRow} row
+   * @param {PlacedPiece[]} row
    * @param {number} top
    * @param {boolean} faded
    */
   paintRow(row, top, faded) {
     const context = this.#context;
-    context.globalAlpha = faded ? 0.55 : 1;
-    context.fillStyle = this.#sliver;
-    for (const sliver of row.slivers) {
-      const [left, width] = this.#place(sliver);
+    const style = this.#style;
+    for (const placed of row) {
+      const { piece } = placed;
+      const [left, width] = paintedSpan(placed);
+      const isMarked = !("boxes" in piece) && piece.key >= 0 && functionOf(piece.key) === style.marked;
+      context.globalAlpha = faded && !isMarked ? 0.55 : 1;
+      context.fillStyle = this.#colourOf(piece);
       context.fillRect(left, top, width, FLAME_ROW_PX - 1);
-    }
-    for (const box of row.boxes) {
-      const [left, width] = this.#place(box);
-      context.fillStyle = this.#style.colour(box);
-      context.fillRect(left, top, width, FLAME_ROW_PX - 1);
-      this.#paintLabel(box, left, width, top + FLAME_ROW_PX / 2);
+      if ("boxes" in piece && width > STRIPE_PX) {
+        context.fillStyle = this.#stripes;
+        context.fillRect(left, top, width, FLAME_ROW_PX - 1);
+      }
+      if (isMarked) this.#frame(placed, top, this.#mark, MARK_PX);
+      const room = Math.floor((width - 2 * LABEL_INSET_PX) / this.#characterWidth);
+      if (room >= SHORTEST_LABEL) this.#paintLabel(placed, room, top + FLAME_ROW_PX / 2, isMarked);
     }
     context.globalAlpha = 1;
   }
 
   /**
-   * @param {Box} box
+   * @param {PlacedPiece} placed
    * @param {number} top
    */
-  outline(box, top) {
-    const [left, width] = this.#place(box);
-    this.#context.strokeStyle = this.#ink;
-    this.#context.lineWidth = 1.5;
-    this.#context.strokeRect(left + 0.75, top + 0.75, width - 1.5, FLAME_ROW_PX - 2.5);
+  paintCursor(placed, top) {
+    this.#frame(placed, top, this.#ink, 1);
+  }
+
+  /** @param {import("./flame_layout.js").Piece} piece */
+  #colourOf(piece) {
+    const { matches, colour } = this.#style;
+    if (matches && boxesIn(piece).some(({ key }) => matches[functionOf(key)])) return this.#match;
+    if ("boxes" in piece) return this.#sliver;
+    return matches && piece.key >= 0 ? this.#miss : colour(piece);
   }
 
   /**
-   * @param {Extent} extent
-   * @returns {[number, number]} the left edge and the width, less a gap, in pixels
+   * @param {PlacedPiece} placed
+   * @param {number} top
+   * @param {string} colour
+   * @param {number} lineWidth
    */
-  #place({ start, weight }) {
-    const scale = this.#width / this.#extent.weight;
-    const left = Math.round(Math.max(0, (start - this.#extent.start) * scale));
-    const right = Math.round(Math.min(this.#width, (start + weight - this.#extent.start) * scale));
-    return [left, Math.max(right - left - 1, right > left ? 0.5 : 0)];
+  #frame(placed, top, colour, lineWidth) {
+    const [left, width] = paintedSpan(placed);
+    Object.assign(this.#context, { strokeStyle: colour, lineWidth });
+    const inset = lineWidth / 2;
+    this.#context.strokeRect(left + inset, top + inset, Math.max(0, width - lineWidth), FLAME_ROW_PX - 1 - lineWidth);
   }
 
   /**
-   * @param {Box} box
-   * @param {number} left
-   * @param {number} width
+   * @param {PlacedPiece} placed
+   * @param {number} room in characters
    * @param {number} middle
+   * @param {boolean} bold
    */
-  #paintLabel(box, left, width, middle) {
-    const room = Math.floor((width - 2 * LABEL_INSET_PX) / this.#characterWidth);
-    if (room < SHORTEST_LABEL) return;
+  #paintLabel(placed, room, middle, bold) {
     const context = this.#context;
-    const label = shortenName(this.#style.label(box), room);
+    const { piece } = placed;
+    const [left, width] = paintedSpan(placed);
     context.fillStyle = this.#ink;
-    context.font = this.#style.inlined(box) ? `italic ${this.#font}` : this.#font;
+    if ("boxes" in piece) {
+      const count = `${piece.boxes.length} more`;
+      context.font = this.#font;
+      if (count.length <= room) context.fillText(count, left + LABEL_INSET_PX, middle);
+      return;
+    }
+    const label = shortenName(this.#style.label(piece), room);
+    context.font = `${this.#style.inlined(piece) ? "italic " : ""}${bold ? "bold " : ""}${this.#font}`;
     context.fillText(label, left + LABEL_INSET_PX, middle, width - 2 * LABEL_INSET_PX);
-    const figure = this.#style.figure(box);
+    const figure = this.#style.figure(piece);
     if (label.length + figure.length + 2 > room) return;
     const alpha = context.globalAlpha;
     context.globalAlpha = 0.7 * alpha;

@@ -1,6 +1,7 @@
 import { barStyle, byId, element, swatch } from "./dom.js";
 import { figureCells } from "./format.js";
 import { memo } from "./memo.js";
+import { focusView } from "./shell.js";
 import { shortenName } from "./short_name.js";
 import { VirtualList } from "./virtual_list.js";
 
@@ -10,6 +11,8 @@ import { VirtualList } from "./virtual_list.js";
 const TABLE_ROW_PX = 24;
 // Of the usual monospaced fonts at 12 px, rounded up.
 const NAME_CHARACTER_PX = 7.3;
+// Rows kept in view beyond one that was chosen elsewhere.
+const ROWS_AROUND_CHOICE = 4;
 const TABLE_COLUMNS = {
   self: "Self",
   total: "Total",
@@ -39,7 +42,7 @@ function parseSort(sort) {
  */
 function sortedFunctions(profile, times, matches, sort) {
   const { column, reversed } = parseSort(sort);
-  const ranks = profile.functionNames.map((name, id) => {
+  const ranks = profile.shownNames.map((name, id) => {
     if (column === "name") return name.toLowerCase();
     return column === "module" ? profile.functionOrigins[id] : -times[column][id];
   });
@@ -51,52 +54,65 @@ function sortedFunctions(profile, times, matches, sort) {
 }
 
 export class FunctionTable {
-  #profile;
-  #adjust;
+  #state;
   #list = new VirtualList(byId("rows"), TABLE_ROW_PX);
   #sorted = memo(sortedFunctions);
-  /** @type {number[]} */
-  #ids = [];
+  /** @type {number[]} the function of each row */
+  ids = [];
   #selected = -1;
-  #sort = "";
+  /** Set while the page shows a change that was made in the table, which then sees to its own scrolling. */
+  #isActing = false;
 
-  /**
-   * @param {Profile} profile
-   * @param {(changes: {sort?: string, function?: string}) => void} adjust
-   */
-  constructor(profile, adjust) {
-    this.#profile = profile;
-    this.#adjust = adjust;
+  /** @param {import("./view_state.js").ViewState<"sort" | "function" | "view">} state */
+  constructor(state) {
+    this.#state = state;
     for (const [column, title] of Object.entries(TABLE_COLUMNS)) {
       const button = element("button", {}, title);
       button.addEventListener("click", () => {
-        const present = parseSort(this.#sort);
-        adjust({ sort: present.column === column && !present.reversed ? `-${column}` : column });
+        const present = parseSort(state.values.sort);
+        const sort = present.column === column && !present.reversed ? `-${column}` : column;
+        this.#act(0, () => state.go({ sort }));
       });
       byId("table-head").append(element("div", { role: "columnheader", id: `column-${column}` }, button));
     }
-    byId("rows").addEventListener("keydown", (event) => {
-      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-      if (!step) return;
-      event.preventDefault();
-      const index = this.#ids.indexOf(this.#selected) + step;
-      if (index < 0 || index >= this.#ids.length) return;
-      this.#list.reveal(index);
-      adjust({ function: `${this.#ids[index]}` });
-    });
+    byId("rows").addEventListener("keydown", (event) => this.#onKey(event));
   }
 
   /**
-   * @param {import("./details.js").Figures} figures
-   * @param {Uint8Array | null} matches
-   * @param {string} sort
-   * @param {number} selected
+   * @param {number} index of the row to have in view
+   * @param {() => void} change
    */
-  show({ weights, times, variances, whole, palette }, matches, sort, selected) {
-    const ids = this.#sorted(this.#profile, times, matches, sort);
-    if (ids !== this.#ids) this.#list.reveal(0);
-    this.#ids = ids;
-    this.#sort = sort;
+  #act(index, change) {
+    this.#list.reveal(index);
+    this.#isActing = true;
+    change();
+    this.#isActing = false;
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey || this.ids.length === 0) return;
+    if (event.key === "Enter" && this.#selected >= 0) {
+      this.#state.go({ view: "callers" });
+      focusView();
+    }
+    const page = Math.floor(byId("rows").clientHeight / TABLE_ROW_PX);
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    const index = Math.max(0, Math.min(this.ids.length - 1, this.ids.indexOf(this.#selected) + step));
+    this.#act(index, () => this.#state.edit("rows", { function: `${this.ids[index]}` }));
+  }
+
+  /**
+   * @param {import("./scene.js").Scene} scene
+   * @param {Uint8Array | null} matches
+   */
+  show({ profile, figures, selected }, matches) {
+    const { weights, times, variances, whole, palette } = figures;
+    const ids = this.#sorted(profile, times, matches, this.#state.values.sort);
+    const [isResorted, isNewChoice] = [ids !== this.ids, selected !== this.#selected];
+    this.ids = ids;
     this.#selected = selected;
     this.#markSortedColumn();
     byId("nothing").hidden = ids.length > 0;
@@ -113,24 +129,29 @@ export class FunctionTable {
     const room = Math.floor(byId("column-name").clientWidth / NAME_CHARACTER_PX);
     this.#list.show(ids.length, (index) => {
       const id = ids[index];
-      const name = this.#profile.functionNames[id];
-      const origin = this.#profile.functionOrigins[id];
+      const name = shortenName(profile.shownNames[id], room);
+      const origin = profile.functionOrigins[id];
       const row = element(
         "div",
         { role: "row", "aria-current": `${id === selected}` },
         timeCell(times.self[id], variances?.self[id]),
         timeCell(times.total[id], variances?.total[id]),
         timeCell(times.kernel[id]),
-        element("div", { role: "cell", class: "name", title: name }, shortenName(name, room)),
+        element("div", { role: "cell", class: "name", title: profile.functionNames[id] }, name),
         element("div", { role: "cell", title: origin }, swatch(palette.ofFunction(id)), origin),
       );
-      row.addEventListener("click", () => this.#adjust({ function: `${id}` }));
+      row.addEventListener("click", () => this.#act(index, () => this.#state.go({ function: `${id}` })));
       return row;
     });
+    if (this.#isActing) return;
+    const index = ids.indexOf(selected);
+    if (isResorted) this.#list.reveal(0);
+    if (index < 0 || !(isResorted || isNewChoice)) return;
+    for (const beyond of [ROWS_AROUND_CHOICE, -ROWS_AROUND_CHOICE, 0]) this.#list.reveal(index + beyond);
   }
 
   #markSortedColumn() {
-    const { column, reversed } = parseSort(this.#sort);
+    const { column, reversed } = parseSort(this.#state.values.sort);
     const ascending = (column === "name" || column === "module") !== reversed;
     for (const header of byId("table-head").children) header.removeAttribute("aria-sort");
     byId(`column-${column}`).setAttribute("aria-sort", ascending ? "ascending" : "descending");

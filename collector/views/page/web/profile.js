@@ -2,7 +2,7 @@
 import { baseName } from "./format.js";
 import { readMemory } from "./heap.js";
 import { embeddedColumns, embeddedJson } from "./payload.js";
-import { keyOf, StackTree } from "./stack_tree.js";
+import { keyOf, StackTree, subtreeEnds } from "./stack_tree.js";
 
 /** The values of SampleState in collector/profile/profile.h. */
 export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 4 };
@@ -17,7 +17,10 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {string} openingMetric its name
  * @property {boolean} hasSource
  * @property {{path: string, synthetic: boolean}[]} modules
- * @property {string[]} functionNames
+ * @property {{ownCode: boolean, hideInlined: boolean, mergeTemplates: boolean, fullNames: boolean}} opensWith
+ * @property {string[]} functionNames whole
+ * @property {string[]} shortNames empty where that is the whole name
+ * @property {{instances: number[], name: string, shortName: string, qualifier: string}[]} templates
  * @property {string[]} functionQualifiers what tells a function from others of its name in its module
  * @property {string[]} functionPlaces such as "job.py:9" for a script's function; else empty
  * @property {{path: string, isFile: boolean, isNewer: boolean, lines: Record<number, string>}[]} files
@@ -54,11 +57,13 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {number} endSample
  */
 
-/** @typedef {Awaited<ReturnType<typeof loadProfiles>>["whole"]} Profile */
+/** @typedef {Awaited<ReturnType<typeof loadProfiles>>} Profiles */
+/** @typedef {Profiles["whole"]} Profile */
+/** @typedef {ReturnType<typeof pathsOf>} Paths */
 
 /**
- * The profile with all its frames and, if it has scripts, without the interpreter's. The order of the columns
- * here is that in which they were written.
+ * The profile with all its frames and, if it has scripts, its stacks without the interpreter's. The order of the
+ * columns here is that in which they were written.
  */
 export async function loadProfiles() {
   /** @type {ProfileText} */
@@ -69,6 +74,7 @@ export async function loadProfiles() {
   const frames = {
     functions: columns.indexes(),
     inlined: columns.amounts(),
+    own: columns.amounts(),
     files: columns.indexes(),
     lines: columns.amounts(),
   };
@@ -99,41 +105,50 @@ export async function loadProfiles() {
       samples.timesNs[sample] = 1000 * microseconds;
     }
   }
-  const moduleNames = text.modules.map(({ path, synthetic }) => (synthetic ? "" : baseName(path)));
-  const functionOrigins = text.functionQualifiers.map(
-    (qualifier, id) =>
-      text.functionPlaces[id] || (moduleNames[functionModules[id]] ?? "") + (qualifier && ` (${qualifier})`),
-  );
-  // For where there is no room for the origin. A script's "<module>" says nothing by itself.
-  const functionLabels = text.functionNames.map((name, id) =>
-    text.functionPlaces[id] && text.functionQualifiers[id] ? `${name} (${text.functionPlaces[id]})` : name,
-  );
+  const shortNames = text.shortNames.map((name, id) => name || text.functionNames[id]);
   const whole = {
     ...text,
     ...wholePaths,
     ...memory,
+    ...functionNaming({ ...text, functionModules }, shortNames),
+    shortNames,
+    // What each function counts as.
+    shownFunctions: Int32Array.from(shortNames.keys()),
+    derivation: /** @type {import("./flame_zoom.js").Derivation | undefined} */ (undefined),
     functionModules,
     truncationMarks,
     frames,
-    functionOrigins,
-    functionLabels,
     samples,
     spans,
   };
-  if (foldedNodes.length === 0) return { whole, folded: null };
-  /** @type {<Rows extends {nodes: Int32Array}>(rows: Rows) => Rows} */
-  const fold = (rows) => ({ ...rows, nodes: rows.nodes.map((node) => foldedNodes[node]) });
-  const foldedRows = { samples: fold(samples), origins: fold(memory.origins) };
-  return { whole, folded: { ...whole, ...foldedPaths, heading: text.foldedHeading, ...foldedRows } };
+  const folded = foldedNodes.length > 0 ? { ...foldedPaths, heading: text.foldedHeading, leaves: foldedNodes } : null;
+  return { whole, folded };
 }
 
 /**
- * @param {import("./payload.js").ColumnReader} columns
+ * @param {Pick<ProfileText, "modules" | "functionQualifiers" | "functionPlaces"> & {functionModules: Int32Array}} profile
+ * @param {string[]} shownNames
+ */
+export function functionNaming({ modules, functionModules, functionQualifiers, functionPlaces }, shownNames) {
+  const moduleNames = modules.map(({ path, synthetic }) => (synthetic ? "" : baseName(path)));
+  return {
+    shownNames,
+    functionOrigins: functionQualifiers.map(
+      (qualifier, id) => functionPlaces[id] || (moduleNames[functionModules[id]] ?? "") + (qualifier && ` (${qualifier})`),
+    ),
+    // For where there is no room for the origin. A script's "<module>" says nothing by itself.
+    functionLabels: shownNames.map((name, id) =>
+      functionPlaces[id] && functionQualifiers[id] ? `${name} (${functionPlaces[id]})` : name,
+    ),
+  };
+}
+
+/**
+ * @param {Int32Array} parents in depth-first order
+ * @param {Int32Array} nodeFrames
  * @param {{functions: Int32Array, inlined: Float64Array}} frames
  */
-function readPaths(columns, frames) {
-  const parents = columns.indexes().map((distance, node) => node - distance);
-  const nodeFrames = columns.indexes();
+export function pathsOf(parents, nodeFrames, frames) {
   const keys = nodeFrames.map((frame) =>
     frame < 0 ? -1 : keyOf(frames.functions[frame], frames.inlined[frame] > 0),
   );
@@ -141,14 +156,10 @@ function readPaths(columns, frames) {
 }
 
 /**
- * Nodes come in depth-first order, so those below a node run from it up to its end.
- * @param {Int32Array} parents
+ * @param {import("./payload.js").ColumnReader} columns
+ * @param {Parameters<typeof pathsOf>[2]} frames
  */
-function subtreeEnds(parents) {
-  const ends = new Int32Array(parents.length);
-  for (let node = parents.length - 1; node > 0; node--) {
-    ends[node] ||= node + 1;
-    ends[parents[node]] ||= ends[node];
-  }
-  return ends;
+function readPaths(columns, frames) {
+  const parents = columns.indexes().map((distance, node) => node - distance);
+  return pathsOf(parents, columns.indexes(), frames);
 }

@@ -73,7 +73,7 @@ function sceneMaker(profile, state) {
         forEachSample(profile, sampleFilter(profile, other, label), range, (sample, weight, thread) => {
           if (isChosen(thread)) visit(sample, weight, thread);
         }),
-      selected: parseIndex(state.values.function, profile.functionNames.length),
+      selected: profile.shownFunctions[parseIndex(state.values.function, profile.functionNames.length)] ?? -1,
       select,
       tab,
       dark,

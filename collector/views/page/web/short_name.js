@@ -5,32 +5,8 @@ const OUTER_DOTTED_SCOPE = /^…?[^\s.:(]+\.(?=[^\s.])/;
 const LONGEST_SCOPED_NAME = 2000;
 
 /**
- * As in "<module>", "run.<locals>.step" and "block in <main>".
- * @param {string} name
- * @param {number} index of a "<"
- */
-function startsScriptWord(name, index) {
-  return index === 0 ? !name.includes(">::") : name.endsWith(".", index) || name.endsWith(" in ", index);
-}
-
-/** @param {string} name */
-function withoutTemplateArguments(name) {
-  let short = "";
-  let nesting = 0;
-  for (let index = 0; index < name.length; index++) {
-    if (name[index] === ">" && nesting > 0) nesting--;
-    if (nesting === 0) short += name[index];
-    if (name[index] !== "<" || name.endsWith("operator", index) || name.endsWith("operator<", index))
-      continue;
-    if (nesting === 0 && startsScriptWord(name, index)) continue;
-    if (nesting++ === 0) short += "…";
-  }
-  return short;
-}
-
-/**
- * Shortens a name to a number of characters. The end of a qualified name says the most, so template
- * arguments go first, then the outer scopes. An unnamed function keeps its address.
+ * Fits a name into a number of characters. The end of a qualified name says the most, so the outer scopes go
+ * first. An unnamed function keeps its address.
  * @param {string} name
  * @param {number} room
  */
@@ -38,7 +14,7 @@ export function shortenName(name, room) {
   if (name.length <= room) return name;
   const offset = /\+0x[0-9a-f]+$/.exec(name)?.[0];
   if (offset && offset.length < room) return `${name.slice(0, room - offset.length - 1)}…${offset}`;
-  let short = withoutTemplateArguments(name).slice(0, LONGEST_SCOPED_NAME);
+  let short = name.length > LONGEST_SCOPED_NAME ? `…${name.slice(-LONGEST_SCOPED_NAME)}` : name;
   for (const scope of [OUTER_SCOPE, OUTER_DOTTED_SCOPE]) {
     while (short.length > room && scope.test(short)) short = short.replace(scope, "…");
   }

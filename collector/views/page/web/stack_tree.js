@@ -1,10 +1,5 @@
 // Stacks as one tree in flat arrays. Nothing here recurses, because a stack may be any depth.
 
-// Bounds the search for a repeated function, which would be quadratic in a stack of distinct ones.
-const LONGEST_FOLDED_CYCLE = 256;
-// 2^32 divided by the golden ratio, which spreads consecutive numbers evenly.
-const HASH_MULTIPLIER = 0x9e3779b1;
-
 /**
  * A key tells boxes of a flame graph apart: it is a function, and whether it was inlined there.
  * @param {number} functionId
@@ -24,7 +19,10 @@ export function isInlined(key) {
   return (key & 1) === 1;
 }
 
-/** Node 0 is the root, whose key and parent are -1. A parent's index is lower than its children's. */
+/**
+ * Node 0 is the root. Its parent is -1, as is its key unless the tree is about one function. A parent's index is
+ * lower than its children's.
+ */
 export class StackTree {
   /**
    * @param {Int32Array} parents
@@ -57,72 +55,63 @@ export class StackTree {
   }
 
   /**
-   * The keys from a node up to the root.
+   * The nodes from an outermost frame down to a node.
    * @param {number} node
    */
-  keysAbove(node) {
-    const keys = [];
-    for (let at = node; at > 0; at = this.parents[at]) keys.push(this.keys[at]);
-    return keys;
+  pathTo(node) {
+    const nodes = [];
+    for (let at = node; at > 0; at = this.parents[at]) nodes.push(at);
+    return nodes.reverse();
   }
 
   /**
-   * The weight of the stacks that hold a matching function, each counted once.
-   * @param {Float64Array} selfWeights
-   * @param {Uint8Array} matches by function
+   * For each node, whether the stack that ends there holds a wanted function.
+   * @param {(id: number) => boolean} isWanted
    */
-  matchedWeight(selfWeights, matches) {
-    const covered = new Uint8Array(this.size);
-    let weight = 0;
+  stacksHolding(isWanted) {
+    const holds = new Uint8Array(this.size);
     for (let node = 1; node < this.size; node++) {
-      covered[node] = covered[this.parents[node]] | matches[functionOf(this.keys[node])];
-      if (covered[node]) weight += selfWeights[node];
+      holds[node] = holds[this.parents[node]] || Number(isWanted(functionOf(this.keys[node])));
     }
-    return weight;
+    return holds;
   }
 }
 
 /**
- * Sends each call of a function that is already on the stack back to its first frame: a b a b c
- * becomes a b c.
- * @param {StackTree} tree
- * @returns {{tree: StackTree, moveWeights: (selfWeights: Float64Array) => Float64Array}}
+ * For nodes in depth-first order, where those below a node run from it up to its end.
+ * @param {Int32Array} parents
  */
-export function foldRecursion(tree) {
-  const parents = [-1];
-  const keys = [-1];
-  const places = new Int32Array(tree.size);
-  // The first node to make each call, hashed by folded caller and key. A Map takes several times as long.
-  const firsts = new Int32Array(2 * tree.size);
-
-  /** @type {(parent: number, key: number) => number} */
-  const placeCall = (parent, key) => {
-    for (let at = parent, steps = 0; at > 0 && steps < LONGEST_FOLDED_CYCLE; at = parents[at], steps++) {
-      if (functionOf(keys[at]) === functionOf(key)) return at;
-    }
-    parents.push(parent);
-    return keys.push(key) - 1;
-  };
-
-  for (let node = 1; node < tree.size; node++) {
-    const parent = places[tree.parents[node]];
-    const key = tree.keys[node];
-    let slot = (Math.imul(parent ^ Math.imul(key, HASH_MULTIPLIER), HASH_MULTIPLIER) >>> 1) % firsts.length;
-    while (
-      firsts[slot] &&
-      (tree.keys[firsts[slot]] !== key || places[tree.parents[firsts[slot]]] !== parent)
-    ) {
-      slot = (slot + 1) % firsts.length;
-    }
-    places[node] = firsts[slot] ? places[firsts[slot]] : placeCall(parent, key);
-    firsts[slot] ||= node;
+export function subtreeEnds(parents) {
+  const ends = new Int32Array(parents.length);
+  for (let node = parents.length - 1; node > 0; node--) {
+    ends[node] ||= node + 1;
+    ends[parents[node]] ||= ends[node];
   }
-  return {
-    tree: new StackTree(Int32Array.from(parents), Int32Array.from(keys)),
-    moveWeights(selfWeights) {
-      const moved = new Float64Array(parents.length);
-      for (let node = 0; node < tree.size; node++) moved[places[node]] += selfWeights[node];
-      return moved;
-    },
-  };
+  return ends;
+}
+
+/**
+ * Each function's weight with its callees', for a tree in any order. A stack counts once.
+ * @param {StackTree} tree
+ * @param {Float64Array} selfWeights
+ * @param {number} functionCount
+ */
+export function functionTotals(tree, selfWeights, functionCount) {
+  const nodeTotals = tree.totals(selfWeights);
+  const totals = new Float64Array(functionCount);
+  const openCalls = new Int32Array(functionCount);
+  // A node's complement stands for leaving it.
+  const pending = [0];
+  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
+    if (node < 0) {
+      openCalls[functionOf(tree.keys[~node])]--;
+      continue;
+    }
+    if (node > 0) {
+      if (openCalls[functionOf(tree.keys[node])]++ === 0) totals[functionOf(tree.keys[node])] += nodeTotals[node];
+      pending.push(~node);
+    }
+    for (let child = tree.firstChildren[node]; child >= 0; child = tree.nextSiblings[child]) pending.push(child);
+  }
+  return totals;
 }

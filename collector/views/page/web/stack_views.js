@@ -1,77 +1,104 @@
 // The views of stacks: the flame graphs and the table of functions, with the search that they share.
-import { byId, checkbox } from "./dom.js";
+import { CallersView } from "./callers_view.js";
+import { byId, checkbox, element } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
-import { FlameView } from "./flame_view.js";
+import { foldRecursion } from "./flame_shapes.js";
 import { formatCount } from "./format.js";
 import { FunctionTable } from "./function_table.js";
 import { memo } from "./memo.js";
-import { profileBoxStyle } from "./profile_box_style.js";
-import { connectSearch, matchNames, showSearch } from "./search.js";
-import { foldRecursion, functionOf } from "./stack_tree.js";
+import { amountNoun, profileBoxStyle } from "./profile_box_style.js";
+import { rankMatches, SearchBox } from "./search.js";
+import { shortenName } from "./short_name.js";
+import { ZoomedFlame } from "./zoomed_flame.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./stack_tree.js").StackTree} StackTree */
 
+const CAPTION_NAME_LENGTH = 32;
+const STACK_VIEWS_HELP = [
+  "Inverted splits self time: the top row is where time is spent, with callers below. Callers draws the chosen " +
+    "function's whole time, with its callers above and its callees below; a second click on a box puts it in the middle.",
+];
+
+/** @type {(scene: Scene, id: number) => string} */
+const captionName = ({ profile }, id) => shortenName(profile.functionLabels[id], CAPTION_NAME_LENGTH);
+
 /**
- * @param {import("./profile.js").Profile} whole
- * @param {import("./scene.js").PageState} pageState
- * @returns {import("./scene.js").Part}
+ * Why the chosen function is nowhere to be seen, if so.
+ * @param {Scene} scene
  */
-export function stackViews(whole, pageState) {
-  const state = pageState.keep(["zoom", "fold", "search", "sort"]);
-  const table = new FunctionTable(whole, (changes) => state.go(changes));
-  const flame = new FlameView((box, graph) => {
-    state.go({ zoom: graph.address(box), function: box.parent ? `${functionOf(box.key)}` : "" });
-  });
-  const toggleFold = () => state.go({ fold: state.values.fold ? "" : "1", zoom: "" });
-  const foldBox = checkbox(byId("view-controls"), "fold", "Fold recursion", toggleFold);
+function absenceCaption(scene) {
+  if (scene.selected < 0 || scene.figures.times.total[scene.selected] > 0) return "";
+  return `The filters and switches leave nothing of ${captionName(scene, scene.selected)}.`;
+}
 
-  const foldedTree = memo(foldRecursion);
-  /** @type {(tree: StackTree, self: Float64Array, inverted: boolean, fold: boolean) => FlameGraph} */
-  const buildGraph = (tree, self, inverted, fold) => {
-    if (!fold) return new FlameGraph(tree, self, inverted);
-    const folded = foldedTree(tree);
-    return new FlameGraph(folded.tree, folded.moveWeights(self), inverted);
+/** @type {import("./scene.js").PartMaker} */
+export function stackViews(_whole, pageState) {
+  const state = pageState.keep(["zoom", "callers", "callees", "fold", "search", "sort"]);
+  const search = new SearchBox(state);
+  const table = new FunctionTable(state);
+  const flame = new ZoomedFlame(state);
+  const callers = new CallersView(state);
+  const foldHint = "Send a recursive call back to its first frame";
+  const foldBox = checkbox(byId("view-controls"), "fold", "Fold recursion", () => state.toggle("fold"), `${foldHint} (r)`);
+  const caption = element("output", { id: "caption" });
+  byId("view-controls").after(caption);
+
+  const foldedShape = memo(foldRecursion);
+  const graphOf = memo(
+    /** @type {(tree: StackTree, self: Float64Array, inverted: boolean, fold: boolean) => FlameGraph} */
+    (tree, self, inverted, fold) => new FlameGraph(tree, self, inverted, fold ? foldedShape(tree) : undefined),
+  );
+  const rankedMatches = memo(rankMatches);
+
+  /** @type {(scene: Scene, matches: Uint8Array | null) => string} */
+  const showGraph = (scene, matches) => {
+    const { profile, weights, selected } = scene;
+    const fold = Boolean(state.values.fold);
+    const graph = graphOf(profile.tree, weights.self, scene.tab === "inverted", fold);
+    const { isForced } = flame.show(profile, graph, profileBoxStyle(scene, graph, matches, fold ? "folded" : "stacks"));
+    const noun = amountNoun(scene.metric);
+    if (graph.inverted) return `Splits self ${noun} only, by caller. Callers (4) has a function's whole ${noun}.`;
+    return isForced ? `Zoomed to the heaviest box of ${captionName(scene, selected)}. Callers (4) sums them all.` : "";
   };
-  const [graphOf, varianceGraphOf] = [memo(buildGraph), memo(buildGraph)];
-  const matchesOf = memo(matchNames);
-  const updateSearch = memo(showSearch);
-
-  /** @type {(scene: Scene, matches: Uint8Array | null) => void} */
-  const showGraph = ({ profile, weights, figures, tab }, matches) => {
-    const view = { inverted: tab === "inverted", folded: Boolean(state.values.fold) };
-    const graph = graphOf(profile.tree, weights.self, view.inverted, view.folded);
-    /** @param {import("./flame_graph.js").Box} box */
-    const variancesOf = (box) => {
-      if (!weights.variances) return undefined;
-      const variances = varianceGraphOf(profile.tree, weights.variances.self, view.inverted, view.folded);
-      const twin = variances.find(graph.address(box));
-      return twin.depth === box.depth ? twin : undefined;
-    };
-    flame.show(graph, graph.find(state.values.zoom), profileBoxStyle(profile, figures, matches, view, variancesOf));
+  /** @type {Record<string, (scene: Scene, matches: Uint8Array | null) => string>} each gives its caption */
+  const views = {
+    "": showGraph,
+    inverted: showGraph,
+    functions(scene, matches) {
+      table.show(scene, matches);
+      byId("status").textContent = formatCount(scene.figures.times.total.filter(Boolean).length, "function");
+      return "";
+    },
+    callers(scene, matches) {
+      const centre = callers.show(scene, matches);
+      if (scene.weights.whole <= 0) return "";
+      byId("nothing").hidden = true;
+      return `The whole ${amountNoun(scene.metric)} of ${captionName(scene, centre)}: callers above, callees below.`;
+    },
   };
 
-  const onEnter = () => ({ zoom: "" });
+  const onEnter = () => ({ zoom: "", callers: "", callees: "" });
   return {
     tabs: [
       { name: "", title: "Flame graph", panel: byId("flame"), onEnter },
       { name: "inverted", title: "Inverted", panel: byId("flame"), onEnter },
       { name: "functions", title: "Functions", panel: byId("table"), onEnter },
+      { name: "callers", title: "Callers", panel: callers.panel, onEnter },
     ],
-    shortcuts: [...connectSearch(state), { key: "r", does: "Fold recursion", run: toggleFold }],
-    clears: ["zoom", "search"],
+    shortcuts: [...search.shortcuts, { key: "r", does: foldHint, run: () => state.toggle("fold") }],
+    clears: ["zoom", "callers", "callees", "search"],
+    help: STACK_VIEWS_HELP,
     show(scene) {
-      const { profile, weights, figures, selected, tab } = scene;
-      const { search, fold, sort } = state.values;
-      const matches = matchesOf(profile.functionNames, search);
-      const isGraph = tab === "" || tab === "inverted";
-      updateSearch(search, matches, profile.tree, weights);
-      foldBox.checked = Boolean(fold);
-      foldBox.disabled = !isGraph;
-      if (isGraph) showGraph(scene, matches);
-      if (tab !== "functions") return;
-      table.show(figures, matches, sort, selected);
-      byId("status").textContent = formatCount(figures.times.total.filter(Boolean).length, "function");
+      const { profile, weights, selected, tab } = scene;
+      const { self, total } = scene.figures.times;
+      const matches = search.matches(profile);
+      foldBox.checked = Boolean(state.values.fold);
+      foldBox.disabled = views[tab] !== showGraph;
+      const ownCaption = views[tab]?.(scene, matches);
+      caption.textContent = caption.title = ownCaption === undefined ? "" : absenceCaption(scene) || ownCaption;
+      const ranked = matches && tab === "functions" ? table.ids : rankedMatches(matches, total, tab === "inverted" ? self : total);
+      search.show(ranked, selected, profile.tree, weights);
     },
   };
 }
