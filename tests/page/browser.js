@@ -1,24 +1,50 @@
-// Opens fixture pages in the system's Chromium, and works them as a reader would.
+// Opens fixture pages in the system's Chromium or Firefox, and works them as a reader would.
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
 const FLAME_ROW_PX = 19;
 let loads = 0;
+/** @type {readonly number[]} */
+let pointer = [0, 0];
 const folder = mkdtempSync(join(tmpdir(), "prof-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
+/** "chromium" or "firefox" */
+export const browserName = process.env.PAGE_BROWSER ?? "chromium";
+
+/** @param {string} program */
+function pathOf(program) {
+  return execFileSync("sh", ["-c", `command -v ${program}-esr || command -v ${program}`], { encoding: "utf8" }).trim();
+}
+
+// The driver turns off updates and telemetry. These stop Firefox's other requests, and then all name lookups.
+const FIREFOX_OFFLINE = {
+  "browser.region.network.url": "",
+  "dom.push.connection.enabled": false,
+  "network.captive-portal-service.enabled": false,
+  "services.settings.server": "data:,#remote-settings-dummy/v1",
+  "network.proxy.type": 0,
+  "network.trr.mode": 5,
+  "network.dns.disabled": true,
+};
+
 export function launchBrowser() {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-  return chromium.launch({
+  const executablePath = pathOf(browserName);
+  if (browserName === "chromium")
+    return chromium.launch({ executablePath, args: ["--disable-gpu"], ignoreDefaultArgs: ["--hide-scrollbars"] });
+  return firefox.launch({
+    // A stock Firefox, over WebDriver BiDi. From 1.65, playwright-core sends a command that Firefox 153 lacks.
+    channel: "moz-firefox",
     executablePath,
-    args: ["--disable-gpu"],
-    ignoreDefaultArgs: ["--hide-scrollbars"],
+    firefoxUserPrefs: { ...FIREFOX_OFFLINE, "ui.prefersReducedMotion": 1, "general.smoothScroll": false },
+    // Without this variable, a release of Firefox ignores services.settings.server.
+    env: { ...process.env, HOME: folder, MOZ_DISABLE_NONLOCAL_CONNECTIONS: "1" },
   });
 }
 
@@ -111,7 +137,12 @@ export class Reader {
   async pointAt(selector, fraction, y) {
     const box = await this.page.locator(selector).first().boundingBox();
     if (!box) throw new Error(`${selector} is not shown`);
-    await this.page.mouse.move(box.x + fraction * box.width, box.y + y);
+    const point = /** @type {const} */ ([box.x + fraction * box.width, box.y + y]);
+    // Firefox sends no event for a move to where the pointer is.
+    if (point.every((value, axis) => Math.abs(value - pointer[axis]) < 1))
+      await this.page.mouse.move(point[0] + 1, point[1]);
+    await this.page.mouse.move(...point);
+    pointer = point;
   }
 
   /**

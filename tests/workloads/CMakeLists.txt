@@ -10,8 +10,8 @@ function(prof_workload name source)
   add_dependencies(workloads workload_${name})
 endfunction()
 
-foreach(name allocation_churn changing_stacks deep_work exact_times kernel_half large_heap many_threads periodic_loop
-    ping_pong short_process)
+foreach(name allocation_churn changing_stacks deep_work exact_times kernel_half large_heap lock_held_over_io
+    many_labels many_threads periodic_loop ping_pong short_process)
   prof_workload(${name} ${name}.c)
 endforeach()
 if(PROF_CPU STREQUAL x86_64)
@@ -19,6 +19,7 @@ if(PROF_CPU STREQUAL x86_64)
 endif()
 prof_workload(exact_times_static exact_times.c)
 target_link_options(workload_exact_times_static PRIVATE -static)
+prof_workload(few_templates few_templates.cpp)
 # Slow to compile, so built only when asked for.
 prof_workload(heavy_inlining heavy_inlining.cpp EXCLUDE_FROM_ALL)
 
