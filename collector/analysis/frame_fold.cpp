@@ -1,6 +1,7 @@
 #include "collector/analysis/frame_fold.h"
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/own_code.h"
 
 namespace prof::analysis {

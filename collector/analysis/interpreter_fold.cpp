@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/runtimes.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/text.h"

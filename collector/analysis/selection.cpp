@@ -9,6 +9,7 @@
 #include "collector/analysis/commands.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/heap.h"
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/error.h"
 #include "collector/base/text.h"
@@ -18,25 +19,6 @@ namespace {
 
 // A pool's worker wakes now and then to find nothing to do, so "never ran" would hide too few.
 constexpr int64_t kIdleOneIn = 100;
-
-bool matches_wildcard(std::string_view name, std::string_view pattern) {
-  const size_t first_star = pattern.find('*');
-  if (!name.starts_with(pattern.substr(0, first_star))) return false;
-  name.remove_prefix(first_star);
-  pattern.remove_prefix(first_star + 1);
-  for (size_t star = pattern.find('*'); star != std::string_view::npos; star = pattern.find('*')) {
-    const size_t found = name.find(pattern.substr(0, star));
-    if (found == std::string_view::npos) return false;
-    name.remove_prefix(found + star);
-    pattern.remove_prefix(star + 1);
-  }
-  return name.ends_with(pattern);
-}
-
-bool matches_loosely(std::string_view name, std::string_view pattern) {
-  return pattern.find('*') != std::string_view::npos ? matches_wildcard(name, pattern)
-                                                     : name.find(pattern) != std::string_view::npos;
-}
 
 // For each row, whether is_exactly(row) holds, or, if it holds for none, whether name_of(row) matches.
 template <class Row, class IsExactly, class NameOf>
@@ -266,19 +248,6 @@ std::vector<Span> select_spans(const Profile& profile, const Selection& selectio
 void narrow(Profile& profile, const Selection& selection, KeptMetrics kept) {
   profile.spans = select_spans(profile, selection);  // first, since the samples say which threads are idle
   profile.samples = select_among(profile, selection, kept);
-}
-
-std::vector<bool> match_functions(const Profile& profile, std::string_view pattern) {
-  const auto is_exactly = [&](const Function& function) {
-    return function.name == pattern || full_signature(function) == pattern ||
-           is_in_script(function, pattern) || is_at_place(function, pattern);
-  };
-  // Otherwise "Vector" would match every function that takes one.
-  const bool has_parameters = pattern.find('(') != std::string_view::npos;
-  return match_rows(profile.functions, pattern, is_exactly,
-                    [&](const Function& function) -> std::string_view {
-                      return has_parameters ? full_signature(function) : function.name;
-                    });
 }
 
 const std::string* find_label(const Profile& profile, const Sample& sample, std::string_view key) {

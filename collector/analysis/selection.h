@@ -89,10 +89,6 @@ void narrow(Profile& profile, const Selection& selection, KeptMetrics kept = Kep
 // For each thread, whether it was blocked for over 99% of its time.
 std::vector<bool> idle_threads(const Profile& profile);
 
-// For each function, whether its name or signature matches, by the rule above. A script's file, as in
-// "job.py", stands for all of its functions, and "job.py:9" for those that start there.
-std::vector<bool> match_functions(const Profile& profile, std::string_view pattern);
-
 // The value of a sample's label, or null.
 const std::string* find_label(const Profile& profile, const Sample& sample, std::string_view key);
 

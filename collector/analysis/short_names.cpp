@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
-#include <numeric>
 #include <unordered_map>
 
 #include "collector/analysis/name_syntax.h"
@@ -153,6 +153,23 @@ std::vector<std::string> shorten(std::span<const std::string_view> names, NameRo
   return texts;
 }
 
+// "map<string, Row>::at" for "map<std::string, app::Row>::at".
+std::string without_inner_namespaces(std::string_view name) {
+  const NameParts parts = split_name(name);
+  return respell_lists(parts, [&](size_t list) {
+    std::string text;
+    for (const char character : parts.lists[list].text) {
+      text += character;
+      if (!text.ends_with("::")) continue;
+      const auto word = std::find_if(text.rbegin() + 2, text.rend(), [](unsigned char each) {
+        return std::isalnum(each) == 0 && each != '_';
+      });
+      if (word != text.rbegin() + 2) text.erase(word.base(), text.end());
+    }
+    return text;
+  });
+}
+
 // Where the outermost scope ends, or npos. As in Python, a dot ends one unless it is in a file's name.
 size_t end_of_outer_scope(std::string_view name) {
   size_t nesting = 0;
@@ -181,8 +198,9 @@ std::vector<std::string> short_names(std::span<const std::string_view> names) {
   constexpr size_t kRoomForNumber = 6;
   std::unordered_map<std::string, std::vector<uint32_t>> by_text;
   for (uint32_t id = 0; id < texts.size(); ++id) {
-    if (texts[id].size() > kWidestShortName && display_width(terminal_text(texts[id])) > kWidestShortName)
-      texts[id] = fit_name(terminal_text(texts[id]), kWidestShortName - kRoomForNumber);
+    const std::string safe = terminal_text(texts[id]);
+    constexpr size_t kWidest = kWidestShortName - kRoomForNumber;
+    if (safe.size() > kWidest && display_width(safe) > kWidest) texts[id] = fit_name(safe, kWidest);
     if (texts[id].find(kEllipsis) != std::string::npos || texts[id] != distinct[id])
       by_text[texts[id]].push_back(id);
   }
@@ -218,9 +236,11 @@ std::string without_template_arguments(std::string_view name) {
 }
 
 std::string fit_name(std::string_view safe_name, size_t columns) {
-  size_t width = display_width(safe_name);
-  if (width <= columns) return std::string(safe_name);
-  std::string_view rest = safe_name;
+  if (display_width(safe_name) <= columns) return std::string(safe_name);
+  std::string name = without_inner_namespaces(safe_name);
+  size_t width = display_width(name);
+  if (width <= columns) return name;
+  std::string_view rest = name;
   // A method's class is worth more than the middle of its name.
   while (width + 1 > columns) {
     const size_t end = end_of_outer_scope(rest);
@@ -230,7 +250,7 @@ std::string fit_name(std::string_view safe_name, size_t columns) {
     rest.remove_prefix(end);
     width = left;
   }
-  const bool has_all_scopes = rest.size() == safe_name.size() || rest.starts_with(kEllipsis);
+  const bool has_all_scopes = rest.size() == name.size() || rest.starts_with(kEllipsis);
   return fit_width(std::string(has_all_scopes ? "" : kEllipsis).append(rest), columns);
 }
 

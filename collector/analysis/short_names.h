@@ -22,7 +22,8 @@ std::string template_name(std::string_view name);
 // As people write it: "std::vector::push_back".
 std::string without_template_arguments(std::string_view name);
 
-// Cuts a result of terminal_text to a width. The end of a name says the most, so outer scopes go first.
+// Cuts a result of terminal_text to a width. The end of a name says the most, so the namespaces of its
+// arguments go first, then its outer scopes.
 std::string fit_name(std::string_view safe_name, size_t columns);
 
 }  // namespace prof::analysis

@@ -57,6 +57,24 @@ std::string respell(std::string_view text, std::string_view special, Spell spell
 
 std::string percent_encoded(char c) { return fmt::format("%{:02X}", static_cast<int>(c)); }
 
+std::string cut_out(std::string_view safe_text, size_t columns, bool keeps_tail) {
+  const size_t width = display_width(safe_text);
+  if (width <= columns) return std::string(safe_text);
+  constexpr std::string_view kDots = "...";
+  if (columns <= kDots.size()) return std::string(kDots.substr(0, columns));
+  const size_t tail_columns = keeps_tail ? (columns - kDots.size()) / 2 : 0;
+  const size_t head_columns = columns - kDots.size() - tail_columns;
+  std::string head;
+  std::string tail;
+  size_t column = 0;
+  for_each_character(safe_text, [&](const Character& c) {
+    if (keeps_tail && column >= width - tail_columns) tail += c.bytes;
+    column += utf8proc_charwidth(c.code);
+    if (column <= head_columns) head += c.bytes;
+  });
+  return head.append(kDots).append(tail);
+}
+
 }  // namespace
 
 std::string terminal_text(std::string_view text) {
@@ -131,22 +149,10 @@ size_t display_width(std::string_view safe_text) {
 }
 
 std::string fit_width(std::string_view safe_text, size_t columns) {
-  const size_t width = display_width(safe_text);
-  if (width <= columns) return std::string(safe_text);
-  constexpr std::string_view kEllipsis = "...";
-  if (columns <= kEllipsis.size()) return std::string(kEllipsis.substr(0, columns));
-  const size_t tail_columns = (columns - kEllipsis.size()) / 2;
-  const size_t head_columns = columns - kEllipsis.size() - tail_columns;
-  std::string head;
-  std::string tail;
-  size_t column = 0;
-  for_each_character(safe_text, [&](const Character& c) {
-    if (column >= width - tail_columns) tail += c.bytes;
-    column += utf8proc_charwidth(c.code);
-    if (column <= head_columns) head += c.bytes;
-  });
-  return head.append(kEllipsis).append(tail);
+  return cut_out(safe_text, columns, true);
 }
+
+std::string cut_end(std::string_view safe_text, size_t columns) { return cut_out(safe_text, columns, false); }
 
 std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns) {
   std::vector<std::string> lines;
@@ -183,12 +189,16 @@ std::string_view base_name(std::string_view path) { return path.substr(path.rfin
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
-  for (const char character : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (character == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector<size_t> last = row;
+  std::vector<size_t> before_last = row;
+  for (size_t i = 0; i < from.size(); ++i) {
+    std::swap(before_last, last);
+    std::swap(last, row);
+    row[0] = i + 1;
+    for (size_t j = 0; j < to.size(); ++j) {
+      row[j + 1] = std::min({last[j] + (from[i] == to[j] ? 0 : 1), last[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && from[i] == to[j - 1] && from[i - 1] == to[j])
+        row[j + 1] = std::min(row[j + 1], before_last[j - 1] + 1);
     }
   }
   return row.back();

@@ -34,13 +34,17 @@ size_t display_width(std::string_view safe_text);
 // Replaces the middle of text that is wider than `columns` with "...".
 std::string fit_width(std::string_view safe_text, size_t columns);
 
+// The same for its end.
+std::string cut_end(std::string_view safe_text, size_t columns);
+
 // Breaks text at spaces into lines of at most `columns`, where its words allow. 0 is no limit.
 std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns);
 
 // The words joined by spaces, each quoted where a shell would need it.
 std::string shell_words(const std::vector<std::string>& words);
 
-// How many characters must be inserted, deleted or replaced. The cost is the product of the lengths.
+// How many characters must be inserted, deleted, replaced or swapped with the next. The cost is the product
+// of the lengths.
 size_t edit_distance(std::string_view from, std::string_view to);
 
 // What follows the last slash.

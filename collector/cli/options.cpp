@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <span>
 
+#include "collector/analysis/name_search.h"
+#include "collector/cli/help.h"
+
 namespace prof::cli {
 namespace {
+
+constexpr const char* kFullNamesHelp = "Show whole names, with all their template arguments";
 
 Error usage_error(const CLI::App& app, std::string_view message) {
   return Error{fmt::format("{} (see prof {} --help)", message, app.get_name())};
@@ -14,11 +19,21 @@ Error usage_error(const CLI::App& app, std::string_view message) {
 
 bool is_option_word(const std::string& word) { return word.size() > 1 && word.front() == '-'; }
 
+Error unknown_option(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : options_of(app)) names.push_back(option->get_name());
+  const std::string text = fmt::format("unknown option '{}'", word);
+  // Any short option is near every other.
+  const std::string advice =
+      word.starts_with("--") ? analysis::did_you_mean(names, word.substr(0, word.find('='))) : "";
+  return advice.empty() ? usage_error(app, text) : Error(text + advice);
+}
+
 // A word that no option took is an error, unless it starts a program's command line.
 void refuse_extras(const CLI::App& app) {
   for (const std::string& word : app.remaining()) {
     if (word == "--") continue;
-    if (is_option_word(word)) throw usage_error(app, fmt::format("unknown option '{}'", word));
+    if (is_option_word(word)) throw unknown_option(app, word);
     if (app.get_prefix_command()) return;
     throw usage_error(app, fmt::format("unexpected argument '{}'", word));
   }
@@ -49,7 +64,7 @@ void add_frame_options(CLI::App& app, analysis::Selection& selection) {
                "Count an inlined function as the one that holds it");
   app.add_flag("--merge-templates", selection.merge_templates,
                "Count all instances of a template as one function");
-  app.add_flag("--full-names", selection.full_names, "Show whole names, with all their template arguments");
+  app.add_flag("--full-names", selection.full_names, kFullNamesHelp);
 }
 
 }  // namespace
@@ -152,7 +167,7 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
                           "running and waiting, or a measure of the heap"
                         : "CPU time (the default), that and waiting time, or a measure of the heap");
   add_repeated(app, "--process", "PID|NAME", selection.processes,
-               "Only these processes, by pid, program or title");
+               "Only these processes, by pid, program, title or argument");
   add_repeated(app, "--thread", "TID|NAME", selection.threads, "Only these threads");
   add_repeated(app, "--function", "NAME", selection.functions, "Only stacks that hold such a function");
   add_repeated(app, "--label", "KEY[=VALUE]", selection.labels, "Only samples with this label");
@@ -194,6 +209,7 @@ void add_ci_outputs(CLI::App& app, gate::CiOutputOptions& outputs, bool of_compa
   if (of_comparison) {
     add_output(app, "--html", "FILE", outputs.extra_paths["html"], "Also write a differential flame graph");
     add_value(app, "--top", "N", outputs.rows, "Rows in each table (default: 15)");
+    app.add_flag("--full-names", outputs.full_names, kFullNamesHelp);
   }
   app.add_flag("--github", outputs.github,
                "Write annotations and a step summary (default under GitHub Actions)");

@@ -11,6 +11,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   views::ReportOptions report;
   app.add_option("FILE", path, "The profile, or a folder of them")->required();
   app.add_flag("--tree", report.tree, "Show the call tree");
+  app.add_flag("--fold-recursion", report.fold_recursion,
+               "In the tree, count a recursive call as the first one (implies --tree)");
   add_value(app, "--callers", "FUNCTION", report.callers, "Show who calls a function, and what it calls");
   add_value(app, "--source", "FUNCTION", report.source,
             "Show a function's or a script's source with the time per line");
@@ -32,19 +34,23 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   add_value(app, "--depth", "FRAMES", report.depth,
             "The depth of the tree, callers or lock paths, or 0 for all (default: all, 8, 12)");
   app.add_flag("--signatures", report.signatures, "Show parameter lists, which tells overloads apart");
-  add_repeated(app, "--source-dir", "DIR", report.source_dirs, "Look for source files here first");
+  add_repeated(app, "--source-dir", "DIR", report.source_dirs,
+               "Look here first for source files, and for binaries that have moved");
   app.footer(
       "With no view named, lists the hottest functions. A NAME or FUNCTION matches the names that equal it,\n"
       "or else those that contain it; '*' is a wildcard. A script's file, such as job.py, stands for its\n"
       "functions, and job.py:9 for the one that starts there. Filters may be repeated.\n\n"
       "Examples:\n"
+      "  prof report app.prof --own-code\n"
       "  prof report app.prof --tree --thread worker\n"
       "  prof report app.prof --callers malloc\n"
+      "  prof report build.prof --commands\n"
       "  prof report job.prof --source job.py\n"
       "  prof report app.prof --metric peak --tree\n"
       "  prof report app.prof --metric wall --hide-idle --group-by label:request");
   parse_arguments(app, arguments);
   if (report.min_percent < 0 || report.min_percent > 100) throw Error("--min-percent must be from 0 to 100");
+  report.tree = report.tree || report.fold_recursion;
   report.sort_by_total = sort == "total";
   if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";
   const bool chose_metric = app.count("--metric") + app.count("--at") != 0;
@@ -57,7 +63,7 @@ int report_command(CLI::App& app, const Arguments& arguments) {
   StringOutput text;
   {
     const Progress progress("analysing " + path);
-    views::Printer printer(text, Terminal::of(STDOUT_FILENO));
+    views::Printer printer(text, views::report_terminal(Terminal::of(STDOUT_FILENO), report.selection));
     views::print_report(profile, report, printer);
   }
   write_file("-", text.text());

@@ -1,7 +1,9 @@
 #include "collector/gate/culprit.h"
 
 #include <algorithm>
+
 #include <array>
+#include "collector/analysis/own_code.h"
 
 namespace prof::gate {
 namespace {
@@ -57,9 +59,7 @@ bool has_telling_name(const TreeFunction& function) { return function.named && !
 bool is_system_code(const TreeFunction& function) {
   if (function.script) return function.script != analysis::ScriptOwner::user;
   // Debian's own libraries name their sources by relative paths.
-  return !function.file.starts_with('/') || function.file.starts_with("/usr/include/") ||
-         function.file.starts_with("/usr/lib/") || function.file.starts_with("/usr/bin/../") ||
-         function.file.starts_with("/rustc/");
+  return !function.file.starts_with('/') || analysis::is_library_source(function.file);
 }
 
 std::vector<double> path_growth(const ChangeMeter& meter, const PathMask& mask) {

@@ -4,8 +4,10 @@
 #include <cctype>
 #include <set>
 
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/scripts.h"
 #include "collector/analysis/selection.h"
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 
 namespace prof::gate {
@@ -16,7 +18,7 @@ constexpr size_t kMostSuggestions = 3;
 constexpr size_t kLongestComparedName = 120;
 
 std::string comparable_form(std::string_view name) {
-  std::string plain = without_template_arguments(name).substr(0, kLongestComparedName);
+  std::string plain = analysis::without_template_arguments(name).substr(0, kLongestComparedName);
   std::erase(plain, '*');
   for (char& character : plain)
     character = static_cast<char>(std::tolower(static_cast<unsigned char>(character)));
@@ -25,33 +27,13 @@ std::string comparable_form(std::string_view name) {
 
 }  // namespace
 
-std::string without_template_arguments(std::string_view name, std::string_view stand_in) {
-  // Brackets in a script's name, as in "<module>", "run.<locals>.step" and "block in <main>", hold no
-  // arguments.
-  const bool is_scoped = name.find(">::") != std::string_view::npos;
-  std::string plain;
-  size_t depth = 0;
-  for (const char character : name) {
-    const bool in_operator = plain.ends_with("operator") || plain.ends_with("operator<");
-    const bool starts_word = (plain.empty() && !is_scoped) || plain.ends_with('.') || plain.ends_with(" in ");
-    if (character == '<' && (depth > 0 || !(in_operator || starts_word))) {
-      if (depth++ == 0) plain += stand_in;
-    } else if (depth == 0) {
-      plain += character;
-    } else if (character == '>') {
-      --depth;
-    }
-  }
-  return plain;
-}
-
 std::vector<bool> functions_named(const Profile& profile, const std::string& pattern) {
   std::vector<bool> matches(profile.functions.size());
   bool any = false;
   for (size_t id = 0; id < matches.size(); ++id) {
     const Function& function = profile.functions[id];
     matches[id] = function.name == pattern || function.signature == pattern ||
-                  without_template_arguments(function.name) == pattern ||
+                  analysis::without_template_arguments(function.name) == pattern ||
                   analysis::is_at_place(function, pattern);
     any = any || matches[id];
   }

@@ -9,9 +9,6 @@
 
 namespace prof::gate {
 
-// Puts `stand_in` for each outermost list of template arguments.
-std::string without_template_arguments(std::string_view name, std::string_view stand_in = "");
-
 // For each function, whether `pattern` is its name, its signature or its name without template
 // arguments, or matches by the wildcard '*'. Part of a name is not enough: a budget for `parse` must not
 // quietly move to `parse_options` once `parse` is renamed.

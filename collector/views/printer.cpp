@@ -2,29 +2,40 @@
 
 #include <algorithm>
 
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 
 namespace prof::views {
 namespace {
 
 constexpr size_t kColumnGap = 2;
-constexpr size_t kWidestNote = 28;     // unless names leave more; fits "ld-linux-x86-64.so.2"
+constexpr size_t kWidestNote = 28;     // unless its name leaves more; fits "ld-linux-x86-64.so.2"
 constexpr size_t kNarrowestNote = 16;  // fits a script's place, such as "pipeline.py:120"
-constexpr size_t kNarrowestName = 24;  // notes are cut to that, then dropped, if they would leave names less
-constexpr size_t kWidestPaddedName = 72;  // in a pipe, one long template must not push every note far out
-// Template names run to kilobytes, and GitHub drops a step summary of over a megabyte.
+constexpr size_t kNarrowestName = 40;  // a note is cut to that, then dropped, if it would leave its name less
+constexpr size_t kWidestPaddedName = 72;  // one long name must not push every note far out
+// Whole names run to kilobytes, and GitHub drops a step summary of over a megabyte.
 constexpr size_t kWidestMarkdownName = 400;
 
 std::string spaces_to(size_t width, std::string_view safe_text) {
   return fmt::format("{:{}}", "", width - std::min(width, display_width(safe_text)));
 }
 
+size_t less(size_t width, size_t taken) { return width - std::min(width, taken); }
+
+// 0 to drop it.
+size_t width_for_note(size_t name, size_t narrowest_name, size_t note, size_t room) {
+  const auto beside = [&](size_t name_width) { return std::min(note, less(room, name_width + kColumnGap)); };
+  const size_t width = std::max(beside(name), std::min(beside(narrowest_name), kWidestNote));
+  return width >= std::min(note, kNarrowestNote) ? width : 0;
+}
+
 }  // namespace
 
-struct Printer::Widths {
-  std::vector<size_t> figures;
-  size_t name = 0;
-  size_t note = 0;
+struct Printer::Layout {
+  std::vector<size_t> figures;  // their widths
+  size_t room = SIZE_MAX;       // for a name and its note
+  size_t padded_name = 0;
+  Table::Cut cut = Table::Cut::middle;
 };
 
 void Printer::heading(std::string_view text) {
@@ -38,7 +49,10 @@ void Printer::paragraph(std::string_view text, std::string_view label, Style lab
   std::string lead = label.empty() ? "" : terminal_.paint(label_style, label) + " ";
   const size_t columns = terminal_.columns > indent ? terminal_.columns - indent : 0;
   for (const std::string& line : wrap_words(terminal_text(text), columns)) {
-    out_.print("{}{}\n", lead, log_line(line));
+    // A narrow terminal wraps a long path, which can then still be copied.
+    const size_t width =
+        terminal_.columns == 0 ? SIZE_MAX : std::max(terminal_.columns, kWidestReport) - indent;
+    out_.print("{}{}\n", lead, fit_width(log_line(line), width));
     lead.assign(indent, ' ');
   }
 }
@@ -49,54 +63,54 @@ void Printer::alert(std::string_view text) {
 }
 
 void Printer::table(const Table& table) {
-  Widths widths{.figures = std::vector<size_t>(table.heading.figures.size())};
+  Layout layout{.figures = std::vector<size_t>(table.heading.figures.size()), .cut = table.cut};
+  size_t widest_note = 0;
   const auto measure = [&](const Table::Row& row) {
     for (size_t i = 0; i < row.figures.size(); ++i)
-      widths.figures[i] = std::max(widths.figures[i], display_width(row.figures[i]));
-    widths.name = std::max(widths.name, display_width(row.indent + terminal_text(row.name)));
-    widths.note = std::max(widths.note, display_width(terminal_text(row.note)));
+      layout.figures[i] = std::max(layout.figures[i], display_width(row.figures[i]));
+    layout.padded_name = std::max(layout.padded_name, display_width(row.indent + terminal_text(row.name)));
+    widest_note = std::max(widest_note, display_width(terminal_text(row.note)));
   };
   measure(table.heading);
   for (const Table::Row& row : table.rows) measure(row);
-
-  if (terminal_.columns == 0) {
-    widths.name = std::min(widths.name, kWidestPaddedName);
-  } else {
-    size_t room = terminal_.columns;
-    for (const size_t width : widths.figures) room -= std::min(room, width + kColumnGap);
-    room = std::max(room, table.least_name_width);
-    const size_t spare = room - std::min(room, widths.name + kColumnGap);
-    widths.note = std::min(widths.note, std::max(kWidestNote, spare));
-    const auto leaves_room = [&] {
-      return room >= std::min(widths.name, kNarrowestName) + kColumnGap + widths.note;
-    };
-    if (!leaves_room()) widths.note = std::min(widths.note, kNarrowestNote);
-    if (!leaves_room()) widths.note = 0;
-    widths.name = std::min(widths.name, widths.note == 0 ? room : room - kColumnGap - widths.note);
+  layout.padded_name = std::min(layout.padded_name, kWidestPaddedName);
+  if (terminal_.columns != 0) {
+    layout.room = terminal_.columns;
+    for (const size_t width : layout.figures) layout.room = less(layout.room, width + kColumnGap);
+    layout.room = std::max(layout.room, table.least_name_width);
+    layout.padded_name =
+        std::min(layout.padded_name, less(layout.room, std::min(widest_note, kWidestNote) + kColumnGap));
   }
   if (!table.title.empty()) out_.print("{}\n", terminal_.paint(Style::bold, log_line(table.title)));
-  table_row(table.heading, widths, true);
-  for (const Table::Row& row : table.rows) table_row(row, widths, false);
+  table_row(table.heading, layout, true);
+  for (const Table::Row& row : table.rows) table_row(row, layout, false);
 }
 
-void Printer::table_row(const Table::Row& row, const Widths& widths, bool is_heading) {
+void Printer::table_row(const Table::Row& row, const Layout& layout, bool is_heading) {
   std::string figures;
-  for (size_t i = 0; i < widths.figures.size(); ++i) {
-    figures += fmt::format("{:>{}}{:{}}", i < row.figures.size() ? row.figures[i] : "", widths.figures[i], "",
+  for (size_t i = 0; i < layout.figures.size(); ++i) {
+    figures += fmt::format("{:>{}}{:{}}", i < row.figures.size() ? row.figures[i] : "", layout.figures[i], "",
                            kColumnGap);
   }
   std::string name = log_line(row.name);
   std::string note = log_line(row.note);
-  if (terminal_.columns != 0) {
-    name = fit_width(name, widths.name - std::min(widths.name, display_width(row.indent)));
-    note = fit_width(note, widths.note);
+  const size_t room = less(layout.room, display_width(row.indent));
+  const size_t narrowest_name = layout.cut == Table::Cut::end ? kWidestPaddedName : kNarrowestName;
+  const size_t note_width = width_for_note(display_width(name), narrowest_name, display_width(note), room);
+  note = analysis::fit_name(note, note_width);
+  const size_t name_width = less(room, note.empty() ? 0 : note_width + kColumnGap);
+  if (row.is_function) {
+    name = analysis::fit_name(name, name_width);
+  } else {
+    name = layout.cut == Table::Cut::end ? cut_end(name, name_width) : fit_width(name, name_width);
   }
   std::string line = row.style ? terminal_.paint(*row.style, figures) : figures;
   if (!row.indent.empty()) line += terminal_.paint(Style::dim, row.indent);
   line += name;
   if (!note.empty()) {
-    line += spaces_to(widths.name, row.indent + name) + std::string(kColumnGap, ' ');
-    line += is_heading ? note : terminal_.paint(Style::dim, note);
+    line += spaces_to(std::min(layout.padded_name, less(layout.room, note_width + kColumnGap)),
+                      row.indent + name);
+    line += std::string(kColumnGap, ' ') + (is_heading ? note : terminal_.paint(Style::dim, note));
   }
   line.erase(line.find_last_not_of(' ') + 1);
   out_.print("{}\n", is_heading ? terminal_.paint(Style::bold, line) : line);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 
 namespace prof::views {
 
+inline constexpr size_t kWidestReport = 160;  // in columns
+
 // Columns of figures, then a name, which is cut to fit, then a dim note such as the module.
 struct Table {
   struct Row {
@@ -18,12 +21,15 @@ struct Table {
     std::string note;
     std::string indent;          // drawn before the name, and never cut
     std::optional<Style> style;  // of the figures
+    bool is_function = false;    // its name loses its outer scopes first
   };
+  enum class Cut : uint8_t { middle, end };
 
   Row heading;
   std::vector<Row> rows;
   std::string title;
   size_t least_name_width = 0;  // lines overflow a terminal that leaves the names less
+  Cut cut = Cut::middle;
 };
 
 // Lays text out for a terminal, a pipe or a CI log. It escapes all text but figures, indents and labels.
@@ -41,8 +47,8 @@ class Printer {
   void table(const Table& table);
 
  private:
-  struct Widths;
-  void table_row(const Table::Row& row, const Widths& widths, bool is_heading);
+  struct Layout;
+  void table_row(const Table::Row& row, const Layout& layout, bool is_heading);
 
   Output& out_;
   Terminal terminal_;

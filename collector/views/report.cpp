@@ -1,6 +1,8 @@
 #include "collector/views/report.h"
 
+#include "collector/analysis/name_search.h"
 #include "collector/base/units.h"
+#include "collector/views/report/own_lines.h"
 #include "collector/views/report/views.h"
 
 namespace prof::views {
@@ -38,12 +40,33 @@ void print_selection(const ViewContext& view) {
                              : "Shares are of " + amount);
 }
 
+// Names a pattern that matches nothing, if there is one.
+std::string why_nothing_passes(const ViewContext& view) {
+  const Profile& profile = view.profile;
+  const analysis::Selection& selection = view.options.selection;
+  const auto none = [](const std::vector<bool>& matched) { return std::ranges::count(matched, true) == 0; };
+  const std::string text = "No sample passes the filters";
+  for (const std::string& pattern : selection.functions) {
+    if (!none(analysis::match_functions(profile, pattern))) continue;
+    return fmt::format("{}: no function matches '{}'{}", text, pattern, similar_functions(profile, pattern));
+  }
+  if (!selection.processes.empty() && none(analysis::selected_processes(profile, selection))) {
+    std::vector<std::string> names;
+    names.reserve(profile.processes.size());
+    for (const Process& process : profile.processes) names.emplace_back(analysis::process_name(process));
+    const std::string& pattern = selection.processes.front();
+    return fmt::format("{}: no process matches '{}'{}", text, pattern,
+                       analysis::did_you_mean(names, pattern));
+  }
+  return text + ".";
+}
+
 void print_why_empty(const ViewContext& view) {
   const Profile& profile = view.profile;
   const bool of_heap = view.metric.heap != HeapMeasure::none;
   if (profile.samples.empty() && !view.quality.heap) return;
   view.printer.blank_line();
-  if (view.options.selection.filters()) return view.printer.paragraph("No sample passes the filters.");
+  if (view.options.selection.filters()) return view.printer.paragraph(why_nothing_passes(view));
   if (of_heap || profile.samples.empty())
     return view.printer.paragraph(fmt::format("No sample counts as {}.", view.metric.title));
   view.printer.paragraph(fmt::format("No sample counts as {}: try --metric {}.", view.metric.title,
@@ -51,6 +74,12 @@ void print_why_empty(const ViewContext& view) {
 }
 
 }  // namespace
+
+Terminal report_terminal(Terminal terminal, const analysis::Selection& selection) {
+  if (terminal.columns == 0 || terminal.columns > kWidestReport) terminal.columns = kWidestReport;
+  if (selection.full_names) terminal.columns = 0;
+  return terminal;
+}
 
 void print_report(ProfileSource source, const ReportOptions& options, Printer& printer) {
   const Profile& profile = source.profile();
@@ -71,6 +100,10 @@ void print_report(ProfileSource source, const ReportOptions& options, Printer& p
   if (options.selection.hide_idle) print_hidden_threads(view);
   if (view.samples.empty()) return print_why_empty(view);
   print_selection(view);
+  if (options.selection.own_code) {
+    printer.blank_line();
+    printer.paragraph(OwnLines(view).explanation());
+  }
   if (!other_view) print_functions(view);
   if (view.groups) print_groups(view, *view.groups);
   if (options.tree) print_tree(view);

@@ -35,6 +35,9 @@ struct ReportOptions {
   std::vector<std::string> source_dirs;
 };
 
+// A report keeps to 160 columns, in a pipe or a log too, unless it is to show whole names.
+Terminal report_terminal(Terminal terminal, const analysis::Selection& selection = {});
+
 // Throws Error if an option does not suit the profile.
 void print_report(ProfileSource source, const ReportOptions& options, Printer& printer);
 

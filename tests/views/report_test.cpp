@@ -132,6 +132,7 @@ TEST_CASE("time is grouped by process, program, thread and module") {
                         .folded("f 4")
                         .build();
   profile.processes[1].path = "/usr/bin/app";
+  profile.processes[1].arguments = {"app"};
   CHECK_THAT(report_of(profile, {.group_by = "process"}), Contains("50.0%  4.0 ms  app (pid 2000)"));
   CHECK_THAT(report_of(profile, {.group_by = "program"}),
              Contains("100.0%  8.0 ms  app\n 62.5%  5.0 ms      f"));
@@ -149,7 +150,8 @@ TEST_CASE("a report fits its terminal") {
       CHECK(display_width(line) <= columns);
     }
   }
-  CHECK_THAT(report_of(profile, {}), Contains(std::string(300, 'x')) && !Contains("\x1b"));
+  CHECK_THAT(report_of(profile, {.selection = {.full_names = true}}),
+             Contains(std::string(300, 'x')) && !Contains("\x1b"));
   CHECK_THAT(report_of(profile, {}, {.colour = true}), Contains("\x1b[31m"));
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "collector/gate/name_search.h"
 #include "collector/gate/reports/figures.h"
 
 namespace prof::gate {
@@ -29,11 +28,11 @@ std::string own_change_text(const AmountChange& time) {
 
 std::string culprit_text(const Culprit& culprit, Unit unit) {
   const AmountChange& time = culprit.time;
-  std::string text = fmt::format("{} went from {} to {} ({}), which is {} of the total ({})",
-                                 short_name(culprit.function.label()), amount_text(unit, time.amount[kBase]),
-                                 amount_text(unit, time.amount[kNew]), own_change_text(time),
-                                 change_text(time.change.estimate), range_text(time.change));
-  if (culprit.site.name != culprit.function.name) text += ", under " + short_name(culprit.site.name);
+  std::string text =
+      fmt::format("{} went from {} to {} ({}), which is {} of the total ({})", culprit.function.label(),
+                  amount_text(unit, time.amount[kBase]), amount_text(unit, time.amount[kNew]),
+                  own_change_text(time), change_text(time.change.estimate), range_text(time.change));
+  if (culprit.site.name != culprit.function.name) text += ", under " + culprit.site.name;
   return text;
 }
 
@@ -44,8 +43,7 @@ void add_culprit_lines(const Culprit& culprit, Unit unit, const std::string& pre
                   (culprit.path_count > 1 ? fmt::format(", the largest of {}", culprit.path_count) : ""));
   if (culprit.callee && !culprit.function.qualifier.ends_with(culprit.callee->label())) {
     lines.push_back(fmt::format("  clearest in a callee{}: {}",
-                                culprit.callee->named ? "" : " without a name",
-                                short_name(culprit.callee->label())));
+                                culprit.callee->named ? "" : " without a name", culprit.callee->label()));
   }
   if (culprit.only_encloses) lines.emplace_back("  none of its callees stands out");
   if (culprit.is_tentative) lines.emplace_back("  more runs may name another function");
@@ -64,11 +62,6 @@ std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits
   return annotations;
 }
 
-std::string short_name(const std::string& name) {
-  constexpr size_t kLongestReadable = 60;
-  return name.size() <= kLongestReadable ? name : without_template_arguments(name, "<...>");
-}
-
 std::string path_text(const std::vector<std::string>& names) {
   constexpr size_t kInnermostShown = 8;
   // What comes before main, or before a script's top level, is the same in every path.
@@ -80,7 +73,7 @@ std::string path_text(const std::vector<std::string>& names) {
   if (first == names.size()) first = 0;
   std::string text;
   for (size_t i = first; i < names.size(); ++i) {
-    text += (i == first ? "" : " > ") + short_name(names[i]);
+    text += (i == first ? "" : " > ") + names[i];
     if (i == first && names.size() > first + kInnermostShown + 2) {
       i = names.size() - kInnermostShown - 1;
       text += fmt::format(" > ({} more)", i - first);

@@ -29,9 +29,6 @@ void add_culprit_lines(const Culprit& culprit, Unit unit, const std::string& pre
 std::vector<Annotation> culprit_annotations(const std::vector<Culprit>& culprits, Unit unit,
                                             const std::string& headline);
 
-// Leaves out the template arguments of a long name.
-std::string short_name(const std::string& name);
-
 // "main > run > parse", with the middle of a long path left out.
 std::string path_text(const std::vector<std::string>& names);
 

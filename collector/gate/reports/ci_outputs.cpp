@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "collector/base/error.h"
+#include "collector/gate/reports/short_labels.h"
 #include "collector/gate/reports/step_summary.h"
 
 namespace prof::gate {
@@ -36,7 +37,9 @@ void append_step_summary(const CiReport& report, const std::string& path, const 
 }  // namespace
 
 CiOutputs::CiOutputs(const CiOutputOptions& options)
-    : rows_(options.rows), github_(!options.no_github && (options.github || under_github_actions())) {
+    : rows_(options.rows),
+      full_names_(options.full_names),
+      github_(!options.no_github && (options.github || under_github_actions())) {
   const auto is_taken = [&](const std::string& path) {
     return std::ranges::find(destinations_, path, &Destination::path) != destinations_.end();
   };
@@ -57,7 +60,8 @@ CiOutputs::CiOutputs(const CiOutputOptions& options)
 
 void CiOutputs::write(const ComparisonResult& result) {
   write(
-      comparison_report(result, rows_), [&](Output& out) { write_comparison_json(result, out); },
+      comparison_report(full_names_ ? result : with_short_names(result), rows_),
+      [&](Output& out) { write_comparison_json(result, out); },
       [&] { return views::diff_page(comparison_page(result)); });
 }
 

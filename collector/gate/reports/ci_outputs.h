@@ -17,7 +17,8 @@ struct CiOutputOptions {
   std::string path;
   // By format, with a key for each that the command can write besides text. An empty path is not written.
   std::map<std::string, std::string> extra_paths;
-  uint32_t rows = 15;  // of each table
+  uint32_t rows = 15;       // of each table
+  bool full_names = false;  // JSON always has them
   bool github = false;
   bool no_github = false;
 };
@@ -43,6 +44,7 @@ class CiOutputs {
   void tell_github(const CiReport& report) const;
 
   uint32_t rows_;
+  bool full_names_;
   bool github_;
   std::vector<Destination> destinations_;
 };

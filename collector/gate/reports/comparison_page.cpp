@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "collector/gate/reports/comparison_report.h"
+#include "collector/gate/reports/short_labels.h"
 
 namespace prof::gate {
 namespace {
@@ -28,7 +29,7 @@ void add_to_page(const Comparison& comparison, uint32_t root, const std::string&
 }  // namespace
 
 views::DiffPage comparison_page(const ComparisonResult& result) {
-  const ReportSection summary = summary_section(result);
+  const ReportSection summary = summary_section(with_short_names(result));
   views::DiffPage page{.base_title = result.titles[kBase],
                        .new_title = result.titles[kNew],
                        .metric = gate_metric(result.metric).title,

@@ -16,7 +16,7 @@ namespace {
 constexpr double kWellSampledShare = 0.8;
 
 std::string brief_text(const Culprit& change) {
-  return short_name(change.function.label()) + " " + own_change_text(change.time);
+  return change.function.label() + " " + own_change_text(change.time);
 }
 
 // "Slower: parse +30.0% and 1 more. Faster: solve -12.0%. "

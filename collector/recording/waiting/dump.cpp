@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/capture/thread_status.h"
@@ -122,15 +123,18 @@ class ThreadDumper {
   }
 
   std::vector<std::string> frames_of(StackId stack) {
-    std::vector<std::string> lines;
+    std::vector<std::string> names;
+    std::vector<std::string> places;
     for (; stack != kNone; stack = stacks_.node(stack).parent) {
       const symbols::SymbolizedFrames frames = symbolizer_.names_of(stacks_.node(stack).location);
       for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-        const std::string place =
-            frame->line == 0 ? "" : fmt::format("  {}:{}", base_name(frame->file), frame->line);
-        lines.push_back(frame->function.name + place);
+        names.push_back(frame->function.name);
+        places.push_back(frame->line == 0 ? "" : fmt::format("  {}:{}", base_name(frame->file), frame->line));
       }
     }
+    std::vector<std::string> lines =
+        analysis::short_names(std::vector<std::string_view>(names.begin(), names.end()));
+    for (size_t i = 0; i < lines.size(); ++i) lines[i] += places[i];
     return lines;
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/scripts.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
@@ -137,12 +138,10 @@ void write_firefox_lifetime(JsonWriter& json, const char* start_name, int64_t st
 }
 
 void write_firefox_thread(JsonWriter& json, const Thread& thread, const FirefoxTrack& track,
-                          const FirefoxStacks& stacks, Unit unit) {
+                          const FirefoxStacks& stacks, std::string_view command, Unit unit) {
   const Profile& profile = stacks.profile;
   const Process& process = profile.processes[thread.process];
-  json.begin_object()
-      .field("name", analysis::thread_name(profile, thread))
-      .field("processName", analysis::process_title(process));
+  json.begin_object().field("name", analysis::thread_name(profile, thread)).field("processName", command);
   json.field("pid", track.pid).field("tid", track.tid).field("isMainThread", track.is_main);
   json.field("processType", "default").key("pausedRanges").raw("[]");
   write_firefox_lifetime(json, "processStartupTime", process.start_ns, "processShutdownTime", process.end_ns);
@@ -168,8 +167,9 @@ void write_firefox(const Profile& profile, const ExportOptions& options, Output&
   }
   json.end_array().key("threads").begin_array();
   const FirefoxStacks stacks(profile, options.signatures);
+  const std::vector<std::string> commands = analysis::command_labels(profile);
   for (const auto& [id, track] : firefox_tracks(profile)) {
-    write_firefox_thread(json, profile.threads[id], track, stacks,
+    write_firefox_thread(json, profile.threads[id], track, stacks, commands[profile.threads[id].process],
                          analysis::metric_named(profile, options.selection.metric).unit);
   }
   json.end_array().end_object();

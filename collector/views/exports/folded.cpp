@@ -2,6 +2,7 @@
 #include <map>
 
 #include "collector/analysis/function_index.h"
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 #include "collector/views/export.h"
 #include "collector/views/exports/limits.h"
@@ -28,10 +29,14 @@ std::string folded_prefix(const Profile& profile, const Thread& thread, const st
 void write_folded(const Profile& profile, const ExportOptions& options, Output& out) {
   // The format holds names alone, so functions that share one share their lines.
   Interner<std::string> frames;
-  const analysis::CostTree tree(profile, profile.samples, [&](const analysis::Frame& frame) {
-    return frames.id(
-        folded_frame(analysis::shown_name(profile.functions[frame.source.function], options.signatures)));
-  });
+  analysis::Selection shown = options.selection;
+  shown.interpreter_frames = true;
+  const auto key_of = [&](const analysis::Frame& frame) {
+    const std::string_view name =
+        analysis::shown_name(profile.functions[frame.source.function], options.signatures);
+    return frames.id(folded_frame(shown.merge_templates ? analysis::template_name(name) : name));
+  };
+  const analysis::CostTree tree(profile, profile.samples, key_of, {profile, shown});
   std::vector<std::string> prefixes;
   prefixes.reserve(profile.threads.size());
   for (const Thread& thread : profile.threads)

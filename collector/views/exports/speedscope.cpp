@@ -1,6 +1,7 @@
 // speedscope's own file format, with a "sampled" profile for each thread.
 #include <map>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/function_index.h"
 #include "collector/analysis/ranking.h"
 #include "collector/base/json_writer.h"
@@ -85,12 +86,12 @@ void write_speedscope(const Profile& profile, const ExportOptions& options, Outp
   json.end_array().end_object().key("profiles").begin_array();
 
   const Metric& metric = analysis::metric_named(profile, options.selection.metric);
+  const std::vector<std::string> commands = analysis::command_labels(profile);
   for (const auto& [id, total] : analysis::heaviest_first(totals)) {
     const Thread& thread = profile.threads[id];
     const std::string name =
         fmt::format("{} (tid {} of {}), {}{}", analysis::thread_name(profile, thread), thread.tid,
-                    analysis::process_title(profile.processes[thread.process]), metric.title,
-                    in_time_order ? "" : ", not in time order");
+                    commands[thread.process], metric.title, in_time_order ? "" : ", not in time order");
     write_speedscope_thread(json, name, style_of(metric.unit), tree, threads[id]);
   }
   if (threads.empty()) write_speedscope_thread(json, "no samples", style_of(metric.unit), tree, {});

@@ -5,6 +5,7 @@
 
 #include "collector/analysis/function_index.h"
 #include "collector/analysis/ranking.h"
+#include "collector/analysis/short_names.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/export.h"
@@ -94,13 +95,14 @@ std::vector<std::string> svg_caption(const Profile& profile, const ExportOptions
 }  // namespace
 
 void write_svg(const Profile& profile, const ExportOptions& options, Output& out) {
-  const analysis::FunctionIndex functions(profile, options.signatures);
-  const analysis::InterpreterFold fold(profile, options.selection);
+  const analysis::FunctionIndex functions(profile, options.signatures, options.selection);
+  const analysis::FrameFold fold(profile, options.selection);
   const analysis::CostTree tree(profile, profile.samples, functions.key_of(), fold);
   const UnitStyle unit = style_of(analysis::metric_named(profile, options.selection.metric).unit);
   const FlameLayout layout = lay_out_flames(tree);
   const auto colours = module_colours(tree, functions);
-  const std::vector<std::string> caption = svg_caption(profile, options, fold.is_active(), layout.cut);
+  const std::vector<std::string> caption =
+      svg_caption(profile, options, fold.interpreter().is_active(), layout.cut);
   const double height =
       2 * kSvgMargin + kSvgRowHeight * static_cast<double>(caption.size() + 1 + layout.rows);
 
@@ -116,14 +118,15 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
   }
   for (const FlameBox& box : layout.boxes) {
     const bool is_root = box.node == kNone;
-    const auto function = is_root ? analysis::FunctionIndex::Entry{"all"} : functions[tree[box.node].key];
+    const auto function = is_root ? analysis::FunctionIndex::Entry{.name = "all", .whole_name = "all"}
+                                  : functions[tree[box.node].key];
     const bool inlined = !is_root && tree.is_inlined(box.node);
     const int64_t total = is_root ? tree.whole : tree.total[box.node];
     const double fraction = share(total, tree.whole);
     const double x = kSvgMargin + kSvgGraphWidth * share(box.start, tree.whole);
     const double y = height - kSvgMargin - kSvgRowHeight * (box.row + 1);
     const double width = kSvgGraphWidth * fraction;
-    out.print("<g><title>{} ({}{}, {}){}{}{}</title>", xml_text(function.name),
+    out.print("<g><title>{} ({}{}, {}){}{}{}</title>", xml_text(function.whole_name),
               format_count(total / unit.per_weight), unit.weight_symbol, format_percent(fraction),
               inlined ? " inlined" : "", function.module.empty() ? "" : " in ", xml_text(function.origin()));
     out.print(R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="{}" fill="{}"{}/>)", x, y,
@@ -132,7 +135,7 @@ void write_svg(const Profile& profile, const ExportOptions& options, Output& out
     const auto columns = static_cast<size_t>(std::max(width - 2 * kSvgTextInset, 0.0) / kSvgCharacterWidth);
     if (columns >= kSvgShortestLabel) {
       out.print(R"(<text x="{:.1f}" y="{}">{}</text>)", x + kSvgTextInset, y + kSvgRowHeight - 5,
-                xml_text(fit_width(terminal_text(function.label()), columns)));
+                xml_text(analysis::fit_name(terminal_text(function.label()), columns)));
     }
     out.write("</g>\n");
   }

@@ -46,9 +46,10 @@ void print_growth(const ViewContext& view) {
        std::span(growth.paths).first(view.shown_rows(growth.paths.size()))) {
     const size_t first = table.rows.size();
     for (const SourceFrame* frame : path.frames) {
-      table.rows.push_back({.name = std::string(view.functions[view.functions.key(frame->function)].name),
+      table.rows.push_back({.name = view.name(view.functions.key(frame->function)),
                             .note = place_text(view.functions, *frame),
-                            .indent = table.rows.size() == first ? "" : "  "});
+                            .indent = table.rows.size() == first ? "" : "  ",
+                            .is_function = true});
     }
     if (path.frames.empty()) table.rows.push_back({.name = path_text(view.functions, {})});
     table.rows[first].figures = joined(cells(unit.of(path.bytes_per_second)), cells(path.live_bytes));

@@ -58,7 +58,8 @@ std::set<size_t> lines_to_show(const LineCosts& costs, size_t line_count) {
 Table source_table(const ViewContext& view, const std::string& path, const LineCosts& costs,
                    const std::vector<std::string>& text) {
   Table table{.heading = {joined(joined({"Self"}, view.headings("Total")), {"Line"}),
-                          path.empty() ? "(unknown file)" : path}};
+                          path.empty() ? "(unknown file)" : path},
+              .cut = Table::Cut::end};
   const std::vector<std::string> blanks(table.heading.figures.size() - 1);
   size_t previous = 0;
   for (const size_t line : lines_to_show(costs, text.size())) {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/sample_sums.h"
 #include "collector/base/error.h"
 #include "collector/base/text.h"
@@ -49,7 +50,23 @@ std::vector<Sample> sum_variances(const ViewContext& view, double scale, std::op
   return sums.samples();
 }
 
+std::string why_no_function(const ViewContext& view, const std::string& pattern, bool is_in_profile) {
+  const analysis::Selection& selection = view.options.selection;
+  const std::string text = fmt::format("no sampled function matches '{}'", pattern);
+  if (!is_in_profile) return text + similar_functions(view.profile, pattern);
+  if (selection.filters()) return text + " within the filters";
+  return text + (selection.hide_inlined ? " with --hide-inlined" : " in " + view.metric.title);
+}
+
 }  // namespace
+
+std::string similar_functions(const Profile& profile, std::string_view pattern) {
+  std::vector<std::string> names;
+  for (const Function& function : profile.functions) {
+    if (function.named) names.push_back(function.name);
+  }
+  return analysis::did_you_mean(names, pattern);
+}
 
 ViewContext::Variances::Variances(const ViewContext& view, double total)
     : scale(total / 0x1p60),
@@ -96,7 +113,7 @@ bool ViewContext::is_worth_showing(int64_t value) const {
 }
 
 Table::Row ViewContext::row(analysis::Key key, Figure figure) const {
-  return {cells(figure), std::string(functions[key].name), functions[key].origin()};
+  return {.figures = cells(figure), .name = name(key), .note = functions[key].origin(), .is_function = true};
 }
 
 std::vector<analysis::Key> ViewContext::find_functions(const std::string& pattern) const {
@@ -105,7 +122,7 @@ std::vector<analysis::Key> ViewContext::find_functions(const std::string& patter
   for (FunctionId id = 0; id < matched.size(); ++id) {
     if (matched[id] && costs[functions.key(id)].total > 0) distinct.insert(functions.key(id));
   }
-  if (distinct.empty()) throw Error(fmt::format("no sampled function matches '{}'", pattern));
+  if (distinct.empty()) throw Error(why_no_function(*this, pattern, std::ranges::count(matched, true) != 0));
   std::vector<analysis::Key> keys(distinct.begin(), distinct.end());
   std::ranges::stable_sort(keys, std::greater(), [&](analysis::Key key) { return costs[key].total; });
   if (keys.size() > kMostMatchedFunctions && options.limit != 0) {

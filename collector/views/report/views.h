@@ -97,10 +97,15 @@ inline std::vector<std::string> joined(std::vector<std::string> cells, const std
 void print_quality(const std::vector<std::string>& command, const analysis::Quality& quality,
                    Printer& printer, size_t most_unprofiled = SIZE_MAX);
 
+// To end a message with: see analysis::did_you_mean().
+std::string similar_functions(const Profile& profile, std::string_view pattern);
+
 // Its file and line, or else its origin.
 std::string place_text(const analysis::FunctionIndex& functions, const SourceFrame& frame);
 
 Table function_table(const ViewContext& view);
+// Speaks up if the instances of a template together outweigh every function. `option` is how to sum them.
+void print_template_hint(const ViewContext& view, std::string_view option);
 
 void print_functions(const ViewContext& view);
 void print_tree(const ViewContext& view);
