@@ -64,7 +64,9 @@ TEST_CASE("a library's function can be asked for beside own code") {
 }
 
 TEST_CASE("own code is not charged across frames that are unknown") {
-  const test::SavedProfile saved(profile_from_folded("main:3;[gap];memcpy@libc.so.6 10\nmain:4 10"));
+  Profile profile = profile_from_folded("main:3;[gap];memcpy@libc.so.6 10\nmain:4 10");
+  *std::ranges::find(profile.functions, "[gap]", &Function::name) = marker_function(Marker::gap);
+  const test::SavedProfile saved(profile);
   CHECK(saved.output("export", {"--own-code"}) == "main 10000\nmain;[gap] 10000\n");
 }
 
