@@ -54,14 +54,17 @@ pageTest("processes and threads can be chosen", "known", async (reader) => {
 
 pageTest("the busiest threads can come first", "waiting", async (reader) => {
   await reader.page.getByLabel("Busiest first").check();
-  const names = (await trackLabels(reader)).map((label) => label.split(" ")[0]);
-  assert.deepEqual(names.slice(0, 3), ["app", "worker", "main"]);
+  const names = async () => (await trackLabels(reader)).slice(0, 3).map((label) => label.split(" ")[0]);
+  // The worker lives longest, but works less than main.
+  assert.deepEqual(await names(), ["app", "main", "worker"]);
+  assert.equal((await trackLabels(reader))[2], "worker 250 ms CPU, 650 ms");
 });
 
 pageTest("labels show their time and filter", "known", async (reader) => {
-  const options = await reader.page.locator("#label option").allTextContents();
-  assert.deepEqual(options, ["All labels", "phase=load (160 ms)", "phase=save (90.0 ms)"]);
-  await reader.page.locator("#label").selectOption({ index: 2 });
+  await reader.page.locator("#label").click();
+  assert.deepEqual(await reader.rows("#label-options [role=option]"), ["load 160 ms", "save 90.0 ms"]);
+  await reader.page.getByRole("option", { name: "save" }).click();
+  assert.equal(await reader.text("#label"), "phase=save");
   assert.deepEqual(await reader.ranking("Most self time"), ["90.0 ms 100.0% work"]);
 });
 

@@ -9,7 +9,10 @@ pageTest("hostile names stay text", "hostile", async (reader) => {
   assert.match(await reader.text("section[aria-label=Lines]"), /<b>"'\\n\.c/);
   assert.equal((await reader.hoverBox(1, 0.5))[2], "<img src=x>");
   assert.ok((await reader.text("#warnings")).includes(MARKUP));
-  assert.ok((await reader.text("#label")).includes(`${MARKUP}=${MARKUP}`));
+  await reader.press("L");
+  await reader.page.locator("#label-query").fill(`=${MARKUP}`);
+  assert.ok((await reader.text("#label-options")).includes(`${MARKUP}=${MARKUP}`));
+  await reader.press("Escape");
   assert.ok((await reader.page.title()).includes(MARKUP));
   await reader.click("Functions");
   for (const name of [MARKUP, "<!--<script>", "{{script}}", "__proto__", "a\\nb\\x1b[31m\\xff"]) {

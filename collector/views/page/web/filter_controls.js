@@ -1,9 +1,11 @@
 // The controls that choose a metric and filter its samples, and the words for what they leave.
-import { byId, element, inputById } from "./dom.js";
-import { formatEstimate, formatTime, formatValue, formatValueAndShare } from "./format.js";
-import { memo } from "./memo.js";
+import { byId, inputById } from "./dom.js";
+import { formatCount, formatEstimate, formatTime, formatValue, formatValueAndShare } from "./format.js";
+import { LabelPicker } from "./label_picker.js";
 import { metricNamed } from "./selection.js";
 import { choiceButtons } from "./shell.js";
+import { threadChooser } from "./tracks.js";
+import { parseIndex } from "./view_state.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./selection.js").Weights} Weights */
@@ -24,19 +26,23 @@ function selectionText({ metric, whole, variances, atNs, runsOn }, overall) {
 }
 
 /**
- * Fills the menu of labels, each with its time over the whole recording, longest first.
- * @param {Profile} profile
- * @param {import("./selection.js").Weights} overall
+ * @param {import("./scene.js").Scene} scene
+ * @param {string} chosenTracks
  */
-function fillLabelMenu({ labels, labelSets }, { metric, labelSets: timesBySet }) {
-  const times = new Float64Array(labels.length);
-  labelSets.forEach((set, index) => set.forEach((label) => (times[label] += timesBySet[index + 1])));
-  byId("label").replaceChildren(element("option", { value: "" }, "All labels"));
-  for (const label of [...labels.keys()].sort((a, b) => times[b] - times[a])) {
-    byId("label").append(
-      element("option", { value: `${label}` }, `${labels[label]} (${formatValue(metric, times[label])})`),
-    );
-  }
+function hiddenThreadsText({ profile, metric, weights }, chosenTracks) {
+  const wouldShow = threadChooser(profile, chosenTracks, false);
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  let [count, time] = [0, 0];
+  profile.threads.forEach(({ idle, name }, thread) => {
+    if (!idle || !wouldShow(thread) || weights.threads[thread] <= 0) return;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    count++;
+    time += weights.threads[thread];
+  });
+  if (count === 0) return "No idle thread is hidden. Waiting for a lock or for I/O is not idleness.";
+  const names = [...counts].sort((a, b) => b[1] - a[1]).map(([name, each]) => (each > 1 ? `${name} ×${each}` : name));
+  return `Hidden: ${formatCount(count, "idle thread")} with ${formatValue(metric, time)} of ${metric.title} (${names.join(", ")})`;
 }
 
 /**
@@ -56,17 +62,26 @@ export function filterControls(whole, state) {
     (metric) => state.go({ metric }),
   );
   byId("busy").addEventListener("change", () => state.toggle("busy"));
-  byId("label").addEventListener("change", () => state.go({ label: inputById("label").value }));
+  const picker = new LabelPicker((label) => state.go({ label }));
+  const chosenLabel = () => parseIndex(state.values.label, whole.labels.length);
+  let pickLabel = () => {};
+  byId("label").addEventListener("click", () => pickLabel());
   byId("metrics").hidden = metrics.length < 2;
   byId("label").hidden = whole.labels.length === 0;
-  const fillLabels = memo(fillLabelMenu);
 
   return {
-    shortcuts: metrics.length > 1 ? [{ key: "w", does: "Next metric", run: nextMetric }] : [],
-    show({ metric, weights, overall }) {
+    shortcuts: [
+      ...(metrics.length > 1 ? [{ key: "w", does: "Next metric", run: nextMetric }] : []),
+      ...(whole.labels.length > 0 ? [{ key: "L", does: "Choose a label", run: () => pickLabel() }] : []),
+    ],
+    show(scene) {
+      const { metric, weights, overall } = scene;
       markMetric(metric.name);
-      fillLabels(whole, overall);
-      inputById("label").value = state.values.label;
+      pickLabel = () => picker.open(scene, chosenLabel());
+      byId("label").textContent = whole.labels[chosenLabel()] ?? "All labels";
+      byId("label").classList.toggle("filtering", chosenLabel() >= 0);
+      const hidden = byId("hidden-threads");
+      hidden.textContent = hidden.title = scene.hidesIdle ? hiddenThreadsText(scene, state.values.threads) : "";
       inputById("busy").checked = Boolean(state.values.busy);
       byId("selected").textContent = selectionText(weights, weights === overall ? null : overall);
       byId("selected").title = metric.heap === "peak" && weights.variances ? whole.peakBias : "";

@@ -12,6 +12,14 @@ export function formatTime(ns) {
   return `${(ns / 1e3).toFixed(0)} µs`;
 }
 
+/**
+ * Exact, as a field or the fragment has it. An open end of a range is empty.
+ * @param {number} [ns]
+ */
+export function formatSeconds(ns = Infinity) {
+  return Number.isFinite(ns) ? (Math.round(ns) / NS_PER_SECOND).toFixed(9).replace(/\.?0+$/, "") : "";
+}
+
 /** @param {number} bytes */
 function formatBytes(bytes) {
   const power = Math.floor(Math.log10(Math.max(1, bytes / 0.99995)) / 3);

@@ -2,6 +2,7 @@
 import { assemblyView } from "./assembly_view.js";
 import { commandView } from "./command_view.js";
 import { sidePanel } from "./details.js";
+import { emptyNotice } from "./empty_notice.js";
 import { filterControls } from "./filter_controls.js";
 import { functionTimes } from "./function_times.js";
 import { lockView } from "./lock_view.js";
@@ -55,11 +56,11 @@ function sceneMaker(profile, state) {
   return (tab, dark) => {
     const { label, threads, busy } = state.values;
     const metric = metricNamed(profile, state.values.metric);
-    const hideIdle = metric.isInterval && Boolean(busy);
+    const hidesIdle = metric.isInterval && Boolean(busy);
     const range = rangeOf(state.values.range);
-    const isChosen = chooserOf(profile, threads, hideIdle);
+    const isChosen = chooserOf(profile, threads, hidesIdle);
     const overall = overallOf(metric);
-    const weights = label || threads || range || hideIdle ? weighChosenMetric(metric, label, range, isChosen) : overall;
+    const weights = label || threads || range || hidesIdle ? weighChosenMetric(metric, label, range, isChosen) : overall;
     return {
       profile,
       metric,
@@ -68,6 +69,7 @@ function sceneMaker(profile, state) {
       figures: figuresOf(weights, paletteOf(dark)),
       range,
       isChosen,
+      hidesIdle,
       weigh: (other) => (other === metric ? weights : weighOtherMetric(other, label, range, isChosen)),
       forEachSample: (other, visit) =>
         forEachSample(profile, sampleFilter(profile, other, label), range, (sample, weight, thread) => {
@@ -93,7 +95,7 @@ function escapeShortcut(state, parts) {
     ...parts.flatMap((part) => part.clears ?? []),
   ]);
   const run = () => {
-    const keys = choices.some((key) => state.values[key]) ? choices : ["range", "period", "threads", "label"];
+    const keys = choices.some((key) => state.values[key]) ? choices : ["range", "period", "threads", "label", "busy"];
     state.go(Object.fromEntries(keys.map((key) => [key, ""])));
   };
   return { key: "Escape", does: "Clear the zoom, search and chosen function; again, the filters", run };
@@ -112,22 +114,25 @@ async function runProfilePage() {
   for (const make of [stackViews, lockView, commandView, assemblyView]) views.push(await make(whole, state));
   const sections = views.flatMap((part) => part.section ?? []);
   // The panel comes before the views, as it decides how wide they are.
-  const parts = [shown, filterControls(whole, state), timelinePart(whole, state), sidePanel(state, sections), ...views];
+  const parts = [shown, filterControls(whole, state), timelinePart(whole, state), sidePanel(whole, state, sections), ...views];
   const tabs = new Tabs(views.flatMap((part) => part.tabs ?? []), state);
   connectShell(
     state,
     [...tabs.shortcuts, ...parts.flatMap((part) => part.shortcuts ?? []), escapeShortcut(state, parts)],
     parts.flatMap((part) => part.help ?? []),
   );
+  const explainEmptiness = emptyNotice(state);
   const scenesOf = memo(sceneMaker);
   const updateHeading = memo(showHeading);
   const updateLegend = memo((/** @type {Scene["figures"]} */ { palette, times }) => palette.showLegend(times));
 
   function render() {
-    const scene = scenesOf(shown.profile(), state)(tabs.show().name, applyTheme(state.values.theme));
+    const tab = tabs.show();
+    const scene = scenesOf(shown.profile(), state)(tab.name, applyTheme(state.values.theme));
     updateHeading(scene.profile.heading);
     updateLegend(scene.figures);
     for (const part of parts) part.show(scene);
+    explainEmptiness(scene, tab.metric ?? scene.metric);
   }
   state.start();
 }

@@ -18,6 +18,7 @@
  * @property {import("./details.js").Figures} figures
  * @property {import("./selection.js").TimeRange | null} range
  * @property {(thread: number) => boolean} isChosen
+ * @property {boolean} hidesIdle
  * @property {(metric: Metric) => Weights} weigh any metric under the filters
  * @property {(metric: Metric, visit: import("./selection.js").SampleVisitor) => void} forEachSample those that pass
  *     the filters; the heap has none

@@ -1,12 +1,12 @@
 // Turns the reader's filters into a weight for each stack.
-import { NS_PER_SECOND } from "./format.js";
+import { formatSeconds, NS_PER_SECOND } from "./format.js";
 import { countBlocks } from "./heap.js";
 import { SampleState } from "./profile.js";
-import { parseIndex, parseNumbers } from "./view_state.js";
+import { parseIndex } from "./view_state.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./profile.js").Metric} Metric */
-/** @typedef {{fromNs: number, toNs: number}} TimeRange */
+/** @typedef {{fromNs: number, toNs: number}} TimeRange an open end is infinite */
 
 /**
  * @typedef {object} SampleFilter
@@ -42,17 +42,20 @@ export function metricNamed({ metrics, openingMetric }, name) {
 }
 
 /**
- * @param {string} value two times in seconds
+ * @param {string} value two times in seconds, as "1_2.5", of which one may be left out
  * @returns {TimeRange | null}
  */
 export function parseRange(value) {
-  const [fromNs, toNs] = parseNumbers(value).map((seconds) => Math.round(seconds * NS_PER_SECOND));
-  return fromNs < toNs && Number.isFinite(toNs - fromNs) ? { fromNs, toNs } : null;
+  const [fromNs, toNs] = value
+    .split("_")
+    .map((seconds, end) => (seconds ? Math.round(Number(seconds) * NS_PER_SECOND) : end ? Infinity : -Infinity));
+  return fromNs < toNs && [fromNs, toNs].some(Number.isFinite) ? { fromNs, toNs } : null;
 }
 
-/** @param {TimeRange | null} range */
-export function rangeValue(range) {
-  return range ? [range.fromNs, range.toNs].map((ns) => Math.round(ns) / NS_PER_SECOND).join("_") : "";
+/** @param {TimeRange} range */
+export function rangeValue({ fromNs, toNs }) {
+  const value = `${formatSeconds(fromNs)}_${formatSeconds(toNs)}`;
+  return parseRange(value) ? value : "";
 }
 
 /**

@@ -1,17 +1,19 @@
 // What the profile page and the comparison page share: heading, theme, keys and help.
 import { byId, element } from "./dom.js";
+import { canHoldFocus, keepFocus } from "./focus_keeper.js";
 
 /** @typedef {{key: string, does: string, run: () => void}} Shortcut */
-/** @typedef {{title: string, statement: string[], warnings: string[], hints: string[]}} Heading */
+/** @typedef {{title: string, alerts: string[], statement: string[], warnings: string[], hints: string[]}} Heading */
 
 const darkPreferred = matchMedia("(prefers-color-scheme: dark)");
 // More would push the graph off the screen; the rest are one click away.
 const WARNINGS_SHOWN = 3;
 
 /** @param {Heading} heading */
-export function showHeading({ title, statement, warnings, hints }) {
+export function showHeading({ title, alerts, statement, warnings, hints }) {
   document.title = `${title} · prof`;
   byId("title").textContent = byId("title").title = title;
+  byId("alerts").replaceChildren(...alerts.map((alert) => element("p", {}, alert)));
   byId("statement").replaceChildren(...statement.map((line) => element("span", {}, `${line} `)));
   const rest = warnings.slice(WARNINGS_SHOWN);
   byId("warnings").replaceChildren(
@@ -27,7 +29,7 @@ export function showHeading({ title, statement, warnings, hints }) {
  * @returns {HTMLElement[]} none without lines
  */
 function disclosure(summary, lines) {
-  const details = element("details", {}, element("summary", {}, summary));
+  const details = element("details", {}, element("summary", { "data-key": summary }, summary));
   for (const line of lines) details.append(element("p", {}, line));
   return lines.length > 0 ? [details] : [];
 }
@@ -43,14 +45,14 @@ export function applyTheme(theme) {
 }
 
 /**
- * @param {{adjust: (changes: {theme?: string}) => void}} state
+ * @param {Pick<import("./view_state.js").ViewState<"theme">, "adjust" | "prefer">} state
  * @param {Shortcut[]} pageShortcuts
  * @param {string[]} [paragraphs] for the help
  */
 export function connectShell(state, pageShortcuts, paragraphs = []) {
   const help = /** @type {HTMLDialogElement} */ (byId("help"));
   const switchTheme = () => {
-    state.adjust({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
+    state.prefer({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
   };
   /** @type {Shortcut[]} */
   const shortcuts = [
@@ -65,20 +67,29 @@ export function connectShell(state, pageShortcuts, paragraphs = []) {
   byId("keys").before(...paragraphs.map((paragraph) => element("p", {}, paragraph)));
   byId("theme").addEventListener("click", switchTheme);
   byId("show-help").addEventListener("click", () => help.showModal());
+  for (const dialog of document.querySelectorAll("dialog")) closeOnClickOutside(dialog);
   darkPreferred.addEventListener("change", () => state.adjust({}));
   addEventListener("keydown", (event) => {
-    const typing =
-      event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select");
-    if (typing || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
+    const typing = event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select");
+    // Some keyboards need AltGr for "[", which also counts as Ctrl and Alt.
+    const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
+    if (typing || modified || document.querySelector("dialog[open]")) return;
     const shortcut = shortcuts.find(({ key }) => key === event.key);
     if (shortcut) event.preventDefault();
     shortcut?.run();
   });
 }
 
+/** @param {HTMLDialogElement} dialog */
+function closeOnClickOutside(dialog) {
+  dialog.addEventListener("click", ({ target, offsetX: x, offsetY: y }) => {
+    if (target === dialog && (x < 0 || y < 0 || x > dialog.offsetWidth || y > dialog.offsetHeight)) dialog.close();
+  });
+}
+
 export function focusView() {
-  const inView = ":scope > [tabindex]:not([hidden]), :scope > :not([hidden]) [tabindex]";
-  /** @type {HTMLElement | null} */ (byId("view").querySelector(inView))?.focus();
+  const candidates = [...byId("view").querySelectorAll("[tabindex]")];
+  /** @type {HTMLElement | undefined} */ (candidates.find(canHoldFocus))?.focus({ preventScroll: true });
 }
 
 /**
@@ -103,10 +114,11 @@ export function choiceButtons(id, choices, onChoose) {
 export async function startPage(start) {
   try {
     await start();
+    keepFocus(focusView);
     focusView();
     document.body.dataset.ready = "true";
   } catch (error) {
-    showHeading({ title: "This page cannot be shown", statement: [], warnings: [String(error)], hints: [] });
+    showHeading({ title: "This page cannot be shown", alerts: [String(error)], statement: [], warnings: [], hints: [] });
     throw error;
   }
 }

@@ -1,11 +1,14 @@
 // The timeline, where the reader chooses threads and a range of time.
 import { byId, element, hideTooltip, inputById, showTooltip } from "./dom.js";
-import { formatTime, formatValue, NS_PER_SECOND } from "./format.js";
+import { formatTime } from "./format.js";
 import { memo } from "./memo.js";
 import { showMemory } from "./memory_track.js";
+import { rangeFields } from "./range_fields.js";
 import { parseRange, rangeValue, sampleFilter } from "./selection.js";
+import { focusView } from "./shell.js";
+import { trackButton, widthOfTrackNames } from "./track_button.js";
 import { TrackPainter } from "./track_painter.js";
-import { buildTracks, isBusiestFirst } from "./tracks.js";
+import { buildTracks, busiestTracksFirst, chosenTrackIds, isBusiestFirst } from "./tracks.js";
 import { VirtualList } from "./virtual_list.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
@@ -14,9 +17,11 @@ import { VirtualList } from "./virtual_list.js";
 
 /**
  * @typedef {object} TimelineView
- * @property {Track[]} tracks
+ * @property {Track[]} tracks in order of starting
+ * @property {Track[]} rows the same, as they are shown
  * @property {import("./selection.js").SampleFilter} filter
- * @property {Float64Array} threadTimes
+ * @property {import("./selection.js").Weights} weights
+ * @property {import("./selection.js").Weights} work the same, without waiting
  * @property {(thread: number) => boolean} isChosen
  * @property {boolean} dark
  * @property {{range: string, period: string, threads: string}} values
@@ -43,6 +48,8 @@ class Timeline {
    */
   #repaint = memo(this.#startPainting.bind(this));
   #updateMemory = memo(showMemory);
+  /** The choice of threads whose row the reader has had in view. */
+  #seenThreads = "";
 
   /**
    * @param {Profile} profile
@@ -56,13 +63,7 @@ class Timeline {
     byId("all-threads").addEventListener("click", () => go({ threads: "" }));
     byId("magnify").addEventListener("click", () => go({ period: this.#view?.values.range }));
     byId("whole-time").addEventListener("click", () => go({ range: "", period: "" }));
-    for (const id of ["from", "to"]) {
-      byId(id).addEventListener("change", () => {
-        const to = inputById("to").value || profile.durationNs / NS_PER_SECOND;
-        go({ range: rangeValue(parseRange(`${inputById("from").value || 0}_${to}`)) });
-      });
-    }
-    inputById("to").placeholder = (profile.durationNs / NS_PER_SECOND).toFixed(3);
+    byId("tracks").addEventListener("keydown", (event) => this.#onKey(event));
     // Repainting changes sizes, which an observer may not do from inside its own call.
     const repaintSoon = () => requestAnimationFrame(() => this.#view && this.show(this.#view));
     new ResizeObserver(repaintSoon).observe(byId("overview"));
@@ -70,8 +71,9 @@ class Timeline {
 
   /** @param {TimelineView} view */
   show(view) {
+    const isReordered = view.rows.some((row, index) => row !== this.#view?.rows[index]);
     this.#view = view;
-    const { tracks, values } = view;
+    const { tracks, rows, values } = view;
     const painter = this.#repaint(
       tracks,
       view.filter,
@@ -81,15 +83,46 @@ class Timeline {
     );
     this.#updateMemory(this.#profile, painter, view.isChosen);
     const range = parseRange(values.range);
-    const chosen = new Set(values.threads.split("_"));
-    this.#list.show(tracks.length, (index) => this.#row(tracks[index], view, chosen, painter));
+    const chosen = chosenTrackIds(this.#profile, values.threads);
+    this.#list.show(rows.length, (index) => this.#row(rows[index], view, chosen, painter));
+    if (isReordered || (values.threads && values.threads !== this.#seenThreads)) {
+      const exact = rows.findIndex(({ id }) => chosen.has(id));
+      // The only thread of a process has no row of its own.
+      const first = exact < 0 && values.threads ? rows.findIndex(({ threads }) => threads.some(view.isChosen)) : exact;
+      this.#list.reveal(Math.max(0, first));
+    }
+    this.#seenThreads = values.threads;
     this.#shade(range);
-    inputById("from").value = range ? `${range.fromNs / NS_PER_SECOND}` : "";
-    inputById("to").value = range ? `${range.toNs / NS_PER_SECOND}` : "";
-    byId("magnify").hidden = !range || values.range === values.period;
+    byId("magnify").hidden = !range || values.range === values.period || !this.#periodOf(values.range);
     byId("whole-time").hidden = !range && !values.period;
     byId("all-threads").hidden = !values.threads;
     byId("overview-row").hidden = tracks.filter((track) => !track.nested).length < 2;
+  }
+
+  /**
+   * The part of a range that the recording covers.
+   * @param {string} value
+   */
+  #periodOf(value) {
+    const range = parseRange(value);
+    const period = range && { fromNs: Math.max(0, range.fromNs), toNs: Math.min(this.#profile.durationNs, range.toNs) };
+    return period && period.fromNs < period.toNs ? period : null;
+  }
+
+  /**
+   * Rows out of view do not exist, so Tab cannot reach them.
+   * @param {KeyboardEvent} event
+   */
+  #onKey(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const rows = this.#view?.rows ?? [];
+    if (!step) return;
+    event.preventDefault();
+    let index = rows.findIndex(({ id, spans }) => !spans && id === /** @type {HTMLElement} */ (event.target).dataset.key);
+    if (index < 0) index = Math.ceil(byId("tracks").scrollTop / TRACK_PX) - step;
+    do index += step;
+    while (rows[index]?.spans);
+    if (rows[index]) this.#list.reveal(index)?.querySelector("button")?.focus();
   }
 
   /**
@@ -99,7 +132,7 @@ class Timeline {
    * @param {number} width
    */
   #startPainting(tracks, filter, periodValue, width) {
-    const period = parseRange(periodValue) ?? { fromNs: 0, toNs: Math.max(1, this.#profile.durationNs) };
+    const period = this.#periodOf(periodValue) ?? { fromNs: 0, toNs: Math.max(1, this.#profile.durationNs) };
     const painter = new TrackPainter(this.#profile, filter, period, width);
     const processes = tracks.filter((track) => !track.nested);
     const sum =
@@ -123,29 +156,25 @@ class Timeline {
    * @param {TrackPainter} painter
    */
   #row(track, view, chosen, painter) {
-    const canvas =
-      this.#canvases.get(track) ??
-      (track.spans ? painter.spans(track.spans, TRACK_PX) : painter.activity(track.threads, TRACK_PX));
-    this.#canvases.set(track, canvas);
+    let canvas = this.#canvases.get(track);
+    if (!canvas) {
+      canvas = track.spans ? painter.spans(track.spans, TRACK_PX) : painter.activity(track.threads, TRACK_PX);
+      if (!track.nested && this.#profile.processes[track.process].crashed) painter.markCrash(canvas, track.process);
+      this.#canvases.set(track, canvas);
+    }
     const lane = element("div", { class: "lane" }, canvas);
-    const kind = `track ${track.threads.some(view.isChosen) ? "" : "unchosen"}`;
+    const kind = `track ${!view.values.threads || chosen.has(track.id) || track.threads.some(view.isChosen) ? "" : "unchosen"}`;
     if (track.spans) {
       this.#connectSpans(lane, track, painter);
       return element("div", { class: `${kind} spans` }, element("div"), lane);
     }
-    const time = track.threads.reduce((sum, thread) => sum + view.threadTimes[thread], 0);
-    const label = element(
-      "button",
-      { class: track.nested ? "nested" : "", title: track.hint, "aria-pressed": `${chosen.has(track.id)}` },
-      element("span", {}, track.name),
-      element("span", { class: "muted" }, track.number),
-      element("span", {}, formatValue(view.filter.metric, time)),
-    );
+    const label = trackButton(this.#profile, track, view, chosen.has(track.id));
     label.addEventListener("click", (event) => {
       const adding = event.ctrlKey || event.metaKey || event.shiftKey;
-      const others = adding ? [...chosen].filter((id) => id && id !== track.id) : [];
+      const others = adding ? [...chosen].filter((id) => id !== track.id) : [];
       const dropping = chosen.has(track.id) && (adding || chosen.size === 1);
-      this.#go({ threads: (dropping ? others : [...others, track.id]).join("_") });
+      this.#seenThreads = (dropping ? others : [...others, track.id]).join("_");
+      this.#go({ threads: this.#seenThreads });
     });
     lane.addEventListener("pointerdown", (event) => this.#drag(event, () => this.#go({ range: "" })));
     return element("div", { class: kind }, label, lane);
@@ -211,6 +240,7 @@ class Timeline {
       finish();
       if (Math.abs(event.clientX - press.clientX) < SHORTEST_DRAG_PX) onClick();
       else this.#go({ range: rangeValue(rangeUpTo(event)) });
+      focusView();
     });
   }
 
@@ -219,26 +249,13 @@ class Timeline {
     const [shade, overview] = [byId("range"), byId("overview")];
     shade.hidden = !range;
     if (!range || !this.#painter) return;
-    const left = Math.max(0, this.#painter.xOf(range.fromNs));
+    const left = Math.min(overview.clientWidth, Math.max(0, this.#painter.xOf(range.fromNs)));
     const right = Math.min(overview.clientWidth, this.#painter.xOf(range.toNs));
     Object.assign(shade.style, {
       left: `${overview.offsetLeft + left}px`,
       width: `${Math.max(0, right - left)}px`,
     });
   }
-}
-
-/**
- * What decides whether a thread has a row in the timeline, and where. One that held nothing at the peak
- * must still be there to choose.
- * @param {Profile} profile
- * @param {import("./selection.js").Weights} overall
- */
-function trackWeights({ origins }, { metric, threads }) {
-  if (!metric.heap) return threads;
-  const weights = threads.slice();
-  for (const thread of origins.threads) weights[thread] ||= Number.MIN_VALUE;
-  return weights;
 }
 
 /**
@@ -249,18 +266,22 @@ function trackWeights({ origins }, { metric, threads }) {
 export function timelinePart(whole, pageState) {
   const state = pageState.keep(["order"]);
   const timeline = new Timeline(whole, (changes) => state.go(changes));
-  const [filterOf, weightsOf, tracksOf] = [memo(sampleFilter), memo(trackWeights), memo(buildTracks)];
+  const [filterOf, tracksOf, sorted] = [memo(sampleFilter), memo(buildTracks), memo(busiestTracksFirst)];
+  const updateFields = rangeFields(pageState, whole.durationNs);
+  byId("timeline").style.setProperty("--names", `${widthOfTrackNames(whole)}px`);
   const busiest = inputById("busiest");
   busiest.addEventListener("change", () => state.go({ order: busiest.checked ? "busiest" : "start" }));
   byId("order").hidden = whole.threads.length < 2;
   return {
-    show({ metric, weights, overall, isChosen, dark }) {
+    show({ metric, weights, overall, weigh, isChosen, hidesIdle, dark }) {
       const { values } = state;
       busiest.checked = isBusiestFirst(whole, values.order);
-      const hideIdle = metric.isInterval && Boolean(values.busy);
-      const tracks = tracksOf(whole, weightsOf(whole, overall), hideIdle, busiest.checked);
-      const filter = filterOf(whole, metric, values.label);
-      timeline.show({ tracks, filter, threadTimes: weights.threads, isChosen, dark, values });
+      // A thread's wall time is only how long it lived. The first metric is CPU time.
+      const work = metric.isInterval ? weigh(whole.metrics[0]) : weights;
+      const tracks = tracksOf(whole, overall, hidesIdle);
+      const rows = busiest.checked ? sorted(tracks, work.threads) : tracks;
+      updateFields();
+      timeline.show({ tracks, rows, filter: filterOf(whole, metric, values.label), weights, work, isChosen, dark, values });
     },
   };
 }

@@ -10,6 +10,7 @@ const SLICE_PX = 2;
 const TICK_SPACING_PX = 90;
 const AXIS_PX = 16;
 const MARK_RADIUS_PX = 5;
+const CRASH_MARK_PX = 4;
 const STACKING_ORDER = /** @type {const} */ (["user", "kernel", "runnable", "waiting"]);
 
 export class TrackPainter {
@@ -105,6 +106,18 @@ export class TrackPainter {
       }
     }
     return canvas;
+  }
+
+  /**
+   * Marks the moment at which a process crashed.
+   * @param {HTMLCanvasElement} canvas from activity()
+   * @param {number} process
+   */
+  markCrash(canvas, process) {
+    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    const x = this.xOf(Math.min(this.#profile.lives.endsNs[process] || Infinity, this.#profile.durationNs));
+    context.fillStyle = cssVariable("--alert");
+    context.fillRect(x - CRASH_MARK_PX, 0, CRASH_MARK_PX, canvas.height);
   }
 
   /**

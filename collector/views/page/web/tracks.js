@@ -9,6 +9,7 @@ import { passesFilter } from "./selection.js";
  * @property {string} name
  * @property {string} number the pid or tid
  * @property {string} hint
+ * @property {number} process
  * @property {boolean} nested
  * @property {number[]} threads
  * @property {number[]} [spans] in order of starting
@@ -50,46 +51,43 @@ export function isBusiestFirst(profile, order) {
 }
 
 /**
- * A row for each process, then for each of its threads if it has several. Threads with neither
- * time nor spans are left out.
  * @param {Profile} profile
- * @param {Float64Array} threadTimes over the whole recording
+ * @param {string} id of a track
+ * @returns {string | undefined}
+ */
+export function trackName({ processes, threads }, id) {
+  const index = Number(id.slice(1));
+  const [thread, process] = [threads[index], processes[index]];
+  if (id.startsWith("t")) return thread && `the thread ${thread.name} (tid ${thread.tid})`;
+  return process && `the process ${process.label} (pid ${process.pid})${id.startsWith("d") ? " and its children" : ""}`;
+}
+
+/**
+ * A row for each process, then for each of its threads if it has several, in order of starting. Threads with
+ * neither time nor spans are left out, unless their process crashed.
+ * @param {Profile} profile
+ * @param {import("./selection.js").Weights} overall
  * @param {boolean} hideIdle
- * @param {boolean} busiestFirst or else in order of starting
  * @returns {Track[]}
  */
-export function buildTracks(profile, threadTimes, hideIdle, busiestFirst) {
+export function buildTracks(profile, overall, hideIdle) {
   const spans = spanRows(profile);
+  // One that held nothing at the peak must still be there to choose.
+  const allocators = new Set(overall.metric.heap ? profile.origins.threads : []);
   /** @type {number[][]} */
   const threadsByProcess = profile.processes.map(() => []);
   profile.threads.forEach(({ process, idle }, thread) => {
-    const hasContent = threadTimes[thread] > 0 || spans[thread].length > 0;
+    const hasContent = overall.threads[thread] > 0 || spans[thread].length > 0 || allocators.has(thread);
     if (hasContent && !(hideIdle && idle)) threadsByProcess[process].push(thread);
   });
-  const processes = [...profile.processes.keys()];
-  if (busiestFirst) {
-    const times = threadsByProcess.map((threads) =>
-      threads.reduce((sum, thread) => sum + threadTimes[thread], 0),
-    );
-    processes.sort((a, b) => times[b] - times[a]);
-    for (const threads of threadsByProcess) threads.sort((a, b) => threadTimes[b] - threadTimes[a]);
-  }
-  return processes.flatMap((process) => {
-    const { pid, name, command } = profile.processes[process];
-    const threads = threadsByProcess[process];
-    if (threads.length === 0) return [];
+  return threadsByProcess.flatMap((threads, process) => {
+    const { pid, label, command, crashed } = profile.processes[process];
+    if (threads.length === 0 && !crashed) return [];
     /** @type {Track[]} */
-    const tracks = [{ id: `p${process}`, name, number: `${pid}`, hint: command, nested: false, threads }];
+    const tracks = [{ id: `p${process}`, name: label, number: `${pid}`, hint: command, process, nested: false, threads }];
     for (const thread of threads) {
-      const { name: threadName, tid } = profile.threads[thread];
-      const track = {
-        id: `t${thread}`,
-        name: threadName,
-        number: `${tid}`,
-        hint: threadName,
-        nested: true,
-        threads: [thread],
-      };
+      const { name, tid } = profile.threads[thread];
+      const track = { id: `t${thread}`, name, number: `${tid}`, hint: name, process, nested: true, threads: [thread] };
       if (threads.length > 1) tracks.push(track);
       for (const row of spans[thread]) tracks.push({ ...track, spans: row });
     }
@@ -98,14 +96,52 @@ export function buildTracks(profile, threadTimes, hideIdle, busiestFirst) {
 }
 
 /**
+ * @param {Track} track
+ * @param {Float64Array} threadTimes
+ */
+export function trackTime({ threads }, threadTimes) {
+  return threads.reduce((sum, thread) => sum + threadTimes[thread], 0);
+}
+
+/**
+ * Processes by falling work, and the threads of each likewise. Equals keep their order, so spans stay below their
+ * thread.
+ * @param {Track[]} tracks
+ * @param {Float64Array} work by thread
+ */
+export function busiestTracksFirst(tracks, work) {
+  const ofProcess = new Map(tracks.filter(({ nested }) => !nested).map((track) => [track.process, trackTime(track, work)]));
+  const rank = (/** @type {Track} */ { process }) => ofProcess.get(process) ?? 0;
+  return [...tracks].sort(
+    (a, b) =>
+      rank(b) - rank(a) ||
+      a.process - b.process ||
+      Number(a.nested) - Number(b.nested) ||
+      work[b.threads[0]] - work[a.threads[0]],
+  );
+}
+
+/**
  * @param {Profile} profile
- * @param {string} chosenTracks ids joined by "_"; empty for all
+ * @param {string} value ids of tracks joined by "_", where "d3" stands for a process and all its descendants
+ */
+export function chosenTrackIds({ processes }, value) {
+  const ids = new Set(value.split("_").filter(Boolean));
+  processes.forEach(({ parent }, process) => {
+    if (ids.has(`d${process}`) || ids.has(`d${parent}`)) ids.add(`d${process}`).add(`p${process}`);
+  });
+  return new Set([...ids].filter((id) => !id.startsWith("d")));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {string} chosenTracks empty for all
  * @param {boolean} hideIdle
  * @returns {(thread: number) => boolean}
  */
-export function threadChooser({ threads }, chosenTracks, hideIdle) {
-  const ids = new Set(chosenTracks.split("_"));
-  const chosen = threads.map(
+export function threadChooser(profile, chosenTracks, hideIdle) {
+  const ids = chosenTrackIds(profile, chosenTracks);
+  const chosen = profile.threads.map(
     ({ idle, process }, thread) =>
       !(hideIdle && idle) && (!chosenTracks || ids.has(`t${thread}`) || ids.has(`p${process}`)),
   );

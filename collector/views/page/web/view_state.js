@@ -1,3 +1,6 @@
+// Browsers refuse a page that writes its address more than 100 times in 10 s, as a held key or a drag would.
+const ADDRESS_WRITES = { free: 50, windowMs: 10_000, thenEveryMs: 250 };
+
 /**
  * What the reader has chosen to see, kept in the URL's fragment. An empty string is the default.
  * @template {string} Key
@@ -7,6 +10,10 @@ export class ViewState {
   #render;
   /** The gesture that made the newest step of the history, while it may still go on. */
   #gesture = "";
+  /** @type {Partial<Record<Key, string>>} */
+  #preferences = {};
+  #recentWrites = 0;
+  #lateWrite = 0;
 
   /**
    * @param {readonly Key[]} keys
@@ -33,7 +40,8 @@ export class ViewState {
     addEventListener("hashchange", () => {
       this.finish();
       this.values = valuesInFragment(Object.keys(this.values));
-      this.#render();
+      this.#cancelLateWrite();
+      this.adjust(this.#preferences);
     });
     this.#render();
   }
@@ -62,11 +70,20 @@ export class ViewState {
   }
 
   /**
-   * Makes a change that is no step of the history, such as one of theme.
+   * Makes a change that is no step of the history.
    * @param {Partial<Record<Key, string>>} changes
    */
   adjust(changes) {
     this.#apply(changes, false);
+  }
+
+  /**
+   * Makes a change that Back leaves alone, such as one of theme.
+   * @param {Partial<Record<Key, string>>} changes
+   */
+  prefer(changes) {
+    Object.assign(this.#preferences, changes);
+    this.adjust(changes);
   }
 
   /** @param {Key} key */
@@ -83,10 +100,37 @@ export class ViewState {
     const before = fragmentOf(this.values);
     this.values = { ...this.values, ...changes };
     const fragment = fragmentOf(this.values);
-    // Assigning to `location` would also scroll, and take the keyboard's focus away.
-    if (fragment !== before) history[isStep ? "pushState" : "replaceState"](null, "", fragment);
+    if (fragment !== before && isStep) this.#push(before, fragment);
+    else if (fragment !== before) this.#replace();
     this.#render();
     return fragment !== before;
+  }
+
+  /**
+   * Assigning to `location` would also scroll, and take the keyboard's focus away.
+   * @param {string} before
+   * @param {string} fragment
+   */
+  #push(before, fragment) {
+    if (this.#lateWrite) history.replaceState(null, "", before);
+    this.#cancelLateWrite();
+    history.pushState(null, "", fragment);
+  }
+
+  #replace() {
+    const write = () => {
+      this.#cancelLateWrite();
+      this.#recentWrites++;
+      setTimeout(() => this.#recentWrites--, ADDRESS_WRITES.windowMs);
+      history.replaceState(null, "", fragmentOf(this.values));
+    };
+    if (this.#recentWrites < ADDRESS_WRITES.free) write();
+    else this.#lateWrite ||= setTimeout(write, ADDRESS_WRITES.thenEveryMs);
+  }
+
+  #cancelLateWrite() {
+    clearTimeout(this.#lateWrite);
+    this.#lateWrite = 0;
   }
 }
 

@@ -28,21 +28,25 @@ export class VirtualList {
    * @param {(index: number) => HTMLElement} makeRow
    */
   show(count, makeRow) {
-    const hadFocus = this.#body.contains(document.activeElement);
     this.#count = count;
     this.#makeRow = makeRow;
     this.#rows.clear();
     this.#body.replaceChildren();
     this.#body.style.height = `${count * this.#rowPx}px`;
     this.#fill();
-    if (hadFocus) this.#scroller.focus();
   }
 
-  /** @param {number} index */
+  /**
+   * Scrolls no further than it takes to show a row.
+   * @param {number} index
+   * @returns {HTMLElement | undefined} the row
+   */
   reveal(index) {
     const top = index * this.#rowPx;
     const lowest = top + this.#rowPx - this.#scroller.clientHeight;
     this.#scroller.scrollTop = Math.min(top, Math.max(this.#scroller.scrollTop, lowest));
+    this.#fill();
+    return this.#rows.get(index);
   }
 
   #fill() {
