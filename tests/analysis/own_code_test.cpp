@@ -51,6 +51,8 @@ TEST_CASE("standard libraries, the system's and installed packages are not the u
       {"/work/app", "_start", ""},
       {"/work/app", "malloc@plt", ""},
       {"/work/app", "core::ptr::read", "/rustc/90c5418/library/core/src/ptr/mod.rs"},
+      {"/work/app", "hashbrown::map::make_hash", "/rust/deps/hashbrown-0.15.2/src/map.rs"},
+      {"/work/app", "<core::fmt::Formatter>::pad", ""},
       {"/work/app", "serde::de::next", "/home/me/.cargo/registry/src/serde-1.0/src/de.rs"},
       {"/work/app", "sort.Slice", "/opt/go/src/sort/slice.go"},
       {"/usr/lib/x86_64-linux-gnu/libz.so.1", "deflate", "./deflate.c"},
