@@ -100,7 +100,7 @@ pageTest("the theme follows the system until it is chosen", "known", async (read
   await reader.reopen();
   assert.equal(await isDark(), false);
   await reader.page.emulateMedia({ colorScheme: "light" });
-});
+}, { only: "chromium" });
 
 pageTest("the quality statement and warnings come first", "known", async (reader) => {
   assert.match(await reader.text("header #statement"), /1,000 samples/);

@@ -135,6 +135,7 @@ export function comparisonBoxStyle(comparison, { whole, matches, marked, dark })
   return {
     label,
     matches,
+    greysMisses: true,
     marked,
     amount: (weight) => formatValueAndShare(comparison, weight, whole),
     inlined: () => false,

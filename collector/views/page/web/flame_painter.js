@@ -17,6 +17,7 @@ import { functionOf } from "./stack_tree.js";
  * @property {(box: Box) => string[]} describe a title, then details
  * @property {(weight: number) => string} amount of a strip
  * @property {Uint8Array | null} matches of the search, by function
+ * @property {boolean} greysMisses
  * @property {number} marked a function, or -1
  */
 
@@ -103,10 +104,10 @@ export class FlamePainter {
 
   /** @param {import("./flame_layout.js").Piece} piece */
   #colourOf(piece) {
-    const { matches, colour } = this.#style;
+    const { matches, greysMisses, colour } = this.#style;
     if (matches && boxesIn(piece).some(({ key }) => matches[functionOf(key)])) return this.#match;
     if ("boxes" in piece) return this.#sliver;
-    return matches && piece.key >= 0 ? this.#miss : colour(piece);
+    return matches && greysMisses && piece.key >= 0 ? this.#miss : colour(piece);
   }
 
   /**

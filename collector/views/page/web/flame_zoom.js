@@ -70,23 +70,32 @@ export function addressOf({ tree, derivation }, graph, piece) {
 }
 
 /**
- * What lies at an address. A frame that is not shown has gone to its nearest caller that is.
+ * A frame that is not shown has gone to its nearest caller that is.
+ * @param {ShownStacks} stacks
+ * @param {string} address
+ * @returns {import("./flame_graph.js").StackFrame & {id: number}} with its function before any merging, or -1
+ */
+export function frameAt({ tree, derivation }, address) {
+  const [leaf = 0, above = 0] = parseNumbers(address);
+  const wholeTree = derivation?.wholeTree ?? tree;
+  const wholeNode = wholeTree.pathTo(leaf).reverse()[above];
+  if (!(wholeNode in wholeTree.keys)) return { leaf: 0, node: 0, id: -1 };
+  if (!derivation) return { leaf, node: wholeNode, id: functionOf(tree.keys[wholeNode]) };
+  const pair = alignFrames(tree, derivation, leaf).findLast((candidate) => candidate.wholeNode <= wholeNode);
+  return { leaf: derivation.leaves[leaf], node: pair?.node ?? 0, id: functionOf(wholeTree.keys[pair?.wholeNode ?? 0]) };
+}
+
+/**
  * @param {ShownStacks} stacks
  * @param {FlameGraph} graph
  * @param {string} address
  * @returns {Piece}
  */
-export function pieceAt({ tree, derivation }, graph, address) {
-  const [wholeLeaf = 0, above = 0, count = 1] = parseNumbers(address);
-  const wholeNode = (derivation?.wholeTree ?? tree).pathTo(wholeLeaf).reverse()[above];
-  if (!wholeNode) return graph.root;
-  let frame = { leaf: wholeLeaf, node: wholeNode };
-  if (derivation) {
-    const pair = alignFrames(tree, derivation, wholeLeaf).findLast((candidate) => candidate.wholeNode <= wholeNode);
-    frame = { leaf: derivation.leaves[wholeLeaf], node: pair?.node ?? 0 };
-  }
+export function pieceAt(stacks, graph, address) {
+  const frame = frameAt(stacks, address);
   const box = graph.boxOf(frame);
-  if (!box.parent || count < 2 || functionOf(box.key) !== functionOf(tree.keys[frame.node])) return box;
+  const [, , count = 1] = parseNumbers(address);
+  if (!box.parent || count < 2 || functionOf(box.key) !== functionOf(stacks.tree.keys[frame.node])) return box;
   const siblings = graph.children(box.parent);
   const boxes = siblings.slice(siblings.indexOf(box), siblings.indexOf(box) + count);
   return boxes.length > 1 ? stripOf(box.parent, boxes) : box;

@@ -24,7 +24,8 @@ export const SampleState = { user: 0, kernel: 1, waiting: 2, runnable: 3, none: 
  * @property {string[]} functionQualifiers what tells a function from others of its name in its module
  * @property {string[]} functionPlaces such as "job.py:9" for a script's function; else empty
  * @property {{path: string, isFile: boolean, isNewer: boolean, lines: Record<number, string>}[]} files
- * @property {{pid: number, name: string, command: string}[]} processes
+ * @property {{pid: number, name: string, label: string, command: string, parent: number, ending: string,
+ *     crashed: boolean, failed: boolean}[]} processes
  * @property {Thread[]} threads
  * @property {string[]} labels each "key=value"
  * @property {number[][]} labelSets

@@ -66,6 +66,8 @@ export function profileBoxStyle({ profile, weights, figures, selected }, graph, 
   return {
     label,
     matches,
+    // A search is how one comes to a function's callers, which are then what is to be read.
+    greysMisses: shape === "stacks" || shape === "folded",
     marked: selected,
     inlined: (box) => box.key >= 0 && isInlined(box.key),
     figure: (box) => formatShare(box.weight, whole),

@@ -1,8 +1,23 @@
-const OUTER_SCOPE = /^…?(\(anonymous namespace\)|[^(]*?)::(?=.)/;
 // As in Python. A dot after a space or a bracket belongs to a file's name.
-const OUTER_DOTTED_SCOPE = /^…?[^\s.:(]+\.(?=[^\s.])/;
-// Dropping scopes one at a time is quadratic, so an absurd name is cut first.
-const LONGEST_SCOPED_NAME = 2000;
+const OUTER_DOTTED_SCOPE = /^…?[^\s.:(<]+\.(?=[^\s.])|^…?<\w+>\.(?=[^\s.])/;
+// Dropping those one at a time is quadratic, so an absurd name is cut first.
+const LONGEST_DOTTED_NAME = 2000;
+// Less of a scope's start says too little to be worth its room.
+const SHORTEST_CUT_SCOPE = 10;
+
+/**
+ * Where each part of a name starts. A "::" within brackets parts nothing.
+ * @param {string} name
+ */
+function scopeStarts(name) {
+  const starts = [0];
+  let nesting = 0;
+  for (const { 0: mark, index = 0 } of name.matchAll(/[<(>)]|::(?=.)/g)) {
+    if (mark !== "::") nesting = Math.max(0, nesting + ("<(".includes(mark) ? 1 : -1));
+    else if (nesting === 0) starts.push(index + mark.length);
+  }
+  return starts;
+}
 
 /**
  * Fits a name into a number of characters. The end of a qualified name says the most, so the outer scopes go
@@ -14,9 +29,14 @@ export function shortenName(name, room) {
   if (name.length <= room) return name;
   const offset = /\+0x[0-9a-f]+$/.exec(name)?.[0];
   if (offset && offset.length < room) return `${name.slice(0, room - offset.length - 1)}…${offset}`;
-  let short = name.length > LONGEST_SCOPED_NAME ? `…${name.slice(-LONGEST_SCOPED_NAME)}` : name;
-  for (const scope of [OUTER_SCOPE, OUTER_DOTTED_SCOPE]) {
-    while (short.length > room && scope.test(short)) short = short.replace(scope, "…");
+  const starts = scopeStarts(name);
+  const from = (/** @type {number} */ part) => (part > 0 ? "…" : "") + name.slice(starts[part]);
+  const fitting = starts.findIndex((start) => name.length - start < room);
+  if (fitting > 0) {
+    const end = `…::${name.slice(starts[fitting])}`;
+    return room - end.length < SHORTEST_CUT_SCOPE ? from(fitting) : from(fitting - 1).slice(0, room - end.length) + end;
   }
+  let short = from(starts.length - 1).slice(0, LONGEST_DOTTED_NAME);
+  while (short.length > room && OUTER_DOTTED_SCOPE.test(short)) short = short.replace(OUTER_DOTTED_SCOPE, "…");
   return short.length <= room ? short : `${short.replace(/^…/, "").slice(0, room - 1)}…`;
 }

@@ -1,8 +1,10 @@
 // The switches for which frames the page shows, and how it names them.
 import { byId, checkbox, element } from "./dom.js";
+import { frameAt } from "./flame_zoom.js";
 import { filterFrames, stacksWithFrame } from "./frame_filters.js";
 import { memo } from "./memo.js";
 import { functionNaming } from "./profile.js";
+import { parseIndex } from "./view_state.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 
@@ -90,44 +92,74 @@ function libraryShare(profile, { self, whole }) {
 }
 
 /**
+ * The function to have chosen after a switch. That of the zoomed box goes where the box goes, and another that the
+ * switch leaves out is given up.
+ * @param {Profile} before
+ * @param {Profile} after
+ * @param {import("./frame_filters.js").FrameChoices} choices for the latter
+ * @param {{function: string, zoom: string}} values
+ */
+function functionAfterSwitch(before, after, { ownCode, hideInlined }, values) {
+  const id = parseIndex(values.function, before.functionNames.length);
+  if (id < 0) return "";
+  if (before.shownFunctions[frameAt(before, values.zoom).id] === before.shownFunctions[id]) {
+    const successor = frameAt(after, values.zoom).id;
+    return successor < 0 ? "" : `${successor}`;
+  }
+  const { functions, own, inlined } = after.frames;
+  const stays = functions.some(
+    (other, frame) => other === after.shownFunctions[id] && (!ownCode || own[frame]) && !(hideInlined && inlined[frame]),
+  );
+  return stays ? values.function : "";
+}
+
+/**
  * @param {import("./profile.js").Profiles} profiles
  * @param {import("./scene.js").PageState} pageState
  * @returns {import("./scene.js").Part & {profile: () => Profile}} whose profile keeps its identity until it changes
  */
 export function shownProfile(profiles, pageState) {
-  const all = frameSwitches(profiles);
-  const state = pageState.keep(all.map(({ name }) => name));
-  const switches = all
-    .filter(({ name, applies }) => applies || name === "own")
-    .map(({ name, values, key, label, does, opensOn, applies }) => {
-      const isOn = () => applies && (state.values[name] === values[Number(!opensOn)] ? !opensOn : opensOn);
-      const run = () => state.go({ [name]: isOn() === opensOn ? values[Number(!opensOn)] : "" });
-      const hint = applies ? `${does} (${key})` : "No frame here is of your own code: all are of the system or of libraries";
-      const box = checkbox(byId("frame-controls"), name, label, run, hint);
-      box.disabled = !applies;
-      return { name, key, does, applies, isOn, run, box };
-    });
-  const isOn = (/** @type {FrameSwitch["name"]} */ wanted) => switches.some(({ name, isOn }) => name === wanted && isOn());
-  const [own] = switches;
-  const offer = element("span", { id: "own-offer" });
-  own.box.parentElement?.append(offer);
-
+  const switches = frameSwitches(profiles);
+  const [own, merge, inlined, names, interpreter] = switches;
+  const state = pageState.keep(["zoom", ...switches.map(({ name }) => name)]);
+  /** @type {(choice: FrameSwitch, values?: typeof state.values) => boolean} */
+  const isOn = ({ name, values: words, opensOn, applies }, values = state.values) =>
+    applies && opensOn !== (values[name] === words[Number(!opensOn)]);
   const filtered = memo(
-    /** @type {(...choices: boolean[]) => Profile} */
-    (foldsInterpreter, ownCode, hideInlined, mergeTemplates) =>
-      filterFrames(profiles, { foldsInterpreter, ownCode, hideInlined, mergeTemplates }),
+    /** @type {(...choices: boolean[]) => {choices: import("./frame_filters.js").FrameChoices, profile: Profile}} */
+    (foldsInterpreter, ownCode, hideInlined, mergeTemplates) => {
+      const choices = { foldsInterpreter, ownCode, hideInlined, mergeTemplates };
+      return { choices, profile: filterFrames(profiles, choices) };
+    },
   );
+  const shownBy = (values = state.values) =>
+    filtered(interpreter.applies && !isOn(interpreter, values), isOn(own, values), isOn(inlined, values), isOn(merge, values));
+
+  /** @param {FrameSwitch} choice */
+  const toggle = (choice) => {
+    const change = { [choice.name]: isOn(choice) === choice.opensOn ? choice.values[Number(!choice.opensOn)] : "" };
+    const before = shownBy().profile;
+    const { profile, choices } = shownBy({ ...state.values, ...change });
+    state.go({ ...change, function: functionAfterSwitch(before, profile, choices, state.values) });
+  };
+  const boxes = switches.map((choice) => {
+    if (!choice.applies && choice !== own) return null;
+    const hint = choice.applies ? `${choice.does} (${choice.key})` : "Every frame here is of the system or of a library";
+    const box = checkbox(byId("frame-controls"), choice.name, choice.label, () => toggle(choice), hint);
+    box.disabled = !choice.applies;
+    return box;
+  });
+  const offer = element("span", { id: "own-offer" });
+  byId(own.name).parentElement?.append(offer);
+
   const withWholeNames = memo((/** @type {Profile} */ profile) => ({ ...profile, ...functionNaming(profile, profile.functionNames) }));
   const libraryShareOf = memo(libraryShare);
   return {
-    profile() {
-      const profile = filtered(profiles.folded !== null && !isOn("interpreter"), isOn("own"), isOn("inlined"), isOn("merge"));
-      return isOn("names") ? withWholeNames(profile) : profile;
-    },
-    shortcuts: switches.filter(({ applies }) => applies),
+    profile: () => (isOn(names) ? withWholeNames(shownBy().profile) : shownBy().profile),
+    shortcuts: switches.filter(({ applies }) => applies).map((choice) => ({ ...choice, run: () => toggle(choice) })),
     show({ profile, weights }) {
-      for (const { box, isOn } of switches) box.checked = isOn();
-      const share = own.applies && !own.isOn() ? libraryShareOf(profile, weights) : 0;
+      boxes.forEach((box, index) => box && (box.checked = isOn(switches[index])));
+      const share = own.applies && !isOn(own) ? libraryShareOf(profile, weights) : 0;
       offer.textContent = share > DOMINANT_LIBRARY_SHARE ? `${Math.round(100 * share)}% is in libraries` : "";
     },
   };
