@@ -9,6 +9,7 @@ import {
 import { byId, element, swatch } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { memo } from "./memo.js";
+import { panelFrame } from "./panel_frame.js";
 import { ranking } from "./ranking.js";
 import { rankMatches, SearchBox } from "./search.js";
 import { applyTheme, choiceButtons, connectShell, showHeading, startPage } from "./shell.js";
@@ -63,7 +64,7 @@ function showChanges(comparison, dark, zoomTo) {
 function runComparisonPage(comparison) {
   const { tree, baseSelf, newSelf } = comparison;
   showHeading(comparison.heading);
-  const state = new ViewState(["width", "zoom", "function", "search", "wide", "theme"], render);
+  const state = new ViewState(["width", "zoom", "function", "search", "theme"], render);
   // The mean is the default because it alone has room for both the paths that came and those that went.
   const graphOf = memo((/** @type {string} */ width) => {
     const mean = baseSelf.map((time, node) => (time + newSelf[node]) / 2);
@@ -87,26 +88,25 @@ function runComparisonPage(comparison) {
     (width) => state.go({ width }),
   );
   byId("width-title").textContent = `Width: ${comparison.metric} of`;
-  byId("panel").addEventListener("click", () => state.toggle("wide"));
+  const panel = panelFrame(state);
   connectShell(
     state,
     [
       ...search.shortcuts,
-      { key: "d", does: "Hide or show the side panel", run: () => state.toggle("wide") },
+      ...panel.shortcuts,
       { key: "Escape", does: "Clear the zoom and search", run: () => state.go({ zoom: "", function: "", search: "" }) },
     ],
   );
 
   function render() {
-    const { width, wide, theme } = state.values;
+    const { width, theme } = state.values;
     const dark = applyTheme(theme);
     const { graph, weights } = graphOf(width);
     const matches = search.matches(comparison);
     const marked = parseIndex(state.values.function, comparison.functionNames.length);
     const totals = totalsOf(tree, weights.self, comparison.functionNames.length);
     markWidth(width);
-    byId("details").hidden = Boolean(wide);
-    byId("panel").setAttribute("aria-pressed", `${!wide}`);
+    panel.show();
     search.show(rankMatches(matches, totals, totals), marked, tree, weights);
     updateChanges(comparison, dark, zoomTo);
     flame.show(comparison, graph, comparisonBoxStyle(comparison, { whole: weights.whole, matches, marked, dark }));

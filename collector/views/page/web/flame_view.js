@@ -70,8 +70,7 @@ export class FlameView {
     scroller.append(this.#spacer);
     scroller.addEventListener("scroll", () => this.#draw());
     scroller.addEventListener("keydown", (event) => this.#onKey(event));
-    scroller.addEventListener("focus", () => this.#moveCursor(this.#cursor, false));
-    scroller.addEventListener("blur", () => this.#draw());
+    scroller.addEventListener("focus", () => this.#announce());
     this.#canvas.addEventListener("click", (event) => this.#zoomTo(this.#pieceAt(event)));
     this.#canvas.addEventListener("mousemove", (event) => this.#hover(event));
     this.#canvas.addEventListener("mouseleave", () => this.#hover(null));
@@ -109,7 +108,7 @@ export class FlameView {
     const first = this.#rises && !zoom.parent ? graph.children(graph.root)[0] : boxesIn(zoom)[0];
     if (!first) return;
     this.#scroller.focus();
-    this.#moveCursor(first, true);
+    this.#moveCursor(first);
   }
 
   /**
@@ -192,7 +191,7 @@ export class FlameView {
     const zoomOffset = Math.max(0, Math.min(this.#offset, this.#distanceTo(zoom.depth)));
     this.#spacer.style.height = `${Math.max(this.#distanceTo(rowCount), zoomOffset + height)}px`;
     const painter = new FlamePainter(context, style);
-    const cursor = this.#cursor?.parent || this.#scroller.matches(":focus-visible") ? this.#cursor : null;
+    const cursor = this.#cursor?.parent ? this.#cursor : null;
     const offset = this.#offset;
     for (const [depth, row] of rows) {
       const distance = this.#distanceTo(depth) - offset;
@@ -269,20 +268,15 @@ export class FlameView {
     if (!piece || !this.#shown) return;
     const { zoom } = this.#shown;
     const isInside = piece === zoom || piece.depth > zoom.depth || (piece.depth === zoom.depth && "boxes" in zoom);
-    if (isInside) this.#moveCursor(boxesIn(piece)[0], true);
+    if (isInside) this.#moveCursor(boxesIn(piece)[0]);
     else this.#zoomTo(piece);
   }
 
-  /**
-   * @param {Box | null} box
-   * @param {boolean} scrolls
-   */
-  #moveCursor(box, scrolls) {
+  /** @param {Box} box */
+  #moveCursor(box) {
     this.#cursor = box;
-    if (box && scrolls) {
-      const least = this.#distanceTo(box.depth + 1) - this.#scroller.clientHeight;
-      this.#offset = Math.min(this.#distanceTo(box.depth), Math.max(this.#offset, least));
-    }
+    const least = this.#distanceTo(box.depth + 1) - this.#scroller.clientHeight;
+    this.#offset = Math.min(this.#distanceTo(box.depth), Math.max(this.#offset, least));
     this.#announce();
     this.#draw();
   }
