@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <optional>
+
 #include "collector/base/descriptor.h"
 
 namespace prof::inline base {
@@ -18,6 +20,9 @@ class ProcessWatch {
   bool ended() const;
   // Also true from the moment that it is killed, though it may take long to get a CPU and free its memory.
   bool is_ending() const;
+  // For a process that has ended: its status as from waitpid, if the kernel still tells. /proc does until it
+  // is reaped, though not for a status of 0, and from then on the pidfd does, since Linux 6.15.
+  std::optional<int> wait_status() const;
   void send_signal(int signal) const;
 
  private:

@@ -24,6 +24,7 @@ Capture::Capture(Listener listener, SamplingRate rate, bool task_clock, FirstPro
       rate_(rate),
       first_pid_(first.pid),
       clocks_(rate, task_clock),
+      endings_(tree_.execs(), [this] { return tree_.new_id(); }),
       reconciler_(rate, tree_),
       pace_(rate.period_ns) {
   tree_.execs().expect(
@@ -35,6 +36,7 @@ Events Capture::begin_drain() {
   due_ns_ = next_drain_ns();
   rounds_began_ns_ = 0;
   // Deaths and arrivals come first: all that a dead or replaced image wrote is then in its rings.
+  endings_.begin_drain(monotonic_now_ns());
   tree_.find_dead(monotonic_now_ns());
   receive_messages();
   for (Delivery& delivery : std::exchange(arrivals_, {})) admit(std::move(delivery));
@@ -108,6 +110,8 @@ Events Capture::end_drain() {
     if (process->closed || last_drain_) ended.push_back(process);
   }
   for (CapturedProcess* process : ended) end_process(*process);
+  for (auto& [id, process] : endings_.revise(last_drain_))
+    events_.push_back({ProcessRevised{std::move(process)}, drain_ns_, id});
   if (!last_drain_ && !idle_) reconciler_.review(drain_ns_, false);
   tree_.execs().measure_cpu_ns();  // a clock is gone once its process is reaped
   release_unused_regions();
@@ -127,6 +131,12 @@ Events Capture::read_memory() {
   }
   next_memory_reading_ns_ = drain_ns_ + kShareOfTime * (read_clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns);
   return std::exchange(events_, {});
+}
+
+void Capture::note_reaped(const Reaped& first_process) {
+  if (std::exchange(first_reaped_, first_process)) return;
+  endings_.note(
+      {.child = {first_pid_, first_process.status}, .time_ns = monotonic_now_ns(), .is_first = true});
 }
 
 void Capture::prepare_last_drain() {
@@ -192,7 +202,7 @@ Events Capture::find_renamed_threads(bool all) {
   for (CapturedProcess* process : tree_.live()) {
     const bool has_run = std::ranges::any_of(process->threads, &CapturedThread::may_be_renamed);
     if ((has_run || all) && process->take_title())
-      events_.push_back({ProcessRetitled{process->describe(drain_ns_)}, drain_ns_, process->id});
+      events_.push_back({ProcessRevised{process->describe(drain_ns_)}, drain_ns_, process->id});
     for (CapturedThread* thread : process->threads) {
       const std::string before = thread->name;
       thread->take_slot_name();
@@ -261,15 +271,19 @@ void Capture::apply_event(CapturedThread& thread, RingEvent& event) {
   if (auto* started = std::get_if<StartAnnounced>(&event.what))
     start_process(thread, time_ns, std::move(*started));
   start_thread(thread);
-  std::visit(Overloaded{
-                 [](StartAnnounced&) {},
-                 [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
-                 [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
-                 [&](ExecFailed&) { tree_.note_failed_exec(thread); },
-                 [&](HeapUnseen& unseen) { note_unseen_heap(thread.process, unseen); },
-                 [&](auto& other) { emit(std::move(other), thread, time_ns); },
-             },
-             event.what);
+  std::visit(
+      Overloaded{
+          [](StartAnnounced&) {},
+          [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
+          [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
+          [&](ExecFailed&) { tree_.note_failed_exec(thread); },
+          [&](ChildEnded& child) {
+            endings_.note({child, time_ns, thread.process.id, thread.process.is_in_other_pid_namespace()});
+          },
+          [&](HeapUnseen& unseen) { note_unseen_heap(thread.process, unseen); },
+          [&](auto& other) { emit(std::move(other), thread, time_ns); },
+      },
+      event.what);
 }
 
 void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnounced started) {
@@ -284,6 +298,7 @@ void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnoun
   if (const auto told = outer_pids_.extract({process.region_inode, process.number}))
     process.outer_pid = told.mapped();
   tree_.start(thread, time_ns, std::move(started), forked_from);
+  process.is_first = process.outer_pid == first_pid_ && !first_has_ended_;
   emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone,
                       process.region->region().frees()},
        thread, time_ns);
@@ -337,6 +352,11 @@ void Capture::end_process(CapturedProcess& process) {
     if (process.outer_pid == first_pid_ && first_reaped_) tree_.note_reaped(process, *first_reaped_);
   }
   events_.push_back({ProcessEnded{process.describe(process.end_ns)}, process.end_ns, process.id});
+  first_has_ended_ = first_has_ended_ || (process.is_first && process.ending != Ending::replaced);
+  endings_.remember(process);
+  if (const auto status = process.closed && process.watch ? process.watch->wait_status() : std::nullopt)
+    endings_.note(
+        {.child = {process.outer_pid, *status}, .time_ns = drain_ns_, .is_first = process.is_first});
   if (!process.closed) return;  // it outlives the recording, and its CPU clock is read once more
   if (announced) ++announced_exits_;
   had_abrupt_exit_ = had_abrupt_exit_ || !announced;

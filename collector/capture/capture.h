@@ -13,6 +13,7 @@
 #include "collector/capture/coverage/reconciler.h"
 #include "collector/capture/drain_load.h"
 #include "collector/capture/drain_pace.h"
+#include "collector/capture/ending_tracker.h"
 #include "collector/capture/events.h"
 #include "collector/capture/listener.h"
 #include "collector/capture/process_tree.h"
@@ -48,7 +49,7 @@ class Capture {
   // Rounds ask for more than the `least` only while that many fall behind. Both are 1 at first.
   void allow_threads(size_t least, size_t most) { load_ = DrainLoad(least, most); }
   // Best before the drain that finds the first process dead.
-  void note_reaped(const Reaped& first_process) { first_reaped_ = first_process; }
+  void note_reaped(const Reaped& first_process);
   // The next drain ends every thread and process.
   void prepare_last_drain();
   void stop_listening();
@@ -138,6 +139,7 @@ class Capture {
   std::optional<Reaped> first_reaped_;
   TaskClocks clocks_;
   ProcessTree tree_;
+  EndingTracker endings_;
   Reconciler reconciler_;
   DrainPace pace_;
   DrainLoad load_;
@@ -153,6 +155,7 @@ class Capture {
   shared::Sampling sampling_ = shared::Sampling::on;  // as the regions have been told
   uint32_t shedding_ = 0;                             // the same
   bool had_abrupt_exit_ = false;
+  bool first_has_ended_ = false;  // so its pid may be another's
   bool first_process_waits_ = false;
   uint64_t first_process_departures_ = 0;
   int64_t paused_cpu_ns_ = 0;

@@ -32,6 +32,13 @@ struct MemoryAccount {
   MemoryUse use() const;
 };
 
+// How a process came to be, which exec does not change.
+struct Origin {
+  ProcessId parent = kNone;
+  bool is_shell = false;  // of system or popen
+  int64_t time_ns = 0;
+};
+
 // One program image in one process. Times are CLOCK_MONOTONIC.
 struct CapturedProcess {
   RegionReader* region = nullptr;
@@ -50,6 +57,9 @@ struct CapturedProcess {
   int64_t start_ns = 0;
   int64_t end_ns = 0;  // 0 until known
   Ending ending = Ending::none;
+  std::optional<int32_t> wait_status;
+  bool is_first = false;
+  Origin origin;
   MemoryAccount memory;
 
   int64_t earlier_cpu_ns = 0;   // of the process's CPU clock, what earlier images used
@@ -74,8 +84,18 @@ struct CapturedProcess {
     return entry->second;
   }
   Process describe(int64_t until_ns) const {
-    return {outer_pid != 0 ? outer_pid : pid, parent, path,   arguments,   start_ns,
-            std::max(start_ns, until_ns),     title,  ending, memory.use()};
+    return {outer_pid != 0 ? outer_pid : pid,
+            parent,
+            path,
+            arguments,
+            start_ns,
+            std::max(start_ns, until_ns),
+            title,
+            ending,
+            memory.use(),
+            0,
+            wait_status,
+            is_first};
   }
   // True if it has changed.
   bool take_title();

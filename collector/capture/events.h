@@ -16,7 +16,9 @@ struct ProcessStarted {
   std::shared_ptr<FreeReader> frees;  // null unless its heap may be recorded
 };
 
-struct ProcessRetitled {
+// It has a new title, or its status has been learnt after its end. That is the only event of a program that
+// ran unprofiled.
+struct ProcessRevised {
   Process process;
 };
 
@@ -54,7 +56,7 @@ struct ModuleFileSent {
 
 // A process starts before its threads, and ends after them.
 struct Event {
-  std::variant<ProcessStarted, ProcessRetitled, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded,
+  std::variant<ProcessStarted, ProcessRevised, ProcessEnded, ThreadStarted, ThreadRenamed, ThreadEnded,
                ModuleFileSent, ModuleLoaded, ModuleUnloaded, SpanEdge, FramesRegistered, MemoryRead>
       what;
   int64_t time_ns = 0;

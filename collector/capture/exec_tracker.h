@@ -54,6 +54,11 @@ class ExecTracker {
   void reuse(pid_t pid);
 
   bool expects(pid_t pid) const { return pending_.contains(pid); }
+  // The program that was started under a pid of ours and has not joined, or null.
+  const ExpectedExec* find(pid_t pid) const {
+    const auto found = pending_.find(pid);
+    return found != pending_.end() ? &found->second : nullptr;
+  }
   // Those that were started, have not joined, and still run.
   std::vector<UnprofiledProcess> running(const IsRunning& is_running) const;
 

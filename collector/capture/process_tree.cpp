@@ -1,7 +1,6 @@
 #include "collector/capture/process_tree.h"
 
 #include <sys/epoll.h>
-#include <sys/wait.h>
 
 #include <array>
 
@@ -20,20 +19,29 @@ bool shares_our_pid_namespace(const CapturedProcess& fork, pid_t parent_pid, con
   return parent != nullptr && !parent->is_in_other_pid_namespace() && fork.pid > 1 && parent_pid != 0;
 }
 
+// As system and popen start it.
+bool is_shell_command(const std::vector<std::string>& arguments) {
+  return arguments.size() > 2 && arguments[0] == "sh" && arguments[1] == "-c";
+}
+
 }  // namespace
 
 ProcessTree::ProcessTree() : deaths_(epoll_create1(EPOLL_CLOEXEC)) {
   if (!deaths_) throw system_error("cannot watch processes");
 }
 
-void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced started,
-                        const CapturedProcess* forked_from) {
-  CapturedProcess& process = thread.process;
-  process.id = ids_.next([this] {
+ProcessId ProcessTree::new_id() {
+  return ids_.next([this] {
     IdCounter::Ids ids;
     for (const CapturedProcess* live : live_) ids.insert({live->id, live->parent});
     return ids;
   });
+}
+
+void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced started,
+                        const CapturedProcess* forked_from) {
+  CapturedProcess& process = thread.process;
+  process.id = new_id();
   process.start_ns = time_ns;
   if (process.number == 0) {
     process.path = std::move(started.path);
@@ -49,6 +57,7 @@ void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced 
       process.path = forked_from->path;
       process.arguments = forked_from->arguments;
     }
+    process.origin = {process.parent, false, time_ns};
   }
   if (process.id != 0 && !live_by_outer_pid_.contains(process.outer_pid)) has_had_children_ = true;
   process.threads_cpu_ns = process.start_up_cpu_ns;
@@ -68,6 +77,7 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     earlier.gone = true;
     if (earlier.end_ns == 0) earlier.end_ns = process.start_ns;
     earlier.ending = Ending::replaced;
+    earlier.wait_status.reset();
     process.parent = earlier.id;
     process.memory.before_exec = earlier.memory.latest;
     greatest_replaced_bytes_ = std::max(greatest_replaced_bytes_, earlier.memory.latest.peak_resident_bytes);
@@ -87,6 +97,10 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     process.start_up_cpu_ns = thread_cpu_ns;
     process.parent = find_parent(process, parent_pid);
   }
+  process.origin =
+      replaced != live_by_outer_pid_.end()
+          ? replaced->second->origin
+          : Origin{process.parent, !expected && is_shell_command(process.arguments), process.start_ns};
 }
 
 ProcessId ProcessTree::find_parent(const CapturedProcess& process, pid_t parent_pid) const {
@@ -124,14 +138,13 @@ void ProcessTree::note_failed_exec(CapturedThread& thread) {
 void ProcessTree::note_exit(CapturedThread& thread, int64_t time_ns, const ExitAnnounced& ended) {
   thread.process.end_ns = time_ns;
   thread.process.ending = Ending::exited;
+  thread.process.wait_status = ended.wait_status;
   thread.process.memory.note(ended.memory);
   if (ended.process_cpu_ns != 0) thread.process.clock_cpu_ns = ended.process_cpu_ns;
   thread.end_cpu_ns = std::max(thread.end_cpu_ns, ended.thread_cpu_ns);
 }
 
 void ProcessTree::note_reaped(CapturedProcess& process, const Reaped& reaped) const {
-  // Go and the sanitizers exit without libc.
-  if (WIFEXITED(reaped.status)) process.ending = Ending::exited;
   // wait4's counts include those of children, and its peak that of earlier images, the first being a fork of
   // ours.
   if (has_had_children_) return;

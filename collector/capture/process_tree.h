@@ -32,6 +32,8 @@ class ProcessTree {
   // For the first process, if it has ended without a word.
   void note_reaped(CapturedProcess& process, const Reaped& reaped) const;
 
+  ProcessId new_id();
+
   // Sets `gone` on the processes that have died.
   void find_dead(int64_t now_ns);
   // The process's records have all been read.

@@ -1,5 +1,7 @@
 #include "collector/capture/record_parser.h"
 
+#include <sys/wait.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -48,7 +50,14 @@ Parsed parse_fields(const shared::ProcessStartRecord& fixed, std::string_view ta
 Parsed parse_fields(const shared::ProcessEndRecord& fixed, std::string_view /*tail*/) {
   if (!is_plausible_time(fixed.process_cpu_ns) || !is_plausible_time(fixed.thread_cpu_ns))
     return std::nullopt;
-  return ExitAnnounced{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.memory};
+  ExitAnnounced ended{fixed.process_cpu_ns, fixed.thread_cpu_ns, fixed.memory};
+  if (fixed.has_exit_code != 0) ended.wait_status = W_EXITCODE(fixed.exit_code & 0xff, 0);
+  return ended;
+}
+
+Parsed parse_fields(const shared::ChildEndRecord& fixed, std::string_view /*tail*/) {
+  if (fixed.pid < 0 || !shared::is_final_status(fixed.status)) return std::nullopt;
+  return ChildEnded{fixed.pid, fixed.status};
 }
 
 Parsed parse_fields(const shared::ModuleLoadRecord& fixed, std::string_view tail) {
@@ -164,6 +173,8 @@ std::optional<RingEvent> parse_event(const RingRecord& record) {
       return parse_as<shared::FramesRecord>(record);
     case shared::RecordType::heap_unseen:
       return parse_as<shared::HeapUnseenRecord>(record);
+    case shared::RecordType::child_end:
+      return parse_as<shared::ChildEndRecord>(record);
     case shared::RecordType::sample:
       break;
   }

@@ -40,6 +40,12 @@ struct ExitAnnounced {
   int64_t process_cpu_ns = 0;
   int64_t thread_cpu_ns = 0;
   shared::MemoryCounts memory{};
+  std::optional<int32_t> wait_status;  // what its exit code should lead to
+};
+
+struct ChildEnded {
+  int32_t pid = 0;  // as its parent sees it; 0 for the shell of system or popen
+  int32_t wait_status = 0;
 };
 
 struct ModuleLoaded {
@@ -91,7 +97,7 @@ struct SpanEdge {
 // An event as the program wrote it.
 struct RingEvent {
   using What = std::variant<StartAnnounced, ExitAnnounced, ModuleLoaded, ModuleUnloaded, ExecAttempted,
-                            ExecFailed, SpanEdge, FramesRegistered, HeapUnseen>;
+                            ExecFailed, SpanEdge, FramesRegistered, HeapUnseen, ChildEnded>;
   int64_t time_ns = 0;
   What what;
 };

@@ -91,6 +91,9 @@ void record_until_all_have_ended(recording::Session& session, pid_t pid, const P
   while (!session.is_over() && !has_signal(signals)) {
     session.wait(signals.fd(), published ? -1 : first.pidfd().get());
     const bool first_ended = first.ended();
+    // At once, since an older kernel tells only until the parent has reaped it.
+    if (const std::optional<int> status = first_ended ? first.wait_status() : std::nullopt)
+      session.note_reaped({*status});
     session.drain();
     late_variables.run(session);
     if (const auto notice = session.storage().take_notice()) first_stderr.write(notice_line(*notice));

@@ -143,7 +143,7 @@ enum class Ending : uint8_t {
   none,  // it outlived the recording, or the file does not say
   exited,
   replaced,  // by exec
-  killed,    // it died without a call of exit, as by a signal
+  killed,    // by a signal; or, where there is no wait status, without a call of exit
 };
 
 // The kernel's counts for one program image, from its start. All are 0 if they were never read.
@@ -154,7 +154,8 @@ struct MemoryUse {
   bool operator==(const MemoryUse&) const = default;
 };
 
-// One program image: a process that calls exec appears twice, with one pid.
+// One program image: a process that calls exec appears twice, with one pid. A program that ran unprofiled has
+// a row, and no threads, if it crashed, or failed as the first process.
 struct Process {
   int32_t pid = 0;
   ProcessId parent = kNone;
@@ -167,6 +168,7 @@ struct Process {
   MemoryUse memory;
   uint32_t run = 0;                    // below Summary::runs
   std::optional<int32_t> wait_status;  // as waitpid() gives it, if it is known
+  bool is_first = false;               // an image of the process that its recording began with
   bool operator==(const Process&) const = default;
 };
 

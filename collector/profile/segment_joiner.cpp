@@ -17,9 +17,10 @@ constexpr int64_t kRowRoundingNs = 2'000;
 // A day of segments may each give one warning with figures of its own.
 constexpr size_t kMostWarningsOfAKind = 3;
 
-// A thread that has ended is in every later segment in which blocks of its are live.
-bool has_only_blocks(const Thread& thread) { return thread.end_ns <= 0; }
-bool has_only_blocks(const Process& /*process*/) { return false; }
+// A thread that has ended is in every later segment in which blocks of its are live, and a process in the one
+// in which its status was learnt.
+bool ended_earlier(const Thread& thread) { return thread.end_ns <= 0; }
+bool ended_earlier(const Process& process) { return process.end_ns <= 0 && process.wait_status; }
 
 // What lies between the stretches, which must be in order.
 std::vector<Stretch> complement(const std::vector<Stretch>& stretches, int64_t duration_ns) {
@@ -120,8 +121,7 @@ uint32_t SegmentJoiner::take_continued(const Row& row, std::multimap<Key, uint32
     const bool is_same = row.start_ns <= 0
                              ? earlier.start_ns <= start_ns + kSeamNs
                              : std::abs(earlier.start_ns - start_ns - row.start_ns) <= kRowRoundingNs;
-    if (is_same &&
-        (has_only_blocks(row) || earlier.end_ns >= std::min(rows_complete_ns_, start_ns) - kSeamNs))
+    if (is_same && (ended_earlier(row) || earlier.end_ns >= std::min(rows_complete_ns_, start_ns) - kSeamNs))
       return namesakes.extract(entry).mapped();
   }
   return kNone;
@@ -136,6 +136,7 @@ std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> process
   for (Process& process : processes) {
     const ProcessId known =
         take_continued(process, process_ids_, key_of(process), joined_.processes, start_ns);
+    const bool has_run = !ended_earlier(process);
     process = shifted(std::move(process), start_ns);
     ids.push_back(known != kNone ? known : static_cast<ProcessId>(joined_.processes.size()));
     if (known == kNone) {
@@ -143,9 +144,10 @@ std::vector<ProcessId> SegmentJoiner::add_processes(std::vector<Process> process
       continue;
     }
     Process& earlier = joined_.processes[known];
-    earlier.end_ns = std::max(earlier.end_ns, process.end_ns);
+    if (has_run) earlier.end_ns = std::max(earlier.end_ns, process.end_ns);
     if (!process.title.empty()) earlier.title = std::move(process.title);
     earlier.ending = process.ending;
+    earlier.wait_status = process.wait_status;
     if (process.memory != MemoryUse()) earlier.memory = process.memory;
   }
   for (const ProcessId id : ids) {
@@ -164,7 +166,7 @@ std::vector<ThreadId> SegmentJoiner::add_threads(std::vector<Thread> threads,
   for (Thread& thread : threads) {
     thread.process = process_ids[thread.process];
     const ThreadId known = take_continued(thread, thread_ids_, key_of(thread), joined_.threads, start_ns);
-    const bool has_run = !has_only_blocks(thread);
+    const bool has_run = !ended_earlier(thread);
     thread = shifted(std::move(thread), start_ns);
     ids.push_back(known != kNone ? known : static_cast<ThreadId>(joined_.threads.size()));
     if (known == kNone) {

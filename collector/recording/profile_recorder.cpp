@@ -38,7 +38,7 @@ void ProfileRecorder::record(capture::Event& event) {
                    if (event.process == 0) first_command_ = started.process.arguments;
                    put(event.process, std::move(started.process));
                  },
-                 [&](capture::ProcessRetitled& retitled) { put(event.process, std::move(retitled.process)); },
+                 [&](capture::ProcessRevised& revised) { put(event.process, std::move(revised.process)); },
                  [&](capture::ProcessEnded& ended) {
                    stacks_.end_process(event.process);
                    heap_.end_process(event.process);

@@ -197,4 +197,10 @@ void announce_spawn(const char* path, Obstacle obstacle, int pid, int64_t time_n
   announce(path, {.time_ns = time_ns, .pid = pid, .obstacle = obstacle});
 }
 
+// A fork that we did not see would write to its parent's ring while the parent does.
+void announce_child_end(int pid, int status) {
+  if (!shared::is_final_status(status) || !is_active() || in_borrowed_process()) return;
+  write_event(shared::RecordType::child_end, shared::ChildEndRecord{{}, now_ns(), pid, status});
+}
+
 }  // namespace prof

@@ -32,5 +32,9 @@ const char* search_path(const char* name, char* buffer, size_t capacity);
 bool announce_exec(const char* path, shared::Obstacle obstacle);
 void announce_failed_exec();
 void announce_spawn(const char* path, shared::Obstacle obstacle, int pid, int64_t time_ns);
+// Takes the results of a wait. Does nothing unless they say that the child has ended.
+void announce_child_end(int pid, int status);
+// Takes the result of system or pclose.
+inline void announce_shell_end(int status) { announce_child_end(0, status); }
 
 }  // namespace prof

@@ -29,7 +29,7 @@
 #include "preload/process/threads.h"
 
 // Unlike atexit, this is not tied to our library, so glibc runs the handler after every library's
-// destructors.
+// destructors. It passes the argument of exit too.
 extern "C" __attribute__((visibility("default"))) int __cxa_atexit(void (*)(void*), void*,
                                                                    void*) noexcept;  // NOLINT
 
@@ -47,6 +47,7 @@ bool g_exports_session;
 bool g_has_fork_handlers;
 __thread int64_t t_fork_time_ns;
 __thread uint32_t t_child_number;
+constinit __thread std::optional<int> t_exit_code;
 
 void write_process_start() {
   const auto visit_texts = [](auto visit) {
@@ -125,7 +126,8 @@ void register_handlers() {
   g_has_fork_handlers = !is_musl() || !is_allocator_replaced();
   if (!is_musl()) {
     PROF_NEXT(__register_atfork)(before_fork, nullptr, after_fork_in_child, nullptr);
-    __cxa_atexit([](void*) { before_exit(); }, nullptr, nullptr);
+    void (*const handler)(void*, int) = [](void*, int code) { before_exit(code); };
+    __cxa_atexit(reinterpret_cast<void (*)(void*)>(reinterpret_cast<void*>(handler)), nullptr, nullptr);
   } else if (g_has_fork_handlers) {
     PROF_NEXT(pthread_atfork)(before_fork, nullptr, after_fork_in_child);
   }
@@ -179,7 +181,7 @@ __attribute__((constructor)) void on_load() {
 
 // musl runs exit handlers first, and a preloaded library's destructor last.
 __attribute__((destructor)) void on_unload() {
-  if (is_musl()) before_exit();
+  if (is_musl()) before_exit(t_exit_code);
 }
 
 }  // namespace
@@ -221,7 +223,12 @@ void after_fork_in_child() {
   if (t_thread != nullptr) start_clocks(*t_thread);
 }
 
-void before_exit() {
+// A child of vfork would leave its code in the parent's thread.
+void note_exit_code(int code) {
+  if (is_active() && !in_borrowed_process()) t_exit_code = code;
+}
+
+void before_exit(std::optional<int> code) {
   if (!is_active() || in_borrowed_process() || g_exited.exchange(true)) return;
   debug("exits");
   if (t_thread != nullptr && t_thread->slot != nullptr) {
@@ -233,7 +240,9 @@ void before_exit() {
                                        now_ns(),
                                        read_clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                                        read_clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                                       read_memory_counts()});
+                                       read_memory_counts(),
+                                       code.has_value(),
+                                       code.value_or(0)});
   complete_file_before_exit();
 }
 

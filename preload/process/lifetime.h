@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <cstdint>
+#include <optional>
 
 namespace prof {
 
@@ -22,6 +23,8 @@ void after_fork_in_child();
 // Whether libc's fork calls those two.
 bool has_fork_handlers();
 
-void before_exit();
+// For musl, which does not tell a destructor the argument of exit.
+void note_exit_code(int code);
+void before_exit(std::optional<int> code);
 
 }  // namespace prof

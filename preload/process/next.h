@@ -16,7 +16,8 @@
   X(forkpty) X(mlockall) X(mq_notify) X(pidfd_spawn) X(pidfd_spawnp) X(popen) X(posix_spawn)                \
   X(posix_spawnp) X(ppoll) X(prctl) X(pselect) X(pthread_cancel) X(pthread_create) X(sigaction)             \
   X(sigaltstack) X(signal) X(sigset) X(sigsuspend) X(syscall) X(system) X(thrd_create) X(timer_create)      \
-  X(kill) X(setns) X(unshare)                                                                               \
+  X(kill) X(setns) X(unshare) X(pclose) X(wait) X(wait3) X(wait4) X(waitid) X(waitpid) X(exit)              \
+  X(__libc_start_main)                                                                                      \
   /* Only used. */                                                                                          \
   X(__dls3) X(__libc_stack_end) X(__register_atfork) X(dlinfo) X(getauxval) X(pthread_atfork)               \
   X(pthread_attr_getstack) X(pthread_attr_getstacksize) X(pthread_getattr_np) X(pthread_key_create)         \

@@ -22,6 +22,7 @@ enum class RecordType : uint32_t {
   span,
   frames,
   heap_unseen,
+  child_end,
 };
 
 // A typical frame or two. Smaller blocks would spend more on addresses than they save in bytes.
@@ -114,7 +115,20 @@ struct ProcessEndRecord {
   int64_t process_cpu_ns;  // counts on across exec
   int64_t thread_cpu_ns;   // of the thread that exits
   MemoryCounts memory;
+  uint32_t has_exit_code;
+  int32_t exit_code;
 };
+
+// Written when a wait has told the process how a child ended.
+struct ChildEndRecord {
+  RecordHeader header;
+  int64_t time_ns;
+  int32_t pid;     // 0 for the shell of system or popen, whose pid libc keeps to itself
+  int32_t status;  // as from waitpid
+};
+
+// False for the status of a child that has only stopped or continued, and for -1.
+constexpr bool is_final_status(int32_t status) { return (status & ~0xffff) == 0 && (status & 0x7f) != 0x7f; }
 
 // One executable segment, followed by the path and a NUL. The loader tells nobody when it maps a library,
 // so this comes a little late, but always before the library is unloaded and before the process exits.

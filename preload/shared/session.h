@@ -21,7 +21,7 @@
 namespace prof::shared {
 
 inline constexpr const char* kSessionVariable = "PROF_SESSION";
-inline constexpr uint32_t kProtocolVersion = 8;
+inline constexpr uint32_t kProtocolVersion = 9;
 
 inline constexpr int kNetnsCookie = 71;  // SO_NETNS_COOKIE, since Linux 5.14
 

@@ -231,7 +231,9 @@ PROF_EXPORT int prof_versioned_pidfd_spawnp(int* pidfd, const char* name,
 }
 
 PROF_EXPORT int system(const char* command) {
-  return prof::run_shell(command, [&] { return PROF_NEXT(system)(command); });
+  const int status = prof::run_shell(command, [&] { return PROF_NEXT(system)(command); });
+  if (command != nullptr) prof::announce_shell_end(status);
+  return status;
 }
 
 PROF_EXPORT FILE* popen(const char* command, const char* mode) {

@@ -61,7 +61,7 @@ PROF_EXPORT int clone(int (*routine)(void*), void* stack, int flags, void* argum
 }
 
 PROF_EXPORT void _exit(int status) {
-  prof::before_exit();
+  prof::before_exit(status);
   PROF_NEXT(_exit)(status);
   __builtin_unreachable();
 }

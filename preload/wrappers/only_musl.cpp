@@ -3,6 +3,8 @@
 #include <pty.h>
 #include <unistd.h>
 
+#include <cstdlib>
+
 #include "preload/handler/state.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/modules.h"
@@ -22,8 +24,32 @@ int follow_fork(Fork run) {
   return result;
 }
 
+using Main = int (*)(int, char**, char**);
+Main g_main;
+
+int run_main(int count, char** arguments, char** environment) {
+  const int code = g_main(count, arguments, environment);
+  note_exit_code(code);
+  return code;
+}
+
 }  // namespace
 }  // namespace prof
+
+// These two learn the exit code, which glibc tells an exit handler. The last four arguments are glibc's.
+PROF_EXPORT int __libc_start_main(prof::Main main, int count, char** arguments, void* init,
+                                  void* fini,  // NOLINT
+                                  void* loader_fini, void* stack_end) {
+  const auto next = PROF_NEXT(__libc_start_main);
+  prof::g_main = main;
+  return next(prof::is_musl() ? prof::run_main : main, count, arguments, init, fini, loader_fini, stack_end);
+}
+
+PROF_EXPORT void exit(int code) noexcept {
+  prof::note_exit_code(code);
+  PROF_NEXT(exit)(code);
+  __builtin_unreachable();
+}
 
 // musl calls no hook when it loads a library. Unlike glibc, it does not ask who called, so only glibc needs
 // the tail call.

@@ -13,6 +13,7 @@
 #include "preload/process/readable_memory.h"
 #include "preload/process/signals.h"
 
+#include "preload/wrappers/child_waits.h"
 #include "preload/wrappers/shared_bodies.h"
 
 namespace prof {
@@ -101,6 +102,13 @@ __attribute__((noinline)) long watch_system_call(long number, const CallArgument
       return wrap_unshare(through_syscall<SYS_unshare>, static_cast<int>(a[0]));
     case SYS_mlockall:
       return wrap_mlockall(through_syscall<SYS_mlockall>, static_cast<int>(a[0]));
+    case SYS_wait4:
+      return watch_wait(to_pointer<int>(a[1]),
+                        [&](int* status) { return through_syscall<SYS_wait4>(a[0], status, a[2], a[3]); });
+    case SYS_waitid:
+      return watch_waitid(to_pointer<siginfo_t>(a[2]), [&](siginfo_t* info) {
+        return through_syscall<SYS_waitid>(a[0], a[1], info, a[3], a[4]);
+      });
     case SYS_prctl:
     case SYS_seccomp:
       return call_confining(number, a, call_next);
@@ -133,6 +141,8 @@ PROF_EXPORT long syscall(long number, ...) noexcept {
     case SYS_setns:
     case SYS_sigaltstack:
     case SYS_unshare:
+    case SYS_wait4:
+    case SYS_waitid:
       return prof::watch_system_call(number, a);
     default:
       return prof::call_next(number, a);

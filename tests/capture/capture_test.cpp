@@ -54,7 +54,7 @@ class Rig {
         [](const ProcessStarted& started) {
           return (started.forked_from != kNone ? "fork " : "start ") + started.process.path;
         },
-        [](const ProcessRetitled& retitled) { return "retitle " + retitled.process.title; },
+        [](const ProcessRevised& revised) { return "retitle " + revised.process.title; },
         [](const ProcessEnded& ended) { return "end " + ended.process.path; },
         [&](const ThreadStarted& started) {
           start_up_cpu_ns = started.start_up_cpu_ns;

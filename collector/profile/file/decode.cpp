@@ -58,6 +58,11 @@ struct MessageDecoder {
     id = referenced_id(message.number(field));
     return *this;
   }
+  MessageDecoder& optional(uint32_t field, std::optional<int32_t>& value) {
+    const uint32_t number = referenced_id(message.number(field));
+    value = number != kNone ? std::optional(static_cast<int32_t>(number)) : std::nullopt;
+    return *this;
+  }
   MessageDecoder& opposite(uint32_t field, bool& flag) {
     flag = message.number(field) == 0;
     return *this;

@@ -38,6 +38,9 @@ class MessageEncoder {
     return plain(field, protozero::encode_zigzag64(rounded_microseconds(ns)));
   }
   MessageEncoder& reference(uint32_t field, uint32_t id) { return plain(field, to_reference(id)); }
+  MessageEncoder& optional(uint32_t field, std::optional<int32_t> value) {
+    return reference(field, value ? static_cast<uint32_t>(*value) : kNone);
+  }
   MessageEncoder& opposite(uint32_t field, bool flag) { return plain(field, !flag); }
   MessageEncoder& kind(uint32_t field, auto value, auto /*last*/) {
     return plain(field, static_cast<uint64_t>(value));

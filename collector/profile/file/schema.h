@@ -31,7 +31,8 @@ template <class Row, class Kind>
 concept Is = std::same_as<std::remove_const_t<Row>, Kind>;
 
 // Each of these lists a message's fields, for both the encoder and the decoder. A field is plain (a number, a
-// flag, text or a list), a time, a reference, the opposite of a flag, or a kind with its last known value.
+// flag, text or a list), a time, a reference, an optional number, the opposite of a flag, or a kind with its
+// last known value.
 void fields(auto& io, Is<Summary> auto& row) {
   io.plain(1, row.clock).plain(2, row.frequency_hz).plain(3, row.wall).plain(4, row.start_unix_ns);
   io.time(5, row.duration_ns).time(6, row.cpu_ns).time(7, row.collector_cpu_ns);
@@ -92,7 +93,10 @@ void fields(auto& io, Is<Process> auto& row) {
   io.plain(2, row.pid).reference(3, row.parent).plain(4, row.path).plain(5, row.arguments);
   io.time(6, row.start_ns).time(7, row.end_ns).plain(8, row.title).kind(9, row.ending, Ending::killed);
   io.plain(10, row.memory.peak_resident_bytes).plain(11, row.memory.minor_faults);
-  io.plain(12, row.memory.major_faults).plain(13, row.run);
+  io.plain(12, row.memory.major_faults)
+      .plain(13, row.run)
+      .optional(14, row.wait_status)
+      .plain(15, row.is_first);
 }
 
 void fields(auto& io, Is<Thread> auto& row) {
