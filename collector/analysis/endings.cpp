@@ -6,14 +6,10 @@
 #include "collector/base/signal_names.h"
 
 namespace prof::analysis {
-namespace {
 
-// 0 unless it is known to have died of one.
 int fatal_signal(const Process& process) {
   return process.wait_status && WIFSIGNALED(*process.wait_status) ? WTERMSIG(*process.wait_status) : 0;
 }
-
-}  // namespace
 
 std::string ending_text(const Process& process) {
   if (const int signal = fatal_signal(process)) return "killed by " + signal_name(signal);
@@ -25,5 +21,7 @@ std::string ending_text(const Process& process) {
 bool has_crashed(const Process& process) { return is_crash_signal(fatal_signal(process)); }
 
 bool has_failed(const Process& process) { return process.wait_status.value_or(0) != 0; }
+
+bool has_vanished(const Process& process) { return process.ending == Ending::killed && !process.wait_status; }
 
 }  // namespace prof::analysis

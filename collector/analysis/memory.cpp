@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "collector/analysis/endings.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/runtimes.h"
 #include "collector/base/units.h"
@@ -44,11 +45,13 @@ std::optional<std::string> killed_statement(const Profile& profile) {
       largest = &process;
   }
   if (largest == nullptr) return std::nullopt;
-  if (count == 1)
-    return process_label(*largest) +
-           " was killed or skipped exit(), so its leaks are what was live at its end";
-  return fmt::format("{} and {} were killed or skipped exit(), so their leaks are what was live at their end",
-                     process_label(*largest), format_count(count - 1, "other process", "other processes"));
+  const char* unless_known = std::ranges::any_of(profile.processes, has_vanished) ? " or skipped exit()" : "";
+  if (count == 1) {
+    return fmt::format("{} was {}{}, so its leaks are what was live at its end", process_label(*largest),
+                       largest->wait_status ? ending_text(*largest) : "killed", unless_known);
+  }
+  return fmt::format("{} and {} were killed{}, so their leaks are what was live at their end",
+                     process_label(*largest), format_count(count - 1, "other process", "other processes"), unless_known);
 }
 
 std::optional<std::string> few_samples_hint(const Profile& profile, const HeapTotals& totals,

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "collector/analysis/alerts.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/gap_lines.h"
 #include "collector/analysis/hints.h"
@@ -180,8 +181,8 @@ std::string why_empty(const Profile& profile, const Quality& quality) {
   if (profile.summary.growing) return "none has been written yet";
   if (!profile.summary.finished) return "the file ends before any was written";
   if (quality.lost_samples > 0) return "all were lost";
-  if (profile.processes.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";
-  if (!profile.summary.unprofiled.empty() && (profile.processes.empty() || quality.cpu_ns < kNotableCpuNs)) {
+  if (profile.threads.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";
+  if (!profile.summary.unprofiled.empty() && (profile.threads.empty() || quality.cpu_ns < kNotableCpuNs)) {
     return "the work was done by programs that could not be profiled, or was too short";
   }
   if (quality.cpu_ns >= kNotableCpuNs && !profile.summary.unsampled.empty())
@@ -272,9 +273,11 @@ Quality assess_samples(ProfileSource source, const SampleVisitor& visit, const I
   Quality quality;
   std::vector<int64_t> counts(profile.stacks.size());
   UnnamedCode unnamed(profile, fold);
+  Alerts alerts(profile, bad_endings(profile));
   source.for_each_batch([&](std::span<const Sample> samples) {
     count_samples(samples, counts, quality);
     unnamed.add(samples);
+    alerts.add(samples);
     if (visit) visit(samples);
   });
   for (const HeapChange& change : profile.heap)
@@ -294,6 +297,7 @@ Quality assess_samples(ProfileSource source, const SampleVisitor& visit, const I
     quality.by_topic.push_back(warning);
   }
   quality.hints = unnamed.hints();
+  quality.alerts = alerts.lines();
   return quality;
 }
 

@@ -121,6 +121,7 @@ void CommandPair::add_run(size_t side, const launch::Trial& trial, gate::Round::
         is_next_to_none ? selected.unseen : std::min<double>(selected.unseen, heap_interval_);
     if (!options_.heap_interval) resolution_ = std::max(resolution_, sample * kSamplesInResolution);
   }
+  mishaps_.add(side, fmt::format("a run of {}", gate::kSideNames[side]), trial.profile);
   warnings_.add(side, fmt::format("A run of {}", gate::kSideNames[side]), trial.profile);
   if (options_.keep.empty()) return;
   write_profile(trial.profile,

@@ -8,6 +8,7 @@
 
 #include "collector/gate/heap_interval.h"
 #include "collector/gate/recording_warnings.h"
+#include "collector/gate/run_endings.h"
 #include "collector/gate/reports/comparison_report.h"
 #include "collector/launch/trial_runner.h"
 
@@ -49,6 +50,7 @@ class CommandPair {
   // These three are for a metric of the heap. The interval is 0 until the warm-up is over.
   uint32_t heap_interval() const { return heap_interval_; }
   double resolution() const { return resolution_; }  // see gate::decide
+  const gate::Mishaps& mishaps() const { return mishaps_; }
   bool heap_is_unseen() const { return heap_is_unseen_; }
 
  private:
@@ -59,6 +61,7 @@ class CommandPair {
   const CompareOptions& options_;
   launch::TrialRunner runner_;
   gate::RecordingWarnings warnings_;
+  gate::Mishaps mishaps_;
   std::optional<gate::HarnessRun> harness_;
   gate::HeapIntervalChoice interval_choice_;
   uint32_t heap_interval_;

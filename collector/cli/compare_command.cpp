@@ -30,7 +30,8 @@ gate::ComparisonResult compare_commands(const CompareOptions& options) {
                                 .metric = options.selection.metric,
                                 .whole = std::move(experiment.comparison),
                                 .warnings = commands.warnings(),
-                                .heap_is_unseen = commands.heap_is_unseen()};
+                                .heap_is_unseen = commands.heap_is_unseen(),
+ .mishaps = commands.mishaps()};
   result.gate = {std::move(experiment), options.plan,      options.strict,          options.together,
                  commands.harness(),    elapsed_seconds(), commands.heap_interval()};
   gate::Verdict& verdict = result.gate->decision.verdict;
@@ -151,7 +152,8 @@ int compare_command(CLI::App& app, const Arguments& arguments) {
   gate::CiOutputs outputs(output_options);
   gate::ComparisonResult result = is_of_files ? compare_files(options, files) : compare_commands(options);
   gate::Verdict& verdict = result.gate->decision.verdict;
-  if (!result.whole.design.can_prove() || (result.heap_is_unseen && verdict == gate::Verdict::pass))
+  const bool may_lack_work = result.heap_is_unseen || result.mishaps.differ();
+  if (!result.whole.design.can_prove() || (may_lack_work && verdict == gate::Verdict::pass))
     verdict = gate::Verdict::inconclusive;
   outputs.write(result);
   if (verdict == gate::Verdict::inconclusive) {

@@ -36,6 +36,7 @@ enum class Measure : uint8_t {
   samples,
   finished,
   unseen_heap,
+  crashes,
 };
 
 enum class LimitUnit : uint8_t { seconds, fraction, count, bytes };

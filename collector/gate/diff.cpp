@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "collector/analysis/alerts.h"
 #include "collector/base/error.h"
 #include "collector/gate/labels.h"
 #include "collector/gate/recording_warnings.h"
@@ -34,6 +35,12 @@ Selected select_in_file(const std::string& file, const Profile& profile,
   } catch (const Error& error) {
     throw Error(file + ": " + error.what());
   }
+}
+
+bool has_command_died(const Profile& profile) {
+  return std::ranges::any_of(analysis::bad_endings(profile), [&](const analysis::BadEnding& ending) {
+    return ending.is_death() && profile.processes[ending.process].is_first;
+  });
 }
 
 std::string cut_short_text(const std::vector<std::string>& files, bool are_left_out) {
@@ -78,8 +85,10 @@ ComparisonResult diff_profiles(const BySide<std::vector<std::string>>& paths,
     for (const std::string& path : paths[side]) {
       for (const std::string& file : profiles_at(path)) {
         const Profile profile = read_profile(file);
-        all_timed_out = all_timed_out && profile.summary.finished && profile.summary.timed_out;
-        if (profile.summary.finished && !profile.summary.timed_out) {
+        const bool has_died = has_command_died(profile);
+        result.mishaps.add(side, file, profile);
+        all_timed_out = all_timed_out && profile.summary.finished && profile.summary.timed_out && !has_died;
+        if (profile.summary.finished && !profile.summary.timed_out && !has_died) {
           add_run(side, file, profile);
         } else {
           cut[side].push_back(file);

@@ -18,7 +18,7 @@ uint64_t select_with_notes(ProfileSource source, ExportOptions& options, const S
   };
   const analysis::Quality quality =
       analysis::assess_and_select(source, options.selection, count_and_visit, fold);
-  for (const auto* lines : {&quality.statement, &quality.warnings, &quality.unprofiled})
+  for (const auto* lines : {&quality.alerts, &quality.statement, &quality.warnings, &quality.unprofiled})
     options.notes.insert(options.notes.end(), lines->begin(), lines->end());
   if (options.selection.filters())
     options.notes.push_back("Filters kept " + format_count(count, "sample", "samples"));

@@ -1,13 +1,16 @@
 #include "collector/views/info.h"
 
 #include <fmt/chrono.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <map>
 #include <set>
 
+#include "collector/analysis/endings.h"
 #include "collector/analysis/frames.h"
 #include "collector/base/json_writer.h"
+#include "collector/base/signal_names.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
 #include "collector/views/report/views.h"
@@ -100,6 +103,26 @@ const char* ending_name(Ending ending) {
   return kNames.at(static_cast<size_t>(ending));
 }
 
+std::string ending_note(const Process& process) {
+  if (analysis::has_vanished(process)) return "killed, or skipped exit()";
+  return analysis::has_failed(process) ? analysis::ending_text(process) : "";
+}
+
+void write_json_ending(JsonWriter& json, const Process& process) {
+  const int signal = analysis::fatal_signal(process);
+  json.field("ending", ending_name(process.ending)).field("crashed", analysis::has_crashed(process));
+  if (process.wait_status && signal == 0) {
+    json.field("exit_code", WEXITSTATUS(*process.wait_status));
+  } else {
+    json.key("exit_code").null();
+  }
+  if (signal != 0) {
+    json.field("signal", signal_name(signal));
+  } else {
+    json.key("signal").null();
+  }
+}
+
 void print_processes(Printer& printer, const Profile& profile, const CpuUse& use) {
   const bool has_memory = analysis::largest_process(profile) != nullptr;
   const std::vector<std::string> headings = {"Resident", "Faults", "Major"};
@@ -110,7 +133,7 @@ void print_processes(Printer& printer, const Profile& profile, const CpuUse& use
     const auto [resident, minor, major] = process.memory;
     Table::Row row{.figures = std::vector<std::string>(has_memory ? headings.size() : 0),
                    .name = process.arguments.empty() ? process.path : shell_words(process.arguments),
-                   .note = process.ending == Ending::killed ? ending_name(process.ending) : ""};
+                   .note = ending_note(process)};
     if (!process.title.empty()) row.name = process.title;
     if (has_memory && process.memory != MemoryUse()) {
       row.figures = {analysis::format_heap_value(Unit::bytes, static_cast<double>(resident)),
@@ -162,7 +185,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& us
         .field("title", process.title)
         .key("arguments")
         .array(process.arguments);
-    json.field("ending", ending_name(process.ending));
+    write_json_ending(json, process);
     write_json_memory(json, process.memory);
     json.field("sampled_cpu_seconds", to_seconds(use.processes[id])).end_object();
   }
@@ -202,7 +225,7 @@ void print_info(ProfileSource source, Printer& printer, const std::string& path)
   for (const std::string& line : quality.minor_gaps) printer.paragraph(line, "note:");
   if (quality.heap) {
     const analysis::InterpreterFold fold(profile, {});
-    print_holders(profile, {}, analysis::FunctionIndex(profile, false), fold, printer);
+    print_holders(profile, {}, analysis::FunctionIndex(profile, false, analysis::Selection{}), fold, printer);
     printer.blank_line();
     printer.paragraph(more_on_heap(path), "More:");
   }
@@ -232,7 +255,7 @@ void write_info_json(ProfileSource source, Output& out) {
   CpuUse use;
   const analysis::Quality quality = assess_with_cpu_use(source, use);
   JsonWriter json(out, JsonWriter::Layout::indented);
-  json.begin_object().key("command").array(summary.command);
+  json.begin_object().key("alerts").array(quality.alerts).key("command").array(summary.command);
   json.field("started", utc_text(summary.start_unix_ns))
       .field("duration_seconds", to_seconds(summary.duration_ns))
       .field("finished", summary.finished)

@@ -1,5 +1,7 @@
 #include "collector/gate/reports/budget_report.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -43,6 +45,46 @@ double excess_of(const BudgetResult& result) {
   return result.broken() ? std::abs(result.value - limit) / std::max(result.value, limit) : 0;
 }
 
+void add_doubt(const CheckResult& result, Severity severity, ReportSection& section) {
+  section.notes.emplace_back(
+      "An unsure budget's limit is within the error of sampling, whose 95% interval is in brackets. Record "
+      "with a shorter --heap-interval; 1 is exact.");
+  if (result.broken() > 0) return;
+  section.severity = severity;
+  section.headline = fmt::format("Inconclusive: {} of {} unsure in {}", result.unsure(),
+                                 format_count(result.budgets.size(), "budget", "budgets"), result.file);
+}
+
+std::vector<std::string> alerts_of(const RunEndings& endings) {
+  std::vector<std::string> lines = endings.death_lines;
+  lines.insert(lines.end(), endings.failure_lines.begin(), endings.failure_lines.end());
+  return lines;
+}
+
+Finding finding_of(Severity severity, std::string name, const std::vector<std::string>& lines) {
+  return {severity, std::move(name), fmt::to_string(fmt::join(lines, ". "))};
+}
+
+void add_endings(const CheckResult& result, CiReport& report) {
+  const RunEndings& endings = result.endings;
+  ReportSection& section = report.sections.back();
+  section.lines = alerts_of(endings);
+  if (!endings.failure_lines.empty()) {
+    report.findings.insert(report.findings.begin() + (endings.deaths > 0 ? 1 : 0),
+                           finding_of(Severity::warning, "exit status", endings.failure_lines));
+    if (section.severity == Severity::fine) section.headline += ", but its command failed";
+    section.severity = std::max(section.severity, Severity::warning);
+  }
+  if (endings.deaths == 0) return;
+  section.headline = fmt::format("Fail: {} crashed or {} killed in {}", format_count(endings.deaths, "process", "processes"),
+                                 endings.deaths == 1 ? "was" : "were", result.file);
+  if (const size_t others = result.broken() - 1; others > 0)
+    section.headline += fmt::format(", and {} broken", format_count(others, "budget is", "budgets are"));
+  section.notes.insert(section.notes.begin(),
+                       "The figures may be of only a part of the work. To allow a crash that is intended, give "
+                       "--allow-crash NAME or --allow-death-tests.");
+}
+
 }  // namespace
 
 size_t CheckResult::broken() const { return std::ranges::count_if(budgets, &BudgetResult::broken); }
@@ -66,7 +108,9 @@ CiReport budget_report(const CheckResult& result) {
                                   : budget.unsure() ? std::pair("unsure", if_unsure)
                                                     : std::pair("ok", Severity::fine);
     rows.push_back({{severity, excess_of(budget)}, {{word, value, limit}, name}});
-    report.findings.push_back({severity, name, message, {{message, budget.file, budget.line}}});
+    report.findings.push_back(budget.budget.measure == Measure::crashes
+                                  ? finding_of(severity, name, result.endings.death_lines)
+                                  : Finding{severity, name, message, {{message, budget.file, budget.line}}});
   }
   std::ranges::stable_sort(rows, std::greater(), [](const auto& row) { return row.first; });
   for (auto& row : rows) table.rows.push_back(std::move(row.second));
@@ -79,15 +123,8 @@ CiReport budget_report(const CheckResult& result) {
                               : fmt::format("Pass: {} kept in {}", all, result.file),
        .tables = {std::move(table)},
        .notes = result.notes});
-  if (result.unsure() == 0) return report;
-  ReportSection& section = report.sections.back();
-  section.notes.emplace_back(
-      "An unsure budget's limit is within the error of sampling, whose 95% interval is in brackets. Record "
-      "with "
-      "a shorter --heap-interval; 1 is exact.");
-  if (broken > 0) return report;
-  section.severity = if_unsure;
-  section.headline = fmt::format("Inconclusive: {} of {} unsure in {}", result.unsure(), all, result.file);
+  if (result.unsure() > 0) add_doubt(result, if_unsure, report.sections.back());
+  add_endings(result, report);
   return report;
 }
 
@@ -98,6 +135,7 @@ void write_budget_json(const CheckResult& result, Output& out) {
   json.begin_object()
       .field("verdict", result.broken() > 0 ? "fail" : unless_broken)
       .field("profile", result.file);
+  json.key("alerts").array(alerts_of(result.endings));
   json.key("budgets").begin_array();
   for (const BudgetResult& budget : result.budgets) {
     const MeasureInfo& info = info_on(budget.budget.measure);

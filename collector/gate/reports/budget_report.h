@@ -5,6 +5,7 @@
 
 #include "collector/gate/budgets.h"
 #include "collector/gate/reports/ci_report.h"
+#include "collector/gate/run_endings.h"
 
 namespace prof::gate {
 
@@ -13,6 +14,7 @@ struct CheckResult {
   std::vector<BudgetResult> budgets;
   std::vector<std::string> notes;
   bool strict = false;
+  RunEndings endings;
 
   size_t broken() const;
   size_t unsure() const;

@@ -115,7 +115,7 @@ void write_comparison_json(const ComparisonResult& result, Output& out) {
   json.begin_object();
   if (result.gate) write_gate_fields(json, *result.gate, result.whole.design);
   for (const size_t side : kSides) json.field(kSideNames[side], result.titles[side]);
-  json.field("banner", result.banner)
+  json.field("banner", result.caution())
       .field("metric", result.metric)
       .field("unit", json_name(result.whole.design.unit))
       .field("confidence", 1 - result.whole.design.error_rate);

@@ -35,7 +35,7 @@ views::DiffPage comparison_page(const ComparisonResult& result) {
                        .metric = gate_metric(result.metric).title,
                        .unit = result.whole.design.unit,
                        .verdict = summary.headline,
-                       .banner = result.banner,
+                       .banner = result.caution(),
                        .comparable = result.whole.design.can_prove()};
   // A diff's lines are its changes, which the page lists itself.
   if (result.gate) page.notes = summary.lines;

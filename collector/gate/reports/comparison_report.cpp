@@ -131,6 +131,8 @@ const char* name_of(Trend trend, Unit unit) {
 ReportSection summary_section(const ComparisonResult& result) {
   ReportSection section = result.gate ? verdict_section(result) : diff_section(result.whole, result.metric);
   add_caveats(result, section.notes);
+  section.headline.insert(0, result.mishaps.lead());
+  if (result.mishaps.differ()) section.severity = std::max(section.severity, Severity::warning);
   return section;
 }
 
@@ -139,7 +141,7 @@ CiReport comparison_report(const ComparisonResult& result, size_t rows) {
   ReportSection summary = summary_section(result);
   const bool is_per_iteration = result.gate && !result.gate->benchmarks.empty();
   std::vector<std::string> top;
-  if (!result.banner.empty()) top.push_back("warning: " + result.banner);
+  if (!result.caution().empty()) top.push_back("warning: " + result.caution());
   for (const size_t side : kSides) {
     top.push_back(fmt::format("{:4} {} {}: {}", kSideNames[side],
                               amount_text(result.whole.design.unit, mean(result.whole.run_totals[side])),

@@ -6,6 +6,7 @@
 
 #include "collector/gate/experiment.h"
 #include "collector/gate/reports/ci_report.h"
+#include "collector/gate/run_endings.h"
 #include "collector/views/page/page.h"
 
 namespace prof::gate {
@@ -42,6 +43,12 @@ struct ComparisonResult {
   std::vector<std::string> warnings;  // about the recordings
   std::string banner;                 // why the figures cannot be taken as they are, if so
   bool heap_is_unseen = false;        // in some program, under a metric of the heap
+  Mishaps mishaps;
+
+  // All that must be read before the figures.
+  std::string caution() const {
+    return mishaps.text() + (mishaps.text().empty() || banner.empty() ? "" : " ") + banner;
+  }
 };
 
 // The top of the report. Its lines do not name the sides.

@@ -14,7 +14,7 @@ std::vector<std::string> growth_lines(const Profile& profile, const analysis::Se
   constexpr size_t kMostPaths = 3;
   constexpr size_t kMostFrames = 3;
   if (profile.heap.empty()) return {};
-  const analysis::FunctionIndex functions(profile, false);
+  const analysis::FunctionIndex functions(profile, false, selection);
   const analysis::HeapGrowth growth = analysis::find_growth(profile, selection, functions, fold);
   const RateUnit unit = rate_unit_for(growth.stretch);
   std::vector<std::string> lines;
