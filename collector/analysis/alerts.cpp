@@ -27,7 +27,8 @@ constexpr size_t kLeastAlertNameColumns = 20;
 // Shells, node and the JVM catch these signals, and exit with 128 more.
 bool was_asked_to_stop(const Process& process) {
   if (!process.wait_status) return false;
-  const int signal = fatal_signal(process) != 0 ? fatal_signal(process) : WEXITSTATUS(*process.wait_status) - 128;
+  const int signal =
+      fatal_signal(process) != 0 ? fatal_signal(process) : WEXITSTATUS(*process.wait_status) - 128;
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGPIPE;
 }
 
@@ -95,7 +96,8 @@ std::string Alerts::last_function(ProcessId process) const {
   });
   if (frames.empty()) return "";
   const OwnCode own_code(profile_);
-  const auto own = std::ranges::find_if(frames, [&](const auto* frame) { return own_code.holds(frame->function); });
+  const auto own =
+      std::ranges::find_if(frames, [&](const auto* frame) { return own_code.holds(frame->function); });
   const Function& function = profile_.functions[(own != frames.end() ? *own : frames.front())->function];
   return function.named ? short_names(std::array<std::string_view, 1>{function.name}).front() : "";
 }
@@ -117,7 +119,8 @@ std::vector<std::string> Alerts::lines() const {
   Interner<std::string> keys;
   std::vector<std::vector<BadEnding>> groups;
   for (const BadEnding& ending : endings_) {
-    const auto [id, is_new] = keys.intern(labels[ending.process] + ending_text(profile_.processes[ending.process]));
+    const auto [id, is_new] =
+        keys.intern(labels[ending.process] + ending_text(profile_.processes[ending.process]));
     (is_new ? groups.emplace_back() : groups[id]).push_back(ending);
   }
   std::vector<std::string> lines;

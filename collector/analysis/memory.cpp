@@ -51,7 +51,8 @@ std::optional<std::string> killed_statement(const Profile& profile) {
                        largest->wait_status ? ending_text(*largest) : "killed", unless_known);
   }
   return fmt::format("{} and {} were killed{}, so their leaks are what was live at their end",
-                     process_label(*largest), format_count(count - 1, "other process", "other processes"), unless_known);
+                     process_label(*largest), format_count(count - 1, "other process", "other processes"),
+                     unless_known);
 }
 
 std::optional<std::string> few_samples_hint(const Profile& profile, const HeapTotals& totals,

@@ -3,6 +3,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/proc.h"
 #include "collector/cli/commands.h"
+#include "collector/cli/export_job.h"
 #include "collector/cli/live_recording.h"
 #include "collector/launch/settings.h"
 #include "collector/profile/file_names.h"
@@ -97,12 +98,14 @@ int capture_command(CLI::App& app, const Arguments& arguments) {
   const bool is_open_ended = !length && request.past.count() == 0;
   if (!is_open_ended) request.length = length.value_or(std::chrono::nanoseconds());
 
+  const std::string export_path = launch::take_export_name(output);
   const uint64_t session = recording::session_name_of(pid);
   recording::Destination destination(capture_path(output, pid));
   recording::SegmentStream stream(session, request);
   const StopOnSignal signals(stream);
   if (is_open_ended && !quiet) print_notice("capturing until Ctrl-C");
   save_segment(stream, destination);
+  if (!export_path.empty()) export_beside(destination.name(), export_path, quiet);
   if (quiet || !destination.is_regular_file()) return 0;
   const StreamedProfile saved = stream_profile(destination.name());
   if (!is_open_ended && !StopOnSignal::has_stopped()) tell_of_shortfall(saved.profile.summary, request);

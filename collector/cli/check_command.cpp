@@ -34,7 +34,8 @@ int check_command(CLI::App& app, const Arguments& arguments) {
       "FUNCTION is a whole name, with or without template arguments, or a pattern with *.\n"
       "A function's limit on the heap may also be a share, as in --max-peak 'Cache::*=40%'.\n"
       "Example: prof check app.prof --max-cpu 2s --max-share 'Parser::*=25%' --min-complete-stacks 99%\n"
-      "Exits with 0 when every budget is kept, 1 when one is broken or a process crashed, and 2 on an error.");
+      "Exits with 0 when every budget is kept, 1 when one is broken or a process crashed, and 2 on an "
+      "error.");
   parse_arguments(app, arguments);
   if (budgets.empty()) throw Error("check needs a budget, such as --max-cpu 2s; see prof check --help");
 
@@ -57,7 +58,8 @@ int check_command(CLI::App& app, const Arguments& arguments) {
     result.notes.push_back(fmt::format("The budgets could not be checked: {}", error.what()));
   }
   if (deaths > 0)
-    result.budgets.insert(result.budgets.begin(), {{gate::Measure::crashes}, "", static_cast<double>(deaths)});
+    result.budgets.insert(result.budgets.begin(),
+                          {{gate::Measure::crashes}, "", static_cast<double>(deaths)});
   outputs.write(result);
   return result.fails() ? 1 : 0;
 }

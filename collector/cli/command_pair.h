@@ -8,8 +8,8 @@
 
 #include "collector/gate/heap_interval.h"
 #include "collector/gate/recording_warnings.h"
-#include "collector/gate/run_endings.h"
 #include "collector/gate/reports/comparison_report.h"
+#include "collector/gate/run_endings.h"
 #include "collector/launch/trial_runner.h"
 
 namespace prof::cli {

@@ -21,6 +21,7 @@ constexpr CommandEntry kCommands[] = {
     {"top", "Show the hottest functions of a running recording, live", top_command},
     {"dump", "Print the present stack of every thread in a recording", dump_command},
     {"symbolize", "Add names, inlined functions and lines to a profile, from debug files", symbolize_command},
+    {"view", "Open a profile in the browser: flame graph, timeline and source", view_command},
     {"report", "Show where the time went: functions, call tree, callers, source lines", report_command},
     {"info", "Show what a profile holds and how far it can be trusted", info_command},
     {"export", "Write a profile as a page, a flame graph or for another viewer", export_command},

@@ -13,7 +13,8 @@ using Command = int(CLI::App& app, const Arguments& arguments);
 
 // Each is defined in a file of its name.
 Command record_command, collect_command, capture_command, top_command, dump_command, symbolize_command,
-    report_command, info_command, export_command, diff_command, compare_command, check_command, merge_command;
+    view_command, report_command, info_command, export_command, diff_command, compare_command, check_command,
+    merge_command;
 
 // The commands of `prof --help` with their options, to be described but not parsed again.
 std::vector<std::unique_ptr<CLI::App>> listed_commands();

@@ -31,7 +31,7 @@ gate::ComparisonResult compare_commands(const CompareOptions& options) {
                                 .whole = std::move(experiment.comparison),
                                 .warnings = commands.warnings(),
                                 .heap_is_unseen = commands.heap_is_unseen(),
- .mishaps = commands.mishaps()};
+                                .mishaps = commands.mishaps()};
   result.gate = {std::move(experiment), options.plan,      options.strict,          options.together,
                  commands.harness(),    elapsed_seconds(), commands.heap_interval()};
   gate::Verdict& verdict = result.gate->decision.verdict;

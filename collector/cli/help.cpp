@@ -74,7 +74,7 @@ std::string general_help() {
          "  prof record -o app.prof -- ./app     Record a program\n"
          "  LD_PRELOAD=libprof.so ./app          The same, without a wrapper\n"
          "  prof report app.prof                 List its hottest functions\n"
-         "  prof export app.prof -o app.html     Write a page with a flame graph and a timeline\n";
+         "  prof view app.prof                   Open a page with a flame graph and a timeline\n";
 }
 
 std::string command_help(const CLI::App& command) {

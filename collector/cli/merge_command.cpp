@@ -1,6 +1,7 @@
 #include "collector/analysis/quality.h"
 #include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
+#include "collector/cli/export_job.h"
 #include "collector/profile/folder.h"
 #include "collector/profile/writer.h"
 
@@ -17,6 +18,7 @@ int merge_command(CLI::App& app, const Arguments& arguments) {
       "Reports show the sum of the profiles. diff and check take the mean of repeats, and the sum of "
       "shards.\nSegments of one recording are put in order and count as one run.");
   parse_arguments(app, arguments);
+  refuse_export_name("merge", output);
 
   ProfileMerger merger(shards ? MergeKind::shards : MergeKind::repeats);
   for (const std::string& file : files) add_file_or_folder(merger, file);

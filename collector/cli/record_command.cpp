@@ -1,5 +1,6 @@
 #include "collector/base/shortage.h"
 #include "collector/cli/commands.h"
+#include "collector/cli/export_job.h"
 #include "collector/cli/recording_summary.h"
 #include "collector/launch/child_program.h"
 #include "collector/launch/program_environment.h"
@@ -20,6 +21,15 @@ void summarize(const launch::RecordOutcome& outcome, bool quiet) {
     for (const std::string& line : outcome.unwind_check) print_notice(line);
   } catch (const std::exception& error) {
     print_notice(cause_of(error));
+  }
+}
+
+// Likewise.
+void export_recording(const launch::RecordOutcome& outcome, bool quiet) {
+  try {
+    export_beside(outcome.kept.file, outcome.export_path, quiet || outcome.stderr_stalled);
+  } catch (const std::exception& error) {
+    if (!outcome.stderr_stalled) print_notice(cause_of(error));
   }
 }
 
@@ -103,6 +113,7 @@ int record_command(CLI::App& app, const Arguments& arguments) {
   add_remote_options(app, settings.remote);
   add_value(app, "--trial", "FD", trial_socket, "For prof compare")->group("");
   app.footer(
+      "With -o app.html, or another extension of prof export, the profile is app.prof and is then exported.\n"
       "The exit status is the program's, or 124 after --timeout, 126 or 127 if it cannot be run, and 2 for "
       "other errors.");
   const Arguments program = parse_before_program(app, arguments);
@@ -120,6 +131,7 @@ int record_command(CLI::App& app, const Arguments& arguments) {
     const launch::RecordOutcome outcome =
         launch::record_program(program, settings, trial_socket, remote::open_remote);
     if (!outcome.stderr_stalled) summarize(outcome, settings.quiet);
+    if (!outcome.export_path.empty()) export_recording(outcome, settings.quiet);
     return outcome.timed_out ? kTimedOutExitCode : launch::pass_on_status(outcome.status);
   } catch (const launch::LaunchError& error) {
     print_notice(error.what());

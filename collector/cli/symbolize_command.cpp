@@ -2,6 +2,7 @@
 #include "collector/base/progress.h"
 #include "collector/base/terminal.h"
 #include "collector/cli/commands.h"
+#include "collector/cli/export_job.h"
 #include "collector/launch/settings.h"
 #include "collector/profile/amendment.h"
 #include "collector/symbols/saved_names.h"
@@ -62,6 +63,7 @@ int symbolize_command(CLI::App& app, const Arguments& arguments) {
       "error.");
   parse_arguments(app, arguments);
   for (const std::string& folder : options.debug_directories) launch::check_debug_directory(folder);
+  refuse_export_name("symbolize", output_name);
   if (output_option->count() == 0) output_name = path;
 
   ProfileFile file = read_profile_file(path);

@@ -71,7 +71,8 @@ const std::vector<MeasureInfo>& all_measures() {
        nullptr},
       {Measure::unseen_heap, "max-unseen-heaps", "", LimitUnit::count, kWhole,
        "programs whose allocations could not be seen", nullptr},
-      {Measure::crashes, "max-crashes", "", LimitUnit::count, kWhole, "processes that crashed or were killed", nullptr},
+      {Measure::crashes, "max-crashes", "", LimitUnit::count, kWhole, "processes that crashed or were killed",
+       nullptr},
   };
   return measures;
 }

@@ -15,7 +15,8 @@ namespace {
 // A framework forks for a death test, and may then exec itself.
 bool may_be_death_test(const Profile& profile, const Process& process) {
   ProcessId parent = process.parent;
-  while (parent != kNone && profile.processes[parent].pid == process.pid) parent = profile.processes[parent].parent;
+  while (parent != kNone && profile.processes[parent].pid == process.pid)
+    parent = profile.processes[parent].parent;
   return parent != kNone && profile.processes[parent].path == process.path;
 }
 
@@ -41,8 +42,9 @@ RunEndings judge_endings(const Profile& profile, const AllowedCrashes& allowed) 
   std::vector<analysis::BadEnding> failures;
   std::vector<bool> is_told(profile.processes.size());
   for (const analysis::BadEnding& ending : analysis::bad_endings(profile)) {
-    const bool is_excused = is_allowed[ending.process] ||
-                            (allowed.death_tests && may_be_death_test(profile, profile.processes[ending.process]));
+    const bool is_excused =
+        is_allowed[ending.process] ||
+        (allowed.death_tests && may_be_death_test(profile, profile.processes[ending.process]));
     (!ending.is_death() ? failures : is_excused ? excused : deaths).push_back(ending);
     is_told[ending.process] = true;
   }
@@ -54,13 +56,15 @@ RunEndings judge_endings(const Profile& profile, const AllowedCrashes& allowed) 
     if (is_told[id]) continue;
     if (analysis::has_vanished(process)) ++vanished;
     if (process.is_first && analysis::has_failed(process) && profile.summary.runs == 1) {
-      result.notes.push_back(fmt::format("The command was stopped ({}), so the figures are of the time until then.",
-                                         analysis::ending_text(process)));
+      result.notes.push_back(
+          fmt::format("The command was stopped ({}), so the figures are of the time until then.",
+                      analysis::ending_text(process)));
     }
   }
   if (vanished > 0) {
-    result.notes.push_back(fmt::format("{} ended without calling exit(), and nobody told how, so a crash may be unseen.",
-                                       format_count(vanished, "process", "processes")));
+    result.notes.push_back(
+        fmt::format("{} ended without calling exit(), and nobody told how, so a crash may be unseen.",
+                    format_count(vanished, "process", "processes")));
   }
   return result;
 }
@@ -77,6 +81,8 @@ std::string Mishaps::text() const {
   return sentences_[0] + (sentences_[0].empty() || sentences_[1].empty() ? "" : " ") + sentences_[1];
 }
 
-std::string Mishaps::lead() const { return has_death_ ? "A run crashed. " : text().empty() ? "" : "A run failed. "; }
+std::string Mishaps::lead() const {
+  return has_death_ ? "A run crashed. " : text().empty() ? "" : "A run failed. ";
+}
 
 }  // namespace prof::gate

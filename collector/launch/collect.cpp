@@ -8,6 +8,8 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <future>
+#include <thread>
 
 #include "collector/base/error.h"
 #include "collector/base/output.h"
@@ -130,10 +132,21 @@ void install_when_ended(recording::Destination& destination, const capture::Capt
   destination.install();
 }
 
+// The program goes on waiting at its exit meanwhile.
+void while_beating(const capture::Capture& capture, const std::function<void()>& work) {
+  constexpr std::chrono::milliseconds kBeatInterval{100};
+  std::promise<void> done;
+  const std::jthread heart([&, end = done.get_future()] {
+    while (end.wait_for(kBeatInterval) != std::future_status::ready) capture.beat();
+  });
+  // Destroyed before the thread is joined, which makes the future ready even if the work throws.
+  const std::promise<void> at_return = std::move(done);
+  work();
+}
+
 }  // namespace
 
-void collect_for(pid_t pid, const std::string& program, bool heap,
-                 const std::function<std::string(const recording::Storage::Result&)>& summarize,
+void collect_for(pid_t pid, const std::string& program, bool heap, const Finishers& finishers,
                  const OpenRemote& open_remote) {
   if (fcntl(kHandshakeFd, F_SETFD, FD_CLOEXEC) != 0)
     throw Error("collect is for libprof.so to run; try prof record");
@@ -175,7 +188,10 @@ void collect_for(pid_t pid, const std::string& program, bool heap,
     session.remove_jit_files(session.capture().first_process_waits() ? pid : 0);
     recording::Storage::Result kept = session.storage().result();
     if (!kept.file.empty()) kept.file = first_folder / kept.file;
-    if (!settings.quiet && !failure) first_stderr.write(summarize(kept));
+    if (!settings.quiet && !failure) first_stderr.write(finishers.summarize(kept));
+    if (!settings.export_path.empty() && !failure)
+      while_beating(session.capture(),
+                    [&] { finishers.write_export(kept.file, first_folder / settings.export_path); });
     for (const std::string& line : session.unwind_check_lines()) first_stderr.write(notice_line(line));
   } catch (const std::exception& error) {
     failure = cause_of(error);

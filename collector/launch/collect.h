@@ -10,11 +10,15 @@
 
 namespace prof::launch {
 
+// What is done with a recording once it has ended.
+struct Finishers {
+  std::function<std::string(const recording::Storage::Result&)> summarize;  // gives the text to print
+  std::function<void(const std::string& profile, const std::string& path)> write_export;
+};
+
 // Is the collector for a process that was started with LD_PRELOAD alone (see preload/shared/session.h), until
 // that process and its descendants have ended. Throws Error if the program has to run unprofiled.
-// `summarize` gives the text to print about what was kept.
-void collect_for(pid_t pid, const std::string& program, bool heap,
-                 const std::function<std::string(const recording::Storage::Result&)>& summarize,
+void collect_for(pid_t pid, const std::string& program, bool heap, const Finishers& finishers,
                  const OpenRemote& open_remote);
 
 }  // namespace prof::launch

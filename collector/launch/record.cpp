@@ -204,7 +204,9 @@ RecordOutcome record_program(const std::vector<std::string>& command, LaunchSett
     program.adopt_orphans();
     trial->await_start(program.pid());
   }
-  return Supervisor(program, signals, session, destination, *remote, settings.timeout).run();
+  RecordOutcome outcome = Supervisor(program, signals, session, destination, *remote, settings.timeout).run();
+  if (!outcome.kept.file.empty()) outcome.export_path = settings.export_path;
+  return outcome;
 }
 
 }  // namespace prof::launch

@@ -12,6 +12,7 @@ struct RecordOutcome {
   int status = 0;  // the program's, as from wait
   bool timed_out = false;
   recording::Storage::Result kept;  // empty unless it was written whole
+  std::string export_path;          // to be written from it, unless empty
   bool stderr_stalled = false;      // it is not being read, and a timeout or a signal forbids waiting
   std::vector<std::string> unwind_check;
 };

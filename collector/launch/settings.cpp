@@ -10,10 +10,13 @@
 #include <filesystem>
 
 #include "collector/base/error.h"
+#include "collector/base/output.h"
 #include "collector/base/proc.h"
 #include "collector/base/terminal.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
+#include "collector/profile/export_names.h"
+#include "collector/profile/file/framing.h"
 #include "collector/profile/file_names.h"
 #include "preload/shared/session.h"
 
@@ -61,7 +64,7 @@ using Variable = SettingVariable;
 constexpr std::string_view kVariablePrefix = "PROF_";
 
 const std::array<Variable, 28> kVariables = {{
-    {"PROF_OUTPUT", "-o", "The file to write, or a folder",
+    {"PROF_OUTPUT", "-o", "The file to write, or a folder; app.html gives that page and app.prof",
      [](auto& to, const char* text) { to.output = text; }},
     {"PROF_ROTATE", "--rotate", "Begin a new file in the folder this often",
      [](auto& to, const char* text) { to.folder.rotation = parse_rotation(text); }},
@@ -193,6 +196,21 @@ std::vector<std::string> variables_set_later(std::string_view environment) {
 
 }  // namespace
 
+std::string take_export_name(std::string& output) {
+  const std::optional<std::string> profile = profile_beside_export(output);
+  if (!profile) return "";
+  std::error_code missing;
+  if (std::filesystem::exists(*profile, missing) && !is_profile(*profile)) {
+    throw Error(
+        fmt::format("the profile for {0} would replace {1}, which is not one; give it another name, then run "
+                    "prof export NAME -o {0}",
+                    shell_words({output}), shell_words({*profile})));
+  }
+  // Opening a pipe would wait for its reader.
+  if (!std::filesystem::is_fifo(output, missing)) const OutputFile probe(output);
+  return std::exchange(output, *profile);
+}
+
 void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid) {
   std::string& output = settings.output;
   settings.outlives_file = settings.outlives_file || settings.idle || settings.remote.any();
@@ -203,6 +221,12 @@ void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid
   if (!settings.remote.push.empty() && output.empty() && settings.folder.keep == 0)
     settings.folder.rotation.reset();
   const bool needs_folder = settings.folder.rotation || settings.folder.keep != 0;
+  if (needs_folder && profile_beside_export(output)) {
+    throw Error(fmt::format(
+        "rotating and keeping files needs a folder for the output; then run prof export FOLDER -o {}",
+        shell_words({output})));
+  }
+  settings.export_path = take_export_name(output);
   if (names_folder(output) || needs_folder) {
     if (!names_folder(output) && (output.ends_with(".prof") || output == "-"))
       throw Error(fmt::format("rotating and keeping files needs a folder for the output, not {}", output));

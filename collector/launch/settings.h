@@ -17,7 +17,8 @@
 namespace prof::launch {
 
 struct LaunchSettings : recording::RecordSettings {
-  std::string output;  // as the user gave it, until choose_output()
+  std::string output;       // as the user gave it, until choose_output()
+  std::string export_path;  // from then on, the output if that was the name of an export
   bool restore_preload = false;
   std::optional<std::chrono::nanoseconds> timeout;
   bool quiet = false;  // no summary
@@ -36,6 +37,10 @@ std::span<const SettingVariable> setting_variables();
 // Leaves in `output` the file to write, if any, and in `folder.path` the folder, if any. A recording that
 // outlives its file has neither unless the user named one. Throws Error.
 void choose_output(LaunchSettings& settings, std::string_view program, pid_t pid);
+
+// If `output` is the name of an export, such as app.html, changes it to that of the profile beside it, and
+// returns what it was. Throws Error if either file may not be written.
+std::string take_export_name(std::string& output);
 
 // These throw Error.
 uint32_t parse_frequency(std::string_view text);

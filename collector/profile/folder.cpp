@@ -37,18 +37,24 @@ std::optional<FolderEntry> entry_of(const std::filesystem::path& path) {
   return FolderEntry{path, profile_name(name->program, name->pid), name->unix_ns};
 }
 
+std::error_code for_each_entry(const std::string& folder, const auto& visit) {
+  std::error_code failure;
+  for (std::filesystem::directory_iterator next(folder, failure), end; !failure && next != end;
+       next.increment(failure))
+    visit(*next);
+  return failure;
+}
+
 // Oldest first.
 std::vector<FolderEntry> list_profiles(const std::string& folder) {
   std::vector<FolderEntry> entries;
-  std::error_code failure;
-  for (std::filesystem::directory_iterator next(folder, failure), end; !failure && next != end;
-       next.increment(failure)) {
-    std::optional<FolderEntry> entry = entry_of(next->path());
+  const std::error_code failure = for_each_entry(folder, [&](const std::filesystem::path& path) {
+    std::optional<FolderEntry> entry = entry_of(path);
     struct stat status {};
     // A file is empty for a moment before its recording locks it.
     if (entry && stat(entry->path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
       entries.push_back(std::move(*entry));
-  }
+  });
   if (failure) throw Error(fmt::format("cannot read {}: {}", folder, failure.message()));
   std::ranges::sort(entries, {},
                     [](const FolderEntry& entry) { return std::tie(entry.start_unix_ns, entry.path); });
@@ -150,6 +156,27 @@ Profile finish_folder(ProfileMerger& merger, const std::string& folder, const Re
 }
 
 }  // namespace
+
+std::optional<std::string> newest_profile_here() {
+  std::optional<std::pair<std::filesystem::file_time_type, std::string>> newest;
+  const auto consider = [&](const std::filesystem::directory_entry& file, const std::string& answer) {
+    std::error_code unreadable;
+    const auto candidate = std::pair(file.last_write_time(unreadable), answer);
+    // Python's profiler has the same extension.
+    if (candidate > newest && file.is_regular_file(unreadable) && is_profile(file.path())) newest = candidate;
+  };
+  for_each_entry(".", [&](const std::filesystem::directory_entry& entry) {
+    const std::string name = entry.path().filename();
+    if (std::error_code unreadable; !entry.is_directory(unreadable)) {
+      if (name.ends_with(".prof")) consider(entry, entry_of(entry) ? "." : name);
+      return;
+    }
+    for_each_entry(name, [&](const std::filesystem::directory_entry& file) {
+      if (entry_of(file)) consider(file, name);
+    });
+  });
+  return newest ? std::optional(newest->second) : std::nullopt;
+}
 
 void add_file_or_folder(ProfileMerger& merger, const std::string& path, const ReadOptions& options) {
   if (!names_folder(path)) return merger.add(read_profile(path, options), path);

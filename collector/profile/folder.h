@@ -21,4 +21,8 @@ Profile read_file_or_folder(const std::string& path, const ReadOptions& options,
 StreamedProfile stream_file_or_folder(const std::string& path, const ReadOptions& options,
                                       std::optional<int64_t> last_ns = {});
 
+// The profile that was written last, among the .prof files in the working folder and the segments in it and
+// in its folders. For a segment it gives the folder.
+std::optional<std::string> newest_profile_here();
+
 }  // namespace prof::inline profile

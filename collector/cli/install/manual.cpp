@@ -38,6 +38,7 @@ constexpr std::string_view kManualClosing = R"(.SH EXAMPLES
 prof record \-o app.prof \-\- ./app
 prof symbolize app.prof \-\-debug\-dir ./debug
 prof report app.prof
+prof view app.prof
 prof export app.prof \-o app.html
 prof compare \-\-base ./old/app \-\-new ./new/app
 .EE

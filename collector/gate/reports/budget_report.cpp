@@ -76,13 +76,15 @@ void add_endings(const CheckResult& result, CiReport& report) {
     section.severity = std::max(section.severity, Severity::warning);
   }
   if (endings.deaths == 0) return;
-  section.headline = fmt::format("Fail: {} crashed or {} killed in {}", format_count(endings.deaths, "process", "processes"),
-                                 endings.deaths == 1 ? "was" : "were", result.file);
+  section.headline =
+      fmt::format("Fail: {} crashed or {} killed in {}", format_count(endings.deaths, "process", "processes"),
+                  endings.deaths == 1 ? "was" : "were", result.file);
   if (const size_t others = result.broken() - 1; others > 0)
     section.headline += fmt::format(", and {} broken", format_count(others, "budget is", "budgets are"));
-  section.notes.insert(section.notes.begin(),
-                       "The figures may be of only a part of the work. To allow a crash that is intended, give "
-                       "--allow-crash NAME or --allow-death-tests.");
+  section.notes.insert(
+      section.notes.begin(),
+      "The figures may be of only a part of the work. To allow a crash that is intended, give "
+      "--allow-crash NAME or --allow-death-tests.");
 }
 
 }  // namespace

@@ -34,6 +34,8 @@ std::string headline_of(const ComparisonResult& result, const Gate& gate) {
   if (!design.can_prove()) return "Inconclusive: a profile was cut short";
   if (result.heap_is_unseen && gate.decision.verdict == Verdict::inconclusive)
     return "Inconclusive: some program's allocations could not be seen";
+  if (result.mishaps.differ() && gate.decision.verdict == Verdict::inconclusive)
+    return "Inconclusive: the two sides did not end alike";
   std::string text = fmt::format("{}: {} {}, threshold {}", verdict_word(gate.decision), measure,
                                  design.is_timed() ? estimate_text(gate.decision.change, design)
                                                    : totals_text(result.whole, gate.decision.change),
@@ -139,7 +141,7 @@ Lines notes_on(const ComparisonResult& result, const Gate& gate) {
   }
   add_harness_notes(result.whole, gate, notes);
   if (gate.decision.verdict == Verdict::inconclusive && !gate.lacks_iteration_times()) {
-    if (!result.heap_is_unseen && result.whole.design.can_prove())
+    if (!result.heap_is_unseen && !result.mishaps.differ() && result.whole.design.can_prove())
       notes.push_back(advice_on_inconclusive(result, gate));
   } else if (gate.decision.basis == Basis::resolution) {
     notes.push_back(

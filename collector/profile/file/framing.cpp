@@ -8,6 +8,7 @@
 #include <boost/endian.hpp>
 #include <memory>
 
+#include "collector/base/descriptor.h"
 #include "collector/base/error.h"
 
 namespace prof::inline profile {
@@ -71,6 +72,12 @@ void check_file_header(std::string_view bytes, const std::string& name) {
         fmt::format("{} is a profile of version {}, newer than this prof, which reads version {}", name,
                     version, kFormatVersion));
   }
+}
+
+bool is_profile(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::string header(kFileHeaderBytes, '\0');
+  return read(file.get(), header.data(), header.size()) == std::ssize(header) && header == file_header();
 }
 
 std::string frame_chunk(std::string_view message) {

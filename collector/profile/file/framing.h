@@ -25,6 +25,9 @@ std::string file_header();
 // Throws NotAProfile, naming the file, unless `bytes` start with a header that this version can read.
 void check_file_header(std::string_view bytes, const std::string& name);
 
+// Whether the file starts with that header.
+bool is_profile(const std::string& path);
+
 std::string frame_chunk(std::string_view message);
 
 // The size of the frame that `bytes` start with, or of its header if they end within that.

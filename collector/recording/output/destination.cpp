@@ -21,12 +21,6 @@ std::string resolved_path(const std::string& path) {
   return resolved ? resolved.get() : path;
 }
 
-bool holds_profile(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::string header(kFileHeaderBytes, '\0');
-  return read(file.get(), header.data(), header.size()) == std::ssize(header) && header == file_header();
-}
-
 std::string unused_name(const std::string& path, const char* suffix) {
   const std::string plain = fmt::format("{}.{}", path, suffix);
   struct stat status {};
@@ -49,7 +43,7 @@ Destination::Destination(const std::string& path) : name_(path) {
   refuse_if_written(file_);
   if (status.st_size != 0) {
     const mode_t permissions = status.st_mode & 0777;
-    holds_profile(path_) ? set_earlier_profile_aside(permissions) : write_beside(permissions);
+    is_profile(path_) ? set_earlier_profile_aside(permissions) : write_beside(permissions);
   }
   if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) throw in_use();
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "collector/base/regular_file.h"
 #include "collector/base/text.h"
 #include "collector/views/page/assets.h"
 
@@ -31,6 +32,13 @@ std::string page_document(const PageParts& parts) {
     rest.remove_prefix(close + 2);
   }
   return page.append(rest);
+}
+
+bool is_our_page(const std::string& path) {
+  constexpr size_t kHeadBytes = 1024;
+  const std::string head = read_file_range(open_regular_file(path), 0, kHeadBytes);
+  return head.starts_with("<!doctype html>") && head.find("default-src 'none'") != std::string::npos &&
+         head.find("<title>prof</title>") != std::string::npos;
 }
 
 }  // namespace prof::views

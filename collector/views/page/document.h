@@ -29,4 +29,7 @@ struct PageParts {
 
 std::string page_document(const PageParts& parts);
 
+// Whether the file is such a document, of this version or an earlier one.
+bool is_our_page(const std::string& path);
+
 }  // namespace prof::views
