@@ -39,12 +39,12 @@ void EndingTracker::remember(const CapturedProcess& process) {
 }
 
 EndingTracker::Rows EndingTracker::revise(bool is_last_drain) {
+  is_last_drain_ = is_last_drain;
   const auto is_old = [&](int64_t time_ns) { return drains_ns_[0] - time_ns > kStatusPatienceNs; };
   // A report is marked as used by a negative pid. Matching a shell may add one.
   for (size_t i = 0; i < reports_.size(); ++i) {  // NOLINT(modernize-loop-convert)
     const StatusReport report = reports_[i];
-    const bool ripe = is_last_drain || report.time_ns < drains_ns_[0];
-    const bool used = report.child.pid != 0 ? match_pid(report, ripe) : ripe && match_shell(report);
+    const bool used = report.child.pid != 0 ? match_pid(report) : is_ripe(report) && match_shell(report);
     if (used || is_old(report.time_ns)) reports_[i].child.pid = -1;
   }
   std::erase_if(reports_, [](const StatusReport& report) { return report.child.pid < 0; });
@@ -69,7 +69,8 @@ EndingTracker::Entries::iterator EndingTracker::find(const StatusReport& report)
   return found;
 }
 
-bool EndingTracker::match_pid(const StatusReport& report, bool ripe) {
+bool EndingTracker::match_pid(const StatusReport& report) {
+  const bool ripe = is_ripe(report);
   const ExpectedExec* program = report.in_other_pid_namespace ? nullptr : execs_.find(report.child.pid);
   if (program != nullptr && program->time_ns <= report.time_ns) {
     if (ripe) add_unprofiled(report, *program);
@@ -98,13 +99,19 @@ bool EndingTracker::match_shell(const StatusReport& report) {
     if (!row.wait_status && row.ending != Ending::none) unknown.push_back(entry);
   }
   if (unknown.empty()) return true;
-  const auto is_alike = [&](const StatusReport& other) {
-    return other.child.pid == 0 && other.parent == report.parent && other.child.wait_status == status;
-  };
-  if (unknown.size() > 1 && std::ranges::count_if(reports_, is_alike) < std::ssize(unknown)) return false;
+  size_t alike = 0;
+  int64_t latest_ns = 0;
+  for (const StatusReport& other : reports_) {
+    if (other.child.pid != 0 || other.parent != report.parent || other.child.wait_status != status ||
+        !is_ripe(other))
+      continue;
+    latest_ns = std::max(latest_ns, other.time_ns);
+    if (++alike == unknown.size()) break;
+  }
+  if (alike < unknown.size()) return false;
   Ended& shell = unknown.front()->second;
   if (shell.row.ending == Ending::replaced) {
-    reports_.push_back({{shell.outer_pid, status}, report.time_ns});
+    reports_.push_back({{shell.outer_pid, status}, latest_ns});
   } else {
     settle(shell, status);
   }

@@ -49,9 +49,10 @@ class EndingTracker {
   };
   using Entries = std::multimap<pid_t, Ended>;  // by the pid of the row
 
-  // Each is true if the report has been used up. Once it is `ripe`, its process has been seen to start and to
-  // end, if it ever will be.
-  bool match_pid(const StatusReport& report, bool ripe);
+  // Whether its process has been seen to start and to end, if it ever will be. That takes two drains.
+  bool is_ripe(const StatusReport& report) const { return is_last_drain_ || report.time_ns < drains_ns_[0]; }
+  // Each is true if the report has been used up.
+  bool match_pid(const StatusReport& report);
   bool match_shell(const StatusReport& report);
 
   Entries::iterator find(const StatusReport& report);
@@ -61,6 +62,7 @@ class EndingTracker {
   ExecTracker& execs_;
   std::function<ProcessId()> new_id_;
   std::array<int64_t, 2> drains_ns_{};  // when the last two began
+  bool is_last_drain_ = false;
   std::vector<StatusReport> reports_;
   Entries ended_;
   Rows revised_;

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/endings.h"
 #include "collector/analysis/frames.h"
 #include "collector/base/json_writer.h"
@@ -176,6 +177,7 @@ void write_json_counts(JsonWriter& json, const char* name, const std::map<std::s
 }
 
 void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& use) {
+  const std::vector<std::string> labels = analysis::command_labels(profile);
   json.key("process_list").begin_array();
   for (size_t id = 0; id < profile.processes.size(); ++id) {
     const Process& process = profile.processes[id];
@@ -183,6 +185,7 @@ void write_json_lists(JsonWriter& json, const Profile& profile, const CpuUse& us
         .field("pid", process.pid)
         .field("path", process.path)
         .field("title", process.title)
+        .field("label", labels[id])
         .key("arguments")
         .array(process.arguments);
     write_json_ending(json, process);
@@ -238,11 +241,12 @@ void print_info(ProfileSource source, Printer& printer, const std::string& path)
   print_counts(printer, "Label values, by key", label_counts);
 
   print_processes(printer, profile, use);
+  const std::vector<std::string> labels = analysis::command_labels(profile);
   print_busiest(printer, {{"CPU", "Tid"}, "Thread", "Program"}, use.threads, [&](size_t id) -> Table::Row {
     const Thread& thread = profile.threads[id];
     return {{std::to_string(thread.tid)},
             std::string(analysis::thread_name(profile, thread)),
-            std::string(analysis::process_title(profile.processes[thread.process]))};
+            labels[thread.process]};
   });
   print_busiest(printer, {{"Self"}, "Module", "Names"}, use.modules, [&](size_t id) -> Table::Row {
     return {{}, profile.modules[id].path, names_available(profile.modules[id])};

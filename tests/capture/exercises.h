@@ -108,7 +108,7 @@ inline int exercise_record(std::span<const uint8_t> bytes) {
   constexpr uint64_t kStackTop = 1 << 16;
   const std::vector<char> copy(bytes.begin(), bytes.end());
   int accepted = 0;
-  for (uint32_t type = 0; type <= static_cast<uint32_t>(shared::RecordType::heap_unseen) + 1; ++type) {
+  for (uint32_t type = 0; type <= static_cast<uint32_t>(shared::RecordType::child_end) + 1; ++type) {
     const shared::RingReader::Record record{type, static_cast<uint32_t>(copy.size()), copy.data()};
     if (const auto event = capture::parse_event(record)) {
       insist(capture::is_plausible_time(event->time_ns), "an event's time is plausible");

@@ -188,13 +188,14 @@ bool eventually(const std::function<bool()>& condition, std::chrono::millisecond
   return true;
 }
 
-void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> third_argument) {
-  const uint8_t skipped_if_other = third_argument ? 1 : 0;
+void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> argument, uint32_t index) {
+  const uint8_t skipped_if_other = argument ? 1 : 0;
   std::array<sock_filter, 6> rules{{
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, third_argument.value_or(0), 0, skipped_if_other),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+               static_cast<uint32_t>(offsetof(seccomp_data, args) + index * sizeof(uint64_t))),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, argument.value_or(0), 0, skipped_if_other),
       BPF_STMT(BPF_RET | BPF_K, result),
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   }};

@@ -74,9 +74,9 @@ std::string output_of(const Invocation& invocation);
 bool eventually(const std::function<bool()>& condition,
                 std::chrono::milliseconds timeout = std::chrono::seconds(60));
 
-// For before_exec: a seccomp filter that gives one system call this result, or only where it has this third
-// argument.
-void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> third_argument = {});
+// For before_exec: a seccomp filter that gives one system call this result, or only where it has this
+// argument at that index.
+void filter_call(uint32_t number, uint32_t result, std::optional<uint32_t> argument = {}, uint32_t index = 2);
 
 bool is_installed(const std::string& program);
 
