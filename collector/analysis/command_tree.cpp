@@ -117,6 +117,16 @@ CommandTree::CommandTree(const Profile& profile, std::span<const std::string> la
   }
 }
 
+std::vector<bool> CommandTree::selected(const Profile& profile, const Selection& selection) const {
+  std::vector<bool> passes(commands.size());
+  if (!selection.threads.empty() || !selection.functions.empty() || !selection.labels.empty()) return passes;
+  const std::vector<bool> processes = selected_processes(profile, selection);
+  for (ProcessId id = 0; id < processes.size(); ++id) {
+    if (processes[id]) passes[command_of[id]] = true;
+  }
+  return passes;
+}
+
 std::vector<int64_t> CommandTree::time_alone(Stretch range) const {
   std::vector<Stretch> rest;  // what no child so far has reached
   std::vector<int64_t> alone;

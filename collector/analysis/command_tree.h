@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/profile/profile.h"
+#include "collector/analysis/selection.h"
 
 namespace prof::analysis {
 
@@ -21,6 +21,10 @@ struct Command {
 struct CommandTree {
   // `labels` are the profile's command_labels().
   CommandTree(const Profile& profile, std::span<const std::string> labels);
+
+  // For each command, whether it passes the filters without a sample that does. None does if a filter asks
+  // for what only a sample can show.
+  std::vector<bool> selected(const Profile& profile, const Selection& selection) const;
 
   // For each command, the time within the range in which it ran and none of its children did.
   // views/page/web/command_view.js follows the same rule.

@@ -80,14 +80,15 @@ CommandWord plain_word(std::string_view text, std::string_view previous) {
   return word;
 }
 
-// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11.
+// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11. Its folders tell "./test"
+// from
+// "./test".
 CommandWord program_word(const Process& process) {
-  std::string_view text = process.arguments.empty() ? "" : std::string_view(process.arguments.front());
-  if (base_name(text).empty() || text.starts_with("/proc/") || base_name(text) == base_name(process.path)) {
-    text = process.path.empty() ? process_name(process) : process.path;
-  } else {
-    text = base_name(text);
-  }
+  const std::string_view called =
+      process.arguments.empty() ? "" : std::string_view(process.arguments.front());
+  std::string_view text = base_name(called);
+  if (text.empty() || called.starts_with("/proc/")) text = process_name(process);
+  if (text != called && text == base_name(process.path)) text = process.path;
   return {.text = text, .shown_from = start_of_base_name(text), .kind = WordKind::program};
 }
 

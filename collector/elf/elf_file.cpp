@@ -229,6 +229,13 @@ std::optional<ElfRelocation> relocation_at(const ElfFile& file, ElfAddress addre
   return std::nullopt;
 }
 
+std::string_view symbol_of(const ElfFile& file, const ElfRelocation& relocation) {
+  const ElfSection* symbols = file.linked_section(relocation.table);
+  const uint64_t offset = ELF64_R_SYM(relocation.entry.r_info) * sizeof(Elf64_Sym);
+  const auto symbol = ByteCursor(file.contents(symbols), offset).read<Elf64_Sym>();
+  return ByteCursor(file.contents(file.linked_section(symbols)), symbol.st_name).read_string();
+}
+
 std::string build_id_text(std::string_view raw) {
   const std::span bytes(reinterpret_cast<const uint8_t*>(raw.data()), raw.size());
   return fmt::format("{:02x}", fmt::join(bytes, ""));

@@ -126,6 +126,9 @@ struct ElfRelocation {
 // The relocation that fills in the word at the address.
 std::optional<ElfRelocation> relocation_at(const ElfFile& file, ElfAddress address);
 
+// The name of the symbol that it refers to; empty if there is none.
+std::string_view symbol_of(const ElfFile& file, const ElfRelocation& relocation);
+
 std::string build_id_text(std::string_view raw);
 
 }  // namespace prof::elf

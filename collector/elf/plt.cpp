@@ -1,6 +1,5 @@
 #include "collector/elf/plt.h"
 
-#include "collector/elf/byte_cursor.h"
 #include "preload/shared/cpu.h"
 
 namespace prof::elf {
@@ -31,10 +30,7 @@ std::optional<PltStub> plt_stub_at(const ElfFile& file, uint64_t address) {
     stub.resolver = static_cast<uint64_t>(relocation.r_addend);
     return stub;
   }
-  const ElfSection* symbols = file.linked_section(entry->relocation.table);
-  const uint64_t offset = ELF64_R_SYM(relocation.r_info) * sizeof(Elf64_Sym);
-  const auto symbol = ByteCursor(file.contents(symbols), offset).read<Elf64_Sym>();
-  stub.symbol = ByteCursor(file.contents(file.linked_section(symbols)), symbol.st_name).read_string();
+  stub.symbol = symbol_of(file, entry->relocation);
   return stub.symbol.empty() ? std::nullopt : std::optional(stub);
 }
 

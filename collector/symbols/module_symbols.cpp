@@ -180,6 +180,42 @@ SymbolizedFrames ModuleSymbols::frames_at(ElfAddress address, SymbolDetail detai
   return look_up(address.value, detail);
 }
 
+CodePart ModuleSymbols::part_of(const CodeSymbol& symbol) {
+  const size_t stem = without_clone_suffix(symbol.name, language_of(symbol)).size();
+  return {{{symbol.start}, {symbol.start + symbol.size}}, std::string(symbol.name.substr(stem))};
+}
+
+std::optional<CodePart> ModuleSymbols::part_at(ElfAddress address) {
+  const Function function = frames_at(address, SymbolDetail::symbols).front().function;
+  const elf::TruncationGuard guard;
+  if (const auto symbol = symbols_.covering(address.value)) return part_of(*symbol);
+  const elf::ElfRange range{{function.start}, {function.start + function.size}};
+  return range.holds(address.value) ? std::optional(CodePart{range}) : std::nullopt;
+}
+
+std::vector<CodePart> ModuleSymbols::family_at(ElfAddress address) {
+  const elf::TruncationGuard guard;
+  std::vector<CodePart> parts;
+  if (const auto symbol = symbols_.covering(address.value)) {
+    for (const CodeSymbol& member : symbols_.family_of(*symbol, language_of(*symbol)))
+      parts.push_back(part_of(member));
+  }
+  return parts;
+}
+
+std::string ModuleSymbols::function_in_slot(ElfAddress address) {
+  const elf::TruncationGuard guard;
+  const auto relocation = file_ ? elf::relocation_at(*file_, address) : std::nullopt;
+  if (!relocation) return "";
+  if (const std::string_view name = elf::symbol_of(*file_, *relocation); !name.empty())
+    return names_.function_of(name).name;
+  // Elsewhere it is only the first value of a variable.
+  const elf::ElfSection* table = file_->section(".got");
+  const auto symbol = symbols_.covering(static_cast<uint64_t>(relocation->entry.r_addend));
+  return symbol && table != nullptr && table->range().holds(address.value) ? function_of(*symbol, "").name
+                                                                           : "";
+}
+
 SymbolizedFrames ModuleSymbols::look_up(uint64_t address, SymbolDetail detail) {
   if (auto stub = plt_function_at(address)) return {{std::move(*stub)}};
   DwarfFrames found;

@@ -18,6 +18,12 @@
 
 namespace prof::symbols {
 
+// A stretch of a function's code.
+struct CodePart {
+  elf::ElfRange range;
+  std::string suffix;  // what the compiler added to the name, such as ".cold"
+};
+
 // Symbolizes the addresses of one ELF module. Any file will do: what cannot be read is left unnamed, with a
 // warning. For one thread at a time.
 class ModuleSymbols {
@@ -30,6 +36,13 @@ class ModuleSymbols {
 
   // Never empty.
   SymbolizedFrames frames_at(ElfAddress address, SymbolDetail detail = SymbolDetail::lines);
+
+  // The code that holds the address, if its extent is known.
+  std::optional<CodePart> part_at(ElfAddress address);
+  // All the parts and clones of the function at the address, as far as symbols tell.
+  std::vector<CodePart> family_at(ElfAddress address);
+  // The function that the loader stores at the address, in the GOT; empty if there is none.
+  std::string function_in_slot(ElfAddress address);
 
   // Where functions lie according to an earlier reading of the module's own file, in case that is lost.
   void assume_extents(elf::FunctionExtents extents) {
@@ -66,6 +79,7 @@ class ModuleSymbols {
   std::string callee_before(uint64_t return_address, SymbolDetail detail);
   std::optional<Function> function_without_symbol(uint64_t address, std::string_view source);
   std::optional<Function> plt_function_at(uint64_t address);
+  CodePart part_of(const CodeSymbol& symbol);
   std::optional<CodeSymbol> label_at(uint64_t address);
   Language language_of(const CodeSymbol& symbol);
   const Function& function_of(const CodeSymbol& symbol, std::string_view source);

@@ -186,13 +186,18 @@ std::string SymbolTable::unit_name(const CodeSymbol& symbol, const Function& dem
   return std::string(file) + (earlier == 0 ? "" : "#" + std::to_string(earlier + 1));
 }
 
-CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language) {
-  const std::string_view source = clone_source(symbol.name, language);
-  if (source == symbol.name) return symbol;
+void SymbolTable::hash_stems() {
   const std::vector<Index::Range>& ranges = sized_.ranges();
   while (stem_hashes_.size() < ranges.size()) {
     stem_hashes_.push_back(stem_hash(symbol_of(ranges[stem_hashes_.size()]).name));
   }
+}
+
+CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language) {
+  const std::string_view source = clone_source(symbol.name, language);
+  if (source == symbol.name) return symbol;
+  const std::vector<Index::Range>& ranges = sized_.ranges();
+  hash_stems();
   const std::string_view name = without_clone_suffix(symbol.name, language);
   // Lower is better.
   const auto rank = [&](const CodeSymbol& other) {
@@ -213,6 +218,24 @@ CodeSymbol SymbolTable::original_of(const CodeSymbol& symbol, Language language)
     if (without_clone_suffix(other.name, language) == name && rank(other) < rank(best)) best = other;
   }
   return best;
+}
+
+std::vector<CodeSymbol> SymbolTable::family_of(const CodeSymbol& symbol, Language language) {
+  std::vector<CodeSymbol> family = {original_of(symbol, language)};
+  hash_stems();
+  // A clone may be named after any alias.
+  for (const CodeSymbol& alias : aliases_of(family.front())) {
+    const size_t hash = stem_hash(alias.name);
+    for (size_t i = 0; i < stem_hashes_.size(); ++i) {
+      if (stem_hashes_[i] != hash) continue;
+      const CodeSymbol other = symbol_of(sized_.ranges()[i]);
+      if (std::ranges::count(family, other.start, &CodeSymbol::start) == 0 &&
+          original_of(other, language).start == family.front().start) {
+        family.push_back(other);
+      }
+    }
+  }
+  return family;
 }
 
 }  // namespace prof::symbols

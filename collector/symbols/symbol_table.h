@@ -37,6 +37,8 @@ class SymbolTable {
   // The function that a compiler's clone was made from. If only its clones exist, the same one of them for
   // all. A symbol that is no clone is its own original.
   CodeSymbol original_of(const CodeSymbol& symbol, Language language);
+  // That function, then all its clones and parts, such as "f.cold".
+  std::vector<CodeSymbol> family_of(const CodeSymbol& symbol, Language language);
   // For Function::unit: the source file of a static function, or the suffix that made its name unique.
   std::string unit_name(const CodeSymbol& symbol, const Function& demangled, Language language) const;
 
@@ -57,6 +59,7 @@ class SymbolTable {
 
   std::string_view versioned_name(Entry entry) const { return &names_[entry.name]; }
   CodeSymbol symbol_of(const Index::Range& range) const;
+  void hash_stems();
   std::optional<CodeSymbol> best_covering(const Index& index, uint64_t address) const;
 
   std::string names_;

@@ -1,15 +1,3 @@
 prof_library(unwinding prof_elf ${CMAKE_DL_LIBS})
-if(PROF_CPU STREQUAL x86_64)
-  find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h REQUIRED)
-  file(STRINGS ${ZYDIS_INCLUDE_DIR}/Zydis/Zydis.h old_zydis REGEX "define ZYDIS_VERSION .*0x000[0-3]")
-  if(old_zydis)
-    unset(ZYDIS_INCLUDE_DIR CACHE)
-    message(FATAL_ERROR "prof needs Zydis 4, and this one is older, as on Ubuntu 22.04. Use prof's tarball "
-      "(docs/install.md), or install Zydis 4 from source and add -DCMAKE_PREFIX_PATH=ITS_PREFIX.")
-  endif()
-  find_library(ZYDIS_LIBRARY Zydis HINTS ${ZYDIS_INCLUDE_DIR}/../lib REQUIRED)
-  target_include_directories(prof_unwinding SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
-  target_link_libraries(prof_unwinding PUBLIC ${ZYDIS_LIBRARY})
-endif()
 # Loading two registers as one vector just after storing them singly stalls the walk at every frame.
 target_compile_options(prof_unwinding PRIVATE -fno-tree-slp-vectorize)

@@ -8,6 +8,6 @@ add_custom_command(OUTPUT ${assets}
   DEPENDS page/embed.cmake ${web_files}
   COMMENT "Embedding the page's script and style" VERBATIM)
 
-prof_library(views prof_analysis ZLIB::ZLIB)
+prof_library(views prof_analysis prof_symbols ZLIB::ZLIB)
 target_sources(prof_views PRIVATE ${assets})
 target_include_directories(prof_views SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

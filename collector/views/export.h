@@ -17,6 +17,7 @@ struct ExportOptions {
   bool ids = true;                       // pprof: label each sample with its pid, tid and title
   std::string prefix;                    // folded: "process" or "thread" puts its name before each stack
   bool embed_source = false;             // page: copy the source of sampled functions into it
+  bool embed_assembly = false;           // page: likewise the instructions of the hottest ones
   std::vector<std::string> source_dirs;  // page: searched before the paths in the profile
   std::vector<std::string> notes;        // pprof, svg: how far the profile can be trusted
 };

@@ -22,6 +22,9 @@ borrow_from_debian() {
   if [[ $cpu == x86_64 ]]; then
     ln -sf /usr/include/{Zycore,Zydis} "$1/include"
     ln -sf "$libraries"/libZydis.so* "$1/lib"
+  else
+    ln -sf /usr/include/capstone "$1/include"
+    ln -sf "$libraries"/libcapstone.so.* "$1/lib"
   fi
   # Debian has only an archive. Parts are under the LGPL, so the demanglers become a library that can be replaced.
   # cplus_demangle calls the one of every language, and so brings them all.

@@ -3,15 +3,15 @@
 #include <array>
 #include <tuple>
 
-#include "collector/analysis/commands.h"
-#include "collector/analysis/endings.h"
 #include "collector/base/text.h"
 #include "collector/views/heap_text.h"
 #include "collector/views/page/assets.h"
 #include "collector/views/page/columns.h"
 #include "collector/views/page/document.h"
 #include "collector/views/page/page.h"
+#include "collector/views/page/page_assembly.h"
 #include "collector/views/page/page_code.h"
+#include "collector/views/page/page_commands.h"
 #include "collector/views/page/page_heading.h"
 #include "collector/views/page/page_locks.h"
 #include "collector/views/page/page_memory.h"
@@ -45,18 +45,7 @@ void write_page_metrics(JsonWriter& json, const Profile& profile, const std::str
 
 // The samples must be in order of thread.
 void write_page_threads(JsonWriter& json, const Profile& profile, const std::vector<bool>& idle) {
-  const std::vector<std::string> labels = analysis::command_labels(profile);
-  json.key("processes").begin_array();
-  for (ProcessId id = 0; id < labels.size(); ++id) {
-    const Process& process = profile.processes[id];
-    json.begin_object().field("pid", process.pid).field("label", labels[id]);
-    json.field("name", terminal_text(analysis::process_title(process)))
-        .field("ending", analysis::ending_text(process));
-    json.field("parent", process.parent < id ? int64_t{process.parent} : -1);
-    json.field("crashed", analysis::has_crashed(process)).field("failed", analysis::has_failed(process));
-    json.field("command", terminal_text(shell_words(process.arguments))).end_object();
-  }
-  json.end_array().key("threads").begin_array();
+  json.key("threads").begin_array();
   size_t sample = 0;
   for (ThreadId id = 0; id < profile.threads.size(); ++id) {
     const Thread& thread = profile.threads[id];
@@ -116,6 +105,8 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
       fold.is_active() ? profile_heading(profile, options.selection, fold) : PageHeading();
   const std::vector<bool> idle = analysis::idle_threads(profile);
   const PageMemory memory(profile, options.selection);
+  const PageCommands commands(profile, options.selection);
+  const PageAssembly assembly(profile, options);
   analysis::narrow(profile, options.selection, analysis::KeptMetrics::all);
   std::sort(profile.samples.begin(), profile.samples.end(), [](const Sample& a, const Sample& b) {
     return std::tie(a.thread, a.time_ns) < std::tie(b.thread, b.time_ns);
@@ -136,6 +127,8 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   write_page_metrics(json, profile, options.selection.metric);
   write_page_modules(json, columns, profile, tree);
   write_page_code(json, profile, tree, options);
+  assembly.write(json, tree);
+  commands.write(json);
   write_page_threads(json, profile, idle);
   write_page_labels(json, profile);
   write_tree_columns(columns, tree);

@@ -27,7 +27,6 @@ class CommandReport {
     Figure total;
     int64_t elapsed_ns = 0;
     int64_t alone_ns = 0;
-    bool is_selected = false;
     bool is_shown = false;
   };
 
@@ -76,22 +75,15 @@ void CommandReport::add_values(const analysis::SampleFilter& filter) {
   }
 }
 
-// A command without samples is in too, unless a filter asks for what only a sample can show.
 void CommandReport::select(Stretch range) {
-  const analysis::Selection& selection = view_.options.selection;
-  const bool needs_samples =
-      !selection.threads.empty() || !selection.functions.empty() || !selection.labels.empty();
-  const std::vector<bool> processes = analysis::selected_processes(view_.profile, selection);
-  for (ProcessId id = 0; id < processes.size(); ++id)
-    figures_[tree_.command_of[id]].is_selected |= processes[id];
+  const std::vector<bool> passes = tree_.selected(view_.profile, view_.options.selection);
   const std::vector<int64_t> alone = tree_.time_alone(range);
   for (uint32_t id = 0; id < figures_.size(); ++id) {
     Figures& figures = figures_[id];
     const int64_t overlap_ns = analysis::overlap_ns(tree_.commands[id].lifetime, range);
     figures.elapsed_ns = std::max<int64_t>(0, overlap_ns);
     figures.alone_ns = alone[id];
-    figures.is_selected = figures.own != 0 || (figures.is_selected && !needs_samples && overlap_ns >= 0);
-    if (figures.is_selected) selected_.push_back(id);
+    if (figures.own != 0 || (passes[id] && overlap_ns >= 0)) selected_.push_back(id);
   }
 }
 

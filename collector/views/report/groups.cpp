@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/ranking.h"
 #include "collector/base/error.h"
 #include "collector/views/report/views.h"
@@ -18,9 +19,10 @@ GroupSums::Grouping grouping_named(const Profile& profile, const std::vector<Fun
     return profile.functions[leaves[sample.stack]].module;
   };
   if (name == "process") {
-    return {"Process", process_of, [&profile, process_of](const Sample& sample) {
-              const Process& process = profile.processes[process_of(sample)];
-              return fmt::format("{} (pid {})", analysis::process_title(process), process.pid);
+    return {"Process", process_of,
+            [&profile, process_of, labels = analysis::command_labels(profile)](const Sample& sample) {
+              const ProcessId id = process_of(sample);
+              return fmt::format("{} (pid {})", labels[id], profile.processes[id].pid);
             }};
   }
   if (name == "program") {
@@ -29,9 +31,9 @@ GroupSums::Grouping grouping_named(const Profile& profile, const std::vector<Fun
             }};
   }
   if (name == "thread") {
-    return {"Thread", &Sample::thread, [&profile](const Sample& sample) {
-              const Thread& thread = profile.threads[sample.thread];
-              return fmt::format("{} (tid {})", analysis::thread_name(profile, thread), thread.tid);
+    return {"Thread", &Sample::thread,
+            [&profile, labels = analysis::thread_labels(profile)](const Sample& sample) {
+              return fmt::format("{} (tid {})", labels[sample.thread], profile.threads[sample.thread].tid);
             }};
   }
   if (name == "module") {
