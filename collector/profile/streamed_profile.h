@@ -11,8 +11,8 @@ namespace prof::inline profile {
 using SampleVisitor = std::function<void(std::span<const Sample>)>;
 
 struct StreamedProfile {
-  // Its `samples` are only totals, for each thread, metric and state, with the time of the latest. Their
-  // stacks and labels mean nothing.
+  // Its `samples` are only totals, for each thread, metric and state, with the time of the latest. Waits
+  // are also kept apart by stack. Other stacks, and all labels, mean nothing.
   Profile profile;
   // Reads the samples, a batch at a time and in no order. The visitor may change them. Throws Error if a file
   // has changed.

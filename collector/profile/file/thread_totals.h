@@ -14,9 +14,9 @@ class ThreadTotals {
   void add(std::span<const Sample> samples) {
     for (const Sample& sample : samples) {
       // Those without a stack stay apart, so that the totals show whether one must be supplied.
-      const uint32_t id =
-          ids_.id(uint64_t{sample.thread} << 32U | uint64_t{sample.metric} << 16U |
-                  static_cast<uint64_t>(sample.state) << 1U | (sample.stack == kNone ? 1U : 0U));
+      const uint64_t key = uint64_t{sample.thread} << 32U | uint64_t{sample.metric} << 16U |
+                           static_cast<uint64_t>(sample.state) << 1U | (sample.stack == kNone ? 1U : 0U);
+      const uint32_t id = ids_.id({key, sample.state == SampleState::waiting ? sample.stack : kNone});
       if (id == totals_.size()) {
         totals_.push_back(
             {sample.time_ns, 0, sample.thread, sample.stack, kNone, sample.state, sample.metric});
@@ -32,7 +32,7 @@ class ThreadTotals {
   const std::vector<uint64_t>& counts() const { return counts_; }  // of the samples in each
 
  private:
-  Interner<uint64_t> ids_;
+  Interner<std::pair<uint64_t, StackId>> ids_;
   std::vector<Sample> totals_;
   std::vector<uint64_t> counts_;
 };
