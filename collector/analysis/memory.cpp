@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "collector/analysis/commands.h"
 #include "collector/analysis/endings.h"
 #include "collector/analysis/frames.h"
 #include "collector/analysis/runtimes.h"
+#include "collector/base/text.h"
 #include "collector/base/units.h"
 
 namespace prof::analysis {
@@ -18,8 +20,11 @@ constexpr double kSuggestedHeapError = 0.05;     // what the interval in a hint 
 constexpr double kNotableOtherMemory = 24e6;     // the code and data of a large program take less
 constexpr double kSmallestUsualHeapShare = 0.4;  // of resident memory; malloc doubles the smallest blocks
 
-std::string process_label(const Process& process) {
-  return fmt::format("{} (pid {})", process_title(process), process.pid);
+// Short enough for a line that says much else.
+std::string label_of(const Profile& profile, const Process& process) {
+  constexpr size_t kColumns = 50;
+  return fit_width(command_labels(profile)[static_cast<size_t>(&process - profile.processes.data())],
+                   kColumns);
 }
 
 // As --heap-interval takes it.
@@ -45,14 +50,14 @@ std::optional<std::string> killed_statement(const Profile& profile) {
       largest = &process;
   }
   if (largest == nullptr) return std::nullopt;
+  const std::string who = fmt::format("{} (pid {})", label_of(profile, *largest), largest->pid);
   const char* unless_known = std::ranges::any_of(profile.processes, has_vanished) ? " or skipped exit()" : "";
   if (count == 1) {
-    return fmt::format("{} was {}{}, so its leaks are what was live at its end", process_label(*largest),
+    return fmt::format("{} was {}{}, so its leaks are what was live at its end", who,
                        largest->wait_status ? ending_text(*largest) : "killed", unless_known);
   }
-  return fmt::format("{} and {} were killed{}, so their leaks are what was live at their end",
-                     process_label(*largest), format_count(count - 1, "other process", "other processes"),
-                     unless_known);
+  return fmt::format("{} and {} were killed{}, so their leaks are what was live at their end", who,
+                     format_count(count - 1, "other process", "other processes"), unless_known);
 }
 
 std::optional<std::string> few_samples_hint(const Profile& profile, const HeapTotals& totals,
@@ -182,11 +187,13 @@ std::optional<std::string> resident_statement(const Profile& profile) {
   if (process == nullptr) return std::nullopt;
   const MemoryUse& memory = process->memory;
   const std::string which =
-      fmt::format(", in the largest process ({}, pid {})", process_title(*process), process->pid);
+      profile.processes.size() > 1
+          ? fmt::format(", in the largest process ({}, pid {})", label_of(profile, *process), process->pid)
+          : "";
   return fmt::format("Resident memory: peak {}, {} ({} major){}",
                      format_heap_value(Unit::bytes, static_cast<double>(memory.peak_resident_bytes)),
                      format_count(memory.minor_faults + memory.major_faults, "page fault", "page faults"),
-                     format_count(memory.major_faults), profile.processes.size() > 1 ? which : "");
+                     format_count(memory.major_faults), which);
 }
 
 std::vector<std::string> heap_hints(const Profile& profile, const HeapTotals& totals, const Metric& metric,

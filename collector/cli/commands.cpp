@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "collector/analysis/name_search.h"
+#include "collector/base/text.h"
 #include "collector/cli/help.h"
 #include "collector/cli/run.h"
+#include "collector/launch/program_environment.h"
 
 namespace prof::cli {
 namespace {
@@ -39,6 +42,29 @@ std::unique_ptr<CLI::App> make_app(const CommandEntry& command) {
   return app;
 }
 
+bool is_program(const std::string& name) {
+  try {
+    return access(launch::find_program(name).c_str(), X_OK) == 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// The first word may be a command that is mistyped, or what should have followed one.
+std::string advice_on_command(const Arguments& arguments) {
+  const std::string& word = arguments.front();
+  if (word.ends_with(".prof"))
+    return fmt::format("; did you mean prof report {0}, or prof view {0}?", shell_words({word}));
+  std::vector<std::string> names;
+  for (const CommandEntry& command : kCommands) {
+    if (*command.description != '\0') names.emplace_back(command.name);
+  }
+  const std::string suggestion = word.empty() ? "" : analysis::did_you_mean(names, word);
+  if (!is_program(word)) return suggestion.empty() ? " (see prof --help)" : suggestion;
+  return fmt::format("{} profile that program, use prof record -- {}",
+                     suggestion.empty() ? "; to" : suggestion + " To", shell_words(arguments));
+}
+
 int print_and_succeed(const std::string& text) {
   write_file("-", text);
   return 0;
@@ -68,8 +94,8 @@ int run_command_line(Arguments arguments) {
 
   const CommandEntry* command = std::ranges::find(kCommands, name, &CommandEntry::name);
   if (command == std::end(kCommands)) {
-    throw Error(
-        fmt::format("unknown {} '{}' (see prof --help)", name.starts_with('-') ? "option" : "command", name));
+    if (name.starts_with('-')) throw Error(fmt::format("unknown option '{}' (see prof --help)", name));
+    throw Error(fmt::format("unknown command '{}'{}", name, advice_on_command(arguments)));
   }
   const auto app = make_app(*command);
   try {

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/name_search.h"
 #include "collector/analysis/quality.h"
 #include "collector/base/error.h"
 #include "collector/base/units.h"
@@ -25,12 +26,9 @@ constexpr double kStandardErrors = 1.96;
 
 [[noreturn]] void throw_no_match(const char* kind, const std::string& wanted,
                                  const std::vector<std::string>& names) {
-  std::string message = fmt::format("no {} in the profile matches '{}'", kind, wanted);
-  const std::vector<std::string> near = near_names(names, wanted);
-  for (size_t i = 0; i < near.size(); ++i) {
-    message += fmt::format("{}'{}'", i == 0 ? "; did you mean " : " or ", near[i]);
-  }
-  throw Error(message + (near.empty() ? "; prof report lists those that were sampled" : "?"));
+  const std::string suggestion = analysis::did_you_mean(names, wanted);
+  throw Error(fmt::format("no {} in the profile matches '{}'{}", kind, wanted,
+                          suggestion.empty() ? "; prof report lists those that were sampled" : suggestion));
 }
 
 // Wilson's interval for a count of samples, which unlike the usual one holds for few samples or none.

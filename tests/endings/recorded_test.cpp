@@ -101,7 +101,7 @@ TEST_CASE("the summary, the report and the page begin with the command's crash")
   CHECK(outcome.signal == SIGSEGV);
   const auto first_line = [](const std::string& text) { return text.substr(0, text.find('\n')); };
   const auto tells_of_crash = Catch::Matches(".*crashed with SIGSEGV.*its last sample was in last_work");
-  CHECK(outcome.err.find("crashed with SIGSEGV") < outcome.err.find(" samples at "));
+  CHECK_THAT(first_line(outcome.err), tells_of_crash);
   CHECK_THAT(first_line(run_prof({"report", recording.file()}).out), tells_of_crash);
   CHECK_THAT(first_line(run_prof({"info", recording.file()}).out), tells_of_crash);
   CHECK_THAT(run_prof({"export", recording.file(), "-f", "html"}).out,

@@ -24,6 +24,9 @@ TEST_CASE("bad input gets one line that names the cause, and spoils no file") {
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases = {
       {{}, "no command"},
       {{"repo\nrt"}, "unknown command 'repo\\nrt'"},
+      {{"reprot"}, "did you mean 'report'?"},
+      {{"app.prof"}, "prof view app.prof"},
+      {{"sleep", "1"}, "prof record -- sleep 1"},
       {{"report"}, "FILE is required"},
       {{"report", file, "--nope"}, "unknown option '--nope'"},
       {{"report", file, file}, "unexpected argument"},
