@@ -19,7 +19,7 @@ bool is_one_file(const std::string& a, const std::string& b) {
 
 void refuse_unsuited_options(const CLI::App& app, const std::string& format) {
   if (app.count("--prefix") != 0 && format != "folded") throw Error("--prefix is only for the folded format");
-  for (const char* option : {"--source"}) {
+  for (const char* option : {"--source", "--asm"}) {
     if (app.count(option) != 0 && format != "html")
       throw Error(fmt::format("{} is only for the html format", option));
   }
@@ -44,6 +44,8 @@ int export_command(CLI::App& app, const Arguments& arguments) {
   add_choice(app, "--prefix", {"process", "thread"}, job.options.prefix,
              "folded: start each stack with its process's title or program, or with that and its thread's");
   app.add_flag("--source", job.options.embed_source, "html: include the source of the sampled functions");
+  app.add_flag("--asm", job.options.embed_assembly,
+               "html: include the instructions of the hottest functions");
   app.footer(
       "Extensions: .folded, .pb.gz (pprof), .json (firefox), .speedscope.json, .svg and .html. A further "
       ".gz\n"

@@ -87,7 +87,7 @@ int view_command(CLI::App& app, const Arguments& arguments) {
       "The page holds your source code. To make one for others, use prof export.");
   parse_arguments(app, arguments);
   finish_export_options(app, job);
-  job.options.embed_source = !no_source;
+  job.options.embed_source = job.options.embed_assembly = !no_source;
   if (output == "-") throw Error("view writes a file; for standard output, use prof export --format html");
   if (app.count("FILE") == 0) job.input = newest_input();
 
