@@ -21,6 +21,8 @@ pageTest("the user's hottest line is on the first screen, and a click from its s
   assert.ok(await isInView(reader, ".lines [aria-current]"));
   assert.ok((await reader.text("#shared-line")).includes(`${lines[sort].split(" ", 2).join(" ")} (`));
   assert.match(await reader.text("#shared-line"), /in [2-4] functions/);
+  await reader.press("3", "ArrowDown");
+  assert.equal((await fragment(reader)).line, undefined);
 });
 
 pageTest("a function opens on its hottest line, with no indentation to spare and no wrapping", "templates", async (reader) => {

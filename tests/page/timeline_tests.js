@@ -11,7 +11,7 @@ import { prof } from "./recordings.js";
 
 /** @param {Reader} reader */
 async function rangeAndFields(reader) {
-  const fields = await reader.page.evaluate(() => [...document.querySelectorAll("#from, #to")].map((field) => Object(field).value));
+  const fields = await reader.page.evaluate(() => ["from", "to"].map((id) => Object(document.getElementById(id)).value));
   return [(await fragment(reader)).range, ...fields];
 }
 
@@ -104,4 +104,6 @@ pageTest("a crash comes first, and its process is marked even without samples", 
   assert.match(await reader.text("header > #alerts:has(+ #statement)"), /SIGSEGV/);
   assert.ok(await isInView(reader, "#alerts"));
   assert.deepEqual(await reader.rows("#tracks .crashed .ending"), ["killed by SIGSEGV"]);
+  await reader.click("Show 1 crashed process");
+  assert.ok(await isInView(reader, "#tracks .crashed[aria-pressed=true]"));
 });

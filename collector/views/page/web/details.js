@@ -59,8 +59,8 @@ export function sidePanel(whole, state, sections) {
       const scrollTop = choice === shown.choice ? panel.scrollTop : 0;
       shown = { figures: scene.figures, choice };
 
-      const [id, file, line] = parseNumbers(state.values.line);
-      const asked = `${id}` === state.values.function ? { file, line } : undefined;
+      const [file, line] = parseNumbers(state.values.line);
+      const asked = line ? { file, line } : undefined;
       const hotLines = () => hotLinesOf(scene.profile, scene.weights);
       panel.replaceChildren(...(scene.selected < 0 ? overviewSections(scene, hotLines()) : functionSections(scene, asked, hotLines, sections)));
       panel.scrollTop = scrollTop;

@@ -51,6 +51,8 @@ export class LabelPicker {
     this.#onChoose = onChoose;
     this.#query.addEventListener("input", () => this.#offer());
     this.#query.addEventListener("keydown", (event) => this.#onKey(event));
+    // Typing must go on working after a click on the scroll bar.
+    byId("label-options").addEventListener("focus", () => this.#query.focus());
     byId("label-key").addEventListener("click", () => this.#enter(null));
   }
 

@@ -51,7 +51,7 @@ function sceneMaker(profile, state) {
   const [weighChosenMetric, weighOtherMetric] = [memo(weighFiltered), memo(weighFiltered)];
   /** @type {Scene["select"]} */
   const select = (id, place) =>
-    state.go({ function: id < 0 ? "" : `${id}`, line: place ? `${id}_${place.file}_${place.line}` : "" });
+    state.go({ function: id < 0 ? "" : `${id}`, line: place ? `${place.file}_${place.line}` : "" });
 
   return (tab, dark) => {
     const { label, threads, busy } = state.values;
@@ -89,11 +89,7 @@ function sceneMaker(profile, state) {
  * @returns {import("./shell.js").Shortcut}
  */
 function escapeShortcut(state, parts) {
-  const choices = /** @type {import("./scene.js").SharedKey[]} */ ([
-    "function",
-    "line",
-    ...parts.flatMap((part) => part.clears ?? []),
-  ]);
+  const choices = /** @type {import("./scene.js").SharedKey[]} */ (["function", ...parts.flatMap((part) => part.clears ?? [])]);
   const run = () => {
     const keys = choices.some((key) => state.values[key]) ? choices : ["range", "period", "threads", "label", "busy"];
     state.go(Object.fromEntries(keys.map((key) => [key, ""])));
@@ -108,6 +104,7 @@ async function runProfilePage() {
     ["view", "function", "line", "metric", "busy", "label", "threads", "range", "period", "theme"],
     render,
   );
+  state.makeDetail("line", "function");
   const shown = shownProfile(profiles, state);
   /** @type {Part[]} */
   const views = [];

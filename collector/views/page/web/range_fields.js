@@ -14,7 +14,7 @@ const TYPED_UNITS_NS = { "": NS_PER_SECOND, s: NS_PER_SECOND, ms: 1e6, us: 1e3, 
  */
 function parseTypedTime(text, open) {
   if (!text.trim()) return open;
-  const [, number = "none", unit = ""] = /^(-?[\d.,]+)\s*(s|ms|us|µs|min|)$/.exec(text.trim().toLowerCase()) ?? [];
+  const [, number = "none", unit = ""] = /^(-?[\d.,]+(?:e-?\d+)?)\s*(s|ms|us|µs|min|)$/.exec(text.trim().toLowerCase()) ?? [];
   return Math.round(Math.max(0, Number(number.replace(",", "."))) * TYPED_UNITS_NS[unit]);
 }
 
@@ -61,9 +61,10 @@ export function rangeFields(state, durationNs) {
   for (const field of [from, to]) {
     field.addEventListener("input", read);
     field.addEventListener("keydown", ({ key }) => {
-      if (key === "Enter") state.finish();
-      if (key === "Enter") field.select();
       if (key === "Escape") focusView();
+      if (key !== "Enter") return;
+      state.finish();
+      field.select();
     });
     field.addEventListener("blur", ({ relatedTarget }) => {
       if (relatedTarget === from || relatedTarget === to) return;

@@ -1,6 +1,6 @@
 // The timeline, where the reader chooses threads and a range of time.
 import { byId, element, hideTooltip, inputById, showTooltip } from "./dom.js";
-import { formatTime } from "./format.js";
+import { formatCount, formatTime } from "./format.js";
 import { memo } from "./memo.js";
 import { showMemory } from "./memory_track.js";
 import { rangeFields } from "./range_fields.js";
@@ -271,6 +271,10 @@ export function timelinePart(whole, pageState) {
   byId("timeline").style.setProperty("--names", `${widthOfTrackNames(whole)}px`);
   const busiest = inputById("busiest");
   busiest.addEventListener("change", () => state.go({ order: busiest.checked ? "busiest" : "start" }));
+  // A process that died early has little time, so its row tends to be far down.
+  const crashed = whole.processes.flatMap((process, id) => (process.crashed ? [`p${id}`] : []));
+  byId("crashed").textContent = `Show ${formatCount(crashed.length, "crashed process", "crashed processes")}`;
+  byId("crashed").addEventListener("click", () => state.go({ threads: crashed.join("_") }));
   byId("order").hidden = whole.threads.length < 2;
   return {
     show({ metric, weights, overall, weigh, isChosen, hidesIdle, dark }) {
@@ -280,6 +284,7 @@ export function timelinePart(whole, pageState) {
       const work = metric.isInterval ? weigh(whole.metrics[0]) : weights;
       const tracks = tracksOf(whole, overall, hidesIdle);
       const rows = busiest.checked ? sorted(tracks, work.threads) : tracks;
+      byId("crashed").hidden = crashed.length === 0 || whole.processes.length < 2 || values.threads !== "";
       updateFields();
       timeline.show({ tracks, rows, filter: filterOf(whole, metric, values.label), weights, work, isChosen, dark, values });
     },

@@ -12,6 +12,8 @@ export class ViewState {
   #gesture = "";
   /** @type {Partial<Record<Key, string>>} */
   #preferences = {};
+  /** @type {[detail: Key, of: Key][]} */
+  #details = [];
   #recentWrites = 0;
   #lateWrite = 0;
 
@@ -33,6 +35,15 @@ export class ViewState {
   keep(keys) {
     this.values = { ...this.values, ...valuesInFragment(keys) };
     return /** @type {ViewState<Key | More>} */ (this);
+  }
+
+  /**
+   * Clears one key whenever another is set without it.
+   * @param {Key} detail
+   * @param {Key} of
+   */
+  makeDetail(detail, of) {
+    this.#details.push([detail, of]);
   }
 
   /** Shows the view, and from now on follows the address. */
@@ -98,7 +109,8 @@ export class ViewState {
    */
   #apply(changes, isStep) {
     const before = fragmentOf(this.values);
-    this.values = { ...this.values, ...changes };
+    const stale = this.#details.filter(([, of]) => of in changes).map(([detail]) => [detail, ""]);
+    this.values = { ...this.values, ...Object.fromEntries(stale), ...changes };
     const fragment = fragmentOf(this.values);
     if (fragment !== before && isStep) this.#push(before, fragment);
     else if (fragment !== before) this.#replace();
