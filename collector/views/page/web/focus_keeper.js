@@ -12,9 +12,10 @@ export function canHoldFocus(candidate) {
  */
 function focusHeir([lost, ...ancestors]) {
   const twin = lost.id ? `#${CSS.escape(lost.id)}` : `[data-key="${CSS.escape(lost.dataset.key ?? "")}"]`;
+  const siblings = [...(lost.parentElement?.children ?? [])];
   const candidates = [
     ...(ancestors.find((ancestor) => ancestor.isConnected)?.querySelectorAll(twin) ?? []),
-    ...(lost.nextElementSibling?.matches("button") ? [lost.nextElementSibling] : []),
+    ...siblings.slice(siblings.indexOf(lost) + 1).filter((sibling) => sibling.matches("button")),
     ...ancestors.filter((ancestor) => ancestor.hasAttribute("tabindex")),
   ];
   return /** @type {HTMLElement | undefined} */ (candidates.find(canHoldFocus));
