@@ -65,12 +65,18 @@ async function measureOnce(page, url, note) {
   for (let count = 0; count < 3; count++) await measure("a frame of a zoom", () => zoom(page));
   await reader.press("Escape");
   await measure("search", () => page.locator("#search").fill("step_12"));
-  await reader.press("Escape");
+  await measure("search for an expression", () => page.locator("#search").fill("/^(.*::)*step_19999$/"));
+  await measure("go to a match", () => reader.press("Enter"));
+  await reader.press("ArrowDown");
+  await measure("callers", () => reader.press("4"));
+  await reader.press("Escape", "1");
   await measure("invert", () => reader.press("2"));
   await measure("function table", () => reader.press("3"));
   await reader.press("1");
   await measure("choose a range", () => reader.dragRange(0.2, 0.7));
   await measure("fold recursion", () => reader.press("r"));
+  await reader.press("r");
+  await measure("merge templates", () => reader.press("m"));
   if (trouble.length > 0 || total !== "1000 s of CPU time") throw new Error([total, ...trouble].join("\n"));
 }
 

@@ -46,6 +46,7 @@ pageTest("the inverted graph says what it splits, and its strips open", "gxx#vie
   const [first] = await reader.hoverBox(1, 0.001);
   assert.ok(names.startsWith(first) || names.split(", ")[0].includes("…"), `${first} is not the first of ${names}`);
   assert.equal(await nameAtCursor(reader), first);
+  assert.match(await reader.text("#caption"), /Zoomed to boxes \d+ to \d+ of \d+\.$/);
   await reader.press("Backspace");
   assert.equal(await nameAtCursor(reader), "all self time");
 });

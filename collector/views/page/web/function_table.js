@@ -115,6 +115,7 @@ export class FunctionTable {
     this.ids = ids;
     this.#selected = selected;
     this.#markSortedColumn();
+    byId("table").classList.toggle("no-kernel", !weights.metric.heap && !times.kernel.some(Boolean));
     byId("nothing").hidden = ids.length > 0;
 
     /** @type {(time: number, variance?: number) => HTMLElement} */

@@ -78,6 +78,8 @@ export class SearchBox {
   /** @type {number[]} */
   #ranked = [];
   #position = -1;
+  /** @type {string[]} */
+  #names = [];
 
   /**
    * However many letters it takes, a search is one step of the history. So is a walk through its matches.
@@ -116,6 +118,7 @@ export class SearchBox {
 
   /** @param {SearchedNames} names */
   matches(names) {
+    this.#names = names.shortNames;
     this.#result = this.#match(names, this.#state.values.search);
     return this.#result.matches;
   }
@@ -146,10 +149,14 @@ export class SearchBox {
     byId("matched").classList.toggle("problem", Boolean(problem));
   }
 
-  /** @param {number} by */
+  /**
+   * A walk through the matches starts at one that has just the name that was typed.
+   * @param {number} by
+   */
   #step(by) {
-    const from = this.#position < 0 && by < 0 ? 0 : this.#position;
-    const id = this.#ranked.at((from + by) % this.#ranked.length);
+    const query = this.#state.values.search.trim();
+    const first = by < 0 ? -1 : Math.max(0, this.#ranked.findIndex((id) => this.#names[id] === query));
+    const id = this.#ranked.at(this.#position < 0 ? first : (this.#position + by) % this.#ranked.length);
     if (id !== undefined) this.#state.edit("match", { function: `${id}` });
   }
 }

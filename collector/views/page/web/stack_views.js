@@ -24,6 +24,17 @@ const STACK_VIEWS_HELP = [
 const captionName = ({ profile }, id) => shortenName(profile.functionLabels[id], CAPTION_NAME_LENGTH);
 
 /**
+ * @param {FlameGraph} graph
+ * @param {import("./flame_layout.js").Piece} zoom
+ */
+function stripCaption(graph, zoom) {
+  if (!("boxes" in zoom)) return "";
+  const siblings = graph.children(zoom.parent);
+  const first = siblings.indexOf(zoom.boxes[0]);
+  return `Zoomed to boxes ${first + 1} to ${first + zoom.boxes.length} of ${siblings.length}.`;
+}
+
+/**
  * Why the chosen function is nowhere to be seen, if so.
  * @param {Scene} scene
  */
@@ -56,10 +67,11 @@ export function stackViews(_whole, pageState) {
     const { profile, weights, selected } = scene;
     const fold = Boolean(state.values.fold);
     const graph = graphOf(profile.tree, weights.self, scene.tab === "inverted", fold);
-    const { isForced } = flame.show(profile, graph, profileBoxStyle(scene, graph, matches, fold ? "folded" : "stacks"));
+    const { zoom, isForced } = flame.show(profile, graph, profileBoxStyle(scene, graph, matches, fold ? "folded" : "stacks"));
     const noun = amountNoun(scene.metric);
-    if (graph.inverted) return `Splits self ${noun} only, by caller. Callers (4) has a function's whole ${noun}.`;
-    return isForced ? `Zoomed to the heaviest box of ${captionName(scene, selected)}. Callers (4) sums them all.` : "";
+    const where = isForced ? `Zoomed to the heaviest box of ${captionName(scene, selected)}.` : stripCaption(graph, zoom);
+    if (!graph.inverted) return isForced ? `${where} Callers (4) sums them all.` : where;
+    return `Splits self ${noun} only, by caller. ${where || `Callers (4) has a function's whole ${noun}.`}`;
   };
   /** @type {Record<string, (scene: Scene, matches: Uint8Array | null) => string>} each gives its caption */
   const views = {
