@@ -149,6 +149,15 @@ pageTest("callers and callees are drawn once for a recursive stack", "known#view
   assert.deepEqual(await hover("callees", 2.5, 0.5), ["memcpy", "200 ms (20.0%), self 200 ms (20.0%)"]);
 });
 
+pageTest("the graph of callers scrolls upwards with the cursor", "known#view=callers", async (reader) => {
+  await reader.page.addStyleTag({ content: "#callers { flex: none !important; height: 38px }" });
+  await reader.press("ArrowUp", "ArrowUp", "ArrowUp", "ArrowUp", "ArrowUp");
+  assert.equal(await nameAtCursor(reader), "main");
+  await reader.settle();
+  await reader.pointAt("#callers", 0.1, 9);
+  assert.equal((await reader.rows("#tooltip:visible > div"))[0], "main");
+});
+
 pageTest("Back undoes a sort, and a walk through the table, as one step each", "gxx#view=functions", async (reader) => {
   const hottest = (await reader.rows("#rows .name"))[0];
   await reader.press("ArrowDown", "ArrowDown", "PageDown");

@@ -54,6 +54,11 @@ pageTest("matches are visited heaviest first, in the graph and in the table", "k
   await reader.page.locator("#matched", { hasText: "0 matches in what is shown" }).waitFor();
 });
 
+pageTest("a walk through the matches starts at the name that was typed", "gxx#search=main", async (reader) => {
+  await reader.press("n");
+  assert.equal(await reader.text("#details h2"), "main");
+});
+
 pageTest("a comparison's search has the same expressions and steps", "comparison", async (reader) => {
   assert.match(await search(reader, "/^S/i"), /^2 matches: /);
   await reader.press("Enter", "Enter");

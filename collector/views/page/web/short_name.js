@@ -38,5 +38,9 @@ export function shortenName(name, room) {
   }
   let short = from(starts.length - 1).slice(0, LONGEST_DOTTED_NAME);
   while (short.length > room && OUTER_DOTTED_SCOPE.test(short)) short = short.replace(OUTER_DOTTED_SCOPE, "…");
-  return short.length <= room ? short : `${short.replace(/^…/, "").slice(0, room - 1)}…`;
+  if (short.length <= room) return short;
+  // A short name keeps only the template arguments that tell it from another.
+  const brackets = /<.*>$/.exec(short)?.[0] ?? "";
+  const end = brackets.length < room / 2 ? brackets : "";
+  return `${short.replace(/^…/, "").slice(0, room - end.length - 1).replace(/…$/, "")}…${end}`;
 }

@@ -78,16 +78,19 @@ function frameSwitches({ whole, folded }) {
 }
 
 /**
- * The share of self time in libraries that the user's code called. A wait is in no library.
+ * The share of self time in libraries that the user's code called. A wait is where it was made.
  * @param {Profile} profile
  * @param {import("./selection.js").Weights} weights
  */
 function libraryShare(profile, { self, whole }) {
-  const { frames, nodeFrames, modules, functionModules } = profile;
-  const isLibrary = frames.functions.map((id, frame) => Number(!frames.own[frame] && modules[functionModules[id]]?.synthetic === false));
+  const { tree, frames, nodeFrames, modules, functionModules } = profile;
+  const isCode = frames.functions.map((id) => Number(modules[functionModules[id]]?.synthetic === false));
   const runsOwnCode = stacksWithFrame(profile, (frame) => frames.own[frame] > 0);
   let weight = 0;
-  for (let node = 1; node < self.length; node++) weight += self[node] * runsOwnCode[node] * isLibrary[nodeFrames[node]];
+  for (let node = 1; node < tree.size; node++) {
+    if (self[node] === 0 || !runsOwnCode[node]) continue;
+    if (!frames.own[nodeFrames[isCode[nodeFrames[node]] ? node : tree.parents[node]]]) weight += self[node];
+  }
   return weight / whole;
 }
 
