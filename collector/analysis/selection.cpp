@@ -11,14 +11,12 @@
 #include "collector/analysis/heap.h"
 #include "collector/analysis/name_search.h"
 #include "collector/analysis/scripts.h"
+#include "collector/analysis/thread_activity.h"
 #include "collector/base/error.h"
 #include "collector/base/text.h"
 
 namespace prof::analysis {
 namespace {
-
-// A pool's worker wakes now and then to find nothing to do, so "never ran" would hide too few.
-constexpr int64_t kIdleOneIn = 100;
 
 // For each row, whether is_exactly(row) holds, or, if it holds for none, whether name_of(row) matches.
 template <class Row, class IsExactly, class NameOf>
@@ -211,15 +209,9 @@ bool selects_heap(const Profile& profile, const Selection& selection) {
 }
 
 std::vector<bool> idle_threads(const Profile& profile) {
-  std::vector<int64_t> active_ns(profile.threads.size());
-  std::vector<int64_t> waiting_ns(profile.threads.size());
-  for (const Sample& sample : profile.samples) {
-    if (sample.state != SampleState::none)
-      (sample.state == SampleState::waiting ? waiting_ns : active_ns)[sample.thread] += sample.value;
-  }
-  std::vector<bool> idle(active_ns.size());
-  for (size_t id = 0; id < idle.size(); ++id)
-    idle[id] = active_ns[id] == 0 || active_ns[id] < (active_ns[id] + waiting_ns[id]) / kIdleOneIn;
+  std::vector<bool> idle;
+  idle.reserve(profile.threads.size());
+  for (const Activity activity : thread_activities(profile)) idle.push_back(activity == Activity::idle);
   return idle;
 }
 

@@ -86,7 +86,7 @@ std::vector<Span> select_spans(const Profile& profile, const Selection& selectio
 // Keeps only the selected samples and spans. Assess quality first.
 void narrow(Profile& profile, const Selection& selection, KeptMetrics kept = KeptMetrics::selected);
 
-// For each thread, whether it was blocked for over 99% of its time.
+// For each thread, whether its Activity is `idle`.
 std::vector<bool> idle_threads(const Profile& profile);
 
 // The value of a sample's label, or null.

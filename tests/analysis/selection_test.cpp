@@ -24,7 +24,7 @@ int64_t selected_ms(const Selection& selection) {
                                      .thread("main", "tool")
                                      .folded("main 8\n main;[waiting: read] 16")
                                      .thread("idler", "tool")
-                                     .folded("start;[waiting: futex] 32")
+                                     .folded("start;pthread_cond_wait;[waiting: futex] 32")
                                      .build();
   return total_value(select_samples(profile, selection)) / 1'000'000;
 }

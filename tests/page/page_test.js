@@ -36,7 +36,6 @@ if (browserName === "firefox") {
  */
 export function pageTest(title, name, check, { only = browserName } = {}) {
   if (only !== browserName) return;
-  if (browserName === "firefox" && title.startsWith("the theme follows the system")) return;
   test(title, async () => {
     const [fixtureName, fragment = ""] = name.split("#");
     const reader = new Reader(page);

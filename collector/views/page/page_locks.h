@@ -5,6 +5,8 @@
 
 namespace prof::views {
 
-void write_page_locks(JsonWriter& json, const Profile& profile, const PageTree& tree);
+// What each waiting node of the tree waits for.
+void write_page_locks(JsonWriter& json, const Profile& profile, const PageTree& tree,
+                      const analysis::Selection& selection = {});
 
 }  // namespace prof::views

@@ -1,150 +1,224 @@
-#include <array>
+// views/page/web/lock_view.js shows the same figures.
+#include "collector/views/report/locks.h"
+
 #include <map>
-#include <optional>
+#include <tuple>
 
 #include "collector/analysis/ranking.h"
-#include "collector/analysis/scripts.h"
+#include "collector/analysis/waits.h"
 #include "collector/base/text.h"
 #include "collector/base/units.h"
-#include "collector/views/report/views.h"
+#include "collector/views/report/source_file.h"
 
 namespace prof::views {
 namespace {
 
-constexpr uint32_t kDefaultLockPathDepth = 12;  // std::mutex alone takes five frames
-constexpr size_t kFramesThatTellAWait = 8;      // further out, names are the program's own
+using analysis::WaitKind;
 
-// Locks, condition variables and joins all sleep in futex, so the callers' names must tell them apart.
-constexpr std::array<std::string_view, 4> kLockingCalls = {"futex", "flock", "fcntl", "sem"};
-constexpr std::array<std::string_view, 7> kLockNames = {
-    "lll_lock", "mutex_lock", "mutex_cond_lock", "rwlock", "Mutex::Lock", "Mutex::lock", "lock_contended"};
-constexpr std::array<std::string_view, 12> kEventNames = {
-    "cond_wait",    "cond_timedwait", "cond_clockwait", "condition_variable",
-    "CondVar",      "Condvar",        "pthread_join",   "pthread_clockjoin",
-    "barrier_wait", "__atomic_futex", "Parker::park",   "runtime.notesleep"};
-constexpr std::array<std::string_view, 3> kRubyLockNames = {"rb_mutex_lock", "do_mutex_lock",
-                                                            "rb_mutex_synchronize"};
-constexpr std::array<std::string_view, 4> kPythonEventNames = {"wait", "join", "_wait_for_tstate_lock",
-                                                               "_shutdown"};
+constexpr uint32_t kDefaultLockPathDepth = 12;
+constexpr size_t kExplainedLockLines = 5;
+constexpr size_t kWidestLockFunction = 70;  // leaves room for its place
+constexpr int64_t kNotableOneIn = 10;       // of what it is set against
+constexpr int64_t kLeastNotableLockNs = 10'000'000;
 
-bool mentions_any(std::string_view name, std::span<const std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](auto word) { return name.find(word) != std::string_view::npos; });
-}
+// Stacks that look alike in the report, with the frames of the first.
+struct LockWaits {
+  WaitKind kind;
+  StackId stack;
+  analysis::LockFrames frames;
+  int64_t ns;
 
-bool is_interpreter_lock(const Profile& profile, StackId stack) {
-  const Function& leaf = analysis::physical_function(profile, stack);
-  return leaf.marker == Marker::waiting && leaf.name.find(analysis::kInterpreterLock) != std::string::npos;
-}
+  const SourceFrame& line() const { return *frames.all[frames.line]; }
+};
 
-// Python builds its events and joins on locks, and Ruby its locks on condition variables, so the nearest
-// native callers would mislead.
-std::optional<bool> is_lock_of_script(const Profile& profile, std::span<const SourceFrame* const> frames) {
-  for (const SourceFrame* frame : frames) {
-    const Function& function = profile.functions[frame->function];
-    if (std::ranges::count(kRubyLockNames, function.name) != 0) return true;
-    if (!analysis::is_script(function)) continue;
-    const std::string_view method = std::string_view(function.name).substr(function.name.rfind('.') + 1);
-    if (base_name(function.file) == "threading.py" && std::ranges::count(kPythonEventNames, method) != 0)
-      return false;
-    break;
-  }
-  return std::nullopt;
-}
-
-bool is_lock_wait(const Profile& profile, StackId stack) {
-  const std::vector<const SourceFrame*> frames = analysis::frames_of(profile, stack);
-  const auto name_at = [&](size_t depth) -> std::string_view {
-    return profile.functions[frames[depth]->function].name;
-  };
-  if (!mentions_any(name_at(0), kLockingCalls)) return false;
-  if (const std::optional<bool> is_lock = is_lock_of_script(profile, frames)) return *is_lock;
-  for (size_t depth = 1; depth <= kFramesThatTellAWait && depth < frames.size(); ++depth) {
-    if (mentions_any(name_at(depth), kEventNames)) return false;
-    if (mentions_any(name_at(depth), kLockNames)) return true;
-  }
-  return true;
-}
-
-// The frames through which the interpreter waits for its lock say nothing, so they go with its own.
-StackId shown_caller(const ViewContext& view, StackId wait) {
-  const StackId caller = view.profile.stacks[wait].parent;
-  if (!is_interpreter_lock(view.profile, wait)) return caller;
-  StackId node = caller;
-  const analysis::InterpreterFold& fold = view.fold.interpreter();
-  while (fold.applies_to(node) && !fold.covers(node)) node = view.profile.stacks[node].parent;
-  return fold.applies_to(node) ? node : caller;
-}
-
-// Leaf first, with the line of each call, since one function may take several locks.
-void add_lock_path(const ViewContext& view, StackId stack, int64_t ns, Table& table) {
-  const uint32_t depth_limit = view.options.depth.value_or(kDefaultLockPathDepth);
-  table.rows.push_back({.figures = {view.percent(ns), view.amount(ns)},
-                        .name = analysis::physical_function(view.profile, stack).name,
-                        .style = Style::bold});
-  uint32_t depth = 0;
-  for (const SourceFrame* frame : analysis::frames_of(view.profile, shown_caller(view, stack), view.fold)) {
-    if (depth_limit != 0 && depth++ == depth_limit) {
-      table.rows.push_back({.name = "...", .indent = "  "});
-      return;
+struct SortedWaits {
+  explicit SortedWaits(const ViewContext& view) {
+    const analysis::OwnCode own(view.profile, view.options.selection);
+    for (const Sample& sample : view.samples) {
+      if (sample.state != SampleState::waiting || sample.value <= 0) continue;
+      const WaitKind kind = analysis::wait_kind(view.profile, sample.stack);
+      ns[kind] += sample.value;
+      idle_ns += is_idle(kind) ? sample.value : 0;
+      if (may_be_lock(kind))
+        locks.push_back({kind, sample.stack, {view.profile, own, sample.stack}, sample.value});
     }
-    table.rows.push_back({.name = std::string(view.functions[view.functions.key(frame->function)].name),
-                          .note = place_text(view.functions, *frame),
-                          .indent = "  "});
+    lock_ns = ns[WaitKind::lock] + ns[WaitKind::interpreter_lock];
   }
+
+  std::vector<LockWaits> locks;
+  std::map<WaitKind, int64_t> ns;
+  int64_t lock_ns = 0;
+  int64_t idle_ns = 0;
+};
+
+// Heaviest first, but what is certainly a lock before the rest.
+template <class KeyOf>
+std::vector<LockWaits> merged_lock_waits(const std::vector<LockWaits>& all, KeyOf key_of) {
+  std::map<std::pair<WaitKind, std::invoke_result_t<KeyOf, const LockWaits&>>, size_t> indexes;
+  std::vector<LockWaits> merged;
+  for (const LockWaits& waits : all) {
+    const auto [entry, is_new] = indexes.try_emplace({waits.kind, key_of(waits)}, merged.size());
+    if (is_new) {
+      merged.push_back(waits);
+    } else {
+      merged[entry->second].ns += waits.ns;
+    }
+  }
+  std::ranges::stable_sort(merged, {}, [](const LockWaits& waits) {
+    return std::pair(waits.kind == WaitKind::possible_lock, -waits.ns);
+  });
+  return merged;
 }
 
-// By one stack of each path. Stacks that differ only in addresses within a line would look alike.
-std::map<StackId, int64_t> waits_by_path(const ViewContext& view, std::span<const Sample> waits) {
-  Interner<std::pair<analysis::Key, uint32_t>> places;
-  const auto place_of = [&](const analysis::Frame& frame) {
-    return places.id({view.functions.key(frame.source.function), frame.source.line});
-  };
-  analysis::CallTree paths;
-  const std::vector<analysis::NodeId> path_of = paths.add(view.profile, waits, place_of, view.fold);
-  std::map<std::pair<analysis::NodeId, analysis::Key>, StackId> first_stacks;  // by caller and leaf
-  std::map<StackId, int64_t> sums;
-  for (const Sample& wait : waits) {
-    const StackId caller = shown_caller(view, wait.stack);
-    const std::pair path(caller == kNone ? kNone : path_of[caller], paths[path_of[wait.stack]].key);
-    sums[first_stacks.try_emplace(path, wait.stack).first->second] += wait.value;
+std::vector<LockWaits> lock_waits_by_line(const ViewContext& view, const std::vector<LockWaits>& all) {
+  return merged_lock_waits(all, [&](const LockWaits& waits) {
+    return std::tuple(view.functions.key(waits.line().function), waits.line().file, waits.line().line);
+  });
+}
+
+std::string lock_line_text(const ViewContext& view, const LockWaits& waits) {
+  const SourceFrame& line = waits.line();
+  return fmt::format(
+      "{} {} {}", fit_width(terminal_text(view.name(view.functions.key(line.function))), kWidestLockFunction),
+      line.line == 0 ? "in" : "at", place_text(view.functions, line));
+}
+
+std::string lock_totals(const ViewContext& view, SortedWaits& waits) {
+  std::string text = fmt::format("Waiting for locks took {} ({})", format_duration(waits.lock_ns),
+                                 view.percent(waits.lock_ns));
+  if (const int64_t ns = waits.ns[WaitKind::interpreter_lock]; ns > 0)
+    text += fmt::format(", of which {} was for the interpreter's lock", format_duration(ns));
+  if (const int64_t ns = waits.ns[WaitKind::possible_lock]; ns > 0)
+    text += fmt::format(". Waits that may be for a lock or for work, as on a semaphore, took {}",
+                        format_duration(ns));
+  return fmt::format("{}. Other waits, such as for condition variables, joins, input and sleep, took {}.",
+                     text, format_duration(waits.idle_ns + waits.ns[WaitKind::io]));
+}
+
+// The line of the function, and the kind of its time, that took longest apart from locks. A profile does not
+// say who holds a lock, but this is often what the holder was doing.
+std::optional<std::string> other_time_in(const ViewContext& view, const LockWaits& waits) {
+  const Profile& profile = view.profile;
+  const analysis::Key key = view.functions.key(waits.line().function);
+  std::vector<const SourceFrame*> calls(profile.stacks.size());  // the function's innermost frame
+  for (StackId id = 0; id < calls.size(); ++id) {
+    const StackNode& node = profile.stacks[id];
+    if (node.parent != kNone) calls[id] = calls[node.parent];
+    for (const SourceFrame& frame : profile.locations[node.location].frames) {
+      if (view.functions.key(frame.function) == key) calls[id] = &frame;
+    }
   }
-  return sums;
+  std::map<std::string, int64_t> times;
+  for (const Sample& sample : view.samples) {
+    if (calls[sample.stack] == nullptr) continue;
+    const Function& leaf = analysis::physical_function(profile, sample.stack);
+    const bool is_wait = sample.state == SampleState::waiting;
+    if (leaf.marker == Marker::runnable ||
+        (is_wait && may_be_lock(analysis::wait_kind(profile, sample.stack))))
+      continue;
+    const SourceFrame& call = *calls[sample.stack];
+    times[(is_wait ? "in " + leaf.name : "on a CPU") +
+          (call.line == 0 ? "" : " at " + place_text(view.functions, call))] += sample.value;
+  }
+  const auto heaviest = analysis::heaviest_first(times, 1);
+  if (heaviest.empty() || heaviest[0].second < waits.ns / (kNotableOneIn * kNotableOneIn))
+    return std::nullopt;
+  return fmt::format("this function also spent {} {}", format_duration(heaviest[0].second),
+                     heaviest[0].first);
+}
+
+// Only if the file has not changed since the recording.
+std::optional<std::string> lock_statement(const ViewContext& view, const SourceFrame& frame) {
+  const std::optional<SourceText> source =
+      frame.line == 0 ? std::nullopt : find_source_text(frame.file, view.options.source_dirs);
+  if (!source || source->modified_unix_ns > view.profile.summary.start_unix_ns ||
+      frame.line > source->lines.size())
+    return std::nullopt;
+  const std::string& text = source->lines[frame.line - 1];
+  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
+}
+
+void print_lock_lines(const ViewContext& view, const std::vector<LockWaits>& lines) {
+  Table table{.heading = {{"Share", "Time"}, "Line that waits"}, .cut = Table::Cut::end};
+  const auto add_detail = [&](const std::optional<std::string>& text) {
+    if (text) table.rows.push_back({.name = *text, .indent = "  "});
+  };
+  for (size_t index = 0; index < view.shown_rows(lines.size()); ++index) {
+    const LockWaits& waits = lines[index];
+    const std::string remark = waits.kind == WaitKind::possible_lock      ? " (perhaps not a lock)"
+                               : waits.kind == WaitKind::interpreter_lock ? " (the interpreter's lock)"
+                                                                          : "";
+    table.rows.push_back({.figures = {view.percent(waits.ns), view.amount(waits.ns)},
+                          .name = lock_line_text(view, waits) + remark,
+                          .style = Style::bold});
+    if (index >= kExplainedLockLines) continue;
+    add_detail(lock_statement(view, waits.line()));
+    if (waits.kind == WaitKind::lock) add_detail(other_time_in(view, waits));
+  }
+  view.print(table, lines.size());
+}
+
+// Leaf first, without the lock's implementation but for its entry. It has one more than is shown, if there
+// are more.
+std::vector<const SourceFrame*> lock_path(const ViewContext& view, const LockWaits& waits, uint32_t depth) {
+  const analysis::LockFrames& frames = waits.frames;
+  const auto inner = std::span(frames.all).first(frames.caller);
+  std::vector<const SourceFrame*> path = analysis::frames_of(view.profile, waits.stack, view.fold);
+  const auto outer = std::ranges::find_if(path, [&](const SourceFrame* frame) {
+    return std::count(inner.begin(), inner.end(), frame) == 0 || (frames.entry != 0 && frame == inner.back());
+  });
+  path.erase(path.begin(), outer);
+  if (depth != 0 && path.size() > depth) path.resize(depth + 1);
+  return path;
+}
+
+void print_lock_paths(const ViewContext& view, const std::vector<LockWaits>& all) {
+  const uint32_t depth = view.options.depth.value_or(kDefaultLockPathDepth);
+  // Stacks that differ only in addresses within a line would look alike.
+  const std::vector<LockWaits> paths = merged_lock_waits(all, [&](const LockWaits& waits) {
+    std::vector<std::pair<analysis::Key, uint32_t>> places = {
+        {view.functions.key(waits.frames.all[0]->function), 0}};
+    for (const SourceFrame* frame : lock_path(view, waits, depth))
+      places.emplace_back(view.functions.key(frame->function), frame->line);
+    return places;
+  });
+  Table table{.heading = {{"Share", "Time"}, "Lock wait, then its callers", "Place"}};
+  for (const LockWaits& waits : std::span(paths).first(view.shown_rows(paths.size()))) {
+    table.rows.push_back({.figures = {view.percent(waits.ns), view.amount(waits.ns)},
+                          .name = analysis::physical_function(view.profile, waits.stack).name,
+                          .style = Style::bold});
+    const std::vector<const SourceFrame*> path = lock_path(view, waits, depth);
+    for (const SourceFrame* frame : path) {
+      table.rows.push_back({.name = view.name(view.functions.key(frame->function)),
+                            .note = place_text(view.functions, *frame),
+                            .indent = "  ",
+                            .is_function = true});
+    }
+    if (depth != 0 && path.size() > depth) table.rows.back() = {.name = "...", .indent = "  "};
+  }
+  view.print(table, paths.size());
 }
 
 }  // namespace
 
 void print_locks(const ViewContext& view) {
-  std::vector<Sample> lock_waits;
-  int64_t interpreter_ns = 0;
-  int64_t other_ns = 0;
-  for (const Sample& sample : view.samples) {
-    if (sample.state != SampleState::waiting || sample.value <= 0) continue;
-    const bool is_interpreters = is_interpreter_lock(view.profile, sample.stack);
-    interpreter_ns += is_interpreters ? sample.value : 0;
-    if (is_interpreters || is_lock_wait(view.profile, sample.stack)) {
-      lock_waits.push_back(sample);
-    } else {
-      other_ns += sample.value;
-    }
-  }
-  const int64_t lock_ns = analysis::total_value(lock_waits);
-  const std::map<StackId, int64_t> locks = waits_by_path(view, lock_waits);
-
+  SortedWaits waits(view);
   view.printer.blank_line();
-  view.printer.paragraph(
-      fmt::format("Waiting for locks took {} ({}){}. Other waits, such as for condition variables, joins, "
-                  "input and sleep, took {}.",
-                  format_duration(lock_ns), view.percent(lock_ns),
-                  interpreter_ns == 0
-                      ? ""
-                      : ", of which " + format_duration(interpreter_ns) + " was for the interpreter's lock",
-                  format_duration(other_ns)));
-  if (locks.empty()) return;
-  Table table{.heading = {{"Share", "Time"}, "Lock wait, then its callers", "Place"}};
-  for (const auto& [stack, ns] : analysis::heaviest_first(locks, view.options.limit))
-    add_lock_path(view, stack, ns, table);
-  view.print(table, locks.size());
+  view.printer.paragraph(lock_totals(view, waits));
+  if (waits.locks.empty()) return;
+  print_lock_lines(view, lock_waits_by_line(view, waits.locks));
+  print_lock_paths(view, waits.locks);
+}
+
+std::string lock_notice(const ViewContext& view) {
+  if (view.metric.extent != Extent::interval) return "";
+  SortedWaits waits(view);
+  const int64_t busy_ns = view.tree.whole - waits.idle_ns - waits.ns[WaitKind::possible_lock];
+  if (waits.lock_ns < std::max(kLeastNotableLockNs, busy_ns / kNotableOneIn)) return "";
+  const LockWaits worst = lock_waits_by_line(view, waits.locks).front();
+  return fmt::format("Threads waited {} for locks: {} in {}{}.", format_duration(waits.lock_ns),
+                     format_duration(worst.ns), lock_line_text(view, worst),
+                     worst.kind == WaitKind::interpreter_lock ? ", for the interpreter's lock" : "");
 }
 
 }  // namespace prof::views
