@@ -90,7 +90,8 @@ export class CallersView {
    */
   show(scene, matches) {
     const { self } = scene.figures.times;
-    const centre = scene.selected >= 0 ? scene.selected : self.reduce((best, time, id) => (time > self[best] ? id : best), 0);
+    const hottest = self.reduce((best, time, id) => (time > self[best] ? id : best), 0);
+    const centre = scene.selected >= 0 ? scene.selected : hottest;
     this.#callees.show(scene, centre, matches);
     this.#callers.show(scene, centre, matches);
     return centre;

@@ -154,15 +154,19 @@ class Automaton {
       }
       case "choice":
         return add({ next: term.terms.map((choice) => this.#compile(choice, then)) });
-      case "sequence":
-        return (this.#backward ? term.terms : term.terms.toReversed()).reduce((next, part) => this.#compile(part, next), then);
+      case "sequence": {
+        const lastFirst = this.#backward ? term.terms : term.terms.toReversed();
+        return lastFirst.reduce((next, part) => this.#compile(part, next), then);
+      }
     }
     let first = then;
     if (term.most === Infinity) {
       first = add({ next: [then] });
       this.#steps[first].next.push(this.#compile(term.body, first));
     } else {
-      for (let count = term.least; count < term.most; count++) first = add({ next: [then, this.#compile(term.body, first)] });
+      for (let count = term.least; count < term.most; count++) {
+        first = add({ next: [then, this.#compile(term.body, first)] });
+      }
     }
     for (let count = 0; count < term.least; count++) first = this.#compile(term.body, first);
     return first;

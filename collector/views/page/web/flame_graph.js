@@ -167,7 +167,8 @@ export class FlameGraph {
     if (siblings.length === 0) return undefined;
     // Without the other stacks its boxes are as heavy, and few others are left to look into.
     const holds = this.#tree.stacksHolding((other) => other === id);
-    const narrowed = new FlameGraph(this.#tree, this.#selfWeights.map((weight, node) => weight * holds[node]), this.inverted);
+    const weights = this.#selfWeights.map((weight, node) => weight * holds[node]);
+    const narrowed = new FlameGraph(this.#tree, weights, this.inverted);
     const parent = siblings[0].parent ?? this.root;
     const twin = narrowed.twinOf(parent);
     const keys = new Set(siblings.map(({ key }) => key));

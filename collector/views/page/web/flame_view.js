@@ -95,7 +95,8 @@ export class FlameView {
       this.#cursor = target && target.depth >= zoom.depth ? target : boxesIn(zoom)[0];
       // Other weights or names alone leave the reader where they have scrolled to.
       const isReweighed = before && graph !== before.graph && graph.inverted === before.graph.inverted;
-      if (!(isReweighed && isAlike(zoom, before.zoom) && isAlike(target, before.target))) this.#scrollTo(graph, zoom, target);
+      const stays = isReweighed && isAlike(zoom, before.zoom) && isAlike(target, before.target);
+      if (!stays) this.#scrollTo(graph, zoom, target);
     }
     this.#announce();
     this.#draw();
@@ -184,7 +185,10 @@ export class FlameView {
    */
   #paint({ graph, zoom, style }, width, height) {
     const context = blankCanvas(this.#canvas, width, height);
-    if (graph.root.weight <= 0) return;
+    if (graph.root.weight <= 0) {
+      this.#spacer.style.height = "0";
+      return;
+    }
     const { rows, rowCount } = layOutFlame(graph, this.#extent, width, this.#depthAt(0), this.#depthAt(height));
     this.#rows = rows;
     // The second term keeps a zoomed box from sliding away when little lies beyond it.
@@ -233,9 +237,8 @@ export class FlameView {
   #around({ graph, zoom }, cursor) {
     /** @type {Piece[]} */
     let pieces = [cursor];
-    if (cursor.parent) {
-      pieces = cursor === zoom ? graph.children(cursor.parent) : piecesBelow(graph, cursor.parent, zoom, this.#scroller.clientWidth);
-    }
+    if (cursor.parent && cursor === zoom) pieces = graph.children(cursor.parent);
+    else if (cursor.parent) pieces = piecesBelow(graph, cursor.parent, zoom, this.#scroller.clientWidth);
     const index = pieces.findIndex((piece) => boxesIn(piece).includes(cursor));
     return { left: pieces[index - 1], here: pieces[index] ?? cursor, right: pieces[index + 1] };
   }

@@ -44,7 +44,8 @@ function alignFrames(tree, { wholeTree, leaves, functions }, wholeLeaf) {
   for (const wholeNode of wholeTree.pathTo(wholeLeaf)) {
     /** @type {number} */
     const node = shown[pairs.length];
-    if (functions[functionOf(wholeTree.keys[wholeNode])] === functionOf(tree.keys[node] ?? -1)) pairs.push({ node, wholeNode });
+    const id = functions[functionOf(wholeTree.keys[wholeNode])];
+    if (id === functionOf(tree.keys[node] ?? -1)) pairs.push({ node, wholeNode });
   }
   return pairs;
 }

@@ -95,7 +95,7 @@ export class SearchBox {
     input.addEventListener("keydown", (event) => {
       if (event.isComposing) return;
       if (event.key === "Enter") this.#step(event.shiftKey ? -1 : 1);
-      if (event.key === "Escape") state.edit("search", { search: "" });
+      if (event.key === "Escape") state.go({ search: "" });
       if (event.key !== "Escape" && event.key !== "ArrowDown") return;
       event.preventDefault();
       focusView();

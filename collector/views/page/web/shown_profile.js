@@ -136,7 +136,12 @@ export function shownProfile(profiles, pageState) {
     },
   );
   const shownBy = (values = state.values) =>
-    filtered(interpreter.applies && !isOn(interpreter, values), isOn(own, values), isOn(inlined, values), isOn(merge, values));
+    filtered(
+      interpreter.applies && !isOn(interpreter, values),
+      isOn(own, values),
+      isOn(inlined, values),
+      isOn(merge, values),
+    );
 
   /** @param {FrameSwitch} choice */
   const toggle = (choice) => {
@@ -155,7 +160,10 @@ export function shownProfile(profiles, pageState) {
   const offer = element("span", { id: "own-offer" });
   byId(own.name).parentElement?.append(offer);
 
-  const withWholeNames = memo((/** @type {Profile} */ profile) => ({ ...profile, ...functionNaming(profile, profile.functionNames) }));
+  const withWholeNames = memo((/** @type {Profile} */ profile) => ({
+    ...profile,
+    ...functionNaming(profile, profile.functionNames),
+  }));
   const libraryShareOf = memo(libraryShare);
   return {
     profile: () => (isOn(names) ? withWholeNames(shownBy().profile) : shownBy().profile),

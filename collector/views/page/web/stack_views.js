@@ -51,7 +51,8 @@ export function stackViews(_whole, pageState) {
   const flame = new ZoomedFlame(state);
   const callers = new CallersView(state);
   const foldHint = "Send a recursive call back to its first frame";
-  const foldBox = checkbox(byId("view-controls"), "fold", "Fold recursion", () => state.toggle("fold"), `${foldHint} (r)`);
+  const toggleFold = () => state.toggle("fold");
+  const foldBox = checkbox(byId("view-controls"), "fold", "Fold recursion", toggleFold, `${foldHint} (r)`);
   const caption = element("output", { id: "caption" });
   byId("view-controls").after(caption);
 
@@ -98,7 +99,7 @@ export function stackViews(_whole, pageState) {
       { name: "functions", title: "Functions", panel: byId("table"), onEnter },
       { name: "callers", title: "Callers", panel: callers.panel, onEnter },
     ],
-    shortcuts: [...search.shortcuts, { key: "r", does: foldHint, run: () => state.toggle("fold") }],
+    shortcuts: [...search.shortcuts, { key: "r", does: foldHint, run: toggleFold }],
     clears: ["zoom", "callers", "callees", "search"],
     help: STACK_VIEWS_HELP,
     show(scene) {
@@ -109,7 +110,8 @@ export function stackViews(_whole, pageState) {
       foldBox.disabled = views[tab] !== showGraph;
       const ownCaption = views[tab]?.(scene, matches);
       caption.textContent = caption.title = ownCaption === undefined ? "" : absenceCaption(scene) || ownCaption;
-      const ranked = matches && tab === "functions" ? table.ids : rankedMatches(matches, total, tab === "inverted" ? self : total);
+      const ranks = tab === "inverted" ? self : total;
+      const ranked = matches && tab === "functions" ? table.ids : rankedMatches(matches, total, ranks);
       search.show(ranked, selected, profile.tree, weights);
     },
   };
