@@ -271,19 +271,18 @@ void Capture::apply_event(CapturedThread& thread, RingEvent& event) {
   if (auto* started = std::get_if<StartAnnounced>(&event.what))
     start_process(thread, time_ns, std::move(*started));
   start_thread(thread);
-  std::visit(
-      Overloaded{
-          [](StartAnnounced&) {},
-          [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
-          [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
-          [&](ExecFailed&) { tree_.note_failed_exec(thread); },
-          [&](ChildEnded& child) {
-            endings_.note({child, time_ns, thread.process.id, thread.process.is_in_other_pid_namespace()});
-          },
-          [&](HeapUnseen& unseen) { note_unseen_heap(thread.process, unseen); },
-          [&](auto& other) { emit(std::move(other), thread, time_ns); },
-      },
-      event.what);
+  std::visit(Overloaded{
+                 [](StartAnnounced&) {},
+                 [&](ExitAnnounced& ended) { ProcessTree::note_exit(thread, time_ns, ended); },
+                 [&](ExecAttempted& exec) { tree_.note_exec(thread, time_ns, std::move(exec)); },
+                 [&](ExecFailed&) { tree_.note_failed_exec(thread); },
+                 [&](ChildEnded& child) {
+                   endings_.note({child, time_ns, thread.process.id, thread.process.origin.pid_namespace});
+                 },
+                 [&](HeapUnseen& unseen) { note_unseen_heap(thread.process, unseen); },
+                 [&](auto& other) { emit(std::move(other), thread, time_ns); },
+             },
+             event.what);
 }
 
 void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnounced started) {
@@ -298,6 +297,7 @@ void Capture::start_process(CapturedThread& thread, int64_t time_ns, StartAnnoun
   if (const auto told = outer_pids_.extract({process.region_inode, process.number}))
     process.outer_pid = told.mapped();
   tree_.start(thread, time_ns, std::move(started), forked_from);
+  endings_.note_start(process.id);
   process.is_first = process.outer_pid == first_pid_ && !first_has_ended_;
   emit(ProcessStarted{process.describe(time_ns), forked_from != nullptr ? forked_from->id : kNone,
                       process.region->region().frees()},

@@ -37,6 +37,7 @@ struct Origin {
   ProcessId parent = kNone;
   bool is_shell = false;  // of system or popen
   int64_t time_ns = 0;
+  ProcessId pid_namespace = kNone;  // if not ours, the first process known to be in it
 };
 
 // One program image in one process. Times are CLOCK_MONOTONIC.

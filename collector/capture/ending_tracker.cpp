@@ -23,10 +23,12 @@ void set_wait_status(Process& row, int32_t status) {
 }  // namespace
 
 void EndingTracker::note(const StatusReport& report) {
-  if (reports_.size() < kMaxUnmatched || report.is_first) reports_.push_back(report);
+  const size_t most = WIFSIGNALED(report.child.wait_status) ? 2 * kMaxUnmatched : kMaxUnmatched;
+  if (reports_.size() < most || report.is_first) reports_.push_back(report);
 }
 
 void EndingTracker::remember(const CapturedProcess& process) {
+  running_.erase(process.id);
   // The status belongs to the last image. A shell whose next program ran unprofiled is the clue to its pid.
   if (process.ending == Ending::replaced && !(process.origin.is_shell && execs_.expects(process.outer_pid)))
     return;
@@ -48,6 +50,9 @@ EndingTracker::Rows EndingTracker::revise(bool is_last_drain) {
     if (used || is_old(report.time_ns)) reports_[i].child.pid = -1;
   }
   std::erase_if(reports_, [](const StatusReport& report) { return report.child.pid < 0; });
+  for (auto& [pid, ended] : ended_) {
+    if (ended.origin.is_shell && running_.contains(ended.origin.parent)) ended.remembered_ns = drains_ns_[1];
+  }
   std::erase_if(ended_, [&](const auto& entry) { return is_old(entry.second.remembered_ns); });
   return std::exchange(revised_, {});
 }
@@ -55,13 +60,13 @@ EndingTracker::Rows EndingTracker::revise(bool is_last_drain) {
 // Of the processes that have had the pid, the last before the report.
 EndingTracker::Entries::iterator EndingTracker::find(const StatusReport& report) {
   const pid_t pid = report.child.pid;
-  auto [entry, end] =
-      report.in_other_pid_namespace ? std::pair(ended_.begin(), ended_.end()) : ended_.equal_range(pid);
+  const bool is_inner = report.pid_namespace != kNone;
+  auto [entry, end] = is_inner ? std::pair(ended_.begin(), ended_.end()) : ended_.equal_range(pid);
   auto found = ended_.end();
   for (; entry != end; ++entry) {
     const Ended& ended = entry->second;
-    const bool has_pid = report.in_other_pid_namespace
-                             ? ended.inner_pid == pid && ended.origin.parent == report.parent
+    const bool has_pid = is_inner
+                             ? ended.inner_pid == pid && ended.origin.pid_namespace == report.pid_namespace
                              : ended.outer_pid == pid;
     if (has_pid && ended.row.ending != Ending::replaced && ended.row.start_ns <= report.time_ns)
       found = entry;
@@ -71,7 +76,7 @@ EndingTracker::Entries::iterator EndingTracker::find(const StatusReport& report)
 
 bool EndingTracker::match_pid(const StatusReport& report) {
   const bool ripe = is_ripe(report);
-  const ExpectedExec* program = report.in_other_pid_namespace ? nullptr : execs_.find(report.child.pid);
+  const ExpectedExec* program = report.pid_namespace != kNone ? nullptr : execs_.find(report.child.pid);
   if (program != nullptr && program->time_ns <= report.time_ns) {
     if (ripe) add_unprofiled(report, *program);
     return ripe;
@@ -89,6 +94,7 @@ bool EndingTracker::match_pid(const StatusReport& report) {
 bool EndingTracker::match_shell(const StatusReport& report) {
   const int32_t status = report.child.wait_status;
   std::vector<Entries::iterator> unknown;
+  std::vector<Entries::iterator> exited;
   for (auto entry = ended_.begin(); entry != ended_.end(); ++entry) {
     const auto& [id, row, origin, outer_pid, inner_pid, remembered_ns] = entry->second;
     if (!origin.is_shell || origin.parent != report.parent || origin.time_ns > report.time_ns) continue;
@@ -97,7 +103,10 @@ bool EndingTracker::match_shell(const StatusReport& report) {
       return true;
     }
     if (!row.wait_status && row.ending != Ending::none) unknown.push_back(entry);
+    if (row.wait_status && row.ending == Ending::exited) exited.push_back(entry);
   }
+  // It died after it had called exit.
+  if (unknown.empty() && exited.size() == 1 && WIFSIGNALED(status)) unknown = exited;
   if (unknown.empty()) return true;
   size_t alike = 0;
   int64_t latest_ns = 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -16,9 +17,9 @@ namespace prof::capture {
 struct StatusReport {
   ChildEnded child;
   int64_t time_ns = 0;
-  ProcessId parent = kNone;  // kNone for the kernel
-  bool in_other_pid_namespace = false;
-  bool is_first = false;  // it is known to be of the first process
+  ProcessId parent = kNone;         // kNone for the kernel
+  ProcessId pid_namespace = kNone;  // the parent's, as in Origin
+  bool is_first = false;            // it is known to be of the first process
 };
 
 // Matches wait statuses with the processes that have ended. Either may be read first. A status overrules the
@@ -32,6 +33,7 @@ class EndingTracker {
 
   // Before the drain looks for deaths and arrivals.
   void begin_drain(int64_t now_ns) { drains_ns_ = {drains_ns_[1], now_ns}; }
+  void note_start(ProcessId process) { running_.insert(process); }
   void note(const StatusReport& report);
   // For an image whose records have all been read.
   void remember(const CapturedProcess& process);
@@ -65,6 +67,7 @@ class EndingTracker {
   bool is_last_drain_ = false;
   std::vector<StatusReport> reports_;
   Entries ended_;
+  std::unordered_set<ProcessId> running_;  // these may yet call pclose, however long ago the shell ended
   Rows revised_;
 };
 

@@ -19,6 +19,14 @@ bool shares_our_pid_namespace(const CapturedProcess& fork, pid_t parent_pid, con
   return parent != nullptr && !parent->is_in_other_pid_namespace() && fork.pid > 1 && parent_pid != 0;
 }
 
+Origin origin_of(const CapturedProcess& process, const CapturedProcess* parent) {
+  Origin origin{.parent = process.parent, .time_ns = process.start_ns};
+  if (!process.is_in_other_pid_namespace()) return origin;
+  const bool inherits = process.pid != 1 && parent != nullptr && parent->is_in_other_pid_namespace();
+  origin.pid_namespace = inherits ? parent->origin.pid_namespace : process.id;
+  return origin;
+}
+
 // As system and popen start it.
 bool is_shell_command(const std::vector<std::string>& arguments) {
   return arguments.size() > 2 && arguments[0] == "sh" && arguments[1] == "-c";
@@ -57,7 +65,7 @@ void ProcessTree::start(CapturedThread& thread, int64_t time_ns, StartAnnounced 
       process.path = forked_from->path;
       process.arguments = forked_from->arguments;
     }
-    process.origin = {process.parent, false, time_ns};
+    process.origin = origin_of(process, forked_from);
   }
   if (process.id != 0 && !live_by_outer_pid_.contains(process.outer_pid)) has_had_children_ = true;
   process.threads_cpu_ns = process.start_up_cpu_ns;
@@ -97,15 +105,28 @@ void ProcessTree::continue_from_exec(CapturedProcess& process, int64_t thread_cp
     process.start_up_cpu_ns = thread_cpu_ns;
     process.parent = find_parent(process, parent_pid);
   }
-  process.origin =
-      replaced != live_by_outer_pid_.end()
-          ? replaced->second->origin
-          : Origin{process.parent, !expected && is_shell_command(process.arguments), process.start_ns};
+  if (replaced != live_by_outer_pid_.end()) {
+    process.origin = replaced->second->origin;
+    return;
+  }
+  const auto parent = process.is_in_other_pid_namespace()
+                          ? std::ranges::find(live_, process.parent, &CapturedProcess::id)
+                          : live_.end();
+  process.origin = origin_of(process, parent != live_.end() ? *parent : nullptr);
+  process.origin.is_shell = !expected && is_shell_command(process.arguments);
 }
 
 ProcessId ProcessTree::find_parent(const CapturedProcess& process, pid_t parent_pid) const {
-  if (process.is_in_other_pid_namespace())
-    parent_pid = read_thread_stat({process.outer_pid, process.outer_pid}).value_or(ThreadStat{}).parent_pid;
+  if (process.is_in_other_pid_namespace()) {
+    const std::optional<ThreadStat> stat = read_thread_stat({process.outer_pid, process.outer_pid});
+    // It is gone, so only the pid that it gave is left, which several namespaces may have.
+    const auto has_pid = [&](const CapturedProcess* other) {
+      return other->is_in_other_pid_namespace() && other->pid == parent_pid && !other->in_exec;
+    };
+    if (!stat)
+      return std::ranges::count_if(live_, has_pid) == 1 ? (*std::ranges::find_if(live_, has_pid))->id : kNone;
+    parent_pid = stat->parent_pid;
+  }
   const auto parent = live_by_outer_pid_.find(parent_pid);
   return parent != live_by_outer_pid_.end() ? parent->second->id : kNone;
 }

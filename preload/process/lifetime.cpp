@@ -126,7 +126,11 @@ void register_handlers() {
   g_has_fork_handlers = !is_musl() || !is_allocator_replaced();
   if (!is_musl()) {
     PROF_NEXT(__register_atfork)(before_fork, nullptr, after_fork_in_child, nullptr);
-    void (*const handler)(void*, int) = [](void*, int code) { before_exit(code); };
+    void (*const handler)(void*, int) = [](void*, int code) {
+      // A sanitizer's __cxa_atexit passes no code.
+      before_exit(g_process.libc_code.contains(address_of(__cxa_atexit)) ? std::optional(code)
+                                                                         : std::nullopt);
+    };
     __cxa_atexit(reinterpret_cast<void (*)(void*)>(reinterpret_cast<void*>(handler)), nullptr, nullptr);
   } else if (g_has_fork_handlers) {
     PROF_NEXT(pthread_atfork)(before_fork, nullptr, after_fork_in_child);

@@ -74,6 +74,16 @@ void rebind_to_wrappers(const void* code) {
   });
 }
 
+void rebind_in_program(const char* name, uint64_t wrapper) {
+  for_each_module([&](const dl_phdr_info& program) {
+    DynamicSection(program).for_each_import([&](const DynamicSection::Import& import) {
+      if (same_text(import.name, name) && g_process.libc_code.contains(*import.slot))
+        rebind(program, import, wrapper);
+    });
+    return true;
+  });
+}
+
 bool may_lead_to_libc(const DynamicSection::Import& import, AddressRange own_code,
                       const LibcCode& libc_code) {
   return libc_code.contains(*import.slot) || (import.may_be_lazy && own_code.contains(*import.slot));

@@ -4,8 +4,11 @@
 #include <cstdio>
 
 #include "preload/process/next.h"
+#include "preload/wrappers/versioned.h"
 
-PROF_EXPORT pid_t wait(int* status) {
+// Libraries have functions and variables of their own with this name, which a plain export would displace.
+PROF_EXPORT_VERSION(wait, PROF_EARLY_GLIBC("2.2.5"));
+PROF_EXPORT pid_t prof_versioned_wait(int* status) {
   return prof::watch_wait(status, [](int* stored) { return PROF_NEXT(wait)(stored); });
 }
 
@@ -22,7 +25,7 @@ PROF_EXPORT pid_t wait4(pid_t pid, int* status, int options, rusage* usage) noex
 }
 
 PROF_EXPORT int waitid(idtype_t type, id_t id, siginfo_t* info, int options) {
-  return prof::watch_waitid(info,
+  return prof::watch_waitid(info, options,
                             [&](siginfo_t* stored) { return PROF_NEXT(waitid)(type, id, stored, options); });
 }
 

@@ -18,12 +18,13 @@ pid_t watch_wait(int* status, Wait wait) {
   return pid;
 }
 
+// A look that leaves the zombie may be repeated without end. The collector can see that zombie itself.
 template <class Wait>
-int watch_waitid(siginfo_t* info, Wait wait) {
+int watch_waitid(siginfo_t* info, int options, Wait wait) {
   siginfo_t own;
   siginfo_t* const stored = info != nullptr ? info : &own;
   const int result = wait(stored);
-  if (result != 0 || stored->si_pid <= 0) return result;
+  if (result != 0 || (options & WNOWAIT) != 0 || stored->si_pid <= 0) return result;
   if (stored->si_code == CLD_EXITED) announce_child_end(stored->si_pid, W_EXITCODE(stored->si_status, 0));
   if (stored->si_code == CLD_KILLED) announce_child_end(stored->si_pid, stored->si_status);
   if (stored->si_code == CLD_DUMPED) announce_child_end(stored->si_pid, stored->si_status | WCOREFLAG);

@@ -8,6 +8,7 @@
 #include "preload/handler/state.h"
 #include "preload/process/lifetime.h"
 #include "preload/process/modules.h"
+#include "preload/process/rebinding.h"
 #include "preload/wrappers/versioned.h"
 
 namespace prof {
@@ -28,6 +29,8 @@ using Main = int (*)(int, char**, char**);
 Main g_main;
 
 int run_main(int count, char** arguments, char** environment) {
+  // musl cannot tell by a symbol version whose `wait` is meant.
+  if (is_active()) rebind_in_program("wait", address_of(prof_versioned_wait));
   const int code = g_main(count, arguments, environment);
   note_exit_code(code);
   return code;

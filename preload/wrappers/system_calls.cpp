@@ -106,7 +106,7 @@ __attribute__((noinline)) long watch_system_call(long number, const CallArgument
       return watch_wait(to_pointer<int>(a[1]),
                         [&](int* status) { return through_syscall<SYS_wait4>(a[0], status, a[2], a[3]); });
     case SYS_waitid:
-      return watch_waitid(to_pointer<siginfo_t>(a[2]), [&](siginfo_t* info) {
+      return watch_waitid(to_pointer<siginfo_t>(a[2]), static_cast<int>(a[3]), [&](siginfo_t* info) {
         return through_syscall<SYS_waitid>(a[0], a[1], info, a[3], a[4]);
       });
     case SYS_prctl:

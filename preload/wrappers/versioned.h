@@ -27,3 +27,4 @@ PROF_EXPORT int prof_versioned_mq_notify(mqd_t queue, const sigevent* event) noe
 PROF_EXPORT int prof_versioned_pthread_cancel(pthread_t thread);
 PROF_EXPORT int prof_versioned_thrd_create(thrd_t* thread, thrd_start_t routine, void* argument);
 PROF_EXPORT int prof_versioned_timer_create(clockid_t clock, sigevent* event, timer_t* timer) noexcept;
+PROF_EXPORT pid_t prof_versioned_wait(int* status);

@@ -158,6 +158,34 @@ TEST_CASE("the crash of a program that cannot be profiled is seen") {
   CHECK(crashes() == 1);
 }
 
+TEST_CASE("a library keeps a wait of its own") {
+  const Recording recording;
+  const std::string library =
+      recording.folder().write("own.c", "int wait(int n) { return n; } int work(void) { return wait(7); }");
+  const std::string main =
+      recording.folder().write("main.c", "int work(void); int main(void) { return work(); }");
+  for (const char* compiler : {"cc", "musl-gcc"}) {
+    if (skipped_without({compiler})) return;
+    output_of({.arguments = {compiler, "-shared", "-fPIC", library, "-o", recording.folder() / "own.so"}});
+    output_of(
+        {.arguments = {compiler, main, recording.folder() / "own.so", "-o", recording.folder() / "main"}});
+    CHECK(run(recording.record({.arguments = {"./main"}})).status == 7);
+  }
+}
+
+TEST_CASE("crashes are seen in another pid namespace") {
+  const Texts unshare = {"unshare", "--user", "--map-root-user", "--pid", "--fork"};
+  const auto within = [&](const Texts& words) {
+    Invocation invocation{.arguments = unshare};
+    invocation.arguments.insert(invocation.arguments.end(), words.begin(), words.end());
+    return invocation;
+  };
+  if (run(within({"true"})).status != 0) return skip_for_machine("namespaces cannot be made");
+  const Recording recording;
+  REQUIRE(run(on_older_kernel(recording.record(within({ender(), "all", ender(), "segv"})))).status == 0);
+  CHECK(endings_of(info_json(recording), "segv") == Texts(kChildrenOfAllWays, "SIGSEGV"));
+}
+
 TEST_CASE("a timeout and Ctrl-C raise no alert") {
   const Recording recording;
   CHECK(run(recording.record({.arguments = {"sleep", "100"}}, {"--timeout", "50ms"})).status == 124);

@@ -9,6 +9,8 @@ namespace {
 
 using Statuses = std::map<ProcessId, int>;
 
+constexpr ProcessId kNamespace = 50;
+
 // Process 0 is the parent of all.
 struct Tracked {
   void end(ProcessId id, pid_t pid, bool is_shell = false, std::optional<int> status = {},
@@ -18,9 +20,9 @@ struct Tracked {
                       .id = id,
                       .start_ns = now_ns,
                       .end_ns = now_ns,
-                      .ending = Ending::killed,
+                      .ending = status == 0 ? Ending::exited : Ending::killed,
                       .wait_status = status,
-                      .origin = {0, is_shell, now_ns}});
+                      .origin = {0, is_shell, now_ns, inner_pid != 0 ? kNamespace : kNone}});
   }
   void reap(pid_t pid, int status) { tracker.note({{pid, status}, now_ns, 0}); }
   Statuses drain_thrice() {
@@ -56,12 +58,12 @@ TEST_CASE_METHOD(Tracked, "a status does not go to a later process with the same
   CHECK(drain_thrice().empty());
 }
 
-TEST_CASE_METHOD(Tracked, "in another pid namespace only the parent's report counts") {
+TEST_CASE_METHOD(Tracked, "in another pid namespace only a report from there counts") {
   end(1, 500, false, {}, 2);
-  tracker.note({{2, SIGBUS}, now_ns, 7, true});
+  tracker.note({{2, SIGBUS}, now_ns, 7, kNamespace + 1});
   reap(2, SIGILL);
   CHECK(drain_thrice().empty());
-  tracker.note({{2, SIGSEGV}, now_ns, 0, true});
+  tracker.note({{2, SIGSEGV}, now_ns, 7, kNamespace});
   CHECK(drain_thrice() == Statuses{{1, SIGSEGV}});
 }
 
@@ -76,6 +78,21 @@ TEST_CASE_METHOD(Tracked, "a shell's status is given only where there is no doub
   reap(0, SIGSEGV);
   reap(0, SIGPIPE);
   CHECK(drain_thrice().empty());
+}
+
+TEST_CASE_METHOD(Tracked, "a shell waits for a late pclose, and may have died after its exit") {
+  tracker.note_start(0);
+  end(1, 10, true, SIGSEGV);
+  now_ns += 60 * kSecondNs;
+  CHECK(drain_thrice().empty());
+  end(2, 11, true);
+  reap(0, SIGSEGV);
+  reap(0, 0);
+  end(0, 9);
+  CHECK(drain_thrice() == Statuses{{2, 0}});
+  end(3, 12, true, 0);
+  reap(0, SIGABRT);
+  CHECK(drain_thrice() == Statuses{{3, SIGABRT}});
 }
 
 }  // namespace prof::capture
