@@ -21,7 +21,7 @@ struct ThreadTimes {
   // The delay of waking up depends on the machine's load, so it counts only where it is most of the time.
   Activity activity() const {
     const int64_t least_ns = std::max<int64_t>((running_ns + stuck_ns + idle_ns) / kActiveOneIn, 1);
-    if (running_ns >= least_ns || runnable_ns > stuck_ns + idle_ns) return Activity::running;
+    if (running_ns >= least_ns || runnable_ns >= stuck_ns + idle_ns) return Activity::running;
     return running_ns + stuck_ns >= least_ns ? Activity::stuck : Activity::idle;
   }
 };

@@ -8,7 +8,7 @@
 namespace prof::analysis {
 
 enum class Activity : uint8_t {
-  running,  // for at least 1% of its time
+  running,  // for at least 1% of its time, or it has no waits
   stuck,    // less, but it waited for locks or I/O
   idle,     // 99% of its time was idle waits: see WaitKind
 };

@@ -80,6 +80,12 @@ TEST_CASE("a thread that waits for a lock or for I/O is not idle") {
                   Activity::running});
 }
 
+TEST_CASE("a thread without samples is not known to be idle") {
+  Profile profile = profile_from_folded("main 1");
+  profile.threads.push_back(profile.threads.front());
+  CHECK(thread_activities(profile).back() != Activity::idle);
+}
+
 TEST_CASE("a thread that sleeps where others wait for a lock is not idle") {
   const std::string holder = "query:3;send;[waiting: clock_nanosleep] 1000";
   const std::string timer = "tick:9;[waiting: clock_nanosleep] 1000";

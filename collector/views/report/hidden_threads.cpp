@@ -1,3 +1,5 @@
+#include "collector/views/report/hidden_threads.h"
+
 #include <map>
 
 #include "collector/analysis/ranking.h"
@@ -17,19 +19,18 @@ struct HiddenTime {
   std::map<StackId, int64_t> waits;
 };
 
-HiddenTime hidden_time(const ViewContext& view) {
-  analysis::Selection selection = view.options.selection;
+HiddenTime hidden_time(ProfileSource source, analysis::Selection selection) {
+  const Profile& profile = source.profile();
   selection.hide_idle = false;
-  if (view.metric.heap != HeapMeasure::none) selection.metric = view.profile.metrics.front().name;
-  if (view.profile.summary.wall) selection.metric = time_metrics(true)[kWallMetric].name;
-  const analysis::SampleFilter filter(view.profile, selection);
-  const std::vector<bool> idle = analysis::idle_threads(view.profile);
+  selection.metric = time_metrics(true)[kWallMetric].name;
+  const analysis::SampleFilter filter(profile, selection);
+  const std::vector<bool> idle = analysis::idle_threads(profile);
   // The totals spare a second reading of the file.
   const bool takes_whole_threads =
       selection.functions.empty() && selection.labels.empty() && !selection.from_ns && !selection.to_ns;
   HiddenTime hidden;
   std::vector<Sample> room;
-  (takes_whole_threads ? ProfileSource(view.profile) : view.source).for_each_batch([&](auto samples) {
+  (takes_whole_threads ? ProfileSource(profile) : source).for_each_batch([&](auto samples) {
     for (const Sample& sample : filter.select(samples, room)) {
       if (!idle[sample.thread] || sample.value <= 0) continue;
       hidden.threads[sample.thread] += sample.value;
@@ -73,22 +74,23 @@ std::string hidden_waits(const Profile& profile, const HiddenTime& hidden) {
 
 }  // namespace
 
-void print_hidden_threads(const ViewContext& view) {
-  const HiddenTime hidden = hidden_time(view);
-  view.printer.blank_line();
-  if (hidden.threads.empty()) {
-    return view.printer.paragraph(
-        view.profile.summary.wall
-            ? "No idle thread is hidden. Waiting for a lock or for I/O is not idleness."
-            : "No idle thread is hidden: only a --wall recording shows which are idle.");
-  }
+std::string hidden_threads_text(ProfileSource source, const analysis::Selection& selection) {
+  const Profile& profile = source.profile();
+  if (std::ranges::count(profile.metrics, time_metrics(true)[kWallMetric].name, &Metric::name) == 0)
+    return "No idle thread is hidden: only a --wall recording shows which are idle.";
+  const HiddenTime hidden = hidden_time(source, selection);
+  if (hidden.threads.empty())
+    return "No idle thread is hidden. Waiting for a lock or for I/O is not idleness.";
   int64_t total_ns = 0;
   for (const auto& [thread, ns] : hidden.threads) total_ns += ns;
-  view.printer.paragraph(fmt::format("{} with {} of wall time: {}.{}",
-                                     format_count(hidden.threads.size(), "idle thread", "idle threads"),
-                                     format_duration(total_ns), hidden_names(view.profile, hidden),
-                                     hidden_waits(view.profile, hidden)),
-                         "Hidden:");
+  return fmt::format("Hidden: {} with {} of wall time: {}.{}",
+                     format_count(hidden.threads.size(), "idle thread", "idle threads"),
+                     format_duration(total_ns), hidden_names(profile, hidden), hidden_waits(profile, hidden));
+}
+
+void print_hidden_threads(const ViewContext& view) {
+  view.printer.blank_line();
+  view.printer.paragraph(hidden_threads_text(view.source, view.options.selection));
 }
 
 }  // namespace prof::views
