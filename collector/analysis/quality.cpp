@@ -181,7 +181,7 @@ std::string why_empty(const Profile& profile, const Quality& quality) {
   if (profile.summary.growing) return "none has been written yet";
   if (!profile.summary.finished) return "the file ends before any was written";
   if (quality.lost_samples > 0) return "all were lost";
-  if (profile.threads.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";
+  if (profile.processes.empty() && profile.summary.unprofiled.empty()) return "no process loaded libprof.so";
   if (!profile.summary.unprofiled.empty() && (profile.threads.empty() || quality.cpu_ns < kNotableCpuNs)) {
     return "the work was done by programs that could not be profiled, or was too short";
   }

@@ -5,13 +5,14 @@
 #include <cmath>
 
 #include "collector/analysis/frames.h"
+#include "collector/analysis/thread_activity.h"
 #include "collector/base/error.h"
 
 namespace prof::gate {
 namespace {
 
 // A moment belongs to the threads of the first of these that has any.
-enum Claim : uint8_t { kRunning, kWaiting, kIdle, kWaitingForChild, kClaims };
+enum Claim : uint8_t { kRunning, kWaiting, kStuck, kIdle, kWaitingForChild, kClaims };
 
 // What the child does meanwhile is the cause of such a wait.
 bool waits_for_child(const Function& leaf) {
@@ -36,12 +37,14 @@ void share_out_elapsed_time(const Profile& profile, std::vector<Sample>& samples
                  {{samples[i].time_ns - samples[i].value, false, i}, {samples[i].time_ns, true, i}});
   std::ranges::sort(edges);
 
-  const std::vector<bool> idle = analysis::idle_threads(profile);
+  const std::vector<analysis::Activity> activities = analysis::thread_activities(profile);
   const auto claim_of = [&](const Sample& sample) {
     if (sample.state != SampleState::waiting) return kRunning;
     if (sample.stack != kNone && waits_for_child(analysis::physical_function(profile, sample.stack)))
       return kWaitingForChild;
-    return idle[sample.thread] ? kIdle : kWaiting;
+    const analysis::Activity activity = activities[sample.thread];
+    if (activity == analysis::Activity::running) return kWaiting;
+    return activity == analysis::Activity::stuck ? kStuck : kIdle;
   };
   std::array<int64_t, kClaims> open{};
   std::array<double, kClaims> earned_ns{};  // by a sample of that claim, had it been open all along

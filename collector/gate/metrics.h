@@ -28,7 +28,8 @@ struct Selected {
 // Both throw Error for another metric.
 const Metric& gate_metric(const std::string& name);
 // Elapsed time has no samples of its own. Each moment is shared among the threads that could run then, or
-// else among those that waited. Of these, idle_threads() come late, and waits for a child last.
+// else among those that waited. Of these, threads that hardly ran come late, idle ones later, and waits for
+// a child last.
 Selected select_amounts(const Profile& profile, const analysis::Selection& selection);
 
 // Whether the filters name anything in the profile, which need not have leaked or been live.
