@@ -13,6 +13,7 @@ namespace {
 constexpr int64_t kWrapperCpuNs = 20'000'000;
 constexpr int64_t kWrapperElapsedNs = 100'000'000;
 constexpr int64_t kWrapperOneIn = 20;
+constexpr size_t kWidestWrapper = 40;
 
 struct Offspring {
   uint32_t children = 0;
@@ -82,7 +83,8 @@ bool spells_out(const Process& wrapper, const Process& child) {
 
 bool is_fork(const Profile& profile, ProcessId id) {
   const ProcessId parent = parent_of(profile, id);
-  return parent != kNone && profile.processes[parent].arguments == profile.processes[id].arguments;
+  return parent != kNone && profile.processes[parent].pid != profile.processes[id].pid &&
+         profile.processes[parent].arguments == profile.processes[id].arguments;
 }
 
 }  // namespace
@@ -101,6 +103,7 @@ CommandTree::CommandTree(const Profile& profile, std::span<const std::string> la
     if (!is_wrapped(profile, all, id)) {
       command_of.push_back(static_cast<uint32_t>(commands.size()));
       commands.push_back({parent == kNone ? kNone : command_of[parent], id, labels[id], all[id].lifetime});
+      if (is_fork(profile, id) && labels[id] == labels[parent]) commands.back().name += " (fork)";
       named_wrappers.push_back(kNone);
       continue;
     }
@@ -112,7 +115,8 @@ CommandTree::CommandTree(const Profile& profile, std::span<const std::string> la
     }
     Command& command = commands[index];
     command.process = id;
-    command.name = wrapper == kNone ? labels[id] : labels[wrapper] + " › " + labels[id];
+    command.name =
+        wrapper == kNone ? labels[id] : fit_width(labels[wrapper], kWidestWrapper) + " › " + labels[id];
     command.lifetime.end_ns = std::max(command.lifetime.end_ns, all[id].lifetime.end_ns);
   }
 }

@@ -69,32 +69,30 @@ bool is_surely_path(std::string_view word) {
          !extension_of(base_name(word)).empty();
 }
 
+bool takes_value(std::string_view word) {
+  return word.starts_with('-') && word.find('=') == std::string_view::npos;
+}
+
 CommandWord plain_word(std::string_view text, std::string_view previous) {
   CommandWord word{.text = text, .kind = kind_of_word(text, previous)};
   word.identity = std::hash<std::string_view>()(text);
   if (word.kind > WordKind::operand) return word;
   if (is_surely_path(text)) word.shown_from = start_of_base_name(text);
   if (word.kind == WordKind::operand) word.identity += 31 * std::hash<std::string_view>()(previous);
-  const bool follows_option = previous.starts_with('-') && previous.find('=') == std::string_view::npos;
-  if (follows_option && extension_of(base_name(text)).empty()) word.option = previous;
+  if (takes_value(previous) && extension_of(base_name(text)).empty()) word.option = previous;
   return word;
 }
 
-// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11. Its folders tell "./test"
-// from
-// "./test".
-CommandWord program_word(const Process& process) {
-  const std::string_view called =
-      process.arguments.empty() ? "" : std::string_view(process.arguments.front());
-  std::string_view text = base_name(called);
-  if (text.empty() || called.starts_with("/proc/")) text = process_name(process);
-  if (text != called && text == base_name(process.path)) text = process.path;
-  return {.text = text, .shown_from = start_of_base_name(text), .kind = WordKind::program};
+// An option's value or a path may have spaces too.
+bool is_one_word(std::string_view text, std::string_view previous) {
+  const auto has = [&](char blank) { return text.find(blank) != std::string_view::npos; };
+  return text.starts_with('-') || std::ranges::none_of(kBlanks, has) ||
+         (text.starts_with('/') && text.find(" -") == std::string_view::npos && previous != "-c");
 }
 
 void add_script_words(std::string_view script, std::string_view previous, std::vector<CommandWord>& words) {
   const size_t first = words.size();
-  const std::string_view option = previous.starts_with('-') ? previous : "";
+  const std::string_view option = takes_value(previous) ? previous : "";
   if (script.size() <= kLongestWholeScript)
     words.push_back({script, {}, 0, std::hash<std::string_view>()(script)});
   for (size_t start = script.find_first_not_of(kBlanks);
@@ -121,6 +119,18 @@ std::string shown_word(std::string_view text) {
 
 }  // namespace
 
+// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11. Its folders tell "./test"
+// from
+// "./test".
+CommandWord program_word(const Process& process) {
+  const std::string_view called =
+      process.arguments.empty() ? "" : std::string_view(process.arguments.front());
+  std::string_view text = base_name(called);
+  if (text.empty() || called.starts_with("/proc/")) text = process_name(process);
+  if (text != called && text == base_name(process.path)) text = process.path;
+  return {.text = text, .shown_from = start_of_base_name(text), .kind = WordKind::program};
+}
+
 std::vector<CommandWord> command_words(const Process& process) {
   std::vector<CommandWord> words = {program_word(process)};
   words.reserve(process.arguments.size());
@@ -128,9 +138,7 @@ std::vector<CommandWord> command_words(const Process& process) {
     const std::string_view text = process.arguments[argument];
     const std::string_view previous = argument > 1 ? std::string_view(process.arguments[argument - 1]) : "";
     const size_t first = words.size();
-    const bool is_spaced_path =
-        text.starts_with('/') && text.find(" -") == std::string_view::npos && previous != "-c";
-    if (text.find_first_of(kBlanks) == std::string_view::npos || text.starts_with('-') || is_spaced_path) {
+    if (is_one_word(text, previous)) {
       words.push_back(plain_word(text, previous));
     } else {
       add_script_words(text, previous, words);

@@ -36,7 +36,9 @@ struct CommandWord {
   bool ends_argument = true;
 };
 
-// The first is the program, by the name that it was called. They refer to the process.
+// By the name that it was called. A word refers to the process.
+CommandWord program_word(const Process& process);
+// That comes first.
 std::vector<CommandWord> command_words(const Process& process);
 
 // Some of a command's words, in their order, as safe text. Gaps within an argument are marked.

@@ -18,13 +18,13 @@ constexpr int kMostLabelRounds = 5;
 // Equal for processes with the same command, such as forks.
 struct CommandLine {
   const Process* process;
+  size_t hash = boost::hash_value(process->arguments) + boost::hash_value(process->path);
 
   bool operator==(CommandLine other) const {
-    return process->path == other.process->path && process->arguments == other.process->arguments;
+    return hash == other.hash && process->path == other.process->path &&
+           process->arguments == other.process->arguments;
   }
-  friend size_t hash_value(CommandLine line) {
-    return boost::hash_value(line.process->arguments) + boost::hash_value(line.process->path);
-  }
+  friend size_t hash_value(CommandLine line) { return line.hash; }
 };
 
 struct LabelDraft {
@@ -85,7 +85,8 @@ void add_subjects(const Drafts& runs) {
   const WordCounts counts(runs);
   for (LabelDraft* draft : runs) {
     const std::vector<CommandWord> words = command_words(*draft->process);
-    if (words.size() > 1 && words[1].kind <= Kind::operand) draft->add(words[1]);
+    const Kind least_first = words.size() == 2 ? Kind::flag : Kind::operand;
+    if (words.size() > 1 && words[1].kind <= least_first) draft->add(words[1]);
     const Kind least = draft->words.size() > 1 ? Kind::file : Kind::setting;
     const CommandWord* subject = counts.best(words, [&](const CommandWord& word) {
       return word.kind <= Kind::output ||
@@ -93,7 +94,12 @@ void add_subjects(const Drafts& runs) {
     });
     if (subject == nullptr) continue;
     draft->add(*subject);
-    if (subject->is_quoted) draft->add(*std::ranges::find(words, subject->argument, &CommandWord::argument));
+    if (!subject->is_quoted) continue;
+    draft->add(*std::ranges::find(words, subject->argument, &CommandWord::argument));
+    const CommandWord* inner = counts.best(words, [&](const CommandWord& word) {
+      return word.argument == subject->argument && word.kind <= Kind::file && word.kind != Kind::script;
+    });
+    if (inner != nullptr) draft->add(*inner);
   }
 }
 
@@ -175,7 +181,7 @@ std::vector<std::string> command_labels(const Profile& profile) {
   std::vector<uint32_t> draft_of;
   for (const Process& process : profile.processes) {
     const auto [id, is_new] = lines.intern({&process});
-    if (is_new) drafts.push_back({&process, {command_words(process).front()}});
+    if (is_new) drafts.push_back({&process, {program_word(process)}});
     draft_of.push_back(id);
   }
   choose_words(drafts);

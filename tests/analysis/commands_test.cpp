@@ -43,6 +43,8 @@ TEST_CASE("a command's label names what it works on") {
       {"sh -c 'g++ -O2 -Wall -Wextra -c src/parser.cpp -o parser.o'", "sh -c 'g++ … parser.cpp …'"},
       {"sh -c '/usr/bin/find . -name core -newer stamp -delete'", "sh -c 'find …'"},
       {"cc -g '/home/a b/my file.c'", "cc my file.c"},
+      {"sh -c 'g++ -pthread -static-libgcc a.o b.o -o app -lm'", "sh -c 'g++ … -o app …'"},
+      {"cc --version", "cc --version"},
       {"git status --short", "git status"},
       {"make -s -j2", "make"},
   }));

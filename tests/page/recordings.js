@@ -21,6 +21,7 @@ const RECORDINGS = {
   gxx: ["--", "g++", "-O1", "-c", source("few_templates.cpp"), "-o", "/dev/null"],
   make: ["--", "make", "-s", "-j3", "-f", source("small_build.mk")],
   lock: ["--wall", "--", workload("lock_held_over_io"), "5"],
+  crash: ["--", "sh", "-c", "ulimit -c 0; exec 2>/dev/null; sleep 0.2; sh -c 'kill -SEGV $$'; exit 0"],
   labels: ["-F", "10000", "--", workload("many_labels")],
 };
 

@@ -15,10 +15,10 @@ namespace {
 
 constexpr size_t kInstructionsBefore = 4;  // a hot one; the cause is among them
 constexpr size_t kInstructionsAfter = 2;
-constexpr size_t kLongestListedGap = 8;   // fewer instructions are shown rather than marked as skipped
-constexpr size_t kLongestWholePart = 48;  // a screen
-constexpr size_t kFewestHot = 8;          // however flat the function is
-constexpr size_t kWidestListedLine = 120;
+constexpr size_t kLongestListedGap = 8;    // fewer instructions are shown rather than marked as skipped
+constexpr size_t kLongestWholePart = 48;   // a screen
+constexpr size_t kFewestHot = 8;           // however flat the function is
+constexpr size_t kWidestListedLine = 320;  // of source text, which may be generated
 
 using RowKind = Listing::Row::Kind;
 using ListedPart = SampledCode::Part;

@@ -57,9 +57,9 @@ void print_assembly(const ViewContext& view, const std::string& pattern) {
     const Listing& listing = listings[i];
     const std::string origin = view.functions[keys[i]].origin();
     view.printer.blank_line();
-    view.printer.heading(
-        fmt::format("{}{}: {} self, {} total", view.name(keys[i]), origin.empty() ? "" : " in " + origin,
-                    view.percent(view.costs[keys[i]].self), view.percent(view.costs[keys[i]].total)));
+    view.printer.heading(fmt::format("{}{}: {} total", view.name(keys[i]),
+                                     origin.empty() ? "" : " in " + origin,
+                                     view.percent(view.costs[keys[i]].total)));
     for (const std::string& problem : listing.problems)
       view.printer.paragraph(problem,
                              listing.rows.empty() ? "No instructions:" : "Some are missing:", Style::yellow);

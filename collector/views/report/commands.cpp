@@ -214,7 +214,10 @@ void CommandReport::print_left_out() const {
       view_.amount(value), view_.percent(value), cuts_by_share ? " --min-percent 0" : ""));
   if (failed.empty()) return;
   std::ranges::stable_sort(failed, std::greater(), [&](uint32_t id) {
-    return std::pair(analysis::has_crashed(process_of(id)), figures_[id].total.value);
+    // A failure that its parent got over, like most of a configure script's, matters less.
+    const uint32_t parent = tree_.commands[id].parent;
+    return std::tuple(analysis::has_crashed(process_of(id)),
+                      parent == kNone || analysis::has_failed(process_of(parent)), figures_[id].total.value);
   });
   Table table = empty_table("Those of them that failed");
   for (const uint32_t id : failed) table.rows.push_back(row(id, ""));

@@ -31,7 +31,11 @@ function listingTable(rows, metric) {
     );
     const heat = !isInstruction(row) || total === 0 ? "" : total === most ? "sampled hottest" : "sampled";
     const cells = [element("td", {}, address), element("td", { title: text }, text)];
-    table.append(element("tr", { class: `${LISTING_ROW_KINDS[kind]} ${heat}` }, ...figures, ...cells));
+    const isLine = LISTING_ROW_KINDS[kind].endsWith("line");
+    if (isLine) cells[1].setAttribute("colspan", "4");
+    table.append(
+      element("tr", { class: `${LISTING_ROW_KINDS[kind]} ${heat}` }, ...(isLine ? [cells[1]] : [...figures, ...cells])),
+    );
   }
   return table;
 }

@@ -108,13 +108,9 @@ class CommandTable {
     };
     this.#leaders.replaceChildren();
     const crashed = passing.filter(({ command }) => command.last.crashed);
-    const failed = passing.filter(({ command }) => command.last.failed && !command.last.crashed);
-    for (const [title, ended] of /** @type {const} */ ([["Crashed", crashed], ["Failed", failed]])) {
-      // A parent that fails mostly passes on what happened to a child.
-      const causes = new Set(passing.flatMap(({ command }) => (command.last.failed ? [command.parent] : [])));
-      const own = title === "Crashed" ? ended : ended.filter(({ command }) => !causes.has(command));
-      const first = most(own, "total");
-      const more = own.length > 1 ? `, and ${own.length - 1} more` : "";
+    for (const [title, ended] of /** @type {const} */ ([["Crashed", crashed], ["Failed", firstFailures(passing)]])) {
+      const first = most(ended, "total");
+      const more = ended.length > 1 ? `, and ${ended.length - 1} more` : "";
       if (first) add(title, first, first.command.last.ending + more, "failed");
     }
     const [heaviest, longest] = [most(passing, "self"), most(passing, "alone")];
@@ -177,6 +173,19 @@ class CommandTable {
     if (row && step) this.#state.edit("commands", choiceOfCommand(row.figures.command));
     else if (row?.hasChildren) this.#setOpen(row.figures.command, event.key === "ArrowRight");
   }
+}
+
+/**
+ * Those that neither crashed nor only passed on a child's failure. If some made their parents fail, only those: a
+ * script gets over many.
+ * @param {CommandFigures[]} all
+ */
+function firstFailures(all) {
+  const failed = all.filter(({ command }) => command.last.failed);
+  const parents = new Set(failed.map(({ command }) => command.parent));
+  const first = failed.filter(({ command }) => !command.last.crashed && !parents.has(command));
+  const fatal = first.filter(({ command }) => command.parent?.last.failed);
+  return fatal.length > 0 ? fatal : first;
 }
 
 /** @param {Command} command */
