@@ -137,9 +137,17 @@ OwnCode::OwnCode(const Profile& profile, const Selection& selection) {
                         : !is_library_source(file) && !is_go_library(function, roots);
   };
   const std::vector<std::string_view> files = source_files(profile);
-  is_own_.reserve(files.size());
-  for (FunctionId id = 0; id < files.size(); ++id)
+  for (FunctionId id = 0; id < files.size(); ++id) {
     is_own_.push_back(is_own(profile.functions[id], files[id]));
+    has_library_file_.push_back(is_own_.back() && is_library_source(files[id]));
+  }
+}
+
+bool OwnCode::holds(const Frame& frame) const {
+  // A compiler may give an instruction of an inlined comparison the line of the library's loop around it.
+  return is_own_[frame.source.function] &&
+         (frame.inline_depth == 0 || has_library_file_[frame.source.function] ||
+          !is_library_source(frame.source.file));
 }
 
 }  // namespace prof::analysis

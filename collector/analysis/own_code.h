@@ -25,11 +25,12 @@ class OwnCode {
   // The selection's patterns for own code and for libraries overrule that.
   explicit OwnCode(const Profile& profile, const Selection& selection = {});
 
-  bool holds(const Frame& frame) const { return is_own_[frame.source.function]; }
+  bool holds(const Frame& frame) const;
   bool holds(FunctionId function) const { return is_own_[function]; }
 
  private:
-  std::vector<bool> is_own_;  // by function
+  std::vector<bool> is_own_;  // these two are by function
+  std::vector<bool> has_library_file_;
 };
 
 }  // namespace prof::analysis

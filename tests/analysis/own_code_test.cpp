@@ -72,6 +72,17 @@ TEST_CASE("standard libraries, the system's and installed packages are not the u
   CHECK_FALSE(is_own_code(code));
 }
 
+TEST_CASE("an inlined function of the user's is not theirs at a line of a library's header") {
+  Profile profile;
+  profile.modules = {{.path = "/work/app"}};
+  profile.functions = {{.name = "Key::operator<", .file = "/work/key.h", .module = 0}};
+  const OwnCode own(profile);
+  const SourceFrame in_header{0, "/usr/include/c++/12/bits/stl_algo.h", 1870};
+  CHECK(own.holds(Frame{{0, "/work/key.h", 3}, 0, 1}));
+  CHECK_FALSE(own.holds(Frame{in_header, 0, 1}));
+  CHECK(own.holds(Frame{in_header, 0, 0}));
+}
+
 TEST_CASE("the user can say which code is theirs") {
   const OwnedCode vendored{"/work/app", "json::parse", "/work/third_party/json.h"};
   CHECK(is_own_code(vendored));

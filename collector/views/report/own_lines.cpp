@@ -48,10 +48,12 @@ class SourceLines {
 OwnLines::OwnLines(const ViewContext& view)
     : view_(view), fold_(own_code_fold(view)), own_frames_(analysis::shown_leaves(view.profile, fold_)) {
   const analysis::OwnCode own(view.profile, view.options.selection);
-  for (const SourceFrame*& frame : own_frames_) {
-    if (!own.holds(frame->function)) frame = nullptr;
+  for (StackId stack = 0; stack < own_frames_.size(); ++stack) {
+    const bool is_folded = fold_.rule_of(stack) == analysis::FrameFold::Rule::own_code;
+    if (!is_folded || !own.holds(own_frames_[stack]->function)) own_frames_[stack] = nullptr;
   }
   const std::vector<const SourceFrame*> leaves = analysis::shown_leaves(view.profile, fold_.interpreter());
+  const bool hides_inlined = view.options.selection.hide_inlined;
   for (const Sample& sample : view.samples) {
     const SourceFrame* frame = own_frames_[sample.stack];
     if (frame == nullptr) {
@@ -60,7 +62,9 @@ OwnLines::OwnLines(const ViewContext& view)
     }
     if (sample.value > 0) lines_[line_of(*frame)] += sample.value;
     functions_.try_emplace(line_of(*frame), frame->function);
-    if (own.holds(leaves[sample.stack]->function)) continue;
+    if (const SourceFrame* leaf = leaves[sample.stack];
+        leaf == frame || (hides_inlined && own.holds(leaf->function)))
+      continue;
     charged_ += sample.value;
     if (view.profile.functions[frame->function].named) charged_to_named_ += sample.value;
   }
