@@ -185,7 +185,7 @@ void add_selection(CLI::App& app, analysis::Selection& selection, bool of_gate) 
     add_parsed(app, "--at", "TIME", store_at, "The live heap at this time")->excludes(metric)->excludes(to);
   }
   app.add_flag("--hide-idle", selection.hide_idle,
-               "Leave out threads that were blocked over 99% of the time");
+               "Leave out threads that only waited for work; a wait for a lock or I/O is not idle");
   app.add_flag("--interpreter-frames", selection.interpreter_frames,
                "Show the frames of Python's or Ruby's interpreter, which otherwise count as the script's");
   if (!of_gate) add_frame_options(app, selection);

@@ -22,7 +22,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
                "Show the tree of commands, each with its time and how it ended");
   add_value(app, "--group-by", "WHAT", report.group_by,
             "Show the time per process, program, thread, module or label:KEY");
-  app.add_flag("--locks", report.locks, "Show waits for locks by call path (implies --metric wall)");
+  app.add_flag("--locks", report.locks,
+               "Show the lines that wait for locks, and their callers (implies --metric wall)");
   app.add_flag("--spans", report.spans, "Show the spans and marks made with prof.h");
   app.add_flag("--growth", report.growth,
                "Show the call paths whose live heap keeps growing (implies --metric peak)");

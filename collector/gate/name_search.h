@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "collector/profile/profile.h"
@@ -13,8 +12,5 @@ namespace prof::gate {
 // arguments, or matches by the wildcard '*'. Part of a name is not enough: a budget for `parse` must not
 // quietly move to `parse_options` once `parse` is renamed.
 std::vector<bool> functions_named(const Profile& profile, const std::string& pattern);
-
-// A few of `names` that the user may have meant, likeliest first.
-std::vector<std::string> near_names(const std::vector<std::string>& names, std::string_view wanted);
 
 }  // namespace prof::gate

@@ -1,6 +1,7 @@
 #include "collector/views/summary.h"
 
 #include "collector/base/text.h"
+#include "collector/views/report/locks.h"
 #include "collector/views/report/own_lines.h"
 #include "collector/views/report/views.h"
 
@@ -57,8 +58,14 @@ std::string summary_text(ProfileSource source, const std::string& path, Terminal
   std::string views = is_default ? "" : " --metric " + metric.name + " --tree";
   if (!profile.samples.empty()) {
     printer.blank_line();
+    const std::string locks = lock_notice(view);
+    if (!locks.empty()) {
+      printer.paragraph(locks);
+      printer.blank_line();
+    }
     if (!is_default) printer.paragraph(capitalized(explained_title(metric)) + ":");
     if (print_hottest(view)) views += " --own-code";
+    if (!locks.empty()) views = " --locks";
   }
   if (quality.processes > kFewProcesses || (quality.processes > 1 && !view.quality.alerts.empty()))
     views = " --commands";

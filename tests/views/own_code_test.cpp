@@ -63,6 +63,13 @@ TEST_CASE("a library's function can be asked for beside own code") {
   CHECK_THAT(saved.output("report", {"--library", "app"}), Contains("No sampled code counts as your own"));
 }
 
+TEST_CASE("a wait counts for the nearest own line, but not as library code") {
+  const test::SavedProfile saved(profile_from_folded("main:3;read@libc.so.6;[waiting: read] 9\nmain:4 1"));
+  CHECK_THAT(saved.output("report", {"--metric", "wall"}), !Contains("library code"));
+  CHECK_THAT(saved.output("report", {"--metric", "wall", "--own-code"}),
+             Contains("and 90.0% in waits") && Contains("90.0%  9.0 ms  app.c:3"));
+}
+
 TEST_CASE("own code is not charged across frames that are unknown") {
   Profile profile = profile_from_folded("main:3;[gap];memcpy@libc.so.6 10\nmain:4 10");
   *std::ranges::find(profile.functions, "[gap]", &Function::name) = marker_function(Marker::gap);

@@ -62,9 +62,13 @@ OwnLines::OwnLines(const ViewContext& view)
     }
     if (sample.value > 0) lines_[line_of(*frame)] += sample.value;
     functions_.try_emplace(line_of(*frame), frame->function);
-    if (const SourceFrame* leaf = leaves[sample.stack];
-        leaf == frame || (hides_inlined && own.holds(leaf->function)))
+    const SourceFrame* leaf = leaves[sample.stack];
+    if (leaf == frame || (hides_inlined && own.holds(leaf->function))) continue;
+    if (const Marker marker = view.profile.functions[leaf->function].marker;
+        marker == Marker::waiting || marker == Marker::runnable) {
+      waited_ += sample.value;
       continue;
+    }
     charged_ += sample.value;
     if (view.profile.functions[frame->function].named) charged_to_named_ += sample.value;
   }
@@ -82,7 +86,9 @@ std::string OwnLines::library_share() const {
 std::string OwnLines::explanation() const {
   if (lines_.empty())
     return "No sampled code counts as your own, so all frames are shown: --own PART says which is.";
-  std::string text = library_share() + ", and counts for your nearest line.";
+  std::string text = library_share();
+  text += waited_ > 0 ? fmt::format(" and {} in waits. Both count", view_.percent(waited_)) : ", and counts";
+  text += " for your nearest line.";
   if (unowned_ > 0)
     text += fmt::format(" {} has no known line of yours, and is shown as it is.", view_.percent(unowned_));
   return text;

@@ -38,6 +38,7 @@ class OwnLines {
   std::map<Line, FunctionId> functions_;  // one that holds each
   int64_t charged_ = 0;                   // in library code, below the user's
   int64_t charged_to_named_ = 0;
+  int64_t waited_ = 0;
   int64_t unowned_ = 0;  // in stacks that have no code of the user's
 };
 
