@@ -138,7 +138,7 @@ TEST_CASE("check refuses a budget that cannot be broken") {
   CHECK_THAT(here.expect(2, {"check", "base.prof", "--max-time", "prase=1s"}).err,
              Contains("did you mean 'parse'"));
   CHECK_THAT(here.expect(2, {"check", "base.prof", "--max-share", "step=1%"}).err,
-             Contains("'Solver<int>::step'"));
+             Contains("'Solver::step'"));
   here.expect(2, {"check", "base.prof"});
   for (const char* budget :
        {"parse", "=1%", "parse=", "parse=nan%", "parse=-1%", "parse=101%", "parse=0.5"}) {
