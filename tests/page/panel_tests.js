@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { pageTest } from "./page_test.js";
 import { embedded, fragment, isInView } from "./probes.js";
-import { definePage } from "./recordings.js";
+import { definePage, prof, recording } from "./recordings.js";
 
 /** @param {import("./browser.js").Reader} reader */
 const panelWidth = ({ page }) => page.locator("#details").evaluate((panel) => Math.round((100 * Object(panel).offsetWidth) / innerWidth));
@@ -15,6 +15,10 @@ pageTest("the user's hottest line is on the first screen, and a click from its s
   const lines = await reader.ranking("Hottest lines");
   const sort = lines.findIndex((text) => /few_templates.cpp:\d+ std::sort\(keys/.test(text));
   assert.ok(sort >= 0 && lines[0].includes("few_templates.cpp"), lines.join("\n"));
+  const [, share, place] = /([\d.]+)% (\S+)/.exec(lines[sort]) ?? [];
+  const report = prof("report", recording("templates"), "--own-code");
+  const [, reported] = new RegExp(`^ *([\\d.]+)% .* ${place} `, "m").exec(report) ?? [];
+  assert.ok(Math.abs(Number(share) - Number(reported)) < 0.11, `${lines[sort]}\n${report}`);
   await reader.page.locator(row).nth(sort).click();
   await reader.reopen();
   assert.match(await reader.text(".lines [aria-current]"), /std::sort\(keys/);

@@ -7,7 +7,7 @@ import { memo } from "./memo.js";
 import { panelFrame } from "./panel_frame.js";
 import { ranking } from "./ranking.js";
 import { shortenName } from "./short_name.js";
-import { centreMarkedLine, hottestLineOf, linesSection } from "./source_view.js";
+import { hottestLineOf, linesSection, showMarkedLine } from "./source_view.js";
 import { parseNumbers } from "./view_state.js";
 
 /** @typedef {import("./hottest_lines.js").HotLine} HotLine */
@@ -64,8 +64,7 @@ export function sidePanel(whole, state, sections) {
       const hotLines = () => hotLinesOf(scene.profile, scene.weights);
       panel.replaceChildren(...(scene.selected < 0 ? overviewSections(scene, hotLines()) : functionSections(scene, asked, hotLines, sections)));
       panel.scrollTop = scrollTop;
-      const row = centreMarkedLine(panel);
-      if (asked && !scrollTop) row?.scrollIntoView({ block: "nearest" });
+      showMarkedLine(panel, !scrollTop && !panel.querySelector("#hottest-line"));
     },
   };
 }

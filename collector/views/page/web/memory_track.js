@@ -55,7 +55,7 @@ export function showMemory(profile, painter, isChosen) {
         "div",
         {},
         element("span", {}, element("i", { class: `swatch ${kind}` }), name),
-        element("span", {}, `up to ${size(tops[index])}`),
+        element("span", {}, tops[index] > 0 || kind === "heap" ? `up to ${size(tops[index])}` : "never read"),
       ),
     ),
   );

@@ -48,13 +48,15 @@ export function linesSection(profile, metric, { linesByFile, variances, total },
 /**
  * Brings the marked line to the middle of its file's box, which must be laid out.
  * @param {HTMLElement} panel
- * @returns {Element | null} its row
+ * @param {boolean} mayScrollPanel if the line is below its edge
  */
-export function centreMarkedLine(panel) {
+export function showMarkedLine(panel, mayScrollPanel) {
   const row = panel.querySelector(".lines [aria-current]");
   const box = row?.closest(".lines");
-  if (row && box) box.scrollTop += row.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
-  return row;
+  if (!row || !box) return;
+  const bounds = (/** @type {Element} */ each) => each.getBoundingClientRect();
+  box.scrollTop += bounds(row).top - bounds(box).top - box.clientHeight / 2;
+  if (mayScrollPanel) panel.scrollTop += Math.max(0, bounds(row).bottom + 2 * bounds(row).height - bounds(panel).bottom);
 }
 
 /**

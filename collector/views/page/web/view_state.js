@@ -137,7 +137,7 @@ export class ViewState {
       history.replaceState(null, "", fragmentOf(this.values));
     };
     if (this.#recentWrites < ADDRESS_WRITES.free) write();
-    else this.#lateWrite ||= setTimeout(write, ADDRESS_WRITES.thenEveryMs);
+    else this.#lateWrite ||= window.setTimeout(write, ADDRESS_WRITES.thenEveryMs);
   }
 
   #cancelLateWrite() {
