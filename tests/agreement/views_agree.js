@@ -55,7 +55,7 @@ const [ROUNDING, SLACK] = [0.011, 100];
 test("each function is there once, with time of its own", () => {
   assert.deepEqual(expected.map((row) => row.name), FUNCTIONS);
   for (const { name, self } of expected) assert(self > 0, name);
-  assert.equal(prof("report", file, "--function", "crunch", "--group-by", "process").match(/node \(pid/g)?.length, 3);
+  assert.equal(prof("report", file, "--function", "crunch", "--group-by", "process").match(/node pool\.js.* \(pid/g)?.length, 3);
 });
 
 test("the report", () => assertAgree(ours(report(file)), expected, ROUNDING, SLACK));

@@ -72,7 +72,7 @@ pageTest("rows are named by their commands, and the busiest within the range com
 pageTest("in wall time the busiest is not the longest lived, and hidden threads are named", "lock#metric=wall&order=busiest", async (reader) => {
   assert.deepEqual((await reader.rows("#tracks button > :first-child")).slice(1, 3), ["flusher", "flusher"]);
   await reader.page.getByLabel("Hide idle threads").check();
-  assert.match(await reader.text("#hidden-threads"), /^Hidden: \d+ idle threads with [\d.]+ s of wall time \(pool-idle ×6/);
+  assert.match(await reader.text("#hidden-threads"), /^Hidden: \d+ idle threads with [\d.]+ s of wall time \(pool-idle ×6.*for a condition/);
 });
 
 pageTest("a link scrolls to its thread, and arrows reach the rows beyond", "lock#metric=wall&threads=t12", async (reader) => {

@@ -2,13 +2,17 @@
 import { byId, inputById } from "./dom.js";
 import { formatCount, formatEstimate, formatTime, formatValue, formatValueAndShare } from "./format.js";
 import { LabelPicker } from "./label_picker.js";
-import { metricNamed } from "./selection.js";
+import { awaitedText } from "./lock_waits.js";
+import { memo } from "./memo.js";
+import { forEachSample, metricNamed, sampleFilter } from "./selection.js";
 import { choiceButtons } from "./shell.js";
 import { threadChooser } from "./tracks.js";
 import { parseIndex } from "./view_state.js";
 
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./selection.js").Weights} Weights */
+
+const HIDDEN_NAMES_SHOWN = 4;
 
 /**
  * @param {Weights} weights
@@ -26,10 +30,15 @@ function selectionText({ metric, whole, variances, atNs, runsOn }, overall) {
 }
 
 /**
- * @param {import("./scene.js").Scene} scene
+ * What the other filters would leave of the idle threads.
+ * @param {Profile} profile with all its frames
+ * @param {Weights} weights
  * @param {string} chosenTracks
+ * @param {string} label
+ * @param {import("./selection.js").TimeRange | null} range
  */
-function hiddenThreadsText({ profile, metric, weights }, chosenTracks) {
+function hiddenThreadsText(profile, weights, chosenTracks, label, range) {
+  const { metric } = weights;
   const wouldShow = threadChooser(profile, chosenTracks, false);
   /** @type {Map<string, number>} */
   const counts = new Map();
@@ -42,7 +51,14 @@ function hiddenThreadsText({ profile, metric, weights }, chosenTracks) {
   });
   if (count === 0) return "No idle thread is hidden. Waiting for a lock or for I/O is not idleness.";
   const names = [...counts].sort((a, b) => b[1] - a[1]).map(([name, each]) => (each > 1 ? `${name} ×${each}` : name));
-  return `Hidden: ${formatCount(count, "idle thread")} with ${formatValue(metric, time)} of ${metric.title} (${names.join(", ")})`;
+  const listed = [...names.slice(0, HIDDEN_NAMES_SHOWN), ...(names.length > HIDDEN_NAMES_SHOWN ? ["…"] : [])].join(", ");
+  const awaited = awaitedText(profile, (visit) =>
+    forEachSample(profile, sampleFilter(profile, metric, label), range, (sample, ns, thread) => {
+      if (profile.threads[thread].idle && wouldShow(thread)) visit(sample, ns, thread);
+    }),
+  );
+  const amount = `${formatCount(count, "idle thread")} with ${formatValue(metric, time)} of ${metric.title}`;
+  return `Hidden: ${amount} (${listed}).${awaited && ` They waited ${awaited}.`}`;
 }
 
 /**
@@ -64,6 +80,7 @@ export function filterControls(whole, state) {
   byId("busy").addEventListener("change", () => state.toggle("busy"));
   const picker = new LabelPicker((label) => state.go({ label }));
   const chosenLabel = () => parseIndex(state.values.label, whole.labels.length);
+  const hiddenText = memo(hiddenThreadsText);
   let pickLabel = () => {};
   byId("label").addEventListener("click", () => pickLabel());
   byId("metrics").hidden = metrics.length < 2;
@@ -80,8 +97,9 @@ export function filterControls(whole, state) {
       pickLabel = () => picker.open(scene, chosenLabel());
       byId("label").textContent = whole.labels[chosenLabel()] ?? "All labels";
       byId("label").classList.toggle("filtering", chosenLabel() >= 0);
+      const { threads, label } = state.values;
       const hidden = byId("hidden-threads");
-      hidden.textContent = hidden.title = scene.hidesIdle ? hiddenThreadsText(scene, state.values.threads) : "";
+      hidden.textContent = hidden.title = scene.hidesIdle ? hiddenText(whole, weights, threads, label, scene.range) : "";
       inputById("busy").checked = Boolean(state.values.busy);
       byId("selected").textContent = selectionText(weights, weights === overall ? null : overall);
       byId("selected").title = metric.heap === "peak" && weights.variances ? whole.peakBias : "";

@@ -12,7 +12,7 @@ export class ViewState {
   #gesture = "";
   /** @type {Partial<Record<Key, string>>} */
   #preferences = {};
-  /** @type {[detail: Key, of: Key][]} */
+  /** @type {[detail: string, of: string][]} */
   #details = [];
   #recentWrites = 0;
   #lateWrite = 0;
