@@ -283,7 +283,7 @@ export function timelinePart(whole, pageState) {
       // A thread's wall time is only how long it lived. The first metric is CPU time.
       const work = metric.isInterval ? weigh(whole.metrics[0]) : weights;
       const tracks = tracksOf(whole, overall, hidesIdle);
-      const rows = busiest.checked ? sorted(tracks, work.threads) : tracks;
+      const rows = busiest.checked ? sorted(whole, tracks, work.threads) : tracks;
       byId("crashed").hidden = crashed.length === 0 || whole.processes.length < 2 || values.threads !== "";
       updateFields();
       timeline.show({ tracks, rows, filter: filterOf(whole, metric, values.label), weights, work, isChosen, dark, values });

@@ -104,12 +104,13 @@ export function trackTime({ threads }, threadTimes) {
 }
 
 /**
- * Processes by falling work, and the threads of each likewise. Equals keep their order, so spans stay below their
- * thread.
+ * Processes by falling work, and the threads of each likewise, where one that is stuck comes before one that is idle.
+ * Equals keep their order, so spans stay below their thread.
+ * @param {Profile} profile
  * @param {Track[]} tracks
  * @param {Float64Array} work by thread
  */
-export function busiestTracksFirst(tracks, work) {
+export function busiestTracksFirst({ threads }, tracks, work) {
   const ofProcess = new Map(tracks.filter(({ nested }) => !nested).map((track) => [track.process, trackTime(track, work)]));
   const rank = (/** @type {Track} */ { process }) => ofProcess.get(process) ?? 0;
   return [...tracks].sort(
@@ -117,7 +118,8 @@ export function busiestTracksFirst(tracks, work) {
       rank(b) - rank(a) ||
       a.process - b.process ||
       Number(a.nested) - Number(b.nested) ||
-      work[b.threads[0]] - work[a.threads[0]],
+      work[b.threads[0]] - work[a.threads[0]] ||
+      Number(threads[a.threads[0]].idle) - Number(threads[b.threads[0]].idle),
   );
 }
 
