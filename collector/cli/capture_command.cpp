@@ -105,11 +105,12 @@ int capture_command(CLI::App& app, const Arguments& arguments) {
   const StopOnSignal signals(stream);
   if (is_open_ended && !quiet) print_notice("capturing until Ctrl-C");
   save_segment(stream, destination);
+  if (!quiet && destination.is_regular_file()) {
+    const StreamedProfile saved = stream_profile(destination.name());
+    if (!is_open_ended && !StopOnSignal::has_stopped()) tell_of_shortfall(saved.profile.summary, request);
+    write_fully(STDERR_FILENO, views::summary_text(saved, destination.name(), Terminal::of(STDERR_FILENO)));
+  }
   if (!export_path.empty()) export_beside(destination.name(), export_path, quiet);
-  if (quiet || !destination.is_regular_file()) return 0;
-  const StreamedProfile saved = stream_profile(destination.name());
-  if (!is_open_ended && !StopOnSignal::has_stopped()) tell_of_shortfall(saved.profile.summary, request);
-  write_fully(STDERR_FILENO, views::summary_text(saved, destination.name(), Terminal::of(STDERR_FILENO)));
   return 0;
 }
 

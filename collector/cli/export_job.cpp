@@ -9,6 +9,7 @@
 #include "collector/profile/folder.h"
 #include "collector/views/gzip.h"
 #include "collector/views/page/page.h"
+#include "collector/views/report/hidden_threads.h"
 
 namespace prof::cli {
 namespace {
@@ -57,6 +58,10 @@ bool write_export(ExportJob job, const std::string& path) {
   if (job.format == "html" && !job.has_chosen_metric)
     selection.metric =
         analysis::heap_metric_name(profile.profile, HeapMeasure::peak).value_or(selection.metric);
+  if (selection.hide_idle) {
+    print_notice(shows_each_sample(job.format) ? views::hidden_threads_text(profile.profile, selection)
+                                               : views::hidden_threads_text(profile, selection));
+  }
   OutputFile file(path);
   std::optional<Progress> progress;
   if (job.shows_progress && isatty(file.descriptor().get()) == 0) progress.emplace("writing " + job.format);

@@ -4,6 +4,7 @@
 #include "collector/analysis/quality.h"
 #include "collector/base/text.h"
 #include "collector/views/heap_text.h"
+#include "collector/views/report/hidden_threads.h"
 
 namespace prof::views {
 namespace {
@@ -40,6 +41,7 @@ PageHeading profile_heading(const Profile& profile, const analysis::Selection& s
   if (selection.filters()) {
     heading.warnings.emplace_back("This page was exported with filters, and holds part of the recording.");
   }
+  if (selection.hide_idle) heading.warnings.push_back(hidden_threads_text(profile, selection));
   heading.warnings.insert(heading.warnings.end(), quality.unprofiled.begin(), quality.unprofiled.end());
   std::ranges::copy(growth_lines(profile, selection, fold), std::back_inserter(heading.warnings));
   heading.hints = quality.hints;
