@@ -31,7 +31,7 @@ struct PageTree {
   Interner<Place> places;
   // Keyed by place, in depth-first order from a root that has no key.
   struct Paths {
-    std::vector<analysis::CallTree::Node> nodes = {{}};
+    std::vector<analysis::CallTree::Node> nodes = std::vector<analysis::CallTree::Node>(1);
     std::vector<analysis::NodeId> node_of;  // by stack
   };
   Paths whole;
