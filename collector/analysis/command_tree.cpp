@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "collector/analysis/endings.h"
+#include "collector/analysis/frames.h"
 #include "collector/base/text.h"
 
 namespace prof::analysis {
@@ -88,6 +89,11 @@ bool is_fork(const Profile& profile, ProcessId id) {
 }
 
 }  // namespace
+
+bool is_time_of_exits(const Profile& profile, const Sample& sample) {
+  return sample.state == SampleState::kernel &&
+         physical_function(profile, sample.stack).marker == Marker::process_exit;
+}
 
 int64_t overlap_ns(Stretch a, Stretch b) {
   const int64_t start_ns = std::max({a.start_ns, b.start_ns, int64_t{0}});

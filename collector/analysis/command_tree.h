@@ -34,6 +34,10 @@ struct CommandTree {
   std::vector<uint32_t> command_of;  // by process
 };
 
+// The kernel's time for taking all processes apart is one sample, on whichever ended last. It is no command's
+// own.
+bool is_time_of_exits(const Profile& profile, const Sample& sample);
+
 // The length of what the two have in common, or a negative number if they are apart.
 int64_t overlap_ns(Stretch a, Stretch b);
 

@@ -134,7 +134,9 @@ bool add_folders(const Drafts& alike, size_t index) {
 
 // Returns whether any label has changed.
 bool tell_apart(const Drafts& alike) {
-  for (size_t index = alike.front()->words.size(); index-- > 0;) {
+  const bool is_one_file = std::ranges::all_of(
+      alike, [&](const LabelDraft* draft) { return draft->process->path == alike.front()->process->path; });
+  for (size_t index = alike.front()->words.size(); index-- > (is_one_file ? 1 : 0);) {
     if (add_folders(alike, index)) return true;
   }
   const WordCounts counts(alike);

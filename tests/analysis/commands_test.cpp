@@ -63,6 +63,9 @@ TEST_CASE("labels grow until they tell the runs of a program apart") {
   CHECK(labels_of({"/b/io/test", "/b/net/test"}) == Lines{"io/test", "net/test"});
   CHECK(labels_of({"cc1 a.c -o /tmp/ccAAAAAA.s", "cc1 a.c -o /tmp/ccBBBBBB.s"}) ==
         Lines{"cc1 a.c", "cc1 a.c"});
+  Profile one_file = profile_of_commands({"node pool.js", "/usr/bin/node pool.js"});
+  one_file.processes[0].path = "/usr/bin/node";
+  CHECK(command_labels(one_file) == Lines{"node pool.js", "node pool.js"});
   const Lines grid = labels_of({"t -x 1 -y 1", "t -x 1 -y 2", "t -x 2 -y 1", "t -x 2 -y 2"});
   CHECK(std::set(grid.begin(), grid.end()).size() == 4);
 }

@@ -24,7 +24,10 @@ pageTest("the slowest file of a build leads the commands, as in the terminal", "
     /\/cc1plus -quiet .*few_templates\.cpp/,
   );
 
+  const busiestFirst = reader.page.getByLabel("Busiest first");
+  await busiestFirst.check();
   await reader.click("Self");
+  assert.ok(await busiestFirst.isChecked(), "the timeline keeps its own order");
   assert.equal((await reader.rows(COMMAND_NAMES))[0], "cc1plus few_templates.cpp");
   await reader.page.locator("#command-filter").fill("-dumpbase few");
   assert.deepEqual(await reader.rows(COMMAND_NAMES), ["cc1plus few_templates.cpp"]);

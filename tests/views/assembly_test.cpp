@@ -26,7 +26,9 @@ __attribute__((noinline)) unsigned long divide(unsigned long x) {
   return x;
 }
 int main(void) {
+  unsigned long (*volatile pointer)(unsigned long) = divide;
   while (clock() < CLOCKS_PER_SEC / 4) sink = divide(sink);
+  while (clock() < CLOCKS_PER_SEC / 3) sink = pointer(sink);
 }
 )";
 
@@ -81,7 +83,9 @@ TEST_CASE("a function's instructions are listed with their time, between its lin
 #endif
 
   // A call has the time of its callee, and none of its own.
-  std::istringstream call(listed_from(recording.listing("main"), "<divide>"));
+  const std::string of_main = recording.listing("main");
+  CHECK_THAT(of_main, Contains("→ divide"));
+  std::istringstream call(listed_from(of_main, "<divide>"));
   double percent = 0;
   call >> percent;
   CHECK(percent > 50);

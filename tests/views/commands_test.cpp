@@ -119,6 +119,18 @@ TEST_CASE("commands without samples are ranked by their elapsed time") {
              Contains("Longest: t --case=33, 9.00 s elapsed") && Contains("├ t --case=33"));
 }
 
+TEST_CASE("the time of all exits is no command's own") {
+  Profile profile = small_build();
+  profile.functions.push_back(marker_function(Marker::process_exit));
+  profile.locations.push_back({.frames = {{static_cast<FunctionId>(profile.functions.size() - 1)}}});
+  profile.stacks.push_back({kNone, static_cast<LocationId>(profile.locations.size() - 1)});
+  profile.samples.push_back({1'000'000'000, 1'000'000'000, 6, static_cast<StackId>(profile.stacks.size() - 1),
+                             kNone, SampleState::kernel});
+  CHECK_THAT(commands_of(profile), Contains("Heaviest: cc1 heavy.c") && Contains("100.0% 2.00 s 10.0 ms") &&
+                                       Contains("2.5% 50.0 ms 50.0 ms") &&
+                                       Contains("The kernel took 1.00 s (50.0%)"));
+}
+
 TEST_CASE("each merged run has its own tree of commands") {
   const SavedProfile saved(small_build());
   REQUIRE(run_prof({"merge", saved.path, saved.path, "-o", saved.folder / "both.prof"}).status == 0);

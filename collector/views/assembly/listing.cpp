@@ -26,8 +26,8 @@ using ListedPart = SampledCode::Part;
 // Caches what the listings of several functions share.
 class ListingWriter {
  public:
-  ListingWriter(const Profile& profile, const ListingOptions& options)
-      : profile_(profile), options_(options) {}
+  ListingWriter(const Profile& profile, const SampledCode& code, const ListingOptions& options)
+      : profile_(profile), code_(code), options_(options) {}
 
   Listing write(const SampledCode::Parts& function);
 
@@ -43,6 +43,7 @@ class ListingWriter {
   const std::string& name(const std::string& whole);
 
   const Profile& profile_;
+  const SampledCode& code_;
   const ListingOptions& options_;
   std::map<std::string, std::string> names_;
   std::map<std::string, std::optional<SourceText>> sources_;
@@ -111,9 +112,13 @@ std::string ListingWriter::instruction_text(const ListedPart& part, const elf::I
                        line != 0 && !part.is_host ? fmt::format(" line {}", line) : "");
   }
   const auto [function, suffix] = part.binary->destination_of(instruction);
-  return function.empty()
-             ? instruction.text
-             : fmt::format("{}  <{}{}>", instruction.text, name(function), terminal_text(suffix));
+  if (!function.empty())
+    return fmt::format("{}  <{}{}>", instruction.text, name(function), terminal_text(suffix));
+  // Only the samples know where a call through a pointer went.
+  const auto callees = code_.callees_at({part.code, part.code->index_of(instruction.address)});
+  if (callees.empty()) return instruction.text;
+  return fmt::format("{}  → {}{}", instruction.text, name(std::string(callees.front().first)),
+                     callees.size() > 1 ? fmt::format(" and {} more", callees.size() - 1) : "");
 }
 
 int64_t ListingWriter::least_hot_value() const {
@@ -212,7 +217,7 @@ std::vector<Listing> list_assembly(const Profile& profile, std::span<const Sampl
                                    const analysis::FunctionIndex& functions,
                                    std::span<const analysis::Key> keys, const ListingOptions& options) {
   const SampledCode code(profile, samples, functions, keys, options.folders);
-  ListingWriter writer(profile, options);
+  ListingWriter writer(profile, code, options);
   std::vector<Listing> listings;
   listings.reserve(keys.size());
   for (const SampledCode::Parts& function : code.functions()) listings.push_back(writer.write(function));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/analysis/ranking.h"
 #include "collector/base/error.h"
 #include "collector/symbols/build_id_index.h"
 
@@ -46,6 +47,7 @@ SampledCode::SampledCode(const Profile& profile, std::span<const Sample> samples
     }
   }
 
+  find_callees(samples, places, place_of);
   const analysis::CostTree tree(profile, samples,
                                 [&](const analysis::Frame& frame) { return place_of[frame.location]; });
   const std::vector<analysis::Cost> costs = tree.costs_by_key(places.size());
@@ -58,6 +60,30 @@ SampledCode::SampledCode(const Profile& profile, std::span<const Sample> samples
     }
     std::ranges::stable_sort(function.parts, std::greater(), [](const Part& part) { return part.sum.total; });
   }
+}
+
+void SampledCode::find_callees(std::span<const Sample> samples, const Interner<Place>& places,
+                               std::span<const analysis::Key> place_of) {
+  std::vector<int64_t> totals(profile_.stacks.size());
+  for (const Sample& sample : samples) totals[sample.stack] += sample.value;
+  for (auto id = static_cast<StackId>(totals.size()); id-- > 0;) {
+    const StackId caller = profile_.stacks[id].parent;
+    if (caller == kNone || totals[id] == 0) continue;
+    totals[caller] += totals[id];
+    const Place& place = places[place_of[profile_.stacks[caller].location]];
+    const Function& callee = analysis::physical_function(profile_, id);
+    // By its heaviest stack, since a sum would count recursion many times.
+    if (place.first != nullptr && (callee.kind == FrameKind::native || callee.kind == FrameKind::generated)) {
+      int64_t& value = callees_[place][callee.name];
+      value = std::max(value, totals[id]);
+    }
+  }
+}
+
+std::vector<std::pair<std::string_view, int64_t>> SampledCode::callees_at(Place place) const {
+  const auto found = callees_.find(place);
+  if (found == callees_.end()) return {};
+  return analysis::heaviest_first(found->second);
 }
 
 Binary& SampledCode::binary_of(ModuleId module) {

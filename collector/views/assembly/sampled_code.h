@@ -35,8 +35,13 @@ class SampledCode {
   // In the order of the keys.
   const std::vector<Parts>& functions() const { return functions_; }
 
- private:
   using Place = std::pair<const Binary::Code*, size_t>;  // an instruction
+  // The names of the functions that samples show to be called there, heaviest first.
+  std::vector<std::pair<std::string_view, int64_t>> callees_at(Place place) const;
+
+ private:
+  void find_callees(std::span<const Sample> samples, const Interner<Place>& places,
+                    std::span<const analysis::Key> place_of);
 
   Binary& binary_of(ModuleId module);
   Place add(Parts& function, const Location& location, size_t depth);
@@ -45,6 +50,7 @@ class SampledCode {
   symbols::SymbolOptions options_;
   std::map<ModuleId, std::variant<std::string, Binary>> binaries_;  // or why there is none
   std::vector<Parts> functions_;
+  std::map<Place, std::map<std::string_view, int64_t>> callees_;
 };
 
 }  // namespace prof::views

@@ -41,7 +41,13 @@ void PageCommands::write(JsonWriter& json) const {
   json.key("names").array(tree_.commands, [&](const Command& command) {
     return command.name == labels_[command.process] ? "" : command.name;
   });
-  json.end_object();
+  json.key("exits").begin_array();
+  for (size_t index = 0; index < profile_.samples.size(); ++index) {
+    const Sample& sample = profile_.samples[index];
+    if (analysis::is_time_of_exits(profile_, sample))
+      json.begin_object().field("sample", index).field("thread", sample.thread).end_object();
+  }
+  json.end_array().end_object();
 }
 
 }  // namespace prof::views

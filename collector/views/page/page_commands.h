@@ -15,6 +15,7 @@ class PageCommands {
   // Of a profile that has not been narrowed.
   PageCommands(const Profile& profile, const analysis::Selection& selection);
 
+  // Once its samples are those of the page, in their order.
   void write(JsonWriter& json) const;
 
  private:

@@ -7,6 +7,6 @@ namespace prof::views {
 
 // What each waiting node of the tree waits for.
 void write_page_locks(JsonWriter& json, const Profile& profile, const PageTree& tree,
-                      const analysis::Selection& selection = {});
+                      const analysis::Selection& selection);
 
 }  // namespace prof::views

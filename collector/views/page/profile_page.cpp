@@ -134,7 +134,7 @@ std::string profile_page(Profile profile, const ExportOptions& options) {
   write_tree_columns(columns, tree);
   write_sample_columns(columns, profile.samples, tree);
   write_page_spans(json, columns, profile.spans);
-  write_page_locks(json, profile, tree);
+  write_page_locks(json, profile, tree, options.selection);
   memory.write(json, columns, tree);
   json.end_object();
   return page_document({"profile", kProfileScript, text.text(), columns.packed()});

@@ -44,6 +44,7 @@ class CommandReport {
   analysis::CommandTree tree_;
   std::vector<Figures> figures_;    // by command
   std::vector<uint32_t> selected_;  // those that pass the filters
+  int64_t exits_ = 0;               // in the total of an outermost command
 };
 
 CommandReport::CommandReport(const ViewContext& view)
@@ -58,8 +59,11 @@ CommandReport::CommandReport(const ViewContext& view)
 
 void CommandReport::add_values(const analysis::SampleFilter& filter) {
   const auto add = [&](const Sample& sample, double variance) {
-    Figures& figures = figures_[tree_.command_of[view_.profile.threads[sample.thread].process]];
-    figures.own += sample.value;
+    uint32_t id = tree_.command_of[view_.profile.threads[sample.thread].process];
+    const bool is_of_exits = analysis::is_time_of_exits(view_.profile, sample);
+    while (is_of_exits && tree_.commands[id].parent != kNone) id = tree_.commands[id].parent;
+    Figures& figures = figures_[id];
+    (is_of_exits ? exits_ : figures.own) += sample.value;
     figures.total += {sample.value, view_.variances ? std::llround(variance / view_.variances->scale) : 0};
   };
   for (const auto& [sample, amount] : view_.heap) add(sample, amount.in(view_.metric.unit).variance);
@@ -232,6 +236,11 @@ void CommandReport::print() const {
   print_leaders();
   print_tree();
   print_left_out();
+  if (view_.is_worth_showing(exits_)) {
+    view_.printer.paragraph(
+        fmt::format("The kernel took {} ({}) to take processes apart, which is in no command's Self",
+                    view_.amount(exits_), view_.percent(exits_)));
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ import { memo } from "./memo.js";
 import { embeddedJson } from "./payload.js";
 import { metricNamed } from "./selection.js";
 
+/** @typedef {import("./scene.js").Profile} Profile */
 /** @typedef {[kind: number, text: string, self: number, total: number, address: string]} ListingRow */
 /** @typedef {{rows: ListingRow[], problems: string[], newerFiles: string[]}} Listing */
 
@@ -49,10 +50,11 @@ export function assemblyView(whole) {
   const note = (/** @type {string} */ text) => element("p", { class: "muted" }, text);
   const body = element("div");
   const scope = note(`These figures are of all ${metric.title}: they do not follow the metric or the filters.`);
-  const section = element("section", { id: "assembly", "aria-label": "Instructions" }, element("h3", {}, "Instructions"), scope, body);
+  const section = element("section", { id: "assembly", "aria-label": "Instructions" });
+  section.append(element("h3", {}, "Instructions"), scope, body);
   const box = element("div", { class: "source", tabindex: "0" });
 
-  const fill = memo((/** @type {import("./scene.js").Profile} */ { shownFunctions }, /** @type {number} */ selected) => {
+  const fill = memo((/** @type {Profile} */ { shownFunctions }, /** @type {number} */ selected) => {
     // A template that is merged stands for several.
     const listings = Object.entries(assembly.listings).flatMap(([id, listing]) =>
       shownFunctions[Number(id)] === selected ? [listing] : [],
@@ -66,6 +68,7 @@ export function assemblyView(whole) {
     if (listings.length === 0) notes.push("Only the hottest functions have theirs here. prof report --asm shows any.");
     body.replaceChildren(...[...new Set(notes)].map(note));
     box.replaceChildren(listingTable(rows, metric));
+    box.scrollTop = 0;
     if (rows.length > 0) body.append(box, note(metric.heap ? "" : assembly.skid));
     return rows.length > 0;
   });
@@ -78,7 +81,8 @@ export function assemblyView(whole) {
       scope.hidden = !hasRows || (scene.weights === scene.overall && scene.metric.name === metric.name);
       // A box that is put into the panel anew has lost its place.
       const hottest = box.querySelector(".hottest");
-      if (box.scrollTop === 0 && hottest instanceof HTMLElement) box.scrollTop = hottest.offsetTop - box.clientHeight / 2;
+      if (box.scrollTop > 0 || !(hottest instanceof HTMLElement)) return;
+      box.scrollTop = hottest.offsetTop - box.clientHeight / 2;
     },
   };
 }

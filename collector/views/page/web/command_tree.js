@@ -1,5 +1,7 @@
 // The tree of commands as collector/views/page/page_commands.cpp writes it, and its rows for a choice of the reader's.
 import { embeddedJson, unpackColumns } from "./payload.js";
+import { passesFilter } from "./selection.js";
+import { parseNumbers } from "./view_state.js";
 
 /**
  * @typedef {object} Command a process, with those before it that did nothing but start it
@@ -66,19 +68,47 @@ export async function loadCommands() {
 }
 
 /**
+ * The kernel's time for taking all processes apart. See is_time_of_exits in collector/analysis/command_tree.h.
+ * @param {import("./profile.js").Profile} profile
+ * @param {import("./selection.js").SampleFilter} filter
+ * @param {import("./selection.js").TimeRange | null} range
+ * @returns {{thread: number, ns: number}[]}
+ */
+export function exitTimes({ samples }, filter, range) {
+  const { fromNs, toNs } = range ?? { fromNs: -Infinity, toNs: Infinity };
+  /** @type {{sample: number, thread: number}[]} */
+  const exits = filter.metric.heap ? [] : embeddedJson().commands.exits;
+  return exits.flatMap(({ sample, thread }) => {
+    const endNs = samples.timesNs[sample];
+    const ns = Math.min(endNs, toNs) - Math.max(endNs - samples.values[sample], fromNs);
+    return ns > 0 && passesFilter(samples, sample, filter) ? [{ thread, ns }] : [];
+  });
+}
+
+/**
  * Follows CommandTree::time_alone in collector/analysis/command_tree.cpp.
  * @param {Command[]} commands
  * @param {Float64Array} values by command
+ * @param {Float64Array} exits the part of each that is no command's own; it is moved to the outermost
  * @param {import("./selection.js").TimeRange} range
  * @returns {CommandFigures[]} by command
  */
-export function commandFigures(commands, values, { fromNs, toNs }) {
+export function commandFigures(commands, values, exits, { fromNs, toNs }) {
   const all = commands.map((command, id) => {
     const overlap = Math.min(command.endNs, toNs) - Math.max(command.startNs, fromNs);
-    const [self, elapsed] = [values[id], Math.max(0, overlap)];
-    return { command, self, total: self, elapsed, alone: elapsed, passes: self > 0 || (command.exported && overlap >= 0) };
+    const [self, elapsed] = [Math.max(0, values[id] - exits[id]), Math.max(0, overlap)];
+    const passes = self > 0 || (command.exported && overlap >= 0);
+    return { command, self, total: self, elapsed, alone: elapsed, passes };
   });
-  for (const { command, total } of all.toReversed()) if (command.parent) all[command.parent.id].total += total;
+  for (const figures of all.toReversed()) {
+    const { id, parent } = figures.command;
+    if (!parent) {
+      figures.total += exits[id];
+      continue;
+    }
+    all[parent.id].total += figures.total;
+    exits[parent.id] += exits[id];
+  }
   const reached = commands.map(({ startNs }) => Math.max(startNs, fromNs));
   for (const { parent, startNs, endNs } of commands.toSorted((a, b) => a.startNs - b.startNs)) {
     if (!parent) continue;
@@ -93,17 +123,19 @@ export function commandFigures(commands, values, { fromNs, toNs }) {
  * @param {CommandFigures[]} all
  * @param {CommandOrder} order
  * @param {string} text a part of the commands that are wanted
- * @param {Set<number>} closed commands whose descendants are left out
+ * @param {string} closedIds the commands whose descendants are left out, as in the fragment
  * @returns {CommandRow[]}
  */
-export function commandRows(all, order, text, closed) {
+export function commandRows(all, order, text, closedIds) {
+  const closed = new Set(parseNumbers(closedIds));
   const wanted = text.trim().toLowerCase();
   const holds = (/** @type {string} */ line) => line.toLowerCase().includes(wanted);
   const shown = all.map(({ command, passes }) => passes && (!wanted || holds(command.name) || holds(command.lines)));
   const rank = COMMAND_RANKS[order];
   const sorted = all.toSorted((a, b) => rank(b) - rank(a) || b.total - a.total || b.elapsed - a.elapsed);
   if (order !== "total" && order !== "start") {
-    return sorted.filter(({ command }) => shown[command.id]).map((figures) => ({ figures, depth: 0, hasChildren: false }));
+    const listed = sorted.filter(({ command }) => shown[command.id]);
+    return listed.map((figures) => ({ figures, depth: 0, hasChildren: false }));
   }
   for (const { command } of all.toReversed()) if (command.parent && shown[command.id]) shown[command.parent.id] = true;
   /** @type {CommandFigures[][]} the roots come last */

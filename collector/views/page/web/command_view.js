@@ -1,8 +1,9 @@
 // The tab of commands: who started whom, what each cost, and how it ended.
-import { commandFigures, commandRows, loadCommands } from "./command_tree.js";
+import { commandFigures, commandRows, exitTimes, loadCommands } from "./command_tree.js";
 import { barStyle, byId, element } from "./dom.js";
 import { figureCells, formatCount, formatTime, formatValue, formatValueAndShare } from "./format.js";
 import { memo } from "./memo.js";
+import { sampleFilter } from "./selection.js";
 import { parseNumbers } from "./view_state.js";
 import { VirtualList } from "./virtual_list.js";
 
@@ -11,6 +12,7 @@ import { VirtualList } from "./virtual_list.js";
 /** @typedef {import("./command_tree.js").CommandOrder} CommandOrder */
 /** @typedef {import("./command_tree.js").CommandRow} CommandRow */
 /** @typedef {import("./scene.js").Metric} Metric */
+/** @typedef {import("./scene.js").Scene} Scene */
 
 const COMMAND_ROW_PX = 24;
 const COMMAND_INDENT_PX = 14;
@@ -32,7 +34,7 @@ class CommandTable {
   #list = new VirtualList(this.#scroller, COMMAND_ROW_PX);
   #head = element("div", { id: "command-head", role: "row" });
   #leaders = element("p", { id: "command-leaders" });
-  #filter = element("input", { id: "command-filter", type: "search", placeholder: "Filter commands", "aria-label": "Filter commands" });
+  #filter = element("input", { id: "command-filter", type: "search", placeholder: "Filter commands" });
   panel = element(
     "div",
     { id: "commands" },
@@ -43,21 +45,19 @@ class CommandTable {
   #rows = [];
   /** @type {Command | undefined} */
   #chosen;
-  #rowsOf = memo(
-    (/** @type {CommandFigures[]} */ all, /** @type {CommandOrder} */ order, /** @type {string} */ text, /** @type {string} */ closed) =>
-      commandRows(all, order, text, new Set(parseNumbers(closed))),
-  );
+  #rowsOf = memo(commandRows);
   #updateLeaders = memo(this.#showLeaders.bind(this));
 
   /** @param {import("./scene.js").PageState} pageState */
   constructor(pageState) {
-    const state = (this.#state = pageState.keep(["order", "command", "closed"]));
+    const state = (this.#state = pageState.keep(["rank", "command", "closed"]));
     for (const [order, [title, hint]] of Object.entries(COMMAND_COLUMNS)) {
       const button = element("button", { title: hint }, title);
-      button.addEventListener("click", () => state.go({ order: order === "total" ? "" : order }));
+      button.addEventListener("click", () => state.go({ rank: order === "total" ? "" : order }));
       this.#head.append(element("div", { role: "columnheader", "data-order": order }, button));
     }
     this.#head.append(element("div", { role: "columnheader" }, "Pid"));
+    this.#filter.setAttribute("aria-label", this.#filter.placeholder);
     this.#filter.addEventListener("input", () => state.edit("command", { command: this.#filter.value }));
     this.#filter.addEventListener("change", () => state.finish());
     this.#scroller.addEventListener("keydown", (event) => this.#onKey(event));
@@ -70,7 +70,7 @@ class CommandTable {
    * @param {Command | undefined} chosen
    */
   show(all, metric, whole, chosen) {
-    const { order: asked, command: text, closed } = this.#state.values;
+    const { rank: asked, command: text, closed } = this.#state.values;
     const order = /** @type {CommandOrder} */ (Object.hasOwn(COMMAND_COLUMNS, asked) ? asked : "total");
     for (const header of this.#head.children) {
       if (header.getAttribute("data-order") !== order) header.removeAttribute("aria-sort");
@@ -87,7 +87,8 @@ class CommandTable {
     if (isNewList) this.#list.reveal(0);
     if (hasMoved && index >= 0) this.#list.reveal(index);
     const count = rows.length === 0 ? "No command passes the filters" : formatCount(rows.length, "command");
-    byId("status").textContent = chosen?.lines.split("\n").at(-1) ?? `${count}. Click one to choose it and its descendants.`;
+    const hint = rows.length === 0 ? "" : ". Click one to choose it and its descendants";
+    byId("status").textContent = chosen?.lines.split("\n").at(-1) ?? count + hint;
   }
 
   /**
@@ -116,7 +117,8 @@ class CommandTable {
     const [heaviest, longest] = [most(passing, "self"), most(passing, "alone")];
     if (heaviest?.self) add("Heaviest", heaviest, formatValueAndShare(metric, heaviest.self, whole));
     if (longest?.alone && (longest !== heaviest || !longest.self)) {
-      add("Longest", longest, formatTime(longest.alone) + (longest.alone < longest.elapsed ? " with no child running" : ""));
+      const part = longest.alone < longest.elapsed ? " with no child running" : "";
+      add("Longest", longest, formatTime(longest.alone) + part);
     }
   }
 
@@ -129,12 +131,14 @@ class CommandTable {
     /** @type {(attributes: Record<string, string>, ...children: (Node | string)[]) => HTMLElement} */
     const cell = (attributes, ...children) => element("div", { role: "cell", ...attributes }, ...children);
     const isOpen = !parseNumbers(this.#state.values.closed).includes(command.id);
-    const twisty = element("span", { class: "twisty", "aria-hidden": "true" }, !hasChildren ? "" : isOpen ? "▾" : "▸");
+    const arrow = isOpen ? "▾" : "▸";
+    const twisty = element("span", { class: "twisty", "aria-hidden": "true" }, hasChildren ? arrow : "");
+    const title = command.lines.slice(0, LONGEST_COMMAND_HINT);
     const indent = `padding-left:${COMMAND_INDENT_PX * Math.min(depth, DEEPEST_COMMAND_INDENT)}px`;
     const { pid, ending, failed } = command.last;
     const row = element(
       "div",
-      { role: "row", title: command.lines.slice(0, LONGEST_COMMAND_HINT), "aria-current": `${command === this.#chosen}` },
+      { role: "row", title, "aria-current": `${command === this.#chosen}` },
       cell(
         { class: "time bar", style: barStyle(total / whole) },
         ...(total > 0 ? figureCells(metric, total, whole) : []).map((text) => element("span", {}, text)),
@@ -199,12 +203,15 @@ export async function commandView(whole, state) {
   if (commands.length < 2) return { show() {} };
   const table = new CommandTable(state);
   // The chosen threads do not count, or a click would leave nothing else to click.
-  const figuresOf = memo((/** @type {Float64Array} */ threads, /** @type {import("./scene.js").Scene["range"]} */ range) => {
-    const values = new Float64Array(commands.length);
+  const figuresOf = memo((/** @type {Scene["weights"]} */ { threads, metric }, /** @type {Scene["range"]} */ range) => {
+    const { fromNs = -Infinity, toNs = Infinity } = whole.exportedRange;
+    const cut = { fromNs: Math.max(fromNs, range?.fromNs ?? fromNs), toNs: Math.min(toNs, range?.toNs ?? toNs) };
+    const [values, exits] = [new Float64Array(commands.length), new Float64Array(commands.length)];
     threads.forEach((value, thread) => (values[commandOf[whole.threads[thread].process]] += value));
-    const { fromNs = 0, toNs = Infinity } = whole.exportedRange;
-    const cut = { fromNs: Math.max(fromNs, range?.fromNs ?? 0), toNs: Math.min(toNs, range?.toNs ?? Infinity) };
-    return { all: commandFigures(commands, values, cut), sum: values.reduce((sum, value) => sum + value, 0) };
+    for (const { thread, ns } of exitTimes(whole, sampleFilter(whole, metric, state.values.label), range)) {
+      exits[commandOf[whole.threads[thread].process]] += ns;
+    }
+    return { all: commandFigures(commands, values, exits, cut), sum: values.reduce((sum, value) => sum + value, 0) };
   });
   return {
     tabs: [{ name: "commands", title: "Commands", panel: table.panel }],
@@ -212,7 +219,7 @@ export async function commandView(whole, state) {
     help: ["In Commands, ↑ and ↓ choose a command with its descendants, and ← and → close and open it."],
     show({ tab, metric, weights, range }) {
       if (tab !== "commands") return;
-      const { all, sum } = figuresOf(weights.threads, range);
+      const { all, sum } = figuresOf(weights, range);
       const process = /^[dp](\d+)$/.exec(state.values.threads)?.[1];
       table.show(all, metric, sum, commands[commandOf[Number(process)]]);
     },
