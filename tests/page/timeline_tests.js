@@ -93,14 +93,14 @@ pageTest("a link scrolls to its process, and can take in its descendants", "make
   assert.ok(await isInView(reader, "#tracks [aria-pressed=true]"));
 });
 
-recordedFixtures.set("crash", (path, folder) => {
-  const file = join(folder, "crash.prof");
+recordedFixtures.set("early-crash", (path, folder) => {
+  const file = join(folder, "early-crash.prof");
   const script = "ulimit -c 0; sh -c 'kill -SEGV $$'; true";
   spawnSync(process.env.PAGE_PROF ?? "prof", ["record", "-q", "-o", file, "--", "sh", "-c", script]);
   prof("export", file, "-o", path);
 });
 
-pageTest("a crash comes first, and its process is marked even without samples", "crash", async (reader) => {
+pageTest("a crash comes first, and its process is marked even without samples", "early-crash", async (reader) => {
   assert.match(await reader.text("header > #alerts:has(+ #statement)"), /SIGSEGV/);
   assert.ok(await isInView(reader, "#alerts"));
   assert.deepEqual(await reader.rows("#tracks .crashed .ending"), ["killed by SIGSEGV"]);
