@@ -50,7 +50,8 @@ int report_command(CLI::App& app, const Arguments& arguments) {
       "  prof report app.prof --metric peak --tree\n"
       "  prof report app.prof --metric wall --hide-idle --group-by label:request");
   parse_arguments(app, arguments);
-  if (report.min_percent < 0 || report.min_percent > 100) throw Error("--min-percent must be from 0 to 100");
+  if (const double percent = report.min_percent.value_or(0); percent < 0 || percent > 100)
+    throw Error("--min-percent must be from 0 to 100");
   report.tree = report.tree || report.fold_recursion;
   report.sort_by_total = sort == "total";
   if (report.locks && report.selection.metric == "cpu") report.selection.metric = "wall";

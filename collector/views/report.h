@@ -29,9 +29,9 @@ struct ReportOptions {
   bool sort_by_total = false;
   bool signatures = false;
   bool fold_recursion = false;
-  uint32_t limit = 25;            // rows of a list: one screen; 0 for all
-  double min_percent = 0.5;       // a tree leaves out lighter calls
-  std::optional<uint32_t> depth;  // of a tree or call path; 0 for no limit
+  uint32_t limit = 25;                // rows of a list: one screen; 0 for all
+  std::optional<double> min_percent;  // a tree leaves out what is lighter
+  std::optional<uint32_t> depth;      // of a tree or call path; 0 for no limit
   std::vector<std::string> source_dirs;
 };
 

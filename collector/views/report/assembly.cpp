@@ -50,7 +50,7 @@ void print_assembly(const ViewContext& view, const std::string& pattern) {
                                                       {.folders = view.options.source_dirs,
                                                        .full_names = view.options.selection.full_names,
                                                        .skips_cold = view.options.limit != 0,
-                                                       .least_share = view.options.min_percent / 100});
+                                                       .least_share = view.min_percent() / 100});
   bool has_skid = false;
   bool has_gaps = false;
   for (size_t i = 0; i < keys.size(); ++i) {

@@ -73,7 +73,7 @@ class CallersView {
  private:
   // Against the function's own total, so that a light function has callers too.
   bool is_worth_showing(int64_t value, analysis::Key function) const {
-    return value > 0 && 100 * share(value, view_.costs[function].total) >= view_.options.min_percent;
+    return value > 0 && 100 * share(value, view_.costs[function].total) >= view_.min_percent();
   }
 
   std::vector<CallerGroup> callers_of(const CallerGroup& callee, analysis::Key function) const {

@@ -103,8 +103,7 @@ void CommandReport::choose_rows() {
   std::vector<uint32_t> ranked = selected_;
   std::ranges::stable_sort(ranked, std::greater(), [&](uint32_t id) { return weight(id, figures_[id].own); });
   // In a large build no command reaches the share that is the default for calls.
-  const double least_percent =
-      view_.options.min_percent == ReportOptions().min_percent ? 0 : view_.options.min_percent;
+  const double least_percent = view_.options.min_percent.value_or(0);
   size_t rows = 0;
   for (const uint32_t id : ranked) {
     if (rows >= view_.shown_rows(figures_.size())) break;
@@ -211,8 +210,7 @@ void CommandReport::print_left_out() const {
     value += figures_[id].own;
   }
   if (count == 0) return;
-  const bool cuts_by_share =
-      view_.options.min_percent != ReportOptions().min_percent && view_.options.min_percent > 0;
+  const bool cuts_by_share = view_.options.min_percent > 0;
   view_.printer.paragraph(fmt::format(
       "... and {}, with {} ({}); --limit 0{} shows all", format_count(count, "more command", "more commands"),
       view_.amount(value), view_.percent(value), cuts_by_share ? " --min-percent 0" : ""));

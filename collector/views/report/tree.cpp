@@ -68,7 +68,7 @@ void print_shown_tree(const ViewContext& view, const ShownTree& shown) {
   for (size_t next = 0; next < lines.size();) {
     size_t end = next;
     while (end < lines.size() && lines[end].passes_through) ++end;
-    if (end - next > 3 * kShownChainEnd && view.options.min_percent > 0) {
+    if (end - next > 3 * kShownChainEnd && view.min_percent() > 0) {
       for (size_t i = 0; i < kShownChainEnd; ++i) table.rows.push_back(tree_row(view, shown, lines[next++]));
       table.rows.push_back(
           {.name = fmt::format("... {} more frames", format_count(end - next - kShownChainEnd)),
@@ -80,8 +80,8 @@ void print_shown_tree(const ViewContext& view, const ShownTree& shown) {
   }
   view.print(table);
   std::string legend = "An only callee stands directly under its caller.";
-  if (lines.size() < shown.values.size() && view.options.min_percent > 0) {
-    legend += fmt::format(" Calls under {}% are left out (--min-percent).", view.options.min_percent);
+  if (lines.size() < shown.values.size() && view.min_percent() > 0) {
+    legend += fmt::format(" Calls under {}% are left out (--min-percent).", view.min_percent());
   }
   if (view.options.fold_recursion) legend += " A recursive call counts as the first call of its function.";
   view.printer.paragraph(legend);

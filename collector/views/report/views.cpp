@@ -109,7 +109,7 @@ std::string ViewContext::percent(int64_t value) const { return format_percent(sh
 std::optional<Style> ViewContext::heat(int64_t value) const { return heat_style(share(value, tree.whole)); }
 
 bool ViewContext::is_worth_showing(int64_t value) const {
-  return value > 0 && 100 * share(value, tree.whole) >= options.min_percent;
+  return value > 0 && 100 * share(value, tree.whole) >= min_percent();
 }
 
 Table::Row ViewContext::row(analysis::Key key, Figure figure) const {

@@ -31,6 +31,7 @@ struct ViewContext {
   std::vector<std::string> cells(Figure figure) const;
   std::vector<std::string> headings(std::string of_percentage) const;
   std::optional<Style> heat(int64_t value) const;
+  double min_percent() const { return options.min_percent.value_or(0.5); }  // of a call
   bool is_worth_showing(int64_t value) const;
   // What to call a function.
   std::string name(analysis::Key key) const { return std::string(functions[key].name); }
