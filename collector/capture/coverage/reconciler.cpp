@@ -42,9 +42,9 @@ bool is_silent(const CapturedThread& thread) {
 }
 
 UnsampledTime::Place place_of(const CapturedThread& thread) {
-  return {thread.process.path,
-          {thread.slot.name, strnlen(thread.slot.name, sizeof thread.slot.name)},
-          thread.shown_tid()};
+  // Only a sample renews the name in the slot, and such a thread may have had none since it named itself.
+  const std::string in_slot(thread.slot.name, strnlen(thread.slot.name, sizeof thread.slot.name));
+  return {thread.process.path, in_slot == thread.slot_name ? thread.name : in_slot, thread.shown_tid()};
 }
 
 // Gives their sum.
