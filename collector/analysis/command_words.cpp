@@ -55,6 +55,10 @@ WordKind kind_of_word(std::string_view word, std::string_view previous) {
   if (previous == "-o") return WordKind::output;
   const std::string_view extension = extension_of(base_name(word));
   if (extension.empty()) return WordKind::operand;
+  // gcc derives x.cpp.cpp from the name of the object x.cpp.o.
+  if (word.substr(0, word.size() - extension.size() - 1)
+          .ends_with(word.substr(word.size() - extension.size() - 1)))
+    return WordKind::file;
   return std::ranges::count(kSourceExtensions, extension) != 0 ? WordKind::source : WordKind::file;
 }
 
@@ -119,9 +123,8 @@ std::string shown_word(std::string_view text) {
 
 }  // namespace
 
-// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11. Its folders tell "./test"
-// from
-// "./test".
+// The file's name may be one that nobody typed: x86_64-linux-gnu-as, python3.11. Its folders tell two
+// programs that were both called as "./test" apart.
 CommandWord program_word(const Process& process) {
   const std::string_view called =
       process.arguments.empty() ? "" : std::string_view(process.arguments.front());

@@ -40,17 +40,23 @@ bool holds_any(std::string_view text, const Parts& parts) {
                              [&](std::string_view part) { return text.find(part) != std::string::npos; });
 }
 
-// A program is the subject of its profile wherever it is installed, unless it only runs others' code.
+// A program is the subject of its profile wherever it is installed, unless it only runs others' code. So is
+// the library that has its name, as libcurl for curl.
 std::vector<bool> own_modules(const Profile& profile) {
   std::set<std::string_view> programs;
-  for (const Process& process : profile.processes) programs.insert(process.path);
+  std::set<std::string> their_libraries;
+  for (const Process& process : profile.processes) {
+    if (programs.insert(process.path).second)
+      their_libraries.insert("lib" + std::string(module_stem(process.path)));
+  }
   std::vector<bool> own;
   own.reserve(profile.modules.size());
   for (const Module& module : profile.modules) {
     const bool is_installed = starts_with_any(module.path, kSystemFolders) || is_library_source(module.path);
-    own.push_back(is_file(module) && (!is_installed || programs.contains(module.path)) &&
-                  !is_c_runtime(module) && !is_interpreter_alone(module) &&
-                  runtime_of_module(module.path) == nullptr);
+    const bool is_of_program =
+        programs.contains(module.path) || their_libraries.contains(std::string(module_stem(module.path)));
+    own.push_back(is_file(module) && (!is_installed || is_of_program) && !is_c_runtime(module) &&
+                  !is_interpreter_alone(module) && runtime_of_module(module.path) == nullptr);
   }
   return own;
 }
@@ -133,7 +139,7 @@ OwnCode::OwnCode(const Profile& profile, const Selection& selection) {
     if (function.kind == FrameKind::generated) return is_own_generated_code(function);
     if (!modules[function.module] && !holds_any(module, selection.own_patterns)) return false;
     if (function.name == "_start" || function.name.ends_with("@plt")) return false;
-    return file.empty() ? !has_standard_name(function.name)
+    return file.empty() ? !has_standard_name(function.name) && !function.name.starts_with("boost::")
                         : !is_library_source(file) && !is_go_library(function, roots);
   };
   const std::vector<std::string_view> files = source_files(profile);

@@ -165,16 +165,18 @@ std::optional<std::string> newest_profile_here() {
     // Python's profiler has the same extension.
     if (candidate > newest && file.is_regular_file(unreadable) && is_profile(file.path())) newest = candidate;
   };
-  for_each_entry(".", [&](const std::filesystem::directory_entry& entry) {
+  const std::error_code failure = for_each_entry(".", [&](const std::filesystem::directory_entry& entry) {
     const std::string name = entry.path().filename();
     if (std::error_code unreadable; !entry.is_directory(unreadable)) {
       if (name.ends_with(".prof")) consider(entry, entry_of(entry) ? "." : name);
       return;
     }
-    for_each_entry(name, [&](const std::filesystem::directory_entry& file) {
+    // A folder that cannot be read holds nothing to show.
+    std::ignore = for_each_entry(name, [&](const std::filesystem::directory_entry& file) {
       if (entry_of(file)) consider(file, name);
     });
   });
+  if (failure) throw Error("cannot read this folder: " + failure.message());
   return newest ? std::optional(newest->second) : std::nullopt;
 }
 

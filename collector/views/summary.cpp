@@ -10,23 +10,35 @@ namespace {
 
 constexpr uint32_t kSummaryFunctions = 10;  // leaves the program's own last output on the screen
 constexpr uint32_t kSummaryFunctionsAfterHeap = 3;
-constexpr uint64_t kFewProcesses = 4;  // as g++ starts; more make a build or a test run
 constexpr uint32_t kSummaryLines = 5;  // they take the place of as many functions
+constexpr uint64_t kFewProcesses = 4;  // as g++ starts; more make a build or a test run
 
-// Returns whether it led with the user's lines.
-bool print_hottest(const ViewContext& view) {
+// What most likely answers the user's question, and then the hottest functions. Returns the options of the
+// report that says more, if it is no plain one.
+std::string print_hottest(const ViewContext& view) {
+  Printer& printer = view.printer;
+  const bool is_default = &view.metric == &view.profile.metrics.front();
+  std::string more = is_default ? "" : " --metric " + view.metric.name + " --tree";
   Table functions = function_table(view);
-  const OwnLines lines(view);
-  const bool leads_with_lines = !view.quality.heap && lines.library_dominates();
-  if (leads_with_lines) {
-    view.printer.paragraph(lines.library_share() + ". These lines of yours called it:");
-    view.printer.table(lines.table(kSummaryLines));
-    view.printer.blank_line();
+  if (const std::string locks = lock_notice(view); !locks.empty()) {
+    printer.paragraph(locks);
+    printer.blank_line();
+    more = " --locks";
+  } else if (view.quality.processes > kFewProcesses) {
+    print_leading_commands(view);
+    printer.blank_line();
+    more = " --commands";
+  } else if (const OwnLines lines(view); !view.quality.heap && lines.library_dominates()) {
+    printer.paragraph(lines.library_share() + ". This code of yours called it:");
+    printer.table(lines.table(kSummaryLines));
+    printer.blank_line();
     functions.rows.resize(std::min<size_t>(functions.rows.size(), kSummaryFunctions - kSummaryLines));
+    more += " --own-code";
   }
-  view.printer.table(functions);
+  if (!is_default) printer.paragraph(capitalized(explained_title(view.metric)) + ":");
+  printer.table(functions);
   print_template_hint(view, "report --merge-templates");
-  return leads_with_lines;
+  return more;
 }
 
 }  // namespace
@@ -41,7 +53,6 @@ std::string summary_text(ProfileSource source, const std::string& path, Terminal
     if (each.heap == HeapMeasure::none) asked = &each;
   }
   const Metric& metric = *asked;
-  const bool is_default = asked == &profile.metrics.front();
   const ReportOptions options{
       .selection = {metric.name},
       .limit = profile.summary.heap_interval != 0 ? kSummaryFunctionsAfterHeap : kSummaryFunctions};
@@ -55,20 +66,12 @@ std::string summary_text(ProfileSource source, const std::string& path, Terminal
   for (const std::string& line : annotated) out.print("::warning::prof: {}\n", github_message(line));
 
   if (quality.heap) print_holders(profile, {}, view.functions, view.fold, printer);
-  std::string views = is_default ? "" : " --metric " + metric.name + " --tree";
+  std::string views;
   if (!profile.samples.empty()) {
     printer.blank_line();
-    const std::string locks = lock_notice(view);
-    if (!locks.empty()) {
-      printer.paragraph(locks);
-      printer.blank_line();
-    }
-    if (!is_default) printer.paragraph(capitalized(explained_title(metric)) + ":");
-    if (print_hottest(view)) views += " --own-code";
-    if (!locks.empty()) views = " --locks";
+    views = print_hottest(view);
   }
-  if (quality.processes > kFewProcesses || (quality.processes > 1 && !view.quality.alerts.empty()))
-    views = " --commands";
+  if (quality.processes > 1 && !view.quality.alerts.empty()) views = " --commands";
   if (!profile.samples.empty() || !profile.heap.empty()) {
     const std::string report =
         quality.heap ? more_on_heap(path) : "prof report " + shell_words({path}) + views;

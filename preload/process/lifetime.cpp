@@ -131,7 +131,7 @@ void register_handlers() {
       before_exit(g_process.libc_code.contains(address_of(__cxa_atexit)) ? std::optional(code)
                                                                          : std::nullopt);
     };
-    __cxa_atexit(reinterpret_cast<void (*)(void*)>(reinterpret_cast<void*>(handler)), nullptr, nullptr);
+    __cxa_atexit(reinterpret_cast<void (*)(void*)>(reinterpret_cast<void (*)()>(handler)), nullptr, nullptr);
   } else if (g_has_fork_handlers) {
     PROF_NEXT(pthread_atfork)(before_fork, nullptr, after_fork_in_child);
   }

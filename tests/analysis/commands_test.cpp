@@ -60,6 +60,7 @@ TEST_CASE("labels grow until they tell the runs of a program apart") {
         Lines{"t --filter=A", "t --filter=B"});
   CHECK(labels_of({"python3 run.py --seed 1 --shard 1", "python3 run.py --seed 1 --shard 2"}) ==
         Lines{"python3 run.py --shard 1", "python3 run.py --shard 2"});
+  CHECK(labels_of({"cc1 -E a.c", "cc1 a.c -dumpbase a.c.c", "cc1 b.c"})[1].starts_with("cc1 a.c "));
   CHECK(labels_of({"/b/io/test", "/b/net/test"}) == Lines{"io/test", "net/test"});
   CHECK(labels_of({"cc1 a.c -o /tmp/ccAAAAAA.s", "cc1 a.c -o /tmp/ccBBBBBB.s"}) ==
         Lines{"cc1 a.c", "cc1 a.c"});

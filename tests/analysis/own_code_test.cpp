@@ -34,6 +34,7 @@ TEST_CASE("a program, its own libraries and its scripts are the user's") {
       {"/work/libcore.so", "parse", "src/parse.c"},
       {"/usr/local/lib/libcore.so", "parse", ""},
       {"/usr/lib/gcc/cc1", "yyparse", ""},
+      {"/usr/lib/libcc1.so.0", "parse", ""},
       {"/work/app", "main.run", "/home/me/go/src/app/main.go"},
       {"[python]", "dedupe", "/work/job.py", FrameKind::interpreted},
       {"[jit]", "fib", "/work/main.js", FrameKind::generated},

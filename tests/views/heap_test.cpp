@@ -102,8 +102,9 @@ TEST_CASE("a profile without the heap gives each process's memory, and refuses t
   const SavedProfile saved(profile);
   CHECK_THAT(saved.output("report"), Contains("Resident memory: peak 9.0 MB, 701 page faults (1 major), in "
                                               "the largest process (tool, pid 2000)"));
-  CHECK_THAT(squeezed(saved.output("info")),
-             Contains("2.0 MB 100 0 1000 app\n") && Contains("9.0 MB 701 1 2000 tool killed, or skipped exit()\n"));
+  CHECK_THAT(
+      squeezed(saved.output("info")),
+      Contains("2.0 MB 100 0 1000 app\n") && Contains("9.0 MB 701 1 2000 tool killed, or skipped exit()\n"));
   const auto info = nlohmann::json::parse(saved.output("info", {"--json"}));
   CHECK(!info.contains("heap"));
   CHECK(info["peak_resident_bytes"] == 9'000'000);

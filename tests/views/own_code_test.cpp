@@ -86,6 +86,14 @@ TEST_CASE("the summary leads with own lines only if libraries dominate, and has 
   CHECK_THAT(plain, Contains("main") && !Contains("_start") && !Contains("Your line"));
 }
 
+TEST_CASE("the summary of a build names its heaviest command") {
+  ProfileBuilder builder;
+  for (const char* program : {"make", "sh", "as", "ld"}) builder.thread("main", program).folded("main 1");
+  const Profile profile = builder.thread("main", "cc1").folded("main;malloc@libc.so.6 96").build();
+  CHECK_THAT(views::summary_text(profile, "app.prof", {}),
+             Contains("Heaviest: cc1, 96.0 ms (96.0%)") && Contains("prof report app.prof --commands"));
+}
+
 TEST_CASE("the tree folds recursion and hides inlined frames") {
   const test::SavedProfile saved(profile_from_folded("main;a;b;a;b;+c 6\nmain;a;b;a 4"));
   CHECK_THAT(saved.output("report", {"--fold-recursion", "--hide-inlined"}), Contains(R"(

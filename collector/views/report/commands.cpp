@@ -20,6 +20,7 @@ class CommandReport {
  public:
   explicit CommandReport(const ViewContext& view);
   void print() const;
+  void print_leaders() const;
 
  private:
   struct Figures {
@@ -36,7 +37,6 @@ class CommandReport {
   const Process& process_of(uint32_t id) const { return view_.profile.processes[tree_.commands[id].process]; }
   Table empty_table(std::string heading) const;
   Table::Row row(uint32_t id, std::string indent) const;
-  void print_leaders() const;
   void print_tree() const;
   void print_left_out() const;
 
@@ -138,6 +138,9 @@ Table::Row CommandReport::row(uint32_t id, std::string indent) const {
 }
 
 void CommandReport::print_leaders() const {
+  if (selected_.empty())
+    return view_.printer.paragraph(figures_.empty() ? "No command was recorded."
+                                                    : "No command passes the filters.");
   const auto count_of = [&](bool (*holds)(const Process&)) {
     return static_cast<uint64_t>(
         std::ranges::count_if(selected_, [&](uint32_t id) { return holds(process_of(id)); }));
@@ -228,9 +231,6 @@ void CommandReport::print_left_out() const {
 
 void CommandReport::print() const {
   view_.printer.blank_line();
-  if (selected_.empty())
-    return view_.printer.paragraph(figures_.empty() ? "No command was recorded."
-                                                    : "No command passes the filters.");
   print_leaders();
   print_tree();
   print_left_out();
@@ -244,5 +244,7 @@ void CommandReport::print() const {
 }  // namespace
 
 void print_commands(const ViewContext& view) { CommandReport(view).print(); }
+
+void print_leading_commands(const ViewContext& view) { CommandReport(view).print_leaders(); }
 
 }  // namespace prof::views

@@ -134,7 +134,10 @@ Table OwnLines::table(size_t rows) const {
   for (const auto& [line, value] : ranked) place_width = std::max(place_width, place_of(line).size());
 
   SourceLines source(view_);
-  Table table{.heading = {view_.headings("Share"), "Your line", "Mostly in"}, .cut = Table::Cut::end};
+  const bool has_lines =
+      std::ranges::any_of(ranked, [](const auto& row) { return std::get<1>(row.first) != 0; });
+  Table table{.heading = {view_.headings("Share"), has_lines ? "Your line" : "Your function", "Mostly in"},
+              .cut = Table::Cut::end};
   for (const auto& [line, value] : ranked) {
     const auto [file, number, key] = line;
     Table::Row row{

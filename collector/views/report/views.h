@@ -114,6 +114,7 @@ void print_callers(const ViewContext& view, const std::string& pattern);
 void print_source(const ViewContext& view, const std::string& pattern);
 void print_assembly(const ViewContext& view, const std::string& pattern);
 void print_commands(const ViewContext& view);
+void print_leading_commands(const ViewContext& view);  // only the heaviest and the longest
 void print_hidden_threads(const ViewContext& view);
 void print_groups(const ViewContext& view, const GroupSums& groups);
 void print_locks(const ViewContext& view);
