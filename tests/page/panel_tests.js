@@ -36,6 +36,8 @@ pageTest("a function opens on its hottest line, with no indentation to spare and
   assert.match(await reader.text(".lines [aria-current]"), /tally<N - 1>/);
   assert.ok(await isInView(reader, ".lines [aria-current]"));
   assert.ok(await reader.page.locator(".lines").first().evaluate((box) => box.scrollWidth > box.clientWidth));
+  await reader.press("m");
+  assert.match(await reader.text(".lines [aria-current]"), /std::sort\(keys|sums\[/, "not the recursive call");
 
   await reader.open(`${page}#function=${functionNames.findIndex((name) => name.startsWith("std::__unguarded_partition<"))}`);
   const code = await reader.page.locator(".lines td:last-child").allTextContents();

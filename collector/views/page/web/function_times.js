@@ -4,7 +4,7 @@ import { functionOf } from "./stack_tree.js";
 /** @typedef {import("./profile.js").Profile} Profile */
 /** @typedef {import("./selection.js").Weights} Weights */
 /** @typedef {{self: Float64Array, total: Float64Array, kernel: Float64Array}} FunctionTimes */
-/** @typedef {{self: number, total: number, countedUpTo: number}} Tally */
+/** @typedef {{self: number, total: number, innermost: number, countedUpTo: number}} Tally `innermost` is the total, less further calls of the function */
 
 /**
  * @param {Profile} profile
@@ -40,7 +40,8 @@ export function functionBreakdown({ tree, nodeEnds, nodeFrames, frames }, weight
   /** @type {Map<number, Map<number, Tally>>} */
   const linesByFile = new Map();
   const calleeAbove = new Int32Array(tree.size).fill(-1);
-  let outermostEnd = 0;
+  /** @type {{end: number, tally?: Tally}[]} */
+  const openCalls = [];
 
   for (let node = 1; node < tree.size; node++) {
     if (weights.totals[node] <= 0) continue;
@@ -51,15 +52,18 @@ export function functionBreakdown({ tree, nodeEnds, nodeFrames, frames }, weight
       if (callee >= 0 && weights.self[node] > 0) callees.set(callee, (callees.get(callee) ?? 0) + weights.self[node]);
       continue;
     }
-    if (node >= outermostEnd) {
-      outermostEnd = nodeEnds[node];
-      if (caller >= 0) callers.set(caller, (callers.get(caller) ?? 0) + weights.totals[node]);
-    }
+    while (node >= (openCalls.at(-1)?.end ?? Infinity)) openCalls.pop();
+    const outer = openCalls.at(-1);
+    if (!outer && caller >= 0) callers.set(caller, (callers.get(caller) ?? 0) + weights.totals[node]);
+    if (outer?.tally) outer.tally.innermost -= weights.totals[node];
+    openCalls.push({ end: nodeEnds[node] });
     const [file, line] = [frames.files[nodeFrames[node]], frames.lines[nodeFrames[node]]];
     if (file < 0) continue;
     const lines = linesByFile.get(file) ?? new Map();
-    const tally = lines.get(line) ?? { self: 0, total: 0, countedUpTo: 0 };
+    const tally = lines.get(line) ?? { self: 0, total: 0, innermost: 0, countedUpTo: 0 };
     linesByFile.set(file, lines.set(line, tally));
+    openCalls[openCalls.length - 1].tally = tally;
+    tally.innermost += weights.totals[node];
     tally.self += weights.self[node];
     if (node < tally.countedUpTo) continue;
     tally.total += weights.totals[node];

@@ -78,7 +78,7 @@ function frameSwitches({ whole, folded }) {
 }
 
 /**
- * The share of self time in libraries that the user's code called. A wait is where it was made.
+ * The share of self time in libraries that the user's code called. A wait is in no library.
  * @param {Profile} profile
  * @param {import("./selection.js").Weights} weights
  */
@@ -89,7 +89,7 @@ function libraryShare(profile, { self, whole }) {
   let weight = 0;
   for (let node = 1; node < tree.size; node++) {
     if (self[node] === 0 || !runsOwnCode[node]) continue;
-    if (!frames.own[nodeFrames[isCode[nodeFrames[node]] ? node : tree.parents[node]]]) weight += self[node];
+    if (isCode[nodeFrames[node]] && !frames.own[nodeFrames[node]]) weight += self[node];
   }
   return weight / whole;
 }

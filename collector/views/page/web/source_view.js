@@ -12,12 +12,13 @@ import { formatEstimate } from "./format.js";
 const SOURCE_CONTEXT_LINES = 4;
 
 /**
+ * A recursive call has the highest total, but only leads back to the other lines.
  * @param {LinesByFile} linesByFile
  * @returns {(SourceLine & Tally) | undefined}
  */
 export function hottestLineOf(linesByFile) {
   const all = [...linesByFile].flatMap(([file, tallies]) => [...tallies].map(([line, tally]) => ({ file, line, ...tally })));
-  return all.sort((a, b) => b.total - a.total || b.self - a.self || a.line - b.line)[0];
+  return all.sort((a, b) => b.innermost - a.innermost || b.self - a.self || a.line - b.line)[0];
 }
 
 /**
