@@ -165,6 +165,13 @@ configure() {
   quietly cmake -S "$root" -B "$folder" "${defaults[@]}" "$@" || die "cannot configure $folder"
 }
 
+# configure_sanitized FOLDER ON|thread: unoptimised code hides less from the sanitizers, and clang compiles it in half of
+# gcc's time. lld links it in a fifth of ld's.
+configure_sanitized() {
+  configure "$1" -DPROF_SANITIZE="$2" -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Sanitize \
+    -DCMAKE_CXX_FLAGS_SANITIZE=-g1 -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+}
+
 is_configured() { [[ -e $1/build.ninja || -e $1/Makefile ]]; }
 
 # Brings bin/prof and lib/libprof.so up to date, and nothing else.

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { browserName } from "./browser.js";
 
 // Its recordings take long and are not kept, and comparison_tests.js opens the same page.
-const leftOut = browserName === "firefox" ? ["recorded_comparison_tests.js"] : [];
+const leftOut = browserName === "firefox" && !process.env.PAGE_ALL ? ["recorded_comparison_tests.js"] : [];
 const files = readdirSync(new URL(".", import.meta.url)).filter(
   (file) => file.endsWith("_tests.js") && !leftOut.includes(file),
 );

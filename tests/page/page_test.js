@@ -1,7 +1,7 @@
 // A test that gets a page, and fails if the page logs, throws or makes a request.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { browserName, fixture, launchBrowser, Reader, watchForTrouble } from "./browser.js";
+import { browserName, fixture, launchBrowser, Reader, recordedFixtures, watchForTrouble } from "./browser.js";
 import "./recordings.js";
 
 const browser = await launchBrowser();
@@ -35,9 +35,11 @@ if (browserName === "firefox") {
  * @param {{only?: string}} options `only` names a browser, for what the driver cannot do in the other
  */
 export function pageTest(title, name, check, { only = browserName } = {}) {
-  if (only !== browserName) return;
+  const [fixtureName, fragment = ""] = name.split("#");
+  // The rest check arithmetic, which is the same in every browser.
+  const isForEveryBrowser = recordedFixtures.has(fixtureName) || fixtureName === "hostile" || process.env.PAGE_ALL;
+  if (only !== browserName || (browserName === "firefox" && !isForEveryBrowser)) return;
   test(title, async () => {
-    const [fixtureName, fragment = ""] = name.split("#");
     const reader = new Reader(page);
     try {
       await reader.open(`${fixture(fixtureName)}#${fragment}`);
