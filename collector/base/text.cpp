@@ -158,7 +158,11 @@ std::vector<std::string> wrap_words(std::string_view safe_text, size_t columns) 
   std::vector<std::string> lines;
   size_t line_width = 0;
   while (!safe_text.empty()) {
-    const std::string_view word = safe_text.substr(0, safe_text.find(' '));
+    std::string_view word = safe_text.substr(0, safe_text.find(' '));
+    // A command in backquotes stays on one line, so that it can be copied.
+    if (const size_t close = safe_text.substr(0, columns / 2).find('`', 1);
+        word.starts_with('`') && close != std::string_view::npos)
+      word = safe_text.substr(0, safe_text.find(' ', close));
     safe_text.remove_prefix(std::min(word.size() + 1, safe_text.size()));
     line_width += 1 + display_width(word);
     if (lines.empty() || (columns != 0 && line_width > columns)) {

@@ -48,6 +48,8 @@ TEST_CASE("text is fitted by columns, not bytes") {
   CHECK(display_width("e\u0301\u20d7") == 1);
   CHECK(display_width("\u26a1\U0001f600") == 4);
   CHECK(wrap_words("one two three", 7) == Strings{"one two", "three"});
+  CHECK(wrap_words("now, to see it, run `prof view`, or not", 26) ==
+        Strings{"now, to see it, run", "`prof view`, or not"});
 }
 
 TEST_CASE("durations are read and written") {
