@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "collector/views/report/hidden_threads.h"
 
 #include <map>
