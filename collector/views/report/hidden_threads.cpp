@@ -1,6 +1,6 @@
-#include <fmt/ranges.h>
-
 #include "collector/views/report/hidden_threads.h"
+
+#include <fmt/ranges.h>
 
 #include <map>
 
