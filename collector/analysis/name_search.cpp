@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <set>
 
@@ -40,12 +41,6 @@ bool matches_wildcard(std::string_view name, std::string_view pattern) {
   return name.ends_with(pattern);
 }
 
-std::string replaced(std::string text, std::string_view part, std::string_view by) {
-  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + by.size()))
-    text.replace(at, part.size(), by);
-  return text;
-}
-
 }  // namespace
 
 bool matches_loosely(std::string_view name, std::string_view pattern) {
@@ -66,7 +61,7 @@ std::vector<bool> match_functions(const Profile& profile, std::string_view patte
   };
   if (match(is_named)) return matched;
 
-  const std::string shown = replaced(std::string(pattern), "...", kEllipsis);
+  const std::string shown = boost::replace_all_copy(std::string(pattern), "...", kEllipsis);
   const bool is_shortened = shown.find(kEllipsis) != std::string::npos;
   for (const bool signatures : {false, true}) {
     if (!is_shortened) break;
@@ -75,7 +70,7 @@ std::vector<bool> match_functions(const Profile& profile, std::string_view patte
     for (const Function& function : functions) names.push_back(shown_name(function, signatures));
     const std::vector<std::string> shortened = short_names(names);
     if (match([&](const Function&, FunctionId id) {
-          return replaced(shortened[id], "...", kEllipsis) == shown;
+          return boost::replace_all_copy(shortened[id], "...", kEllipsis) == shown;
         }))
       return matched;
   }
@@ -84,7 +79,7 @@ std::vector<bool> match_functions(const Profile& profile, std::string_view patte
   };
   if (match(is_of_template)) return matched;
 
-  const std::string loose = is_shortened ? "*" + replaced(shown, kEllipsis, "*") + "*" : shown;
+  const std::string loose = is_shortened ? "*" + boost::replace_all_copy(shown, kEllipsis, "*") + "*" : shown;
   // Otherwise "Vector" would match every function that takes one.
   const bool has_parameters = pattern.find('(') != std::string_view::npos;
   match([&](const Function& function, FunctionId) {

@@ -127,19 +127,9 @@ std::optional<std::string> other_time_in(const ViewContext& view, const LockWait
                      heaviest[0].first);
 }
 
-// Only if the file has not changed since the recording.
-std::optional<std::string> lock_statement(const ViewContext& view, const SourceFrame& frame) {
-  const std::optional<SourceText> source =
-      frame.line == 0 ? std::nullopt : find_source_text(frame.file, view.options.source_dirs);
-  if (!source || source->modified_unix_ns > view.profile.summary.start_unix_ns ||
-      frame.line > source->lines.size())
-    return std::nullopt;
-  const std::string& text = source->lines[frame.line - 1];
-  return text.substr(std::min(text.find_first_not_of(' '), text.size()));
-}
-
 void print_lock_lines(const ViewContext& view, const std::vector<LockWaits>& lines) {
   Table table{.heading = {{"Share", "Time"}, "Line that waits"}, .cut = Table::Cut::end};
+  SourceLines source(view.options.source_dirs, view.profile.summary.start_unix_ns);
   const auto add_detail = [&](const std::optional<std::string>& text) {
     if (text) table.rows.push_back({.name = *text, .indent = "  "});
   };
@@ -152,7 +142,7 @@ void print_lock_lines(const ViewContext& view, const std::vector<LockWaits>& lin
                           .name = lock_line_text(view, waits) + remark,
                           .style = Style::bold});
     if (index >= kExplainedLockLines) continue;
-    add_detail(lock_statement(view, waits.line()));
+    add_detail(source.text(waits.line().file, waits.line().line));
     if (waits.kind == WaitKind::lock) add_detail(other_time_in(view, waits));
   }
   view.print(table, lines.size());

@@ -21,28 +21,6 @@ std::string noun_for(const Metric& metric) {
   return metric.unit == Unit::nanoseconds ? "the time" : metric.title;
 }
 
-// Reads each file once.
-class SourceLines {
- public:
-  explicit SourceLines(const ViewContext& view) : view_(view) {}
-
-  // Without its indentation. Empty if the file is missing or has changed.
-  std::string text(std::string_view file, uint32_t line) {
-    const auto [found, is_new] = files_.try_emplace(file);
-    std::optional<SourceText>& source = found->second;
-    if (is_new) source = find_source_text(std::string(file), view_.options.source_dirs);
-    if (!source || source->modified_unix_ns > view_.profile.summary.start_unix_ns ||
-        line > source->lines.size())
-      return "";
-    const std::string& text = source->lines[line - 1];
-    return text.substr(std::min(text.find_first_not_of(' '), text.size()));
-  }
-
- private:
-  const ViewContext& view_;
-  std::map<std::string_view, std::optional<SourceText>> files_;
-};
-
 }  // namespace
 
 OwnLines::OwnLines(const ViewContext& view)
@@ -133,7 +111,7 @@ Table OwnLines::table(size_t rows) const {
   size_t place_width = 0;
   for (const auto& [line, value] : ranked) place_width = std::max(place_width, place_of(line).size());
 
-  SourceLines source(view_);
+  SourceLines source(view_.options.source_dirs, view_.profile.summary.start_unix_ns);
   const bool has_lines =
       std::ranges::any_of(ranked, [](const auto& row) { return std::get<1>(row.first) != 0; });
   Table table{.heading = {view_.headings("Share"), has_lines ? "Your line" : "Your function", "Mostly in"},
@@ -146,7 +124,7 @@ Table OwnLines::table(size_t rows) const {
       row.name = view_.name(key);
       row.is_function = true;
     } else {
-      const std::string text = source.text(file, number);
+      const std::string text = source.text(file, number).value_or("");
       const std::string function = analysis::template_name(view_.profile.functions[functions_.at(line)].name);
       row.name =
           fmt::format("{:{}}  {}", place_of(line), place_width, text.empty() ? "in " + function : text);

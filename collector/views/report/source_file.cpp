@@ -47,4 +47,15 @@ std::optional<SourceText> find_source_text(const std::string& path, const std::v
   return read_source_text(path);
 }
 
+std::optional<std::string> SourceLines::text(std::string_view file, uint32_t line) {
+  if (line == 0) return std::nullopt;
+  const auto [found, is_new] = files_.try_emplace(file);
+  std::optional<SourceText>& source = found->second;
+  if (is_new) source = find_source_text(std::string(file), folders_);
+  if (!source || source->modified_unix_ns > recorded_unix_ns_ || line > source->lines.size())
+    return std::nullopt;
+  const std::string& whole = source->lines[line - 1];
+  return whole.substr(std::min(whole.find_first_not_of(' '), whole.size()));
+}
+
 }  // namespace prof::views
